@@ -1,0 +1,66 @@
+package harness
+
+// Hooks is a harness's side of `parley hook`.
+type Hooks struct {
+	// Events are the hooks that parley installs.
+	Events []Event
+	// Parse reads an event's payload, and the hook's environment if need be.
+	Parse func(event Event, payload []byte) (Call, error)
+	// Say is what a hook prints to put text before the model, as a value to
+	// encode as JSON. At a Stop it also makes the turn go on.
+	Say func(event Event, text string) any
+}
+
+// Event is one of a harness's hooks.
+type Event struct {
+	Name   string // the harness's name for it
+	Moment Moment
+}
+
+// Moment is a point in a session's life, in words that all harnesses share.
+type Moment int
+
+// The model can be spoken to at Prompt, Tool and Stop.
+const (
+	Ignored Moment = iota // nothing that parley acts on
+	Start                 // a session begins, or its context does
+	Prompt                // a turn begins
+	Tool                  // a tool call has ended
+	Blocked               // a dialog waits for a person
+	Stop                  // the turn is about to end, and can be held back
+	Idle                  // the turn has ended, and cannot
+	End                   // the session is over
+)
+
+// Cause is why a session started or ended.
+type Cause int
+
+// Of these only Fresh makes a new unit.
+const (
+	Fresh   Cause = iota // the program was started, or is quitting
+	Reset                // the same program goes on under a new session id
+	Resume               // an earlier conversation is taken up
+	Compact              // the context was summarised
+)
+
+// Call is one firing of a hook.
+type Call struct {
+	Moment  Moment // the event's, unless the payload says otherwise
+	Cause   Cause  // at Start and End
+	Session string
+	Dir     string
+	// Text is the prompt at Prompt, what the dialog asks at Blocked, and the
+	// model's last message at Stop and Idle.
+	Text string
+	// Attended is set when a person can type into the session.
+	Attended bool
+	// Subagent is set when the hook fired for one of the session's subagents,
+	// whose context is not the session's.
+	Subagent bool
+	// Shared is set when the hook's parent process and environment serve
+	// several sessions, and so say nothing about this one.
+	Shared bool
+	// Channel is where the session can be woken without keystrokes. It is
+	// stored in the hub, so it holds no secret.
+	Channel string
+}

@@ -1,0 +1,38 @@
+package proc
+
+import (
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// Find looks a process up. One that has ended, reaped or not, is fs.ErrNotExist.
+func Find(pid int) (Process, error) {
+	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	if err != nil {
+		return Process{}, err
+	}
+	// The name is in brackets and may hold anything, brackets too.
+	line := string(stat)
+	open, end := strings.IndexByte(line, '('), strings.LastIndexByte(line, ')')
+	const state, parent, start = 0, 1, 19
+	f := strings.Fields(line[end+1:])
+	if len(f) <= start || f[state] == "Z" {
+		return Process{}, fs.ErrNotExist
+	}
+	ppid, err := strconv.Atoi(f[parent])
+	return Process{PID: pid, Name: line[open+1 : end], parent: ppid, start: f[start]}, err
+}
+
+// Args is the process's command line, or nothing if it cannot be read.
+func (p Process) Args() []string {
+	line, _ := os.ReadFile("/proc/" + strconv.Itoa(p.PID) + "/cmdline")
+	return strings.FieldsFunc(string(line), func(r rune) bool { return r == 0 })
+}
+
+func kernel() (boot, namespace string) {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	namespace, _ = os.Readlink("/proc/self/ns/pid")
+	return strings.TrimSpace(string(id)), namespace
+}
