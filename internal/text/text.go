@@ -89,3 +89,12 @@ func Count[N int | int64](n N, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
+
+// Command writes an argument list as a POSIX shell command.
+func Command(argv []string) string {
+	words := make([]string, len(argv))
+	for i, arg := range argv {
+		words[i] = Shell(arg)
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,36 @@
+package mail
+
+import (
+	"context"
+
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/unit"
+)
+
+// Report sends a result or a question to whoever collects the caller's: the
+// unit named by to, else a child's parent, else the owner, whom c.Owner may name.
+// A request for approval always reaches the owner too.
+func (c Client) Report(ctx context.Context, to string, d Draft) (Sent, error) {
+	ownerName := c.Owner
+	c.Owner = "" // Here it says who receives, not who writes.
+	return c.post(ctx, d, func(tx *hub.Tx, d *Draft) (readers []unit.Unit, err error) {
+		if c.Caller.IsChild() && ownerName != "" {
+			_, err := c.Caller.ActFor(tx, ownerName)
+			return nil, err
+		}
+		var reader unit.Unit
+		switch {
+		case to != "":
+			reader, err = unit.Find(tx, to)
+		case c.Caller.IsChild():
+			reader, err = unit.Get(tx, c.Caller.Self.Parent)
+		default:
+			reader, err = c.Caller.ResolveOwner(tx, ownerName)
+		}
+		if err != nil || d.Action == "" || reader.Kind == unit.Owner {
+			return []unit.Unit{reader}, err
+		}
+		owner, err := c.Caller.ResolveOwner(tx, ownerName)
+		return []unit.Unit{reader, owner}, err
+	})
+}

@@ -1,0 +1,123 @@
+package unit
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/text"
+)
+
+// Owners lists the standing owners.
+func Owners(tx *hub.Tx) ([]Unit, error) { return all(tx, `tenure = 'held' AND kind = 'owner'`) }
+
+// ResolveOwner finds the owner: the one named, else PARLEY_OWNER's, else the only
+// one. It never picks among several, and never puts another in place of a name
+// that is wrong.
+func (o Origin) ResolveOwner(tx *hub.Tx, named string) (Unit, error) {
+	owners, err := Owners(tx)
+	if err != nil {
+		return Unit{}, err
+	}
+	return o.PickOwner(owners, named)
+}
+
+// PickOwner is ResolveOwner for a caller that has already listed the owners.
+func (o Origin) PickOwner(owners []Unit, named string) (Unit, error) {
+	name := cmp.Or(named, o.Owner)
+	if err := checkLength(name); err != nil {
+		return Unit{}, err
+	}
+	for _, owner := range owners {
+		if name == "" && len(owners) == 1 || name != "" && (owner.folded == text.Fold(name) || owner.ID.String() == name) {
+			return owner, nil
+		}
+	}
+	hint := "the owners are: " + strings.Join(Handles(owners), ", ")
+	if len(owners) == 0 {
+		hint = "a person registers one with: parley unit register --standing --handle NAME"
+	}
+	switch {
+	case named != "":
+		return Unit{}, fault.New(fault.NotFound, "%q is not a standing owner", name).WithHint("%s", hint)
+	case name != "":
+		return Unit{}, fault.New(fault.NotFound, "PARLEY_OWNER: %q is not a standing owner", name).WithHint("%s", hint)
+	case len(owners) == 0:
+		return Unit{}, fault.New(fault.NotFound, "there is no standing owner").WithHint("%s", hint)
+	}
+	return Unit{}, fault.New(fault.Usage, "there are several standing owners: %s", strings.Join(Handles(owners), ", ")).
+		WithHint("the person says which, with --owner NAME or PARLEY_OWNER")
+}
+
+// ActFor is ResolveOwner for a caller that wants to use the owner's mailbox.
+func (c Caller) ActFor(tx *hub.Tx, named string) (Unit, error) {
+	if err := c.Known(); err != nil {
+		return Unit{}, err
+	}
+	if c.IsChild() {
+		return Unit{}, fault.New(fault.Refused, "%s is a child, and a child may not act for an owner", c.Name()).
+			WithHint("send what you need to your parent: parley report --body-file FILE")
+	}
+	return c.ResolveOwner(tx, named)
+}
+
+// RegisterOwner makes a standing owner. Doing so again changes nothing.
+func RegisterOwner(ctx context.Context, h *hub.Hub, c Caller, handle string) (owner Unit, err error) {
+	if err := cmp.Or(c.Known(), CheckHandle(handle)); err != nil {
+		return owner, err
+	}
+	if c.IsChild() {
+		return owner, fault.New(fault.Refused, "%s is a child, and a child may not create an owner", c.Name())
+	}
+	err = h.Write(ctx, func(tx *hub.Tx) error {
+		if owner, err = holder(tx, handle); err != nil || owner.Kind == Owner && owner.Handle == handle {
+			return err
+		}
+		owner = Unit{Kind: Owner, Reported: Unknown, Since: tx.Now}
+		return Enrol(tx, &owner, handle)
+	})
+	return owner, err
+}
+
+// Claim makes the calling root the one that is shown and rung for an owner's
+// mail, for as long as it lives. With release, no root is.
+func Claim(ctx context.Context, h *hub.Hub, c Caller, name string, release bool) (owner Unit, err error) {
+	err = h.Write(ctx, func(tx *hub.Tx) error {
+		if owner, err = c.ActFor(tx, name); err != nil {
+			return err
+		}
+		owner.Claimant = 0
+		if !release {
+			if !c.Self.IsRoot() || !c.Self.Attended {
+				return fault.New(fault.Refused, "only an agent session that a person types into can claim an owner").
+					WithHint("ask that session to run: parley unit claim %s", owner.Handle)
+			}
+			owner.Claimant = c.Self.ID
+		}
+		return Save(tx, &owner)
+	})
+	return owner, err
+}
+
+// Claimant is the live root that has claimed an owner, or the zero Unit.
+func Claimant(tx *hub.Tx, owner Unit) (Unit, error) {
+	if owner.Claimant == 0 {
+		return Unit{}, nil
+	}
+	root, err := Get(tx, owner.Claimant)
+	if !root.Live() {
+		return Unit{}, err
+	}
+	return root, nil
+}
+
+// Handles lists the units' handles.
+func Handles(units []Unit) []string {
+	handles := make([]string, len(units))
+	for i, u := range units {
+		handles[i] = u.Handle
+	}
+	return handles
+}

@@ -1,0 +1,126 @@
+package unit
+
+import (
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/harness"
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/mux"
+	"github.com/parley/parley/internal/proc"
+)
+
+// BySession returns the unit that has had this session id, or the zero Unit.
+func BySession(tx *hub.Tx, harness, session string) (Unit, error) {
+	if session == "" {
+		return Unit{}, nil
+	}
+	return first(tx, `id = (SELECT unit FROM session WHERE harness = $1 AND session.id = $2)`, harness, session)
+}
+
+func rememberSession(tx *hub.Tx, u Unit) error {
+	if u.Session == "" {
+		return nil
+	}
+	return tx.Exec(`INSERT INTO session (harness, id, unit) VALUES ($1, $2, $3)
+		ON CONFLICT (harness, id) DO UPDATE SET unit = excluded.unit`, u.Harness, u.Session, u.ID)
+}
+
+// Arrival is a harness session that a hook has announced.
+type Arrival struct {
+	harness.Call
+	Harness string
+	Named   string // PARLEY_UNIT
+	Process proc.ID
+	Pane    mux.Pane
+}
+
+// Arrive gives a session its unit: the one it had, the one that its process
+// had before a reset, the one that was started for it, or a new one.
+func Arrive(tx *hub.Tx, a Arrival) (Unit, error) {
+	u, err := a.find(tx)
+	if err != nil {
+		return u, err
+	}
+	if u.ID == 0 {
+		u = Unit{Kind: Session, Oriented: true}
+	} else if u.Session == "" || a.Cause != harness.Fresh {
+		u.Oriented = false
+	}
+	if u.Kind == Session && (u.Incarnation == 0 || u.Session != "" && u.Process != a.Process) {
+		u.Incarnation++
+	}
+	if u.Dir == "" || a.Cause == harness.Resume {
+		u.Dir = a.Dir
+	}
+	if !a.Pane.IsZero() || u.Session != "" && u.Process != a.Process {
+		u.Pane = a.Pane
+	}
+	u.Harness, u.Session, u.Process, u.Attended, u.Channel = a.Harness, a.Session, a.Process, a.Attended, a.Channel
+	if a.Cause != harness.Compact || u.Reported == "" { // which may come in mid-turn
+		u.Become(Idle, tx.Now)
+	}
+	err = Enrol(tx, &u, u.Handle)
+	if fault.Is(err, fault.Conflict) { // taken while the session was away
+		err = Enrol(tx, &u, "")
+	}
+	if err != nil {
+		return u, err
+	}
+	return u, rememberSession(tx, u)
+}
+
+func (a Arrival) find(tx *hub.Tx) (Unit, error) {
+	u, err := BySession(tx, a.Harness, a.Session)
+	if err != nil {
+		return u, err
+	}
+	// An old conversation of a unit that now runs elsewhere is not that unit.
+	if u.ID != 0 && (u.Session == a.Session || u.Process == a.Process || !u.Process.Running() || !u.Live()) {
+		return u, nil
+	}
+	if a.Shared {
+		return Unit{}, nil
+	}
+	if a.Cause == harness.Reset || a.Cause == harness.Compact {
+		u, err = first(tx, `tenure = 'held' AND harness = $1 AND process = $2 AND process <> ''
+			ORDER BY state <> 'starting', since DESC LIMIT 1`, a.Harness, a.Process)
+		if err != nil || u.ID != 0 {
+			return u, err
+		}
+	}
+	if a.Named == "" {
+		return Unit{}, nil
+	}
+	if u, err = lookUp(tx, a.Named); !u.awaits(a.Harness) {
+		u = Unit{}
+	}
+	return u, err
+}
+
+// awaits reports whether a new session that inherits u's name is the one that u
+// was started for, and not a harness started inside that one.
+func (u Unit) awaits(harness string) bool {
+	if u.Kind == Script {
+		return u.Live() && (u.Session == "" || u.Process.Gone())
+	}
+	return u.Live() && u.Harness == harness && u.Session == ""
+}
+
+// Depart records that u's session has ended.
+func (u *Unit) Depart(cause harness.Cause, now hub.Time) {
+	switch {
+	case cause == harness.Reset:
+		u.Become(Starting, now)
+	case u.Kind == Session:
+		u.Release(now)
+	default: // A script outlives the sessions that it runs.
+		u.forgetSession()
+		u.Become(Busy, now)
+		if u.Runner == "" {
+			u.Become(Unknown, now)
+		}
+	}
+}
+
+func (u *Unit) forgetSession() {
+	u.Harness, u.Session, u.Process, u.Channel, u.Attended, u.Pane = "", "", "", "", false, mux.Pane{}
+}
