@@ -26,21 +26,24 @@ func xdg(variable, fallback string) string {
 	if !filepath.IsAbs(base) {
 		base = filepath.Join(Home(), fallback)
 	}
-	return filepath.Join(base, "parley")
+	return base
 }
 
+// XDGConfigHome is where programs keep their settings.
+func XDGConfigHome() string { return xdg("XDG_CONFIG_HOME", ".config") }
+
 // File is the path of the user's settings.
-func File() string { return filepath.Join(xdg("XDG_CONFIG_HOME", ".config"), "config.toml") }
+func File() string { return filepath.Join(XDGConfigHome(), "parley", "config.toml") }
 
 // DataDir holds what belongs to this machine. Unlike the hub, no sandboxed
 // agent is allowed to write there.
-func DataDir() string { return xdg("XDG_DATA_HOME", ".local/share") }
+func DataDir() string { return filepath.Join(xdg("XDG_DATA_HOME", ".local/share"), "parley") }
 
 // HubLocation picks the hub: the flag, PARLEY_HUB, the user's settings, or the
 // state directory. It is an absolute directory or a URL.
 func (c Config) HubLocation(flag string) (string, error) {
 	given := cmp.Or(flag, os.Getenv("PARLEY_HUB"))
-	location := cmp.Or(given, c.Hub, xdg("XDG_STATE_HOME", ".local/state"))
+	location := cmp.Or(given, c.Hub, filepath.Join(xdg("XDG_STATE_HOME", ".local/state"), "parley"))
 	if strings.Contains(location, "://") {
 		return location, nil
 	}

@@ -2,75 +2,123 @@ package harness
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/parley/parley/internal/screen"
 )
 
 func claude() Harness {
+	events := []Event{
+		{"SessionStart", Start},
+		{"UserPromptSubmit", Prompt},
+		{"PostToolUse", Tool},
+		{"PostToolUseFailure", Tool},
+		{"PermissionRequest", Blocked},
+		{"Notification", Idle},
+		{"Stop", Stop},
+		{"StopFailure", Idle},
+		{"SessionEnd", End},
+	}
 	return Harness{
-		Name:  "claude",
-		Title: "Claude Code",
-		Hooks: Hooks{
-			Events: []Event{
-				{"SessionStart", Start},
-				{"UserPromptSubmit", Prompt},
-				{"PostToolUse", Tool},
-				{"PostToolUseFailure", Tool},
-				{"PermissionRequest", Blocked},
-				{"Notification", Idle},
-				{"Stop", Stop},
-				{"StopFailure", Idle},
-				{"SessionEnd", End},
+		Name: "claude", Title: "Claude Code", Program: "claude",
+		Install: "npm install -g @anthropic-ai/claude-code", Author: "Claude Code <noreply@anthropic.com>",
+		Hooks: Hooks{Events: events, Parse: parseClaudeHook, Say: addContext},
+		TUI: TUI{
+			Start: func(l Launch) []string {
+				return slices.Concat([]string{"claude"}, option("--resume=", l.Resume), option("--model", l.Model), option("--effort", l.Effort),
+					l.Args, []string{"--", l.Prompt})
 			},
-			Parse: parseClaudeHook,
-			Say: func(event Event, text string) any {
-				return map[string]any{"hookSpecificOutput": map[string]string{
-					"hookEventName": event.Name, "additionalContext": text,
-				}}
-			},
+			TakesPrompt: true, Read: readClaude, Reset: "/clear",
 		},
+		Headless: Headless{Plan: planClaudeJob, Read: readClaudeLine, Mentions: true},
+		// The session's inbox keeps a draft, waits behind a dialog and needs no pane.
+		Post: func(to Address, line string) Post {
+			return postJSON(to.Channel, object{"type": "user", "message": object{"role": "user", "content": line}})
+		},
+		Setup: func(site Site) Plan { return setUpClaude(site, events) },
 	}
 }
 
-func parseClaudeHook(event Event, payload []byte) (Call, error) {
-	var p struct {
-		Session      string `json:"session_id"`
-		Dir          string `json:"cwd"`
-		Source       string `json:"source"`
-		Reason       string `json:"reason"`
-		Prompt       string `json:"prompt"`
-		LastMessage  string `json:"last_assistant_message"`
-		Tool         string `json:"tool_name"`
-		Notification string `json:"notification_type"`
-		Subagent     string `json:"agent_id"`
-		Cursor       string `json:"cursor_version"`
+func parseClaudeHook(event Event, data []byte) (Call, error) {
+	call, p, err := parsePayload(event, data)
+	call.Attended = os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0"
+	call.Channel = os.Getenv("CLAUDE_CODE_MESSAGING_SOCKET")
+	// Cursor also runs the hooks in Claude Code's settings.
+	if p.Cursor != "" || event.Name == "Notification" && p.Notification != "idle_prompt" {
+		call.Moment = Ignored
 	}
-	if err := json.Unmarshal(payload, &p); err != nil {
-		return Call{}, err
+	return call, err
+}
+
+func readClaude(s screen.Screen) Sight {
+	box, ok := ruledBox(s, "❯")
+	if !ok {
+		return dialog(s, "Do you want to", "Trust this folder?", "Select login method", "enter to confirm", "esc to cancel")
 	}
-	call := Call{
-		Moment:   event.Moment,
-		Session:  p.Session,
-		Dir:      p.Dir,
-		Text:     p.Prompt + p.LastMessage,
-		Attended: os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0",
-		Subagent: p.Subagent != "",
-		Channel:  os.Getenv("CLAUDE_CODE_MESSAGING_SOCKET"),
+	return box.sight(screen.Has(box.below, "esc to interrupt"), !hasTurn(box.above, "❯"))
+}
+
+func setUpClaude(site Site, events []Event) Plan {
+	home := homeOf("CLAUDE_CONFIG_DIR", ".claude")
+	plan := Plan{Skills: filepath.Join(home, "skills"), Steps: []string{"restart any session that is running"}}
+	add := func(value any, at ...string) {
+		plan.Entries = append(plan.Entries, Entry{Path: filepath.Join(home, "settings.json"), At: at, Value: value})
 	}
-	switch p.Source + p.Reason {
-	case "clear":
-		call.Cause = Reset
-	case "resume":
-		call.Cause = Resume
-	case "compact":
-		call.Cause = Compact
+	for _, event := range events {
+		add(site.hookGroup("claude", event, 10), "hooks", event.Name)
+	}
+	for _, verb := range Preapproved() {
+		add("Bash(parley "+verb+":*)", "permissions", "allow")
+	}
+	if site.HubDir != "" {
+		add(site.HubDir, "sandbox", "filesystem", "allowWrite")
+	}
+	if site.MCP {
+		add("mcp__parley", "permissions", "allow")
+		plan.Entries = append(plan.Entries, Entry{
+			Path: filepath.Join(homeOf("CLAUDE_CONFIG_DIR", ""), ".claude.json"), At: []string{"mcpServers", "parley"}, Member: true, Value: site.server(),
+		})
+	}
+	return plan
+}
+
+func planClaudeJob(job Job) (Command, error) {
+	// A permission mode alone yields to the user's allow rules; a tool list does not.
+	powers := []string{"--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"}
+	if job.Write {
+		powers = []string{"--permission-mode", "acceptEdits"}
+	}
+	return Command{
+		Argv: slices.Concat([]string{
+			"claude", "-p", "--safe-mode", "--strict-mcp-config", "--no-session-persistence",
+			"--output-format", "stream-json", "--verbose", "--include-partial-messages",
+		}, powers, option("--model", job.Model), option("--effort", job.Effort)),
+		Env: []string{"CLAUDE_CODE_MAX_RETRIES=2"}, // and not three silent minutes
+	}, nil
+}
+
+func readClaudeLine(line []byte, a *Answer) bool {
+	var e struct {
+		Type, Subtype, Result string
+		IsError               bool    `json:"is_error"`
+		Status                int     `json:"error_status"`
+		Cost                  float64 `json:"total_cost_usd"`
+		Usage                 Usage
 	}
 	switch {
-	case p.Cursor != "": // Cursor also runs the hooks in Claude Code's settings.
-		call.Moment = Ignored
-	case event.Name == "Notification" && p.Notification != "idle_prompt":
-		call.Moment = Ignored
-	case event.Moment == Blocked:
-		call.Text = "permission to use " + p.Tool
+	case json.Unmarshal(line, &e) != nil:
+		return false
+	case e.Subtype == "api_retry":
+		a.Trouble = fmt.Sprintf("the API answered with status %d", e.Status)
+		return false
+	case e.Type == "result" && e.IsError:
+		a.Trouble = e.Result
+	case e.Type == "result":
+		a.Text, a.Done, a.Usage = e.Result, true, e.Usage
+		a.Usage.CostUSD = e.Cost
 	}
-	return call, nil
+	return true
 }

@@ -1,5 +1,10 @@
 package harness
 
+import (
+	"cmp"
+	"encoding/json"
+)
+
 // Hooks is a harness's side of `parley hook`.
 type Hooks struct {
 	// Events are the hooks that parley installs.
@@ -9,6 +14,8 @@ type Hooks struct {
 	// Say is what a hook prints to put text before the model, as a value to
 	// encode as JSON. At a Stop it also makes the turn go on.
 	Say func(event Event, text string) any
+	// Lazy is set when no hook tells of a new context until its first prompt.
+	Lazy bool
 }
 
 // Event is one of a harness's hooks.
@@ -25,7 +32,9 @@ const (
 	Ignored Moment = iota // nothing that parley acts on
 	Start                 // a session begins, or its context does
 	Prompt                // a turn begins
+	Mute                  // a turn begins, and the hook cannot add to it
 	Tool                  // a tool call has ended
+	Unblocked // a dialog has been answered
 	Blocked               // a dialog waits for a person
 	Stop                  // the turn is about to end, and can be held back
 	Idle                  // the turn has ended, and cannot
@@ -63,4 +72,49 @@ type Call struct {
 	// Channel is where the session can be woken without keystrokes. It is
 	// stored in the hub, so it holds no secret.
 	Channel string
+}
+
+// payload has the fields of the hook payloads that Claude Code, Codex and Gemini
+// CLI share.
+type payload struct {
+	Session      string `json:"session_id"`
+	Dir          string `json:"cwd"`
+	Source       string `json:"source"`
+	Reason       string `json:"reason"`
+	Prompt       string `json:"prompt"`
+	LastMessage  string `json:"last_assistant_message"`
+	Response     string `json:"prompt_response"`
+	Tool         string `json:"tool_name"`
+	Notification string `json:"notification_type"`
+	Message      string `json:"message"`
+	Subagent     string `json:"agent_id"`
+	Cursor       string `json:"cursor_version"`
+}
+
+func parsePayload(event Event, data []byte) (Call, payload, error) {
+	var p payload
+	err := json.Unmarshal(data, &p)
+	call := Call{Moment: event.Moment, Session: p.Session, Dir: p.Dir, Text: p.Prompt, Subagent: p.Subagent != ""}
+	call.Cause = map[string]Cause{"clear": Reset, "resume": Resume, "compact": Compact}[p.Source+p.Reason]
+	switch event.Moment {
+	case Stop, Idle:
+		call.Text = cmp.Or(p.LastMessage, p.Response)
+	case Blocked:
+		call.Text = cmp.Or(p.Message, "permission to use "+p.Tool)
+	}
+	return call, p, err
+}
+
+func addContext(event Event, text string) any {
+	return object{"hookSpecificOutput": object{"hookEventName": event.Name, "additionalContext": text}}
+}
+
+// blockAtStop is the Say of a harness whose turn goes on only if it is vetoed.
+func blockAtStop(otherwise func(Event, string) any) func(Event, string) any {
+	return func(event Event, text string) any {
+		if event.Moment == Stop {
+			return object{"decision": "block", "reason": text}
+		}
+		return otherwise(event, text)
+	}
 }

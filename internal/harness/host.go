@@ -126,6 +126,26 @@ func (h Host) Process() proc.ID {
 	return ""
 }
 
+// HookProcess is the process of the harness that started this hook: the nearest
+// above it that is not a shell.
+func HookProcess() proc.Process {
+	for p := range proc.Ancestors() {
+		if !slices.Contains([]string{"sh", "dash", "bash", "zsh", "fish", "ksh"}, p.Name) {
+			return p
+		}
+	}
+	return proc.Process{}
+}
+
+// startedWith reports whether the harness above this hook has any of these
+// arguments.
+func startedWith(args ...string) bool {
+	return slices.ContainsFunc(HookProcess().Args(), func(arg string) bool { return slices.Contains(args, arg) })
+}
+
+// atTerminal reports whether the harness above this hook reads a terminal.
+func atTerminal() bool { return HookProcess().Foreground }
+
 // ShortName turns either spelling of an agent CLI's name into the short one.
 func ShortName(name string) string {
 	for _, a := range agents {
@@ -139,7 +159,10 @@ func ShortName(name string) string {
 // Markers are the variables by which a command would take itself to be inside
 // an agent. A program that parley starts as a unit of its own gets none.
 func Markers() []string {
-	names := []string{unnamed}
+	names := []string{
+		unnamed, "CLAUDE_PID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ATTENDED",
+		"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "GEMINI_SESSION_ID", "GEMINI_CLI_IN_SHELL",
+	}
 	for _, a := range agents {
 		for _, marker := range a.markers {
 			if name, _, partial := strings.Cut(marker, "="); !partial || isMarked(marker) {

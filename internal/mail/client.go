@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/parley/parley/internal/fault"
@@ -24,10 +25,18 @@ func (c Client) mailbox(tx *hub.Tx) (unit.Unit, error) {
 	if c.forOwner() {
 		return c.Caller.ActFor(tx, c.Owner)
 	}
-	if err := c.Caller.Known(); err != nil {
+	if err := cmp.Or(c.Caller.Known(), c.warm()); err != nil {
 		return unit.Unit{}, err
 	}
 	return c.Caller.Mailbox(tx)
+}
+
+func (c Client) warm() error {
+	if c.Caller.Self.Kind == unit.Cold {
+		return fault.New(fault.Refused, "%s is a one-shot unit, and has no mailbox", c.Caller.Name()).
+			WithHint("give your result as your final answer")
+	}
+	return nil
 }
 
 // open runs fn on the mailbox in a transaction: the hub's Read or Write.

@@ -26,6 +26,8 @@ type Draft struct {
 	Thread string
 	// Key makes sending safe to repeat: a sender's second use of it stores nothing.
 	Key string
+	// Quiet keeps anyone from being rung for it.
+	Quiet bool
 	Request
 }
 

@@ -39,6 +39,8 @@ type Request struct {
 	Ask    []string `json:"ask,omitempty"`
 	Action string   `json:"action,omitempty"`
 	Target string   `json:"target,omitempty"`
+	// Notice is set when parley wrote the message, about its sender.
+	Notice Notice `json:"notice,omitempty"`
 }
 
 // Message is a message as one mailbox sees it.

@@ -17,9 +17,14 @@ type News struct {
 	last   ID
 }
 
-// RunLog is the one viewer that is not a unit: the output of
-// `parley run`, which a model started by that run does not see.
-const RunLog unit.ID = 0
+// The viewers that are not units.
+const (
+	// RunLog is the output of `parley run`, which a model started by that run
+	// does not see.
+	RunLog unit.ID = 0
+	// Notifier is the owner's notify command. What it was told is not yet shown.
+	Notifier unit.ID = -1
+)
 
 // NewsFor gives up to limit unread messages that the viewer has not been shown,
 // or with again any that are unread. An owner's are the newest, and leave out
@@ -62,6 +67,9 @@ func (n News) MarkShown(tx *hub.Tx) error {
 		return nil
 	}
 	for _, m := range n.Messages {
+		if n.viewer == Notifier {
+			break
+		}
 		err := tx.Exec(`UPDATE delivery SET shown_at = $1 WHERE message = $2 AND unit = $3 AND shown_at = 0`, tx.Now, m.ID, n.Box.ID)
 		if err != nil {
 			return err

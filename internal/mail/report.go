@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/parley/parley/internal/hub"
@@ -18,6 +19,7 @@ func (c Client) Report(ctx context.Context, to string, d Draft) (Sent, error) {
 			_, err := c.Caller.ActFor(tx, ownerName)
 			return nil, err
 		}
+		d.Thread = cmp.Or(d.Thread, c.Caller.Self.Thread)
 		var reader unit.Unit
 		switch {
 		case to != "":

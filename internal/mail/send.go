@@ -32,7 +32,7 @@ func (c Client) Send(ctx context.Context, names []string, d Draft) (Sent, error)
 
 // post stores a draft from the caller for whomever route finds.
 func (c Client) post(ctx context.Context, d Draft, route func(*hub.Tx, *Draft) ([]unit.Unit, error)) (sent Sent, err error) {
-	if err := d.Check(); err != nil {
+	if err := cmp.Or(d.Check(), c.warm()); err != nil {
 		return sent, err
 	}
 	err = c.Hub.Write(ctx, func(tx *hub.Tx) error {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"unicode/utf8"
 
+	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/unit"
 )
@@ -26,6 +27,7 @@ type Sent struct {
 	Author unit.ID // who wrote it, whoever it is from
 	// Repeated is set when the key had been used, and this is that message.
 	Repeated bool
+	Quiet    bool // nobody is to be rung
 }
 
 // Store puts a checked draft into the mailboxes of one or more distinct units.
@@ -34,10 +36,10 @@ func Store(tx *hub.Tx, s Sender, to []unit.Unit, d Draft) (Sent, error) {
 	if err != nil {
 		return Sent{}, err
 	}
-	m := Message{ID: ID(next), From: s.From.Handle, Subject: d.Subject, Request: d.Request, Body: d.Body}
+	m := Message{ID: ID(next), From: s.From.Handle, Subject: d.Subject, Request: d.Request, Body: d.Body, SentAt: tx.Now}
 	m.Thread = cmp.Or(d.Thread, m.ID.String())
 	var request []byte
-	if len(d.Ask) > 0 || d.Action != "" {
+	if len(d.Ask) > 0 || d.Action != "" || d.Notice != "" {
 		if request, err = json.Marshal(d.Request); err != nil {
 			return Sent{}, err
 		}
@@ -46,24 +48,45 @@ func Store(tx *hub.Tx, s Sender, to []unit.Unit, d Draft) (Sent, error) {
 	for split < len(d.Body) && !utf8.RuneStart(d.Body[split]) {
 		split--
 	}
-	err = tx.Exec(`INSERT INTO message (id, sender, via, reply_to, sent_at, thread, idem, subject, request, opening, rest)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
-		m.ID, s.From.ID, s.Via, cmp.Or(s.ReplyTo, s.From.ID), tx.Now, m.Thread, d.Key, d.Subject, string(request), d.Body[:split], d.Body[split:])
+	err = tx.Exec(`INSERT INTO message (id, sender, via, reply_to, sent_at, thread, idem, subject, request, action, opening, rest)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		m.ID, s.From.ID, s.Via, cmp.Or(s.ReplyTo, s.From.ID), tx.Now, m.Thread, d.Key, d.Subject, string(request), d.Action, d.Body[:split], d.Body[split:])
 	if err != nil {
 		return Sent{}, err
 	}
+	sent := Sent{Message: m, To: to, Author: cmp.Or(s.Via, s.From.ID), Quiet: d.Quiet}
 	for _, u := range to {
-		if err := tx.Exec(`INSERT INTO delivery VALUES ($1, $2, 0, 0, 0)`, m.ID, u.ID); err != nil {
-			return Sent{}, err
-		}
-		if err := count(tx, u.ID, m.Thread, s.From.ID, Counts{Total: 1, Unread: 1}); err != nil {
+		if err := sent.deliver(tx, s.From, u); err != nil {
 			return Sent{}, err
 		}
 	}
 	if m.ID%indexEvery == 0 || split < len(d.Body) {
 		err = index(tx)
 	}
-	return Sent{Message: m, To: to, Author: cmp.Or(s.Via, s.From.ID)}, err
+	return sent, err
+}
+
+func (s Sent) deliver(tx *hub.Tx, from, to unit.Unit) error {
+	if to.Kind == unit.Cold {
+		return fault.New(fault.Refused, "%s is a one-shot unit, and has no mailbox", to.Handle).
+			WithHint("it answers only its brief; to ask more, dispatch again")
+	}
+	if err := tx.Exec(`INSERT INTO delivery VALUES ($1, $2, 0, 0, 0)`, s.ID, to.ID); err != nil {
+		return err
+	}
+	if err := count(tx, to.ID, s.Thread, from.ID, Counts{Total: 1, Unread: 1}); err != nil {
+		return err
+	}
+	if from.Unreported && s.Notice == "" && (to.ID == from.Parent || s.Thread == from.Thread) {
+		if _, err := unit.Update(tx, from.ID, func(u *unit.Unit) { u.Unreported = false }); err != nil {
+			return err
+		}
+	}
+	if s.Quiet || to.Kind != unit.Owner && (to.Harness == "" || !to.Live()) || to.Due != 0 && to.Claimant == 0 {
+		return nil
+	}
+	// Stored with the message, the doorbell survives a sender that cannot ring it.
+	return tx.Exec(`UPDATE unit SET due = $1 WHERE id IN ($2, $3) AND id <> $4 AND tenure = 'held'`, tx.Now, to.ID, to.Claimant, s.Author)
 }
 
 // Counts are a mailbox's size.

@@ -6,6 +6,7 @@
 package mux
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -58,7 +59,7 @@ type multiplexer interface {
 // Here is the pane that this process runs in, as its environment tells it. If
 // it names two, tmux is taken to be the inner.
 func Here() Pane {
-	return tmux{}.here()
+	return cmp.Or(tmux{}.here(), herdr{}.here())
 }
 
 // do runs one request on the pane's multiplexer.
@@ -70,6 +71,8 @@ func (p Pane) do(ctx context.Context, request func(context.Context, multiplexer)
 		return ErrGone
 	case p.Mux == "tmux":
 		m = tmux{}
+	case p.Mux == "herdr":
+		m = herdr{}
 	default:
 		return ErrGone
 	}
@@ -156,4 +159,14 @@ func (p *Pane) Scan(stored any) error {
 		*p = Pane{f[0], f[1], f[2], f[3]}
 	}
 	return nil
+}
+
+// Pause is the time between two looks at a pane. It fails once ctx has ended.
+func Pause(ctx context.Context) error {
+	select {
+	case <-time.After(5 * time.Millisecond):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }

@@ -24,6 +24,10 @@ type ID string
 type Process struct {
 	PID    int
 	Name   string // the kernel's short name for the program
+	// Stopped is set while it is suspended, and Foreground while it is in the
+	// job that reads its terminal.
+	Stopped, Foreground bool
+
 	parent int
 	start  string
 }
@@ -94,6 +98,13 @@ func (id ID) PID() int {
 func (id ID) Elsewhere() bool {
 	_, _, at := id.parse()
 	return id != "" && at.boot != here().boot && at.hostname != here().hostname
+}
+
+// Visible reports whether the process's pid means anything here: it does not on
+// another machine, or across the wall of a sandbox.
+func (id ID) Visible() bool {
+	_, _, at := id.parse()
+	return at.boot == here().boot && at.namespace == here().namespace
 }
 
 // Gone reports whether the process is known to have ended. One on another

@@ -11,7 +11,7 @@ import (
 
 // Find looks a process up. One that has ended, reaped or not, is fs.ErrNotExist.
 func Find(pid int) (Process, error) {
-	const zombie = 5
+	const stopped, zombie = 4, 5
 	found, err := unix.SysctlKinfoProcSlice("kern.proc.pid", pid)
 	if err != nil {
 		return Process{}, err
@@ -23,6 +23,8 @@ func Find(pid int) (Process, error) {
 	return Process{
 		PID:    pid,
 		Name:   unix.ByteSliceToString(p.P_comm[:]),
+		Stopped: p.P_stat == stopped,
+		Foreground: found[0].Eproc.Pgid == found[0].Eproc.Tpgid,
 		parent: int(found[0].Eproc.Ppid),
 		start:  fmt.Sprintf("%d.%06d", p.P_starttime.Sec, p.P_starttime.Usec),
 	}, nil

@@ -16,13 +16,16 @@ func Find(pid int) (Process, error) {
 	// The name is in brackets and may hold anything, brackets too.
 	line := string(stat)
 	open, end := strings.IndexByte(line, '('), strings.LastIndexByte(line, ')')
-	const state, parent, start = 0, 1, 19
+	const state, parent, group, terminalGroup, start = 0, 1, 2, 5, 19
 	f := strings.Fields(line[end+1:])
 	if len(f) <= start || f[state] == "Z" {
 		return Process{}, fs.ErrNotExist
 	}
 	ppid, err := strconv.Atoi(f[parent])
-	return Process{PID: pid, Name: line[open+1 : end], parent: ppid, start: f[start]}, err
+	return Process{
+		PID: pid, Name: line[open+1 : end], parent: ppid, start: f[start],
+		Stopped: strings.EqualFold(f[state], "T"), Foreground: f[group] == f[terminalGroup],
+	}, err
 }
 
 // Args is the process's command line, or nothing if it cannot be read.

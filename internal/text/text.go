@@ -3,6 +3,7 @@
 package text
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode"
@@ -97,4 +98,14 @@ func Command(argv []string) string {
 		words[i] = Shell(arg)
 	}
 	return strings.Join(words, " ")
+}
+
+// JSON writes a value that is known to encode, indented for people to read.
+func JSON(v any) string {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(v)
+	return strings.TrimSuffix(b.String(), "\n")
 }

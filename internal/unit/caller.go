@@ -17,8 +17,12 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// EnvUnit names the unit that a script or a spawned agent acts as.
-const EnvUnit = "PARLEY_UNIT"
+const (
+	// EnvUnit names the unit that a script or a spawned agent acts as.
+	EnvUnit = "PARLEY_UNIT"
+	// EnvTerminal is the terminal id that a caller's events carry.
+	EnvTerminal = "PARLEY_TERMINAL_ID"
+)
 
 // Origin is what a command's surroundings say about who runs it.
 type Origin struct {
@@ -54,7 +58,7 @@ func (c Caller) IsShell() bool { return c.Self.ID == 0 && !c.InAgent() }
 // IsPerson reports whether the caller is a shell with a terminal.
 func (c Caller) IsPerson() bool { return c.IsShell() && c.Terminal }
 
-// IsChild reports whether another unit spawned the caller.
+// IsChild reports whether the caller was spawned or dispatched.
 func (c Caller) IsChild() bool { return c.Self.Parent != 0 }
 
 // Known refuses an agent that cannot be identified, which may send and report

@@ -40,7 +40,7 @@ func Register(ctx context.Context, h *hub.Hub, c Caller, handle string) (u Unit,
 	// A script started from a pane must not turn the person's shell there into a
 	// unit, and an agent known by its id may have another's pane variables.
 	if c.IsPerson() || c.InAgent() && u.Session == "" {
-		u.Pane = bind(ctx, c.Pane)
+		u.Pane = Bind(ctx, c.Pane)
 	}
 	err = h.Write(ctx, func(tx *hub.Tx) error {
 		u.Since = tx.Now
@@ -52,8 +52,8 @@ func Register(ctx context.Context, h *hub.Hub, c Caller, handle string) (u Unit,
 	return u, err
 }
 
-// bind marks a pane as a unit's. A unit does without one that cannot be reached.
-func bind(ctx context.Context, pane mux.Pane) mux.Pane {
+// Bind marks a pane as a unit's. A unit does without one that cannot be reached.
+func Bind(ctx context.Context, pane mux.Pane) mux.Pane {
 	bound, err := pane.Bind(ctx)
 	if err != nil {
 		return mux.Pane{}
@@ -106,26 +106,34 @@ func List(tx *hub.Tx, exited bool) ([]Unit, error) {
 
 // Children lists a unit's live children.
 func Children(tx *hub.Tx, parent ID) ([]Unit, error) {
-	units, err := List(tx, false)
-	return slices.DeleteFunc(units, func(u Unit) bool { return u.Parent == 0 || u.Parent != parent }), err
+	units, err := all(tx, `tenure = 'held' AND parent = $1 AND parent <> 0`, parent)
+	return slices.DeleteFunc(units, func(u Unit) bool { return !u.Live() }), err
 }
 
-// Prune forgets the units that have exited, except those with unread mail. A
-// session that is resumed later comes back all the same.
+// Due lists the units that have something to be rung for.
+func Due(tx *hub.Tx) ([]Unit, error) { return all(tx, `id IN (SELECT id FROM unit WHERE due <> 0)`) }
+
+// Lapsed lists the units whose processes have ended without a word.
+func Lapsed(tx *hub.Tx) ([]Unit, error) {
+	units, err := all(tx, `tenure = 'held' AND process <> ''`)
+	return slices.DeleteFunc(units, Unit.Live), err
+}
+
+// Prune forgets the units that have exited, except those with unread mail or
+// a worktree. A session that is resumed later comes back all the same.
 func Prune(ctx context.Context, h *hub.Hub, c Caller) (gone []Unit, err error) {
 	if err := c.Known(); err != nil {
 		return nil, err
 	}
 	err = h.Write(ctx, func(tx *hub.Tx) error {
-		units, err := all(tx, `tenure <> 'pruned'
+		units, err := all(tx, `tenure <> 'pruned' AND worktree = ''
 			AND NOT EXISTS (SELECT 1 FROM delivery WHERE delivery.unit = unit.id AND acked_at = 0)`)
 		if err != nil {
 			return err
 		}
 		gone = slices.DeleteFunc(units, Unit.Live)
 		for _, u := range gone {
-			u.Become(Exited, tx.Now)
-			u.tenure = pruned
+			u.Discard(tx.Now)
 			if err := Save(tx, &u); err != nil {
 				return err
 			}
@@ -140,7 +148,10 @@ func Prune(ctx context.Context, h *hub.Hub, c Caller) (gone []Unit, err error) {
 func (c Caller) Expand(tx *hub.Tx, name string) (units []Unit, err error) {
 	switch name {
 	case "@children":
-		units, err = Children(tx, c.Self.ID)
+		var parent Unit
+		if parent, err = c.household(tx, c.Mailbox); err == nil {
+			units, err = Children(tx, parent.ID)
+		}
 	case "@all":
 		units, err = List(tx, false)
 		units = slices.DeleteFunc(units, func(u Unit) bool { return u.Kind == Owner || u.ID == c.Self.ID })
@@ -148,6 +159,7 @@ func (c Caller) Expand(tx *hub.Tx, name string) (units []Unit, err error) {
 		u, err := Find(tx, name)
 		return []Unit{u}, err
 	}
+	units = slices.DeleteFunc(units, func(u Unit) bool { return u.Kind == Cold })
 	if err == nil && len(units) == 0 {
 		err = fault.New(fault.NotFound, "%s stands for no live unit", name).WithHint("list them with: parley unit who")
 	}

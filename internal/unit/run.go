@@ -51,13 +51,17 @@ func EndRun(ctx context.Context, h *hub.Hub, id ID) error {
 	})
 }
 
-// Environ is this process's environment for a program that is to be u: without
-// the marks of the agent, if any, that starts it.
-func (u Unit) Environ() []string {
-	drop := append(harness.Markers(), EnvUnit)
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+// Anonymous is this process's environment without the marks of the agent or
+// unit that it runs in.
+func Anonymous() []string {
+	drop := append(harness.Markers(), EnvUnit, EnvTerminal)
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(drop, name)
 	})
-	return append(env, EnvUnit+"="+u.ID.String())
+}
+
+// Identity is what to add to Anonymous for a program that is to be u.
+func (u Unit) Identity() []string {
+	return []string{EnvUnit + "=" + u.ID.String(), EnvTerminal + "=" + u.ID.String()}
 }

@@ -40,22 +40,29 @@ func Arrive(tx *hub.Tx, a Arrival) (Unit, error) {
 	if err != nil {
 		return u, err
 	}
+	// A unit that parley launched has its process and pane before its first hook.
+	launched := u.Kind == Session && u.Live() && !u.Hooked
+	moved := !launched && u.Session != "" && u.Process != a.Process
 	if u.ID == 0 {
-		u = Unit{Kind: Session, Oriented: true}
-	} else if u.Session == "" || a.Cause != harness.Fresh {
+		u = Unit{Kind: Session, Oriented: true, Incarnation: 1}
+	} else if launched || u.Session == "" || a.Cause != harness.Fresh {
 		u.Oriented = false
 	}
-	if u.Kind == Session && (u.Incarnation == 0 || u.Session != "" && u.Process != a.Process) {
+	if moved && u.Kind == Session {
 		u.Incarnation++
 	}
 	if u.Dir == "" || a.Cause == harness.Resume {
 		u.Dir = a.Dir
 	}
-	if !a.Pane.IsZero() || u.Session != "" && u.Process != a.Process {
+	if moved || !a.Pane.IsZero() {
 		u.Pane = a.Pane
 	}
 	u.Harness, u.Session, u.Process, u.Attended, u.Channel = a.Harness, a.Session, a.Process, a.Attended, a.Channel
-	if a.Cause != harness.Compact || u.Reported == "" { // which may come in mid-turn
+	u.Hooked = true
+	switch {
+	case launched && u.Reported != Unknown:
+		u.Become(Starting, tx.Now) // Its first prompt is on its way.
+	case a.Cause != harness.Compact || u.Reported == "": // which may come in mid-turn
 		u.Become(Idle, tx.Now)
 	}
 	err = Enrol(tx, &u, u.Handle)
@@ -102,25 +109,22 @@ func (u Unit) awaits(harness string) bool {
 	if u.Kind == Script {
 		return u.Live() && (u.Session == "" || u.Process.Gone())
 	}
-	return u.Live() && u.Harness == harness && u.Session == ""
+	return u.Live() && u.Kind == Session && u.Harness == harness && !u.Hooked
 }
 
-// Depart records that u's session has ended.
+// Depart records that a session has ended and its unit goes on.
 func (u *Unit) Depart(cause harness.Cause, now hub.Time) {
-	switch {
-	case cause == harness.Reset:
+	if cause == harness.Reset {
 		u.Become(Starting, now)
-	case u.Kind == Session:
-		u.Release(now)
-	default: // A script outlives the sessions that it runs.
-		u.forgetSession()
-		u.Become(Busy, now)
-		if u.Runner == "" {
-			u.Become(Unknown, now)
-		}
+		return
+	}
+	u.forgetSession() // A script outlives the sessions that it runs.
+	if u.Become(Busy, now); u.Runner == "" {
+		u.Become(Unknown, now)
 	}
 }
 
 func (u *Unit) forgetSession() {
-	u.Harness, u.Session, u.Process, u.Channel, u.Attended, u.Pane = "", "", "", "", false, mux.Pane{}
+	u.Harness, u.Session, u.Process, u.Channel, u.Pane = "", "", "", "", mux.Pane{}
+	u.Attended, u.Hooked, u.Due = false, false, 0
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/parley/parley/internal/git"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/mux"
 	"github.com/parley/parley/internal/proc"
@@ -31,6 +32,7 @@ const (
 	Owner   Kind = "owner"   // a person's mailbox
 	Session Kind = "session" // an agent's conversation
 	Script  Kind = "script"  // a job, which keeps its handle between runs
+	Cold    Kind = "cold"    // a one-shot child: no mailbox, no nudges, no children
 	// Shell is the return address of a caller that is no unit: user@host.
 	Shell Kind = "shell"
 )
@@ -83,18 +85,38 @@ type Unit struct {
 	Pane    mux.Pane
 	Channel string // the harness's own way to wake it
 
+	Hooked  bool   // its hooks have fired, so they can prove a wake-up
+	// Due is when next to ring for what it has not been shown, or zero.
+	Due hub.Time
+	// Heard is the hash of the last prompt that a person typed into it.
+	Heard string
+
+	Thread     string // of its brief
+	Unreported bool   // it owes its parent an answer to that brief
+	Worktree   git.Worktree
+
 	folded string
 	tenure tenure
+	stored standing
+}
+
+// standing is the part of a unit whose changes are events.
+type standing struct{ held, blocked bool }
+
+func (u Unit) standing() standing {
+	return standing{u.tenure == held && u.Kind != Owner && u.Kind != Shell, u.Reported == Blocked}
 }
 
 const columns = `id, handle, folded, kind, tenure, parent, claimant, harness, session, attended, oriented,
-	state, since, detail, incarnation, dir, process, runner, pane, channel`
+	state, since, detail, incarnation, dir, process, runner, pane, channel,
+	hooked, due, heard, thread, unreported, worktree`
 
 // fields lines up with columns.
 func (u *Unit) fields() []any {
 	return []any{
 		&u.ID, &u.Handle, &u.folded, &u.Kind, &u.tenure, &u.Parent, &u.Claimant, &u.Harness, &u.Session, &u.Attended, &u.Oriented,
 		&u.Reported, &u.Since, &u.Detail, &u.Incarnation, &u.Dir, &u.Process, &u.Runner, &u.Pane, &u.Channel,
+		&u.Hooked, &u.Due, &u.Heard, &u.Thread, &u.Unreported, &u.Worktree,
 	}
 }
 
@@ -112,7 +134,7 @@ func (u Unit) State() State {
 
 // Live reports whether the unit has a claim to its handle. A script has one
 // between its runs too.
-func (u Unit) Live() bool { return u.tenure == held && (u.Kind != Session || u.State() != Exited) }
+func (u Unit) Live() bool { return u.tenure == held && (u.Kind == Script || u.State() != Exited) }
 
 // IsRoot reports whether u is an agent session that nobody spawned.
 func (u Unit) IsRoot() bool { return u.Kind == Session && u.Parent == 0 }
@@ -127,11 +149,18 @@ func (u *Unit) Become(state State, now hub.Time) {
 // Release marks the unit exited and frees its handle. Its mail stays.
 func (u *Unit) Release(now hub.Time) {
 	u.Become(Exited, now)
-	u.tenure = released
+	u.tenure, u.Due = released, 0
+}
+
+// Discard is Release for a unit that is no longer to be listed or addressed.
+func (u *Unit) Discard(now hub.Time) {
+	u.Release(now)
+	u.tenure = pruned
 }
 
 func scan(row hub.Row) (u Unit, err error) {
 	err = row.Scan(u.fields()...)
+	u.stored = u.standing()
 	return u, err
 }
 
@@ -164,7 +193,10 @@ func Save(tx *hub.Tx, u *Unit) error {
 		}
 		u.ID, statement = ID(id), `INSERT INTO unit (%s) VALUES (%s)`
 	}
-	return tx.Exec(fmt.Sprintf(statement, columns, strings.Join(marks, ", ")), args...)
+	if err := tx.Exec(fmt.Sprintf(statement, columns, strings.Join(marks, ", ")), args...); err != nil {
+		return err
+	}
+	return u.logChanges(tx)
 }
 
 // Update changes the unit with this id as it now stands, and returns it.

@@ -1,0 +1,65 @@
+package harness
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/parley/parley/internal/config"
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/screen"
+)
+
+// custom is a harness from the user's settings. It has no hooks, so its screen
+// is the only proof of a wake-up.
+func custom(name string, own config.Harness) (Harness, error) {
+	h := Harness{Name: name, Title: name, Install: "see [harness." + name + "] in " + config.File()}
+	if len(own.Headless) > 0 {
+		h.Headless.Plan = func(Job) (Command, error) { return Command{Argv: own.Headless}, nil }
+	}
+	if len(own.Interactive) == 0 {
+		return h, nil
+	}
+	ready, err := regexp.Compile(own.Ready)
+	if err != nil || ready.MatchString("") {
+		return h, fault.New(fault.Usage, "%s: harness.%s needs a ready pattern that is a regular expression and does not match an empty line", config.File(), name).
+			WithHint("write what its cursor line looks like when it waits for input: ready = '^%s> $'", name)
+	}
+	h.TUI = TUI{
+		Start: func(l Launch) []string { return slices.Concat(own.Interactive, l.Args) },
+		Extra: own.Args,
+		Read:  func(s screen.Screen) Sight { return readPrompt(s, ready) },
+	}
+	return h, nil
+}
+
+// readPrompt reads a program that shows a prompt and takes a line.
+func readPrompt(s screen.Screen, ready *regexp.Regexp) Sight {
+	row := s.Cursor
+	if row < 0 {
+		row = len(tail(s.Lines, len(s.Lines))) - 1
+	}
+	if row < 0 || row >= len(s.Lines) {
+		return Sight{}
+	}
+	widest := 0
+	for _, line := range s.Lines {
+		widest = max(widest, utf8.RuneCountInString(line.Text))
+	}
+	// Going up from the cursor, a row as wide as any is the same line, wrapped.
+	for line := s.Lines[row].Text; line != ""; row-- {
+		// The screen keeps no space at the end of a row, though the prompt may.
+		spaced := line + " "
+		for end := range spaced + " " {
+			if ready.MatchString(spaced[:end]) {
+				return Sight{Activity: Ready, Input: strings.TrimSpace(spaced[end:])}
+			}
+		}
+		if row == 0 || utf8.RuneCountInString(s.Lines[row-1].Text) < widest-1 {
+			break
+		}
+		line = s.Lines[row-1].Text + line
+	}
+	return Sight{}
+}

@@ -1,0 +1,50 @@
+package harness
+
+// Headless is a harness's one-shot mode. The prompt goes on stdin.
+type Headless struct {
+	Plan func(Job) (Command, error)
+	// Read takes a line of stdout, and reports whether it shows progress; a retry
+	// does not. If it is nil, all of stdout is the answer.
+	Read func(line []byte, a *Answer) bool
+	// Mentions is set when the harness puts a file in place of @path in a prompt.
+	Mentions bool
+}
+
+// Job is one headless call. It has no hooks, no MCP servers and no saved
+// session, and the user's own login and provider.
+type Job struct {
+	Tuning
+	Dir     string // where it works
+	Scratch string // an empty directory that is removed afterwards
+	Write   bool   // it may change the files in Dir
+}
+
+// Command is how to run a Job.
+type Command struct {
+	Argv []string
+	Env  []string
+	Dir  string // if not the job's
+	// Files and Links, from name to target, are made in the scratch directory.
+	Files []File
+	Links map[string]string
+}
+
+// Answer is what a headless call has said so far.
+type Answer struct {
+	Text string
+	// Done is set by the harness's own word that the turn ended well.
+	Done bool
+	// Trouble is the last thing that went wrong.
+	Trouble string
+	Usage   Usage
+}
+
+// Usage is what a call cost, as far as the harness says.
+type Usage struct {
+	InputTokens  int64   `json:"input_tokens"`
+	OutputTokens int64   `json:"output_tokens"`
+	CostUSD      float64 `json:"cost_usd,omitempty"`
+}
+
+// problem is an error as several harnesses print it.
+type problem struct{ Message string }

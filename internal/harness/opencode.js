@@ -1,0 +1,72 @@
+// parley's plugin for OpenCode, written by `parley init`. It hands OpenCode's
+// events to `parley hook`, and listens on a private socket for wake-ups.
+import { execFile } from "node:child_process"
+import { mkdtempSync, rmSync } from "node:fs"
+import { createServer } from "node:net"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { createInterface } from "node:readline"
+
+const program = "PARLEY_PROGRAM"
+
+export const Parley = async ({ client, directory }) => {
+  const subagents = new Set()
+  const lastWords = new Map()
+  // A turn that parley starts keeps the agent and model of the one before, so
+  // that it never takes a session out of plan mode.
+  const settings = new Map()
+  const prompt = (id, text) =>
+    client.session.promptAsync({ path: { id }, body: { ...settings.get(id), parts: [{ type: "text", text }] } })
+
+  const folder = mkdtempSync(join(tmpdir(), "parley-"))
+  const channel = join(folder, "wake")
+  const server = createServer((socket) => {
+    socket.on("error", () => {})
+    createInterface({ input: socket }).on("line", async (line) => {
+      try {
+        const { session, text } = JSON.parse(line)
+        await prompt(session, text)
+      } catch {} // The sender waits for the hook, and reports its silence.
+    })
+  })
+  server.on("error", () => {}).listen(channel).unref()
+  const dispose = () => rmSync(folder, { recursive: true, force: true })
+  process.on("exit", dispose)
+
+  // One at a time, so that the hub hears of events in their order.
+  let last = Promise.resolve()
+  const hook = (event, session, text) =>
+    (last = last.then(() => new Promise((resolve) => {
+      const child = execFile(program, ["hook", "opencode", event], { timeout: 10000 }, (_, out) => resolve(JSON.parse(out || '""')))
+      child.stdin.on("error", () => {})
+      child.stdin.end(JSON.stringify({ session, dir: directory, text, channel, subagent: subagents.has(session) }))
+    })).catch(() => ""))
+
+  return {
+    dispose: async () => dispose(),
+    "shell.env": async ({ sessionID }, output) => {
+      if (sessionID) output.env.PARLEY_OPENCODE_SESSION = sessionID
+    },
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      settings.set(sessionID, { agent: message.agent, model: message.model })
+      const own = parts.findLast((part) => part.type === "text" && !part.synthetic)
+      const said = await hook("chat.message", sessionID, own?.text)
+      if (said) parts.push({ id: parts.at(-1).id + "p", sessionID, messageID: message.id, type: "text", text: said, synthetic: true })
+    },
+    "tool.execute.after": async ({ sessionID }, output) => {
+      if (typeof output.output !== "string") return
+      const said = await hook("tool.execute.after", sessionID)
+      if (said) output.output += "\n\n" + said
+    },
+    "experimental.text.complete": async ({ sessionID }, { text }) => void lastWords.set(sessionID, text),
+    event: async ({ event: { type, properties: p } }) => {
+      if (type === "session.created" && p.info.parentID) subagents.add(p.info.id)
+      if (type === "permission.asked") await hook(type, p.sessionID, "permission to use " + p.permission)
+      if (type === "permission.replied" || type === "session.compacted") await hook(type, p.sessionID)
+      if (type === "session.idle") {
+        const said = await hook(type, p.sessionID, lastWords.get(p.sessionID))
+        if (said) await prompt(p.sessionID, said)
+      }
+    },
+  }
+}

@@ -1,0 +1,73 @@
+package harness
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"github.com/parley/parley/internal/config"
+	"github.com/parley/parley/internal/text"
+)
+
+// Site is the machine that init sets a harness up on.
+type Site struct {
+	Program string // parley's own path
+	HubDir  string // empty for a hub on a server
+	MCP     bool   // register parley's MCP server too
+}
+
+// Plan is everything that init installs for one harness.
+type Plan struct {
+	Files   []File  `json:"files"`
+	Entries []Entry `json:"entries"`
+	Skills  string  `json:"-"` // the directory that the harness reads them from
+	// Steps are left to the person.
+	Steps []string `json:"-"`
+}
+
+// File is a file that is parley's alone.
+type File struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+// Entry is a value in a settings file that is shared: JSON, or TOML if its name
+// says so.
+type Entry struct {
+	Path string   `json:"path"`
+	At   []string `json:"at"`
+	// Member is set when Value goes at At itself, and not on the end of a list there.
+	Member bool `json:"member,omitempty"`
+	Value  any  `json:"value"`
+}
+
+// Preapproved are the verbs that an agent may run without asking, and outside
+// its sandbox. None runs a program or types text of the caller's choosing.
+func Preapproved() []string {
+	return []string{
+		"mail", "report", "decision use", "decision show", "decision list",
+		"unit who", "unit whoami", "status", "event list", "event schema", "host-detect",
+	}
+}
+
+// hookCommand is the shell command of an installed hook. It is harmless when
+// parley is gone: some harnesses take a failing hook's stderr for a veto.
+func (s Site) hookCommand(harness string, event Event) string {
+	return text.Command([]string{s.Program, "hook", harness, event.Name}) + " 2>/dev/null || true"
+}
+
+// hookGroup is one event's entry in the layout that three harnesses share.
+func (s Site) hookGroup(harness string, event Event, timeout int) object {
+	return object{"hooks": []object{{"type": "command", "command": s.hookCommand(harness, event), "timeout": timeout}}}
+}
+
+// server is parley's MCP server as most harnesses write one.
+func (s Site) server() object { return object{"command": s.Program, "args": []string{"mcp"}} }
+
+// homeOf is a harness's own directory: the one in a variable, or else under the
+// user's home.
+func homeOf(variable, name string) string {
+	return cmp.Or(os.Getenv(variable), filepath.Join(config.Home(), name))
+}
+
+func jsonFile(path string, content any) File { return File{path, text.JSON(content) + "\n"} }

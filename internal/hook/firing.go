@@ -1,0 +1,137 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+
+	"github.com/parley/parley/internal/decision"
+	"github.com/parley/parley/internal/harness"
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/mux"
+	"github.com/parley/parley/internal/unit"
+	"github.com/parley/parley/internal/wake"
+)
+
+// firing is one call of a hook. All that it changes, it changes in one
+// transaction, so that mail is either seen by the hook that ends a turn or sent
+// to a unit that is already idle.
+type firing struct {
+	wake.Waker
+	unit.Arrival
+	bound bool
+
+	said    string
+	blocked unit.Unit // set if the unit has just met a dialog
+	due     bool      // some unit is to be rung
+}
+
+// errUnbound asks for bind, which talks to a multiplexer and so does not belong
+// in a transaction.
+var errUnbound = errors.New("the session's pane is not bound")
+
+func (f *firing) bind(ctx context.Context) {
+	if f.bound = true; f.Shared {
+		return
+	}
+	f.Named = os.Getenv(unit.EnvUnit)
+	if f.Attended { // A headless session only inherits a pane.
+		f.Pane = unit.Bind(ctx, mux.Here())
+	}
+}
+
+func (f *firing) apply(tx *hub.Tx) error {
+	u, err := f.session(tx)
+	if err != nil || u.ID == 0 {
+		return err
+	}
+	before := u
+	if err := f.step(tx, &u); err != nil {
+		return err
+	}
+	if u != before {
+		if err := unit.Save(tx, &u); err != nil {
+			return err
+		}
+	}
+	if u.Reported == unit.Blocked && before.Reported != unit.Blocked {
+		f.blocked = u
+	}
+	due, err := f.Due(tx)
+	for _, other := range due {
+		f.due = f.due || other.Reported != unit.Busy && other.Reported != unit.Blocked && other.Reported != unit.Starting
+	}
+	return err
+}
+
+// session finds or registers the session's unit. It gives the zero Unit for a
+// late word from a session that has ended or been replaced.
+func (f *firing) session(tx *hub.Tx) (unit.Unit, error) {
+	u, err := unit.BySession(tx, f.Harness, f.Session)
+	current := u.Hooked && u.Session == f.Session && u.Process == f.Process && u.Reported != unit.Exited
+	begins := f.Moment == harness.Start || f.Moment == harness.Prompt || f.Moment == harness.Mute
+	switch {
+	case err != nil || current && f.Moment != harness.Start:
+		return u, err
+	case f.Moment == harness.End, !begins && (u.Hooked || f.Cause == harness.Reset):
+		return unit.Unit{}, nil
+	case !f.bound:
+		return u, errUnbound
+	}
+	return unit.Arrive(tx, f.Arrival)
+}
+
+func (f *firing) step(tx *hub.Tx, u *unit.Unit) (err error) {
+	if f.Subagent && f.Moment != harness.Blocked {
+		if u.Reported != unit.Blocked {
+			return nil
+		}
+		f.Moment = harness.Unblocked
+	}
+	var orders []wake.Order
+	switch f.Moment {
+	case harness.Prompt, harness.Mute:
+		decision.Witness(u, f.Text, tx.Now)
+		if orders, err = wake.Receive(tx, *u, f.Text); err != nil {
+			return err
+		}
+	case harness.Blocked:
+		return wake.Record(tx, u, unit.Blocked, f.Text)
+	case harness.Idle:
+		return wake.Record(tx, u, unit.Idle, f.Text)
+	case harness.End:
+		if u.Kind == unit.Session && f.Cause != harness.Reset {
+			return wake.Record(tx, u, unit.Exited, "")
+		}
+		u.Depart(f.Cause, tx.Now)
+		return nil
+	case harness.Start:
+		return nil
+	}
+	if f.Moment == harness.Mute || f.Moment == harness.Unblocked {
+		return wake.Record(tx, u, unit.Busy, "")
+	}
+	return f.speak(tx, u, orders)
+}
+
+// speak is a moment at which the model can be told something.
+func (f *firing) speak(tx *hub.Tx, u *unit.Unit, orders []wake.Order) error {
+	waiting, err := wake.WaitingFor(tx, *u, os.Getenv("PARLEY_OWNER"))
+	if err != nil {
+		return err
+	}
+	if f.Moment == harness.Stop {
+		if held, err := waiting.MayHold(tx); err != nil || !held {
+			return cmp.Or(err, wake.Record(tx, u, unit.Idle, f.Text))
+		}
+	}
+	s := speech{unit: *u, orders: append(waiting.Orders, orders...), own: waiting.Own, owners: waiting.Owners, remind: f.Moment == harness.Prompt}
+	if !u.Oriented {
+		if s.intro, err = introduce(tx, *u); err != nil {
+			return err
+		}
+	}
+	f.said, u.Oriented = s.String(), true
+	return cmp.Or(waiting.MarkTold(tx, u), wake.Record(tx, u, unit.Busy, ""))
+}

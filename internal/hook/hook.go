@@ -1,0 +1,145 @@
+// Package hook is what a harness calls as its session goes along. It registers
+// the session, records its state, takes receipts and shows mail.
+package hook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/parley/parley/internal/config"
+	"github.com/parley/parley/internal/harness"
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/unit"
+	"github.com/parley/parley/internal/wake"
+)
+
+const (
+	maxInput = 16 << 20
+	// patience is how long a harness is kept waiting for the hub.
+	patience = 900 * time.Millisecond
+)
+
+// Run handles one firing, and returns what to print as JSON, or nil. An error is
+// for stderr alone: a hook that fails must not stop its harness.
+func Run(ctx context.Context, hubFlag, harnessName, eventName string, input io.Reader) (any, error) {
+	h, err := harness.Find(config.Config{}, harnessName)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(h.Hooks.Events, func(e harness.Event) bool { return e.Name == eventName })
+	if i < 0 {
+		return nil, fmt.Errorf("parley has no %s hook called %q", h.Name, eventName)
+	}
+	event := h.Hooks.Events[i]
+	call, err := Parse(h, event, input)
+	if err != nil || call.Moment == harness.Ignored {
+		return nil, err
+	}
+	type result struct {
+		said string
+		err  error
+	}
+	done := make(chan result, 1)
+	go func() {
+		var r result
+		defer func() {
+			if p := recover(); p != nil {
+				r.err = fmt.Errorf("panic: %v", p)
+			}
+			done <- r
+		}()
+		r.said, r.err = fire(ctx, hubFlag, h.Name, call)
+	}()
+	select {
+	case r := <-done:
+		if r.err == nil {
+			markFired(h.Name, event.Name)
+		}
+		if r.said == "" {
+			return nil, r.err
+		}
+		return h.Hooks.Say(event, r.said), r.err
+	case <-time.After(patience):
+		return nil, errors.New("the hub did not answer within a second")
+	}
+}
+
+// Parse reads and checks a hook's payload.
+func Parse(h harness.Harness, event harness.Event, input io.Reader) (harness.Call, error) {
+	payload, err := io.ReadAll(io.LimitReader(input, maxInput+1))
+	if err != nil {
+		return harness.Call{}, err
+	}
+	if len(payload) > maxInput {
+		return harness.Call{}, errors.New("the hook's input is over the limit of 16 MiB")
+	}
+	call, err := h.Hooks.Parse(event, payload)
+	if err == nil && call.Session == "" {
+		err = errors.New("it names no session")
+	}
+	err = cmp.Or(err, text.Check("its session id", call.Session, 200), text.Check("its directory", call.Dir, 4096), text.Check("its channel", call.Channel, 4096))
+	if err != nil {
+		return harness.Call{}, fmt.Errorf("cannot use the hook's input: %w", err)
+	}
+	return call, nil
+}
+
+func fire(ctx context.Context, hubFlag, name string, call harness.Call) (said string, err error) {
+	settings, err := config.Load()
+	if err != nil {
+		return "", err
+	}
+	location, err := settings.HubLocation(hubFlag)
+	if err != nil {
+		return "", err
+	}
+	h, err := hub.Open(ctx, location)
+	if err != nil {
+		return "", err
+	}
+	f := firing{Waker: wake.Waker{Hub: h, Config: settings}, Arrival: unit.Arrival{Call: call, Harness: name, Process: harness.HookProcess().ID()}}
+	if err = h.Note(ctx, f.apply); errors.Is(err, errUnbound) {
+		f.bind(ctx)
+		err = h.Note(ctx, f.apply)
+	}
+	if err != nil {
+		return "", err
+	}
+	if f.blocked.ID != 0 {
+		f.NotifyBlocked(f.blocked)
+	}
+	// A hook runs outside the sandbox, so it can ring what a sender could not.
+	if f.due {
+		err = wake.Background(location, "--once")
+	}
+	return f.said, err
+}
+
+func firedFile(harness, event string) string {
+	return filepath.Join(config.DataDir(), "fired", harness+"."+event)
+}
+
+// markFired is for doctor alone, so its failure is not the hook's.
+func markFired(harness, event string) {
+	path, now := firedFile(harness, event), time.Now()
+	if os.Chtimes(path, now, now) != nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = os.WriteFile(path, nil, 0o600)
+	}
+}
+
+// LastFired is when a hook last reached the hub on this machine, or zero.
+func LastFired(harness, event string) time.Time {
+	info, err := os.Stat(firedFile(harness, event))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}

@@ -1,0 +1,47 @@
+package mail
+
+import (
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/unit"
+)
+
+// Notice is something that parley tells about a unit, in that unit's name.
+type Notice string
+
+// The notices.
+const (
+	Blocked Notice = "blocked" // at a dialog
+	Exited  Notice = "exited"
+	Quiet   Notice = "quiet" // its turn ended with no report on its brief
+	Flooded Notice = "flooded" // it has been rung too often; this goes to the owners
+)
+
+// TellParent mails a child's parent, if it has one, on the thread of the brief.
+// detail is what the dialog asks, or the child's last message.
+func TellParent(tx *hub.Tx, child unit.Unit, notice Notice, detail string) error {
+	if child.Parent == 0 || child.Kind == unit.Cold {
+		return nil
+	}
+	parent, err := unit.Get(tx, child.Parent)
+	if err != nil {
+		return err
+	}
+	d := Draft{Thread: child.Thread, Request: Request{Notice: notice}}
+	switch detail = text.Cut(text.Clean(detail), openingSize); notice {
+	case Blocked:
+		d.Subject = child.Handle + " is blocked at a dialog"
+		d.Body = "It waits for a person to answer: " + detail
+	case Exited:
+		d.Subject = child.Handle + " has exited"
+		d.Body = "To bring it back: parley unit resume " + child.Handle
+	case Quiet:
+		d.Subject = child.Handle + " ended its turn without reporting"
+		d.Body = "It left no last message."
+		if detail != "" {
+			d.Body = "Its last message:\n" + detail
+		}
+	}
+	_, err = Store(tx, Sender{From: child}, []unit.Unit{parent}, d)
+	return err
+}

@@ -1,0 +1,93 @@
+package wake
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/parley/parley/internal/harness"
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/mux"
+	"github.com/parley/parley/internal/proc"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/unit"
+)
+
+const (
+	// launchTime is how long a harness has to take its first turn.
+	launchTime = 60 * time.Second
+	// hookTime is how far a first hook may lag behind the screen.
+	hookTime = 6 * time.Second
+)
+
+// The ways in which a launch can end with its program still running.
+var (
+	ErrBlocked = errors.New("it is at a dialog, which a person must answer")
+	ErrSilent  = errors.New("it has not been seen to take its first turn")
+)
+
+// Launch has open start a unit's program with a first prompt, and waits for proof
+// that the prompt was taken. It returns the unit as it then stands.
+func (w Waker) Launch(ctx context.Context, u unit.Unit, words string, open func(prompt string) (mux.Pane, error)) (_ unit.Unit, err error) {
+	t, r := w.target(u), ring{unit: u.ID, kind: launch, words: words}
+	if _, err := r.begin(ctx, w.Hub); err != nil {
+		return u, err
+	}
+	defer r.end(context.WithoutCancel(ctx), w.Hub, errNoProof) // The row stays, for a prompt that comes late.
+	if t.Pane, err = open(r.line()); err != nil {
+		return u, err
+	}
+	view, err := t.Pane.Look(ctx)
+	if err != nil {
+		return t.Unit, errors.New("it exited at once")
+	}
+	t.Process = proc.Of(view.PID)
+	err = w.Hub.Write(ctx, func(tx *hub.Tx) error {
+		_, err := unit.Update(tx, u.ID, func(u *unit.Unit) {
+			if !u.Hooked {
+				u.Pane, u.Process = t.Pane, t.Process
+			}
+		})
+		return err
+	})
+	if err == nil {
+		err = w.awaitFirstTurn(ctx, &t, r)
+	}
+	if now, unread := w.get(context.WithoutCancel(ctx), u.ID); unread == nil {
+		return now, err
+	}
+	return t.Unit, err
+}
+
+func (w Waker) awaitFirstTurn(ctx context.Context, t *target, r ring) error {
+	var shown time.Time // when the screen first showed the prompt taken
+	for start := time.Now(); time.Since(start) < launchTime && ctx.Err() == nil; time.Sleep(min(time.Since(start)/10, 50*time.Millisecond)) {
+		if r.isTaken(ctx, w.Hub) {
+			return nil
+		}
+		view, err := t.Pane.Look(ctx)
+		if errors.Is(err, mux.ErrGone) || view.Dead {
+			return errors.New("it exited at once. " + text.Line(view.String(), 600))
+		}
+		sight, _ := t.look(ctx)
+		switch {
+		case sight.Activity == harness.Dialog && shown.IsZero():
+			if r.isTaken(ctx, w.Hub) {
+				return nil
+			}
+			return errors.Join(ErrBlocked, w.correct(ctx, t, unit.Blocked, sight.Input))
+		case sight.Activity == harness.Ready && !t.harness.TUI.TakesPrompt:
+			if w.typeIn(ctx, *t, r, sight) != nil {
+				return ErrSilent
+			}
+			return w.correct(ctx, t, unit.Unknown, "")
+		case shown.IsZero() && sight.Activity != harness.Unrecognised && holds(view.String(), r.token) && !holds(sight.Input, r.token):
+			shown = time.Now()
+		case !shown.IsZero() && time.Since(shown) > hookTime:
+			if now, err := w.get(ctx, t.ID); err != nil || !now.Hooked {
+				return w.correct(ctx, t, unit.Unknown, "")
+			}
+		}
+	}
+	return ErrSilent
+}

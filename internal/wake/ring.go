@@ -1,0 +1,186 @@
+package wake
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/proc"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/unit"
+)
+
+// Mark begins everything that parley says to a model. It keeps a leading ! or /
+// from acting, and tells parley's turns from a person's.
+const Mark = "[parley]"
+
+const (
+	// maxLine is the longest paste that every harness shows as it is, and so the
+	// longest that can be seen to be staged.
+	maxLine = 150
+	// leaseTime bounds the wait for a pane that another process is writing to.
+	leaseTime = 30 * time.Second
+	// retryAfter is the time between two tries at a deferred doorbell.
+	retryAfter = 3 * time.Second
+)
+
+type kind string
+
+const (
+	bell   kind = "bell"
+	nudge  kind = "nudge"
+	launch kind = "launch" // a first prompt
+	reset  kind = "reset"
+	queued kind = "queued" // a nudge that waits for a hook
+	hold   kind = "hold"   // a turn's end, held back for mail
+	excess kind = "excess" // the owner was told that the budget is spent
+)
+
+// ring is one wake-up. Its row is the one-time id, the lock on the unit's pane
+// while it lasts, and afterwards a count against the budget.
+type ring struct {
+	unit   unit.ID
+	kind   kind
+	caller string
+	words  string
+	// hooked is set when a hook can say the words that do not fit in the line.
+	hooked bool
+	token  string
+	since  hub.Time // of a bell: when its mail was stored
+}
+
+func (r ring) line() string {
+	var line string
+	switch r.kind {
+	case reset:
+		return r.words
+	case bell:
+		line = "You have new mail. If none is shown with this, run: parley mail inbox --unread"
+	case launch:
+		line = r.words
+	default:
+		line = fmt.Sprintf("Order from %s: %s", r.caller, text.Line(r.words, MaxNudge))
+		if r.hooked && !r.fits() {
+			line = fmt.Sprintf("Carry out the order from %s that comes with this line.", r.caller)
+		}
+	}
+	// Ending in the id, it cannot end in a backslash or a half-typed mention.
+	return fmt.Sprintf("%s %s (id %s)", Mark, line, r.token)
+}
+
+// fits reports whether a nudge's words can go in its line as they are. An @ could
+// bring in a file.
+func (r ring) fits() bool {
+	const frame = len(Mark + " Order from : " + " (id 0123456789)")
+	return frame+utf8.RuneCountInString(r.caller+r.words) <= maxLine && text.Line(r.words, maxLine) == r.words && !strings.Contains(r.words, "@")
+}
+
+func newToken() string { return strings.ToLower(rand.Text()[:10]) }
+
+func (r ring) insert(tx *hub.Tx, ended hub.Time) error {
+	err := tx.Exec(`DELETE FROM ring WHERE unit = $1 AND kind <> 'queued' AND (made < $2 OR token = $3)`, r.unit, tx.Now.Add(-time.Hour), r.token)
+	if err != nil {
+		return err
+	}
+	return tx.Exec(`INSERT INTO ring VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0)`,
+		r.unit, r.token, r.kind, r.caller, r.words, proc.Of(os.Getpid()), tx.Now, ended)
+}
+
+// begin waits until nobody else is writing to the unit, and returns it as it then
+// stands.
+func (r *ring) begin(ctx context.Context, h *hub.Hub) (u unit.Unit, err error) {
+	var refusal error // The transaction commits all the same.
+	free := until(ctx, leaseTime, func() (free bool) {
+		err = h.Note(ctx, func(tx *hub.Tx) error {
+			ringers, err := hub.All(tx, hub.Value[proc.ID], `SELECT ringer FROM ring WHERE unit = $1 AND ended = 0 AND made > $2`,
+				r.unit, tx.Now.Add(-launchTime-leaseTime))
+			for _, ringer := range ringers {
+				if ringer.Running() {
+					return nil
+				}
+			}
+			if free = true; err == nil {
+				u, err = unit.Get(tx, r.unit)
+			}
+			if r.token = newToken(); err == nil && r.kind == bell {
+				refusal, err = r.admit(tx, u)
+			}
+			if err != nil || refusal != nil {
+				return err
+			}
+			return r.insert(tx, 0)
+		})
+		return free || err != nil
+	})
+	if !free {
+		return u, errors.New("another process is writing to it")
+	}
+	return u, errors.Join(err, refusal)
+}
+
+// end frees the pane. If this fails, the end of the process does.
+func (r ring) end(ctx context.Context, h *hub.Hub, result error) {
+	status := outcome(unit.Unit{}, result).Status
+	_ = h.Note(ctx, func(tx *hub.Tx) error {
+		if status != Taken && status != Failed { // Nothing was sent, so nothing counts.
+			if err := tx.Exec(`DELETE FROM ring WHERE unit = $1 AND token = $2`, r.unit, r.token); err != nil || r.kind != bell {
+				return err
+			}
+			return postpone(tx, r.unit, retryAfter)
+		}
+		var taken hub.Time
+		if status == Taken {
+			taken = tx.Now
+		}
+		err := tx.Exec(`UPDATE ring SET ended = $3, taken = $4 WHERE unit = $1 AND token = $2`, r.unit, r.token, tx.Now, taken)
+		if err != nil || r.kind != bell {
+			return err
+		}
+		// A bell that got no answer is not rung again: the session may be holding it.
+		return tx.Exec(`UPDATE unit SET due = 0 WHERE id = $1 AND due <> 0 AND (NOT hooked OR $2)`, r.unit, status == Failed)
+	})
+}
+
+func postpone(tx *hub.Tx, id unit.ID, d time.Duration) error {
+	return tx.Exec(`UPDATE unit SET due = $2 WHERE id = $1 AND due <> 0`, id, tx.Now.Add(d))
+}
+
+func (r ring) isTaken(ctx context.Context, h *hub.Hub) (taken bool) {
+	_ = h.Read(ctx, func(tx *hub.Tx) error { // What cannot be read is no proof.
+		return tx.Row(`SELECT taken <> 0 FROM ring WHERE unit = $1 AND token = $2`, r.unit, r.token).Scan(&taken)
+	})
+	return taken
+}
+
+// Order is a nudge whose words a hook has to say.
+type Order struct{ From, Words string }
+
+// Receive records the one-time ids in a prompt as taken, and gives the orders
+// that did not fit in their lines.
+func Receive(tx *hub.Tx, u unit.Unit, prompt string) (orders []Order, err error) {
+	if !strings.Contains(prompt, Mark) {
+		return nil, nil
+	}
+	for _, found := range regexp.MustCompile(`\(id ([a-z2-7]{10})\)`).FindAllStringSubmatch(prompt, 16) {
+		r := ring{unit: u.ID, token: found[1]}
+		ok, err := hub.Found(tx.Row(`SELECT kind, caller, words FROM ring WHERE unit = $1 AND token = $2 AND taken = 0`,
+			r.unit, r.token).Scan(&r.kind, &r.caller, &r.words))
+		if ok {
+			err = tx.Exec(`UPDATE ring SET taken = $3 WHERE unit = $1 AND token = $2`, r.unit, r.token, tx.Now)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if r.kind == nudge && !r.fits() {
+			orders = append(orders, Order{r.caller, r.words})
+		}
+	}
+	return orders, nil
+}

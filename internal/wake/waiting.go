@@ -1,0 +1,79 @@
+package wake
+
+import (
+	"slices"
+
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/mail"
+	"github.com/parley/parley/internal/unit"
+)
+
+// maxShown is the most messages of one mailbox that a hook shows.
+const maxShown = 8
+
+// Waiting is what a unit has yet to be told.
+type Waiting struct {
+	Orders []Order // queued while it was busy
+	Own    mail.News
+	Owners []mail.News
+
+	unit unit.Unit
+}
+
+// WaitingFor gathers it. An attended root is told of each owner's mail, unless
+// another root has claimed that owner or onlyOwner names another.
+func WaitingFor(tx *hub.Tx, u unit.Unit, onlyOwner string) (w Waiting, err error) {
+	w.unit = u
+	if w.Own, err = mail.NewsFor(tx, u.ID, u, maxShown, false); err != nil {
+		return w, err
+	}
+	if u.Due != 0 {
+		w.Orders, err = hub.All(tx, func(row hub.Row) (o Order, err error) {
+			err = row.Scan(&o.From, &o.Words)
+			return o, err
+		}, `SELECT caller, words FROM ring WHERE unit = $1 AND kind = 'queued' ORDER BY made`, u.ID)
+	}
+	if err != nil || !u.IsRoot() || !u.Attended {
+		return w, err
+	}
+	owners, err := unit.Owners(tx)
+	if err != nil {
+		return w, err
+	}
+	chosen, _ := unit.Origin{}.PickOwner(owners, onlyOwner)
+	for _, owner := range owners {
+		claimant, err := unit.Claimant(tx, owner)
+		if err != nil {
+			return w, err
+		}
+		if claimant.ID != u.ID && (claimant.ID != 0 || onlyOwner != "" && chosen.ID != owner.ID) {
+			continue
+		}
+		news, err := mail.NewsFor(tx, u.ID, owner, maxShown, false)
+		if err != nil {
+			return w, err
+		}
+		w.Owners = append(w.Owners, news)
+	}
+	return w, nil
+}
+
+// Rings reports whether any of it is worth a turn.
+func (w Waiting) Rings() bool {
+	return len(w.Orders) > 0 || len(w.Own.Messages) > 0 ||
+		slices.ContainsFunc(w.Owners, func(n mail.News) bool { return len(n.Messages) > 0 && n.Box.Claimant == w.unit.ID })
+}
+
+// MarkTold records that all of it has been said. The caller saves u.
+func (w Waiting) MarkTold(tx *hub.Tx, u *unit.Unit) error {
+	u.Due = 0
+	for _, news := range append(w.Owners, w.Own) {
+		if err := news.MarkShown(tx); err != nil {
+			return err
+		}
+	}
+	if len(w.Orders) == 0 {
+		return nil
+	}
+	return tx.Exec(`DELETE FROM ring WHERE unit = $1 AND kind = 'queued'`, u.ID)
+}

@@ -1,0 +1,172 @@
+// Package wake gets a live agent's attention, and reports only what it saw
+// happen.
+//
+// Each wake-up is a line of text with a one-time id. It reaches a busy unit
+// through its next hook, and an idle one through the harness's own channel or by
+// keystrokes. On every route the proof is the same: the recipient's prompt hook
+// has seen the id or, if it has no hooks, its screen shows the line taken.
+package wake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os/exec"
+	"time"
+
+	"github.com/parley/parley/internal/config"
+	"github.com/parley/parley/internal/harness"
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/mux"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/unit"
+)
+
+const (
+	// proofTime is how long a recipient has to confirm a line.
+	proofTime = 8 * time.Second
+	// drawTime is how long a screen has to catch up with what is known to be so.
+	drawTime = 2 * time.Second
+)
+
+// Waker wakes units on a caller's behalf.
+type Waker struct {
+	Hub    *hub.Hub
+	Config config.Config
+	Caller unit.Caller
+}
+
+// Status is how a wake-up went.
+type Status string
+
+// The statuses.
+const (
+	Taken    Status = "taken"    // the recipient confirmed it
+	Queued   Status = "queued"   // it is busy, and a hook will deliver it
+	Deferred Status = "deferred" // nothing was sent; a later try may do
+	Skipped  Status = "skipped"  // there is nobody to wake, or no way to
+	Failed   Status = "failed"   // it was sent, and no proof came
+)
+
+// Outcome is how one unit's wake-up went.
+type Outcome struct {
+	To     string `json:"to"`
+	Rung   bool   `json:"rung"`
+	Status Status `json:"status"`
+	Reason string `json:"reason,omitempty"`
+	// Warning is set when the sender should not count on being heard soon.
+	Warning string `json:"warning"`
+}
+
+// halt is the error of a wake-up that stopped short of being taken.
+type halt struct {
+	status Status
+	reason string
+}
+
+func (h halt) Error() string { return h.reason }
+
+var (
+	errBusy   = halt{Queued, "it is busy"}
+	errExited = halt{Skipped, "it has exited"}
+)
+
+func outcome(u unit.Unit, err error) Outcome {
+	if err == nil {
+		return Outcome{To: u.Handle, Rung: true, Status: Taken}
+	}
+	h, ok := errors.AsType[halt](err)
+	if !ok {
+		h = halt{Deferred, text.Line(err.Error(), 300)}
+	}
+	return Outcome{To: u.Handle, Status: h.status, Reason: h.reason}
+}
+
+// deliver sends one line to an idle unit. It returns nil only with proof.
+func (w Waker) deliver(ctx context.Context, u unit.Unit, r ring) (err error) {
+	t := w.target(u)
+	if err := t.inReach(); err != nil {
+		return err
+	}
+	if t.Unit, err = r.begin(ctx, w.Hub); err != nil {
+		return err
+	}
+	defer func() { r.end(context.WithoutCancel(ctx), w.Hub, err) }()
+	sight, err := w.awaitIdle(ctx, &t)
+	if err != nil {
+		return err
+	}
+	// A harness that is slow to name a new session would post to the old one.
+	if post := t.post(r.line()); !post.IsZero() && r.kind != reset && (!t.harness.Hooks.Lazy || !sight.Fresh) {
+		// What the session holds or refuses here is not typed in instead.
+		if err := send(ctx, post); err != nil {
+			return err
+		}
+		return w.awaitProof(ctx, t, r, proofTime)
+	}
+	return w.typeIn(ctx, t, r, sight)
+}
+
+func send(ctx context.Context, post harness.Post) error {
+	ctx, cancel := context.WithTimeout(ctx, proofTime)
+	defer cancel()
+	if post.Argv != nil {
+		cmd := exec.CommandContext(ctx, post.Argv[0], post.Argv[1:]...)
+		cmd.Env, cmd.WaitDelay = unit.Anonymous(), time.Second
+		if said, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("%s: %w: %s", post.Argv[0], err, said)
+		}
+		return nil
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", post.Socket)
+	if err != nil {
+		return fmt.Errorf("its inbox cannot be reached: %w", err)
+	}
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	_, err = conn.Write(post.Line)
+	return err
+}
+
+var errNoProof = halt{Failed, "the line was sent, but nothing confirmed that it was taken"}
+
+// awaitProof is the one rule for what counts as taken.
+func (w Waker) awaitProof(ctx context.Context, t target, r ring, limit time.Duration) error {
+	proved := until(ctx, limit, func() bool {
+		switch {
+		case r.kind == reset && t.Hooked && !t.harness.Hooks.Lazy:
+			now, err := w.get(ctx, t.ID)
+			return err == nil && now.Session != t.Session
+		case r.kind != reset && t.Hooked:
+			return r.isTaken(ctx, w.Hub)
+		}
+		sight, err := t.look(ctx)
+		if r.kind == reset {
+			return err == nil && sight.Fresh && sight.Input == ""
+		}
+		return err == nil && sight.Activity != harness.Dialog && !holds(sight.Input, r.token)
+	})
+	if !proved {
+		return errNoProof
+	}
+	return nil
+}
+
+func (w Waker) get(ctx context.Context, id unit.ID) (u unit.Unit, err error) {
+	err = w.Hub.Read(ctx, func(tx *hub.Tx) error {
+		u, err = unit.Get(tx, id)
+		return err
+	})
+	return u, err
+}
+
+// until reports whether a condition came true within the limit.
+func until(ctx context.Context, limit time.Duration, condition func() bool) bool {
+	for deadline := time.Now().Add(limit); !condition(); {
+		if time.Now().After(deadline) || mux.Pause(ctx) != nil {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,137 @@
+package wake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/proc"
+	"github.com/parley/parley/internal/unit"
+)
+
+// Due lists the units that this machine should ring now.
+func (w Waker) Due(tx *hub.Tx) ([]unit.Unit, error) {
+	units, err := unit.Due(tx)
+	return slices.DeleteFunc(units, func(u unit.Unit) bool {
+		// A time far ahead is one from before the clock was set back.
+		if wait := u.Due.Sub(tx.Now); wait > 0 && wait < budgetWindow {
+			return true
+		}
+		if u.Kind == unit.Owner {
+			return len(w.Config.Notify) == 0
+		}
+		return w.target(u).inReach() != nil
+	}), err
+}
+
+// Background has a process of its own run watch with these arguments.
+func Background(location string, args ...string) error {
+	return proc.Detach(append(unit.Anonymous(), "PARLEY_HUB="+location), append([]string{"watch"}, args...)...)
+}
+
+// Sweep records the units that have died, and rings those that are due.
+func (w Waker) Sweep(ctx context.Context, report func(Outcome)) error {
+	var due []unit.Unit
+	err := w.Hub.Note(ctx, func(tx *hub.Tx) error {
+		lapsed, err := unit.Lapsed(tx)
+		for _, u := range lapsed {
+			err = cmp.Or(err, Record(tx, &u, unit.Exited, ""), unit.Save(tx, &u))
+		}
+		if err == nil {
+			due, err = w.Due(tx)
+		}
+		return err
+	})
+	var bells sync.WaitGroup
+	var reporting sync.Mutex
+	for _, u := range due {
+		bells.Go(func() {
+			o := Outcome{To: u.Handle, Status: Skipped, Reason: "notify was run"}
+			if u.Kind != unit.Owner {
+				o = outcome(u, w.deliver(ctx, u, ring{unit: u.ID, kind: bell, since: u.Due}))
+			} else if err := w.notifyOwner(ctx, u); err != nil {
+				o = outcome(u, halt{Failed, err.Error()})
+			}
+			reporting.Lock()
+			defer reporting.Unlock()
+			report(o)
+		})
+	}
+	bells.Wait()
+	return err
+}
+
+// Watch sweeps whenever there is something to do, until ctx ends. With only set,
+// it also keeps an eye on that unit's screen, and ends when the unit does.
+func (w Waker) Watch(ctx context.Context, only unit.ID, report func(Outcome)) error {
+	var watched unit.Unit
+	for incarnation := 0; ; incarnation = watched.Incarnation {
+		if err := w.Sweep(ctx, report); err != nil && !fault.Is(err, fault.Unconfirmed) {
+			return err
+		}
+		if only != 0 {
+			var err error
+			if watched, err = w.get(ctx, only); err == nil && (!watched.Live() || incarnation != 0 && incarnation != watched.Incarnation) {
+				return w.Sweep(ctx, report)
+			}
+			w.Observe(ctx, []unit.Unit{watched})
+		}
+		// A process's end and a retry's time come with no change to the hub.
+		round, cancel := context.WithTimeout(ctx, retryAfter)
+		err := w.Hub.Wait(round, func(tx *hub.Tx) (bool, error) {
+			due, err := w.Due(tx)
+			return len(due) > 0, err
+		})
+		if err != nil {
+			<-round.Done()
+		}
+		cancel()
+		if ctx.Err() != nil || err != nil && !errors.Is(err, context.DeadlineExceeded) && !fault.Is(err, fault.Unconfirmed) {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		time.Sleep(20 * time.Millisecond) // A sender on this machine rings for itself.
+	}
+}
+
+// Wait returns once none of the units is starting or busy.
+func (w Waker) Wait(ctx context.Context, names []string) (units []unit.Unit, err error) {
+	if err := w.Caller.Known(); err != nil {
+		return nil, err
+	}
+	err = w.Hub.Read(context.WithoutCancel(ctx), func(tx *hub.Tx) error {
+		for _, name := range names {
+			named, err := w.Caller.Expand(tx, name)
+			if units = append(units, named...); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	working := func(u unit.Unit) bool {
+		return slices.Contains([]unit.State{unit.Starting, unit.Busy, unit.Unknown}, u.State())
+	}
+	for err == nil {
+		if w.Observe(context.WithoutCancel(ctx), units); !slices.ContainsFunc(units, working) {
+			return units, nil
+		}
+		if ctx.Err() != nil {
+			return units, fault.New(fault.TimedOut, "not all of them finished in time").WithHint("run the command again to go on waiting")
+		}
+		round, cancel := context.WithTimeout(ctx, time.Second)
+		err = w.Hub.Wait(round, func(tx *hub.Tx) (_ bool, err error) {
+			for i := 0; i < len(units) && err == nil; i++ {
+				units[i], err = unit.Get(tx, units[i].ID)
+			}
+			return !slices.ContainsFunc(units, working), err
+		})
+		if cancel(); errors.Is(err, context.DeadlineExceeded) {
+			err = nil
+		}
+	}
+	return nil, err
+}
