@@ -135,3 +135,8 @@ func CopyFile(from, to string) error {
 	_, err = io.Copy(copied, source)
 	return errors.Join(err, copied.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
+
+// EmptyTree names the tree that a first commit is compared with.
+func (r Repo) EmptyTree(ctx context.Context) (string, error) {
+	return r.Run(ctx, "hash-object", "-t", "tree", "--stdin")
+}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/parley/parley/internal/screen"
+	"github.com/parley/parley/internal/text"
 )
 
 func claude() Harness {
@@ -31,6 +32,7 @@ func claude() Harness {
 				return slices.Concat([]string{"claude"}, option("--resume=", l.Resume), option("--model", l.Model), option("--effort", l.Effort),
 					l.Args, []string{"--", l.Prompt})
 			},
+			ReadOnly: []string{"--tools", "Read,Grep,Glob", "--strict-mcp-config"}, Restrict: restrictClaude,
 			TakesPrompt: true, Read: readClaude, Reset: "/clear",
 		},
 		Headless: Headless{Plan: planClaudeJob, Read: readClaudeLine, Mentions: true},
@@ -51,6 +53,19 @@ func parseClaudeHook(event Event, data []byte) (Call, error) {
 		call.Moment = Ignored
 	}
 	return call, err
+}
+
+// restrictClaude runs the session as an agent with these tools, so that they mean
+// what they would in a role file of Claude Code's own.
+func restrictClaude(allowed, denied []string) []string {
+	agent := object{"description": "A role that parley dispatched", "prompt": "Carry out your brief."}
+	if allowed != nil {
+		agent["tools"] = allowed
+	}
+	if denied != nil {
+		agent["disallowedTools"] = denied
+	}
+	return []string{"--agents", text.JSON(object{"parley-role": agent}), "--agent", "parley-role"}
 }
 
 func readClaude(s screen.Screen) Sight {

@@ -16,6 +16,7 @@ import (
 func custom(name string, own config.Harness) (Harness, error) {
 	h := Harness{Name: name, Title: name, Install: "see [harness." + name + "] in " + config.File()}
 	if len(own.Headless) > 0 {
+		h.Headless.Program = own.Headless[0]
 		h.Headless.Plan = func(Job) (Command, error) { return Command{Argv: own.Headless}, nil }
 	}
 	if len(own.Interactive) == 0 {

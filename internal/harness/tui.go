@@ -19,6 +19,8 @@ type TUI struct {
 	TakesPrompt, Sandboxed bool
 	// ReadOnly are the arguments that keep it from writing, if any do.
 	ReadOnly []string
+	// Restrict gives those that hold it to a role's tools, if any can.
+	Restrict func(allowed, denied []string) []string
 	Read     func(screen.Screen) Sight
 	// Gap is how long it needs between a paste and Enter.
 	Gap time.Duration

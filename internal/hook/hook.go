@@ -118,7 +118,7 @@ func fire(ctx context.Context, hubFlag, name string, call harness.Call) (said st
 	}
 	// A hook runs outside the sandbox, so it can ring what a sender could not.
 	if f.due {
-		err = wake.Background(location, "--once")
+		err = f.Background("--once")
 	}
 	return f.said, err
 }

@@ -56,6 +56,8 @@ type Hub struct {
 	db     *sql.DB
 	engine engine
 	name   string
+	// location may hold a password.
+	location string
 }
 
 // IsURL reports whether location names a server rather than a directory.
@@ -72,6 +74,7 @@ func Open(ctx context.Context, location string) (*Hub, error) {
 	if err != nil {
 		return nil, err
 	}
+	h.location = location
 	if err := h.migrate(ctx); err != nil {
 		h.Close()
 		return nil, err
@@ -85,6 +88,10 @@ func (h *Hub) Close() error { return h.db.Close() }
 
 // String names the hub, without its password.
 func (h *Hub) String() string { return h.name }
+
+// Variable leads another process to this hub. It belongs in an environment, and
+// never in output or on a command line.
+func (h *Hub) Variable() string { return "PARLEY_HUB=" + h.location }
 
 // Read runs fn on one snapshot of the hub.
 func (h *Hub) Read(ctx context.Context, fn func(*Tx) error) error { return h.run(ctx, reading, fn) }

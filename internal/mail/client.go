@@ -17,6 +17,15 @@ type Client struct {
 	Owner string
 }
 
+// ParentOf is the client that reads what a child sends to its parent.
+func ParentOf(tx *hub.Tx, c Client, child unit.Unit) (Client, error) {
+	parent, err := unit.Get(tx, child.Parent)
+	if c.Caller.Terminal = parent.Kind == unit.Owner && c.Caller.Terminal; parent.Kind == unit.Owner {
+		c.Owner = parent.Handle
+	}
+	return c, err
+}
+
 // forOwner reports whether the mailbox in use is an owner's. For a person it
 // is; for anyone else only when asked for.
 func (c Client) forOwner() bool { return c.Owner != "" || c.Caller.IsPerson() }

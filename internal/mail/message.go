@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/git"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/unit"
@@ -39,6 +40,8 @@ type Request struct {
 	Ask    []string `json:"ask,omitempty"`
 	Action string   `json:"action,omitempty"`
 	Target string   `json:"target,omitempty"`
+	// Worktree is where the sender's work stood when it reported.
+	Worktree *git.Standing `json:"worktree,omitempty"`
 	// Notice is set when parley wrote the message, about its sender.
 	Notice Notice `json:"notice,omitempty"`
 }

@@ -26,6 +26,9 @@ func (m Message) Content() string {
 	for _, question := range m.Ask {
 		fmt.Fprintf(&b, "Asks: %s\n", question)
 	}
+	if m.Worktree != nil {
+		fmt.Fprintf(&b, "Branch: %s\n", m.Worktree)
+	}
 	if b.Len() == 0 {
 		return m.Body
 	}
@@ -34,6 +37,7 @@ func (m Message) Content() string {
 
 // Summary is the subject, or else the start of the message, as one line.
 func (m Message) Summary(limit int) string {
+	m.Worktree = nil
 	return text.Line(cmp.Or(m.Subject, m.Content()), limit)
 }
 

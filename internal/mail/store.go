@@ -39,7 +39,7 @@ func Store(tx *hub.Tx, s Sender, to []unit.Unit, d Draft) (Sent, error) {
 	m := Message{ID: ID(next), From: s.From.Handle, Subject: d.Subject, Request: d.Request, Body: d.Body, SentAt: tx.Now}
 	m.Thread = cmp.Or(d.Thread, m.ID.String())
 	var request []byte
-	if len(d.Ask) > 0 || d.Action != "" || d.Notice != "" {
+	if len(d.Ask) > 0 || d.Action != "" || d.Notice != "" || d.Worktree != nil {
 		if request, err = json.Marshal(d.Request); err != nil {
 			return Sent{}, err
 		}
@@ -110,4 +110,17 @@ func Count(tx *hub.Tx, box unit.ID, thread string, sender unit.ID) (c Counts, er
 	_, err = hub.Found(tx.Row(`SELECT total, unread FROM tally WHERE unit = $1 AND thread = $2 AND sender = $3`,
 		box, thread, sender).Scan(&c.Total, &c.Unread))
 	return c, err
+}
+
+// UnreadCounts gives how much is unread in each mailbox that is still listed.
+func UnreadCounts(tx *hub.Tx) (map[unit.ID]int64, error) {
+	counts := map[unit.ID]int64{}
+	return counts, tx.Each(func(row hub.Row) error {
+		var box unit.ID
+		var unread int64
+		err := row.Scan(&box, &unread)
+		counts[box] = unread
+		return err
+	}, `SELECT id, unread FROM unit CROSS JOIN tally
+		WHERE tenure <> 'pruned' AND tally.unit = id AND tally.thread = '' AND sender = 0 AND unread > 0`)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io/fs"
+	"iter"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -44,4 +45,16 @@ func (p Process) Args() []string {
 func kernel() (boot, namespace string) {
 	boot, _ = unix.Sysctl("kern.bootsessionuuid")
 	return boot, "-"
+}
+
+// environments yields each process whose environment can be read.
+func environments() iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		all, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", unix.Getuid())
+		for _, p := range all {
+			if raw, _ := unix.SysctlRaw("kern.procargs2", int(p.Proc.P_pid)); !yield(int(p.Proc.P_pid), raw) {
+				return
+			}
+		}
+	}
 }

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"io/fs"
+	"iter"
 	"os"
 	"strconv"
 	"strings"
@@ -38,4 +39,18 @@ func kernel() (boot, namespace string) {
 	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	namespace, _ = os.Readlink("/proc/self/ns/pid")
 	return strings.TrimSpace(string(id)), namespace
+}
+
+// environments yields each process whose environment can be read.
+func environments() iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		entries, _ := os.ReadDir("/proc")
+		for _, entry := range entries {
+			if pid, err := strconv.Atoi(entry.Name()); err == nil {
+				if environment, _ := os.ReadFile("/proc/" + entry.Name() + "/environ"); !yield(pid, environment) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -108,4 +109,17 @@ func JSON(v any) string {
 	encoder.SetIndent("", "  ")
 	_ = encoder.Encode(v)
 	return strings.TrimSuffix(b.String(), "\n")
+}
+
+// Age writes a duration in its largest unit: 40s, 5m, 3h, 7d.
+func Age(d time.Duration) string {
+	switch d = max(d, 0); {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", d/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	}
+	return fmt.Sprintf("%dd", d/(24*time.Hour))
 }

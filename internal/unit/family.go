@@ -42,6 +42,11 @@ func (c Caller) MayStart() error {
 	return c.Known()
 }
 
+// ByThread returns the child whose brief began this thread, or the zero Unit.
+func ByThread(tx *hub.Tx, thread string) (Unit, error) {
+	return first(tx, `thread = $1 AND thread <> ''`, thread)
+}
+
 // RoomFor refuses a parent that is at its limit of children.
 func RoomFor(tx *hub.Tx, parent Unit) error {
 	children, err := Children(tx, parent.ID)
@@ -51,3 +56,6 @@ func RoomFor(tx *hub.Tx, parent Unit) error {
 	}
 	return err
 }
+
+// Spawned lists every unit that has had a parent, even if it has been pruned.
+func Spawned(tx *hub.Tx) ([]Unit, error) { return all(tx, `parent <> 0`) }

@@ -65,14 +65,19 @@ func Arrive(tx *hub.Tx, a Arrival) (Unit, error) {
 	case a.Cause != harness.Compact || u.Reported == "": // which may come in mid-turn
 		u.Become(Idle, tx.Now)
 	}
-	err = Enrol(tx, &u, u.Handle)
-	if fault.Is(err, fault.Conflict) { // taken while the session was away
-		err = Enrol(tx, &u, "")
-	}
-	if err != nil {
+	if err := Reenrol(tx, &u); err != nil {
 		return u, err
 	}
 	return u, rememberSession(tx, u)
+}
+
+// Reenrol stores u under its own handle, or under a numbered one if that was
+// taken while it was away.
+func Reenrol(tx *hub.Tx, u *Unit) error {
+	if err := Enrol(tx, u, u.Handle); !fault.Is(err, fault.Conflict) {
+		return err
+	}
+	return Enrol(tx, u, "")
 }
 
 func (a Arrival) find(tx *hub.Tx) (Unit, error) {

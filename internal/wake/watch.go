@@ -30,8 +30,8 @@ func (w Waker) Due(tx *hub.Tx) ([]unit.Unit, error) {
 }
 
 // Background has a process of its own run watch with these arguments.
-func Background(location string, args ...string) error {
-	return proc.Detach(append(unit.Anonymous(), "PARLEY_HUB="+location), append([]string{"watch"}, args...)...)
+func (w Waker) Background(args ...string) error {
+	return proc.Detach(append(unit.Anonymous(), w.Hub.Variable()), append([]string{"watch"}, args...)...)
 }
 
 // Sweep records the units that have died, and rings those that are due.

@@ -1,0 +1,66 @@
+package proc
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+// Run runs a command that was made with a context, and leaves nothing of it
+// running. Agent CLIs put their children in sessions of their own, so these are
+// found by a mark in their environment.
+func Run(cmd *exec.Cmd) error {
+	mark := "PARLEY_CALL_" + rand.Text() + "=1"
+	cmd.Env = append(cmd.Environ(), mark)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = 200 * time.Millisecond // for a child that keeps the output open
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	err := cmd.Wait()
+	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	for found, rounds := true, 0; found && rounds < 10; rounds++ { // One may fork as it is killed.
+		found = false
+		for pid, environment := range environments() {
+			if bytes.Contains(environment, []byte(mark)) {
+				found = syscall.Kill(pid, syscall.SIGKILL) == nil || found
+			}
+		}
+	}
+	if err == exec.ErrWaitDelay { //nolint:errorlint // It is returned as it is.
+		return nil
+	}
+	return err
+}
+
+// Tail keeps the end of what is written to it.
+type Tail struct {
+	Limit int // bytes
+	kept  []byte
+}
+
+func (t *Tail) Write(p []byte) (int, error) {
+	if t.kept = append(t.kept, p...); len(t.kept) > 2*t.Limit {
+		t.kept = append(t.kept[:0], t.kept[len(t.kept)-t.Limit:]...)
+	}
+	return len(p), nil
+}
+
+func (t *Tail) String() string {
+	return string(bytes.ToValidUTF8(bytes.TrimSpace(t.kept[max(0, len(t.kept)-t.Limit):]), nil))
+}
+
+// Shell runs a command line that the caller wrote, in dir and with no input. It
+// gives the last limit bytes of what that printed.
+func Shell(ctx context.Context, dir, line string, limit int, env ...string) (string, error) {
+	output := &Tail{Limit: limit}
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", line)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
+	cmd.Env = append(cmd.Environ(), env...)
+	err := Run(cmd)
+	return output.String(), err
+}

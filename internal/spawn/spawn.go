@@ -1,0 +1,223 @@
+// Package spawn starts agents in panes of their own, brings them back, and closes
+// them without losing their work.
+package spawn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/git"
+	"github.com/parley/parley/internal/harness"
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/mail"
+	"github.com/parley/parley/internal/mux"
+	"github.com/parley/parley/internal/proc"
+	"github.com/parley/parley/internal/unit"
+	"github.com/parley/parley/internal/wake"
+)
+
+// Spawner starts and ends a caller's children.
+type Spawner struct{ wake.Waker }
+
+// Site is where a child works.
+type Site struct {
+	Dir      string // if not the caller's
+	Worktree bool
+	Base     string // of the worktree
+	Setup    string // a command to run in the worktree first
+}
+
+// Request is a child to start.
+type Request struct {
+	Harness string
+	Handle  string
+	Brief   string
+	At      mux.Place
+	Site
+	Settings
+}
+
+// Spawned is a child that has been started.
+type Spawned struct {
+	ID       unit.ID      `json:"id"`
+	Handle   string       `json:"handle"`
+	Harness  string       `json:"harness"`
+	State    unit.State   `json:"state"`
+	Pane     string       `json:"pane"`
+	Thread   string       `json:"thread"`
+	Worktree git.Worktree `json:"worktree,omitzero"`
+	// Attach shows a pane that was opened from outside a multiplexer.
+	Attach string   `json:"attach,omitempty"`
+	Notes  []string `json:"notes,omitempty"`
+}
+
+// Spawn starts a child, and returns once it has taken its first turn. One that is
+// running but has not is returned with the error.
+func (s Spawner) Spawn(ctx context.Context, r Request) (Spawned, error) {
+	h, err := s.harness(r.Harness)
+	brief := mail.Draft{Subject: "Your brief", Body: r.Brief, Quiet: true}
+	if r.Brief != "" {
+		err = cmp.Or(err, brief.Check())
+	}
+	if err := cmp.Or(err, r.Tuning.Check()); err != nil {
+		return Spawned{}, err
+	}
+	if !slices.Contains([]mux.Place{"", mux.Tab, mux.Right, mux.Down}, r.At) {
+		return Spawned{}, fault.New(fault.Usage, "--at is tab, right or down, and not %q", r.At)
+	}
+	u, parent, err := s.Prepare(ctx, unit.Unit{Kind: unit.Session, Harness: h.Name, Attended: true}, r.Handle, r.Site)
+	if err != nil {
+		return Spawned{}, err
+	}
+	words := fmt.Sprintf("You are %s, started by %s. Wait for mail or orders.", u.Handle, parent.Handle)
+	err = cmp.Or(s.remember(u, r.Settings), s.Hub.Write(ctx, func(tx *hub.Tx) error {
+		if r.Brief == "" {
+			return nil
+		}
+		sent, err := mail.Store(tx, mail.Sender{From: parent}, []unit.Unit{u}, brief)
+		if err != nil {
+			return err
+		}
+		words = fmt.Sprintf("Carry out your brief, which is mail %s (parley mail read %[1]s). Then ack it, and answer with parley report.", sent.ID)
+		u, err = unit.Update(tx, u.ID, func(u *unit.Unit) { u.Thread, u.Unreported = sent.Thread, true })
+		return err
+	}))
+	if err != nil {
+		return Spawned{}, errors.Join(err, s.Abandon(ctx, u))
+	}
+	spawned, err := s.launch(ctx, u, h, r.Settings, r.At, words)
+	if err != nil && spawned.ID == 0 {
+		err = errors.Join(err, s.Abandon(ctx, u))
+	}
+	return spawned, err
+}
+
+// harness finds one that can be started here.
+func (s Spawner) harness(name string) (harness.Harness, error) {
+	if name == "" {
+		return harness.Harness{}, fault.New(fault.Usage, "no harness is named").WithHint("give --harness NAME or --agent ROLE")
+	}
+	h, err := harness.Find(s.Config, name)
+	if err != nil {
+		return h, err
+	}
+	if h.TUI.Start == nil {
+		return h, fault.New(fault.Usage, "%s has no interactive command", h.Name).WithHint("%s", h.Install)
+	}
+	_, err = h.Locate(h.TUI.Start(harness.Launch{})[0])
+	return h, err
+}
+
+// Prepare enrols a child and makes its site. Until it is given a process of its
+// own, it lives only as long as this one.
+func (s Spawner) Prepare(ctx context.Context, u unit.Unit, handle string, site Site) (child, parent unit.Unit, err error) {
+	switch {
+	case site.Worktree && site.Dir != "":
+		return u, parent, fault.New(fault.Usage, "--cwd and --worktree both say where to work").WithHint("give one of them")
+	case !site.Worktree && site.Base+site.Setup != "":
+		return u, parent, fault.New(fault.Usage, "--base and --setup are for a worktree").WithHint("add --worktree")
+	}
+	if u.Dir, err = filepath.Abs(site.Dir); err != nil {
+		return u, parent, err
+	}
+	if info, err := os.Stat(u.Dir); err != nil || !info.IsDir() {
+		return u, parent, fault.New(fault.NotFound, "%s is not a directory", u.Dir)
+	}
+	u.Reported, u.Process = unit.Starting, proc.Of(os.Getpid())
+	err = s.Hub.Write(ctx, func(tx *hub.Tx) error {
+		parent, err = s.Caller.Adopt(tx, &u, handle)
+		return err
+	})
+	if err != nil || !site.Worktree {
+		return u, parent, err
+	}
+	if err := s.addWorktree(ctx, &u, site); err != nil {
+		return u, parent, errors.Join(err, s.Abandon(ctx, u))
+	}
+	return u, parent, nil
+}
+
+func (s Spawner) addWorktree(ctx context.Context, u *unit.Unit, site Site) error {
+	repo, err := git.Open(ctx, u.Dir)
+	if err != nil {
+		return err
+	}
+	if u.Worktree, err = repo.AddWorktree(ctx, u.Handle, cmp.Or(site.Base, "HEAD")); err != nil {
+		return err
+	}
+	u.Dir = u.Worktree.Path
+	err = s.Hub.Write(ctx, func(tx *hub.Tx) error {
+		_, err := unit.Update(tx, u.ID, func(stored *unit.Unit) { stored.Worktree, stored.Dir = u.Worktree, u.Dir })
+		return err
+	})
+	if err != nil || site.Setup == "" {
+		return err
+	}
+	if output, err := proc.Shell(ctx, u.Dir, site.Setup, 2000); err != nil {
+		return fault.New(fault.Failed, "the setup command failed (%w): %s", err, output)
+	}
+	return nil
+}
+
+// Abandon removes all trace of a child that has done no work.
+func (s Spawner) Abandon(ctx context.Context, u unit.Unit) (err error) {
+	ctx = context.WithoutCancel(ctx)
+	if !u.Worktree.IsZero() {
+		_, err = u.Worktree.Remove(ctx)
+	}
+	return errors.Join(err, s.Hub.Write(ctx, func(tx *hub.Tx) error {
+		_, err := unit.Update(tx, u.ID, func(u *unit.Unit) {
+			u.Discard(tx.Now)
+			u.Worktree, u.Pane = git.Worktree{}, mux.Pane{}
+		})
+		return err
+	}))
+}
+
+// launch opens the unit's pane. It returns the zero Spawned if nothing runs there.
+func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, settings Settings, at mux.Place, words string) (_ Spawned, err error) {
+	var notes []string
+	l := harness.Launch{Tuning: settings.Tuning, Resume: u.Session, Args: slices.Concat(h.TUI.Extra, settings.Args)}
+	if h.TUI.Sandboxed && !u.Worktree.IsZero() && !settings.ReadOnly {
+		if l.Writable, err = u.Worktree.Writable(ctx); err != nil {
+			return Spawned{}, err
+		}
+		notes = append(notes, "so that it can commit, its sandbox may also write: "+strings.Join(l.Writable, ", "))
+	}
+	beside := s.Caller.Pane
+	if s.Caller.Self.Hooked { // Its variables may be those of a daemon's first pane.
+		beside = s.Caller.Self.Pane
+	}
+	u, err = s.Launch(ctx, u, words, func(prompt string) (mux.Pane, error) {
+		l.Prompt = prompt
+		return mux.Open(ctx, beside, mux.Launch{
+			Argv: h.TUI.Start(l), Dir: u.Dir, Title: u.Handle, At: at,
+			Env: unit.Anonymous(), Own: append(u.Identity(), s.Hub.Variable()),
+		})
+	})
+	if err != nil && !errors.Is(err, wake.ErrBlocked) && !errors.Is(err, wake.ErrSilent) {
+		return Spawned{}, errors.Join(fault.New(fault.Unconfirmed, "%s could not be started: %w", h.Title, err), u.Pane.Close(context.WithoutCancel(ctx)))
+	}
+	if err == nil && !u.Hooked && h.Hooks.Events != nil {
+		notes = append(notes, "its hooks have not fired, so only its screen shows that it began; to see why, run: parley doctor")
+	}
+	if failure := s.Background("--for", u.ID.String()); failure != nil {
+		notes = append(notes, "if it crashes, that is noticed only by parley watch: "+failure.Error())
+	}
+	spawned := Spawned{u.ID, u.Handle, u.Harness, u.State(), u.Pane.ID, u.Thread, u.Worktree, "", notes}
+	if beside.IsZero() {
+		spawned.Attach = u.Pane.Attach()
+	}
+	if err != nil {
+		err = fault.New(fault.Unconfirmed, "%s is running, but %w", u.Handle, err).
+			WithHint("do not spawn it again; a person can see it with: %s", cmp.Or(spawned.Attach, "parley unit focus "+u.Handle))
+	}
+	return spawned, err
+}

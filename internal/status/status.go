@@ -1,0 +1,101 @@
+// Package status folds what the hub knows of each unit into one row.
+package status
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"github.com/parley/parley/internal/event"
+	"github.com/parley/parley/internal/git"
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/mail"
+	"github.com/parley/parley/internal/unit"
+	"github.com/parley/parley/internal/wake"
+)
+
+// Row is one unit as it stands.
+type Row struct {
+	ID      unit.ID    `json:"id"`
+	Handle  string     `json:"handle"`
+	Kind    unit.Kind  `json:"kind"`
+	Harness string     `json:"harness"`
+	Parent  string     `json:"parent"`
+	State   unit.State `json:"state"`
+	Pane    string     `json:"pane"`
+	Task    string     `json:"task"`
+	Phase   string     `json:"phase"`
+	Waiting string     `json:"waiting_for"`
+	Unread  int64      `json:"unread"`
+	// Seen is its last sign of life: a change of state, or an event.
+	Seen     hub.Time      `json:"last_seen"`
+	Worktree *git.Standing `json:"worktree,omitempty"`
+}
+
+// Scope says how much to find out.
+type Scope struct {
+	Exited    bool // list the units that have gone, too
+	Worktrees bool // ask git about each
+}
+
+// List gives a row for each unit. A state that may be stale is checked against
+// the unit's screen.
+func List(ctx context.Context, w wake.Waker, scope Scope) ([]Row, error) {
+	var units []unit.Unit
+	err := w.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		units, err = unit.List(tx, scope.Exited)
+		return cmp.Or(w.Caller.Known(), err)
+	})
+	if err != nil {
+		return nil, err
+	}
+	w.Observe(ctx, units)
+	rows, err := Of(ctx, w.Hub, units...)
+	if err != nil || !scope.Worktrees {
+		return rows, err
+	}
+	var asking sync.WaitGroup
+	turns := make(chan struct{}, 4)
+	for i, u := range units {
+		if u.Worktree.IsZero() {
+			continue
+		}
+		turns <- struct{}{}
+		asking.Go(func() {
+			if standing, err := u.Worktree.Standing(ctx); err == nil && !u.Process.Elsewhere() {
+				rows[i].Worktree = &standing
+			}
+			<-turns
+		})
+	}
+	asking.Wait()
+	return rows, nil
+}
+
+// Of gives the rows of these units.
+func Of(ctx context.Context, h *hub.Hub, units ...unit.Unit) ([]Row, error) {
+	rows := make([]Row, len(units))
+	return rows, h.Read(ctx, func(tx *hub.Tx) error {
+		progress, err := event.AllProgress(tx)
+		unread, uncounted := mail.UnreadCounts(tx)
+		handles := map[unit.ID]string{0: ""}
+		for _, u := range units {
+			handles[u.ID] = u.Handle
+		}
+		for i, u := range units {
+			if _, known := handles[u.Parent]; !known {
+				parent, unknown := unit.Get(tx, u.Parent)
+				handles[u.Parent], err = parent.Handle, cmp.Or(err, unknown)
+			}
+			p := progress[int64(u.ID)]
+			rows[i] = Row{
+				ID: u.ID, Handle: u.Handle, Kind: u.Kind, Harness: u.Harness, Parent: handles[u.Parent], State: u.State(), Pane: u.Pane.ID,
+				Task: p.Task, Phase: p.Phase, Waiting: cmp.Or(u.Detail, p.Waiting), Unread: unread[u.ID], Seen: max(u.Since, p.Seen),
+			}
+			if rows[i].State == unit.Exited && u.Kind != unit.Script { // A script's question outlasts its run.
+				rows[i].Waiting = ""
+			}
+		}
+		return cmp.Or(err, uncounted)
+	})
+}
