@@ -167,3 +167,10 @@ func Held(tx *hub.Tx, holder unit.ID) (int, error) {
 
 // DefaultTTL is how long a decision lasts unless told otherwise.
 const DefaultTTL = 24 * time.Hour
+
+// Prune deletes the decisions whose time ran out before another. One whose request
+// is still there stays, or that would wait for an answer again.
+func Prune(tx *hub.Tx, before hub.Time) (int64, error) {
+	return tx.Change(`DELETE FROM decision WHERE expires_at < $1 AND id < (SELECT max(id) FROM decision)
+		AND NOT EXISTS (SELECT 1 FROM message WHERE message.id = decision.request)`, min(before, tx.Now))
+}

@@ -30,6 +30,9 @@ type Event struct {
 	Data        json.RawMessage `json:"data"`
 }
 
+// String is the event as a line, less its number and time.
+func (e Event) String() string { return text.Line(e.Agent+" "+e.Op+" "+e.Task+" "+string(e.Data), 400) }
+
 // Author is whom an event is from.
 type Author struct {
 	Unit             int64 // zero for a shell

@@ -89,7 +89,7 @@ func (f Filter) Page(tx *hub.Tx) ([]Event, error) {
 
 // List shows the events that f picks, oldest first. With follow it then shows
 // each new one, until ctx ends. A slow reader holds no transaction open.
-func List(ctx context.Context, h *hub.Hub, f Filter, follow bool, show func(Event) error) error {
+func List(ctx context.Context, h *hub.Hub, f Filter, follow bool, show func([]Event) error) error {
 	left := cmp.Or(f.Limit, math.MaxInt)
 	if f.After == nil && (f.Day != "" || f.Limit == 0) {
 		f.After = new(int64(0))
@@ -117,15 +117,20 @@ func List(ctx context.Context, h *hub.Hub, f Filter, follow bool, show func(Even
 		if err != nil {
 			return err
 		}
-		for _, e := range events {
-			if err := show(e); err != nil {
+		if len(events) > 0 {
+			if err := show(events); err != nil {
 				return err
 			}
-			f.After, left = &e.Seq, left-1
+			f.After, left = &events[len(events)-1].Seq, left-len(events)
 		}
 		if !follow && (tail || len(events) < f.Limit) {
 			break
 		}
 	}
 	return nil
+}
+
+// Prune deletes the events from before a time.
+func Prune(tx *hub.Tx, before hub.Time) (int64, error) {
+	return tx.Change(`DELETE FROM event WHERE t < $1 AND id < (SELECT max(id) FROM event)`, before)
 }

@@ -9,6 +9,7 @@ package hub
 import (
 	"context"
 	"database/sql"
+	"os"
 	"strings"
 	"time"
 
@@ -62,6 +63,12 @@ type Hub struct {
 
 // IsURL reports whether location names a server rather than a directory.
 func IsURL(location string) bool { return strings.Contains(location, "://") }
+
+// Exists reports whether Open would find a hub there. A server is taken to have one.
+func Exists(location string) bool {
+	_, err := os.Stat(sqliteEngine{location}.database())
+	return err == nil || IsURL(location)
+}
 
 // Open opens the hub in a directory or at a postgres:// URL, creating or
 // migrating it if need be.

@@ -147,3 +147,27 @@ func (t Time) String() string { return t.UTC().Format(time.RFC3339) }
 func (t Time) MarshalText() ([]byte, error) {
 	return t.UTC().AppendFormat(nil, "2006-01-02T15:04:05.000Z"), nil
 }
+
+// Column is one column of a table.
+type Column struct {
+	Name string
+	Kind any // the zero value of its type: int64, string or bool
+}
+
+// Columns describes a table.
+func (tx *Tx) Columns(table string) (columns []Column, err error) {
+	rows, err := tx.conn.QueryContext(tx.ctx, `SELECT * FROM `+table+` LIMIT 0`)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	types, err := rows.ColumnTypes()
+	for _, t := range types {
+		kind, ok := map[string]any{"TEXT": "", "BOOL": false, "BOOLEAN": false}[t.DatabaseTypeName()]
+		if !ok {
+			kind = int64(0)
+		}
+		columns = append(columns, Column{t.Name(), kind})
+	}
+	return columns, errors.Join(err, rows.Err())
+}

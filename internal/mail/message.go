@@ -35,6 +35,15 @@ func ParseID(s string) (ID, error) {
 	return ID(n), nil
 }
 
+// ParseIDs reads several.
+func ParseIDs(given []string) (ids []ID, err error) {
+	ids = make([]ID, len(given))
+	for i := 0; i < len(given) && err == nil; i++ {
+		ids[i], err = ParseID(given[i])
+	}
+	return ids, err
+}
+
 // Request is what a report asks of its reader. It carries no authority.
 type Request struct {
 	Ask    []string `json:"ask,omitempty"`

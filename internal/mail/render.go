@@ -3,6 +3,7 @@ package mail
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/parley/parley/internal/text"
@@ -52,4 +53,14 @@ func (m Message) Fenced(limit int) (fenced string, whole bool) {
 	all = text.Quote(all)
 	fenced = text.Cut(all, limit)
 	return fenced, fenced == all && !m.cut
+}
+
+// String is the whole message as its reader sees it.
+func (m Message) String() string {
+	fenced, _ := m.Fenced(math.MaxInt)
+	state := "acked"
+	if m.Unread {
+		state = "unread"
+	}
+	return fmt.Sprintf("%s from %s at %s, thread %s, %s\n%s", m.ID, m.Sender(), m.SentAt, text.Shell(m.Thread), state, fenced)
 }

@@ -31,7 +31,7 @@ func (c Client) Search(ctx context.Context, query string, p Page, show Show) err
 	if len(wanted) == 0 {
 		return fault.New(fault.Usage, "the query has no words").WithHint("search looks for whole words of letters and digits")
 	}
-	if err := c.Hub.Note(ctx, index); err != nil {
+	if err := c.Hub.Note(ctx, Index); err != nil {
 		return err
 	}
 	return c.open(ctx, c.Hub.Read, func(tx *hub.Tx, box unit.Unit) error {
@@ -42,12 +42,22 @@ func (c Client) Search(ctx context.Context, query string, p Page, show Show) err
 	})
 }
 
-// index adds the messages that the search table does not cover yet.
-func index(tx *hub.Tx) error {
-	pending, err := selection{ids: `SELECT id FROM message WHERE id > (SELECT indexed FROM parley)`}.all(tx)
-	if err != nil || len(pending) == 0 {
-		return err
+// Index adds the messages that the search table does not cover yet.
+func Index(tx *hub.Tx) error {
+	for {
+		pending, err := selection{
+			ids: `SELECT id FROM message WHERE id > (SELECT indexed FROM parley) ORDER BY id LIMIT $1`, args: hub.Args{indexEvery},
+		}.all(tx)
+		if err != nil || len(pending) == 0 {
+			return err
+		}
+		if err := index(tx, pending); err != nil || len(pending) < indexEvery {
+			return err
+		}
 	}
+}
+
+func index(tx *hub.Tx, pending []Message) error {
 	var args hub.Args
 	var rows []string
 	for _, m := range pending {

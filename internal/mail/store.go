@@ -61,7 +61,7 @@ func Store(tx *hub.Tx, s Sender, to []unit.Unit, d Draft) (Sent, error) {
 		}
 	}
 	if m.ID%indexEvery == 0 || split < len(d.Body) {
-		err = index(tx)
+		err = Index(tx)
 	}
 	return sent, err
 }

@@ -24,12 +24,12 @@ func (s *Spar) Run(ctx context.Context, checks []string, confirm Confirm) (Repor
 		return Report{}, err
 	}
 	for _, command := range checks {
-		s.Progress("running " + command)
+		s.Progress("running " + command, true)
 		s.checks = append(s.checks, s.Cite(ctx, command, ""))
 	}
 	report, err := s.Begin(ctx)
 	for err == nil && report.Outcome == "" {
-		s.Progress(strings.TrimSpace(Describe(report.Objections)))
+		s.Progress(strings.TrimSpace(Describe(report.Objections)), false)
 		var ruling Ruling
 		if ruling, err = s.askHost(ctx, host, report.Objections); err != nil {
 			return Report{}, err
@@ -40,7 +40,7 @@ func (s *Spar) Run(ctx context.Context, checks []string, confirm Confirm) (Repor
 				return Report{}, err
 			}
 			if err = s.admit(changed); err != nil {
-				s.Progress(err.Error())
+				s.Progress(err.Error(), false)
 			} else {
 				ruling, settled = changed, true
 			}
@@ -56,7 +56,7 @@ func (s *Spar) askHost(ctx context.Context, host harness.Harness, objections []O
 	exchange := Describe(objections)
 	var refusal error
 	for range 2 {
-		s.Progress("asking " + host.Name + " for its verdict")
+		s.Progress("asking " + host.Name + " for its verdict", true)
 		answer, err := s.call(ctx, host, s.prompt(hostTask, "The partner's objections", exchange))
 		if err != nil {
 			return Ruling{}, cmp.Or(context.Cause(ctx), error(fault.New(fault.Unconfirmed, "the host gave no verdict: %w", err)))

@@ -94,9 +94,9 @@ type Report struct {
 // Spar is a spar in progress. The caller closes it.
 type Spar struct {
 	state
-	// Progress, if set, is told of each call before it is made and of each round as
-	// it is settled.
-	Progress func(line string)
+	// Progress, if set, is told of each wait as it begins and of each round as it
+	// is settled.
+	Progress func(line string, waiting bool)
 
 	settings  config.Config
 	partner   harness.Harness
@@ -146,7 +146,7 @@ func open(ctx context.Context, settings config.Config, st state) (s *Spar, err e
 	if err := text.Check("the topic", st.Topic, maxTopic); err != nil {
 		return nil, fault.From(err).WithHint("keep it short, and give the rest with --context-file")
 	}
-	s = &Spar{state: st, Progress: func(string) {}}
+	s = &Spar{state: st, Progress: func(string, bool) {}}
 	if s.settings, err = settings.InRepository(config.Workspace(st.Dir)); err != nil {
 		return nil, err
 	}
@@ -195,7 +195,7 @@ func (s *Spar) Begin(ctx context.Context) (Report, error) {
 	}
 	for s.report.Outcome == "" {
 		s.Round++
-		s.Progress(fmt.Sprintf("asking %s (round %d/%d)", s.Partner, s.Round, s.loop.Rounds))
+		s.Progress(fmt.Sprintf("asking %s (round %d/%d)", s.Partner, s.Round, s.loop.Rounds), true)
 		answer, err := s.call(ctx, s.partner, s.prompt(partnerTask, "The round before", s.exchange))
 		var objections []Objection
 		if err == nil {
@@ -284,7 +284,7 @@ func (s *Spar) admit(ruling Ruling) error {
 func (s *Spar) record(ruling Ruling) {
 	entry := Entry{s.Round, s.loop.Rounds, ruling}
 	s.report.Settled, s.report.Outcome = append(s.report.Settled, entry), s.settle(ruling.Verdict)
-	s.Progress(entry.String())
+	s.Progress(entry.String(), false)
 }
 
 // Supervised reports whether a person is to confirm each verdict.

@@ -4,7 +4,9 @@ package status
 import (
 	"cmp"
 	"context"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/parley/parley/internal/event"
 	"github.com/parley/parley/internal/git"
@@ -98,4 +100,32 @@ func Of(ctx context.Context, h *hub.Hub, units ...unit.Unit) ([]Row, error) {
 		}
 		return cmp.Or(err, uncounted)
 	})
+}
+
+// TaskOf says what the caller is working on: its task, its phase and its brief. It
+// is empty if that cannot be found out at once, and it makes no hub.
+func TaskOf(ctx context.Context, location string, origin unit.Origin) string {
+	if !origin.InAgent() && origin.Named == "" || !hub.Exists(location) {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	h, err := hub.Open(ctx, location)
+	if err != nil {
+		return ""
+	}
+	caller, _ := unit.Identify(ctx, h, origin)
+	var task string
+	_ = h.Read(ctx, func(tx *hub.Tx) error {
+		p, err := event.ProgressOf(tx, int64(caller.Self.ID))
+		task = p.Task + " " + p.Phase
+		return err
+	})
+	if id, err := mail.ParseID(caller.Self.Thread); err == nil {
+		_ = mail.Client{Hub: h, Caller: caller}.Read(ctx, id, false, func(brief mail.Message) error {
+			task += "\n" + brief.Body[:min(len(brief.Body), 8<<10)]
+			return nil
+		})
+	}
+	return strings.TrimSpace(task)
 }

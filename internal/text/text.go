@@ -3,6 +3,7 @@
 package text
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -122,4 +123,20 @@ func Age(d time.Duration) string {
 		return fmt.Sprintf("%dh", d/time.Hour)
 	}
 	return fmt.Sprintf("%dd", d/(24*time.Hour))
+}
+
+// CleanJSON is Clean for encoded JSON, whose meaning it keeps.
+func CleanJSON(encoded []byte) []byte {
+	if !bytes.ContainsFunc(encoded, acts) {
+		return encoded
+	}
+	var cleaned []byte
+	for _, r := range string(encoded) {
+		if acts(r) {
+			cleaned = fmt.Appendf(cleaned, `\u%04x`, r)
+		} else {
+			cleaned = utf8.AppendRune(cleaned, r)
+		}
+	}
+	return cleaned
 }

@@ -32,6 +32,8 @@ type Origin struct {
 	Pane     mux.Pane
 	Terminal bool // stdin is one
 	Dir      string
+	// Serves is the harness that started this process as its server, if one did.
+	Serves proc.ID
 }
 
 // Here reads this process's surroundings.
@@ -144,13 +146,16 @@ func Identify(ctx context.Context, h *hub.Hub, o Origin) (Caller, error) {
 // bySession finds a session by its id or, where the harness tells its commands
 // none, by the nearest process above that is a unit's.
 func (o Origin) bySession(tx *hub.Tx) (Unit, error) {
+	if o.Host.Session == "" && o.Serves != "" {
+		return first(tx, `tenure = 'held' AND process = $1 AND kind <> 'cold' ORDER BY since DESC LIMIT 1`, o.Serves)
+	}
 	if o.Host.Session != "" || !o.InAgent() {
 		return BySession(tx, o.Host.Name, o.Host.Session)
 	}
 	units, err := all(tx, `tenure = 'held' AND (harness = $1 OR runner <> '')`, o.Host.Name)
 	for p := range proc.Ancestors() {
 		for _, u := range units {
-			if u.Process == p.ID() || u.Runner == p.ID() {
+			if u.Process == p.ID() && u.Kind != Cold || u.Runner == p.ID() {
 				return u, nil
 			}
 		}

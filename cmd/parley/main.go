@@ -1,0 +1,11 @@
+// Parley lets coding agents from different vendors, and the person who runs them,
+// work together without taking each other's word for anything.
+package main
+
+import (
+	"os"
+
+	"github.com/parley/parley/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:])) }
