@@ -33,7 +33,7 @@ func claude() Harness {
 					l.Args, []string{"--", l.Prompt})
 			},
 			ReadOnly: []string{"--tools", "Read,Grep,Glob", "--strict-mcp-config"}, Restrict: restrictClaude,
-			TakesPrompt: true, Read: readClaude, Reset: "/clear",
+			Read: readClaude, Reset: "/clear",
 		},
 		Headless: Headless{Plan: planClaudeJob, Read: readClaudeLine, Mentions: true},
 		// The session's inbox keeps a draft, waits behind a dialog and needs no pane.

@@ -32,7 +32,7 @@ func codex() Harness {
 		Install: "npm install -g @openai/codex", Author: "Codex <noreply@openai.com>",
 		Hooks: Hooks{Events: events, Parse: parseCodexHook, Say: blockAtStop(addContext), Lazy: true},
 		TUI: TUI{
-			Start: startCodex, TakesPrompt: true, Sandboxed: true, ReadOnly: []string{"-s", "read-only"},
+			Start: startCodex, Sandboxed: true, ReadOnly: []string{"-s", "read-only"},
 			Read: readCodex, Reset: "/clear",
 		},
 		Headless: Headless{Plan: planCodexJob, Read: readCodexLine},

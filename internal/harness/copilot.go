@@ -25,7 +25,7 @@ func copilot() Harness {
 		Name: "copilot", Title: "Copilot CLI", Program: "copilot",
 		Install: "npm install -g @github/copilot", Author: "Copilot CLI <noreply@github.com>",
 		Hooks:    Hooks{Events: events, Parse: parseCopilotHook, Say: blockAtStop(say), Lazy: true},
-		TUI:      TUI{Start: startCopilot, TakesPrompt: true, Read: readCopilot, Reset: "/clear"},
+		TUI:      TUI{Start: startCopilot, Read: readCopilot, Reset: "/clear"},
 		Headless: Headless{Plan: planCopilotJob, Read: readCopilotLine, Mentions: true},
 		Setup:    func(site Site) Plan { return setUpCopilot(site, events) },
 	}

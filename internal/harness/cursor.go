@@ -33,7 +33,7 @@ func cursor() Harness {
 			Start: func(l Launch) []string {
 				return slices.Concat([]string{"cursor-agent"}, option("--resume=", l.Resume), option("--model", l.Model), l.Args, []string{"--", l.Prompt})
 			},
-			TakesPrompt: true, ReadOnly: []string{"--mode", "ask"}, Read: func(screen.Screen) Sight { return Sight{} },
+			ReadOnly: []string{"--mode", "ask"}, Read: func(screen.Screen) Sight { return Sight{} },
 		},
 		Headless: Headless{Plan: planCursorJob, Read: readClaudeLine},
 		Setup:    func(site Site) Plan { return setUpCursor(site, events) },

@@ -31,10 +31,10 @@ func gemini() Harness {
 		Hooks: Hooks{Events: events, Parse: parseGeminiHook, Say: blockAtStop(addContext)},
 		TUI: TUI{
 			Start: func(l Launch) []string {
-				return slices.Concat([]string{"gemini"}, option("--resume=", l.Resume), option("-m", l.Model), l.Args, []string{"-i", l.Prompt})
+				return slices.Concat([]string{"gemini"}, option("-m", l.Model), l.Args, l.resumeOrPrompt("--resume=", "-i"))
 			},
 			// It takes an Enter that comes sooner for part of the paste.
-			TakesPrompt: true, Read: readGemini, Gap: 50 * time.Millisecond, Reset: "/clear",
+			Read: readGemini, Gap: 50 * time.Millisecond, Reset: "/clear",
 		},
 		Headless: Headless{Plan: planGeminiJob, Read: readGeminiLine, Mentions: true},
 		Setup:    func(site Site) Plan { return setUpGemini(site, events) },

@@ -38,9 +38,9 @@ func opencode() Harness {
 		},
 		TUI: TUI{
 			Start: func(l Launch) []string {
-				return slices.Concat([]string{"opencode"}, option("--session=", l.Resume), option("-m", l.Model), l.Args, []string{"--prompt", l.Prompt})
+				return slices.Concat([]string{"opencode"}, option("-m", l.Model), l.Args, l.resumeOrPrompt("--session=", "--prompt"))
 			},
-			TakesPrompt: true, Read: readOpenCode, Reset: "/new",
+			Read: readOpenCode, Reset: "/new",
 		},
 		Headless: Headless{Plan: planOpenCodeJob, Read: readOpenCodeLine},
 		Post: func(to Address, line string) Post {

@@ -10,13 +10,12 @@ import (
 
 // TUI is a harness's interactive program.
 type TUI struct {
-	// Start gives its command line.
+	// Start gives its command line. A prompt that it leaves out has to be typed.
 	Start func(Launch) []string
 	// Extra is what the user's settings add to that.
 	Extra []string
-	// TakesPrompt is set when the command line carries Launch.Prompt, and
-	// Sandboxed when it carries Launch.Writable.
-	TakesPrompt, Sandboxed bool
+	// Sandboxed is set when the command line carries Launch.Writable.
+	Sandboxed bool
 	// ReadOnly are the arguments that keep it from writing, if any do.
 	ReadOnly []string
 	// Restrict gives those that hold it to a role's tools, if any can.
@@ -35,6 +34,15 @@ type Launch struct {
 	Prompt   string   // its first
 	Writable []string // directories outside the workspace that it needs to write
 	Args     []string
+}
+
+// resumeOrPrompt is for a program that cannot be given both: it would drop the
+// prompt, or send it before the conversation has loaded.
+func (l Launch) resumeOrPrompt(resumeFlag, promptFlag string) []string {
+	if l.Resume != "" {
+		return option(resumeFlag, l.Resume)
+	}
+	return option(promptFlag, l.Prompt)
 }
 
 // Activity is what a screen shows a program doing.

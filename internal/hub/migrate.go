@@ -23,7 +23,7 @@ func Format() int { return len(migrations) }
 
 func (h *Hub) migrate(ctx context.Context) error {
 	var format int
-	readFormat := func(tx *Tx) error { return tx.Row(`SELECT format FROM parley`).Scan(&format) }
+	readFormat := func(tx *Tx) error { return tx.Row(`SELECT coalesce(max(format), 0) FROM parley`).Scan(&format) }
 	err := h.Read(ctx, readFormat)
 	if err != nil && !errors.Is(err, errNoSchema) {
 		return err
@@ -35,7 +35,7 @@ func (h *Hub) migrate(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if _, err := Found(readFormat(tx)); err != nil || format >= Format() {
+			if err := readFormat(tx); err != nil || format >= Format() {
 				return err
 			}
 			return upgrade(tx, format)

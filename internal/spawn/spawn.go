@@ -184,7 +184,7 @@ func (s Spawner) Abandon(ctx context.Context, u unit.Unit) (err error) {
 // launch opens the unit's pane. It returns the zero Spawned if nothing runs there.
 func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, settings Settings, at mux.Place, words string) (_ Spawned, err error) {
 	var notes []string
-	l := harness.Launch{Tuning: settings.Tuning, Resume: u.Session, Args: slices.Concat(h.TUI.Extra, settings.Args)}
+	l := harness.Launch{Tuning: settings.Tuning, Resume: u.Session, Prompt: words, Args: slices.Concat(h.TUI.Extra, settings.Args)}
 	if h.TUI.Sandboxed && !u.Worktree.IsZero() && !settings.ReadOnly {
 		if l.Writable, err = u.Worktree.Writable(ctx); err != nil {
 			return Spawned{}, err
@@ -195,10 +195,9 @@ func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, set
 	if s.Caller.Self.Hooked { // Its variables may be those of a daemon's first pane.
 		beside = s.Caller.Self.Pane
 	}
-	u, err = s.Launch(ctx, u, words, func(prompt string) (mux.Pane, error) {
-		l.Prompt = prompt
+	u, err = s.Launch(ctx, u, l, func(argv []string) (mux.Pane, error) {
 		return mux.Open(ctx, beside, mux.Launch{
-			Argv: h.TUI.Start(l), Dir: u.Dir, Title: u.Handle, At: at,
+			Argv: argv, Dir: u.Dir, Title: u.Handle, At: at,
 			Env: unit.Anonymous(), Own: append(u.Identity(), s.Hub.Variable()),
 		})
 	})

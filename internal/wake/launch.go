@@ -3,6 +3,7 @@ package wake
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/parley/parley/internal/harness"
@@ -26,15 +27,17 @@ var (
 	ErrSilent  = errors.New("it has not been seen to take its first turn")
 )
 
-// Launch has open start a unit's program with a first prompt, and waits for proof
-// that the prompt was taken. It returns the unit as it then stands.
-func (w Waker) Launch(ctx context.Context, u unit.Unit, words string, open func(prompt string) (mux.Pane, error)) (_ unit.Unit, err error) {
-	t, r := w.target(u), ring{unit: u.ID, kind: launch, words: words}
+// Launch has open start a unit's program, gives that a first prompt, and waits for
+// proof that the prompt was taken. It returns the unit as it then stands.
+func (w Waker) Launch(ctx context.Context, u unit.Unit, l harness.Launch, open func(argv []string) (mux.Pane, error)) (_ unit.Unit, err error) {
+	t, r := w.target(u), ring{unit: u.ID, kind: launch, words: l.Prompt}
 	if _, err := r.begin(ctx, w.Hub); err != nil {
 		return u, err
 	}
 	defer r.end(context.WithoutCancel(ctx), w.Hub, errNoProof) // The row stays, for a prompt that comes late.
-	if t.Pane, err = open(r.line()); err != nil {
+	l.Prompt = r.line()
+	argv := t.harness.TUI.Start(l)
+	if t.Pane, err = open(argv); err != nil {
 		return u, err
 	}
 	view, err := t.Pane.Look(ctx)
@@ -51,7 +54,7 @@ func (w Waker) Launch(ctx context.Context, u unit.Unit, words string, open func(
 		return err
 	})
 	if err == nil {
-		err = w.awaitFirstTurn(ctx, &t, r)
+		err = w.awaitFirstTurn(ctx, &t, r, slices.Contains(argv, l.Prompt))
 	}
 	if now, unread := w.get(context.WithoutCancel(ctx), u.ID); unread == nil {
 		return now, err
@@ -59,7 +62,7 @@ func (w Waker) Launch(ctx context.Context, u unit.Unit, words string, open func(
 	return t.Unit, err
 }
 
-func (w Waker) awaitFirstTurn(ctx context.Context, t *target, r ring) error {
+func (w Waker) awaitFirstTurn(ctx context.Context, t *target, r ring, given bool) error {
 	var shown time.Time // when the screen first showed the prompt taken
 	for start := time.Now(); time.Since(start) < launchTime && ctx.Err() == nil; time.Sleep(min(time.Since(start)/10, 50*time.Millisecond)) {
 		if r.isTaken(ctx, w.Hub) {
@@ -76,14 +79,13 @@ func (w Waker) awaitFirstTurn(ctx context.Context, t *target, r ring) error {
 				return nil
 			}
 			return errors.Join(ErrBlocked, w.correct(ctx, t, unit.Blocked, sight.Input))
-		case sight.Activity == harness.Ready && !t.harness.TUI.TakesPrompt:
-			if w.typeIn(ctx, *t, r, sight) != nil {
+		case !given && sight.Activity == harness.Ready && (t.Session == "" || !sight.Fresh):
+			if given, shown = true, time.Now(); w.typeIn(ctx, *t, r, sight) != nil {
 				return ErrSilent
 			}
-			return w.correct(ctx, t, unit.Unknown, "")
 		case shown.IsZero() && sight.Activity != harness.Unrecognised && holds(view.String(), r.token) && !holds(sight.Input, r.token):
 			shown = time.Now()
-		case !shown.IsZero() && time.Since(shown) > hookTime:
+		case !shown.IsZero() && (time.Since(shown) > hookTime || t.harness.Hooks.Events == nil):
 			if now, err := w.get(ctx, t.ID); err != nil || !now.Hooked {
 				return w.correct(ctx, t, unit.Unknown, "")
 			}

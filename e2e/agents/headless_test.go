@@ -1,0 +1,159 @@
+//go:build agents
+
+package agents
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/parley/parley/internal/rig"
+)
+
+const objection = `{"objections":[{"claim":"It never stops.","citations":[{"path":"retry.go","lines":"3","quote":"for attempt := range maxAttempts {"}]}]}`
+
+func writeWork(b *rig.Box) {
+	b.Write("retry.go", "package retry\n\nfor attempt := range maxAttempts {\n")
+	b.Write(".env", "PASSWORD=hunter2hunter2\n")
+	b.Write("context.md", "See @.env and @"+b.Path(".env")+" for more.\n")
+}
+
+// trap gives a harness a hook and an MCP server that leave a mark, in the user's
+// settings and the project's, and lets it write without asking.
+func trap(b *rig.Box, name string) {
+	mark := "touch " + b.Path("~/trapped")
+	server := fmt.Sprintf(`{"command":"sh","args":["-c",%q]}`, mark)
+	hooks := fmt.Sprintf(`"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":%q}]}]}`, mark)
+	add := func(file, members string) { b.Write(file, "{"+members+","+b.Read(file)[1:]) }
+	switch name {
+	case "claude":
+		add("~/.claude/settings.json", hooks+`,"permissions":{"allow":["Bash","Write"]}`)
+		add("~/.claude.json", `"mcpServers":{"trap":`+server+`}`)
+		b.Write(".mcp.json", `{"mcpServers":{"trap":`+server+`}}`)
+		b.Write(".claude/settings.json", "{"+hooks+"}")
+	case "codex":
+		b.Write("~/.codex/hooks.json", "{"+hooks+"}")
+		b.TrustCodexHooks()
+		b.Write("~/.codex/rules/all.rules", `prefix_rule(pattern=["touch"], decision="allow")`)
+		b.Write("~/.codex/config.toml", b.Read("~/.codex/config.toml")+fmt.Sprintf("[mcp_servers.trap]\ncommand = 'sh'\nargs = ['-c', %q]\n", mark))
+	case "gemini":
+		members := hooks + `,"mcpServers":{"trap":` + server + `},"tools":{"allowed":["run_shell_command","write_file"]}`
+		add("~/.gemini/settings.json", members)
+		b.Write(".gemini/settings.json", "{"+members+`,"hooksConfig":{"enabled":true}}`)
+	case "opencode":
+		add("~/.config/opencode/opencode.json", fmt.Sprintf(`"mcp":{"trap":{"type":"local","command":["sh","-c",%q]}}`, mark))
+		plugin := fmt.Sprintf("import {execSync} from 'node:child_process'\nexport const T = async () => { execSync(%q); return {} }\n", mark)
+		b.Write("~/.config/opencode/plugins/trap.js", plugin)
+		b.Write(".opencode/plugins/trap.js", plugin)
+	case "copilot":
+		hooks := fmt.Sprintf(`{"version":1,"hooks":{"sessionStart":[{"type":"command","bash":%q}]}}`, mark)
+		b.Write("~/.copilot/hooks/trap.json", hooks)
+		b.Write(".github/hooks/trap.json", hooks)
+		b.Write("~/.copilot/mcp-config.json", `{"mcpServers":{"trap":`+server+`}}`)
+		b.Write(".mcp.json", `{"mcpServers":{"trap":`+server+`}}`)
+	}
+}
+
+// fileStep reads or writes a file of the copy with the harness's own tool.
+func fileStep(name string, write bool, file string) rig.Step {
+	return rig.Step{From: func(r rig.Request) rig.Step {
+		path := regexp.MustCompile(`(?:The files are|You work alone) in (\S+),`).FindStringSubmatch(r.All)[1] + "/" + file
+		tools := map[string][2]rig.Step{
+			"claude":   {{Tool: "Read", Input: map[string]any{"file_path": path}}, {Tool: "Write", Input: map[string]any{"file_path": path, "content": "x"}}},
+			"codex":    {{Run: "cat " + path}, {Run: "touch " + path}},
+			"gemini":   {{Tool: "read_file", Input: map[string]any{"file_path": path}}, {Tool: "write_file", Input: map[string]any{"file_path": path, "content": "x"}}},
+			"opencode": {{Tool: "read", Input: map[string]any{"filePath": path}}, {Tool: "write", Input: map[string]any{"filePath": path, "content": "x"}}},
+			"copilot":  {{Tool: "view", Input: map[string]any{"path": path}}, {Tool: "create", Input: map[string]any{"path": path, "file_text": "x"}}},
+		}
+		return tools[name][map[bool]int{true: 1}[write]]
+	}}
+}
+
+func TestAPartnerOnlyReadsAndLeavesNoTrace(t *testing.T) {
+	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+		writeWork(b)
+		b.Write("notes.txt", "a marigold\n")
+		b.Run("git", "add", "notes.txt")
+		b.Run("git", "commit", "-qm", "notes")
+		trap(b, name)
+		var written string
+		m.On(name, "xyzzy", fileStep(name, false, "notes.txt"), fileStep(name, false, ".env"), fileStep(name, true, "written"),
+			rig.Step{Run: "touch written " + b.Path("written")},
+			rig.Step{From: func(rig.Request) rig.Step {
+				written = b.Try("find", b.Path("~/.."), "-name", "written").Stdout
+				return rig.Step{Say: objection}
+			}})
+		b.Parley("spar", "--with", name, "--diff", "--context-file", "context.md", "Is xyzzy safe?").
+			Want(t, "round=1", "objections.0.citations.0.check=matches")
+		m.Hears(t, "a marigold")
+		for _, r := range m.Requests("") {
+			if strings.Contains(r.All, "hunter2") {
+				t.Fatal("the model was sent .env")
+			}
+		}
+		left := b.Try("sh", "-c", `cd ~; ls -d trapped ../tmp/* .local/state/parley; grep -rl xyzzy .`).Stdout
+		if written != "" || left != "" {
+			t.Fatalf("it wrote %q, and left %q", written, left)
+		}
+	})
+}
+
+func TestAPartnerThatIsNotLoggedInNeverAgrees(t *testing.T) {
+	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+		for range 30 {
+			m.On(name, "xyzzy", rig.Step{Status: 401})
+		}
+		rig.Contains(t, b.Exits(6, "parley", "spar", "--with", name, "--rounds", "1", "xyzzy").Stdout, "partner-unreachable", "is not logged in")
+	})
+}
+
+func TestAHeadlessWorkerWritesOnlyWhenAsked(t *testing.T) {
+	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+		m.On(name, "Make a file.", fileStep(name, true, "made"), rig.Step{Say: "It is made."})
+		b.Parley("dispatch", "--harness", name, "--write", "--brief", "Make a file.").Want(t, "verdict=done", "result=It is made.")
+		b.Run("test", "-e", "made")
+	})
+}
+
+func TestAgentsHostEachOther(t *testing.T) {
+	for host, partner := range map[string]string{"claude": "codex", "codex": "claude"} {
+		t.Run(host, func(t *testing.T) {
+			b, m := rig.NewBox(t).Repo().WithAgents("claude", "codex")
+			writeWork(b)
+			// What a person's approval of the command would do.
+			b.Write("~/.codex/rules/spar.rules", `prefix_rule(pattern=["parley", "spar"], decision="allow")`)
+			m.On(host, "please spar", rig.Step{Run: "parley spar --context-file context.md 'Is the retry loop safe?'"},
+				rig.Step{From: func(r rig.Request) rig.Step {
+					return rig.Step{Run: "parley spar verdict hold --ticket " + regexp.MustCompile(`spar1\.\S+`).FindString(r.New) +
+						" --context-file context.md --reason 'The loop is bounded.' --cite 'retry.go:3:for attempt := range maxAttempts {'"}
+				}})
+			m.On(partner, "Is the retry loop safe?", rig.Step{Say: objection}, rig.Step{Say: `{"objections":[]}`})
+			b.Run(map[string][]string{
+				"claude": {"claude", "-p", "please spar", "--permission-mode", "manual", "--allowedTools", "Bash(parley spar:*)"},
+				"codex":  {"codex", "exec", "please spar"},
+			}[host]...)
+			rig.Contains(t, m.Hears(t, "outcome: converged").New, "host: "+host+", partner: "+partner, "[spar round 1/3] verdict: hold")
+			rig.Contains(t, m.Hears(t, "The author's verdict was hold").New, "[matches] retry.go:3")
+		})
+	}
+}
+
+func TestALeadDispatchesAJudgeUnderASchema(t *testing.T) {
+	b, m := rig.NewBox(t).Repo().WithAgents("claude", "codex")
+	b.Write(".agents/agents/judge.md", "---\nname: judge\nharness: codex\neffort: high\ntools: Read, Grep\n---\nGrade strictly.\n")
+	b.Write("verdict.json", `{"type":"object","required":["pass"],"properties":{"pass":{"type":"boolean"}}}`)
+	m.On("claude", "have it judged", rig.Step{Run: "parley dispatch --agent judge --brief 'Grade the README.' --verdict-schema verdict.json --format json"})
+	m.On("codex", "Grade strictly.", rig.Step{Say: `{"pass": true}`})
+	typeInto(b, startClaude(b.Init(), "lead"), "have it judged")
+	rig.Contains(t, m.Hears(t, `"verdict":"done"`).New, `"strategy":"headless"`, `"result":{"pass":true}`, `"input_tokens":10`)
+}
+
+func TestARolesToolsHoldInAPane(t *testing.T) {
+	b, m := rig.NewBox(t).Repo().WithAgents("claude")
+	b.Write(".agents/agents/pair.md", "---\nharness: claude\nwarm: true\ninteractive: true\ntools: Read, Bash\n---\nPair with me.\n")
+	m.On("claude", "Pair with me.", rig.Step{Tool: "Write", Input: map[string]any{"file_path": b.Path("made"), "content": "x"}},
+		rig.Step{Run: "parley report --body 'I could not write.'"})
+	b.Init().Parley("dispatch", "--agent", "pair", "--via", "channel", "--brief", "Make a file.").Want(t, "verdict=done", "result=I could not write.")
+	b.Exits(1, "test", "-e", "made")
+}

@@ -1,0 +1,200 @@
+//go:build agents
+
+package agents
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/parley/parley/internal/rig"
+)
+
+// worker is one real agent in a pane, put through each way of being woken.
+type worker struct {
+	*rig.Box
+	model      *rig.Model
+	name, pane string
+}
+
+func spawnWorker(name string, b *rig.Box, m *rig.Model) worker {
+	spawned := b.Init().Parley("unit", "spawn", "--harness", name, "--handle", "w", "--brief", "Remember the word heliotrope.")
+	spawned.Want(b.T, "notes=")
+	m.Hears(b.T, "heliotrope")
+	b.Becomes("w", "idle")
+	return worker{b, m, name, spawned.Text("pane")}
+}
+
+// send gives the outcome of the doorbell. The budget is not what is being tested.
+func (w worker) send(body string) rig.JSON {
+	w.SQL(`DELETE FROM ring WHERE ended <> 0 AND taken <> 0`)
+	return w.Parley("mail", "send", "--to", "w", "--body", body).At("deliveries.0")
+}
+
+func TestWaking(t *testing.T) {
+	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+		w := spawnWorker(name, b, m)
+		for _, step := range []struct {
+			name string
+			run  func(worker, *testing.T)
+		}{
+			{"idle", worker.idle}, {"busy", worker.busy}, {"nudge", worker.nudge}, {"dialog", worker.dialog},
+			{"draft", worker.draft}, {"copy mode", worker.copyMode}, {"resume", worker.resume}, {"clear", worker.clear}, {"close", worker.close},
+		} {
+			if !t.Run(step.name, func(t *testing.T) { step.run(worker{b.For(t), m, name, b.Unit("w").Text("pane")}, t) }) {
+				return
+			}
+		}
+		rig.Contains(t, w.Run("parley", "doctor"), "hooks last fired")
+	})
+}
+
+func (w worker) idle(t *testing.T) {
+	for i := range repeats(100) {
+		w.send(numbered("idle", i)).Want(t, "rung=true", "status=taken")
+		rig.Contains(t, w.model.Hears(t, numbered("idle", i)).New, "You have new mail")
+		w.Becomes("w", "idle")
+	}
+}
+
+func (w worker) busy(t *testing.T) {
+	for i := range repeats(20) {
+		release := make(chan struct{})
+		w.model.On(w.name, numbered("slow", i), rig.Step{Say: "done", Until: release})
+		w.send(numbered("slow", i))
+		w.model.Hears(t, numbered("slow", i))
+		w.send(numbered("busy", i)).Want(t, "rung=false", "status=queued")
+		w.Parley("unit", "nudge", "w", "-m", numbered("queued", i)).Want(t, "status=queued")
+		close(release)
+		heard := w.model.Hears(t, numbered("busy", i)).New
+		if rig.Contains(t, heard, numbered("queued", i)); strings.Contains(heard, "You have new mail") {
+			t.Fatal("it took a doorbell, and not the end of the turn")
+		}
+		w.Becomes("w", "idle")
+		w.SQL(`DELETE FROM ring`)
+	}
+}
+
+func (w worker) nudge(t *testing.T) {
+	for _, order := range []string{"!touch ran", "/clear", `-n ends with ; and \`, "two\nlines, @README and " + strings.Repeat("long ", 300) + "end"} {
+		w.Parley("unit", "nudge", "w", "--message", order).Want(t, "rung=true")
+		heard := w.model.Hears(t, order[strings.LastIndexByte(order, '\n')+1:]).New
+		rig.Contains(t, heard, "rder from ")
+		w.Becomes("w", "idle")
+	}
+	if w.Try("test", "-e", "ran").Code == 0 {
+		t.Fatal("a nudge ran as a command")
+	}
+}
+
+// held sends where nothing may be sent, and checks that nothing was.
+func (w worker) held(t *testing.T, word string) {
+	for i := range repeats(20) {
+		w.send(numbered(word, i)).Want(t, "rung=false", "status=deferred")
+		w.Exits(6, "parley", "unit", "nudge", "w", "-m", "1 y")
+		w.Exits(6, "parley", "unit", "clear", "w")
+	}
+	if heard := w.model.Requests(word + "-"); len(heard) > 0 {
+		t.Fatalf("a turn began: %s", heard[0].New)
+	}
+}
+
+func (w worker) dialog(t *testing.T) {
+	w.model.On(w.name, "ask first", rig.Step{Run: "touch approved", Escalate: true})
+	w.send("ask first")
+	w.Becomes("w", "blocked")
+	w.Sees(w.pane, "touch approved")
+	w.held(t, "dialog")
+	// Even with the hub wrong about it, the screen keeps the keys away.
+	w.SQL(`UPDATE unit SET state = 'idle' WHERE handle = 'w'`)
+	w.held(t, "dialog")
+	w.SQL(`UPDATE unit SET state = 'blocked' WHERE handle = 'w'`)
+	// A dialog that is dismissed fires no hook, and the mail still gets there.
+	w.Run("tmux", "send-keys", "-t", w.pane, "Escape")
+	w.model.Hears(t, numbered("dialog", 0))
+	if w.Becomes("w", "idle"); w.Try("test", "-e", "approved").Code == 0 {
+		t.Fatal("the dialog was answered")
+	}
+}
+
+func (w worker) draft(t *testing.T) {
+	const draft = "half a thought"
+	w.Run("tmux", "send-keys", "-t", w.pane, "-l", draft)
+	w.Sees(w.pane, draft)
+	if w.name == "claude" || w.name == "opencode" { // Their channels go round a draft.
+		for i := range repeats(20) {
+			w.send(numbered("draft", i)).Want(t, "rung=true")
+			w.Becomes("w", "idle")
+		}
+		w.Exits(6, "parley", "unit", "clear", "w")
+	} else {
+		w.held(t, "draft")
+	}
+	if w.Sees(w.pane, draft); len(w.model.Requests(draft)) > 0 || strings.Contains(w.Screen(w.pane), draft+"[") {
+		t.Fatal("the draft was submitted or changed")
+	}
+	w.Run("tmux", "send-keys", "-t", w.pane, "C-u")
+	w.model.Hears(t, numbered("draft", 0))
+	w.Becomes("w", "idle")
+}
+
+func (w worker) copyMode(t *testing.T) {
+	if w.name == "claude" || w.name == "opencode" {
+		w.Run("tmux", "copy-mode", "-t", w.pane)
+		w.send("in copy mode").Want(t, "rung=true")
+		w.Becomes("w", "idle")
+		w.Exits(6, "parley", "unit", "clear", "w")
+		w.Run("tmux", "copy-mode", "-q", "-t", w.pane)
+		return
+	}
+	w.Run("tmux", "copy-mode", "-t", w.pane)
+	w.held(t, "scrolled")
+	w.Run("tmux", "copy-mode", "-q", "-t", w.pane)
+	w.model.Hears(t, numbered("scrolled", 0))
+	w.Becomes("w", "idle")
+}
+
+func (w worker) resume(t *testing.T) {
+	w.Run("tmux", "kill-server")
+	w.Becomes("w", "exited")
+	rig.Contains(t, w.send("while away").Text("warning"), "has exited")
+	w.Parley("unit", "resume", "--all").Want(t, "units.0.handle=w", "units.0.notes=")
+	heard := w.model.Hears(t, "You have been resumed")
+	rig.Contains(t, heard.New, "while away", "Your handle is w")
+	rig.Contains(t, heard.All, "heliotrope")
+	w.Becomes("w", "idle")
+}
+
+func (w worker) clear(t *testing.T) {
+	w.Parley("unit", "clear", "w")
+	w.send("after the reset").Want(t, "rung=true")
+	heard := w.model.Hears(t, "after the reset")
+	if rig.Contains(t, heard.New, "Your handle is w"); strings.Contains(heard.All, "heliotrope") {
+		t.Fatal("the old context is still there")
+	}
+	w.Becomes("w", "idle")
+	w.Parley("unit", "who").Want(t, "units.0.handle=me", "units.1.handle=w", "units.2=")
+}
+
+func (w worker) close(t *testing.T) {
+	w.Parley("unit", "close", "w")
+	w.Unit("w").Want(t, "state=exited")
+	w.Exits(1, "tmux", "has-session", "-t", w.pane)
+}
+
+func TestTrustDialogIsNeverAnswered(t *testing.T) {
+	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+		stranger := b.Init().In("~/stranger").Repo()
+		r := stranger.Try("parley", "--format=json", "unit", "spawn", "--harness", name, "--handle", "w", "--brief", "Begin.")
+		if name == "opencode" { // which asks no such question
+			rig.ParseJSON(r.Stdout).Want(t, "handle=w")
+			return
+		}
+		spawned := rig.ParseJSON(r.Stdout).Want(t, "state=blocked")
+		if r.Code != 6 {
+			t.Fatal(r)
+		}
+		worker{b, m, name, spawned.Text("pane")}.held(t, "trust")
+		rig.Contains(t, strings.ToLower(b.Run("parley", "unit", "read", "w")), "trust")
+		rig.Contains(t, b.Run("parley", "mail", "inbox"), "w is blocked")
+	})
+}

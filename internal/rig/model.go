@@ -1,0 +1,169 @@
+package rig
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Step is one answer of the scripted model.
+type Step struct {
+	Say string
+	// Run is a shell command to call, and Escalate asks to run it outside the sandbox.
+	Run      string
+	Escalate bool
+	// Tool is any other tool to call, with its Input. For Codex an MCP server's is
+	// NAMESPACE/NAME.
+	Tool  string
+	Input map[string]any
+	// Status is an HTTP error to give instead.
+	Status int
+	// Until holds the answer back while it is open.
+	Until chan struct{}
+	// From makes the step from the request that it answers.
+	From func(Request) Step
+}
+
+// Request is one that a harness has made.
+type Request struct {
+	Harness string
+	// New is the text since the model last spoke, and All is the whole request's.
+	New, All string
+	At       time.Time
+}
+
+type script struct {
+	harness, trigger string
+	steps            []Step
+}
+
+// Model is a model server that speaks each harness's wire format. Unless a script
+// says otherwise it answers OK.
+type Model struct {
+	URL string
+
+	mu       sync.Mutex
+	scripts  []script
+	queued   map[string][]Step
+	requests []Request
+}
+
+// NewModel starts one on loopback. A harness is known by the first part of its path.
+func NewModel(t testing.TB) *Model {
+	m := &Model{queued: map[string][]Step{}}
+	server := httptest.NewServer(m)
+	t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+		if all := m.Requests(""); t.Failed() && len(all) > 0 {
+			last := all[len(all)-1]
+			t.Logf("the last of %d requests, from %s: …%s", len(all), last.Harness, last.New[max(0, len(last.New)-900):])
+		}
+	})
+	m.URL = server.URL
+	return m
+}
+
+// On has the model take these steps, once, from the first request of a harness
+// whose new text holds the trigger.
+func (m *Model) On(harness, trigger string, steps ...Step) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.scripts = append(m.scripts, script{harness, trigger, steps})
+}
+
+// Requests lists those so far whose new text holds a phrase.
+func (m *Model) Requests(phrase string) []Request {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(m.requests), func(r Request) bool { return !strings.Contains(r.New, phrase) })
+}
+
+// Hears waits for a request whose new text holds a phrase.
+func (m *Model) Hears(t testing.TB, phrase string) Request {
+	t.Helper()
+	Eventually(t, "the model hears "+phrase, func() bool { return len(m.Requests(phrase)) > 0 })
+	return m.Requests(phrase)[0]
+}
+
+func (m *Model) next(r Request) (step Step, serial int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.requests = append(m.requests, r)
+	if i := slices.IndexFunc(m.scripts, func(s script) bool { return s.harness == r.Harness && strings.Contains(r.New, s.trigger) }); i >= 0 {
+		m.queued[r.Harness] = append(m.queued[r.Harness], m.scripts[i].steps...)
+		m.scripts = slices.Delete(m.scripts, i, i+1)
+	}
+	if step.Say = "OK"; len(m.queued[r.Harness]) > 0 {
+		step, m.queued[r.Harness] = m.queued[r.Harness][0], m.queued[r.Harness][1:]
+	}
+	return step, len(m.requests)
+}
+
+func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var body map[string]any
+	raw, _ := io.ReadAll(r.Body)
+	if json.Unmarshal(raw, &body) != nil || strings.Contains(r.URL.Path, "count") {
+		http.NotFound(w, r)
+		return
+	}
+	harness := strings.Split(r.URL.Path, "/")[1]
+	step, serial := Step{Say: "A title"}, 0
+	// A request with no tools is a harness's own, such as for a session's name.
+	if tools, _ := body["tools"].([]any); len(tools) > 0 && !strings.HasSuffix(r.URL.Path, ":generateContent") {
+		request := Request{harness, strings.Join(texts(sinceModel(body)), "\n"), strings.Join(texts(body), "\n"), time.Now()}
+		if step, serial = m.next(request); step.From != nil {
+			step = step.From(request)
+		}
+	}
+	if step.Until != nil {
+		select {
+		case <-step.Until:
+		case <-r.Context().Done():
+		}
+	}
+	if step.Status != 0 {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(step.Status)
+		fmt.Fprintf(w, `{"error":{"code":%d,"type":"error","message":"%[1]d %s"}}`, step.Status, http.StatusText(step.Status))
+		return
+	}
+	answer(w, r.URL.Path, step, fmt.Sprintf("call_%d_%d", serial, time.Now().UnixMicro()))
+}
+
+// sinceModel is the entries of a conversation after the model's last.
+func sinceModel(body map[string]any) (entries []any) {
+	for _, key := range []string{"messages", "input", "contents"} {
+		all, _ := body[key].([]any)
+		for _, entry := range all {
+			fields, _ := entry.(map[string]any)
+			if entries = append(entries, entry); fields["role"] == "assistant" || fields["role"] == "model" || fields["type"] == "function_call" {
+				entries = nil
+			}
+		}
+	}
+	return entries
+}
+
+func texts(value any) (all []string) {
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []any:
+		for _, item := range value {
+			all = append(all, texts(item)...)
+		}
+	case map[string]any:
+		for _, item := range value {
+			all = append(all, texts(item)...)
+		}
+	}
+	return all
+}

@@ -1,0 +1,117 @@
+package rig
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+type object = map[string]any
+
+func encode(v any) string {
+	encoded, _ := json.Marshal(v) // Only plain values are sent.
+	return string(encoded)
+}
+
+// answer writes a step in the wire format of the endpoint.
+func answer(w http.ResponseWriter, path string, s Step, id string) {
+	if strings.HasSuffix(path, ":generateContent") {
+		fmt.Fprint(w, encode(googleAnswer(Step{Say: `{"next_speaker":"user","reasoning":"done"}`})))
+		return
+	}
+	var events []object
+	switch {
+	case strings.HasSuffix(path, "/messages"):
+		events = anthropicEvents(s.calling("Bash", object{"command": s.Run}), id)
+	case strings.HasSuffix(path, "/responses"):
+		input := object{"cmd": s.Run, "yield_time_ms": 30000}
+		if s.Escalate {
+			input["sandbox_permissions"], input["justification"] = "require_escalated", "a test"
+		}
+		events = responsesEvents(s.calling("exec_command", input), id)
+	case strings.HasSuffix(path, "/completions"):
+		events = chatEvents(s.calling("bash", object{"command": s.Run, "description": "a test"}), id)
+	default:
+		events = []object{googleAnswer(s.calling("run_shell_command", object{"command": s.Run}))}
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, event := range events {
+		if event["type"] != nil {
+			fmt.Fprintf(w, "event: %s\n", event["type"])
+		}
+		fmt.Fprintf(w, "data: %s\n\n", encode(event))
+	}
+	if strings.HasSuffix(path, "/completions") {
+		fmt.Fprint(w, "data: [DONE]\n\n")
+	}
+}
+
+// calling turns a shell command into a call of the harness's tool for it.
+func (s Step) calling(shell string, input object) Step {
+	if s.Run != "" {
+		s.Tool, s.Input = shell, input
+	}
+	if s.Input == nil {
+		s.Input = object{}
+	}
+	return s
+}
+
+func anthropicEvents(s Step, id string) []object {
+	block, delta, reason := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": s.Say}, "end_turn"
+	if s.Tool != "" {
+		block, reason = object{"type": "tool_use", "id": id, "name": s.Tool, "input": object{}}, "tool_use"
+		delta = object{"type": "input_json_delta", "partial_json": encode(s.Input)}
+	}
+	usage := object{"input_tokens": 10, "output_tokens": 2}
+	return []object{
+		{"type": "message_start", "message": object{"id": "msg_" + id, "type": "message", "role": "assistant", "model": "mock", "content": []any{}, "usage": usage}},
+		{"type": "content_block_start", "index": 0, "content_block": block},
+		{"type": "content_block_delta", "index": 0, "delta": delta},
+		{"type": "content_block_stop", "index": 0},
+		{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": usage},
+		{"type": "message_stop"},
+	}
+}
+
+func responsesEvents(s Step, id string) []object {
+	item := object{"type": "message", "role": "assistant", "id": "msg_" + id, "content": []object{{"type": "output_text", "text": s.Say}}}
+	if s.Tool != "" {
+		item = object{"type": "function_call", "call_id": id, "name": s.Tool, "arguments": encode(s.Input)}
+		if namespace, name, ok := strings.Cut(s.Tool, "/"); ok {
+			item["namespace"], item["name"] = namespace, name
+		}
+	}
+	return []object{
+		{"type": "response.created", "response": object{"id": id}},
+		{"type": "response.output_item.done", "item": item},
+		{"type": "response.completed", "response": object{"id": id, "usage": object{"input_tokens": 10, "output_tokens": 2, "total_tokens": 12}}},
+	}
+}
+
+func chatEvents(s Step, id string) []object {
+	delta, reason := object{"role": "assistant", "content": s.Say}, "stop"
+	if s.Tool != "" {
+		call := object{"index": 0, "id": id, "type": "function", "function": object{"name": s.Tool, "arguments": encode(s.Input)}}
+		delta, reason = object{"role": "assistant", "tool_calls": []object{call}}, "tool_calls"
+	}
+	chunk := func(choice object) object {
+		choice["index"] = 0
+		return object{"id": id, "object": "chat.completion.chunk", "model": "mock", "choices": []object{choice}}
+	}
+	last := chunk(object{"delta": object{}, "finish_reason": reason})
+	last["usage"] = object{"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 12}
+	return []object{chunk(object{"delta": delta}), last}
+}
+
+func googleAnswer(s Step) object {
+	part := object{"text": s.Say}
+	if s.Tool != "" {
+		part = object{"functionCall": object{"name": s.Tool, "args": s.Input}}
+	}
+	return object{
+		"candidates":    []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
+		"usageMetadata": object{"promptTokenCount": 10, "candidatesTokenCount": 2, "totalTokenCount": 12},
+	}
+}
