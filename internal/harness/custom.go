@@ -44,11 +44,11 @@ func readPrompt(s screen.Screen, ready *regexp.Regexp) Sight {
 	if row < 0 || row >= len(s.Lines) {
 		return Sight{}
 	}
-	widest := 0
+	widest := s.Width
 	for _, line := range s.Lines {
 		widest = max(widest, utf8.RuneCountInString(line.Text))
 	}
-	// Going up from the cursor, a row as wide as any is the same line, wrapped.
+	// Going up from the cursor, a row that is full is the same line, wrapped.
 	for line := s.Lines[row].Text; line != ""; row-- {
 		// The screen keeps no space at the end of a row, though the prompt may.
 		spaced := line + " "

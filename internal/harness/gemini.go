@@ -67,6 +67,9 @@ func readGemini(s screen.Screen) Sight {
 	if !holdsCursor(s, top+1+first, top+1+end) || len(rows)-end >= maxFooter {
 		return Sight{}
 	}
+	if strings.HasPrefix(rows[first].Text[2:], " /") { // The rows below a command are its menu.
+		end = first + 1
+	}
 	box := inputBox{above: s.Lines[:top], input: typed(rows[first:end], rows[first].Text[1:2])}
 	if box.input == "Type your message or @path/to/file" {
 		box.input = ""

@@ -73,7 +73,10 @@ func parseOpenCodeHook(event Event, data []byte) (Call, error) {
 // the agent and the model.
 func readOpenCode(s screen.Screen) Sight {
 	bottom := screen.Last(s.Lines, func(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "╹▀") })
-	top := screen.Last(s.Lines[:max(bottom, 0)], func(text string) bool { return !strings.HasPrefix(strings.TrimSpace(text), "┃") }) + 1
+	// A menu of commands sits on top of it, with a bar down both sides.
+	top := screen.Last(s.Lines[:max(bottom, 0)], func(text string) bool {
+		return !strings.HasPrefix(strings.TrimSpace(text), "┃") || strings.HasPrefix(strings.TrimSpace(text), "┃ /") && strings.Count(text, "┃") > 1
+	}) + 1
 	if bottom-top < 2 || !holdsCursor(s, top, bottom) {
 		return dialog(s, "Permission required", "enter confirm")
 	}

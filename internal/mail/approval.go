@@ -10,7 +10,7 @@ import (
 // from one unit if asker is not zero.
 func Unanswered(tx *hub.Tx, asker unit.ID, limit int) ([]Message, error) {
 	return selection{
-		ids: `SELECT id FROM message WHERE action <> '' AND $1 IN (0, 0 + sender)
+		ids: `SELECT id FROM message WHERE action <> '' AND (sender = $1 OR $1 = 0)
 			AND NOT EXISTS (SELECT 1 FROM decision WHERE decision.request = message.id AND decision.request <> 0) ORDER BY id DESC LIMIT $2`,
 		args: hub.Args{asker, limit}, brief: true,
 	}.all(tx)

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/parley/parley/internal/screen"
 	"github.com/parley/parley/internal/text"
@@ -42,12 +41,12 @@ func (t tmux) run(ctx context.Context, server, stdin string, args ...string) (st
 	var stderr bytes.Buffer
 	cmd.Env, cmd.Stderr = t.env, &stderr
 	// The client hands its streams to the server, and a frozen one keeps them.
-	cmd.WaitDelay = 100 * time.Millisecond
+	cmd.WaitDelay = patience
 	if stdin != "" {
 		cmd.Stdin = strings.NewReader(stdin)
 	}
 	out, err := cmd.Output()
-	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+	if err == nil {
 		return strings.TrimSuffix(string(out), "\n"), nil
 	}
 	said := strings.TrimSpace(stderr.String())
@@ -123,24 +122,29 @@ const (
 	tmuxShown   = "#{&&:#{pane_active},#{window_active_clients}}"
 )
 
-func isBound(p Pane) string { return "#{==:#{pane_id}/#{@parley}," + p.ID + "/" + p.Token + "}" }
+func isBound(p Pane) string { return "#{&&:#{@parley},#{==:#{@parley}," + p.Token + "}}" }
 
 func (t tmux) look(ctx context.Context, p Pane) (View, error) {
 	out, err := t.run(ctx, p.Server, "",
-		"display-message", "-p", "-t", p.ID, isBound(p)+" #{pane_pid} #{pane_dead} "+tmuxNoInput+" #{cursor_y} #{pane_title}", ";",
+		"display-message", "-p", "-t", p.ID, isBound(p)+" #{pane_pid} #{pane_dead} "+tmuxNoInput+" #{cursor_y} #{pane_width} #{pane_title}", ";",
 		"capture-pane", "-p", "-e", "-t", p.ID)
 	if err != nil {
 		return View{}, err
 	}
 	facts, rows, _ := strings.Cut(out, "\n")
-	f := strings.SplitN(facts, " ", 6)
-	if len(f) < 6 || f[0] != "1" {
+	f := strings.SplitN(facts, " ", 7)
+	if len(f) < 7 || f[0] != "1" {
 		return View{}, ErrGone
 	}
 	view := View{Screen: screen.Parse(rows), Dead: f[2] == "1", NoInput: f[3] == "1"}
+	if view.Dead { // tmux's own word of that may have pushed the program's off the screen.
+		rows, _ = t.run(ctx, p.Server, "", "capture-pane", "-p", "-S", "-20", "-t", p.ID)
+		view.Screen = screen.Parse(rows)
+	}
 	view.PID, _ = strconv.Atoi(f[1])
 	view.Cursor, _ = strconv.Atoi(f[4])
-	view.Title = f[5]
+	view.Width, _ = strconv.Atoi(f[5])
+	view.Title = f[6]
 	return view, nil
 }
 

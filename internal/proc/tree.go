@@ -17,7 +17,7 @@ func Run(cmd *exec.Cmd) error {
 	cmd.Env = append(cmd.Environ(), mark)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = 200 * time.Millisecond // for a child that keeps the output open
+	cmd.WaitDelay = 3 * time.Second // for a child that keeps the output open
 	if err := cmd.Start(); err != nil {
 		return err
 	}

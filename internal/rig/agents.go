@@ -151,7 +151,7 @@ func (b *Box) TrustCodexHooks() {
 	b.T.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	server := b.Command(ctx, "sh", "-c", "exec codex app-server")
+	server := b.Command(ctx, "codex", "app-server")
 	requests, err := server.StdinPipe()
 	Must(b.T, err)
 	answers, err := server.StdoutPipe()

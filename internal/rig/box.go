@@ -43,6 +43,7 @@ func NewBox(t testing.TB) *Box {
 	}
 	path := bin + ":" + Tools()
 	b.Env = []string{"HOME=" + b.Home, "PATH=" + path, "TMPDIR=" + tmp, "TMUX_TMPDIR=" + tmp, "LANG=C.UTF-8", "SHELL=/bin/sh", "TERM=xterm-256color"}
+	b.Env = append(b.Env, "GORACE=halt_on_error=1 atexit_sleep_ms=0") // for a build with the race detector
 	b.Write("~/.profile", "export PATH="+path+"\n") // A login shell would take the system's.
 	b.Write("~/.gitconfig", "[user]\nname = Test\nemail = test@example.org\n[init]\ndefaultBranch = main\n")
 	t.Cleanup(func() {
@@ -135,6 +136,9 @@ func (b *Box) Read(name string) string {
 
 // Command prepares a program of the box.
 func (b *Box) Command(ctx context.Context, argv ...string) *exec.Cmd {
+	if slices.Contains(Agents, argv[0]) {
+		argv[0] = b.Path("~/../bin/" + argv[0])
+	}
 	argv = slices.Concat(b.Prefix, argv)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = b.Dir, b.Env, time.Second
@@ -156,6 +160,11 @@ func (r Result) String() string { return fmt.Sprintf("exit %d\n%s%s", r.Code, r.
 func (b *Box) Try(argv ...string) Result {
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	defer cancel()
+	return b.TryUntil(ctx, argv...)
+}
+
+// TryUntil is Try that kills the program when ctx ends. Its code is then -1.
+func (b *Box) TryUntil(ctx context.Context, argv ...string) Result {
 	var stdout, stderr bytes.Buffer
 	cmd := b.Command(ctx, argv...)
 	if cmd.Stdout, cmd.Stderr = &stdout, &stderr; b.terminal {

@@ -91,6 +91,9 @@ func Build(name, dir string) func(tools string) error {
 	return func(tools string) error {
 		cmd := exec.Command("go", "build", "-ldflags=-s -w", "-buildvcs=false", "-o", filepath.Join(tools, name), "github.com/parley/parley/"+dir)
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+		if os.Getenv("PARLEY_RACE") != "" {
+			cmd.Env = append(cmd.Env, "CGO_ENABLED=1", "GOFLAGS=-race")
+		}
 		if out, err := cmd.CombinedOutput(); err != nil {
 			return errors.New(string(out))
 		}
@@ -156,4 +159,12 @@ func Must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// Source reads a file of the repository.
+func Source(t testing.TB, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	Must(t, err)
+	return string(content)
 }

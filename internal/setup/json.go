@@ -186,9 +186,12 @@ func cut[T any](items []T, i int, closing *hujson.Extra, around func(*T) (before
 	next := closing
 	if i+1 < len(items) {
 		next, _ = around(&items[i+1])
-	} else if i > 0 && *after == nil { // There was no trailing comma, and is to be none.
-		_, last := around(&items[i-1])
-		*closing, *last = slices.Concat(*last, *closing), nil
+	} else if i > 0 { // A trailing comma stays, and so does the lack of one.
+		if _, last := around(&items[i-1]); *after == nil {
+			*closing, *last = slices.Concat(*last, *closing), nil
+		} else {
+			*last = append(hujson.Extra{}, *last...)
+		}
 	}
 	if len(bytes.TrimSpace(*before)) > 0 {
 		*next = slices.Concat(*before, *next)

@@ -3,6 +3,7 @@ package wake
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -42,7 +43,7 @@ func (w Waker) Launch(ctx context.Context, u unit.Unit, l harness.Launch, open f
 	}
 	view, err := t.Pane.Look(ctx)
 	if err != nil {
-		return t.Unit, errors.New("it exited at once")
+		return t.Unit, fmt.Errorf("it exited at once: %w", err)
 	}
 	t.Process = proc.Of(view.PID)
 	err = w.Hub.Write(ctx, func(tx *hub.Tx) error {

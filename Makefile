@@ -1,0 +1,60 @@
+export CGO_ENABLED := 0
+
+PREFIX ?= $(HOME)/.local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unreleased)
+LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
+FUZZTIME ?= 20s
+
+.PHONY: build install demo test test-agents test-race stress fuzz lint bench screens docs dist
+
+build:
+	go build -ldflags '-s -w -X github.com/parley/parley/internal/cli.version=$(VERSION)' -o bin/parley ./cmd/parley
+
+install: build
+	mkdir -p $(PREFIX)/bin
+	install bin/parley $(PREFIX)/bin/parley
+
+demo: build
+	@PATH="$(CURDIR)/bin:$$PATH" examples/demo.sh
+
+test:
+	@scripts/need
+	go test ./internal/...
+	@# With no package named, go test passes on the word of what had to be skipped.
+	cd e2e && go test -timeout 20m -install
+
+test-agents:
+	@scripts/need
+	cd e2e/agents && go test -tags agents -timeout 60m
+
+# The binary under test is built with the race detector too.
+test-race:
+	cd e2e && CGO_ENABLED=1 PARLEY_RACE=1 go test -race -timeout 20m -run 'Scripts/sqlite/(pane|dispatch|spar|hook)|MCP|Top|Authority'
+
+stress:
+	cd e2e && PARLEY_REPEATS=full go test -v -timeout 60m -run 'TestStress'
+
+fuzz:
+	@for dir in harness hook role setup spar; do \
+		for target in $$(go test -list '^Fuzz' ./internal/$$dir | grep '^Fuzz'); do \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) ./internal/$$dir || exit; \
+		done; \
+	done
+
+lint:
+	go vet -tags agents ./...
+	$(shell command -v golangci-lint || echo go run $(LINTER)) run
+	go run ./cmd/manual | diff -u docs/commands.md -
+
+bench:
+	@scripts/need
+	@go run ./bench $(PARTS)
+
+screens:
+	cd e2e/agents && go test -tags agents -run TestScreens -record-to $(CURDIR)/internal/harness/testdata
+
+docs:
+	go run ./cmd/manual >docs/commands.md
+
+dist:
+	scripts/dist dist $(VERSION)

@@ -1,0 +1,14 @@
+// Append is the floor F: a Go program that appends 300 bytes to a file, and syncs.
+package main
+
+import "os"
+
+func main() {
+	file, err := os.OpenFile(os.Args[1], os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err == nil {
+		_, err = file.Write(make([]byte, 300))
+	}
+	if err != nil || file.Sync() != nil {
+		os.Exit(1)
+	}
+}

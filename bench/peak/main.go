@@ -1,0 +1,18 @@
+// Peak runs a program, and prints its peak memory in KiB on Linux. A child's count
+// begins at its parent's, so the parent has to be small.
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+func main() {
+	cmd := exec.Command(os.Args[1], os.Args[2:]...)
+	if cmd.Stdin = os.Stdin; cmd.Run() != nil {
+		os.Exit(1)
+	}
+	fmt.Println(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+}

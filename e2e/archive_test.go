@@ -1,0 +1,88 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/rig"
+)
+
+// fill gives a hub something of every kind.
+func fill(b *rig.Box) {
+	b.Parley("unit", "register", "--standing", "--handle", "Zoë")
+	b.Run("parley", "run", "--handle", "job", "--", "parley", "report", "--action", "deploy", "--target", "prod", "--body", "Größe <b> "+strings.Repeat("long ", 2000))
+	b.Person().Parley("decision", "approve", "m1")
+	b.As("job").Parley("event", "append", "--type", "phase.changed", "--task", "T", "--data", `{"phase":"build"}`)
+	b.As("job").Parley("report", "--body", "a marigold", "--key", "k")
+	b.Run("fire", "s", "UserPromptSubmit")
+	b.Run("fire", "s", "SessionEnd")
+}
+
+// isWhole checks a hub that fill has filled.
+func isWhole(b *rig.Box) {
+	b.Parley("hub", "check").Want(b.T, "units=3", "messages=3")
+	b.Person().Parley("mail", "search", "marigold").Want(b.T, "messages.0.id=m3", "messages.0.unread=true")
+	b.Person().Parley("mail", "search", "größe").Want(b.T, "messages.0.target=prod")
+	b.Parley("decision", "show", "d1").Want(b.T, "holder=job")
+	b.Unit("job").Want(b.T, "phase=build", "unread=1")
+	b.As("job").Parley("report", "--body", "again", "--key", "k").Want(b.T, "id=m3")
+}
+
+func TestExportAndImport(t *testing.T) {
+	b := rig.NewBox(t)
+	fill(b)
+	export := b.Run("parley", "hub", "export")
+	b.Given(export).Exits(4, "parley", "hub", "import")
+	for _, engine := range []string{"postgres", "sqlite"} {
+		b = b.On(engine)
+		lines := strings.SplitAfter(export, "\n")
+		for _, broken := range []string{
+			export[:len(export)/2], strings.Join(lines[:len(lines)-1], ""), strings.Join(lines[1:], ""), export + "\n" + export,
+			strings.Replace(export, `"unread":1`, `"unread":2`, 1), strings.Replace(export, `"table":"event"`, `"table":"parley"`, 1),
+			strings.Replace(export, `"id":2`, `"id":1`, 1), strings.Replace(export, `"id":2`, `"id":"2"`, 1),
+		} {
+			b.Given(broken).Exits(2, "parley", "hub", "import")
+		}
+		b.Given("\ufeff" + strings.ReplaceAll(export, "\n", "\r\n")).Parley("hub", "import")
+		if again := b.Run("parley", "hub", "export"); again != export {
+			t.Fatalf("on %s it became:\n%s", engine, again)
+		}
+		isWhole(b)
+	}
+}
+
+func TestPruneKeepsWhatIsOpen(t *testing.T) {
+	rig.OnBothEngines(t, func(t *testing.T, b *rig.Box) {
+		fill(b)
+		b.As("job").Parley("mail", "ack", "m2")
+		b.Parley("hub", "prune", "--older-than", "1d").Want(t, "messages=0", "events=0")
+		b.Parley("hub", "prune", "--older-than", "0s").Want(t, "messages=1", "decisions=0")
+		b.Person().Parley("mail", "inbox").Want(t, "total=2", "unread=1")
+		b.As("job").Parley("mail", "search", "approved").Want(t, "messages.0=")
+		b.As("job").Parley("decision", "use", "d1", "--action", "deploy", "--target", "prod")
+		b.Parley("report", "--body", "b").Want(t, "id=m4")
+		b.Parley("hub", "check")
+	})
+}
+
+var keep = flag.Bool("keep-hub", false, "write this release's hub into testdata")
+
+// Every format that has been released stays in testdata, as fill left it.
+func TestReleasedHubsOpen(t *testing.T) {
+	if *keep {
+		b := rig.NewBox(t)
+		b.Prefix = []string{"unshare", "--uts", "sh", "-c", `hostname example && exec "$@"`, "sh"}
+		fill(b)
+		b.SQL(`UPDATE unit SET dir = '/src/app', process = '', runner = ''`)
+		rig.Must(t, os.CopyFS(fmt.Sprint("testdata/hubs/", hub.Format()), os.DirFS(b.Hub)))
+	}
+	for format := 1; format <= hub.Format(); format++ {
+		b := rig.NewBox(t)
+		rig.Must(t, os.CopyFS(b.Hub, os.DirFS(fmt.Sprint("testdata/hubs/", format))))
+		isWhole(b)
+	}
+}

@@ -1,0 +1,161 @@
+package e2e
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/skills"
+)
+
+func TestMCP(t *testing.T) {
+	rig.OnBothEngines(t, func(t *testing.T, b *rig.Box) {
+		b.Parley("unit", "register", "--standing", "--handle", "me")
+		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: b.Command(t.Context(), "parley", "mcp")}, nil)
+		rig.Must(t, err)
+		defer session.Close()
+		call := func(name string, arguments object) rig.JSON {
+			t.Helper()
+			result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: arguments})
+			rig.Must(t, err)
+			answer := rig.ParseJSON(result.Content[0].(*mcp.TextContent).Text)
+			if result.IsError != (answer.Text("error") != "") {
+				t.Fatalf("%s: %v", name, result.Content[0])
+			}
+			return answer
+		}
+		// With nothing in its environment it is still no shell.
+		call("mail_inbox", object{"owner": "me"}).Want(t, "error.code=refused")
+		// This process is the harness: the parent of the hook and of the server.
+		b.Run("fire", "s", "UserPromptSubmit")
+		call("who", nil).Want(t, "you=app-claude-1")
+		call("report", object{"body": "Tested.", "action": "deploy", "target": "prod"}).Want(t, "id=m1", "deliveries.0.to=me")
+		b.Person().Parley("decision", "approve", "m1")
+		call("mail_read", nil).Want(t, "id=m2", "unread=true")
+		call("decision_use", object{"id": "d1", "action": "deploy", "target": "prod"}).Want(t, "state=spent")
+		call("decision_use", object{"id": "d1", "action": "deploy", "target": "prod"}).Want(t, "error.code=conflict")
+		call("mail_send", object{"reply_to": "m2", "body": "Deployed."}).Want(t, "thread=m1", "deliveries.0.to=me")
+		call("mail_send", object{"to": []string{"mee"}, "body": "b"}).Want(t, "error.code=not-found")
+		call("mail_ack", object{"ids": []string{"m2"}}).Want(t, "acked.0=m2")
+		call("mail_inbox", nil).Want(t, "total=1", "unread=0")
+		call("mail_inbox", object{"search": "deployed"}).Want(t, "messages.0.id=m3")
+		call("mail_read", object{"thread": "m1"}).Want(t, "messages.2.body=Deployed.")
+		call("status", nil).Want(t, "units.0.state=busy")
+		call("events", object{"type": "decision.changed", "limit": 1}).Want(t, "events.0.data.step=spent")
+	})
+}
+
+func TestTop(t *testing.T) {
+	b := rig.NewBox(t)
+	b.Write("~/.config/parley/config.toml", standIns)
+	pane := b.Pane("env", "NO_COLOR=1", "parley", "top")
+	b.Run("tmux", "resize-window", "-t", pane, "-x", "80", "-y", "24")
+	press := func(keys ...string) { b.Run(append([]string{"tmux", "send-keys", "-t", pane}, keys...)...) }
+	b.Sees(pane, "there is no standing owner")
+	b.Sees(pane, "parley unit spawn")
+
+	// It follows the hub, puts requests first, and is not disturbed by their text.
+	b.Parley("unit", "register", "--standing", "--handle", "me")
+	b.Parley("unit", "spawn", "--harness", "bot", "--handle", "w")
+	w := b.As("w")
+	w.Parley("report", "--report-to", "me", "--action", "deploy", "--target", "prod", "--body", "Tested.")
+	w.Parley("mail", "send", "--to", "me", "--body", "\x1b[2J\x1b]0;pwned\a東京 "+strings.Repeat("wide ", 60)+"\n> APPROVE? marigold")
+	b.Sees(pane, "2 unread")
+	if shown := b.Screen(pane); !regexp.MustCompile(`\A── Inbox of me.*\n> APPROVE\? m1 .*deploy prod\n  unread +m2 .*\\x1b\[2J.*…\n── Units`).MatchString(shown) || strings.Count(shown, "\n") != 23 {
+		t.Fatalf("the screen is:\n%s", shown)
+	}
+	press("y")
+	b.Sees(pane, "Approve m1?")
+	press("Enter")
+	b.Sees(pane, "d1 is live; told w")
+	w.Parley("decision", "use", "d1", "--action", "deploy", "--target", "prod")
+
+	b.Sees(pane, "> unread   m2")
+	press("Enter")
+	b.Sees(pane, "| > APPROVE? marigold")
+	press("r", "Thanks, noted.", "Enter")
+	b.Sees(pane, "0 unread")
+	w.Parley("mail", "inbox", "--thread", "m2").Want(t, "messages.0.body=Thanks, noted.", "messages.0.from=me")
+
+	w.Parley("report", "--report-to", "me", "--action", "drop", "--target", "db", "--body", "Sure?")
+	b.Sees(pane, "APPROVE? m5")
+	press("k", "k", "n")
+	b.Sees(pane, "Deny m5?")
+	press("Enter")
+	b.Sees(pane, "d2 is denied")
+	w.Parley("mail", "send", "--to", "me", "--body", "fyi")
+	b.Sees(pane, "unread   m7")
+	press("k", "k", "k", "a")
+	b.Sees(pane, "acked m7")
+	press("/", "marigold", "Enter")
+	b.Sees(pane, "Search: marigold ─")
+	b.Sees(pane, ">          m2")
+	press("Tab", "Enter")
+	b.Sees(pane, "to see it: tmux")
+	press("q")
+	rig.Eventually(t, "it has quit", func() bool { return b.Try("tmux", "has-session", "-t", pane).Code != 0 })
+}
+
+// Every command that a skill shows is run, in a world where it should succeed.
+func TestSkills(t *testing.T) {
+	rig.Need(t, "tmux", "tmux")
+	for _, skill := range skills.All("1.2.3") {
+		t.Run(skill.Name, func(t *testing.T) {
+			if !regexp.MustCompile(`\A---\nname: `+skill.Name+`\ndescription: [^\n:]{1,1000}\n(?s).*version: "1.2.3"`).MatchString(skill.Text) || len(strings.Fields(skill.Text)) >= 500 {
+				t.Fatal("it is not a valid skill of under 500 words")
+			}
+			b := skillWorld(t, skill.Name)
+			ticket := ""
+			for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(skill.Text, -1) {
+				for line := range strings.Lines(strings.TrimSpace(block[1])) {
+					line = strings.NewReplacer("--owner NAME", "--owner me", "NAME", "lead", "CHILD", "kid", "TICKET", ticket).Replace(line)
+					for phrase, prompt := range map[string]string{"issue": "deploy staging", "approve": "approve m1"} {
+						if strings.Contains(line, "decision "+phrase) {
+							b.Run("fire", "s", "UserPromptSubmit", `"prompt":"`+prompt+`"`)
+						}
+					}
+					if strings.Contains(line, "decision relay") { // The first is spent by now.
+						line = strings.Replace(line, "d1", "d2", 1)
+					}
+					ticket = regexp.MustCompile(`spar1\.\S+`).FindString(b.Run("inside", "s", "sh", "-c", line))
+				}
+			}
+		})
+	}
+}
+
+func skillWorld(t *testing.T, skill string) *rig.Box {
+	b := rig.NewBox(t).Repo()
+	b.Write("~/.config/parley/config.toml", standIns)
+	b.Write("~/../bin/codex", `#!/bin/sh
+cat >/dev/null
+echo '{"type":"item.completed","item":{"type":"agent_message","text":"It may not stop."}}'
+echo '{"type":"turn.completed"}'
+`)
+	for name, content := range map[string]string{
+		"retry.go": "\n\nfor attempt := range maxAttempts {\n", "context.md": "c", "brief.md": "b", "prompt.txt": "deploy staging\n",
+		".agents/agents/judge.md": "---\nharness: codex\n---\nJudge.\n",
+	} {
+		b.Write(name, content)
+	}
+	b.Parley("unit", "register", "--standing", "--handle", "me")
+	b.Run("fire", "s", "UserPromptSubmit")
+	b.Parley("unit", "rename", "app-claude-1", "lead")
+	b.Run("parley", "run", "--handle", "job", "--", "parley", "report", "--report-to", map[bool]string{true: "lead", false: "me"}[skill == "parley-mail"],
+		"--action", "prune", "--target", "cache", "--body", "b")
+	if skill == "parley-relay" {
+		b.Person().Parley("decision", "issue", "--to", "lead", "--action", "deploy", "--target", "staging", "--words", "Go.")
+		b.Run("inside", "s", "parley", "unit", "spawn", "--harness", "bot", "--handle", "kid")
+	}
+	return b
+}
+
+func TestDemo(t *testing.T) {
+	rig.Need(t, "tmux", "tmux")
+	b := rig.NewBox(t)
+	b.Write("demo.sh", rig.Source(t, "../examples/demo.sh"))
+	rig.Contains(t, b.Run("./demo.sh"), "pruning, as agreed", "(taken)", "d1 is spent", "outcome: converged", "committed ")
+}

@@ -1,0 +1,238 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/parley/parley/internal/rig"
+)
+
+func needNamespaces(t *testing.T) {
+	if !rig.Namespaced() {
+		rig.Skip(t, "it needs namespaces of its own; run it as root")
+	}
+}
+
+func TestAFullOrReadOnlyDisk(t *testing.T) {
+	needNamespaces(t)
+	b := rig.NewBox(t)
+	b.Run("sh", "-c", "mkdir disk && mount -t tmpfs -o size=1m none disk")
+	t.Cleanup(func() { b.Try("umount", "disk") })
+	b = b.At(b.Path("disk/hub"))
+	b.Parley("unit", "register", "--standing", "--handle", "me")
+	b.Parley("report", "--body", "kept")
+	b.Try("sh", "-c", "cat /dev/zero > disk/filler")
+	r := b.Exits(1, "parley", "report", "--body", strings.Repeat("precious ", 9000))
+	rig.Contains(t, r.Stderr, "full")
+	rig.Contains(t, r.Stdout, "precious")
+	b.Run("sh", "-c", "rm disk/filler; mount -o remount,ro disk")
+	rig.Contains(t, b.Exits(1, "parley", "mail", "ack", "m1", "--owner", "me").Stderr, "cannot write the hub")
+	b.Run("mount", "-o", "remount,rw", "disk")
+	b.Person().Parley("mail", "inbox").Want(t, "total=1", "unread=1")
+	b.Parley("hub", "check")
+}
+
+func TestADamagedHubIsReportedAndLeftAlone(t *testing.T) {
+	for name, damage := range map[string]string{
+		"overwritten": "yes | head -c 9000 > hub.db; rm hub.db-*",
+		"emptied":     ": > hub.db",
+		"deleted":     "rm hub.db",
+		"cut short":   "truncate -s 3000 hub.db; rm hub.db-*",
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := rig.NewBox(t)
+			b.Parley("unit", "register", "--standing", "--handle", "me")
+			b.Given(strings.Repeat("x ", 200000)).Parley("report", "--body-file", "-")
+			b.In(b.Hub).Run("sh", "-c", damage)
+			before := b.Read(b.Hub + "/hub.db")
+			rig.Contains(t, b.Exits(1, "parley", "report", "--body", "b").Stderr, "is damaged")
+			rig.Contains(t, b.Exits(1, "parley", "hub", "check").Stderr, "is damaged")
+			if b.Read(b.Hub+"/hub.db") != before {
+				t.Fatal("it was changed")
+			}
+		})
+	}
+}
+
+func TestAHubThatIsWrongOrNewer(t *testing.T) {
+	rig.OnBothEngines(t, func(t *testing.T, b *rig.Box) {
+		b.Parley("unit", "register", "--standing", "--handle", "me")
+		b.Parley("report", "--body", "b")
+		b.SQL(`UPDATE tally SET unread = 7`)
+		rig.Contains(t, b.Exits(1, "parley", "hub", "check").Stderr, "mailbox counts that are wrong")
+		b.SQL(`UPDATE parley SET format = 999`)
+		rig.Contains(t, b.Exits(1, "parley", "report", "--body", "b").Stderr, "newer than this parley")
+	})
+}
+
+func TestAHubIsPrivate(t *testing.T) {
+	b := rig.NewBox(t)
+	b.Run("sh", "-c", "umask 0; parley unit register --handle w")
+	if open := b.Run("find", b.Hub, "-perm", "/077"); open != "" {
+		t.Fatalf("others can use %s", open)
+	}
+}
+
+func TestADatabaseThatDoesNotAnswer(t *testing.T) {
+	mute, err := net.Listen("tcp", "127.0.0.1:0")
+	rig.Must(t, err)
+	b := rig.NewBox(t).At("postgres://me:hunter2@" + mute.Addr().String() + "/hub")
+	hook := b.Given(`{"session_id":"s"}`).Exits(0, "parley", "hook", "claude", "Stop")
+	rig.Contains(t, hook.Stderr, "within a second")
+	mute.Close()
+	for _, r := range []rig.Result{
+		b.Exits(6, "parley", "mail", "send", "--to", "w", "--body", "b"),
+		b.At("postgres://me:hunter2@[/hub").Exits(2, "parley", "unit", "who"),
+		b.Exits(1, "parley", "doctor"),
+	} {
+		if strings.Contains(r.String(), "hunter2") {
+			t.Errorf("the password is in: %s", r)
+		}
+	}
+}
+
+// The hub's times are moved, which to parley is the clock moving the other way.
+func TestAClockThatJumps(t *testing.T) {
+	rig.Need(t, "tmux", "tmux")
+	for _, jump := range []string{"+ 86400000 * 400", "- 86400000 * 400"} {
+		b := rig.NewBox(t)
+		b.Write("~/.config/parley/config.toml", standIns)
+		b.Parley("unit", "spawn", "--harness", "bot", "--handle", "w")
+		b.Parley("mail", "send", "--to", "w", "--body", "before")
+		b.SQL(fmt.Sprintf(`UPDATE message SET sent_at = sent_at %[1]s; UPDATE unit SET since = since %[1]s;
+			UPDATE ring SET made = made %[1]s, ended = ended %[1]s, taken = taken %[1]s`, jump))
+		b.Parley("mail", "send", "--to", "w", "--body", "after").Want(t, "deliveries.0.rung=true")
+		b.As("w").Parley("mail", "inbox").Want(t, "messages.0.body=before", "messages.1.body=after")
+		b.Unit("w").Want(t, "state=idle")
+	}
+}
+
+// Each limit is met far over with a cap on memory, which a whole read would break.
+func TestLimitsHoldUnderACapOnMemory(t *testing.T) {
+	b := rig.NewBox(t).Repo()
+	b.Write("~/.config/parley/config.toml", standIns)
+	for code, commands := range map[int][]string{0: {"hook claude Stop"}, 2: {
+		"report --body-file -", "mail send --to w --body-file -", "event append --type x.y --data-file -", "unit spawn --harness bot --brief-file -",
+		"dispatch --harness fake --brief-file -", "spar --with fake --context-file -", "spar --with fake --file /dev/stdin", "hub import",
+	}} {
+		for _, command := range commands {
+			b.Exits(code, "sh", "-c", "ulimit -d 400000; yes | tr -d '\\n' | timeout 20 parley "+command)
+		}
+	}
+}
+
+func TestKeysGoOnlyWhereTheyAreSafe(t *testing.T) {
+	rig.Need(t, "tmux", "tmux")
+	// The bot reads its first line as usual, and then misbehaves.
+	start := func(t *testing.T, then string) (*rig.Box, string) {
+		b := rig.NewBox(t)
+		b.Write("~/.config/parley/config.toml", "[harness.odd]\ninteractive = ['sh', '"+b.Path("odd")+"']\nready = '^bot> $'\n")
+		b.Write("odd", "printf 'bot> '; read -r first\n"+then+"\n")
+		pane := b.Parley("unit", "spawn", "--harness", "odd", "--handle", "w").Text("pane")
+		return b, pane
+	}
+	refuses := func(b *rig.Box, pane, why string) {
+		b.T.Helper()
+		before := b.Screen(pane)
+		rig.Contains(b.T, b.Exits(6, "parley", "unit", "nudge", "w", "-m", "hello").Stderr, why)
+		b.Parley("mail", "send", "--to", "w", "--body", "b").Want(b.T, "deliveries.0.rung=false")
+		if after := b.Screen(pane); after != before {
+			b.T.Fatalf("a key was sent:\n%s", after)
+		}
+	}
+	t.Run("an unknown screen", func(t *testing.T) {
+		b, pane := start(t, "printf 'Delete everything? [Y/n] '; read -r answer")
+		b.Sees(pane, "[Y/n]")
+		refuses(b, pane, "no input box")
+	})
+	t.Run("a pane whose id has been reused", func(t *testing.T) {
+		b, pane := start(t, "trap '' HUP; printf 'bot> '; sleep 20")
+		b.Run("tmux", "kill-server")
+		rig.Eventually(t, "the server has gone", func() bool { return strings.Contains(b.Try("tmux", "ls").Stderr, "no server running") })
+		if b.Pane("bot") != pane {
+			t.Fatal("the id was not reused")
+		}
+		b.Sees(pane, "bot>")
+		refuses(b, pane, "gone")
+		b.Exits(6, "parley", "unit", "focus", "w")
+		b.Exits(6, "parley", "unit", "close", "w")
+		b.Sees(pane, "bot>")
+	})
+	t.Run("a shell that an agent has left, or frozen under", func(t *testing.T) {
+		b := rig.NewBox(t)
+		// It passes for Gemini CLI, whose commands are told no session id.
+		b.Write("~/../bin/gemini", "#!/bin/sh\necho $$ > ~/pid; GEMINI_CLI=1 parley unit register --handle w; read -r line\n")
+		pane := b.Pane("sh", "-i")
+		b.Run("tmux", "send-keys", "-t", pane, "gemini", "Enter")
+		b.Sees(pane, "registered w")
+		b.Run("sh", "-c", "kill -STOP $(cat ~/pid)")
+		b.Sees(pane, "Stopped")
+		refuses(b, pane, "suspended")
+		b.Run("sh", "-c", "kill -KILL $(cat ~/pid)")
+		b.Becomes("w", "exited")
+		refuses(b, pane, "exited")
+		b.Parley("unit", "close", "w")
+		b.Sees(pane, "Stopped")
+	})
+	t.Run("an Enter that is swallowed", func(t *testing.T) {
+		b, pane := start(t, "stty igncr; printf 'bot> '; read -r line; echo \"$line\" > ~/got; printf 'bot> '; sleep 20")
+		rig.Eventually(t, "it is ready", func() bool { return strings.HasSuffix(b.Screen(pane), "bot>") })
+		b.Parley("mail", "send", "--to", "w", "--body", "b").Want(t, "deliveries.0.rung=false", "deliveries.0.status=failed")
+		b.Exits(6, "parley", "unit", "nudge", "w", "-m", "glued on")
+		// The line that is there is submitted later, and is not pasted again.
+		b.Run("sh", "-c", "stty -igncr < $(tmux display -p -t "+pane+" '#{pane_tty}')")
+		b.Parley("mail", "send", "--to", "w", "--body", "b").Want(t, "deliveries.0.rung=true")
+		rig.Eventually(t, "the line is read", func() bool { return b.Read("~/got") != "" })
+		if got := b.Read("~/got"); strings.Count(got, "[parley]") != 1 {
+			t.Fatalf("it got %q", got)
+		}
+	})
+	t.Run("a dialog that opens after the paste", func(t *testing.T) {
+		b, pane := start(t, "stty -icanon -echo; printf 'bot> '; head -c 1 >/dev/null; printf '\\nAllow? '; read -r answer; touch ~/allowed")
+		rig.Eventually(t, "it is ready", func() bool { return strings.HasSuffix(b.Screen(pane), "bot>") })
+		b.Exits(6, "parley", "unit", "nudge", "w", "-m", "hello")
+		if _, err := os.Stat(b.Path("~/allowed")); err == nil {
+			t.Fatal("the dialog was answered")
+		}
+	})
+}
+
+func TestAParentIsToldOfItsChild(t *testing.T) {
+	rig.Need(t, "tmux", "tmux")
+	b := rig.NewBox(t)
+	// A stand-in for Claude Code that fires the hooks that it is told to, by file.
+	b.Write("~/../bin/claude", `#!/bin/sh
+for prompt; do :; done
+fire s UserPromptSubmit "\"prompt\":\"$prompt\""
+while sleep 0.01; do [ ! -e ~/next ] || { . ~/next; rm ~/next; }; done
+`)
+	then := func(script string) {
+		b.Run("sh", "-c", `echo "$0" > ~/new; mv ~/new ~/next; while [ -e ~/next ]; do sleep 0.01; done`, script)
+	}
+	b.Write("~/.config/parley/config.toml", `notify = ["sh", "-c", "echo $0 >> ~/notified"]`)
+	b.Parley("unit", "register", "--handle", "lead")
+	lead := b.As("lead")
+	lead.Parley("unit", "spawn", "--harness", "claude", "--handle", "w", "--brief", "Work.").Want(t, "state=busy")
+	then(`fire s PermissionRequest '"tool_name":"Bash"'; fire s PostToolUse`)
+	then(`fire s Stop '"last_assistant_message":"I think I am done."'; fire s UserPromptSubmit; fire s Stop; fire s SessionEnd`)
+	lead.Parley("mail", "inbox").Want(t, "total=3", "messages.0.notice=blocked", "messages.1.notice=quiet",
+		"messages.1.body=Its last message:\nI think I am done.", "messages.2.notice=exited", "messages.2.thread=m1")
+	rig.Eventually(t, "notify is run", func() bool { return b.Read("~/notified") == "w is blocked: permission to use Bash\n" })
+}
+
+func TestASpawnThatIsInterruptedLeavesNothing(t *testing.T) {
+	b := rig.NewBox(t).Repo()
+	b.Write("~/.config/parley/config.toml", standIns)
+	spawn := b.Command(context.Background(), "parley", "unit", "spawn", "--harness", "bot", "--worktree", "--setup", "touch ~/began; sleep 60")
+	rig.Must(t, spawn.Start())
+	rig.Eventually(t, "the set-up begins", func() bool { return b.Try("test", "-e", b.Path("~/began")).Code == 0 })
+	rig.Must(t, spawn.Process.Signal(os.Interrupt))
+	if spawn.Wait() == nil || b.Run("sh", "-c", "ls -A; git branch --list 'parley/*'") != ".git\nREADME" {
+		t.Fatal("something is left")
+	}
+	b.Parley("unit", "who", "--all").Want(t, "units.0=")
+}

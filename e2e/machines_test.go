@@ -1,0 +1,138 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/parley/parley/internal/rig"
+)
+
+// testHost gives a box a network, a name and a boot of its own, joined to this one
+// at 10.9.N.1.
+func testHost(t *testing.T, name string, n, port int) *rig.Box {
+	b := rig.NewBox(t)
+	b.Write("boot", name+"\n")
+	keeper := b.Command(t.Context(), "unshare", "--net", "--uts", "--mount", "sh", "-c",
+		"hostname "+name+" && mount --bind boot /proc/sys/kernel/random/boot_id && echo up > up && exec sleep 600")
+	rig.Must(t, keeper.Start())
+	t.Cleanup(func() { _ = keeper.Wait() }) // It was killed.
+	rig.Eventually(t, name+" is up", func() bool { return b.Read("up") != "" })
+	b.Run("sh", "-ec", fmt.Sprintf("ip link add v%[1]d type veth peer name eth0 netns %d; ip addr add 10.9.%[1]d.1/24 dev v%[1]d; ip link set v%[1]d up", n, keeper.Process.Pid))
+	b.Prefix = []string{"nsenter", "--net", "--uts", "--mount", "--target", fmt.Sprint(keeper.Process.Pid), "env", "-C", b.Dir}
+	b.Run("sh", "-ec", fmt.Sprintf("ip addr add 10.9.%d.2/24 dev eth0; ip link set eth0 up", n))
+	return b.At(fmt.Sprintf("postgres://parley@10.9.%d.1:%d/hub1?sslmode=disable", n, port))
+}
+
+func ownPostgres(t *testing.T, addresses string) (*rig.Postgres, string) {
+	rig.Need(t, "initdb", "postgresql")
+	server, err := rig.StartPostgres(addresses)
+	rig.Must(t, err)
+	t.Cleanup(func() { _ = server.Crash() })
+	url, err := server.NewDatabase()
+	rig.Must(t, err)
+	return server, url
+}
+
+func TestMailFromOneMachineWakesAnAgentOnAnother(t *testing.T) {
+	needNamespaces(t)
+	rig.Need(t, "ip", "iproute2")
+	rig.Need(t, "tmux", "tmux")
+	db, _ := ownPostgres(t, "0.0.0.0")
+	laptop, server := testHost(t, "laptop", 1, db.Port), testHost(t, "server", 2, db.Port)
+	laptop.Write("~/.config/parley/config.toml", `notify = ["sh", "-c", "echo $0 >> ~/notified"]`+standIns)
+	server.Write("~/.config/parley/config.toml", standIns)
+	laptop.Parley("init", "--owner", "me")
+	// Each is pane %0 of its own machine.
+	laptop.Parley("unit", "spawn", "--harness", "bot", "--handle", "near")
+	server.Parley("unit", "spawn", "--harness", "bot", "--handle", "far")
+
+	sent := server.Parley("mail", "send", "--to", "near", "--body", "b").Want(t, "deliveries.0.rung=false", "deliveries.0.status=deferred")
+	rig.Contains(t, sent.Text("deliveries.0.warning"), "another machine")
+	rig.Eventually(t, "the laptop rings its own", func() bool { return strings.Contains(laptop.Read("~/bot.log"), "new mail") })
+	if strings.Contains(server.Read("~/bot.log"), "new mail") {
+		t.Fatal("the wrong machine's pane was rung")
+	}
+	server.Exits(6, "parley", "unit", "close", "near")
+	server.Run("parley", "run", "--handle", "nightly", "--", "parley", "report", "--body", "All is well.")
+	rig.Eventually(t, "the owner is notified", func() bool { return laptop.Read("~/notified") == "m2 from nightly: All is well.\n" })
+}
+
+func TestADatabaseCrashLosesAndDoublesNothing(t *testing.T) {
+	const senders, each = 6, 25
+	db, url := ownPostgres(t, "127.0.0.1")
+	b := rig.NewBox(t).At(url)
+	b.Parley("unit", "register", "--handle", "w")
+	b.Parley("unit", "register", "--handle", "waiter")
+	var load sync.WaitGroup
+	var awaited rig.Result
+	load.Go(func() { awaited = b.As("waiter").Try("parley", "mail", "await", "--timeout", "2m") })
+	var confirmed, failed atomic.Int64
+	for sender := range senders {
+		load.Go(func() {
+			for i := 0; i < each; {
+				key := fmt.Sprint(sender, "-", i)
+				switch r := b.Try("parley", "mail", "send", "--to", "w", "--key", key, "--body", key); r.Code {
+				case 0:
+					confirmed.Add(1)
+					i++
+				case 6:
+					failed.Add(1)
+				default:
+					t.Error(r)
+					return
+				}
+			}
+		})
+	}
+	for crash := int64(1); crash <= 2; crash++ {
+		rig.Eventually(t, "there is load", func() bool { return confirmed.Load() > crash*40 || t.Failed() })
+		rig.Must(t, db.Crash())
+		rig.Must(t, db.Start())
+	}
+	b.Parley("mail", "send", "--to", "waiter", "--body", "after the storm")
+	load.Wait()
+	rig.Contains(t, awaited.Stdout, "after the storm")
+	bodies := map[string]bool{}
+	for _, m := range b.As("w").Parley("mail", "inbox", "--limit", "1000").Want(t, fmt.Sprint("total=", senders*each)).List("messages") {
+		bodies[m.Text("body")] = true
+	}
+	if len(bodies) != senders*each || failed.Load() == 0 {
+		t.Fatalf("%d different messages, after %d failures", len(bodies), failed.Load())
+	}
+	b.Parley("hub", "check")
+}
+
+func TestACommitInDoubtSaysSo(t *testing.T) {
+	b := rig.NewBox(t).On("postgres")
+	b.Parley("unit", "register", "--handle", "w")
+	address := b.Hub[strings.Index(b.Hub, "@")+1 : strings.LastIndex(b.Hub, "/")]
+	// A proxy that passes a commit on, and hangs up before the answer.
+	proxy, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	rig.Must(t, err)
+	defer proxy.Close()
+	go func() {
+		client, err := proxy.Accept()
+		server, failure := net.Dial("tcp", address)
+		if err != nil || failure != nil {
+			return
+		}
+		go io.Copy(client, server) //nolint:errcheck // It ends when the client is cut off.
+		for chunk := make([]byte, 1<<16); err == nil; {
+			var n int
+			if n, err = client.Read(chunk); strings.Contains(string(chunk[:n]), "; COMMIT") {
+				client.Close()
+			}
+			_, _ = server.Write(chunk[:n])
+		}
+	}()
+	send := []string{"parley", "mail", "send", "--to", "w", "--key", "k", "--body", "b"}
+	rig.Contains(t, b.At(strings.Replace(b.Hub, address, proxy.Addr().String(), 1)).Exits(6, send...).Stderr, "may or may not be stored", "--key")
+	rig.Contains(t, b.Run(send...), "already sent as m1")
+}
+

@@ -1,0 +1,94 @@
+#!/bin/sh
+# A short tour of parley on a throwaway hub. It needs parley on the PATH, and git and
+# tmux for its later parts. It needs no account: every participant is a shell script.
+set -eu
+
+# Nothing of the caller's own comes along: no hub, no settings, no tmux, no agent.
+if [ -z "${DEMO:-}" ]; then
+	home=$(mktemp -d)
+	trap 'rm -rf "$home"' EXIT
+	env -i DEMO=1 HOME="$home" TMUX_TMPDIR="$home" PATH="$PATH" LANG=C.UTF-8 TERM=xterm sh "$0" </dev/null
+	exit
+fi
+mkdir -p ~/app ~/.config/parley
+cd ~/app
+
+say() { printf '\n# %s\n' "$*"; }
+show() { printf '$ %s\n' "$1"; eval "$1" 2>&1; }
+# A terminal on stdin is what tells parley that a person is there.
+you() { printf 'you$ %s\n' "$1"; eval "$1" <>/dev/ptmx 2>&1; }
+
+cat >~/nightly <<'END'
+#!/bin/sh
+if answer=$(parley mail await --thread disk --timeout 0s --ack 2>/dev/null); then
+	case $answer in *Yes*) echo 'nightly: pruning, as agreed' ;; esac
+else
+	parley report --thread disk --subject 'Disk at 91%' --body 'The build cache is 40 GB.' --ask 'May I prune it?'
+fi
+END
+cat >~/worker <<'END'
+#!/bin/sh
+while printf 'worker> ' && read -r _; do
+	mail=$(parley mail await --timeout 0s --ack) || continue
+	case $mail in
+	*'Your brief'*)
+		echo 'for attempt in 1 2 3; do fetch && break; done' >retry.sh
+		parley commit -m 'Bound the retries' --postcondition 'run:sh -n retry.sh' retry.sh >~/worker.log
+		parley report --action deploy --target staging --body 'The retries are bounded.' ;;
+	*Approved*) parley report --body "$(parley decision use d1 --action deploy --target staging)" ;;
+	esac
+done
+END
+cat >~/partner <<'END'
+#!/bin/sh
+if grep -q 'verdict was hold'; then echo '{"objections":[]}'; else
+	echo '{"objections":[{"claim":"It retries for ever.","citations":[{"path":"retry.sh","lines":"1","quote":"while true; do fetch"}]}]}'
+fi
+END
+chmod +x ~/nightly ~/worker ~/partner
+cat >~/.config/parley/config.toml <<END
+[harness.worker]
+interactive = ["$HOME/worker"]
+ready = '^worker> $'
+[harness.partner]
+headless = ["$HOME/partner"]
+END
+
+say 'Everyone here is a script: the job, the worker, the partner, and "you".'
+you 'parley unit register --standing --handle me'
+say 'A nightly job asks its owner a question, and exits.'
+show 'parley run --handle nightly -- ~/nightly'
+say 'You read it, answer it and ack it.'
+you 'parley mail inbox'
+you 'parley mail read m1'
+you "parley mail reply m1 --ack --body 'Yes, prune it.'"
+say 'The next run carries on from the answer.'
+show 'parley run --handle nightly -- ~/nightly'
+
+if ! command -v tmux >/dev/null || ! command -v git >/dev/null; then
+	say 'The rest needs tmux and git.'
+	exit
+fi
+trap 'tmux kill-server 2>/dev/null || true' EXIT
+git config --global user.name Demo
+git config --global user.email demo@example.org
+git init -q -b main
+git commit -q --allow-empty -m 'Begin'
+
+say 'A worker gets a pane and a worktree, commits behind a gate, and asks for approval.'
+you "parley unit spawn --harness worker --handle fixer --worktree --brief 'Bound the retries.'"
+you 'parley mail await'
+show 'cat ~/worker.log'
+you 'parley unit wait fixer'
+say 'You approve. The worker is woken, with proof, and spends the approval once.'
+you 'parley decision approve m4'
+you 'parley mail await --ack'
+
+say "A partner attacks the branch. Its quote is checked, and so is the answer's."
+show 'parley spar --with partner --diff=main...parley/fixer | tee ~/round'
+ticket=$(sed -n 's/^ticket: //p' ~/round)
+export ticket
+show "parley spar verdict hold --ticket \$ticket --reason 'It stops after three.' --cite 'retry.sh:1:for attempt in 1 2 3'"
+
+say 'Merging is plain git.'
+you 'git merge -q parley/fixer && parley unit close fixer'
