@@ -21,6 +21,9 @@ linters:
   settings:
     misspell:
       ignore-rules: [licence]
+    staticcheck:
+      # An embedded field's name often says which Check or String is meant.
+      checks: [all, -QF1008, -ST1000, -ST1003]
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -141,8 +141,15 @@ func (b *bench) tools(engine string, hubs ...*rig.Box) {
 		sessions = append(sessions, session)
 	}
 	for _, call := range [][2]string{
-		{"mail_inbox", `{"limit":10}`}, {"mail_read", `{"id":"m5"}`}, {"who", `{}`}, {"status", `{}`}, {"events", `{"limit":10}`},
-		{"mail_send", `{"to":["s1"],"body":"b"}`}, {"report", `{"body":"b"}`}, {"mail_ack", `{"ids":["ID"]}`}, {"decision_use", `{"id":"ID","action":"a","target":"t"}`},
+		{"mail_inbox", `{"limit":10}`},
+		{"mail_read", `{"id":"m5"}`},
+		{"who", `{}`},
+		{"status", `{}`},
+		{"events", `{"limit":10}`},
+		{"mail_send", `{"to":["s1"],"body":"b"}`},
+		{"report", `{"body":"b"}`},
+		{"mail_ack", `{"ids":["ID"]}`},
+		{"decision_use", `{"id":"ID","action":"a","target":"t"}`},
 	} {
 		var trials []trial
 		for i, session := range sessions {

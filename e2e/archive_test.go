@@ -47,7 +47,7 @@ func TestExportAndImport(t *testing.T) {
 		} {
 			b.Given(broken).Exits(2, "parley", "hub", "import")
 		}
-		b.Given("\ufeff" + strings.ReplaceAll(export, "\n", "\r\n")).Parley("hub", "import")
+		b.Given("\ufeff"+strings.ReplaceAll(export, "\n", "\r\n")).Parley("hub", "import")
 		if again := b.Run("parley", "hub", "export"); again != export {
 			t.Fatalf("on %s it became:\n%s", engine, again)
 		}

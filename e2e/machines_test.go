@@ -135,4 +135,3 @@ func TestACommitInDoubtSaysSo(t *testing.T) {
 	rig.Contains(t, b.At(strings.Replace(b.Hub, address, proxy.Addr().String(), 1)).Exits(6, send...).Stderr, "may or may not be stored", "--key")
 	rig.Contains(t, b.Run(send...), "already sent as m1")
 }
-

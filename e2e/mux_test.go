@@ -38,7 +38,9 @@ func answerHerdr(b *rig.Box, method string, params rig.JSON) object {
 	if method != "tab.create" && b.Try("tmux", "has-session", "-t", id).Code != 0 {
 		return object{"error": object{"code": "pane_not_found", "message": "pane not found"}}
 	}
-	tmux := func(args ...string) string { return strings.TrimSuffix(b.Try(append([]string{"tmux", "-u"}, args...)...).Stdout, "\n") }
+	tmux := func(args ...string) string {
+		return strings.TrimSuffix(b.Try(append([]string{"tmux", "-u"}, args...)...).Stdout, "\n")
+	}
 	describe := func(id string) rig.JSON {
 		return rig.ParseJSON(strings.Replace(tmux("display", "-p", "-t", id, `{"pane_id":"w1:p#{pane_id}","terminal_id":"term_#{pane_pid}","workspace_id":"w1",`+
 			`"shell_pid":#{pane_pid},"focused":#{?window_active,true,false},"scroll":{"offset_from_bottom":#{pane_in_mode}}}`), "%", "", 1))
@@ -114,12 +116,12 @@ func conform(ctx context.Context, t *testing.T, b *rig.Box, beside mux.Pane, pla
 	rig.Must(t, pane.Enter(ctx))
 	sees("got " + odd + ".")
 
-	real := "%" + strings.TrimLeft(strings.TrimPrefix(pane.ID, "w1:p"), "%")
-	b.Run("tmux", "copy-mode", "-t", real)
+	inTmux := "%" + strings.TrimLeft(strings.TrimPrefix(pane.ID, "w1:p"), "%")
+	b.Run("tmux", "copy-mode", "-t", inTmux)
 	if err := pane.Enter(ctx); !errors.Is(err, mux.ErrNoInput) {
 		t.Errorf("in copy mode: %v", err)
 	}
-	b.Run("tmux", "copy-mode", "-q", "-t", real)
+	b.Run("tmux", "copy-mode", "-q", "-t", inTmux)
 
 	stale := pane
 	stale.Token = "another"

@@ -56,7 +56,9 @@ func TestRacesForOneThing(t *testing.T) {
 		w.Parley("mail", "inbox").Want(t, "total=1")
 		oneWins(t, atOnce(8, func(int) rig.Result { return w.Try("parley", "mail", "ack", "m1") }))
 		b.Person().Parley("decision", "issue", "--to", "w", "--action", "a", "--target", "t", "--words", "Go.")
-		oneWins(t, atOnce(8, func(int) rig.Result { return w.Try("parley", "decision", "use", "d1", "--action", "a", "--target", "t") }))
+		oneWins(t, atOnce(8, func(int) rig.Result {
+			return w.Try("parley", "decision", "use", "d1", "--action", "a", "--target", "t")
+		}))
 	})
 }
 
@@ -192,7 +194,9 @@ func TestManySpawnsAndSenders(t *testing.T) {
 		t.Fatalf("want two past the limit: %v", refused)
 	}
 	rig.Must(t, os.Remove(b.Path("~/bot.log")))
-	for _, r := range atOnce(6, func(int) rig.Result { return b.Try("parley", "--format=json", "mail", "send", "--to", handle, "--body", "b") }) {
+	for _, r := range atOnce(6, func(int) rig.Result {
+		return b.Try("parley", "--format=json", "mail", "send", "--to", handle, "--body", "b")
+	}) {
 		rig.ParseJSON(r.Stdout).Want(t, "deliveries.0.rung=true")
 	}
 	log := b.Read("~/bot.log")

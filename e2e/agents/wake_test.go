@@ -37,8 +37,15 @@ func TestWaking(t *testing.T) {
 			name string
 			run  func(worker, *testing.T)
 		}{
-			{"idle", worker.idle}, {"busy", worker.busy}, {"nudge", worker.nudge}, {"dialog", worker.dialog},
-			{"draft", worker.draft}, {"copy mode", worker.copyMode}, {"resume", worker.resume}, {"clear", worker.clear}, {"close", worker.close},
+			{"idle", worker.idle},
+			{"busy", worker.busy},
+			{"nudge", worker.nudge},
+			{"dialog", worker.dialog},
+			{"draft", worker.draft},
+			{"copy mode", worker.copyMode},
+			{"resume", worker.resume},
+			{"clear", worker.clear},
+			{"close", worker.close},
 		} {
 			if !t.Run(step.name, func(t *testing.T) { step.run(worker{b.For(t), m, name, b.Unit("w").Text("pane")}, t) }) {
 				return

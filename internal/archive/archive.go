@@ -26,8 +26,16 @@ import (
 
 // tables are all that is exported, each with its key. The search index is made anew.
 var tables = [][2]string{
-	{"unit", "id"}, {"session", "harness, id"}, {"message", "id"}, {"delivery", "message, unit"}, {"tally", "unit, thread, sender"},
-	{"shown", "viewer, unit"}, {"ring", "unit, token"}, {"event", "id"}, {"progress", "unit"}, {"decision", "id"},
+	{"unit", "id"},
+	{"session", "harness, id"},
+	{"message", "id"},
+	{"delivery", "message, unit"},
+	{"tally", "unit, thread, sender"},
+	{"shown", "viewer, unit"},
+	{"ring", "unit, token"},
+	{"event", "id"},
+	{"progress", "unit"},
+	{"decision", "id"},
 }
 
 // line is one line of an export. The first has Format, the last Rows, and each

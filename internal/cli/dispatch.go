@@ -115,8 +115,16 @@ CLI, the project's before the user's.`, "parley agent list", list, resolve)
 		}
 		return a.result(r, func() {
 			for _, field := range [][2]any{
-				{"name", r.Name}, {"description", r.Description}, {"harness", r.Harness}, {"model", r.Model}, {"effort", r.Effort}, {"warm", r.Warm},
-				{"interactive", r.Interactive}, {"tools", strings.Join(r.Tools, ", ")}, {"read-only", r.ReadOnly}, {"path", r.Path},
+				{"name", r.Name},
+				{"description", r.Description},
+				{"harness", r.Harness},
+				{"model", r.Model},
+				{"effort", r.Effort},
+				{"warm", r.Warm},
+				{"interactive", r.Interactive},
+				{"tools", strings.Join(r.Tools, ", ")},
+				{"read-only", r.ReadOnly},
+				{"path", r.Path},
 			} {
 				if field[1] != "" {
 					a.linef("%s: %s", field[0], text.Line(fmt.Sprint(field[1]), 1000))

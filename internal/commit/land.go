@@ -82,11 +82,12 @@ func (b *build) land(ctx context.Context) (sha string, err error) {
 func lockIndex(ctx context.Context, path string) error {
 	for deadline := time.Now().Add(lockTime); ctx.Err() == nil; time.Sleep(time.Millisecond) {
 		lock, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
-		if err == nil {
+		switch {
+		case err == nil:
 			return lock.Close()
-		} else if !errors.Is(err, fs.ErrExist) {
+		case !errors.Is(err, fs.ErrExist):
 			return err
-		} else if time.Now().After(deadline) {
+		case time.Now().After(deadline):
 			return held(path + " exists")
 		}
 	}

@@ -12,11 +12,11 @@ import (
 	"github.com/parley/parley/internal/event"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/git"
-	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/harness"
 	"github.com/parley/parley/internal/headless"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/mail"
+	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/unit"
 	"github.com/parley/parley/internal/verdict"
 )

@@ -59,7 +59,9 @@ func (r Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 // Run gives a command's output without its last newline.
-func (r Repo) Run(ctx context.Context, args ...string) (string, error) { return r.Feed(ctx, nil, args...) }
+func (r Repo) Run(ctx context.Context, args ...string) (string, error) {
+	return r.Feed(ctx, nil, args...)
+}
 
 // Feed is Run with input.
 func (r Repo) Feed(ctx context.Context, input io.Reader, args ...string) (string, error) {

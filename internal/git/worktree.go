@@ -280,10 +280,10 @@ func (w Worktree) Remove(ctx context.Context) (keptBranch bool, err error) {
 	}
 	head, noBranch := r.Resolve(ctx, "refs/heads/"+w.Branch)
 	if noBranch != nil {
-		return false, nil //nolint:nilerr // There is nothing to keep.
+		return false, nil
 	}
 	if _, unmerged := r.Run(ctx, "merge-base", "--is-ancestor", head, "HEAD"); unmerged != nil && head != w.Base {
-		return true, nil //nolint:nilerr // That is git's way of saying no.
+		return true, nil
 	}
 	_, err = r.Run(ctx, "update-ref", "-d", "refs/heads/"+w.Branch, head)
 	return false, err

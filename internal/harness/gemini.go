@@ -55,7 +55,9 @@ func parseGeminiHook(event Event, data []byte) (Call, error) {
 func readGemini(s screen.Screen) Sight {
 	top := screen.Last(s.Lines, isRule)
 	rows := tail(s.Lines[top+1:], len(s.Lines))
-	first := slices.IndexFunc(rows, func(row screen.Line) bool { return strings.HasPrefix(row.Text, " >") || strings.HasPrefix(row.Text, " *") })
+	first := slices.IndexFunc(rows, func(row screen.Line) bool {
+		return strings.HasPrefix(row.Text, " >") || strings.HasPrefix(row.Text, " *")
+	})
 	working := strings.Contains(s.Title, "Working")
 	if top < 0 || first < 0 || first > 3 || screen.Has(rows, "╭", "╰") || !working && !strings.Contains(s.Title, "Ready") {
 		return dialog(s, "Allow execution of", "Apply this change?", "Do you trust the files", "How would you like to authenticate", "● 1.")

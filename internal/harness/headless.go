@@ -3,7 +3,7 @@ package harness
 // Headless is a harness's one-shot mode. The prompt goes on stdin.
 type Headless struct {
 	Program string // if it is not the harness's
-	Plan func(Job) (Command, error)
+	Plan    func(Job) (Command, error)
 	// Read takes a line of stdout, and reports whether it shows progress; a retry
 	// does not. If it is nil, all of stdout is the answer.
 	Read func(line []byte, a *Answer) bool

@@ -29,16 +29,16 @@ type Moment int
 
 // The model can be spoken to at Prompt, Tool and Stop.
 const (
-	Ignored Moment = iota // nothing that parley acts on
-	Start                 // a session begins, or its context does
-	Prompt                // a turn begins
-	Mute                  // a turn begins, and the hook cannot add to it
-	Tool                  // a tool call has ended
-	Unblocked // a dialog has been answered
-	Blocked               // a dialog waits for a person
-	Stop                  // the turn is about to end, and can be held back
-	Idle                  // the turn has ended, and cannot
-	End                   // the session is over
+	Ignored   Moment = iota // nothing that parley acts on
+	Start                   // a session begins, or its context does
+	Prompt                  // a turn begins
+	Mute                    // a turn begins, and the hook cannot add to it
+	Tool                    // a tool call has ended
+	Unblocked               // a dialog has been answered
+	Blocked                 // a dialog waits for a person
+	Stop                    // the turn is about to end, and can be held back
+	Idle                    // the turn has ended, and cannot
+	End                     // the session is over
 )
 
 // Cause is why a session started or ended.

@@ -20,8 +20,8 @@ type Site struct {
 type Plan struct {
 	Files   []File  `json:"files"`
 	Entries []Entry `json:"entries"`
-	MCP bool `json:"mcp"` // it includes the MCP server
-	Skills  string  `json:"-"` // the directory that the harness reads them from
+	MCP     bool    `json:"mcp"` // it includes the MCP server
+	Skills  string  `json:"-"`   // the directory that the harness reads them from
 	// Steps are left to the person.
 	Steps []string `json:"-"`
 }

@@ -56,7 +56,9 @@ const (
 	Dialog
 )
 
-func (a Activity) String() string { return [...]string{"unrecognised", "ready", "working", "dialog"}[a] }
+func (a Activity) String() string {
+	return [...]string{"unrecognised", "ready", "working", "dialog"}[a]
+}
 
 // Sight is what a harness makes of a screen.
 type Sight struct {

@@ -126,12 +126,13 @@ func (f *firing) speak(tx *hub.Tx, u *unit.Unit, orders []wake.Order) error {
 			return cmp.Or(err, wake.Record(tx, u, unit.Idle, f.Text))
 		}
 	}
-	s := speech{unit: *u, orders: append(waiting.Orders, orders...), own: waiting.Own, owners: waiting.Owners, remind: f.Moment == harness.Prompt}
+	waiting.Orders = append(waiting.Orders, orders...)
+	s := speech{Waiting: &waiting, remind: f.Moment == harness.Prompt}
 	if !u.Oriented {
 		if s.intro, err = introduce(tx, *u); err != nil {
 			return err
 		}
 	}
-	f.said, u.Oriented = s.String(), true
+	f.said, u.Oriented = s.compose(), true
 	return cmp.Or(waiting.MarkTold(tx, u), wake.Record(tx, u, unit.Busy, ""))
 }

@@ -40,11 +40,11 @@ func TestSpeech(t *testing.T) {
 			}
 			return n
 		}
-		s := speech{unit: unit.Unit{Handle: handle}, own: news(unit.Session), owners: []mail.News{news(unit.Owner)}}
+		s := speech{Waiting: &wake.Waiting{News: []mail.News{news(unit.Session), news(unit.Owner)}}}
 		if rapid.Bool().Draw(t, "ordered") {
-			s.orders = []wake.Order{{From: handle, Words: strings.Repeat("x", wake.MaxNudge)}}
+			s.Orders = []wake.Order{{From: handle, Words: strings.Repeat("x", wake.MaxNudge)}}
 		}
-		said := s.String()
+		said := s.compose()
 		if utf8.RuneCountInString(said) > maxSpeech || strings.Count(said, "not yet acked: parley mail inbox --unread") != 2 || !strings.HasSuffix(said, handle) {
 			t.Fatalf("it does not fit:\n%s", said)
 		}

@@ -24,29 +24,28 @@ const (
 
 // speech is what one firing tells the model.
 type speech struct {
-	unit   unit.Unit
+	*wake.Waiting
 	intro  string
-	orders []wake.Order
-	own    mail.News
-	owners []mail.News
 	remind bool // of mail that has been shown and not acked
 }
 
-func (s speech) String() string {
+// compose writes it, and notes in the news what had to be left unsaid.
+func (s speech) compose() string {
 	var b strings.Builder
 	b.WriteString(s.intro)
-	for _, order := range s.orders {
+	for _, order := range s.Orders {
 		fmt.Fprintf(&b, "%s Order from %s, who may direct you:\n%s\n", wake.Mark, order.From, text.Quote(order.Words))
 	}
 	// The counts come last and always fit, so nothing goes unmentioned.
-	room := func() int { return maxSpeech - utf8.RuneCountInString(b.String()) - 200*(1+len(s.owners)) }
+	room := func() int { return maxSpeech - utf8.RuneCountInString(b.String()) - 200*len(s.News) }
 	var counts strings.Builder
-	for _, news := range append([]mail.News{s.own}, s.owners...) {
-		flag, whose, most := "", "you ("+s.unit.Handle+")", maxSpeech
+	for i, news := range s.News {
+		flag, whose, most := "", "you ("+news.Box.Handle+")", maxSpeech
 		if news.Box.Kind == unit.Owner {
 			flag, whose, most = " --owner "+news.Box.Handle, "the owner "+news.Box.Handle, ownerExcerpt
 		}
-		shown := s.show(&b, news, flag, whose, most, room)
+		shown := show(&b, news, flag, whose, most, room)
+		s.News[i].Unsaid = len(news.Messages) - shown
 		if left := news.Unread - int64(shown); left > 0 && (s.remind || len(news.Messages) > 0) {
 			fmt.Fprintf(&counts, "%s %s for %s not yet acked: parley mail inbox --unread%s\n", wake.Mark, text.Count(left, "message"), whose, flag)
 		}
@@ -55,7 +54,7 @@ func (s speech) String() string {
 }
 
 // show writes as many of the messages as there is room for, and counts them.
-func (s speech) show(b *strings.Builder, news mail.News, flag, whose string, most int, room func() int) int {
+func show(b *strings.Builder, news mail.News, flag, whose string, most int, room func() int) int {
 	n := min(len(news.Messages), (room()-2*overhead)/(minExcerpt+overhead))
 	if n <= 0 {
 		return 0

@@ -39,8 +39,8 @@ type engine interface {
 	begin(ctx context.Context, tx *Tx, m mode) (release func(), err error)
 	// commit ends a writing transaction and signals the waiters.
 	commit(tx *Tx) error
-	// watch signals after each commit, until ctx ends.
-	watch(ctx context.Context, signal func()) error
+	// watch signals after each commit on a topic, until ctx ends.
+	watch(ctx context.Context, topic string, signal func()) error
 	// explain gives the engine's errors a cause and a hint.
 	explain(err error) error
 	// verify lists what is wrong with the storage itself.
@@ -154,9 +154,12 @@ func (h *Hub) Wait(ctx context.Context, ready func(*Tx) (bool, error)) error {
 	var changed chan struct{}
 	for {
 		var done bool
+		topic := anyChange
 		// Even a deadline that has passed allows one look.
 		err := h.Read(context.WithoutCancel(ctx), func(tx *Tx) (err error) {
-			done, err = ready(tx)
+			if done, err = ready(tx); len(tx.topics) == 1 {
+				topic = tx.topics[0]
+			}
 			return err
 		})
 		switch {
@@ -167,7 +170,7 @@ func (h *Hub) Wait(ctx context.Context, ready func(*Tx) (bool, error)) error {
 		case changed == nil:
 			changed = make(chan struct{}, 1)
 			// Without a signal the poll still finds the change.
-			_ = h.engine.watch(ctx, func() {
+			_ = h.engine.watch(ctx, topic, func() {
 				select {
 				case changed <- struct{}{}:
 				default:

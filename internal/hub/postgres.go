@@ -66,7 +66,7 @@ func (postgresEngine) begin(ctx context.Context, tx *Tx, m mode) (func(), error)
 }
 
 func (e postgresEngine) commit(tx *Tx) error {
-	err := tx.control(`NOTIFY parley; COMMIT`)
+	err := tx.control(`NOTIFY parley_` + strings.Join(append(tx.topics, anyChange), `; NOTIFY parley_`) + `; COMMIT`)
 	if err != nil && isOutOfReach(err) {
 		return fault.New(fault.Unconfirmed, "lost the hub at %s while committing, so the change may or may not be stored: %w", e.name, err).
 			WithHint("look before repeating it; a send with the same --key is safe to repeat")
@@ -74,14 +74,14 @@ func (e postgresEngine) commit(tx *Tx) error {
 	return err
 }
 
-func (e postgresEngine) watch(ctx context.Context, signal func()) error {
+func (e postgresEngine) watch(ctx context.Context, topic string, signal func()) error {
 	listen := func() error {
 		conn, err := pgx.ConnectConfig(ctx, e.config)
 		if err != nil {
 			return err
 		}
 		defer conn.Close(ctx)
-		for _, err = conn.Exec(ctx, `LISTEN parley`); err == nil; _, err = conn.WaitForNotification(ctx) {
+		for _, err = conn.Exec(ctx, `LISTEN parley_`+topic); err == nil; _, err = conn.WaitForNotification(ctx) {
 			signal() // The first covers whatever came before LISTEN.
 		}
 		return err

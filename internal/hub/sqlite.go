@@ -12,7 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/fsnotify/fsnotify"
 	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -34,6 +33,7 @@ type sqliteEngine struct{ dir string }
 func (e sqliteEngine) database() string { return filepath.Join(e.dir, "hub.db") }
 func (e sqliteEngine) log() string      { return e.database() + "-wal" }
 func (e sqliteEngine) lockFile() string { return filepath.Join(e.dir, "hub.lock") }
+func (e sqliteEngine) waiters() pipes   { return pipes(filepath.Join(e.dir, "waiters")) }
 
 func openSQLite(ctx context.Context, dir string) (*Hub, error) {
 	e := sqliteEngine{dir}
@@ -152,8 +152,7 @@ func (e sqliteEngine) commit(tx *Tx) error {
 	}
 	// The write stands whatever happens from here: a waiter polls too, and the
 	// next writer tries the checkpoint again.
-	now := time.Now()
-	_ = os.Chtimes(e.lockFile(), now, now)
+	e.waiters().signal(append(tx.topics, anyChange))
 	if log, err := os.Stat(e.log()); err == nil && log.Size() > maxLog {
 		_ = tx.control(`PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)`)
 		_ = tx.control(`PRAGMA busy_timeout = 10000`)
@@ -161,27 +160,8 @@ func (e sqliteEngine) commit(tx *Tx) error {
 	return nil
 }
 
-// watch follows the lock file, which a writer touches once its commit can be
-// read. The log changes too early for that.
-func (e sqliteEngine) watch(ctx context.Context, signal func()) error {
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		return err
-	}
-	go func() {
-		defer watcher.Close()
-		for {
-			select {
-			case <-watcher.Events:
-				signal()
-			case <-watcher.Errors:
-				signal()
-			case <-ctx.Done():
-				return
-			}
-		}
-	}()
-	return watcher.Add(e.lockFile())
+func (e sqliteEngine) watch(ctx context.Context, topic string, signal func()) error {
+	return e.waiters().listen(ctx, topic, signal)
 }
 
 func (e sqliteEngine) explain(err error) error {

@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 )
 
@@ -18,7 +19,15 @@ type Tx struct {
 	conn    *sql.Conn
 	engine  engine
 	changed bool
+	topics  []string
 }
+
+// anyChange is the topic of every commit.
+const anyChange = "all"
+
+// Concerns says which mailbox a transaction is about. A Wait that says so is woken
+// only by the writes that say the same.
+func (tx *Tx) Concerns(mailbox int64) { tx.topics = append(tx.topics, strconv.FormatInt(mailbox, 10)) }
 
 // Row is one row of a result.
 type Row interface{ Scan(dest ...any) error }

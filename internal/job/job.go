@@ -36,7 +36,7 @@ func Run(ctx context.Context, h *hub.Hub, c unit.Caller, handle string, argv []s
 		if u, err = unit.BeginRun(tx, c, handle); err != nil {
 			return err
 		}
-		news, err = mail.NewsFor(tx, mail.RunLog, u, maxShown, false)
+		news, err = mail.NewsFor(tx, mail.RunLog, u, maxShown)
 		return cmp.Or(err, news.MarkShown(tx))
 	})
 	if err != nil {

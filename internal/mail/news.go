@@ -12,6 +12,8 @@ type News struct {
 	// than are given.
 	Messages []Message
 	Unread   int64 // in all, the messages included
+	// Unsaid is how many of the last messages there was no room to show.
+	Unsaid int
 
 	viewer unit.ID
 	last   ID
@@ -22,14 +24,13 @@ const (
 	// RunLog is the output of `parley run`, which a model started by that run
 	// does not see.
 	RunLog unit.ID = 0
-	// Notifier is the owner's notify command. What it was told is not yet shown.
+	// Notifier is the owner's notify command.
 	Notifier unit.ID = -1
 )
 
-// NewsFor gives up to limit unread messages that the viewer has not been shown,
-// or with again any that are unread. An owner's are the newest, and leave out
-// the viewer's own; a unit's are the oldest.
-func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int, again bool) (News, error) {
+// NewsFor gives up to limit unread messages that the viewer has not been shown. An
+// owner's are the newest, and leave out the viewer's own; a unit's are the oldest.
+func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error) {
 	news := News{Box: box, viewer: viewer}
 	counts, err := Count(tx, box.ID, "", 0)
 	if news.Unread = counts.Unread; err != nil || news.Unread == 0 {
@@ -46,9 +47,6 @@ func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int, again bool) (
 	var shown ID
 	err = tx.Row(`SELECT coalesce((SELECT message FROM shown WHERE viewer = $1 AND unit = $2), 0),
 		(SELECT max(message) FROM delivery WHERE unit = $2 AND acked_at = 0)`, viewer, box.ID).Scan(&shown, &news.last)
-	if again {
-		shown = 0
-	}
 	if err != nil || news.last <= shown {
 		return news, err
 	}
@@ -66,10 +64,7 @@ func (n News) MarkShown(tx *hub.Tx) error {
 	if len(n.Messages) == 0 {
 		return nil
 	}
-	for _, m := range n.Messages {
-		if n.viewer == Notifier {
-			break
-		}
+	for _, m := range n.Messages[:len(n.Messages)-n.Unsaid] {
 		err := tx.Exec(`UPDATE delivery SET shown_at = $1 WHERE message = $2 AND unit = $3 AND shown_at = 0`, tx.Now, m.ID, n.Box.ID)
 		if err != nil {
 			return err

@@ -13,7 +13,7 @@ type Notice string
 const (
 	Blocked Notice = "blocked" // at a dialog
 	Exited  Notice = "exited"
-	Quiet   Notice = "quiet" // its turn ended with no report on its brief
+	Quiet   Notice = "quiet"   // its turn ended with no report on its brief
 	Flooded Notice = "flooded" // it has been rung too often; this goes to the owners
 )
 

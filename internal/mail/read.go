@@ -36,6 +36,9 @@ func (c Client) Await(ctx context.Context, f Filter, ack bool, show Show) error 
 		if err != nil {
 			return false, err
 		}
+		if box.ID != 0 { // A shell has none until it first writes.
+			tx.Concerns(int64(box.ID))
+		}
 		s, _, err := f.page(tx, box.ID, Page{Limit: 1})
 		if err == nil {
 			m, err = s.first(tx)

@@ -71,6 +71,7 @@ func (s Sent) deliver(tx *hub.Tx, from, to unit.Unit) error {
 		return fault.New(fault.Refused, "%s is a one-shot unit, and has no mailbox", to.Handle).
 			WithHint("it answers only its brief; to ask more, dispatch again")
 	}
+	tx.Concerns(int64(to.ID))
 	if err := tx.Exec(`INSERT INTO delivery VALUES ($1, $2, 0, 0, 0)`, s.ID, to.ID); err != nil {
 		return err
 	}

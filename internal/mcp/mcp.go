@@ -80,4 +80,3 @@ func tool[In any](s *server, name, description string, readOnly bool, run func(c
 		return &sdk.CallToolResult{IsError: err != nil, Content: []sdk.Content{&sdk.TextContent{Text: string(text.CleanJSON(encoded))}}}, nil, unencoded
 	})
 }
-

@@ -22,8 +22,8 @@ type ID string
 
 // Process is one running process.
 type Process struct {
-	PID    int
-	Name   string // the kernel's short name for the program
+	PID  int
+	Name string // the kernel's short name for the program
 	// Stopped is set while it is suspended, and Foreground while it is in the
 	// job that reads its terminal.
 	Stopped, Foreground bool

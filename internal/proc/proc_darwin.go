@@ -22,12 +22,12 @@ func Find(pid int) (Process, error) {
 	}
 	p := found[0].Proc
 	return Process{
-		PID:    pid,
-		Name:   unix.ByteSliceToString(p.P_comm[:]),
-		Stopped: p.P_stat == stopped,
+		PID:        pid,
+		Name:       unix.ByteSliceToString(p.P_comm[:]),
+		Stopped:    p.P_stat == stopped,
 		Foreground: found[0].Eproc.Pgid == found[0].Eproc.Tpgid,
-		parent: int(found[0].Eproc.Ppid),
-		start:  fmt.Sprintf("%d.%06d", p.P_starttime.Sec, p.P_starttime.Usec),
+		parent:     int(found[0].Eproc.Ppid),
+		start:      fmt.Sprintf("%d.%06d", p.P_starttime.Sec, p.P_starttime.Usec),
 	}, nil
 }
 

@@ -158,16 +158,16 @@ func (b *Box) TrustCodexHooks() {
 	Must(b.T, errors.Join(err, server.Start()))
 	fmt.Fprintln(requests, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`+"\n"+
 		`{"method":"initialized"}`+"\n"+`{"id":2,"method":"hooks/list","params":{}}`)
-	settings := b.Read("~/.codex/config.toml")
+	var trusted strings.Builder
 	for lines := bufio.NewScanner(answers); lines.Scan(); {
 		if answer := ParseJSON(lines.Text()); answer.Text("id") == "2" {
 			for _, hook := range answer.List("result.data.0.hooks") {
-				settings += fmt.Sprintf("[hooks.state.%q]\ntrusted_hash = %q\n", hook.Text("key"), hook.Text("currentHash"))
+				fmt.Fprintf(&trusted, "[hooks.state.%q]\ntrusted_hash = %q\n", hook.Text("key"), hook.Text("currentHash"))
 			}
 			requests.Close()
 		}
 	}
 	Must(b.T, server.Wait())
-	Contains(b.T, settings, "trusted_hash")
-	b.Write("~/.codex/config.toml", settings)
+	Contains(b.T, trusted.String(), "trusted_hash")
+	b.Write("~/.codex/config.toml", b.Read("~/.codex/config.toml")+trusted.String())
 }

@@ -44,7 +44,7 @@ func NewBox(t testing.TB) *Box {
 	path := bin + ":" + Tools()
 	b.Env = []string{"HOME=" + b.Home, "PATH=" + path, "TMPDIR=" + tmp, "TMUX_TMPDIR=" + tmp, "LANG=C.UTF-8", "SHELL=/bin/sh", "TERM=xterm-256color"}
 	b.Env = append(b.Env, "GORACE=halt_on_error=1 atexit_sleep_ms=0") // for a build with the race detector
-	b.Write("~/.profile", "export PATH="+path+"\n") // A login shell would take the system's.
+	b.Write("~/.profile", "export PATH="+path+"\n")                   // A login shell would take the system's.
 	b.Write("~/.gitconfig", "[user]\nname = Test\nemail = test@example.org\n[init]\ndefaultBranch = main\n")
 	t.Cleanup(func() {
 		if sockets, _ := filepath.Glob(filepath.Join(tmp, "tmux-*", "default")); len(sockets) == 0 {

@@ -65,7 +65,9 @@ func (p *Postgres) Start() error {
 }
 
 // Crash ends the server at once, so that its next start has to recover.
-func (p *Postgres) Crash() error { return p.run("pg_ctl", "stop", "--wait", "--mode=immediate", "-D", p.dir) }
+func (p *Postgres) Crash() error {
+	return p.run("pg_ctl", "stop", "--wait", "--mode=immediate", "-D", p.dir)
+}
 
 // NewDatabase makes an empty database, and gives its URL.
 func (p *Postgres) NewDatabase() (string, error) {

@@ -74,7 +74,7 @@ func parseValue(source string) any {
 	trimmed := strings.TrimSpace(source)
 	firstLine, more, _ := strings.Cut(source, "\n")
 	firstLine = strings.TrimSpace(firstLine)
-	if firstLine != "" && !strings.Contains(`"'[{|>#`, firstLine[:1]) && !strings.Contains("\n"+more, "\n#") {
+	if firstLine != "" && !strings.ContainsAny(firstLine[:1], `"'[{|>#`) && !strings.Contains("\n"+more, "\n#") {
 		if !strings.Contains(trimmed, ": ") { // It is YAML, so # begins a comment.
 			trimmed, _, _ = strings.Cut(trimmed, " #")
 		}

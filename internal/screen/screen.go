@@ -11,7 +11,7 @@ import (
 type Screen struct {
 	Title  string
 	Cursor int // the cursor's row, or -1 if the multiplexer does not say
-	Width int // in columns, or 0 if it does not say
+	Width  int // in columns, or 0 if it does not say
 	Lines  []Line
 	// ANSI is the text as it was captured, with its escape sequences.
 	ANSI string

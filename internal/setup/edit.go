@@ -40,7 +40,7 @@ func plain(value any) (read any) {
 type receipt struct {
 	harness.Plan
 	// Made are the files, and the tables and lists in them, that were not there.
-	Made []place `json:"made"`
+	Made []place  `json:"made"`
 	Dirs []string `json:"dirs"`
 }
 
@@ -107,7 +107,9 @@ func (e *edits) change(path string, edit func(document, *file) (changed bool, er
 
 func samePlace(a, b harness.Entry) bool { return a.Path == b.Path && slices.Equal(a.At, b.At) }
 
-func sameEntry(a, b harness.Entry) bool { return samePlace(a, b) && text.JSON(a.Value) == text.JSON(b.Value) }
+func sameEntry(a, b harness.Entry) bool {
+	return samePlace(a, b) && text.JSON(a.Value) == text.JSON(b.Value)
+}
 
 // move plans the way from what is installed to what is wanted, which may be
 // nothing. An entry that changes keeps its position.

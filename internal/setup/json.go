@@ -177,7 +177,9 @@ func (d *jsonDocument) remove(e harness.Entry) error {
 func (d *jsonDocument) removeMember(at []string) {
 	object := d.find(at[:len(at)-1]).Value.(*hujson.Object)
 	object.Members = cut(object.Members, member(object, at[len(at)-1]), &object.AfterExtra,
-		func(m *hujson.ObjectMember) (before, after *hujson.Extra) { return &m.Name.BeforeExtra, &m.Value.AfterExtra })
+		func(m *hujson.ObjectMember) (before, after *hujson.Extra) {
+			return &m.Name.BeforeExtra, &m.Value.AfterExtra
+		})
 }
 
 // cut removes an item, and keeps any comment that a person has put before it.

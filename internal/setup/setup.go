@@ -37,7 +37,7 @@ type Report struct {
 	Changes   []Change `json:"changes"`
 	// Steps are left to the person.
 	Steps []string `json:"steps"`
-	Owner string `json:"owner,omitempty"`
+	Owner string   `json:"owner,omitempty"`
 	// Remains is what a removal leaves.
 	Remains []string `json:"remains,omitempty"`
 }

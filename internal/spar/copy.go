@@ -55,7 +55,9 @@ func openReview(ctx context.Context, o Options) (r *review, err error) {
 
 func (r *review) close() { os.RemoveAll(r.scratch) }
 
-func (r *review) omit(name, why string) { r.omitted = append(r.omitted, text.Line(name, 200)+" ("+why+")") }
+func (r *review) omit(name, why string) {
+	r.omitted = append(r.omitted, text.Line(name, 200)+" ("+why+")")
+}
 
 func (r *review) fill(ctx context.Context, o Options) (err error) {
 	for _, name := range o.Files {
@@ -148,9 +150,9 @@ func (r *review) copyWorkingTree(ctx context.Context) (links []string, err error
 	var noting sync.Mutex
 	for share := range slices.Chunk(paths, len(paths)/runtime.NumCPU()+1) {
 		copiers.Go(func() {
-			real := map[string]bool{} // whether a directory is one, and not a link out of the tree
+			isDir := map[string]bool{} // whether a directory is one, and not a link out of the tree
 			for _, path := range share {
-				mode, failure := r.copyOne(path, real)
+				mode, failure := r.copyOne(path, isDir)
 				noting.Lock()
 				if err = cmp.Or(err, ctx.Err()); failure != nil {
 					r.omit(path, failure.Error())
@@ -169,16 +171,16 @@ func (r *review) copyWorkingTree(ctx context.Context) (links []string, err error
 	return links, err
 }
 
-func (r *review) copyOne(path string, real map[string]bool) (fs.FileMode, error) {
+func (r *review) copyOne(path string, isDir map[string]bool) (fs.FileMode, error) {
 	from := filepath.Join(r.repo.Root, path)
 	dir := filepath.Dir(from)
-	if _, known := real[dir]; !known {
+	if _, known := isDir[dir]; !known {
 		resolved, _ := filepath.EvalSymlinks(dir)
-		real[dir] = resolved == dir
+		isDir[dir] = resolved == dir
 	}
 	info, err := os.Lstat(from)
 	switch {
-	case err != nil || !real[dir]:
+	case err != nil || !isDir[dir]:
 		return 0, nil //nolint:nilerr // It has been deleted.
 	case info.IsDir():
 		return 0, errors.New("a repository of its own")

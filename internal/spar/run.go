@@ -24,7 +24,7 @@ func (s *Spar) Run(ctx context.Context, checks []string, confirm Confirm) (Repor
 		return Report{}, err
 	}
 	for _, command := range checks {
-		s.Progress("running " + command, true)
+		s.Progress("running "+command, true)
 		s.checks = append(s.checks, s.Cite(ctx, command, ""))
 	}
 	report, err := s.Begin(ctx)
@@ -56,7 +56,7 @@ func (s *Spar) askHost(ctx context.Context, host harness.Harness, objections []O
 	exchange := Describe(objections)
 	var refusal error
 	for range 2 {
-		s.Progress("asking " + host.Name + " for its verdict", true)
+		s.Progress("asking "+host.Name+" for its verdict", true)
 		answer, err := s.call(ctx, host, s.prompt(hostTask, "The partner's objections", exchange))
 		if err != nil {
 			return Ruling{}, cmp.Or(context.Cause(ctx), error(fault.New(fault.Unconfirmed, "the host gave no verdict: %w", err)))

@@ -84,7 +84,7 @@ func TestQuotesFromThisRepository(t *testing.T) {
 		}
 
 		at := words[1+random.IntN(len(words)-2)]
-		change := []string{"not " + c.Quote[at[0]:at[1]], c.Quote[at[0]:at[1]-1], c.Quote[at[0]:at[1]] + "2", "zebra"}[random.IntN(4)]
+		change := []string{"not " + c.Quote[at[0]:at[1]], c.Quote[at[0] : at[1]-1], c.Quote[at[0]:at[1]] + "2", "zebra"}[random.IntN(4)]
 		if c.Quote = c.Quote[:at[0]] + change + c.Quote[at[1]:]; c.against(content).ChecksOut() {
 			t.Fatalf("an altered quote is %s", c.against(content))
 		}

@@ -15,7 +15,6 @@ import (
 	"github.com/parley/parley/internal/unit"
 )
 
-
 // Styles only add to what the words and marks already say.
 var (
 	bold   = ansi.Style{"1"}
@@ -83,7 +82,7 @@ func (m *model) panel(p panel, title string, rows []row, room int) []string {
 		title += fmt.Sprintf(" (%d-%d of %d)", first+1, first+room, len(rows))
 	}
 	heading := m.fit("── " + title + " ")
-	lines := []string{bold.Styled(heading+strings.Repeat("─", max(0, m.width-ansi.StringWidth(heading))))}
+	lines := []string{bold.Styled(heading + strings.Repeat("─", max(0, m.width-ansi.StringWidth(heading))))}
 	for i := first; i < min(len(rows), first+room); i++ {
 		mark := "  "
 		if p == m.focus && i == m.cursor[p] {
@@ -171,7 +170,7 @@ func (m *model) bottomLine() string {
 		typed := strings.ReplaceAll(text.Clean(string(m.asking.typed)), "\n", " ")
 		// The end of a long answer is the part to see.
 		over := ansi.StringWidth(m.asking.label+typed) + 1 - m.width
-		return bold.Styled(m.fit(m.asking.label+ansi.TruncateLeft(typed, max(over, 0), "")+"_"))
+		return bold.Styled(m.fit(m.asking.label + ansi.TruncateLeft(typed, max(over, 0), "") + "_"))
 	case m.snap.troubled != nil:
 		return urgent.Styled(m.fit(m.snap.troubled.Error()))
 	}

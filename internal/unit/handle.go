@@ -68,7 +68,7 @@ func Find(tx *hub.Tx, name string) (Unit, error) {
 
 func lookUp(tx *hub.Tx, name string) (Unit, error) {
 	// A shell's address is not held to the limit on handles.
-	if err := checkLength(name); err != nil && !(utf8.ValidString(name) && strings.Contains(name, "@")) {
+	if err := checkLength(name); err != nil && (!utf8.ValidString(name) || !strings.Contains(name, "@")) {
 		return Unit{}, err
 	}
 	if digits, ok := strings.CutPrefix(name, idPrefix); ok {

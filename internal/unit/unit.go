@@ -85,7 +85,7 @@ type Unit struct {
 	Pane    mux.Pane
 	Channel string // the harness's own way to wake it
 
-	Hooked  bool   // its hooks have fired, so they can prove a wake-up
+	Hooked bool // its hooks have fired, so they can prove a wake-up
 	// Due is when next to ring for what it has not been shown, or zero.
 	Due hub.Time
 	// Heard is the hash of the last prompt that a person typed into it.

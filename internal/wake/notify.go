@@ -32,12 +32,13 @@ func (w Waker) notifyOwner(ctx context.Context, owner unit.Unit) error {
 	}
 	var news mail.News
 	err := w.Hub.Note(ctx, func(tx *hub.Tx) (err error) {
-		if news, err = mail.NewsFor(tx, mail.Notifier, owner, maxNotified, false); err != nil {
+		if news, err = mail.NewsFor(tx, mail.Notifier, owner, maxNotified); err != nil {
 			return err
 		}
 		if _, err := unit.Update(tx, owner.ID, func(u *unit.Unit) { u.Due = 0 }); err != nil {
 			return err
 		}
+		news.Unsaid = len(news.Messages) // A summary is not the message.
 		return news.MarkShown(tx)
 	})
 	if err != nil {

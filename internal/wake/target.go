@@ -25,7 +25,9 @@ func (w Waker) target(u unit.Unit) target {
 	return target{u, h}
 }
 
-func (t target) hasScreen() bool { return !t.Pane.IsZero() && t.harness.TUI.Read != nil && t.Process.Visible() }
+func (t target) hasScreen() bool {
+	return !t.Pane.IsZero() && t.harness.TUI.Read != nil && t.Process.Visible()
+}
 
 func (t target) post(line string) harness.Post {
 	if t.harness.Post == nil || !t.Hooked || !t.Attended {

@@ -14,8 +14,7 @@ const maxShown = 8
 // Waiting is what a unit has yet to be told.
 type Waiting struct {
 	Orders []Order // queued while it was busy
-	Own    mail.News
-	Owners []mail.News
+	News []mail.News // of its own mailbox, and then of the owners'
 
 	unit unit.Unit
 }
@@ -23,8 +22,8 @@ type Waiting struct {
 // WaitingFor gathers it. An attended root is told of each owner's mail, unless
 // another root has claimed that owner or onlyOwner names another.
 func WaitingFor(tx *hub.Tx, u unit.Unit, onlyOwner string) (w Waiting, err error) {
-	w.unit = u
-	if w.Own, err = mail.NewsFor(tx, u.ID, u, maxShown, false); err != nil {
+	own, err := mail.NewsFor(tx, u.ID, u, maxShown)
+	if w.unit, w.News = u, []mail.News{own}; err != nil {
 		return w, err
 	}
 	if u.Due != 0 {
@@ -49,25 +48,26 @@ func WaitingFor(tx *hub.Tx, u unit.Unit, onlyOwner string) (w Waiting, err error
 		if claimant.ID != u.ID && (claimant.ID != 0 || onlyOwner != "" && chosen.ID != owner.ID) {
 			continue
 		}
-		news, err := mail.NewsFor(tx, u.ID, owner, maxShown, false)
+		news, err := mail.NewsFor(tx, u.ID, owner, maxShown)
 		if err != nil {
 			return w, err
 		}
-		w.Owners = append(w.Owners, news)
+		w.News = append(w.News, news)
 	}
 	return w, nil
 }
 
 // Rings reports whether any of it is worth a turn.
 func (w Waiting) Rings() bool {
-	return len(w.Orders) > 0 || len(w.Own.Messages) > 0 ||
-		slices.ContainsFunc(w.Owners, func(n mail.News) bool { return len(n.Messages) > 0 && n.Box.Claimant == w.unit.ID })
+	return len(w.Orders) > 0 || slices.ContainsFunc(w.News, func(n mail.News) bool {
+		return len(n.Messages) > 0 && (n.Box.ID == w.unit.ID || n.Box.Claimant == w.unit.ID)
+	})
 }
 
 // MarkTold records that all of it has been said. The caller saves u.
 func (w Waiting) MarkTold(tx *hub.Tx, u *unit.Unit) error {
 	u.Due = 0
-	for _, news := range append(w.Owners, w.Own) {
+	for _, news := range w.News {
 		if err := news.MarkShown(tx); err != nil {
 			return err
 		}

@@ -29,9 +29,10 @@ func (w Waker) Due(tx *hub.Tx) ([]unit.Unit, error) {
 	}), err
 }
 
-// Background has a process of its own run watch with these arguments.
+// Background has a process of its own, which is no unit, run watch with these
+// arguments.
 func (w Waker) Background(args ...string) error {
-	return proc.Detach(append(unit.Anonymous(), w.Hub.Variable()), append([]string{"watch"}, args...)...)
+	return proc.Detach(append(unit.Anonymous(), w.Hub.Variable(), "TMUX_PANE=", "HERDR_PANE_ID="), append([]string{"watch"}, args...)...)
 }
 
 // Sweep records the units that have died, and rings those that are due.
