@@ -83,7 +83,7 @@ func (b *bench) load() {
 
 // delay puts a slow network between the senders and PostgreSQL.
 func (b *bench) delay() {
-	table("PostgreSQL across a network", "Round trip", "One send, ms", "Sends a second, from 8 senders")
+	table("PostgreSQL across a network", "Round trip", "One send, ms", "Sends a second, from 8 senders", "A hook that shows mail, ms")
 	box := rig.NewBox(b).On("postgres")
 	box.Parley("unit", "register", "--handle", "w")
 	address := box.Hub[strings.Index(box.Hub, "@")+1 : strings.LastIndex(box.Hub, "/")]
@@ -100,7 +100,10 @@ func (b *bench) delay() {
 		}()
 		far := box.At(strings.Replace(box.Hub, address, proxy.Addr().String(), 1))
 		_, rate := crowd(8, 3, func(int) trial { return sending(far, "w") })
-		row("%v | %.0f | %.1f", trip, medians(5, sending(far, "w"))[0], rate)
+		const payload = `{"session_id":"s","cwd":"/app"}`
+		box.Given(payload).Run("parley", "hook", "claude", "UserPromptSubmit")
+		ms := medians(5, sending(far, "app-claude-1"), running(far.Given(payload), "parley", "hook", "claude", "UserPromptSubmit"))
+		row("%v | %.0f | %.1f | %.0f", trip, ms[0], rate, ms[1])
 		proxy.Close()
 	}
 }

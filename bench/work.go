@@ -14,6 +14,12 @@ import (
 	"github.com/parley/parley/internal/unit"
 )
 
+// plumbing is the least that commits one file from a private index, and then brings
+// the shared one up to date.
+const plumbing = `head=$(git rev-parse HEAD); ln -f .git/index .git/private; export GIT_INDEX_FILE=.git/private
+git read-tree --reset $head; git update-index d0/f0; tree=$(git write-tree); unset GIT_INDEX_FILE
+git update-ref HEAD $(git commit-tree -m m -p $head $tree) $head; git reset -q -- d0/f0`
+
 func (b *bench) work() {
 	table("Over the programs that they need", "Work", "parley, ms", "Without it, ms", "Without it means")
 	const partner = `cat >/dev/null; echo '{"objections":[]}'`
@@ -37,8 +43,9 @@ func (b *bench) work() {
 				return commit()
 			}
 		}
-		ms = medians(rounds+4, changing(running(box, "parley", "commit", "-m", "m", "d0/f0")), changing(running(box, "git", "commit", "-m", "m", "d0/f0")))
-		row("`commit`, %d files | %.0f | %.0f | `git commit FILE`", files, ms[0], ms[1])
+		ms = medians(rounds+4, changing(running(box, "parley", "commit", "-m", "m", "d0/f0")), changing(running(box, "sh", "-ec", plumbing)),
+			changing(running(box, "git", "commit", "-m", "m", "d0/f0")))
+		row("`commit`, %d files | %.0f | %.0f | git's plumbing for a private index; `git commit FILE` takes %.0f", files, ms[0], ms[1], ms[2])
 		if files == 10 {
 			ms = medians(rounds, running(box, "parley", "dispatch", "--harness", "fake", "--brief", "b"), running(box, "sh", "-c", partner))
 			row("`dispatch` | %.0f | %.0f | the worker", ms[0], ms[1])
@@ -56,7 +63,7 @@ func (b *bench) work() {
 }
 
 func (b *bench) wake() {
-	table("A send with a confirmed wake", "Harness", "In all, ms", "The harness's own delay, ms", "Beyond that, ms")
+	table("A send with a confirmed wake", "Harness", "In all, ms", "The harness's own delay, ms", "Beyond that, ms", "Of which, drawing the paste")
 	for _, name := range rig.Agents {
 		box, _ := rig.NewBox(b).Repo().WithAgents(name)
 		pane := box.Init().Parley("unit", "spawn", "--harness", name, "--handle", "w").Text("pane")
@@ -74,29 +81,35 @@ func (b *bench) wake() {
 			box.SQL(`DELETE FROM ring`)
 			time.Sleep(500 * time.Millisecond)
 		}
+		var drawn time.Duration
 		ms := medians(11, func() time.Duration {
 			rest()
 			return timed(func() { box.Parley("mail", "send", "--to", "w", "--body", "b").Want(b, "deliveries.0.rung=true") })()
 		}, func() time.Duration {
 			rest()
 			before := get()
-			submit(box, name, pane, before)
+			drawn = submit(box, name, pane, before)
 			return timed(func() {
 				for get().Since == before.Since {
 					time.Sleep(time.Millisecond)
 				}
 			})()
-		})
-		row("%s | %.0f | %.0f | %.0f", name, ms[0], ms[1], ms[0]-ms[1])
+		}, func() time.Duration { return drawn })
+		row("%s | %.0f | %.0f | %.0f | %.0f", name, ms[0], ms[1], ms[0]-ms[1], ms[2])
 		box.Parley("unit", "close", "w")
 	}
 }
 
-// submit starts a turn by the route that parley would take, without parley.
-func submit(box *rig.Box, name, pane string, u unit.Unit) {
+// submit starts a turn by the route that parley would take, without parley. It gives
+// the time that the harness took to draw a paste.
+func submit(box *rig.Box, name, pane string, u unit.Unit) (drawn time.Duration) {
 	if u.Channel == "" {
-		box.Run("sh", "-c", "tmux set-buffer hello ';' paste-buffer -p -t $0; sleep 0.3; exec tmux send-keys -t $0 Enter", pane)
-		return
+		line := fmt.Sprint("hello ", time.Now().UnixNano())
+		box.Run("tmux", "set-buffer", line, ";", "paste-buffer", "-p", "-t", pane)
+		drawn = timed(func() { box.Sees(pane, line) })()
+		time.Sleep(300 * time.Millisecond)
+		box.Run("tmux", "send-keys", "-t", pane, "Enter")
+		return drawn
 	}
 	h, err := harness.Find(config.Config{}, name)
 	rig.Must(box.T, err)
@@ -106,4 +119,5 @@ func submit(box *rig.Box, name, pane string, u unit.Unit) {
 	defer conn.Close()
 	_, err = conn.Write(post.Line)
 	rig.Must(box.T, err)
+	return 0
 }

@@ -150,10 +150,12 @@ func TestALeadDispatchesAJudgeUnderASchema(t *testing.T) {
 }
 
 func TestARolesToolsHoldInAPane(t *testing.T) {
-	b, m := rig.NewBox(t).Repo().WithAgents("claude")
-	b.Write(".agents/agents/pair.md", "---\nharness: claude\nwarm: true\ninteractive: true\ntools: Read, Bash\n---\nPair with me.\n")
-	m.On("claude", "Pair with me.", rig.Step{Tool: "Write", Input: map[string]any{"file_path": b.Path("made"), "content": "x"}},
-		rig.Step{Run: "parley report --body 'I could not write.'"})
-	b.Init().Parley("dispatch", "--agent", "pair", "--via", "channel", "--brief", "Make a file.").Want(t, "verdict=done", "result=I could not write.")
-	b.Exits(1, "test", "-e", "made")
+	for _, tools := range []string{"Read, Grep", "Read, Edit"} {
+		b, m := rig.NewBox(t).Repo().WithAgents("claude")
+		b.Write(".agents/agents/pair.md", "---\nharness: claude\nwarm: true\ninteractive: true\ntools: "+tools+"\n---\nPair with me.\n")
+		m.On("claude", "Pair with me.", rig.Step{Tool: "Write", Input: map[string]any{"file_path": b.Path("made"), "content": "x"}},
+			rig.Step{Run: "touch made"}, rig.Step{Tool: "mcp__parley__report", Input: map[string]any{"body": "I could not write."}})
+		b.Init().Parley("dispatch", "--agent", "pair", "--via", "channel", "--brief", "Make a file.").Want(t, "verdict=done", "result=I could not write.")
+		b.Exits(1, "test", "-e", "made")
+	}
 }

@@ -37,6 +37,9 @@ parley commit -m 'Add the parser' --postcondition 'run:go test ./...' --postcond
 			return err
 		}
 		printed := a.say(result, "committed %s: %s", result.SHA, text.Count(len(result.Files), "file"))
+		if len(result.Unseen) > 0 {
+			a.warnf("the partner was not shown: %s", text.Line(strings.Join(result.Unseen, ", "), 2000))
+		}
 		// The commit stands, whatever becomes of its events.
 		var plans []string
 		a.ctx = context.WithoutCancel(a.ctx)

@@ -32,7 +32,7 @@ parley dispatch --resume m12`, onlyAfterDash)
 	cmd.Flags().BoolVar(&r.Write, "write", false, "let a headless worker change files")
 	durationFlag(cmd, &r.Timeout, "timeout", 0, "the worker's time (default 30m)")
 	durationFlag(cmd, &r.Wait, "wait", 0, "how long this call waits for a worker in a pane (default 100s in an agent, else all its time)")
-	countFlag(cmd, &r.Parallel, "parallel", dispatch.DefaultParallel, "how many work at once")
+	countFlag(cmd, &r.Parallel, "parallel", 0, "how many work at once (default 4 headless, and all in panes)")
 	thread := cmd.Flags().String("resume", "", "go on waiting for the worker on this `thread`")
 	return a.connected(cmd, func(args []string) (err error) {
 		r.Spawn.Args = args

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,8 +18,6 @@ import (
 	"github.com/parley/parley/internal/config"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/git"
-	"github.com/parley/parley/internal/harness"
-	"github.com/parley/parley/internal/proc"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -42,6 +39,8 @@ type Request struct {
 type Result struct {
 	SHA   string   `json:"sha"`
 	Files []string `json:"files"`
+	// Unseen is what a partner was not shown.
+	Unseen []string `json:"unseen,omitempty"`
 
 	changes []change
 }
@@ -60,6 +59,9 @@ type build struct {
 	prefix  string // Dir, from the root
 	paths   []string
 	branch  string // what HEAD pointed at
+	hooks   string // their directory, or empty if git has to be asked for each
+	sign    bool
+	unseen  []string // by a partner
 
 	parent     string // empty for a first commit
 	base, tree string // what the commit is compared with, and what it holds
@@ -85,7 +87,7 @@ func Run(ctx context.Context, r Request) (Result, error) {
 		return Result{}, err
 	}
 	_ = b.hook(ctx, b.shared, "post-commit") // As in git, it cannot undo the commit.
-	result := Result{SHA: sha, changes: b.changes}
+	result := Result{SHA: sha, Unseen: b.unseen, changes: b.changes}
 	for _, c := range b.changes {
 		result.Files = append(result.Files, c.path)
 	}
@@ -115,14 +117,8 @@ func (b *build) locate(ctx context.Context) (err error) {
 	if b.shared, err = git.Open(ctx, b.Dir); err != nil {
 		return err
 	}
-	// A harness may blank the hooks' path for the commands that it runs.
-	for _, entry := range os.Environ() {
-		name, key, _ := strings.Cut(entry, "=")
-		if strings.HasPrefix(name, "GIT_CONFIG_KEY_") && strings.EqualFold(key, "core.hooksPath") {
-			if value := os.Getenv(strings.Replace(name, "KEY", "VALUE", 1)); value == "" || value == os.DevNull {
-				b.shared = b.shared.With(name + "=parley.unused")
-			}
-		}
+	if err := b.readSettings(ctx); err != nil {
+		return err
 	}
 	b.prefix, _ = filepath.Rel(b.shared.Root, b.Dir) // Both are absolute.
 	for _, name := range b.Files {
@@ -240,66 +236,41 @@ func (b *build) currentBranch() string {
 	return ""
 }
 
-// checkNames refuses a directory, a file that is nowhere, and one that is ignored.
+// checkNames refuses a name that would not be committed as it is on disk, or that
+// should not be.
 func (b *build) checkNames(ctx context.Context) error {
-	var present []string
-	for _, path := range b.paths {
-		info, err := os.Lstat(filepath.Join(b.shared.Root, path))
+	tags := map[string]string{}
+	for some := range slices.Chunk(b.paths, 500) {
+		entries, err := b.repo.List(ctx, append([]string{"--literal-pathspecs", "ls-files", "-z", "-v", "--"}, some...)...)
 		if err != nil {
-			if kind, _ := b.repo.Run(ctx, "cat-file", "-t", b.base+":"+path); kind != "blob" {
-				return fault.New(fault.NotFound, "%s is not a file, on disk or in HEAD; nothing was committed", path)
-			}
-			continue
-		}
-		if _, err := os.Lstat(filepath.Join(b.shared.Root, path, ".git")); info.IsDir() && (path == "." || errors.Is(err, fs.ErrNotExist)) {
-			return fault.New(fault.Usage, "%s is a directory, which may hold others' work", path).WithHint("name each file")
-		}
-		present = append(present, "./"+path) // A leading colon would be pathspec magic.
-	}
-	// As for git add, a file that is tracked or staged is not ignored. It fails if none is.
-	if ignored, _ := b.shared.Feed(ctx, git.Paths(present), "check-ignore", "-z", "--stdin"); ignored != "" {
-		first, _, _ := strings.Cut(ignored, "\x00")
-		return fault.New(fault.Refused, "%s is ignored by git; nothing was committed", strings.TrimPrefix(first, "./")).WithHint("leave it out")
-	}
-	return nil
-}
-
-func (b *build) messageFile() string { return filepath.Join(b.scratch, "COMMIT_EDITMSG") }
-
-// writeMessage writes the message with its trailers, and runs git's hooks.
-func (b *build) writeMessage(ctx context.Context) (err error) {
-	authors := b.CoAuthors
-	if h, unknown := harness.Find(config.Config{}, b.Host); unknown == nil {
-		authors = append(slices.Clip(authors), h.Author)
-	} else if b.Host != "" {
-		authors = append(slices.Clip(authors), b.Host+" <noreply@localhost>")
-	}
-	message := strings.TrimSpace(strings.ReplaceAll(b.Message, "\r\n", "\n")) + "\n"
-	if len(authors) > 0 {
-		args := []string{"interpret-trailers", "--no-divider", "--if-exists=addIfDifferent"}
-		for _, author := range authors {
-			args = append(args, "--trailer=Co-authored-by: "+author)
-		}
-		message, err = b.repo.Feed(ctx, strings.NewReader(message), args...)
-		message += "\n"
-	}
-	if err := cmp.Or(err, os.WriteFile(b.messageFile(), []byte(message), 0o600)); err != nil {
-		return err
-	}
-	for _, hook := range [][]string{{"pre-commit"}, {"prepare-commit-msg", b.messageFile(), "message"}, {"commit-msg", b.messageFile()}} {
-		if err := b.hook(ctx, b.repo, hook[0], hook[1:]...); err != nil {
 			return err
 		}
+		for _, entry := range entries {
+			tags[entry[2:]] = entry[:1]
+		}
 	}
-	return nil
-}
-
-func (b *build) hook(ctx context.Context, repo git.Repo, name string, args ...string) error {
-	output := &proc.Tail{Limit: maxOutput}
-	cmd := repo.With("GIT_EDITOR=:").Command(ctx, append([]string{"hook", "run", "--ignore-missing", name, "--"}, args...)...)
-	cmd.Stdout, cmd.Stderr = output, output
-	if err := cmd.Run(); err != nil {
-		return gateFailed("git's "+name+" hook", output.String())
+	var added []string
+	for _, path := range b.paths {
+		info, absent := os.Lstat(filepath.Join(b.shared.Root, path))
+		_, plain := os.Lstat(filepath.Join(b.shared.Root, path, ".git"))
+		switch tag := tags[path]; {
+		case tag == "" && absent != nil:
+			return fault.New(fault.NotFound, "%s is not a file, on disk or in HEAD; nothing was committed", path)
+		case tag == "" && info.IsDir() && (path == "." || plain != nil):
+			return fault.New(fault.Usage, "%s is a directory, which may hold others' work", path).WithHint("name each file")
+		case tag == "":
+			added = append(added, "./"+path) // A leading colon would be pathspec magic.
+		case tag != "H":
+			return fault.New(fault.Refused, "git is told not to look at %s (skip-worktree or assume-unchanged); nothing was committed", path).WithHint("leave it out")
+		}
+	}
+	if len(added) == 0 {
+		return nil
+	}
+	// As for git add, a file that is staged is not ignored. It fails if none is.
+	if ignored, _ := b.shared.Feed(ctx, git.Paths(added), "check-ignore", "-z", "--stdin"); ignored != "" {
+		first, _, _ := strings.Cut(ignored, "\x00")
+		return fault.New(fault.Refused, "%s is ignored by git; nothing was committed", strings.TrimPrefix(first, "./")).WithHint("leave it out")
 	}
 	return nil
 }

@@ -90,24 +90,34 @@ func (b *build) look(ctx context.Context, c condition) (unmet, err error) {
 	return unmet, nil
 }
 
-// run runs a command in the working tree if that is the tree to be committed, and
-// else in a checkout of its own.
+// run runs a command in the working tree if that is the tree to be committed from
+// its start to its end, and else in a checkout of its own.
 func (b *build) run(ctx context.Context, command string) (unmet, err error) {
-	root := b.shared.Root
-	differences, err := b.repo.Run(ctx, "ls-files", "--modified", "--deleted", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
-	if err == nil && differences != "" {
-		if root, err = os.MkdirTemp("", "parley-commit-"); err == nil {
-			defer os.RemoveAll(root)
-			err = b.checkOut(ctx, root)
+	in := func(root string) error {
+		output, failure := proc.Shell(ctx, filepath.Join(root, b.prefix), command, maxOutput, envTurn+"="+b.shared.Dir)
+		if failure != nil {
+			return errors.New(strings.TrimSpace(output + "\n" + failure.Error()))
+		}
+		return nil
+	}
+	same := func() bool {
+		differences, err := b.repo.Run(ctx, "ls-files", "--modified", "--deleted", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
+		return err == nil && differences == ""
+	}
+	if same() {
+		if unmet := in(b.shared.Root); unmet != nil || same() {
+			return unmet, nil
 		}
 	}
+	root, err := os.MkdirTemp("", "parley-commit-")
 	if err != nil {
 		return nil, err
 	}
-	if output, failure := proc.Shell(ctx, filepath.Join(root, b.prefix), command, maxOutput, envTurn+"="+b.shared.Dir); failure != nil {
-		unmet = errors.New(strings.TrimSpace(output + "\n" + failure.Error()))
+	defer os.RemoveAll(root)
+	if err := b.checkOut(ctx, root); err != nil {
+		return nil, err
 	}
-	return unmet, nil
+	return in(root), nil
 }
 
 // checkOut writes the tree to a directory, and links in what git ignores, such as
@@ -136,5 +146,6 @@ func (b *build) spar(ctx context.Context, partner string) (unmet, err error) {
 		return nil, err
 	}
 	defer s.Close()
-	return s.Gate(ctx), nil
+	b.unseen, unmet = s.Gate(ctx)
+	return unmet, nil
 }

@@ -50,7 +50,7 @@ func (b *build) land(ctx context.Context) (sha string, err error) {
 	if b.parent != "" {
 		args = append(args, "-p", b.parent)
 	}
-	if sign, _ := b.shared.Run(ctx, "config", "--type=bool", "commit.gpgSign"); sign == "true" {
+	if b.sign {
 		args = append(args, "-S")
 	}
 	if sha, err = b.shared.Run(ctx, args...); err != nil {

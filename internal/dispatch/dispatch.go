@@ -16,6 +16,7 @@ import (
 	"github.com/parley/parley/internal/harness"
 	"github.com/parley/parley/internal/headless"
 	"github.com/parley/parley/internal/mail"
+	"github.com/parley/parley/internal/role"
 	"github.com/parley/parley/internal/spawn"
 	"github.com/parley/parley/internal/unit"
 	"github.com/parley/parley/internal/verdict"
@@ -46,8 +47,8 @@ const (
 
 // Defaults.
 const (
-	DefaultTimeout  = 30 * time.Minute
-	DefaultParallel = 4
+	defaultTimeout  = 30 * time.Minute
+	defaultParallel = 4
 	// agentWait is less than the time after which an agent's shell tool gives up.
 	agentWait = 100 * time.Second
 )
@@ -103,12 +104,17 @@ func (d Dispatcher) Dispatch(ctx context.Context, r Request, show func(Batch) er
 	}
 	results := make([]Result, len(r.Briefs))
 	var workers sync.WaitGroup
-	turns := make(chan struct{}, cmp.Or(r.Parallel, DefaultParallel))
+	turns := make(chan struct{}, cmp.Or(r.Parallel, defaultParallel))
 	waiting, stop := d.patience(ctx, r)
 	defer stop()
 	var refusal error
 	for i, brief := range r.Briefs {
-		turns <- struct{}{}
+		// A worker that is no longer waited for is still at work.
+		if turns <- struct{}{}; i >= cap(turns) && r.Via == Channel && waiting.Err() != nil {
+			results[i] = Result{Strategy: r.Via, Verdict: Failed, Reason: fmt.Sprintf("brief %d was not started, as others were still at work when the wait ended", i+1)}
+			<-turns
+			continue
+		}
 		workers.Go(func() {
 			var err error
 			if results[i], err = d.one(ctx, waiting, r.nth(i), brief); err != nil {
@@ -160,16 +166,22 @@ func (d Dispatcher) plan(r *Request) error {
 	if err != nil {
 		return err
 	}
-	r.Worker, r.Timeout = w, cmp.Or(r.Timeout, DefaultTimeout)
-	r.Via = cmp.Or(r.Via, d.strategy(w))
+	r.Worker, r.Timeout = w, cmp.Or(r.Timeout, defaultTimeout)
+	// The caller's own tools work where the caller does.
+	elsewhere := r.Spawn.Site != spawn.Site{} || r.Write && len(r.Briefs) > 1
+	r.Via = cmp.Or(r.Via, d.strategy(w, elsewhere))
 	writers := r.Write || r.Via == Channel && !w.Role.ReadOnly
 	r.Spawn.Worktree = r.Spawn.Worktree || writers && len(r.Briefs) > 1
 	switch r.Via {
 	case Channel:
+		r.Parallel = cmp.Or(r.Parallel, unit.MaxChildren)
 		_, err = d.Pane(w, r.Spawn)
 	case Headless:
 		err = d.mayRunHeadless(*r)
 	case Subagent, RunInline:
+		if elsewhere {
+			return fault.New(fault.Usage, "a worker that is run by the caller cannot be given a directory or a worktree").WithHint("leave --via out")
+		}
 		// Only the harness that has the role's file can hold a subagent to it.
 		if w.restricted() && (r.Via == RunInline || w.Role.Native != d.Caller.Host.Name) {
 			err = w.widens("the caller's own tools")
@@ -180,13 +192,13 @@ func (d Dispatcher) plan(r *Request) error {
 	return err
 }
 
-func (d Dispatcher) strategy(w Worker) Strategy {
+func (d Dispatcher) strategy(w Worker, elsewhere bool) Strategy {
 	switch {
-	case w.Role.Interactive && d.Caller.Pane.IsZero():
+	case w.Role.Interactive && d.Caller.Pane.IsZero() && !elsewhere:
 		return RunInline
 	case w.Role.Interactive:
 		return Channel
-	case w.Role.Name != "" && w.Harness == d.Caller.Host.Name && (!w.restricted() || w.Role.Native == w.Harness):
+	case !elsewhere && w.Role.Name != "" && w.Harness == d.Caller.Host.Name && (!w.restricted() || w.Role.Native == w.Harness):
 		return Subagent
 	}
 	return Headless
@@ -200,8 +212,11 @@ func (d Dispatcher) mayRunHeadless(r Request) error {
 	case len(r.Spawn.Args) > 0:
 		return fault.New(fault.Usage, "a headless worker takes no harness arguments").WithHint("they are for --via channel")
 	// Nothing holds a harness of the user's own to reading.
-	case r.Worker.restricted() && (r.Write || h.Program == "" || r.Worker.Role.Guards != nil):
+	case r.Worker.restricted() && (r.Write || h.Program == ""):
 		return r.Worker.widens("a headless " + h.Title + " that can write")
+	// Read-only still grants the tools that look, and in a sandbox a shell.
+	case r.Worker.Role.Guards != nil, slices.ContainsFunc(r.Worker.Role.Denied, func(tool string) bool { return h.TUI.Sandboxed || !role.MayWrite(tool) }):
+		return r.Worker.widens("a headless " + h.Title)
 	}
 	return headless.Check(h)
 }

@@ -96,12 +96,35 @@ func (d Dispatcher) cold(ctx context.Context, r Request, brief string) (Result, 
 	case err != nil:
 		result.Verdict, result.Reason = Failed, err.Error()
 	case json.Unmarshal([]byte(verdict.Unfence(answer.Text)), &packet) == nil && packet.Parley == "report":
-		result.judge(packet.Body, packet.Request, r.Schema)
+		if result.judge(packet.Body, packet.Request, r.Schema); packet.Action != "" {
+			result.NeedsInput[len(result.NeedsInput)-1] += " (" + d.askOwner(ctx, u, packet) + ")"
+		}
 	default:
 		result.judge(answer.Text, mail.Request{}, r.Schema)
 	}
 	result.Worktree = keepIfUsed(context.WithoutCancel(ctx), &u)
 	return result, d.logEnd(ctx, u, t, result.Verdict)
+}
+
+// askOwner passes on a cold unit's request for approval, as the caller's own: only
+// the caller can hold the answer. It says how that went.
+func (d Dispatcher) askOwner(ctx context.Context, u unit.Unit, packet mail.Packet) string {
+	var owner unit.Unit
+	err := d.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		owner, err = d.Caller.ResolveOwner(tx, "")
+		return err
+	})
+	var sent mail.Sent
+	if err == nil {
+		sent, err = mail.Client{Hub: d.Hub, Caller: d.Caller}.Send(ctx, []string{owner.ID.String()}, mail.Draft{
+			Subject: "A request from " + u.Handle, Body: packet.Body, Request: mail.Request{Action: packet.Action, Target: packet.Target},
+		})
+	}
+	if err != nil {
+		return "the owner could not be asked: " + err.Error()
+	}
+	d.Announce(ctx, sent)
+	return "the owner is asked in " + sent.ID.String()
 }
 
 // keepIfUsed removes a worktree in which nothing was done, and describes any other.

@@ -65,6 +65,7 @@ func (d Dispatcher) Pane(w Worker, r spawn.Request) (spawn.Request, error) {
 	if !w.restricted() || w.Harness == "" {
 		return r, nil
 	}
+	r.Brief += "\n\nIf you have no shell, read mail, ack and report with parley's MCP tools."
 	h, err := harness.Find(d.Config, w.Harness)
 	// Tools are named in their own harness's words.
 	ownTools := w.Role.Harness == w.Harness && h.TUI.Restrict != nil
@@ -75,7 +76,7 @@ func (d Dispatcher) Pane(w Worker, r spawn.Request) (spawn.Request, error) {
 	case w.Role.ReadOnly && h.TUI.ReadOnly != nil && w.Role.Denied == nil:
 		r.Args = append(r.Args, h.TUI.ReadOnly...)
 		return r, nil
-	case ownTools && (w.Role.Tools != nil || !w.Role.ReadOnly):
+	case ownTools && !w.Role.ReadOnly:
 		r.Args = append(r.Args, h.TUI.Restrict(w.Role.Tools, w.Role.Denied)...)
 		return r, nil
 	}

@@ -27,8 +27,9 @@ const includeFile = ".worktreeinclude"
 type Worktree struct {
 	Path   string `json:"path"`
 	Branch string `json:"branch"`
-	Base   string `json:"base"` // the commit that it began at
-	From   string `json:"from"` // the checkout that it was made from
+	Base   string `json:"base"`    // the commit that it began at
+	From   string `json:"from"`    // the checkout that it was made from
+	Common string `json:"git_dir"` // of that checkout
 }
 
 // IsZero reports whether w is no worktree.
@@ -94,7 +95,7 @@ func (r Repo) addFree(ctx context.Context, home, name, base string) (Worktree, e
 	if err := os.WriteFile(filepath.Join(home, ".gitignore"), []byte("*\n"), 0o666); err != nil {
 		return Worktree{}, err
 	}
-	w := Worktree{Base: base, From: r.Root}
+	w := Worktree{Base: base, From: r.Root, Common: r.Common}
 	for n, free := 2, name; ; n, free = n+1, name+"-"+strconv.Itoa(n) {
 		w.Path, w.Branch = filepath.Join(home, free), "parley/"+free
 		_, noBranch := r.Resolve(ctx, "refs/heads/"+w.Branch)
@@ -171,14 +172,20 @@ func (s Standing) String() string {
 	return fmt.Sprintf("%s at %.12s, %s", s.Branch, s.Head, state)
 }
 
-// Standing asks git about the worktree.
-func (w Worktree) Standing(ctx context.Context) (Standing, error) {
+// repo is the worktree with the config of the checkout that it was made from. A
+// sandboxed agent could point it at another, and a config can name programs.
+func (w Worktree) repo() Repo { return Repo{Root: w.Path}.With("GIT_COMMON_DIR=" + w.Common) }
+
+// Standing asks git about the worktree, and looks into no repository inside it.
+func (w Worktree) Standing(ctx context.Context) (Standing, error) { return w.standing(ctx, "dirty") }
+
+func (w Worktree) standing(ctx context.Context, ignoreInSubmodules string) (Standing, error) {
 	s := Standing{Path: w.Path, Branch: w.Branch}
 	// Without its .git file it would pass for part of the checkout around it.
 	if _, err := os.Stat(filepath.Join(w.Path, ".git")); err != nil {
 		return s, err
 	}
-	lines, err := Repo{Root: w.Path}.List(ctx, "-c", "core.fsmonitor=false", "status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--untracked-files=normal")
+	lines, err := w.repo().List(ctx, "status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules="+ignoreInSubmodules)
 	for _, line := range lines {
 		if head, ok := strings.CutPrefix(line, "# branch.oid "); ok {
 			s.Head = head
@@ -196,7 +203,7 @@ func (w Worktree) Unsaved(ctx context.Context) ([]string, error) {
 	if _, err := os.Lstat(w.Path); errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	}
-	s, err := w.Standing(ctx)
+	s, err := w.standing(ctx, "none")
 	if err != nil {
 		return nil, err
 	}
@@ -204,7 +211,7 @@ func (w Worktree) Unsaved(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	loose, err := Repo{Root: w.Path}.Run(ctx, "rev-list", "-1", "HEAD", "--not", "--branches", "--tags", "--remotes")
+	loose, err := w.repo().Run(ctx, "rev-list", "-1", "HEAD", "--not", "--branches", "--tags", "--remotes")
 	if loose != "" {
 		edited = append(edited, "commit "+loose[:12]+", which is on no branch")
 	}

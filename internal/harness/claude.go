@@ -32,7 +32,7 @@ func claude() Harness {
 				return slices.Concat([]string{"claude"}, option("--resume=", l.Resume), option("--model", l.Model), option("--effort", l.Effort),
 					l.Args, []string{"--", l.Prompt})
 			},
-			ReadOnly: []string{"--tools", "Read,Grep,Glob", "--strict-mcp-config"}, Restrict: restrictClaude,
+			ReadOnly: append([]string{"--tools", "Read,Grep,Glob", "--strict-mcp-config"}, claudeServer...), Restrict: restrictClaude,
 			Read: readClaude, Reset: "/clear",
 		},
 		Headless: Headless{Plan: planClaudeJob, Read: readClaudeLine, Mentions: true},
@@ -55,17 +55,20 @@ func parseClaudeHook(event Event, data []byte) (Call, error) {
 	return call, err
 }
 
+// claudeServer lets a session that may have no shell still read its mail and report.
+var claudeServer = []string{"--mcp-config", `{"mcpServers":{"parley":{"command":"parley","args":["mcp"]}}}`, "--allowedTools", "mcp__parley"}
+
 // restrictClaude runs the session as an agent with these tools, so that they mean
 // what they would in a role file of Claude Code's own.
 func restrictClaude(allowed, denied []string) []string {
 	agent := object{"description": "A role that parley dispatched", "prompt": "Carry out your brief."}
 	if allowed != nil {
-		agent["tools"] = allowed
+		agent["tools"] = append(slices.Clip(allowed), "mcp__parley")
 	}
 	if denied != nil {
 		agent["disallowedTools"] = denied
 	}
-	return []string{"--agents", text.JSON(object{"parley-role": agent}), "--agent", "parley-role"}
+	return append([]string{"--agents", text.JSON(object{"parley-role": agent}), "--agent", "parley-role"}, claudeServer...)
 }
 
 func readClaude(s screen.Screen) Sight {

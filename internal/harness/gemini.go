@@ -34,7 +34,7 @@ func gemini() Harness {
 				return slices.Concat([]string{"gemini"}, option("-m", l.Model), l.Args, l.resumeOrPrompt("--resume=", "-i"))
 			},
 			// It takes an Enter that comes sooner for part of the paste.
-			Read: readGemini, Gap: 50 * time.Millisecond, Reset: "/clear",
+			Read: readGemini, Gap: 30 * time.Millisecond, Reset: "/clear",
 		},
 		Headless: Headless{Plan: planGeminiJob, Read: readGeminiLine, Mentions: true},
 		Setup:    func(site Site) Plan { return setUpGemini(site, events) },

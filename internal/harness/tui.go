@@ -21,7 +21,7 @@ type TUI struct {
 	// Restrict gives those that hold it to a role's tools, if any can.
 	Restrict func(allowed, denied []string) []string
 	Read     func(screen.Screen) Sight
-	// Gap is how long it needs between a paste and Enter.
+	// Gap is how long it needs between drawing a paste and Enter.
 	Gap time.Duration
 	// Reset is the command that starts a new context.
 	Reset string

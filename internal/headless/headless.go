@@ -69,9 +69,6 @@ func Run(ctx context.Context, c Call) (a harness.Answer, err error) {
 	out.stalled = time.AfterFunc(out.stall, func() { stop(fault.New(fault.TimedOut, "showed no progress for %v", c.Stall)) })
 	defer out.stalled.Stop()
 
-	if c.Harness.Headless.Mentions {
-		c.Prompt = strings.ReplaceAll(c.Prompt, "@", `\@`)
-	}
 	complaints := &proc.Tail{Limit: 600}
 	cmd := exec.CommandContext(ctx, plan.Argv[0], plan.Argv[1:]...)
 	cmd.Dir = cmp.Or(plan.Dir, c.Dir)

@@ -106,6 +106,9 @@ func fire(ctx context.Context, hubFlag, name string, call harness.Call) (said st
 		return "", err
 	}
 	f := firing{Waker: wake.Waker{Hub: h, Config: settings}, Arrival: unit.Arrival{Call: call, Harness: name, Process: harness.HookProcess().ID()}}
+	if call.Moment == harness.Start {
+		f.bind(ctx)
+	}
 	if err = h.Note(ctx, f.apply); errors.Is(err, errUnbound) {
 		f.bind(ctx)
 		err = h.Note(ctx, f.apply)

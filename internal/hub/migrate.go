@@ -23,10 +23,12 @@ func Format() int { return len(migrations) }
 
 func (h *Hub) migrate(ctx context.Context) error {
 	var format int
-	readFormat := func(tx *Tx) error { return tx.Row(`SELECT coalesce(max(format), 0) FROM parley`).Scan(&format) }
-	err := h.Read(ctx, readFormat)
-	if err != nil && !errors.Is(err, errNoSchema) {
-		return err
+	const query = `SELECT coalesce(max(format), 0) FROM parley`
+	err := h.db.QueryRowContext(ctx, query).Scan(&format)
+	if err != nil {
+		if err = h.engine.explain(err); !errors.Is(err, errNoSchema) {
+			return err
+		}
 	}
 	if format < Format() {
 		err = h.Write(ctx, func(tx *Tx) error {
@@ -35,7 +37,7 @@ func (h *Hub) migrate(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if err := readFormat(tx); err != nil || format >= Format() {
+			if err := tx.Row(query).Scan(&format); err != nil || format >= Format() {
 				return err
 			}
 			return upgrade(tx, format)

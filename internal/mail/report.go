@@ -23,7 +23,7 @@ func (d Draft) Packet() Packet { return Packet{"report", d.Subject, d.Body, d.Re
 // unit named by to, else a child's parent, else the owner, whom c.Owner may name.
 // A request for approval always reaches the owner too.
 func (c Client) Report(ctx context.Context, to string, d Draft) (Sent, error) {
-	if w := c.Caller.Self.Worktree; !w.IsZero() && d.Check() == nil {
+	if w := c.Caller.Self.Worktree; !w.IsZero() && c.Caller.Serves == "" { // A server runs no program.
 		if standing, err := w.Standing(ctx); err == nil {
 			d.Worktree = &standing
 		}

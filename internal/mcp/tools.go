@@ -7,8 +7,10 @@ import (
 
 	"github.com/parley/parley/internal/decision"
 	"github.com/parley/parley/internal/event"
+	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/mail"
 	"github.com/parley/parley/internal/status"
+	"github.com/parley/parley/internal/unit"
 	"github.com/parley/parley/internal/wake"
 )
 
@@ -49,8 +51,8 @@ func (s *server) addTools() {
 	tool(s, "mail_read", "Read a message by id, or a thread; with neither, wait for the first unread. Acks nothing.", true, read)
 	tool(s, "mail_ack", "Mark messages as handled, once you have acted on them.", false, ack)
 	tool(s, "report", "Give a result, questions or a request for approval to your parent, or else the owner.", false, report)
-	tool(s, "who", "Your handle, and the live units.", true, units(status.Scope{}))
-	tool(s, "status", "Each unit's state, task, mail and branch.", true, units(status.Scope{Worktrees: true}))
+	tool(s, "who", "Your handle, and those of the live units.", true, who)
+	tool(s, "status", "Each unit's state, task and mail.", true, units)
 	tool(s, "events", "List the last events, or those after a seq.", true, events)
 	tool(s, "decision_use", "Spend an approval. Go ahead only if this succeeds.", false, use)
 }
@@ -156,11 +158,18 @@ func ack(ctx context.Context, w wake.Waker, in struct {
 	return object{"acked": ids}, err
 }
 
-func units(scope status.Scope) func(context.Context, wake.Waker, struct{}) (any, error) {
-	return func(ctx context.Context, w wake.Waker, _ struct{}) (any, error) {
-		rows, err := status.List(ctx, w, scope)
-		return object{"you": w.Caller.Name(), "units": rows}, err
-	}
+func who(ctx context.Context, w wake.Waker, _ struct{}) (any, error) {
+	var live []unit.Unit
+	err := w.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		live, err = unit.List(tx, false)
+		return cmp.Or(w.Caller.Known(), err)
+	})
+	return object{"you": w.Caller.Name(), "handles": unit.Handles(live)}, err
+}
+
+func units(ctx context.Context, w wake.Waker, _ struct{}) (any, error) {
+	rows, err := status.List(ctx, w, status.Scope{})
+	return object{"units": rows}, err
 }
 
 func events(ctx context.Context, w wake.Waker, in struct {

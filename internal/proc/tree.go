@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"os/exec"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -21,7 +22,9 @@ func Run(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
+	dismiss := guard(cmd.Process.Pid)
 	err := cmd.Wait()
+	dismiss()
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 	for found, rounds := true, 0; found && rounds < 10; rounds++ { // One may fork as it is killed.
 		found = false
@@ -35,6 +38,16 @@ func Run(cmd *exec.Cmd) error {
 		return nil
 	}
 	return err
+}
+
+// guard ends a process group if this process is killed, and so cannot.
+func guard(group int) (dismiss func()) {
+	watcher := exec.Command("/bin/sh", "-c", "read -r _; kill -s KILL -- -$0", strconv.Itoa(group))
+	watcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if _, err := watcher.StdinPipe(); err != nil || watcher.Start() != nil {
+		return func() {}
+	}
+	return func() { _, _ = watcher.Process.Kill(), watcher.Wait() }
 }
 
 // Tail keeps the end of what is written to it.

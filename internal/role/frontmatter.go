@@ -31,7 +31,7 @@ func readText(path string) (string, error) {
 	if len(data) > maxFile {
 		return "", errors.New("it is over the limit of 1 MiB")
 	}
-	content := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\ufeff"))
+	content := text.Lines(string(data))
 	return content, cmp.Or(err, text.Valid("it", content))
 }
 

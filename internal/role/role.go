@@ -5,15 +5,12 @@ package role
 import (
 	"cmp"
 	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/parley/parley/internal/config"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/harness"
 )
@@ -42,85 +39,13 @@ type Role struct {
 	Native string `json:"-"`
 }
 
-// folder is a place to look, and the harness that it belongs to.
-type folder struct{ path, harness string }
-
-// folders lists the places of one kind, the project's before the user's, or else
-// only the one that is named.
-func folders(kind, workspace, only string) ([]folder, error) {
-	if only != "" {
-		if info, err := os.Stat(only); err != nil || !info.IsDir() {
-			return nil, fault.New(fault.NotFound, "%s is not a directory", only)
-		}
-		return []folder{{path: only}}, nil
-	}
-	var all []folder
-	for _, root := range slices.Compact([]string{workspace, config.Home()}) {
-		all = append(all, folder{path: filepath.Join(root, ".agents", kind)})
-		for _, name := range []string{"claude", "codex", "gemini"} {
-			all = append(all, folder{filepath.Join(root, "."+name, kind), name})
-		}
-	}
-	return all, nil
-}
-
-// Unreadable is a file that could not be read, and why.
-type Unreadable struct {
-	Path string
-	Err  error
-}
-
-func (u Unreadable) Error() string { return u.Path + " is left out: " + u.Err.Error() }
-
-// walk calls read for each file under the folders whose name is wanted.
-func walk(folders []folder, wanted func(name string) bool, read func(path string, in folder) error) (unreadable []Unreadable) {
-	var visit func(dir string, in folder, depth int)
-	visit = func(dir string, in folder, depth int) {
-		entries, err := os.ReadDir(dir)
-		if err != nil && (depth > 0 || !errors.Is(err, fs.ErrNotExist)) {
-			unreadable = append(unreadable, Unreadable{dir, errors.Unwrap(err)})
-		}
-		var below []string
-		for _, entry := range entries {
-			path, isDir := filepath.Join(dir, entry.Name()), entry.IsDir()
-			if entry.Type() == fs.ModeSymlink {
-				info, err := os.Stat(path)
-				isDir = err == nil && info.IsDir()
-			}
-			if isDir && depth < 3 && entry.Name()[0] != '.' {
-				below = append(below, path)
-			} else if !isDir && wanted(entry.Name()) {
-				if err := read(path, in); err != nil {
-					unreadable = append(unreadable, Unreadable{path, err})
-				}
-			}
-		}
-		for _, path := range below {
-			visit(path, in, depth+1)
-		}
-	}
-	for _, in := range folders {
-		visit(in.path, in, 0)
-	}
-	return unreadable
-}
-
-// List gives the roles, by name. Of two with one name, the first found counts.
+// List gives the roles, by name.
 func List(workspace, only string) ([]Role, []Unreadable, error) {
-	places, err := folders("agents", workspace, only)
-	roles, seen := []Role{}, map[string]bool{}
 	isRole := func(name string) bool { return strings.HasSuffix(name, ".md") || strings.HasSuffix(name, ".toml") }
-	unreadable := walk(places, isRole, func(path string, in folder) error {
-		r, err := read(path, in.harness)
-		if err == nil && !seen[r.Name] {
-			roles = append(roles, r)
-		}
-		// A file that cannot be read still hides its namesakes, which may allow more.
-		seen[cmp.Or(r.Name, stem(path))] = true
-		return err
+	return gather("agents", workspace, only, isRole, func(path, harness string) (Role, string, error) {
+		r, err := read(path, harness)
+		return r, cmp.Or(r.Name, stem(path)), err
 	})
-	slices.SortFunc(roles, func(a, b Role) int { return cmp.Compare(a.Name, b.Name) })
-	return roles, unreadable, err
 }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
@@ -173,7 +98,7 @@ func read(path, native string) (r Role, err error) {
 	}
 	readOnly, badReadOnly := f.flag("readonly")
 	r.ReadOnly = readOnly || f.text("sandbox_mode") == "read-only" || f.text("permissionMode") == "plan" ||
-		r.Tools != nil && !slices.ContainsFunc(r.Tools, mayWrite)
+		r.Tools != nil && !slices.ContainsFunc(r.Tools, MayWrite)
 	var badWarm, badInteractive error
 	r.Warm, badWarm = f.flag("warm")
 	if r.Interactive, badInteractive = f.flag("interactive"); r.Interactive && !r.Warm {
@@ -182,8 +107,8 @@ func read(path, native string) (r Role, err error) {
 	return r, cmp.Or(badReadOnly, badWarm, badInteractive)
 }
 
-// mayWrite reports whether a tool is not known to be one that only looks.
-func mayWrite(tool string) bool {
+// MayWrite reports whether a tool is not known to be one that only looks.
+func MayWrite(tool string) bool {
 	return !slices.Contains([]string{
 		"read", "grep", "glob", "ls", "notebookread", "webfetch", "websearch", "todowrite",
 		"read_file", "read_many_files", "list_directory", "grep_search", "search_file_content", "web_fetch", "google_web_search",

@@ -3,7 +3,6 @@ package role
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 )
 
 // Skill is how a skill says that it is to be run.
@@ -16,25 +15,18 @@ type Skill struct {
 	Path        string   `json:"path"`
 }
 
-// Skills lists the skills, by name. Of two with one name, the first found counts.
+// Skills lists the skills, by name.
 func Skills(workspace, only string) ([]Skill, []Unreadable, error) {
-	places, err := folders("skills", workspace, only)
-	skills, seen := []Skill{}, map[string]bool{}
-	unreadable := walk(places, func(name string) bool { return name == "SKILL.md" }, func(path string, _ folder) error {
+	return gather("skills", workspace, only, func(name string) bool { return name == "SKILL.md" }, func(path, _ string) (Skill, string, error) {
+		var f frontMatter
 		content, err := readText(path)
-		if err != nil {
-			return err
+		if err == nil {
+			f, _, err = parseFrontMatter(content)
 		}
-		f, _, err := parseFrontMatter(content)
 		s := Skill{
 			cmp.Or(f.text("name"), filepath.Base(filepath.Dir(path))), f.text("description"), f.text("stage"),
 			f.text("default_execution_mode"), append([]string{}, f.list("execution_modes")...), path,
 		}
-		if err == nil && !seen[s.Name] {
-			skills, seen[s.Name] = append(skills, s), true
-		}
-		return err
+		return s, s.Name, err
 	})
-	slices.SortFunc(skills, func(a, b Skill) int { return cmp.Compare(a.Name, b.Name) })
-	return skills, unreadable, err
 }

@@ -150,7 +150,7 @@ type flat struct {
 func flatten(content string) (f flat) {
 	var b strings.Builder
 	number := 0
-	for line := range strings.SplitSeq(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(content), "\n") {
+	for line := range strings.SplitSeq(text.Lines(content), "\n") {
 		if number++; strings.TrimSpace(line) != "" {
 			f.starts, f.numbers = append(f.starts, b.Len()), append(f.numbers, number)
 			b.WriteString(strings.TrimSpace(line) + "\n")

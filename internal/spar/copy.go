@@ -35,6 +35,7 @@ type review struct {
 	from, to string
 	files    []passed
 	omitted  []string // each with its reason
+	cut      bool     // some of the diff did not fit
 }
 
 type passed struct{ name, absolute, content string }
@@ -268,7 +269,7 @@ func (r *review) diff(ctx context.Context, room int) (string, error) {
 		}
 		if skip == "" {
 			if piece.WriteString(text.Clean(string(line))); kept.Len()+piece.Len() > room {
-				skip = "its diff is past the prompt's limit"
+				skip, r.cut = "its diff is past the prompt's limit", true
 			}
 		}
 	}

@@ -28,7 +28,7 @@ func isSecret(name string) bool {
 // keyForms are the keys that can be told by their shape. Each begins with a
 // literal, which keeps the search of a long prompt fast.
 var keyForms = []string{
-	`-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]*-----|\z)`,
+	`-----BEGIN [A-Z ]*PRIVATE KEY(?s:.{0,200}?)(?:[A-Za-z0-9+/=]{40,}[^A-Za-z0-9/=]{0,24})+[A-Za-z0-9+/=]{0,39}`,
 	`sk-[A-Za-z0-9_-]{24,}`, `k_live_[A-Za-z0-9]{16,}`, `AKIA[A-Z0-9]{16}`, `ASIA[A-Z0-9]{16}`, `AIza[A-Za-z0-9_-]{35}`,
 	`gh[pousr]_[A-Za-z0-9]{30,}`, `github_pat_[A-Za-z0-9_]{30,}`, `glpat-[A-Za-z0-9_-]{20,}`, `npm_[A-Za-z0-9]{36}`, `hf_[A-Za-z0-9]{30,}`,
 	`xox[abprs]-[A-Za-z0-9-]{16,}`, `eyJ[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]+`, `://[^/\s:@]+:[^/\s@]{4,}@`,

@@ -172,6 +172,9 @@ func (s *Spar) Close() { s.review.close() }
 // call asks one side. It gets no identity of parley's, and the model that the
 // settings name.
 func (s *Spar) call(ctx context.Context, h harness.Harness, prompt string) (string, error) {
+	if h.Headless.Mentions && strings.Contains(prompt, "@") {
+		prompt = strings.ReplaceAll(prompt, "@", `\@`) + "\nThe backslash before each at sign above is not part of the material."
+	}
 	c := headless.Call{
 		Harness: h, Job: harness.Job{Dir: s.review.dir, Tuning: harness.Tuning{Model: s.settings.Spar.Models[h.Name]}},
 		Prompt: prompt, Limit: maxCall, Stall: stallTime,

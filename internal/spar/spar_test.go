@@ -114,6 +114,16 @@ func TestSecrets(t *testing.T) {
 	}
 }
 
+func TestOnlyTheKeyOfAPEMBlockIsMasked(t *testing.T) {
+	const header, after = "-----BEGIN RSA PRIVATE KEY-----", "\n| the rest of the diff"
+	key := strings.Repeat("\n| +"+strings.Repeat("Ab1/", 16), 3) + "\n| +Ab1=\n| +-----END RSA PRIVATE KEY-----"
+	for _, prompt := range []string{header + after, header + key + after} {
+		if masked, _ := mask(prompt); !strings.HasSuffix(masked, after) || strings.Contains(masked, "Ab1") {
+			t.Error(masked)
+		}
+	}
+}
+
 func FuzzAnswer(f *testing.F) {
 	for _, seed := range []string{
 		`{"objections":[]}`, "```json\n{\"objections\": [ ]}\n```", `{"objections":null}`, `{}`, `[]`, `{"objections":[{"claim":"x"}],"objections":[]}`,

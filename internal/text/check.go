@@ -30,6 +30,11 @@ func Check(what, s string, limit int) error {
 	return Valid(what, s)
 }
 
+// Lines is a file's text with plain newlines and no byte-order mark.
+func Lines(s string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(strings.TrimPrefix(s, "\ufeff"), "\r\n", "\n"), "\r", "\n")
+}
+
 // Fold gives the form in which two spellings are the same word, whatever their
 // letter case, width or way of writing accents.
 func Fold(s string) string {

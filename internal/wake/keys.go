@@ -35,8 +35,6 @@ func (w Waker) typeIn(ctx context.Context, t target, r ring, sight harness.Sight
 		if err := t.Pane.Paste(ctx, line); err != nil {
 			return err
 		}
-		// A program counts its gap from when it reads the paste, which is no later
-		// than when it draws it.
 		if until(ctx, proofTime, look) && t.harness.TUI.Gap > 0 {
 			time.Sleep(t.harness.TUI.Gap)
 			look()

@@ -13,8 +13,8 @@ const maxShown = 8
 
 // Waiting is what a unit has yet to be told.
 type Waiting struct {
-	Orders []Order // queued while it was busy
-	News []mail.News // of its own mailbox, and then of the owners'
+	Orders []Order     // queued while it was busy
+	News   []mail.News // of its own mailbox, and then of the owners'
 
 	unit unit.Unit
 }
