@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"database/sql"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -78,6 +80,10 @@ func TestReleasedHubsOpen(t *testing.T) {
 		b.Prefix = []string{"unshare", "--uts", "sh", "-c", `hostname example && exec "$@"`, "sh"}
 		fill(b)
 		b.SQL(`UPDATE unit SET dir = '/src/app', process = '', runner = ''`)
+		db, err := sql.Open("sqlite", b.Hub+"/hub.db")
+		rig.Must(t, err)
+		_, err = db.Exec(`VACUUM`) // so that no free page remembers this machine
+		rig.Must(t, errors.Join(err, db.Close()))
 		rig.Must(t, os.CopyFS(fmt.Sprint("testdata/hubs/", hub.Format()), os.DirFS(b.Hub)))
 	}
 	for format := 1; format <= hub.Format(); format++ {

@@ -184,8 +184,10 @@ func TestKeysGoOnlyWhereTheyAreSafe(t *testing.T) {
 		b.Parley("mail", "send", "--to", "w", "--body", "b").Want(t, "deliveries.0.rung=false", "deliveries.0.status=failed")
 		b.Exits(6, "parley", "unit", "nudge", "w", "-m", "glued on")
 		// The line that is there is submitted later, and is not pasted again.
+		b.Run("tmux", "copy-mode", "-t", pane)
+		b.Parley("mail", "send", "--to", "w", "--body", "b").Want(t, "deliveries.0.status=deferred")
 		b.Run("sh", "-c", "stty -igncr < $(tmux display -p -t "+pane+" '#{pane_tty}')")
-		b.Parley("mail", "send", "--to", "w", "--body", "b").Want(t, "deliveries.0.rung=true")
+		b.Run("tmux", "copy-mode", "-q", "-t", pane)
 		rig.Eventually(t, "the line is read", func() bool { return b.Read("~/got") != "" })
 		if got := b.Read("~/got"); strings.Count(got, "[parley]") != 1 {
 			t.Fatalf("it got %q", got)

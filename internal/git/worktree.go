@@ -6,17 +6,15 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/gofrs/flock"
 
-	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/text"
 )
 
 // includeFile lists, as .gitignore does, the ignored files that a new worktree
@@ -30,6 +28,8 @@ type Worktree struct {
 	Base   string `json:"base"`    // the commit that it began at
 	From   string `json:"from"`    // the checkout that it was made from
 	Common string `json:"git_dir"` // of that checkout
+	// Include is the include file as it was then.
+	Include string `json:"include,omitempty"`
 }
 
 // IsZero reports whether w is no worktree.
@@ -95,7 +95,8 @@ func (r Repo) addFree(ctx context.Context, home, name, base string) (Worktree, e
 	if err := os.WriteFile(filepath.Join(home, ".gitignore"), []byte("*\n"), 0o666); err != nil {
 		return Worktree{}, err
 	}
-	w := Worktree{Base: base, From: r.Root, Common: r.Common}
+	include, _ := os.ReadFile(filepath.Join(r.Root, includeFile)) // Having none is usual.
+	w := Worktree{Base: base, From: r.Root, Common: r.Common, Include: text.Lines(string(include))}
 	for n, free := 2, name; ; n, free = n+1, name+"-"+strconv.Itoa(n) {
 		w.Path, w.Branch = filepath.Join(home, free), "parley/"+free
 		_, noBranch := r.Resolve(ctx, "refs/heads/"+w.Branch)
@@ -110,12 +111,17 @@ func (r Repo) addFree(ctx context.Context, home, name, base string) (Worktree, e
 
 // included lists the ignored files of a checkout that the include file names.
 func (w Worktree) included(ctx context.Context, root string) ([]string, error) {
-	patterns := filepath.Join(w.From, includeFile)
-	if _, absent := os.Stat(patterns); absent != nil {
-		return nil, nil //nolint:nilerr // Having none is usual.
+	if w.Include == "" {
+		return nil, nil
+	}
+	args := []string{"ls-files", "-z", "--others", "--ignored", "--exclude="}
+	for pattern := range strings.Lines(w.Include) {
+		if pattern = strings.TrimSpace(pattern); pattern != "" && pattern[0] != '#' {
+			args = append(args, "--exclude="+pattern)
+		}
 	}
 	repo := Repo{Root: root}
-	named, err := repo.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patterns, "--", ":!.parley/worktrees")
+	named, err := repo.List(ctx, append(args, "--", ":!.parley/worktrees")...)
 	if err != nil || len(named) == 0 {
 		return nil, err
 	}
@@ -154,114 +160,6 @@ func (w Worktree) Writable(ctx context.Context) ([]string, error) {
 	return dirs, err
 }
 
-// Standing is where a worktree's work stands.
-type Standing struct {
-	Path   string `json:"path"`
-	Branch string `json:"branch"`
-	Head   string `json:"head"`
-	Dirty  bool   `json:"dirty"`
-
-	changed []string
-}
-
-func (s Standing) String() string {
-	state := "clean"
-	if s.Dirty {
-		state = "dirty"
-	}
-	return fmt.Sprintf("%s at %.12s, %s", s.Branch, s.Head, state)
-}
-
-// repo is the worktree with the config of the checkout that it was made from. A
-// sandboxed agent could point it at another, and a config can name programs.
-func (w Worktree) repo() Repo { return Repo{Root: w.Path}.With("GIT_COMMON_DIR=" + w.Common) }
-
-// Standing asks git about the worktree, and looks into no repository inside it.
-func (w Worktree) Standing(ctx context.Context) (Standing, error) { return w.standing(ctx, "dirty") }
-
-func (w Worktree) standing(ctx context.Context, ignoreInSubmodules string) (Standing, error) {
-	s := Standing{Path: w.Path, Branch: w.Branch}
-	// Without its .git file it would pass for part of the checkout around it.
-	if _, err := os.Stat(filepath.Join(w.Path, ".git")); err != nil {
-		return s, err
-	}
-	lines, err := w.repo().List(ctx, "status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules="+ignoreInSubmodules)
-	for _, line := range lines {
-		if head, ok := strings.CutPrefix(line, "# branch.oid "); ok {
-			s.Head = head
-		} else if branch, ok := strings.CutPrefix(line, "# branch.head "); ok {
-			s.Branch = branch
-		} else if fields := map[byte]int{'1': 9, 'u': 11, '?': 2}[line[0]]; fields > 0 {
-			s.Dirty, s.changed = true, append(s.changed, strings.SplitN(line, " ", fields)[fields-1])
-		}
-	}
-	return s, err
-}
-
-// Unsaved lists the work that exists nowhere but in the worktree.
-func (w Worktree) Unsaved(ctx context.Context) ([]string, error) {
-	if _, err := os.Lstat(w.Path); errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	s, err := w.standing(ctx, "none")
-	if err != nil {
-		return nil, err
-	}
-	edited, err := w.editedIncluded(ctx)
-	if err != nil {
-		return nil, err
-	}
-	loose, err := w.repo().Run(ctx, "rev-list", "-1", "HEAD", "--not", "--branches", "--tags", "--remotes")
-	if loose != "" {
-		edited = append(edited, "commit "+loose[:12]+", which is on no branch")
-	}
-	return append(s.changed, edited...), err
-}
-
-// Rescue commits everything unsaved to a ref of its own, and gives its name.
-func (w Worktree) Rescue(ctx context.Context) (ref string, err error) {
-	r, err := Open(ctx, w.Path)
-	if err != nil {
-		return "", err
-	}
-	scratch, err := os.MkdirTemp(r.Dir, "parley-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	r = r.With("GIT_AUTHOR_NAME=parley", "GIT_AUTHOR_EMAIL=parley@localhost", "GIT_COMMITTER_NAME=parley", "GIT_COMMITTER_EMAIL=parley@localhost")
-	if r, err = r.Scratch(scratch); err != nil {
-		return "", err
-	}
-	edited, err := w.editedIncluded(ctx)
-	run := func(input []string, args ...string) (out string) {
-		if err == nil {
-			out, err = r.Feed(ctx, Paths(input), args...)
-		}
-		return out
-	}
-	// What was staged may differ from what is on disk, so each gets a commit.
-	tip := "HEAD"
-	if staged, conflicted := r.Run(ctx, "write-tree"); conflicted == nil {
-		tip = run(nil, "commit-tree", "--no-gpg-sign", "-p", tip, "-m", "What was staged in "+w.Branch, staged)
-	}
-	run(nil, "add", "--all")
-	run(edited, "update-index", "--add", "-z", "--stdin")
-	tree := run(nil, "write-tree")
-	for entry := range strings.SplitSeq(run(nil, "ls-tree", "-r", "-z", tree), "\x00") {
-		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000") {
-			if _, absent := os.Lstat(filepath.Join(w.Path, path, ".git")); absent == nil {
-				return "", fault.New(fault.Refused, "%s is a repository of its own, which a commit cannot save", path).
-					WithHint("move it out of %s, or close with --keep-worktree", w.Path)
-			}
-		}
-	}
-	tip = run(nil, "commit-tree", "--no-gpg-sign", "-p", tip, "-m", "What was unsaved in "+w.Branch, tree)
-	ref = "refs/parley/saved/" + filepath.Base(w.Path) + "-" + time.Now().UTC().Format("20060102T150405")
-	run(nil, "update-ref", ref, tip, "")
-	return ref, err
-}
-
 // Remove deletes the worktree, whatever is in it, and its branch unless that has
 // commits that are not merged.
 func (w Worktree) Remove(ctx context.Context) (keptBranch bool, err error) {
@@ -292,6 +190,6 @@ func (w Worktree) Remove(ctx context.Context) (keptBranch bool, err error) {
 	if _, unmerged := r.Run(ctx, "merge-base", "--is-ancestor", head, "HEAD"); unmerged != nil && head != w.Base {
 		return true, nil
 	}
-	_, err = r.Run(ctx, "update-ref", "-d", "refs/heads/"+w.Branch, head)
-	return false, err
+	_, checkedOut := r.Run(ctx, "branch", "-D", "--", w.Branch)
+	return checkedOut != nil, nil
 }

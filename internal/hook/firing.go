@@ -21,6 +21,8 @@ type firing struct {
 	wake.Waker
 	unit.Arrival
 	bound bool
+	// inTime reports whether what is committed now will still be printed.
+	inTime func() bool
 
 	said    string
 	blocked unit.Unit // set if the unit has just met a dialog
@@ -62,6 +64,9 @@ func (f *firing) apply(tx *hub.Tx) error {
 	for _, other := range due {
 		f.due = f.due || other.Reported != unit.Busy && other.Reported != unit.Blocked && other.Reported != unit.Starting
 	}
+	if !f.inTime() {
+		return errLate
+	}
 	return err
 }
 
@@ -75,6 +80,9 @@ func (f *firing) session(tx *hub.Tx) (unit.Unit, error) {
 	case err != nil || current && f.Moment != harness.Start:
 		return u, err
 	case f.Moment == harness.End, !begins && (u.Hooked || f.Cause == harness.Reset):
+		return unit.Unit{}, nil
+	// A second process on a conversation does not take the unit from the first.
+	case u.Session == f.Session && u.Process != f.Process && u.Hooked && u.Live() && u.Process.Running() && (!u.Pane.IsZero() || u.Channel != ""):
 		return unit.Unit{}, nil
 	case !f.bound:
 		return u, errUnbound

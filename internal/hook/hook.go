@@ -23,9 +23,12 @@ import (
 
 const (
 	maxInput = 16 << 20
-	// patience is how long a harness is kept waiting for the hub.
-	patience = 900 * time.Millisecond
+	// patience is how long a harness is kept waiting for the hub, and grace how much
+	// longer for a commit that has begun.
+	patience, grace = 850 * time.Millisecond, 2 * time.Second
 )
+
+var errLate = errors.New("the hub did not answer within a second")
 
 // Run handles one firing, and returns what to print as JSON, or nil. An error is
 // for stderr alone: a hook that fails must not stop its harness.
@@ -47,7 +50,9 @@ func Run(ctx context.Context, hubFlag, harnessName, eventName string, input io.R
 		said string
 		err  error
 	}
-	done := make(chan result, 1)
+	done, late := make(chan result, 1), make(chan struct{})
+	timer := time.AfterFunc(patience, func() { close(late) })
+	inTime := func() bool { return timer.Stop() && !timer.Reset(grace) }
 	go func() {
 		var r result
 		defer func() {
@@ -56,7 +61,7 @@ func Run(ctx context.Context, hubFlag, harnessName, eventName string, input io.R
 			}
 			done <- r
 		}()
-		r.said, r.err = fire(ctx, hubFlag, h.Name, call)
+		r.said, r.err = fire(ctx, hubFlag, h.Name, call, inTime)
 	}()
 	select {
 	case r := <-done:
@@ -67,8 +72,8 @@ func Run(ctx context.Context, hubFlag, harnessName, eventName string, input io.R
 			return nil, r.err
 		}
 		return h.Hooks.Say(event, r.said), r.err
-	case <-time.After(patience):
-		return nil, errors.New("the hub did not answer within a second")
+	case <-late:
+		return nil, errLate
 	}
 }
 
@@ -92,7 +97,7 @@ func Parse(h harness.Harness, event harness.Event, input io.Reader) (harness.Cal
 	return call, nil
 }
 
-func fire(ctx context.Context, hubFlag, name string, call harness.Call) (said string, err error) {
+func fire(ctx context.Context, hubFlag, name string, call harness.Call, inTime func() bool) (said string, err error) {
 	settings, err := config.Load()
 	if err != nil {
 		return "", err
@@ -105,7 +110,7 @@ func fire(ctx context.Context, hubFlag, name string, call harness.Call) (said st
 	if err != nil {
 		return "", err
 	}
-	f := firing{Waker: wake.Waker{Hub: h, Config: settings}, Arrival: unit.Arrival{Call: call, Harness: name, Process: harness.HookProcess().ID()}}
+	f := firing{inTime: inTime, Waker: wake.Waker{Hub: h, Config: settings}, Arrival: unit.Arrival{Call: call, Harness: name, Process: harness.HookProcess().ID()}}
 	if call.Moment == harness.Start {
 		f.bind(ctx)
 	}

@@ -111,6 +111,10 @@ func sameEntry(a, b harness.Entry) bool {
 	return samePlace(a, b) && text.JSON(a.Value) == text.JSON(b.Value)
 }
 
+// namesParley reports whether an entry is parley's even with no receipt for it, as in
+// settings that came from another machine.
+func namesParley(e harness.Entry) bool { return strings.Contains(text.JSON(e.Value), "parley") }
+
 // move plans the way from what is installed to what is wanted, which may be
 // nothing. An entry that changes keeps its position.
 func (e *edits) move(old receipt, want harness.Plan) (now receipt, err error) {
@@ -132,7 +136,7 @@ func (e *edits) move(old receipt, want harness.Plan) (now receipt, err error) {
 		err = e.change(entry.Path, func(d document, f *file) (bool, error) {
 			i := slices.IndexFunc(stale, func(s harness.Entry) bool { return samePlace(s, entry) && d.has(s) })
 			theirs := i < 0 && (d.has(entry) || entry.Member && d.exists(entry.At))
-			if !theirs || slices.ContainsFunc(old.Entries, func(o harness.Entry) bool { return sameEntry(o, entry) }) {
+			if !theirs || namesParley(entry) || slices.ContainsFunc(old.Entries, func(o harness.Entry) bool { return sameEntry(o, entry) }) {
 				now.Entries = append(now.Entries, entry)
 			}
 			switch {

@@ -76,9 +76,9 @@ func Run(o Options) (Report, error) {
 	if !o.Remove && !isOnPath() {
 		report.Steps = append(report.Steps, "put "+filepath.Dir(program)+" first on your PATH: agents call parley by name")
 	}
-	if o.Remove { // A receipt goes last and comes first, so that it covers a run that is cut short.
-		slices.Reverse(e.files)
-	}
+	// The receipts go last, so that a run that is cut short can be run again.
+	isReceipt := func(f *file) bool { return strings.HasPrefix(f.path, config.DataDir()) }
+	e.files = append(slices.DeleteFunc(slices.Clone(e.files), isReceipt), slices.DeleteFunc(e.files, func(f *file) bool { return !isReceipt(f) })...)
 	for _, f := range e.files {
 		if f.action() == "" {
 			continue
@@ -88,7 +88,7 @@ func Run(o Options) (Report, error) {
 				return report, fault.New(fault.Failed, "cannot write %s: %w", f.path, err).WithHint("mend that, and run this again to finish")
 			}
 		}
-		if !strings.HasPrefix(f.path, config.DataDir()) {
+		if !isReceipt(f) {
 			report.Changes = append(report.Changes, Change{f.action(), f.path})
 		}
 	}
@@ -130,7 +130,7 @@ func (o Options) plan(e *edits, h harness.Harness, program string) (old receipt,
 	}
 	if f.was == nil { // The settings came from another machine.
 		old.Plan = want
-		old.Entries = slices.DeleteFunc(old.Entries, func(e harness.Entry) bool { return !strings.Contains(text.JSON(e.Value), "parley") })
+		old.Entries = slices.DeleteFunc(old.Entries, func(e harness.Entry) bool { return !namesParley(e) })
 	}
 	return old, harness.Plan{}, nil
 }

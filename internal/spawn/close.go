@@ -38,7 +38,7 @@ func (s Spawner) Close(ctx context.Context, name string, how Closing) (Closed, e
 		if u, err = unit.Find(tx, name); err != nil {
 			return err
 		}
-		return s.Caller.Commands(u, "close")
+		return cmp.Or(s.Caller.Commands(u, "close"), how.vacated(tx, u))
 	})
 	running := u.State() != unit.Exited && u.Process+u.Runner != ""
 	switch {
@@ -81,6 +81,20 @@ func (s Spawner) Close(ctx context.Context, name string, how Closing) (Closed, e
 		closed.Branch = u.Worktree.Branch
 	}
 	return closed, s.release(ctx, u.ID, func(u *unit.Unit) { u.Worktree = git.Worktree{} })
+}
+
+// vacated refuses to remove a worktree from under another unit.
+func (how Closing) vacated(tx *hub.Tx, u unit.Unit) error {
+	if how.KeepWorktree || u.Worktree.IsZero() {
+		return nil
+	}
+	live, err := unit.List(tx, false)
+	for _, other := range live {
+		if other.ID != u.ID && other.State() != unit.Exited && strings.HasPrefix(other.Dir+"/", u.Worktree.Path+"/") {
+			return fault.New(fault.Refused, "%s is at work in the worktree of %s", other.Handle, u.Handle).WithHint("close that first, or give --keep-worktree")
+		}
+	}
+	return err
 }
 
 // unsaved reports whether closing has work to save, and refuses unless it may.

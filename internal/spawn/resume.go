@@ -42,9 +42,13 @@ func (s Spawner) remember(u unit.Unit, settings Settings) error {
 }
 
 func (s Spawner) recall(u unit.Unit) (settings Settings, err error) {
-	data, err := os.ReadFile(s.settingsFile(u))
-	if u.Parent == 0 || errors.Is(err, fs.ErrNotExist) {
+	if u.Parent == 0 {
 		return settings, nil
+	}
+	data, err := os.ReadFile(s.settingsFile(u))
+	if errors.Is(err, fs.ErrNotExist) { // Without them it might have more power than it had.
+		return settings, fault.New(fault.NotFound, "this machine has no record of how %s was started from this hub", u.Handle).
+			WithHint("a person can take up its session, %s, with %s itself, and it gets its handle back", u.Session, u.Harness)
 	}
 	return settings, cmp.Or(err, json.Unmarshal(data, &settings))
 }

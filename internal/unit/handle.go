@@ -134,9 +134,11 @@ func (u *Unit) takeNumbered(tx *hub.Tx, workspace string) error {
 			last = max(last, int(n))
 		}
 		return err
-	}, `SELECT folded FROM unit WHERE substr(folded, 1, $1) = $2`, utf8.RuneCountInString(folded), folded)
+	}, `SELECT name FROM (SELECT folded AS name FROM unit UNION ALL SELECT numbered FROM unit) names WHERE substr(name, 1, $1) = $2`,
+		utf8.RuneCountInString(folded), folded)
 	if err != nil {
 		return err
 	}
+	u.numbered = folded + strconv.Itoa(last+1)
 	return u.take(tx, prefix+strconv.Itoa(last+1))
 }

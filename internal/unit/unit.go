@@ -95,9 +95,9 @@ type Unit struct {
 	Unreported bool   // it owes its parent an answer to that brief
 	Worktree   git.Worktree
 
-	folded string
-	tenure tenure
-	stored standing
+	folded, numbered string
+	tenure           tenure
+	stored           standing
 }
 
 // standing is the part of a unit whose changes are events.
@@ -107,14 +107,14 @@ func (u Unit) standing() standing {
 	return standing{u.tenure == held && u.Kind != Owner && u.Kind != Shell, u.Reported == Blocked}
 }
 
-const columns = `id, handle, folded, kind, tenure, parent, claimant, harness, session, attended, oriented,
+const columns = `id, handle, folded, numbered, kind, tenure, parent, claimant, harness, session, attended, oriented,
 	state, since, detail, incarnation, dir, process, runner, pane, channel,
 	hooked, due, heard, thread, unreported, worktree`
 
 // fields lines up with columns.
 func (u *Unit) fields() []any {
 	return []any{
-		&u.ID, &u.Handle, &u.folded, &u.Kind, &u.tenure, &u.Parent, &u.Claimant, &u.Harness, &u.Session, &u.Attended, &u.Oriented,
+		&u.ID, &u.Handle, &u.folded, &u.numbered, &u.Kind, &u.tenure, &u.Parent, &u.Claimant, &u.Harness, &u.Session, &u.Attended, &u.Oriented,
 		&u.Reported, &u.Since, &u.Detail, &u.Incarnation, &u.Dir, &u.Process, &u.Runner, &u.Pane, &u.Channel,
 		&u.Hooked, &u.Due, &u.Heard, &u.Thread, &u.Unreported, &u.Worktree,
 	}

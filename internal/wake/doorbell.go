@@ -84,14 +84,12 @@ func (w Waker) announce(ctx context.Context, sent mail.Sent, to unit.Unit) Outco
 var errMerged = errors.New("another doorbell woke it for this mail too")
 
 // admit says why a bell should not be rung now, if there is a reason.
-func (r *ring) admit(tx *hub.Tx, u unit.Unit) (refusal, err error) {
+func (r ring) admit(tx *hub.Tx, u unit.Unit) (refusal, err error) {
 	waiting, err := WaitingFor(tx, u, "")
 	if err != nil {
 		return nil, err
 	}
-	var token string
-	var taken hub.Time
-	_, err = hub.Found(tx.Row(`SELECT token, taken FROM ring WHERE unit = $1 AND kind = 'bell' ORDER BY made DESC LIMIT 1`, u.ID).Scan(&token, &taken))
+	taken, err := hub.Value[hub.Time](tx.Row(`SELECT coalesce(max(taken), 0) FROM ring WHERE unit = $1 AND kind = 'bell'`, u.ID))
 	if err != nil {
 		return nil, err
 	}
@@ -106,11 +104,6 @@ func (r *ring) admit(tx *hub.Tx, u unit.Unit) (refusal, err error) {
 	if ok, err := withinBudget(tx, u); err != nil || !ok {
 		refusal = fmt.Errorf("it has been rung %d times in %v minutes, so its mail waits", maxRings, budgetWindow.Minutes())
 		return refusal, errors.Join(err, postpone(tx, u.ID, budgetWindow/maxRings))
-	}
-	// The last bell's line may still be in the input box, where only the same line
-	// can be submitted.
-	if token != "" && taken == 0 && u.Channel == "" {
-		r.token = token
 	}
 	return nil, nil
 }

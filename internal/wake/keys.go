@@ -47,7 +47,9 @@ func (w Waker) typeIn(ctx context.Context, t target, r ring, sight harness.Sight
 		} else if !isStaged() {
 			break
 		}
-		if err := t.Pane.Enter(ctx); err != nil {
+		if err := t.Pane.Enter(ctx); err != nil && enters == 0 && r.kind == bell {
+			return err // The next try finds the line there.
+		} else if err != nil {
 			return halt{Failed, unsent.reason + ": " + err.Error()}
 		}
 		if w.awaitProof(ctx, t, r, enterTime) == nil {

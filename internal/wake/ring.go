@@ -85,7 +85,7 @@ func (r ring) fits() bool {
 func newToken() string { return strings.ToLower(rand.Text()[:10]) }
 
 func (r ring) insert(tx *hub.Tx, ended hub.Time) error {
-	err := tx.Exec(`DELETE FROM ring WHERE unit = $1 AND kind <> 'queued' AND (made < $2 OR token = $3)`, r.unit, tx.Now.Add(-time.Hour), r.token)
+	err := tx.Exec(`DELETE FROM ring WHERE unit = $1 AND kind <> 'queued' AND made < $2`, r.unit, tx.Now.Add(-time.Hour))
 	if err != nil {
 		return err
 	}
@@ -123,6 +123,24 @@ func (r *ring) begin(ctx context.Context, h *hub.Hub) (u unit.Unit, err error) {
 		return u, errors.New("another process is writing to it")
 	}
 	return u, errors.Join(err, refusal)
+}
+
+// adopt takes over the line of an earlier bell that is still in the input box, where
+// only that same line can be submitted.
+func (r *ring) adopt(ctx context.Context, h *hub.Hub, input string) error {
+	earlier := *r
+	_, id, _ := strings.Cut(squeeze(input), "(id")
+	if earlier.token = strings.TrimSuffix(id, ")"); r.kind != bell || len(earlier.token) != len(r.token) || squeeze(earlier.line()) != squeeze(input) {
+		return nil
+	}
+	const rename = `UPDATE ring SET token = $3 WHERE unit = $1 AND token = $2`
+	err := h.Note(ctx, func(tx *hub.Tx) error {
+		return errors.Join(tx.Exec(rename, r.unit, earlier.token, newToken()), tx.Exec(rename, r.unit, r.token, earlier.token))
+	})
+	if err == nil {
+		*r = earlier
+	}
+	return err
 }
 
 // end frees the pane. If this fails, the end of the process does.

@@ -26,12 +26,10 @@ func WaitingFor(tx *hub.Tx, u unit.Unit, onlyOwner string) (w Waiting, err error
 	if w.unit, w.News = u, []mail.News{own}; err != nil {
 		return w, err
 	}
-	if u.Due != 0 {
-		w.Orders, err = hub.All(tx, func(row hub.Row) (o Order, err error) {
-			err = row.Scan(&o.From, &o.Words)
-			return o, err
-		}, `SELECT caller, words FROM ring WHERE unit = $1 AND kind = 'queued' ORDER BY made`, u.ID)
-	}
+	w.Orders, err = hub.All(tx, func(row hub.Row) (o Order, err error) {
+		err = row.Scan(&o.From, &o.Words)
+		return o, err
+	}, `SELECT caller, words FROM ring WHERE unit = $1 AND kind = 'queued' ORDER BY made`, u.ID)
 	if err != nil || !u.IsRoot() || !u.Attended {
 		return w, err
 	}

@@ -44,7 +44,7 @@ type Status string
 const (
 	Taken    Status = "taken"    // the recipient confirmed it
 	Queued   Status = "queued"   // it is busy, and a hook will deliver it
-	Deferred Status = "deferred" // nothing was sent; a later try may do
+	Deferred Status = "deferred" // nothing was submitted; a later try may do
 	Skipped  Status = "skipped"  // there is nobody to wake, or no way to
 	Failed   Status = "failed"   // it was sent, and no proof came
 )
@@ -105,6 +105,9 @@ func (w Waker) deliver(ctx context.Context, u unit.Unit, r ring) (err error) {
 		}
 		return w.awaitProof(ctx, t, r, proofTime)
 	}
+	if err := r.adopt(ctx, w.Hub, sight.Input); err != nil {
+		return err
+	}
 	return w.typeIn(ctx, t, r, sight)
 }
 
@@ -145,7 +148,9 @@ func (w Waker) awaitProof(ctx context.Context, t target, r ring, limit time.Dura
 		if r.kind == reset {
 			return err == nil && sight.Fresh && sight.Input == ""
 		}
-		return err == nil && sight.Activity != harness.Dialog && !holds(sight.Input, r.token)
+		// A plain prompt has no look of being at work, other than having moved on.
+		moved := sight.Activity == harness.Ready || sight.Activity == harness.Working || t.harness.Hooks.Events == nil
+		return err == nil && moved && !holds(sight.Input, r.token)
 	})
 	if !proved {
 		return errNoProof

@@ -5,9 +5,10 @@
 INSERT INTO parley (format, indexed) VALUES (0, 0);
 
 -- Rows are never deleted: old mail names them. folded is the handle without
--- its letter case. process and runner are proc.IDs.
+-- its letter case, and numbered the one that parley made up, if any.
+-- process and runner are proc.IDs.
 CREATE TABLE unit (
-  id {id}, handle {text}, folded {text}, kind {text}, tenure {text},
+  id {id}, handle {text}, folded {text}, numbered {text}, kind {text}, tenure {text},
   parent {int}, claimant {int}, harness {text}, session {text}, attended BOOLEAN NOT NULL,
   state {text}, since {int}, detail {text}, incarnation {int}, oriented BOOLEAN NOT NULL,
   dir {text}, process {text}, runner {text}, pane {text}, channel {text},

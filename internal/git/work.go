@@ -1,0 +1,138 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/parley/parley/internal/fault"
+)
+
+// Standing is where a worktree's work stands.
+type Standing struct {
+	Path   string `json:"path"`
+	Branch string `json:"branch"`
+	Head   string `json:"head"`
+	Dirty  bool   `json:"dirty"`
+
+	changed []string
+}
+
+func (s Standing) String() string {
+	state := "clean"
+	if s.Dirty {
+		state = "dirty"
+	}
+	return fmt.Sprintf("%s at %.12s, %s", s.Branch, s.Head, state)
+}
+
+// repo is the worktree with the config of the checkout that it was made from. A
+// sandboxed agent could point it at another, and a config can name programs.
+func (w Worktree) repo() Repo { return Repo{Root: w.Path}.With("GIT_COMMON_DIR=" + w.Common) }
+
+// Standing asks git about the worktree, and looks into no repository inside it.
+func (w Worktree) Standing(ctx context.Context) (Standing, error) { return w.standing(ctx, "dirty") }
+
+func (w Worktree) standing(ctx context.Context, ignoreInSubmodules string) (Standing, error) {
+	s := Standing{Path: w.Path, Branch: w.Branch}
+	// Without its .git file it would pass for part of the checkout around it.
+	if _, err := os.Stat(filepath.Join(w.Path, ".git")); err != nil {
+		return s, err
+	}
+	lines, err := w.repo().List(ctx, "status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules="+ignoreInSubmodules)
+	for _, line := range lines {
+		if head, ok := strings.CutPrefix(line, "# branch.oid "); ok {
+			s.Head = head
+		} else if branch, ok := strings.CutPrefix(line, "# branch.head "); ok {
+			s.Branch = branch
+		} else if fields := map[byte]int{'1': 9, 'u': 11, '?': 2}[line[0]]; fields > 0 {
+			s.Dirty, s.changed = true, append(s.changed, strings.SplitN(line, " ", fields)[fields-1])
+		}
+	}
+	return s, err
+}
+
+// Unsaved lists the work that exists nowhere but in the worktree.
+func (w Worktree) Unsaved(ctx context.Context) ([]string, error) {
+	if _, err := os.Lstat(w.Path); errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	s, err := w.standing(ctx, "none")
+	if err != nil {
+		return nil, err
+	}
+	edited, err := w.editedIncluded(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loose, err := w.repo().Run(ctx, "rev-list", "-1", "HEAD", "--not", "--branches", "--tags", "--remotes")
+	if loose != "" {
+		edited = append(edited, "commit "+loose[:12]+", which is on no branch")
+	}
+	nested, unlisted := w.nested(ctx, w.repo())
+	for _, path := range nested {
+		// Its objects go with the worktree, whatever the commits here say of them.
+		if local, err := (Repo{Root: filepath.Join(w.Path, path)}).Run(ctx, "rev-list", "-1", "HEAD", "--branches", "--not", "--remotes"); local != "" || err != nil {
+			edited = append(edited, "the commits in "+path)
+		}
+	}
+	return append(s.changed, edited...), errors.Join(err, unlisted)
+}
+
+// nested lists the repositories inside the worktree that an index names.
+func (w Worktree) nested(ctx context.Context, index Repo) (paths []string, err error) {
+	entries, err := index.List(ctx, "ls-files", "-z", "--stage")
+	for _, entry := range entries {
+		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000") {
+			if _, absent := os.Lstat(filepath.Join(w.Path, path, ".git")); absent == nil {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths, err
+}
+
+// Rescue commits everything unsaved to a ref of its own, and gives its name.
+func (w Worktree) Rescue(ctx context.Context) (ref string, err error) {
+	r, err := Open(ctx, w.Path)
+	if err != nil {
+		return "", err
+	}
+	scratch, err := os.MkdirTemp(r.Dir, "parley-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	r = r.With("GIT_AUTHOR_NAME=parley", "GIT_AUTHOR_EMAIL=parley@localhost", "GIT_COMMITTER_NAME=parley", "GIT_COMMITTER_EMAIL=parley@localhost")
+	if r, err = r.Scratch(scratch); err != nil {
+		return "", err
+	}
+	edited, err := w.editedIncluded(ctx)
+	run := func(input []string, args ...string) (out string) {
+		if err == nil {
+			out, err = r.Feed(ctx, Paths(input), args...)
+		}
+		return out
+	}
+	// What was staged may differ from what is on disk, so each gets a commit.
+	tip := "HEAD"
+	if staged, conflicted := r.Run(ctx, "write-tree"); conflicted == nil {
+		tip = run(nil, "commit-tree", "--no-gpg-sign", "-p", tip, "-m", "What was staged in "+w.Branch, staged)
+	}
+	run(nil, "add", "--all")
+	run(edited, "update-index", "--add", "-z", "--stdin")
+	tree := run(nil, "write-tree")
+	nested, unlisted := w.nested(ctx, r)
+	if err = errors.Join(err, unlisted); len(nested) > 0 {
+		return "", fault.New(fault.Refused, "%s is a repository of its own, which a commit cannot save", nested[0]).
+			WithHint("move it out of %s, or close with --keep-worktree", w.Path)
+	}
+	tip = run(nil, "commit-tree", "--no-gpg-sign", "-p", tip, "-m", "What was unsaved in "+w.Branch, tree)
+	ref = "refs/parley/saved/" + filepath.Base(w.Path) + "-" + time.Now().UTC().Format("20060102T150405")
+	run(nil, "update-ref", ref, tip, "")
+	return ref, err
+}
