@@ -99,6 +99,29 @@ func TestTop(t *testing.T) {
 	rig.Eventually(t, "it has quit", func() bool { return b.Try("tmux", "has-session", "-t", pane).Code != 0 })
 }
 
+func TestAPersonIsAskedAtATerminal(t *testing.T) {
+	b := rig.NewBox(t).Repo()
+	b.Write("~/.config/parley/config.toml", standIns)
+	b.Write("~/answer.1", `sleep 1; echo 'It is too short.'`)
+	b.Write("~/answer.2", `echo '{"verdict":"next-round","reason":"Which part?"}'`)
+	pane := b.Pane("sh", "-c", "parley init && parley spar --host other --with fake --step 'The README'; read -r _")
+	for _, exchange := range [][2]string{
+		{"What is it to be called?", "Ada"},
+		{"Ada is a standing owner", ""},
+		{"asking fake (round 1/3) … ", ""},
+		{"Enter keeps it", "cede"},
+		{"Your reason", "It is."},
+		{"Your evidence", "README:1:a project"},
+		{"Next step", "pause"},
+		{"next step: pause", ""},
+	} {
+		if b.Sees(pane, exchange[0]); exchange[1] != "" {
+			b.Run("tmux", "send-keys", "-t", pane, exchange[1], "Enter")
+		}
+	}
+	rig.Contains(t, b.Screen(pane), "verdict: cede — It is. [matches] README:1", "outcome: converged")
+}
+
 // Every command that a skill shows is run, in a world where it should succeed.
 func TestSkills(t *testing.T) {
 	rig.Need(t, "tmux", "tmux")

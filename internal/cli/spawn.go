@@ -89,7 +89,8 @@ func (a *app) noteSpawned(s spawn.Spawned) {
 }
 
 func (a *app) printSpawned(s spawn.Spawned) {
-	a.linef("%s (%s) is %s in pane %s", s.Handle, s.Harness, s.State, s.Pane)
+	state := map[unit.State]string{unit.Blocked: "is blocked", unit.Starting: "is starting"}[s.State]
+	a.linef("%s (%s) %s in pane %s", s.Handle, s.Harness, cmp.Or(state, "has begun"), s.Pane)
 	if !s.Worktree.IsZero() {
 		a.linef("worktree: %s, on %s", s.Worktree.Path, s.Worktree.Branch)
 	}

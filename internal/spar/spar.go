@@ -67,7 +67,7 @@ func (e Entry) String() string {
 		line = fmt.Sprintf("[spar round %d/%d] %s", e.Round, e.Rounds, e.Reason)
 	}
 	for _, c := range e.Evidence {
-		line += "; " + c.String()
+		line += " " + c.String()
 	}
 	return line
 }
