@@ -3,10 +3,7 @@ package harness
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -133,12 +130,8 @@ func planCodexJob(job Job) (Command, error) {
 		var settings struct {
 			Servers map[string]map[string]any `toml:"mcp_servers"`
 		}
-		data, err := os.ReadFile(filepath.Join(dir, "config.toml"))
-		if err == nil {
-			err = toml.Unmarshal(data, &settings)
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return Command{}, fmt.Errorf("%s: %w", filepath.Join(dir, "config.toml"), err)
+		if err := readSettings(filepath.Join(dir, "config.toml"), &settings); err != nil {
+			return Command{}, err
 		}
 		for name, server := range settings.Servers {
 			// An entry has to be whole even where Codex does not load the file.

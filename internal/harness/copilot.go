@@ -2,12 +2,9 @@ package harness
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/tailscale/hujson"
 
 	"github.com/parley/parley/internal/screen"
 )
@@ -96,9 +93,9 @@ func planCopilotJob(job Job) (Command, error) {
 	kept := object{}
 	for _, name := range []string{"config.json", "settings.json"} {
 		var settings object
-		data, _ := os.ReadFile(filepath.Join(copilotHome(), name)) // Without a login it says so itself.
-		data, _ = hujson.Standardize(data)
-		_ = json.Unmarshal(data, &settings)
+		if err := readSettings(filepath.Join(copilotHome(), name), &settings); err != nil {
+			return Command{}, err
+		}
 		for key, value := range settings {
 			if word := strings.ToLower(key); key == "model" || strings.Contains(word, "logged") || strings.Contains(word, "token") {
 				kept[key] = value

@@ -2,16 +2,11 @@ package harness
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/tailscale/hujson"
 
 	"github.com/parley/parley/internal/screen"
 )
@@ -121,15 +116,8 @@ priority = 999
 // settings. It has no flag that turns hooks off or keeps a session unsaved.
 func planGeminiJob(job Job) (Command, error) {
 	settings := object{}
-	path := filepath.Join(geminiHome(), "settings.json")
-	data, err := os.ReadFile(path)
-	if err == nil {
-		if data, err = hujson.Standardize(data); err == nil {
-			err = json.Unmarshal(data, &settings)
-		}
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Command{}, fmt.Errorf("%s: %w", path, err)
+	if err := readSettings(filepath.Join(geminiHome(), "settings.json"), &settings); err != nil {
+		return Command{}, err
 	}
 	kept := object{"hooksConfig": object{"enabled": false}, "general": object{"maxAttempts": 2, "enableAutoUpdate": false}}
 	for _, key := range []string{"security", "model", "modelConfigs", "privacy", "telemetry", "billing"} {

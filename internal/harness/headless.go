@@ -1,5 +1,18 @@
 package harness
 
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tailscale/hujson"
+)
+
 // Headless is a harness's one-shot mode. The prompt goes on stdin.
 type Headless struct {
 	Program string // if it is not the harness's
@@ -49,3 +62,23 @@ type Usage struct {
 
 // problem is an error as several harnesses print it.
 type problem struct{ Message string }
+
+// readSettings reads one of a harness's own files, if it is there.
+func readSettings(path string, into any) error {
+	data, err := os.ReadFile(path)
+	switch data = bytes.TrimPrefix(data, []byte("\ufeff")); {
+	case errors.Is(err, fs.ErrNotExist), err == nil && len(bytes.TrimSpace(data)) == 0:
+		return nil
+	case err != nil:
+	case filepath.Ext(path) == ".toml":
+		err = toml.Unmarshal(data, into)
+	default:
+		if data, err = hujson.Standardize(data); err == nil {
+			err = json.Unmarshal(data, into)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/parley/parley/internal/config"
 	"github.com/parley/parley/internal/screen"
 	"github.com/parley/parley/internal/text"
@@ -123,14 +121,15 @@ func planOpenCodeJob(job Job) (Command, error) {
 		agent["permission"] = json.RawMessage(`{"*":"deny","read":{"*":"allow","*.env":"deny","*.env.*":"deny"},"grep":"allow","glob":"allow","list":"allow"}`)
 	}
 	servers := object{}
-	for _, path := range []string{
-		filepath.Join(opencodeHome(), "config.json"), filepath.Join(opencodeHome(), "opencode.json"),
-		filepath.Join(opencodeHome(), "opencode.jsonc"), os.Getenv("OPENCODE_CONFIG"),
-	} {
+	paths := []string{os.Getenv("OPENCODE_CONFIG"), filepath.Join(opencodeHome(), "config.json")}
+	for _, dir := range []string{opencodeHome(), homeOf("OPENCODE_CONFIG_DIR", ".opencode")} {
+		paths = append(paths, filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc"))
+	}
+	for _, path := range paths {
 		var settings struct{ MCP object }
-		data, _ := os.ReadFile(path) // OpenCode itself reports a file that it cannot use.
-		data, _ = hujson.Standardize(data)
-		_ = json.Unmarshal(data, &settings)
+		if err := readSettings(path, &settings); err != nil {
+			return Command{}, err
+		}
 		for name := range settings.MCP {
 			servers[name] = object{"enabled": false}
 		}
