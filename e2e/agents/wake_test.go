@@ -200,6 +200,10 @@ func TestTrustDialogIsNeverAnswered(t *testing.T) {
 		if r.Code != 6 {
 			t.Fatal(r)
 		}
+		if name == "gemini" { // which takes its first turn behind the dialog
+			m.Hears(t, "Begin.")
+			rig.Eventually(t, "that turn ends", func() bool { return strings.Contains(b.Run("parley", "mail", "inbox"), "without reporting") })
+		}
 		worker{b, m, name, spawned.Text("pane")}.held(t, "trust")
 		rig.Contains(t, strings.ToLower(b.Run("parley", "unit", "read", "w")), "trust")
 		rig.Contains(t, b.Run("parley", "mail", "inbox"), "w is blocked")

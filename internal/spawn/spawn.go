@@ -211,6 +211,9 @@ func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, set
 		notes = append(notes, "if it crashes, that is noticed only by parley watch: "+failure.Error())
 	}
 	spawned := Spawned{u.ID, u.Handle, u.Harness, u.State(), u.Pane.ID, u.Thread, u.Worktree, "", notes}
+	if errors.Is(err, wake.ErrBlocked) {
+		spawned.State = unit.Blocked
+	}
 	if beside.IsZero() {
 		spawned.Attach = u.Pane.Attach()
 	}

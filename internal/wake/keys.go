@@ -37,7 +37,7 @@ func (w Waker) typeIn(ctx context.Context, t target, r ring, sight harness.Sight
 		}
 		if until(ctx, proofTime, look) && t.harness.TUI.Gap > 0 {
 			time.Sleep(t.harness.TUI.Gap)
-			look()
+			until(ctx, drawTime, look)
 		}
 	}
 	unsent := halt{Failed, "the line was pasted, but could not safely be submitted"}

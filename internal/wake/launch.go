@@ -66,20 +66,23 @@ func (w Waker) Launch(ctx context.Context, u unit.Unit, l harness.Launch, open f
 func (w Waker) awaitFirstTurn(ctx context.Context, t *target, r ring, given bool) error {
 	var shown time.Time // when the screen first showed the prompt taken
 	for start := time.Now(); time.Since(start) < launchTime && ctx.Err() == nil; time.Sleep(min(time.Since(start)/10, 50*time.Millisecond)) {
-		if r.isTaken(ctx, w.Hub) {
-			return nil
-		}
+		taken := r.isTaken(ctx, w.Hub)
 		view, err := t.Pane.Look(ctx)
-		if errors.Is(err, mux.ErrGone) || view.Dead {
+		if !taken && (errors.Is(err, mux.ErrGone) || view.Dead) {
 			return errors.New("it exited at once. " + text.Line(view.String(), 600))
 		}
 		sight, _ := t.look(ctx)
 		switch {
 		case sight.Activity == harness.Dialog && shown.IsZero():
-			if r.isTaken(ctx, w.Hub) {
-				return nil
+			// A dialog that a hook has told of is part of the turn. Any other came before
+			// it, though one harness takes its turn behind it.
+			now, err := w.get(ctx, t.ID)
+			if err != nil || now.Reported == unit.Blocked {
+				return err
 			}
-			return errors.Join(ErrBlocked, w.correct(ctx, t, unit.Blocked, sight.Input))
+			return errors.Join(ErrBlocked, w.correct(ctx, &target{Unit: now}, unit.Blocked, sight.Input))
+		case taken:
+			return nil
 		case !given && sight.Activity == harness.Ready && (t.Session == "" || !sight.Fresh):
 			if given, shown = true, time.Now(); w.typeIn(ctx, *t, r, sight) != nil {
 				return ErrSilent
