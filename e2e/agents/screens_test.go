@@ -54,7 +54,7 @@ func TestScreens(t *testing.T) {
 		b.Becomes("w", "blocked")
 		record(w.pane, "permission")
 		if name != "opencode" {
-			spawned := b.In("~/stranger").Repo().Exits(6, "parley", "--format=json", "unit", "spawn", "--harness", name)
+			spawned := b.In("~/stranger").Repo().Person().Exits(6, "parley", "--format=json", "unit", "spawn", "--harness", name)
 			record(rig.ParseJSON(spawned.Stdout).Text("pane"), "trust")
 		}
 	})

@@ -34,6 +34,9 @@ type durationValue time.Duration
 func (*durationValue) Type() string { return "duration" }
 
 func (d *durationValue) String() string {
+	if *d == 0 {
+		return "" // so that the help gives no default
+	}
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(time.Duration(*d).String())
 }
 
