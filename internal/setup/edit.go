@@ -165,7 +165,7 @@ func (r *receipt) noteMade(d document, f *file, entry harness.Entry) {
 	if f.now == nil {
 		r.Made = append(r.Made, place{Path: f.path})
 		r.noteDirs(f.path)
-	} else if len(bytes.TrimSpace(f.now)) == 0 {
+	} else if strings.TrimSpace(text.Lines(string(f.now))) == "" {
 		r.Made = append(r.Made, place{Path: f.path, Blank: new(string(f.now))})
 	}
 	for depth := 1; depth <= len(entry.At); depth++ {

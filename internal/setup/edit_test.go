@@ -46,7 +46,7 @@ var jsonEntries = []harness.Entry{
 
 func FuzzJSONComesBackByteForByte(f *testing.F) {
 	for _, seed := range []string{
-		"", " \n", "{}", "\ufeff{\r\n\t\"a\": 1\r\n}", `{"hooks":{"Stop":["second" , ]},}`, "// c\n{\"hooks\": {} /* d */ , \"hooks\": {\"Stop\": [1 // e\n]}}",
+		"", " \n", "\ufeff", "{}", "\ufeff{\r\n\t\"a\": 1\r\n}", `{"hooks":{"Stop":["second" , ]},}`, "// c\n{\"hooks\": {} /* d */ , \"hooks\": {\"Stop\": [1 // e\n]}}",
 		`{"servers":{"parley":"theirs"}}`, `{"hooks":null}`, `[]`,
 	} {
 		f.Add(seed)
