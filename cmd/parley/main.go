@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/parley/parley/internal/cli"
+	_ "github.com/parley/parley/internal/stack"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

@@ -109,6 +109,7 @@ Exit codes: 0 done, 1 failed, 2 usage, 3 not found, 4 conflict, 5 refused by a r
 	if only == "" {
 		root.Version = Version()
 	}
+	root.CompletionOptions.DisableDefaultCmd = only != ""
 	return root
 }
 

@@ -126,7 +126,10 @@ It always exits 0, and prints nothing when it has nothing to say.`, "parley hook
 				err = fault.New(fault.Failed, "panic: %v", p)
 			}
 		}()
-		said, err := hook.Run(a.ctx, a.hubFlag, args[0], args[1], os.Stdin)
+		said, err := hook.Run(a.ctx, a.hubFlag, args[0], args[1], os.Stdin, func(err error) {
+			a.fail(fault.From(err))
+			os.Exit(0)
+		})
 		if said != nil {
 			encode(a.out, said)
 		}

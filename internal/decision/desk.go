@@ -277,7 +277,7 @@ func (k Desk) List(ctx context.Context, pending bool, limit int) (decisions []De
 		only = k.Caller.Self.ID
 	}
 	err = k.Hub.Read(ctx, func(tx *hub.Tx) error {
-		decisions, err = load(tx, `(NOT $1 OR state = 'live' AND expires_at > $2) AND (holder = $3 OR $3 = 0) ORDER BY id DESC LIMIT $4`, pending, tx.Now, only, limit)
+		decisions, err = load(tx, `(NOT $1 OR state = 'live' AND expires_at > $2) AND (holder = $3 OR $3 = 0) ORDER BY id DESC`+hub.Limit(limit), pending, tx.Now, only)
 		if slices.Reverse(decisions); err == nil {
 			requests, err = mail.Unanswered(tx, only, limit)
 		}

@@ -80,7 +80,7 @@ func (f Filter) Page(tx *hub.Tx) ([]Event, error) {
 	events, err := hub.All(tx, func(row hub.Row) (e Event, err error) {
 		err = row.Scan(&e.Seq, &e.T, &e.Agent, &e.PID, &e.Hostname, &e.Incarnation, &e.Op, &e.Task, (*[]byte)(&e.Data))
 		return e, err
-	}, `SELECT id, t, agent, pid, hostname, incarnation, op, task, data FROM event WHERE `+where+order+` LIMIT `+args.Add(f.Limit), args...)
+	}, `SELECT id, t, agent, pid, hostname, incarnation, op, task, data FROM event WHERE `+where+order+hub.Limit(f.Limit), args...)
 	if f.After == nil {
 		slices.Reverse(events)
 	}

@@ -31,8 +31,9 @@ const (
 var errLate = errors.New("the hub did not answer within a second")
 
 // Run handles one firing, and returns what to print as JSON, or nil. An error is
-// for stderr alone: a hook that fails must not stop its harness.
-func Run(ctx context.Context, hubFlag, harnessName, eventName string, input io.Reader) (any, error) {
+// for stderr alone: a hook that fails must not stop its harness. Not every wait
+// can be cancelled, so when time is up Run calls abandon, which ends the process.
+func Run(ctx context.Context, hubFlag, harnessName, eventName string, input io.Reader, abandon func(error)) (any, error) {
 	h, err := harness.Find(config.Config{}, harnessName)
 	if err != nil {
 		return nil, err
@@ -46,35 +47,16 @@ func Run(ctx context.Context, hubFlag, harnessName, eventName string, input io.R
 	if err != nil || call.Moment == harness.Ignored {
 		return nil, err
 	}
-	type result struct {
-		said string
-		err  error
+	timer := time.AfterFunc(patience, func() { abandon(errLate) })
+	defer timer.Stop()
+	said, err := fire(ctx, hubFlag, h.Name, call, func() bool { return timer.Stop() && !timer.Reset(grace) })
+	if err == nil {
+		markFired(h.Name, event.Name)
 	}
-	done, late := make(chan result, 1), make(chan struct{})
-	timer := time.AfterFunc(patience, func() { close(late) })
-	inTime := func() bool { return timer.Stop() && !timer.Reset(grace) }
-	go func() {
-		var r result
-		defer func() {
-			if p := recover(); p != nil {
-				r.err = fmt.Errorf("panic: %v", p)
-			}
-			done <- r
-		}()
-		r.said, r.err = fire(ctx, hubFlag, h.Name, call, inTime)
-	}()
-	select {
-	case r := <-done:
-		if r.err == nil {
-			markFired(h.Name, event.Name)
-		}
-		if r.said == "" {
-			return nil, r.err
-		}
-		return h.Hooks.Say(event, r.said), r.err
-	case <-late:
-		return nil, errLate
+	if said == "" {
+		return nil, err
 	}
+	return h.Hooks.Say(event, said), err
 }
 
 // Parse reads and checks a hook's payload.

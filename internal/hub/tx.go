@@ -138,6 +138,10 @@ func (a *Args) Add(v any) string {
 	return fmt.Sprintf("$%d", len(*a))
 }
 
+// Limit is the clause that ends a query after n rows. Given a placeholder there,
+// SQLite would compile the query a second time.
+func Limit(n int) string { return ` LIMIT ` + strconv.Itoa(n) }
+
 // Time is an instant as the hub stores it, in Unix milliseconds. Zero is never.
 type Time int64
 

@@ -11,8 +11,8 @@ import (
 func Unanswered(tx *hub.Tx, asker unit.ID, limit int) ([]Message, error) {
 	return selection{
 		ids: `SELECT id FROM message WHERE action <> '' AND (sender = $1 OR $1 = 0)
-			AND NOT EXISTS (SELECT 1 FROM decision WHERE decision.request = message.id AND decision.request <> 0) ORDER BY id DESC LIMIT $2`,
-		args: hub.Args{asker, limit}, brief: true,
+			AND NOT EXISTS (SELECT 1 FROM decision WHERE decision.request = message.id AND decision.request <> 0) ORDER BY id DESC` + hub.Limit(limit),
+		args: hub.Args{asker}, brief: true,
 	}.all(tx)
 }
 

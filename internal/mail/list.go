@@ -82,7 +82,7 @@ func (f Filter) page(tx *hub.Tx, box unit.ID, p Page) (s selection, counts Count
 		order += ` DESC`
 	}
 	// Knowing how many there are ends the walk at the last of them.
-	s.ids = `SELECT ` + key + ` FROM ` + tables + ` WHERE ` + where + ` ORDER BY ` + order + ` LIMIT ` + s.args.Add(min(int64(p.Limit), most))
+	s.ids = `SELECT ` + key + ` FROM ` + tables + ` WHERE ` + where + ` ORDER BY ` + order + hub.Limit(min(p.Limit, int(most)))
 	return s, counts, nil
 }
 
@@ -114,8 +114,8 @@ func (c Client) Thread(ctx context.Context, name string, p Page, show Show) erro
 			return fault.New(fault.NotFound, "there is no thread %q", name).WithHint("see the threads in: parley mail inbox, and parley mail sent")
 		}
 		return selection{
-			ids:  `SELECT id FROM message WHERE thread = $1 ORDER BY id DESC LIMIT $2`,
-			args: hub.Args{thread, p.Limit}, box: box.ID, brief: p.Brief,
+			ids:  `SELECT id FROM message WHERE thread = $1 ORDER BY id DESC` + hub.Limit(p.Limit),
+			args: hub.Args{thread}, box: box.ID, brief: p.Brief,
 		}.each(tx, show)
 	})
 }
@@ -131,8 +131,8 @@ func (c Client) Sent(ctx context.Context, p Page, show Show) error {
 			}
 		}
 		return selection{
-			ids:  `SELECT id FROM message WHERE sender IN ($1, $2) ORDER BY id DESC LIMIT $3`,
-			args: hub.Args{box.ID, also.ID, p.Limit}, brief: p.Brief,
+			ids:  `SELECT id FROM message WHERE sender IN ($1, $2) ORDER BY id DESC` + hub.Limit(p.Limit),
+			args: hub.Args{box.ID, also.ID}, brief: p.Brief,
 		}.each(tx, show)
 	})
 }

@@ -52,8 +52,8 @@ func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error)
 	}
 	news.Messages, err = selection{
 		ids: `SELECT message FROM delivery CROSS JOIN message WHERE unit = $1 AND acked_at = 0 AND message > $2
-			AND id = message AND sender <> $3 ORDER BY ` + order + ` LIMIT $4`,
-		args: hub.Args{box.ID, shown, own, limit}, box: box.ID, own: true, brief: true,
+			AND id = message AND sender <> $3 ORDER BY ` + order + hub.Limit(limit),
+		args: hub.Args{box.ID, shown, own}, box: box.ID, own: true, brief: true,
 	}.all(tx)
 	return news, err
 }

@@ -36,8 +36,8 @@ func (c Client) Search(ctx context.Context, query string, p Page, show Show) err
 	}
 	return c.open(ctx, c.Hub.Read, func(tx *hub.Tx, box unit.Unit) error {
 		return selection{
-			ids:  `SELECT rowid FROM search WHERE ` + tx.HasWords() + ` ORDER BY rowid DESC LIMIT $2`,
-			args: hub.Args{strings.Join(append(wanted, tag(box.ID)), " "), p.Limit}, box: box.ID, brief: p.Brief,
+			ids:  `SELECT rowid FROM search WHERE ` + tx.HasWords() + ` ORDER BY rowid DESC` + hub.Limit(p.Limit),
+			args: hub.Args{strings.Join(append(wanted, tag(box.ID)), " ")}, box: box.ID, brief: p.Brief,
 		}.each(tx, show)
 	})
 }
@@ -46,7 +46,7 @@ func (c Client) Search(ctx context.Context, query string, p Page, show Show) err
 func Index(tx *hub.Tx) error {
 	for {
 		pending, err := selection{
-			ids: `SELECT id FROM message WHERE id > (SELECT indexed FROM parley) ORDER BY id LIMIT $1`, args: hub.Args{indexEvery},
+			ids: `SELECT id FROM message WHERE id > (SELECT indexed FROM parley) ORDER BY id` + hub.Limit(indexEvery),
 		}.all(tx)
 		if err != nil || len(pending) == 0 {
 			return err
