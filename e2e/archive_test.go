@@ -71,6 +71,28 @@ func TestPruneKeepsWhatIsOpen(t *testing.T) {
 	})
 }
 
+func TestPruneKeepsTheCountsFromStepToStep(t *testing.T) {
+	rig.OnBothEngines(t, func(t *testing.T, b *rig.Box) {
+		b.Parley("unit", "register", "--handle", "a")
+		b.Parley("unit", "register", "--handle", "b")
+		for i := range 9 {
+			b.Parley("mail", "send", "--to", "a", "--to", "b", "--thread", fmt.Sprint("t", i%3), "--body", "word")
+		}
+		b.As("a").Parley(strings.Fields("mail ack 1 2 3 4 5 6 7 8 9")...)
+		b.As("b").Parley(strings.Fields("mail ack 1 2 3 4 6 7 8 9")...)
+		// Ids this far apart take several transactions.
+		b.SQL(`UPDATE message SET id = id * 600; UPDATE delivery SET message = message * 600`)
+		b.As("a").Parley("mail", "search", "word").Want(t, "messages.8.id=m5400")
+		b.Parley("hub", "prune", "--older-than", "0s").Want(t, "messages=7")
+		b.As("b").Parley("mail", "inbox").Want(t, "total=2", "unread=1", "messages.0.id=m3000", "messages.1.id=m5400")
+		for thread, total := range []string{"total=0", "total=1", "total=1"} {
+			b.As("a").Parley("mail", "inbox", "--thread", fmt.Sprint("t", thread)).Want(t, total)
+		}
+		b.As("a").Parley("mail", "search", "word").Want(t, "messages.0.id=m3000", "messages.2=")
+		b.Parley("hub", "check")
+	})
+}
+
 var keep = flag.Bool("keep-hub", false, "write this release's hub into testdata")
 
 // Every format that has been released stays in testdata, as fill left it.

@@ -13,10 +13,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/parley/parley/internal/decision"
-	"github.com/parley/parley/internal/event"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/mail"
@@ -106,6 +103,11 @@ func Import(ctx context.Context, h *hub.Hub, c unit.Caller, r io.Reader) (health
 		}
 		if err := (&loader{tx: tx}).load(r); err != nil {
 			return err
+		}
+		for _, table := range tables {
+			if err := tx.Survey(table[0]); err != nil {
+				return err
+			}
 		}
 		if err := mail.Index(tx); err != nil {
 			return err
@@ -200,29 +202,4 @@ func (l *loader) flush() (err error) {
 	}
 	l.rows, l.args, l.size = nil, nil, 0
 	return err
-}
-
-// Pruned counts what was deleted.
-type Pruned struct {
-	Messages  int64 `json:"messages"`
-	Events    int64 `json:"events"`
-	Decisions int64 `json:"decisions"`
-}
-
-// Prune deletes what is older than age, but never unread mail or a live decision.
-func Prune(ctx context.Context, h *hub.Hub, c unit.Caller, age time.Duration) (p Pruned, err error) {
-	if err := mayKeep(c); err != nil {
-		return p, err
-	}
-	err = h.Write(ctx, func(tx *hub.Tx) error {
-		before := tx.Now.Add(-age)
-		if p.Messages, err = mail.Prune(tx, before); err == nil {
-			p.Decisions, err = decision.Prune(tx, before)
-		}
-		if err == nil {
-			p.Events, err = event.Prune(tx, before)
-		}
-		return err
-	})
-	return p, err
 }

@@ -168,9 +168,9 @@ func Held(tx *hub.Tx, holder unit.ID) (int, error) {
 // DefaultTTL is how long a decision lasts unless told otherwise.
 const DefaultTTL = 24 * time.Hour
 
-// Prune deletes the decisions whose time ran out before another. One whose request
-// is still there stays, or that would wait for an answer again.
-func Prune(tx *hub.Tx, before hub.Time) (int64, error) {
-	return tx.Change(`DELETE FROM decision WHERE expires_at < $1 AND id < (SELECT max(id) FROM decision)
+// Prune deletes a span's decisions whose time ran out before another. One whose
+// request is still there stays, or that would wait for an answer again.
+func Prune(tx *hub.Tx, span hub.Span, before hub.Time) (int64, error) {
+	return tx.Change(`DELETE FROM decision WHERE expires_at < $1 AND `+span.Holds(`id`)+`
 		AND NOT EXISTS (SELECT 1 FROM message WHERE message.id = decision.request)`, min(before, tx.Now))
 }

@@ -45,6 +45,8 @@ type engine interface {
 	explain(err error) error
 	// verify lists what is wrong with the storage itself.
 	verify(tx *Tx) ([]string, error)
+	// survey brings the planner's idea of a table's size up to date.
+	survey(tx *Tx, table string) error
 	// dialect expands the {words} of a migration.
 	dialect() *strings.Replacer
 	// hasWords is the condition for rows of the search table that hold every
@@ -192,6 +194,10 @@ func (h *Hub) Wait(ctx context.Context, ready func(*Tx) (bool, error)) error {
 
 // Verify lists what is wrong with the hub's storage.
 func (tx *Tx) Verify() ([]string, error) { return tx.engine.verify(tx) }
+
+// Survey is for a table that has just been filled. Without it, a query that should
+// touch a few rows may be planned to read them all.
+func (tx *Tx) Survey(table string) error { return tx.engine.survey(tx, table) }
 
 func busy(name string) error {
 	return fault.New(fault.Unconfirmed, "another process holds the write lock of the hub at %s", name).

@@ -138,6 +138,8 @@ func (e postgresEngine) explain(err error) error {
 // verify has nothing to add: the server checks its own pages.
 func (postgresEngine) verify(*Tx) ([]string, error) { return nil, nil }
 
+func (postgresEngine) survey(tx *Tx, table string) error { return tx.Exec(`ANALYZE ` + table) }
+
 func (postgresEngine) dialect() *strings.Replacer {
 	return strings.NewReplacer(
 		"{id}", "BIGINT PRIMARY KEY", "{int}", "BIGINT NOT NULL", "{text}", `TEXT COLLATE "C" NOT NULL`, "{keyed}", "",

@@ -201,6 +201,9 @@ func (sqliteEngine) verify(tx *Tx) ([]string, error) {
 	return All(tx, Value[string], `SELECT * FROM pragma_integrity_check WHERE integrity_check <> 'ok'`)
 }
 
+// survey has nothing to do: with no statistics, SQLite follows the indexes.
+func (sqliteEngine) survey(*Tx, string) error { return nil }
+
 func (sqliteEngine) dialect() *strings.Replacer {
 	return strings.NewReplacer(
 		"{id}", "INTEGER PRIMARY KEY", "{int}", "INTEGER NOT NULL", "{text}", "TEXT NOT NULL", "{keyed}", "WITHOUT ROWID",

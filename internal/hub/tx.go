@@ -138,6 +138,14 @@ func (a *Args) Add(v any) string {
 	return fmt.Sprintf("$%d", len(*a))
 }
 
+// Span is the ids from Start up to, and not including, End.
+type Span struct{ Start, End int64 }
+
+// Holds is the condition that a column's value is in the span.
+func (s Span) Holds(column string) string {
+	return fmt.Sprintf("%[1]s >= %[2]d AND %[1]s < %[3]d", column, s.Start, s.End)
+}
+
 // Limit is the clause that ends a query after n rows. Given a placeholder there,
 // SQLite would compile the query a second time.
 func Limit(n int) string { return ` LIMIT ` + strconv.Itoa(n) }

@@ -13,29 +13,14 @@ type Health struct {
 	Problems []string `json:"problems"`
 }
 
-// recount is a query for what the tally should hold.
-func recount() string {
+// recount is a query for what the deliveries that meet a condition add to the tally.
+func recount(condition string) string {
 	by := func(thread, sender, group string) string {
-		return `SELECT unit, ` + thread + `, ` + sender + `, count(*), count(*) FILTER (WHERE acked_at = 0)
-			FROM delivery JOIN message ON id = message GROUP BY unit` + group
+		return `SELECT unit, ` + thread + ` AS thread, ` + sender + ` AS sender, count(*) AS total, count(*) FILTER (WHERE acked_at = 0)
+			FROM delivery JOIN message ON id = message WHERE ` + condition + ` GROUP BY unit` + group
 	}
 	return by(`''`, `0`, ``) + ` UNION ALL ` + by(`thread`, `0`, `, thread`) +
 		` UNION ALL ` + by(`''`, `sender`, `, sender`) + ` UNION ALL ` + by(`thread`, `sender`, `, thread, sender`)
-}
-
-// Prune deletes the messages from before a time that every recipient has acked,
-// except a request whose decision is live.
-func Prune(tx *hub.Tx, before hub.Time) (int64, error) {
-	n, err := tx.Change(`DELETE FROM message WHERE sent_at < $1 AND id < (SELECT max(id) FROM message)
-		AND NOT EXISTS (SELECT 1 FROM delivery WHERE delivery.message = message.id AND acked_at = 0)
-		AND NOT EXISTS (SELECT 1 FROM decision WHERE decision.request = message.id AND decision.request <> 0 AND state = 'live' AND expires_at > $2)`,
-		before, tx.Now)
-	if err != nil || n == 0 {
-		return 0, err
-	}
-	return n, tx.Exec(`DELETE FROM search WHERE rowid IN (SELECT message FROM delivery WHERE NOT EXISTS (SELECT 1 FROM message WHERE id = delivery.message));
-		DELETE FROM delivery WHERE NOT EXISTS (SELECT 1 FROM message WHERE id = delivery.message);
-		DELETE FROM tally; INSERT INTO tally ` + recount())
 }
 
 // Check reads the whole hub, and lists what is wrong with its storage or does
@@ -50,7 +35,7 @@ func Check(tx *hub.Tx) (h Health, err error) {
 		{"deliveries of no message", `delivery WHERE NOT EXISTS (SELECT 1 FROM message WHERE message.id = delivery.message)`},
 		{"deliveries to no unit", `delivery WHERE unit NOT IN (SELECT id FROM unit)`},
 		{"sessions of no unit", `session WHERE unit NOT IN (SELECT id FROM unit)`},
-		{"mailbox counts that are wrong", `(` + recount() + ` EXCEPT SELECT * FROM tally) wrong`},
+		{"mailbox counts that are wrong", `(` + recount(`TRUE`) + ` EXCEPT SELECT * FROM tally) wrong`},
 		{"counts of mail that is not there", `tally WHERE total > 0 AND NOT EXISTS (SELECT 1 FROM delivery WHERE delivery.unit = tally.unit)`},
 		{"messages missing from the search index", `message WHERE id <= (SELECT indexed FROM parley)
 			AND NOT EXISTS (SELECT 1 FROM search WHERE search.rowid = message.id)`},

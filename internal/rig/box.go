@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -27,7 +28,7 @@ type Box struct {
 	Prefix []string
 
 	stdin    string
-	terminal bool
+	terminal *os.File
 }
 
 // NewBox makes an empty one, with its hub in the usual place.
@@ -88,9 +89,13 @@ func (b *Box) As(handle string) *Box { return b.With("PARLEY_UNIT=" + handle) }
 
 // Person is the box with a terminal on stdin.
 func (b Box) Person() *Box {
-	b.terminal = true
+	var err error
+	b.terminal, err = openTerminal()
+	Must(b.T, err)
 	return &b
 }
+
+var openTerminal = sync.OnceValues(func() (*os.File, error) { return os.OpenFile("/dev/ptmx", os.O_RDWR, 0) })
 
 // Given is the box with this on stdin.
 func (b Box) Given(stdin string) *Box {
@@ -142,7 +147,9 @@ func (b *Box) Command(ctx context.Context, argv ...string) *exec.Cmd {
 	argv = slices.Concat(b.Prefix, argv)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = b.Dir, b.Env, time.Second
-	if b.stdin != "" {
+	if b.terminal != nil {
+		cmd.Stdin = b.terminal
+	} else if b.stdin != "" {
 		cmd.Stdin = strings.NewReader(b.stdin)
 	}
 	return cmd
@@ -167,11 +174,7 @@ func (b *Box) Try(argv ...string) Result {
 func (b *Box) TryUntil(ctx context.Context, argv ...string) Result {
 	var stdout, stderr bytes.Buffer
 	cmd := b.Command(ctx, argv...)
-	if cmd.Stdout, cmd.Stderr = &stdout, &stderr; b.terminal {
-		terminal, _ := os.OpenFile("/dev/ptmx", os.O_RDWR, 0)
-		defer terminal.Close()
-		cmd.Stdin = terminal
-	}
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return Result{Stderr: err.Error(), Code: -1}
 	}
