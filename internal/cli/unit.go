@@ -37,7 +37,7 @@ func (a *app) completeHandles(*cobra.Command, []string, string) ([]string, cobra
 	var units []unit.Unit
 	if a.connect() == nil {
 		_ = a.waker.Hub.Read(a.ctx, func(tx *hub.Tx) (err error) { // With no hub there is nothing to offer.
-			units, err = unit.List(tx, false)
+			units, err = unit.List(tx, unit.Living)
 			return err
 		})
 	}
@@ -115,8 +115,11 @@ A state that hooks may have left stale is checked against the unit's screen.`, "
 }
 
 func (a *app) listUnits(cmd *cobra.Command, scope status.Scope) *cobra.Command {
-	cmd.Flags().BoolVar(&scope.Exited, "all", false, "those that have exited too")
+	all := cmd.Flags().Bool("all", false, "those that have exited too")
 	return a.connected(cmd, func([]string) error {
+		if *all {
+			scope.Roll = unit.Everyone
+		}
 		rows, err := status.List(a.ctx, a.waker, scope)
 		if err != nil {
 			return err

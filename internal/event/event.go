@@ -112,31 +112,25 @@ type Progress struct {
 	Seen    hub.Time
 }
 
-// ProgressOf gives a unit's progress.
-func ProgressOf(tx *hub.Tx, unit int64) (p Progress, err error) {
-	_, err = hub.Found(tx.Row(`SELECT task, phase, waiting, seen FROM progress WHERE unit = $1`, unit).Scan(&p.Task, &p.Phase, &p.Waiting, &p.Seen))
-	return p, err
-}
-
-// AllProgress gives the progress of every unit that is still listed.
-func AllProgress(tx *hub.Tx) (map[int64]Progress, error) {
-	all := map[int64]Progress{}
-	err := tx.Each(func(row hub.Row) error {
-		var unit int64
+// ProgressOf gives the progress of these units.
+func ProgressOf[ID ~int64](tx *hub.Tx, units ...ID) (map[ID]Progress, error) {
+	all := map[ID]Progress{}
+	return all, tx.Each(func(row hub.Row) error {
+		var unit ID
 		var p Progress
 		err := row.Scan(&unit, &p.Task, &p.Phase, &p.Waiting, &p.Seen)
 		all[unit] = p
 		return err
-	}, `SELECT unit, task, phase, waiting, seen FROM progress JOIN unit ON id = unit WHERE tenure <> 'pruned'`)
-	return all, err
+	}, `SELECT unit, task, phase, waiting, seen FROM progress WHERE `+hub.In(`unit`, units))
 }
 
 // fold keeps progress as events arrive, so that reading it never walks the log.
 func fold(tx *hub.Tx, unit int64, e Event, f fields) error {
-	p, err := ProgressOf(tx, unit)
+	stored, err := ProgressOf(tx, unit)
 	if err != nil {
 		return err
 	}
+	p := stored[unit]
 	if e.Task != "" && e.Task != p.Task {
 		p.Task, p.Phase = e.Task, ""
 	}

@@ -146,6 +146,15 @@ func (s Span) Holds(column string) string {
 	return fmt.Sprintf("%[1]s >= %[2]d AND %[1]s < %[3]d", column, s.Start, s.End)
 }
 
+// In is the condition that a column's value is one of the ids.
+func In[ID ~int64](column string, ids []ID) string {
+	list := []byte(`NULL`) // so that it is never empty
+	for _, id := range ids {
+		list = strconv.AppendInt(append(list, ','), int64(id), 10)
+	}
+	return column + ` IN (` + string(list) + `)`
+}
+
 // Limit is the clause that ends a query after n rows. Given a placeholder there,
 // SQLite would compile the query a second time.
 func Limit(n int) string { return ` LIMIT ` + strconv.Itoa(n) }

@@ -113,8 +113,8 @@ func Count(tx *hub.Tx, box unit.ID, thread string, sender unit.ID) (c Counts, er
 	return c, err
 }
 
-// UnreadCounts gives how much is unread in each mailbox that is still listed.
-func UnreadCounts(tx *hub.Tx) (map[unit.ID]int64, error) {
+// UnreadCounts gives how much is unread in each of these mailboxes.
+func UnreadCounts(tx *hub.Tx, boxes []unit.ID) (map[unit.ID]int64, error) {
 	counts := map[unit.ID]int64{}
 	return counts, tx.Each(func(row hub.Row) error {
 		var box unit.ID
@@ -122,6 +122,5 @@ func UnreadCounts(tx *hub.Tx) (map[unit.ID]int64, error) {
 		err := row.Scan(&box, &unread)
 		counts[box] = unread
 		return err
-	}, `SELECT id, unread FROM unit CROSS JOIN tally
-		WHERE tenure <> 'pruned' AND tally.unit = id AND tally.thread = '' AND sender = 0 AND unread > 0`)
+	}, `SELECT unit, unread FROM tally WHERE thread = '' AND sender = 0 AND unread > 0 AND `+hub.In(`unit`, boxes))
 }

@@ -161,7 +161,7 @@ func ack(ctx context.Context, w wake.Waker, in struct {
 func who(ctx context.Context, w wake.Waker, _ struct{}) (any, error) {
 	var live []unit.Unit
 	err := w.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		live, err = unit.List(tx, false)
+		live, err = unit.List(tx, unit.Living)
 		return cmp.Or(w.Caller.Known(), err)
 	})
 	return object{"you": w.Caller.Name(), "handles": unit.Handles(live)}, err

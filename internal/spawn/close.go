@@ -88,7 +88,7 @@ func (how Closing) vacated(tx *hub.Tx, u unit.Unit) error {
 	if how.KeepWorktree || u.Worktree.IsZero() {
 		return nil
 	}
-	live, err := unit.List(tx, false)
+	live, err := unit.List(tx, unit.Living)
 	for _, other := range live {
 		if other.ID != u.ID && other.State() != unit.Exited && strings.HasPrefix(other.Dir+"/", u.Worktree.Path+"/") {
 			return fault.New(fault.Refused, "%s is at work in the worktree of %s", other.Handle, u.Handle).WithHint("close that first, or give --keep-worktree")

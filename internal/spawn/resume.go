@@ -57,7 +57,7 @@ func (s Spawner) recall(u unit.Unit) (settings Settings, err error) {
 // the roots that they belong to, as far as the caller may resume them.
 func (s Spawner) Resumable(ctx context.Context) (units []unit.Unit, err error) {
 	err = s.Hub.Read(ctx, func(tx *hub.Tx) error {
-		units, err = unit.List(tx, true)
+		units, err = unit.List(tx, unit.Everyone)
 		return cmp.Or(s.Caller.Known(), err)
 	})
 	units = slices.DeleteFunc(units, func(u unit.Unit) bool {

@@ -36,7 +36,7 @@ type Row struct {
 
 // Scope says how much to find out.
 type Scope struct {
-	Exited    bool // list the units that have gone, too
+	Roll      unit.Roll
 	Worktrees bool // ask git about each
 }
 
@@ -45,7 +45,7 @@ type Scope struct {
 func List(ctx context.Context, w wake.Waker, scope Scope) ([]Row, error) {
 	var units []unit.Unit
 	err := w.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		units, err = unit.List(tx, scope.Exited)
+		units, err = unit.List(tx, scope.Roll)
 		return cmp.Or(w.Caller.Known(), err)
 	})
 	if err != nil {
@@ -78,18 +78,19 @@ func List(ctx context.Context, w wake.Waker, scope Scope) ([]Row, error) {
 func Of(ctx context.Context, h *hub.Hub, units ...unit.Unit) ([]Row, error) {
 	rows := make([]Row, len(units))
 	return rows, h.Read(ctx, func(tx *hub.Tx) error {
-		progress, err := event.AllProgress(tx)
-		unread, uncounted := mail.UnreadCounts(tx)
+		var ids []unit.ID
 		handles := map[unit.ID]string{0: ""}
 		for _, u := range units {
-			handles[u.ID] = u.Handle
+			ids, handles[u.ID] = append(ids, u.ID), u.Handle
 		}
+		progress, err := event.ProgressOf(tx, ids...)
+		unread, uncounted := mail.UnreadCounts(tx, ids)
 		for i, u := range units {
 			if _, known := handles[u.Parent]; !known {
 				parent, unknown := unit.Get(tx, u.Parent)
 				handles[u.Parent], err = parent.Handle, cmp.Or(err, unknown)
 			}
-			p := progress[int64(u.ID)]
+			p := progress[u.ID]
 			rows[i] = Row{
 				ID: u.ID, Handle: u.Handle, Kind: u.Kind, Harness: u.Harness, Parent: handles[u.Parent], State: u.State(), Pane: u.Pane.ID,
 				Task: p.Task, Phase: p.Phase, Waiting: cmp.Or(u.Detail, p.Waiting), Unread: unread[u.ID], Seen: max(u.Since, p.Seen),
@@ -117,8 +118,8 @@ func TaskOf(ctx context.Context, location string, origin unit.Origin) string {
 	caller, _ := unit.Identify(ctx, h, origin)
 	var task string
 	_ = h.Read(ctx, func(tx *hub.Tx) error {
-		p, err := event.ProgressOf(tx, int64(caller.Self.ID))
-		task = p.Task + " " + p.Phase
+		progress, err := event.ProgressOf(tx, caller.Self.ID)
+		task = progress[caller.Self.ID].Task + " " + progress[caller.Self.ID].Phase
 		return err
 	})
 	if id, err := mail.ParseID(caller.Self.Thread); err == nil {

@@ -55,7 +55,7 @@ func Find(tx *hub.Tx, name string) (Unit, error) {
 	if err != nil || u.ID != 0 {
 		return u, err
 	}
-	known, err := List(tx, true)
+	known, err := List(tx, Everyone)
 	if err != nil {
 		return u, err
 	}

@@ -95,10 +95,24 @@ func (c Caller) Commands(u Unit, verb string) error {
 		WithHint("ask it instead: parley mail send --to %s --body-file FILE", u.Handle)
 }
 
-// List gives the live units, and with exited also those that have gone.
-func List(tx *hub.Tx, exited bool) ([]Unit, error) {
-	if exited {
+// Roll says which units to list.
+type Roll int
+
+// Each takes in the one before it.
+const (
+	Living   Roll = iota
+	Recent        // and the 50 newest that have exited
+	Everyone      // who has not been pruned
+)
+
+// List gives the units on a roll.
+func List(tx *hub.Tx, roll Roll) ([]Unit, error) {
+	switch roll {
+	case Everyone:
 		return all(tx, `tenure <> 'pruned' AND kind <> 'shell'`)
+	case Recent:
+		return all(tx, `kind <> 'shell' AND id IN (SELECT id FROM unit WHERE tenure = 'held'
+			UNION ALL SELECT id FROM (SELECT id FROM unit WHERE tenure = 'released' ORDER BY id DESC LIMIT 50) newest)`)
 	}
 	units, err := all(tx, `tenure = 'held' AND kind <> 'shell'`)
 	return slices.DeleteFunc(units, func(u Unit) bool { return !u.Live() }), err
@@ -153,7 +167,7 @@ func (c Caller) Expand(tx *hub.Tx, name string) (units []Unit, err error) {
 			units, err = Children(tx, parent.ID)
 		}
 	case "@all":
-		units, err = List(tx, false)
+		units, err = List(tx, Living)
 		units = slices.DeleteFunc(units, func(u Unit) bool { return u.Kind == Owner || u.ID == c.Self.ID })
 	default:
 		u, err := Find(tx, name)
