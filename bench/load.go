@@ -12,14 +12,18 @@ import (
 )
 
 // crowd has several workers repeat a trial at once. It gives every time, and the rate.
-func crowd(workers, each int, trial func(worker int) trial) (times []time.Duration, perSecond float64) {
+func crowd(workers, each int, prepare func(worker int) trial) (times []time.Duration, perSecond float64) {
+	var trials []trial
+	for worker := range workers {
+		trials = append(trials, prepare(worker))
+	}
 	times = make([]time.Duration, workers*each)
 	var all sync.WaitGroup
 	took := timed(func() {
 		for worker := range workers {
 			all.Go(func() {
 				for i := range each {
-					times[worker*each+i] = trial(worker)()
+					times[worker*each+i] = trials[worker]()
 				}
 			})
 		}
@@ -85,7 +89,9 @@ func (b *bench) load() {
 func (b *bench) delay() {
 	table("PostgreSQL across a network", "Round trip", "One send, ms", "Sends a second, from 8 senders", "A hook that shows mail, ms")
 	box := rig.NewBox(b).On("postgres")
-	box.Parley("unit", "register", "--handle", "w")
+	box.Given(payload).Run("parley", "hook", "claude", "UserPromptSubmit")
+	box.Parley("unit", "rename", "u:1", "w")
+	box.Parley("unit", "register", "--handle", "s1")
 	address := box.Hub[strings.Index(box.Hub, "@")+1 : strings.LastIndex(box.Hub, "/")]
 	for _, trip := range []time.Duration{time.Millisecond, 30 * time.Millisecond} {
 		proxy, err := net.Listen("tcp", "127.0.0.1:0")
@@ -99,10 +105,8 @@ func (b *bench) delay() {
 			}
 		}()
 		far := box.At(strings.Replace(box.Hub, address, proxy.Addr().String(), 1))
-		_, rate := crowd(8, 3, func(int) trial { return sending(far, "w") })
-		const payload = `{"session_id":"s","cwd":"/app"}`
-		box.Given(payload).Run("parley", "hook", "claude", "UserPromptSubmit")
-		ms := medians(5, sending(far, "app-claude-1"), running(far.Given(payload), "parley", "hook", "claude", "UserPromptSubmit"))
+		_, rate := crowd(8, 3, func(int) trial { return sending(far, "s1") })
+		ms := medians(5, sending(far, "w"), running(far.Given(payload), "parley", "hook", "claude", "UserPromptSubmit"))
 		row("%v | %.0f | %.1f | %.0f", trip, ms[0], rate, ms[1])
 		proxy.Close()
 	}

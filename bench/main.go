@@ -8,10 +8,15 @@ import (
 	"log"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/spf13/cobra"
+
+	"github.com/parley/parley/internal/cli"
 	"github.com/parley/parley/internal/rig"
 )
 
@@ -21,16 +26,21 @@ var parts = []struct {
 }{
 	{"sqlite", func(b *bench) { b.verbs("sqlite") }},
 	{"postgres", func(b *bench) { b.verbs("postgres") }},
+	{"upkeep", (*bench).upkeep},
 	{"load", (*bench).load},
 	{"delay", (*bench).delay},
 	{"work", (*bench).work},
+	{"panes", (*bench).panes},
 	{"wake", (*bench).wake},
 }
 
 func chosen(name string) bool { return len(os.Args) == 1 || slices.Contains(os.Args[1:], name) }
 
 func main() {
-	prepare := []func(string) error{rig.Build("empty", "bench/empty"), rig.Build("append", "bench/append"), rig.Build("peak", "bench/peak")}
+	var prepare []func(string) error
+	for _, name := range []string{"empty", "append", "linked", "peak"} {
+		prepare = append(prepare, rig.Build(name, "bench/"+name))
+	}
 	if chosen("wake") {
 		prepare = append(prepare, rig.InstallAgents)
 	}
@@ -43,8 +53,31 @@ func main() {
 				}
 			}
 		}
+		if left := uncovered(cli.Root()); len(os.Args) == 1 && len(left) > 0 {
+			log.Print("not timed: ", strings.Join(left, ", "))
+			return 1
+		}
 		return 0
 	}, prepare...))
+}
+
+// covered holds the commands that have been timed, so that none is forgotten.
+var covered sync.Map
+
+func cover(argv ...string) {
+	if cmd, _, err := cli.Root().Find(argv[1:]); err == nil && argv[0] == "parley" {
+		covered.Store(cmd.CommandPath(), true)
+	}
+}
+
+func uncovered(cmd *cobra.Command) (left []string) {
+	if _, ok := covered.Load(cmd.CommandPath()); !ok && !cmd.HasSubCommands() {
+		return []string{cmd.CommandPath()}
+	}
+	for _, sub := range cmd.Commands() {
+		left = append(left, uncovered(sub)...)
+	}
+	return left
 }
 
 // bench is as much of a test as the rig needs.
@@ -74,6 +107,7 @@ func timed(f func()) trial {
 
 // running is a trial of one process, with no pipes to slow it.
 func running(box *rig.Box, argv ...string) trial {
+	cover(argv...)
 	return func() time.Duration {
 		cmd := box.Command(context.Background(), argv...)
 		var err error
@@ -113,6 +147,17 @@ func table(title string, columns ...string) {
 }
 
 func row(format string, args ...any) { fmt.Printf("| "+format+" |\n", args...) }
+
+// peakMB runs a program, and gives the most memory that it held.
+func peakMB(box *rig.Box, argv ...string) int {
+	cover(argv...)
+	out, err := box.Command(context.Background(), append([]string{"peak"}, argv...)...).Output()
+	if err != nil {
+		box.T.Fatalf("%v: %v, and again: %s", argv, err, box.Try(argv...))
+	}
+	kib, _ := strconv.Atoi(strings.TrimSpace(string(out)))
+	return kib / 1000
+}
 
 // cpuShare is the percentage of a core that a process uses while nothing happens.
 func cpuShare(pid int) float64 {

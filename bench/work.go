@@ -1,17 +1,11 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"net"
 	"strings"
 	"time"
 
-	"github.com/parley/parley/internal/config"
-	"github.com/parley/parley/internal/harness"
-	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/rig"
-	"github.com/parley/parley/internal/unit"
 )
 
 // plumbing is the least that commits one file from a private index, and then brings
@@ -25,7 +19,7 @@ func (b *bench) work() {
 	const partner = `cat >/dev/null; echo '{"objections":[]}'`
 	for _, files := range []int{10, 50_000} {
 		box := rig.NewBox(b)
-		box.Write("~/.config/parley/config.toml", fmt.Sprintf("[harness.fake]\nheadless = ['sh', '-c', %q]\n", partner))
+		box.Write("~/.config/parley/config.toml", fmt.Sprintf("[harness.fake]\nheadless = ['sh', '-c', %q]\n[harness.doubter]\nheadless = ['sh', '-c', 'cat >/dev/null; echo No.']\n", partner))
 		for i := range files {
 			box.Write(fmt.Sprintf("d%d/f%d", i/100, i), strings.Repeat(fmt.Sprintln("line of file", i), 50))
 		}
@@ -34,8 +28,8 @@ func (b *bench) work() {
 		time.Sleep(time.Second) // git distrusts the times of files as new as its index.
 		box.Repo().Parley("hub", "check")
 		rounds := map[bool]int{true: 21, false: 3}[files == 10]
-		ms := medians(rounds, running(box, "parley", "spar", "--with", "fake", "topic"),
-			running(box, "sh", "-c", "mkdir ../copy && cp -r d* ../copy; "+partner+"; rm -r ../copy"))
+		copying := running(box, "sh", "-c", "mkdir ../copy && cp -r d* ../copy; "+partner+"; rm -r ../copy")
+		ms := medians(rounds, running(box, "parley", "spar", "--with", "fake", "topic"), copying)
 		row("`spar`, %d files | %.0f | %.0f | `cp -r`, the partner, `rm -r`", files, ms[0], ms[1])
 		changing := func(commit trial) trial {
 			return func() time.Duration {
@@ -49,6 +43,10 @@ func (b *bench) work() {
 		if files == 10 {
 			ms = medians(rounds, running(box, "parley", "dispatch", "--harness", "fake", "--brief", "b"), running(box, "sh", "-c", partner))
 			row("`dispatch` | %.0f | %.0f | the worker", ms[0], ms[1])
+			host := box.With("CLAUDECODE=1")
+			ticket := host.Parley("spar", "--with", "doubter", "topic").Text("ticket")
+			ms = medians(rounds, running(host, "parley", "spar", "verdict", "hold", "--ticket", ticket, "--reason", "r", "--cite", "d0/f1:1:line of file 1"), copying)
+			row("`spar verdict` | %.0f | %.0f | as for `spar`", ms[0], ms[1])
 		}
 	}
 	box := rig.NewBox(b)
@@ -57,67 +55,19 @@ func (b *bench) work() {
 		box.Write(fmt.Sprintf(".agents/skills/n%d/SKILL.md", i), content)
 		box.Write(fmt.Sprintf(".agents/agents/n%d.md", i), content)
 	}
-	ms := medians(7, running(box, "parley", "modes"), running(box, "parley", "agent", "list"))
+	ms := medians(7, running(box, "parley", "modes"), running(box, "parley", "agent", "list"), running(box, "parley", "agent", "resolve", "n1999"))
 	row("`modes`, 2,000 files | %.0f | |", ms[0])
 	row("`agent list`, 2,000 files | %.0f | |", ms[1])
-}
+	row("`agent resolve`, 2,000 files | %.0f | |", ms[2])
 
-func (b *bench) wake() {
-	table("A send with a confirmed wake", "Harness", "In all, ms", "The harness's own delay, ms", "Beyond that, ms", "Of which, drawing the paste")
+	all := []string{"parley", "init"}
 	for _, name := range rig.Agents {
-		box, _ := rig.NewBox(b).Repo().WithAgents(name)
-		pane := box.Init().Parley("unit", "spawn", "--harness", name, "--handle", "w").Text("pane")
-		h, err := hub.Open(context.Background(), box.Hub)
-		rig.Must(b, err)
-		get := func() (u unit.Unit) {
-			rig.Must(b, h.Read(context.Background(), func(tx *hub.Tx) (err error) {
-				u, err = unit.Find(tx, "w")
-				return err
-			}))
-			return u
-		}
-		rest := func() {
-			box.Becomes("w", "idle")
-			box.SQL(`DELETE FROM ring`)
-			time.Sleep(500 * time.Millisecond)
-		}
-		var drawn time.Duration
-		ms := medians(11, func() time.Duration {
-			rest()
-			return timed(func() { box.Parley("mail", "send", "--to", "w", "--body", "b").Want(b, "deliveries.0.rung=true") })()
-		}, func() time.Duration {
-			rest()
-			before := get()
-			drawn = submit(box, name, pane, before)
-			return timed(func() {
-				for get().Since == before.Since {
-					time.Sleep(time.Millisecond)
-				}
-			})()
-		}, func() time.Duration { return drawn })
-		row("%s | %.0f | %.0f | %.0f | %.0f", name, ms[0], ms[1], ms[0]-ms[1], ms[2])
-		box.Parley("unit", "close", "w")
+		all = append(all, "--harness", name)
 	}
-}
-
-// submit starts a turn by the route that parley would take, without parley. It gives
-// the time that the harness took to draw a paste.
-func submit(box *rig.Box, name, pane string, u unit.Unit) (drawn time.Duration) {
-	if u.Channel == "" {
-		line := fmt.Sprint("hello ", time.Now().UnixNano())
-		box.Run("tmux", "set-buffer", line, ";", "paste-buffer", "-p", "-t", pane)
-		drawn = timed(func() { box.Sees(pane, line) })()
-		time.Sleep(300 * time.Millisecond)
-		box.Run("tmux", "send-keys", "-t", pane, "Enter")
-		return drawn
+	box = rig.NewBox(b)
+	box.Parley("unit", "register", "--standing", "--handle", "me")
+	ms = medians(7, running(box, all...), running(box, "parley", "doctor"), running(box, "parley", "init", "--remove"))
+	for i, name := range []string{"init", "doctor", "init --remove"} {
+		row("`%s`, five harnesses | %.0f | |", name, ms[i])
 	}
-	h, err := harness.Find(config.Config{}, name)
-	rig.Must(box.T, err)
-	post := h.Post(harness.Address{Session: u.Session, Channel: u.Channel}, time.Now().String())
-	conn, err := net.Dial("unix", post.Socket)
-	rig.Must(box.T, err)
-	defer conn.Close()
-	_, err = conn.Write(post.Line)
-	rig.Must(box.T, err)
-	return 0
 }

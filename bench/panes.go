@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/parley/parley/internal/config"
+	"github.com/parley/parley/internal/harness"
+	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/unit"
+)
+
+// panes times what works on a pane. Its harness is a shell loop, which adds no delay
+// of its own.
+func (b *bench) panes() {
+	table("In tmux, with a script for a harness", "Command", "ms", "Ratio")
+	box := rig.NewBox(b).Repo()
+	box.Write("~/.config/parley/config.toml", `[harness.bot]
+interactive = ['sh', '-c', 'while printf "bot> " && read -r line; do :; done']
+ready = '^bot> $'
+`)
+	// Each line needs the one before it, and the last leaves things as the first found them.
+	lines := []string{
+		"unit spawn --harness bot --handle w --brief b",
+		"unit read w",
+		"unit focus w",
+		"unit wait w",
+		"unit nudge w -m hello",
+		"mail send --to w --body b",
+		"unit resume w",
+		"unit close w",
+		"unit spawn --harness bot --handle w --worktree",
+		"unit close w",
+	}
+	trials := []trial{floorE(box)}
+	for _, line := range lines {
+		run := running(box, strings.Fields("parley "+line)...)
+		trials = append(trials, func() time.Duration {
+			if line == "unit resume w" {
+				box.Run("tmux", "kill-pane", "-t", box.Unit("w").Text("pane"))
+				box.Becomes("w", "exited")
+			}
+			return run()
+		})
+	}
+	box.Pane("sleep", "600") // It keeps the server up.
+	ms := medians(11, trials...)
+	for i, line := range lines {
+		row("`%s` | %.0f | %.0f E", line, ms[i+1], ms[i+1]/ms[0])
+	}
+	// With no hooks to go by, status has to read every screen.
+	const crew = 30
+	for range crew {
+		box.Parley("unit", "spawn", "--harness", "bot", "--worktree")
+	}
+	ms = medians(11, floorE(box), running(box, "parley", "unit", "who"), running(box, "parley", "status"))
+	row("`unit who`, reading %d screens | %.0f | %.0f E", crew, ms[1], ms[1]/ms[0])
+	row("`status`, and %d worktrees | %.0f | %.0f E", crew, ms[2], ms[2]/ms[0])
+}
+
+func (b *bench) wake() {
+	table("A send with a confirmed wake", "Harness", "In all, ms", "The harness's own delay, ms", "Beyond that, ms", "Of which, drawing the paste", "`unit clear`, ms")
+	for _, name := range rig.Agents {
+		box, _ := rig.NewBox(b).Repo().WithAgents(name)
+		pane := box.Init().Parley("unit", "spawn", "--harness", name, "--handle", "w").Text("pane")
+		h, err := hub.Open(context.Background(), box.Hub)
+		rig.Must(b, err)
+		get := func() (u unit.Unit) {
+			rig.Must(b, h.Read(context.Background(), func(tx *hub.Tx) (err error) {
+				u, err = unit.Find(tx, "w")
+				return err
+			}))
+			return u
+		}
+		rest := func() {
+			box.Becomes("w", "idle")
+			box.SQL(`DELETE FROM ring`)
+			time.Sleep(500 * time.Millisecond)
+		}
+		var drawn time.Duration
+		ms := medians(11, func() time.Duration {
+			rest()
+			return timed(func() { box.Parley("mail", "send", "--to", "w", "--body", "b").Want(b, "deliveries.0.rung=true") })()
+		}, func() time.Duration {
+			rest()
+			before := get()
+			drawn = submit(box, name, pane, before)
+			return timed(func() {
+				for get().Since == before.Since {
+					time.Sleep(time.Millisecond)
+				}
+			})()
+		}, func() time.Duration { return drawn })
+		rest()
+		cleared := running(box, "parley", "unit", "clear", "w")()
+		row("%s | %.0f | %.0f | %.0f | %.0f | %d", name, ms[0], ms[1], ms[0]-ms[1], ms[2], cleared.Milliseconds())
+		box.Parley("unit", "close", "w")
+	}
+}
+
+// submit starts a turn by the route that parley would take, without parley. It gives
+// the time that the harness took to draw a paste.
+func submit(box *rig.Box, name, pane string, u unit.Unit) (drawn time.Duration) {
+	if u.Channel == "" {
+		line := fmt.Sprint("hello ", time.Now().UnixNano())
+		box.Run("tmux", "set-buffer", line, ";", "paste-buffer", "-p", "-t", pane)
+		drawn = timed(func() { box.Sees(pane, line) })()
+		time.Sleep(300 * time.Millisecond)
+		box.Run("tmux", "send-keys", "-t", pane, "Enter")
+		return drawn
+	}
+	h, err := harness.Find(config.Config{}, name)
+	rig.Must(box.T, err)
+	post := h.Post(harness.Address{Session: u.Session, Channel: u.Channel}, time.Now().String())
+	conn, err := net.Dial("unix", post.Socket)
+	rig.Must(box.T, err)
+	defer conn.Close()
+	_, err = conn.Write(post.Line)
+	rig.Must(box.T, err)
+	return 0
+}
