@@ -105,17 +105,15 @@ func TestAClaudeSessionThatRefusesMessagesIsNotTypedInto(t *testing.T) {
 }
 
 func TestMailThroughMCP(t *testing.T) {
-	for name, prefix := range map[string]string{"claude": "mcp__parley__", "codex": "mcp__parley/"} {
-		t.Run(name, func(t *testing.T) {
-			b, m := rig.NewBox(t).Repo().WithAgents(name)
-			m.On(name, "Use the tools.",
-				rig.Step{Tool: prefix + "mail_read", Input: map[string]any{"id": "m1"}},
-				rig.Step{Tool: prefix + "mail_send", Input: map[string]any{"to": []string{"me"}, "body": "sent by a tool"}})
-			b.Init("--mcp").Parley("unit", "spawn", "--harness", name, "--handle", "w", "--brief", "Use the tools.")
-			b.Person().Parley("mail", "await", "--timeout", "1m").Want(t, "from=w", "body=sent by a tool")
-			m.Hears(t, `"body":"Use the tools."`)
-		})
-	}
+	prefixes := map[string]string{"claude": "mcp__parley__", "codex": "mcp__parley/", "gemini": "mcp_parley_", "opencode": "parley_", "copilot": "parley-"}
+	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+		m.On(name, "Use the tools.",
+			rig.Step{Tool: prefixes[name] + "mail_read", Input: map[string]any{"id": "m1"}},
+			rig.Step{Tool: prefixes[name] + "mail_send", Input: map[string]any{"to": []string{"me"}, "body": "sent by a tool"}})
+		b.Init("--mcp").Parley("unit", "spawn", "--harness", name, "--handle", "w", "--brief", "Use the tools.")
+		b.Person().Parley("mail", "await", "--timeout", "1m").Want(t, "from=w", "body=sent by a tool")
+		m.Hears(t, `"body":"Use the tools."`)
+	})
 }
 
 func TestAWorkerAsksForApprovalAndSpendsIt(t *testing.T) {

@@ -45,7 +45,9 @@ func parseCopilotHook(event Event, data []byte) (Call, error) {
 
 func startCopilot(l Launch) []string {
 	argv := slices.Concat([]string{"copilot"}, option("--resume=", l.Resume), copilotTuning(l.Tuning))
-	// Its settings have no place for rules that hold in every directory.
+	// Its settings have no place for rules that hold in every directory. The first is
+	// for the MCP server.
+	argv = append(argv, "--allow-tool=parley")
 	for _, verb := range Preapproved() {
 		argv = append(argv, "--allow-tool=shell(parley "+verb+":*)")
 	}
