@@ -24,7 +24,7 @@ test:
 	cd e2e && go test -timeout 20m -install
 
 test-agents:
-	@scripts/need
+	@scripts/need bwrap:bubblewrap socat:socat
 	cd e2e/agents && go test -tags agents -timeout 60m
 
 # The binary under test is built with the race detector too.

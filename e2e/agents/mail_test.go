@@ -40,6 +40,18 @@ func TestAScriptsReportReachesClaudeCodeAndIsAnswered(t *testing.T) {
 	b.Person().Parley("mail", "inbox").Want(t, "unread=0", "messages.0.deliveries.0.acked_by=app-claude-1")
 }
 
+func TestMailWorksInsideClaudeCodesSandbox(t *testing.T) {
+	rig.Need(t, "bwrap", "bubblewrap")
+	rig.Need(t, "socat", "socat")
+	b, m := rig.NewBox(t).Repo().WithAgents("claude")
+	b.Write("escape", "#!/bin/sh\ntouch ~/escaped\n")
+	m.On("claude", "Try the walls.", rig.Step{Run: "./escape"}, rig.Step{Run: "echo boxed in | parley report --body-file -"})
+	b.Init().Person().Parley("unit", "spawn", "--harness", "claude", "--handle", "w", "--brief", "Try the walls.",
+		"--", "--allowedTools=Bash(./escape)", "--settings", `{"sandbox":{"enabled":true,"failIfUnavailable":true}}`)
+	m.Hears(t, "Read-only file system")
+	b.Person().Parley("mail", "await", "--timeout", "1m").Want(t, "from=w", "body=boxed in\n")
+}
+
 func TestALeadFarmsOutWorkToCodexAndGemini(t *testing.T) {
 	b, m := rig.NewBox(t).Repo().WithAgents("claude", "codex", "gemini")
 	b.Write("~/.gemini/policies/work.toml", "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = ['parley commit', 'touch']\ndecision = 'allow'\npriority = 100\n")
