@@ -21,8 +21,13 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// maxTries bounds how often a commit is built again because HEAD has moved.
-const maxTries = 25
+const (
+	// maxTries bounds how often a commit is built again because HEAD has moved.
+	maxTries = 25
+	// fewPaths is the most that git is given as patterns. It tries each against each
+	// entry of the index, so for more it is quicker to take the whole index.
+	fewPaths = 100
+)
 
 // Request is a commit to make.
 type Request struct {
@@ -219,8 +224,9 @@ func (b *build) followHead(ctx context.Context) (err error) {
 		return fault.New(fault.Conflict, "another branch was checked out meanwhile; nothing was committed")
 	}
 	theirs, err := b.diff(ctx, before, b.base)
+	named, ours := setOf(b.paths), setOf(b.changes)
 	for _, c := range theirs {
-		if slices.Contains(b.paths, c.path) && !slices.Contains(b.changes, c) {
+		if named[c.path] && !ours[c] {
 			return fault.New(fault.Conflict, "another commit changed %s meanwhile; nothing was committed", c.path).
 				WithHint("see that the file has both changes, then commit again")
 		}
@@ -239,15 +245,9 @@ func (b *build) currentBranch() string {
 // checkNames refuses a name that would not be committed as it is on disk, or that
 // should not be.
 func (b *build) checkNames(ctx context.Context) error {
-	tags := map[string]string{}
-	for some := range slices.Chunk(b.paths, 500) {
-		entries, err := b.repo.List(ctx, append([]string{"--literal-pathspecs", "ls-files", "-z", "-v", "--"}, some...)...)
-		if err != nil {
-			return err
-		}
-		for _, entry := range entries {
-			tags[entry[2:]] = entry[:1]
-		}
+	tags, err := tagsOf(ctx, b.repo, b.paths)
+	if err != nil {
+		return err
 	}
 	var added []string
 	for _, path := range b.paths {
@@ -267,12 +267,38 @@ func (b *build) checkNames(ctx context.Context) error {
 	if len(added) == 0 {
 		return nil
 	}
-	// As for git add, a file that is staged is not ignored. It fails if none is.
-	if ignored, _ := b.shared.Feed(ctx, git.Paths(added), "check-ignore", "-z", "--stdin"); ignored != "" {
-		first, _, _ := strings.Cut(ignored, "\x00")
-		return fault.New(fault.Refused, "%s is ignored by git; nothing was committed", strings.TrimPrefix(first, "./")).WithHint("leave it out")
+	ignored, _ := b.shared.Feed(ctx, git.Paths(added), "check-ignore", "--no-index", "-z", "--stdin") // It fails if none is.
+	if ignored == "" {
+		return nil
 	}
-	return nil
+	staged, err := tagsOf(ctx, b.shared, b.paths)
+	for path := range strings.SplitSeq(strings.TrimSuffix(ignored, "\x00"), "\x00") {
+		if path = strings.TrimPrefix(path, "./"); err == nil && staged[path] == "" { // as for git add
+			return fault.New(fault.Refused, "%s is ignored by git; nothing was committed", path).WithHint("leave it out")
+		}
+	}
+	return err
+}
+
+// tagsOf gives git's letter for each of the paths that an index has.
+func tagsOf(ctx context.Context, repo git.Repo, paths []string) (map[string]string, error) {
+	if len(paths) > fewPaths {
+		paths = nil
+	}
+	entries, err := repo.List(ctx, append([]string{"--literal-pathspecs", "ls-files", "-z", "-v", "--"}, paths...)...)
+	tags := map[string]string{}
+	for _, entry := range entries {
+		tags[entry[2:]] = entry[:1]
+	}
+	return tags, err
+}
+
+func setOf[T comparable](items []T) map[T]bool {
+	set := map[T]bool{}
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
 }
 
 func (b *build) writeTree(ctx context.Context) (err error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -100,41 +101,28 @@ func (b *build) run(ctx context.Context, command string) (unmet, err error) {
 		}
 		return nil
 	}
-	same := func() bool {
-		differences, err := b.repo.Run(ctx, "ls-files", "--modified", "--deleted", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
-		return err == nil && differences == ""
-	}
-	if same() {
-		if unmet := in(b.shared.Root); unmet != nil || same() {
+	differing, forced, err := b.differences(ctx)
+	if err == nil && len(differing) == 0 {
+		if unmet := in(b.shared.Root); unmet != nil {
 			return unmet, nil
 		}
+		differing, forced, err = b.differences(ctx)
 	}
-	root, err := os.MkdirTemp("", "parley-commit-")
-	if err != nil {
+	if err != nil || len(differing) == 0 {
 		return nil, err
 	}
-	defer os.RemoveAll(root)
-	if err := b.checkOut(ctx, root); err != nil {
+	c := checkout{from: b.shared.Root, scratch: b.scratch, leftOut: setOf(forced)}
+	if c.to, err = os.MkdirTemp("", "parley-commit-"); err != nil {
 		return nil, err
 	}
-	return in(root), nil
-}
-
-// checkOut writes the tree to a directory, and links in what git ignores, such as
-// installed dependencies.
-func (b *build) checkOut(ctx context.Context, dir string) error {
-	if _, err := b.repo.Run(ctx, "checkout-index", "--all", "--prefix="+dir+"/"); err != nil {
-		return err
+	defer os.RemoveAll(c.to)
+	if err := cmp.Or(c.fill(ctx, b.repo, ""), os.MkdirAll(filepath.Join(c.to, b.prefix), 0o777)); err != nil {
+		return nil, err
 	}
-	// Only the paths that a pattern matches: their directory may hold a file that was left out.
-	entries, err := b.repo.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all")
-	for _, entry := range entries {
-		if path, ignored := strings.CutPrefix(strings.TrimSuffix(entry, "/"), "!! "); ignored && !strings.HasPrefix(path, ".parley/worktrees") {
-			link := filepath.Join(dir, path)
-			err = cmp.Or(err, os.MkdirAll(filepath.Dir(link), 0o777), os.Symlink(filepath.Join(b.shared.Root, path), link))
-		}
+	if unmet = in(c.to); unmet != nil {
+		unmet = fmt.Errorf("%w\nIt ran in a copy of the commit, with no git repository, as the commit leaves out: %s", unmet, text.Line(strings.Join(differing, ", "), 300))
 	}
-	return cmp.Or(err, os.MkdirAll(filepath.Join(dir, b.prefix), 0o777))
+	return unmet, nil
 }
 
 func (b *build) spar(ctx context.Context, partner string) (unmet, err error) {

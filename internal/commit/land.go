@@ -156,6 +156,9 @@ func (b *build) swapIndex(ctx context.Context, index string) (undo func() error,
 	if _, err := repo.Feed(ctx, git.Paths(entries), "update-index", "-z", "--index-info"); err != nil {
 		return nil, err
 	}
+	if len(present) > fewPaths {
+		present = []string{"."}
+	}
 	if len(present) > 0 { // If this fails, the next git status does it.
 		_, _ = repo.Feed(ctx, git.Paths(present), "--literal-pathspecs", "add", "--refresh", "--pathspec-from-file=-", "--pathspec-file-nul")
 	}

@@ -101,6 +101,22 @@ func (r Repo) Resolve(ctx context.Context, revision string) (string, error) {
 	return sha, nil
 }
 
+// Submodule is a repository inside a checkout, and the commit that the index has for it.
+type Submodule struct{ Path, Commit string }
+
+// Submodules lists those that are checked out.
+func (r Repo) Submodules(ctx context.Context) (present []Submodule, err error) {
+	entries, err := r.List(ctx, "ls-files", "-z", "--stage")
+	for _, entry := range entries {
+		if facts, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(facts, "160000") {
+			if _, absent := os.Lstat(filepath.Join(r.Root, path, ".git")); absent == nil {
+				present = append(present, Submodule{path, strings.Fields(facts)[1]})
+			}
+		}
+	}
+	return present, err
+}
+
 // Scratch is r with a private copy of its index, in dir. The copy keeps the
 // index's record of which files are unchanged, and the time that goes with it.
 func (r Repo) Scratch(dir string) (Repo, error) {

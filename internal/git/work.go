@@ -73,27 +73,14 @@ func (w Worktree) Unsaved(ctx context.Context) ([]string, error) {
 	if loose != "" {
 		edited = append(edited, "commit "+loose[:12]+", which is on no branch")
 	}
-	nested, unlisted := w.nested(ctx, w.repo())
-	for _, path := range nested {
+	nested, unlisted := w.repo().Submodules(ctx)
+	for _, s := range nested {
 		// Its objects go with the worktree, whatever the commits here say of them.
-		if local, err := (Repo{Root: filepath.Join(w.Path, path)}).Run(ctx, "rev-list", "-1", "HEAD", "--branches", "--not", "--remotes"); local != "" || err != nil {
-			edited = append(edited, "the commits in "+path)
+		if local, err := (Repo{Root: filepath.Join(w.Path, s.Path)}).Run(ctx, "rev-list", "-1", "HEAD", "--branches", "--not", "--remotes"); local != "" || err != nil {
+			edited = append(edited, "the commits in "+s.Path)
 		}
 	}
 	return append(s.changed, edited...), errors.Join(err, unlisted)
-}
-
-// nested lists the repositories inside the worktree that an index names.
-func (w Worktree) nested(ctx context.Context, index Repo) (paths []string, err error) {
-	entries, err := index.List(ctx, "ls-files", "-z", "--stage")
-	for _, entry := range entries {
-		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000") {
-			if _, absent := os.Lstat(filepath.Join(w.Path, path, ".git")); absent == nil {
-				paths = append(paths, path)
-			}
-		}
-	}
-	return paths, err
 }
 
 // Rescue commits everything unsaved to a ref of its own, and gives its name.
@@ -126,9 +113,9 @@ func (w Worktree) Rescue(ctx context.Context) (ref string, err error) {
 	run(nil, "add", "--all")
 	run(edited, "update-index", "--add", "-z", "--stdin")
 	tree := run(nil, "write-tree")
-	nested, unlisted := w.nested(ctx, r)
+	nested, unlisted := r.Submodules(ctx)
 	if err = errors.Join(err, unlisted); len(nested) > 0 {
-		return "", fault.New(fault.Refused, "%s is a repository of its own, which a commit cannot save", nested[0]).
+		return "", fault.New(fault.Refused, "%s is a repository of its own, which a commit cannot save", nested[0].Path).
 			WithHint("move it out of %s, or close with --keep-worktree", w.Path)
 	}
 	tip = run(nil, "commit-tree", "--no-gpg-sign", "-p", tip, "-m", "What was unsaved in "+w.Branch, tree)
