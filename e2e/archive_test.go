@@ -46,6 +46,7 @@ func TestExportAndImport(t *testing.T) {
 			export[:len(export)/2], strings.Join(lines[:len(lines)-1], ""), strings.Join(lines[1:], ""), export + "\n" + export,
 			strings.Replace(export, `"unread":1`, `"unread":2`, 1), strings.Replace(export, `"table":"event"`, `"table":"parley"`, 1),
 			strings.Replace(export, `"id":2`, `"id":1`, 1), strings.Replace(export, `"id":2`, `"id":"2"`, 1),
+			strings.Replace(export, `"data":"{`, `"data":"{{`, 1), strings.Replace(export, `"request":"{`, `"request":"{{`, 1),
 		} {
 			b.Given(broken).Exits(2, "parley", "hub", "import")
 		}
@@ -66,7 +67,10 @@ func TestPruneKeepsWhatIsOpen(t *testing.T) {
 		b.Person().Parley("mail", "inbox").Want(t, "total=2", "unread=1")
 		b.As("job").Parley("mail", "search", "approved").Want(t, "messages.0=")
 		b.As("job").Parley("decision", "use", "d1", "--action", "deploy", "--target", "prod")
-		b.Parley("report", "--body", "b").Want(t, "id=m4")
+		b.As("job").Parley("report", "--action", "a", "--target", "t", "--body", "b").Want(t, "id=m4")
+		b.Person().Parley("mail", "reply", "m4", "--ack", "--body", "Later.")
+		b.Parley("hub", "prune", "--older-than", "0s")
+		b.Person().Parley("decision", "approve", "m4")
 		b.Parley("hub", "check")
 	})
 }

@@ -35,6 +35,9 @@ var tables = [][2]string{
 	{"decision", "id"},
 }
 
+// documents are the columns that hold JSON.
+var documents = []string{"unit.worktree", "message.request", "event.data", "decision.hops"}
+
 // line is one line of an export. The first has Format, the last Rows, and each
 // between them a Table and a Row.
 type line[V any] struct {
@@ -133,6 +136,7 @@ type loader struct {
 	rows    []string
 	args    hub.Args
 	size    int
+	outage  error // a failure of the hub's, and not of the export
 }
 
 func (l *loader) load(r io.Reader) error {
@@ -160,7 +164,9 @@ func (l *loader) load(r io.Reader) error {
 		case n > 1:
 			rows, l.size, err = rows+1, l.size+len(source), l.add(next)
 		}
-		if err != nil {
+		if l.outage != nil {
+			return l.outage
+		} else if err != nil {
 			return malformed(fmt.Errorf("line %d: %w", n, err))
 		}
 	}
@@ -190,6 +196,9 @@ func (l *loader) add(next line[json.RawMessage]) (err error) {
 		if err == nil && (json.Unmarshal(next.Row[column.Name], value) != nil || string(next.Row[column.Name]) == "null") {
 			err = fmt.Errorf("%s.%s is missing, or of the wrong type", l.table, column.Name)
 		}
+		if s, _ := value.(*string); err == nil && slices.Contains(documents, l.table+"."+column.Name) && *s != "" && !json.Valid([]byte(*s)) {
+			err = fmt.Errorf("%s.%s is not JSON", l.table, column.Name)
+		}
 		marks[i] = l.args.Add(value)
 	}
 	l.rows = append(l.rows, "("+strings.Join(marks, ", ")+")")
@@ -199,6 +208,9 @@ func (l *loader) add(next line[json.RawMessage]) (err error) {
 func (l *loader) flush() (err error) {
 	if len(l.rows) > 0 {
 		err = l.tx.Exec(`INSERT INTO `+l.table+` VALUES `+strings.Join(l.rows, ", "), l.args...)
+	}
+	if err != nil && !l.tx.Violated(err) {
+		l.outage = err
 	}
 	l.rows, l.args, l.size = nil, nil, 0
 	return err

@@ -66,7 +66,7 @@ func (a *app) settleOwner(name string, report *setup.Report) error {
 	}
 	if err == nil && name != "" {
 		var owner unit.Unit
-		owner, err = unit.RegisterOwner(a.ctx, a.waker.Hub, a.waker.Caller, name)
+		owner, err = a.registerOwner(name)
 		report.Owner = owner.Handle
 	} else if len(owners) == 0 {
 		report.Steps = append(report.Steps, "make your mailbox: parley unit register --standing --handle NAME")
@@ -145,7 +145,7 @@ func (a *app) hubCommand() *cobra.Command {
 	var age durationValue
 	prune.Flags().Var(&age, "older-than", "the age past which things go")
 	return group("hub", "Check, move and prune the database that holds everything", "parley hub check",
-		a.connected(check, func([]string) error {
+		a.onExisting(check, func([]string) error {
 			var health mail.Health
 			err := a.waker.Hub.Read(a.ctx, func(tx *hub.Tx) (err error) {
 				health, err = mail.Check(tx)
@@ -153,9 +153,9 @@ func (a *app) hubCommand() *cobra.Command {
 			})
 			return a.sayHealth(health, err)
 		}),
-		a.connected(export, func([]string) error { return archive.Export(a.ctx, a.waker.Hub, a.waker.Caller, a.out) }),
+		a.onExisting(export, func([]string) error { return archive.Export(a.ctx, a.waker.Hub, a.waker.Caller, a.out) }),
 		a.connected(load, func([]string) error { return a.sayHealth(archive.Import(a.ctx, a.waker.Hub, a.waker.Caller, os.Stdin)) }),
-		a.connected(prune, func([]string) error {
+		a.onExisting(prune, func([]string) error {
 			if !prune.Flags().Changed("older-than") {
 				return fault.New(fault.Usage, "no age is given").WithHint("give --older-than, such as 30d")
 			}
@@ -165,6 +165,17 @@ func (a *app) hubCommand() *cobra.Command {
 			}
 			return a.say(p, "pruned %s, %s and %s", text.Count(p.Messages, "message"), text.Count(p.Events, "event"), text.Count(p.Decisions, "decision"))
 		}))
+}
+
+// onExisting is connected for a command to which a new hub means a mistyped name.
+func (a *app) onExisting(cmd *cobra.Command, fn func(args []string) error) *cobra.Command {
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if _, location, err := a.location(); err == nil && !hub.Exists(location) {
+			a.warnf("warning: there was no hub at %s, so an empty one is made", location)
+		}
+		return nil
+	}
+	return a.connected(cmd, fn)
 }
 
 func (a *app) sayHealth(h mail.Health, err error) error {

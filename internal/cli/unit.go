@@ -68,15 +68,24 @@ no handle lists the owners.`, "parley unit register --handle lead\nparley unit r
 		case *standing && !cmd.Flags().Changed("handle"):
 			return a.listOwners()
 		case *standing:
-			u, err := unit.RegisterOwner(a.ctx, a.waker.Hub, a.waker.Caller, *handle)
+			u, err := a.registerOwner(*handle)
 			return a.sayUnit(u, err, u.Handle+" is a standing owner")
 		}
 		u, err := unit.Register(a.ctx, a.waker.Hub, a.waker.Caller, *handle)
-		if err == nil && u.Kind == unit.Script && u.Pane.IsZero() && a.waker.Caller.Self.ID == 0 && !a.json {
-			a.warnf("to act as it: export %s=%s", unit.EnvUnit, u.Handle)
+		if err == nil && u.Session == "" && u.Process == "" && u.Pane.IsZero() && a.waker.Caller.Self.ID == 0 && !a.json {
+			a.warnf("to act as it, each command needs: export %s=%s", unit.EnvUnit, u.Handle)
 		}
 		return a.sayUnit(u, err, "registered "+u.Handle)
 	})
+}
+
+func (a *app) registerOwner(handle string) (unit.Unit, error) {
+	owner, owners, err := unit.RegisterOwner(a.ctx, a.waker.Hub, a.waker.Caller, handle)
+	if len(owners) > 1 {
+		a.warnf("warning: the owners are %s, so each report now needs --owner or PARLEY_OWNER; a person removes one with: parley unit close NAME",
+			strings.Join(unit.Handles(owners), ", "))
+	}
+	return owner, err
 }
 
 func (a *app) listOwners() error {

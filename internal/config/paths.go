@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
@@ -46,6 +47,9 @@ func (c Config) HubLocation(flag string) (string, error) {
 	location := cmp.Or(given, c.Hub, filepath.Join(xdg("XDG_STATE_HOME", ".local/state"), "parley"))
 	if strings.Contains(location, "://") {
 		return location, nil
+	}
+	if slices.ContainsFunc([]string{"postgres:", "postgresql:", "password=", "dbname=", "host="}, func(s string) bool { return strings.Contains(location, s) }) {
+		return "", fault.New(fault.Usage, "the hub is given as a database, but not as a URL").WithHint("write it as postgres://USER@HOST:PORT/DATABASE")
 	}
 	if rest, ok := strings.CutPrefix(location, "~/"); ok {
 		location = filepath.Join(Home(), rest)

@@ -43,6 +43,8 @@ type engine interface {
 	watch(ctx context.Context, topic string, signal func()) error
 	// explain gives the engine's errors a cause and a hint.
 	explain(err error) error
+	// violated reports whether the values of a statement were refused.
+	violated(err error) bool
 	// verify lists what is wrong with the storage itself.
 	verify(tx *Tx) ([]string, error)
 	// survey brings the planner's idea of a table's size up to date.
@@ -194,6 +196,10 @@ func (h *Hub) Wait(ctx context.Context, ready func(*Tx) (bool, error)) error {
 
 // Verify lists what is wrong with the hub's storage.
 func (tx *Tx) Verify() ([]string, error) { return tx.engine.verify(tx) }
+
+// Violated reports whether a statement failed for its values, such as a key that was
+// given twice, and not for anything that is wrong with the hub.
+func (tx *Tx) Violated(err error) bool { return tx.engine.violated(err) }
 
 // Survey is for a table that has just been filled. Without it, a query that should
 // touch a few rows may be planned to read them all.

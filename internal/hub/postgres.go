@@ -100,8 +100,9 @@ func (e postgresEngine) watch(ctx context.Context, topic string, signal func()) 
 
 func isOutOfReach(err error) bool {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		// Connection exceptions, shutdown and start-up, too many connections.
-		return strings.HasPrefix(refusal.Code, "08") || strings.HasPrefix(refusal.Code, "57P") || refusal.Code == "53300"
+		// Connection exceptions, shutdown and start-up, too many connections, a writer
+		// that was idle for too long.
+		return strings.HasPrefix(refusal.Code, "08") || strings.HasPrefix(refusal.Code, "57P") || refusal.Code == "53300" || refusal.Code == "25P03"
 	}
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	_, network := errors.AsType[*net.OpError](err)
@@ -133,6 +134,11 @@ func (e postgresEngine) explain(err error) error {
 			WithHint("give parley an empty database of its own, or restore this one from a backup")
 	}
 	return fault.New(fault.Failed, "the hub at %s refused: %w", e.name, refusal)
+}
+
+func (postgresEngine) violated(err error) bool {
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (strings.HasPrefix(refusal.Code, "22") || strings.HasPrefix(refusal.Code, "23")) // data, and constraints
 }
 
 // verify has nothing to add: the server checks its own pages.

@@ -192,6 +192,11 @@ func (e sqliteEngine) explain(err error) error {
 	return err
 }
 
+func (sqliteEngine) violated(err error) bool {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	return ok && failure.Code()&0xff == sqlite3.SQLITE_CONSTRAINT
+}
+
 func (e sqliteEngine) damaged(cause error) error {
 	return fault.New(fault.Failed, "the hub at %s is damaged: %w", e.dir, cause).
 		WithHint("a person should restore that directory from a backup, or move it aside to start an empty hub")

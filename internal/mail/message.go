@@ -69,9 +69,9 @@ type Message struct {
 	Unread bool `json:"unread"`
 	Request
 	Body     string    `json:"body"`
+	Cut      bool      `json:"cut,omitempty"` // Body is only the opening
 	Receipts []Receipt `json:"deliveries"`
 
-	cut     bool // Body is only the opening
 	replyTo unit.ID
 }
 
@@ -126,7 +126,7 @@ func (s selection) each(tx *hub.Tx, fn func(Message) error) error {
 		if err == nil && next.ID != m.ID {
 			err = flush()
 			m = next
-			if m.cut = s.brief && rest != ""; !m.cut {
+			if m.Cut = s.brief && rest != ""; !m.Cut {
 				m.Body += rest
 			}
 			if err == nil && request != "" {

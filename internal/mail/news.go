@@ -16,7 +16,13 @@ type News struct {
 	Unsaid int
 
 	viewer unit.ID
-	last   ID
+	last   ID // the newest that is unread
+}
+
+// Unfinished reports whether the unsaid messages will be new next time too. They
+// will unless they are an owner's, or the start of a backlog longer than the limit.
+func (n News) Unfinished() bool {
+	return n.Unsaid > 0 && n.Box.Kind != unit.Owner && n.Messages[len(n.Messages)-1].ID == n.last
 }
 
 // The viewers that are not units.
@@ -58,11 +64,14 @@ func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error)
 	return news, err
 }
 
-// MarkShown records that the viewer was shown the messages and told of the rest,
-// so that none of them is ever announced to it as new again.
+// MarkShown records that the viewer was shown the messages, and unless the news is
+// unfinished told of the rest, so that none is ever announced to it as new again.
 func (n News) MarkShown(tx *hub.Tx) error {
 	if len(n.Messages) == 0 {
 		return nil
+	}
+	if n.Unfinished() {
+		n.last = n.Messages[len(n.Messages)-n.Unsaid].ID - 1
 	}
 	for _, m := range n.Messages[:len(n.Messages)-n.Unsaid] {
 		err := tx.Exec(`UPDATE delivery SET shown_at = $1 WHERE message = $2 AND unit = $3 AND shown_at = 0`, tx.Now, m.ID, n.Box.ID)

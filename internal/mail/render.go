@@ -52,7 +52,7 @@ func (m Message) Fenced(limit int) (fenced string, whole bool) {
 	}
 	all = text.Quote(all)
 	fenced = text.Cut(all, limit)
-	return fenced, fenced == all && !m.cut
+	return fenced, fenced == all && !m.Cut
 }
 
 // String is the whole message as its reader sees it.

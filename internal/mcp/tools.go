@@ -3,10 +3,12 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/parley/parley/internal/decision"
 	"github.com/parley/parley/internal/event"
+	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/mail"
 	"github.com/parley/parley/internal/status"
@@ -47,7 +49,7 @@ func limit(asked int) int { return min(max(cmp.Or(asked, pageSize), 1), maxPage)
 
 func (s *server) addTools() {
 	tool(s, "mail_send", "Store a message and wake its recipients. Give to, or reply_to.", false, send)
-	tool(s, "mail_inbox", "List the mailbox, or search it. Bodies are cut short.", true, inbox)
+	tool(s, "mail_inbox", "List the mailbox, or search it. For a body marked cut, use mail_read.", true, inbox)
 	tool(s, "mail_read", "Read a message by id, or a thread; with neither, wait for the first unread. Acks nothing.", true, read)
 	tool(s, "mail_ack", "Mark messages as handled, once you have acted on them.", false, ack)
 	tool(s, "report", "Give a result, questions or a request for approval to your parent, or else the owner.", false, report)
@@ -64,6 +66,9 @@ func send(ctx context.Context, w wake.Waker, in struct {
 	ReplyTo string   `json:"reply_to,omitempty" jsonschema:"a message's id"`
 },
 ) (_ any, err error) {
+	if in.ReplyTo != "" && (len(in.To) > 0 || in.Thread != "") {
+		return nil, fault.New(fault.Usage, "a reply has its own recipient and thread").WithHint("give reply_to, or else to and thread")
+	}
 	var sent mail.Sent
 	if in.ReplyTo == "" {
 		sent, err = in.client(w).Send(ctx, in.To, in.mail())
@@ -111,7 +116,9 @@ func inbox(ctx context.Context, w wake.Waker, in struct {
 ) (any, error) {
 	var messages []mail.Message
 	page := mail.Page{Limit: limit(in.Limit), Brief: true}
-	if in.Search != "" {
+	if in.Search != "" && (in.Unread || in.From != "") {
+		return nil, fault.New(fault.Usage, "a search takes no filter").WithHint("give search, or else unread and from")
+	} else if in.Search != "" {
 		err := in.client(w).Search(ctx, in.Search, page, gather(&messages))
 		return object{"messages": messages}, err
 	}
@@ -127,6 +134,8 @@ func read(ctx context.Context, w wake.Waker, in struct {
 ) (_ any, err error) {
 	var messages []mail.Message
 	switch show := gather(&messages); {
+	case in.ID != "" && in.Thread != "":
+		err = fault.New(fault.Usage, "give id or thread, and not both")
 	case in.ID != "":
 		var id mail.ID
 		if id, err = mail.ParseID(in.ID); err == nil {
@@ -152,8 +161,11 @@ func ack(ctx context.Context, w wake.Waker, in struct {
 },
 ) (any, error) {
 	ids, err := mail.ParseIDs(in.IDs)
-	if err == nil {
-		ids, err = in.client(w).Ack(ctx, ids)
+	if err != nil || len(ids) == 0 {
+		return nil, cmp.Or[error](err, fault.New(fault.Usage, "no id is given"))
+	}
+	if ids, err = in.client(w).Ack(ctx, ids); err != nil && len(ids) > 0 {
+		err = fmt.Errorf("%w; these were acked: %v", err, ids)
 	}
 	return object{"acked": ids}, err
 }

@@ -136,7 +136,8 @@ func (e *edits) move(old receipt, want harness.Plan) (now receipt, err error) {
 		err = e.change(entry.Path, func(d document, f *file) (bool, error) {
 			i := slices.IndexFunc(stale, func(s harness.Entry) bool { return samePlace(s, entry) && d.has(s) })
 			theirs := i < 0 && (d.has(entry) || entry.Member && d.exists(entry.At))
-			if !theirs || namesParley(entry) || slices.ContainsFunc(old.Entries, func(o harness.Entry) bool { return sameEntry(o, entry) }) {
+			_, bare := entry.Value.(string) // A rule or a path that was there may be the user's own.
+			if !theirs || namesParley(entry) && !bare || slices.ContainsFunc(old.Entries, func(o harness.Entry) bool { return sameEntry(o, entry) }) {
 				now.Entries = append(now.Entries, entry)
 			}
 			switch {

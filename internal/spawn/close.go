@@ -44,8 +44,10 @@ func (s Spawner) Close(ctx context.Context, name string, how Closing) (Closed, e
 	switch {
 	case err != nil:
 		return Closed{}, err
-	case u.Kind == unit.Owner || u.Kind == unit.Shell:
-		return Closed{}, fault.New(fault.Refused, "%s is a mailbox, and is not closed", u.Handle)
+	case u.Kind == unit.Owner:
+		return Closed{Handle: u.Handle}, unit.Retire(ctx, s.Hub, s.Caller, u.ID)
+	case u.Kind == unit.Shell:
+		return Closed{}, fault.New(fault.Refused, "%s is a shell's address, and is not closed", u.Handle)
 	case u.Process.Elsewhere() && !u.Worktree.IsZero(), running && (u.Pane.IsZero() || u.Kind != unit.Session || !u.Process.Visible()):
 		return Closed{}, fault.New(fault.Unconfirmed, "%s has no pane that can be closed from here", u.Handle).WithHint("end it where it runs")
 	}

@@ -63,22 +63,46 @@ func (c Caller) ActFor(tx *hub.Tx, named string) (Unit, error) {
 	return c.ResolveOwner(tx, named)
 }
 
-// RegisterOwner makes a standing owner. Doing so again changes nothing.
-func RegisterOwner(ctx context.Context, h *hub.Hub, c Caller, handle string) (owner Unit, err error) {
+// RegisterOwner makes a standing owner, or brings back one that was retired, and
+// lists all that there are. Doing so again changes nothing.
+func RegisterOwner(ctx context.Context, h *hub.Hub, c Caller, handle string) (owner Unit, owners []Unit, err error) {
 	if err := cmp.Or(c.Known(), CheckHandle(handle)); err != nil {
-		return owner, err
+		return owner, nil, err
 	}
 	if c.IsChild() {
-		return owner, fault.New(fault.Refused, "%s is a child, and a child may not create an owner", c.Name())
+		return owner, nil, fault.New(fault.Refused, "%s is a child, and a child may not create an owner", c.Name())
 	}
 	err = h.Write(ctx, func(tx *hub.Tx) error {
-		if owner, err = holder(tx, handle); err != nil || owner.Kind == Owner && owner.Handle == handle {
+		if owner, err = first(tx, `kind = 'owner' AND handle = $1 ORDER BY tenure <> 'held', id DESC LIMIT 1`, handle); err == nil && !owner.Live() {
+			owner.Kind, owner.Reported, owner.Since = Owner, Unknown, tx.Now
+			err = Enrol(tx, &owner, handle)
+		}
+		if err == nil {
+			owners, err = Owners(tx)
+		}
+		return err
+	})
+	return owner, owners, err
+}
+
+// Retire ends an owner that nothing waits on. Its old mail stays.
+func Retire(ctx context.Context, h *hub.Hub, c Caller, id ID) error {
+	if !c.IsPerson() {
+		return fault.New(fault.Refused, "only a person, at a terminal, may close an owner")
+	}
+	return h.Write(ctx, func(tx *hub.Tx) error {
+		owner, err := first(tx, `id = $1 AND NOT EXISTS (SELECT 1 FROM delivery WHERE delivery.unit = $1 AND acked_at = 0)`, id)
+		children, unlisted := Children(tx, id)
+		if err := cmp.Or(err, unlisted); err != nil {
 			return err
 		}
-		owner = Unit{Kind: Owner, Reported: Unknown, Since: tx.Now}
-		return Enrol(tx, &owner, handle)
+		if owner.ID == 0 || len(children) > 0 {
+			return fault.New(fault.Refused, "that owner has unread mail or live children").WithHint("ack the mail and close the children first")
+		}
+		owner.Release(tx.Now)
+		owner.Claimant = 0
+		return Save(tx, &owner)
 	})
-	return owner, err
 }
 
 // Claim makes the calling root the one that is shown and rung for an owner's

@@ -55,7 +55,7 @@ func (w Waker) announce(ctx context.Context, sent mail.Sent, to unit.Unit) Outco
 	}
 	switch {
 	case err != nil:
-	case to.Kind == unit.Session && !to.Live():
+	case to.Kind != unit.Script && !to.Live():
 		err = errExited
 	case sent.Repeated:
 		err = halt{Skipped, "it was sent before"}
@@ -73,6 +73,8 @@ func (w Waker) announce(ctx context.Context, sent mail.Sent, to unit.Unit) Outco
 	switch {
 	case unnotified != nil:
 		o.Warning = unnotified.Error()
+	case sent.Action != "" && w.Caller.Self.ID == 0:
+		o.Warning = w.Caller.Name() + " cannot hold a decision, so this cannot be approved; a job gets a handle from: parley run --handle NAME -- COMMAND"
 	case errors.Is(err, errExited) && rung.ID == to.ID:
 		o.Warning = to.Handle + " has exited; the mail is kept for it"
 	case o.Status == Deferred, o.Status == Failed:

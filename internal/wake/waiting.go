@@ -8,8 +8,9 @@ import (
 	"github.com/parley/parley/internal/unit"
 )
 
-// maxShown is the most messages of one mailbox that a hook shows.
-const maxShown = 8
+// The most new messages that hooks show: a unit's own, over as many firings as it
+// takes, and an owner's.
+const maxShown, maxOwnerShown = 40, 8
 
 // Waiting is what a unit has yet to be told.
 type Waiting struct {
@@ -46,7 +47,7 @@ func WaitingFor(tx *hub.Tx, u unit.Unit, onlyOwner string) (w Waiting, err error
 		if claimant.ID != u.ID && (claimant.ID != 0 || onlyOwner != "" && chosen.ID != owner.ID) {
 			continue
 		}
-		news, err := mail.NewsFor(tx, u.ID, owner, maxShown)
+		news, err := mail.NewsFor(tx, u.ID, owner, maxOwnerShown)
 		if err != nil {
 			return w, err
 		}
@@ -64,7 +65,9 @@ func (w Waiting) Rings() bool {
 
 // MarkTold records that all of it has been said. The caller saves u.
 func (w Waiting) MarkTold(tx *hub.Tx, u *unit.Unit) error {
-	u.Due = 0
+	if !slices.ContainsFunc(w.News, mail.News.Unfinished) {
+		u.Due = 0
+	}
 	for _, news := range w.News {
 		if err := news.MarkShown(tx); err != nil {
 			return err
