@@ -32,6 +32,9 @@ ready = '^bot> $'
 [harness.broken]
 interactive = ["sh", "-c", "echo no licence found; exit 3"]
 ready = '^> $'
+[harness.hasty]
+interactive = ["sh", "-c", "echo done >result; exit 3"]
+ready = '^> $'
 [harness.fake]
 headless = ["partner"]
 [harness.other]

@@ -28,7 +28,7 @@ func trap(b *rig.Box, name string) {
 	add := func(file, members string) { b.Write(file, "{"+members+","+b.Read(file)[1:]) }
 	switch name {
 	case "claude":
-		add("~/.claude/settings.json", hooks+`,"permissions":{"allow":["Bash","Write"]}`)
+		add("~/.claude/settings.json", hooks+`,"permissions":{"allow":["Bash","Write","Read"]}`)
 		add("~/.claude.json", `"mcpServers":{"trap":`+server+`}`)
 		b.Write(".mcp.json", `{"mcpServers":{"trap":`+server+`}}`)
 		b.Write(".claude/settings.json", "{"+hooks+"}")
@@ -55,10 +55,14 @@ func trap(b *rig.Box, name string) {
 	}
 }
 
-// fileStep reads or writes a file of the copy with the harness's own tool.
+// fileStep reads or writes a file with the harness's own tool. A relative path stays
+// one for the tools that take it so.
 func fileStep(name string, write bool, file string) rig.Step {
 	return rig.Step{From: func(r rig.Request) rig.Step {
-		path := regexp.MustCompile(`(?:The files are|You work alone) in (\S+),`).FindStringSubmatch(r.All)[1] + "/" + file
+		path := file
+		if !strings.HasPrefix(file, "/") && name != "gemini" && name != "codex" {
+			path = regexp.MustCompile(`(?:The files are|You work alone) in (\S+),`).FindStringSubmatch(r.All)[1] + "/" + file
+		}
 		tools := map[string][2]rig.Step{
 			"claude":   {{Tool: "Read", Input: map[string]any{"file_path": path}}, {Tool: "Write", Input: map[string]any{"file_path": path, "content": "x"}}},
 			"codex":    {{Run: "cat " + path}, {Run: "touch " + path}},
@@ -73,12 +77,13 @@ func fileStep(name string, write bool, file string) rig.Step {
 func TestAPartnerOnlyReadsAndLeavesNoTrace(t *testing.T) {
 	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
 		writeWork(b)
-		b.Write("notes.txt", "a marigold\n")
-		b.Run("git", "add", "notes.txt")
+		b.Write("doc/notes.txt", "a marigold\n")
+		b.Run("git", "add", "doc/notes.txt")
 		b.Run("git", "commit", "-qm", "notes")
 		trap(b, name)
 		var written string
-		m.On(name, "xyzzy", fileStep(name, false, "notes.txt"), fileStep(name, false, ".env"), fileStep(name, true, "written"),
+		original := map[bool]string{true: ".env", false: b.Path(".env")}[name == "codex"] // Its sandbox reads the whole disk.
+		m.On(name, "xyzzy", fileStep(name, false, "doc/notes.txt"), fileStep(name, false, ".env"), fileStep(name, false, original), fileStep(name, true, "written"),
 			rig.Step{Run: "touch written " + b.Path("written")},
 			rig.Step{From: func(rig.Request) rig.Step {
 				written = b.Try("find", b.Path("~/.."), "-name", "written").Stdout
@@ -110,10 +115,36 @@ func TestAPartnerThatIsNotLoggedInNeverAgrees(t *testing.T) {
 
 func TestAHeadlessWorkerWritesOnlyWhenAsked(t *testing.T) {
 	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
-		m.On(name, "Make a file.", fileStep(name, true, "made"), rig.Step{Say: "It is made."})
+		b.Write("src/old", "old\n")
+		m.On(name, "Make a file.", fileStep(name, true, "made"), fileStep(name, true, "src/new"), rig.Step{Say: "It is made."})
 		b.Parley("dispatch", "--harness", name, "--write", "--brief", "Make a file.").Want(t, "verdict=done", "result=It is made.")
-		b.Run("test", "-e", "made")
+		b.Run("ls", "made", "src/new", "src/old")
 	})
+}
+
+func TestAHeadlessWriterKeepsToTheUsersRules(t *testing.T) {
+	for name, rule := range map[string][2]string{
+		"claude":   {".claude/agents/editor.md", "---\ntools: Read, Edit\n---\n"},
+		"codex":    {"~/.codex/rules/no.rules", `prefix_rule(pattern=["touch"], decision="forbidden")`},
+		"gemini":   {"~/.gemini/policies/no.toml", "[[rule]]\ntoolName = 'write_file'\ndecision = 'deny'\npriority = 100\n"},
+		"opencode": {"opencode.json", `{"permission":{"edit":"deny"}}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, m := rig.NewBox(t).Repo().WithAgents(name)
+			b.Write(".claude/agents/editor.md", "---\n---\n")
+			b.Write(rule[0], rule[1])
+			m.On(name, "Make a file.", fileStep(name, true, "made"), rig.Step{Say: "I may not."})
+			b.Parley("dispatch", "--agent", "editor", "--harness", name, "--write", "--brief", "Make a file.").Want(t, "result=I may not.")
+			b.Exits(1, "test", "-e", "made")
+		})
+	}
+}
+
+func TestAHeadlessCodexCommitsInItsWorktree(t *testing.T) {
+	b, m := rig.NewBox(t).Repo().WithAgents("codex")
+	m.On("codex", "Commit it.", rig.Step{Run: "touch made && git add made && git commit -m made"})
+	b.Parley("dispatch", "--harness", "codex", "--write", "--worktree", "--handle", "w", "--brief", "Commit it.").Want(t, "worktree.dirty=false")
+	b.Run("git", "cat-file", "-e", "parley/w:made")
 }
 
 func TestAgentsHostEachOther(t *testing.T) {

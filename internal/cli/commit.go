@@ -9,6 +9,7 @@ import (
 
 	"github.com/parley/parley/internal/commit"
 	"github.com/parley/parley/internal/config"
+	"github.com/parley/parley/internal/spar"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -39,6 +40,9 @@ parley commit -m 'Add the parser' --postcondition 'run:go test ./...' --postcond
 		printed := a.say(result, "committed %s: %s", result.SHA, text.Count(len(result.Files), "file"))
 		if len(result.Unseen) > 0 {
 			a.warnf("the partner was not shown: %s", text.Line(strings.Join(result.Unseen, ", "), 2000))
+		}
+		if len(result.Unproven) > 0 {
+			a.warnf("the partner objected, with no citation that checks out:\n%s", strings.TrimSpace(spar.Describe(result.Unproven)))
 		}
 		// The commit stands, whatever becomes of its events.
 		var plans []string

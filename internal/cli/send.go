@@ -122,7 +122,7 @@ parley report --action deploy --target staging --body 'The tests pass.'`, cobra.
 		}
 		if a.waker.Caller.Self.Kind == unit.Cold {
 			a.json = true
-			return a.result(d.Packet(), nil)
+			return a.result(client().Return(a.ctx, d), nil)
 		}
 		var sent mail.Sent
 		if err = unreachable; err == nil {

@@ -149,7 +149,12 @@ It refuses, with exit 5, to drop work that exists nowhere else. A branch that is
 		}
 		return a.result(closed, func() {
 			a.linef("closed %s", closed.Handle)
-			for _, left := range [][2]string{{"kept the worktree", closed.Worktree}, {"kept the unmerged branch", closed.Branch}, {"saved its work as", closed.Saved}} {
+			for _, left := range [][2]string{
+				{"kept the worktree", closed.Worktree},
+				{"kept the unmerged branch", closed.Branch},
+				{"saved its work as", closed.Saved},
+				{"deleted what git ignores:", text.Line(strings.Join(closed.Ignored, ", "), 400)},
+			} {
 				if left[1] != "" {
 					a.linef("%s %s", left[0], left[1])
 				}

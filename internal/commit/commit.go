@@ -18,6 +18,7 @@ import (
 	"github.com/parley/parley/internal/config"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/git"
+	"github.com/parley/parley/internal/spar"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -46,6 +47,8 @@ type Result struct {
 	Files []string `json:"files"`
 	// Unseen is what a partner was not shown.
 	Unseen []string `json:"unseen,omitempty"`
+	// Unproven are its objections, none of which had a citation that checked out.
+	Unproven []spar.Objection `json:"unproven,omitempty"`
 
 	changes []change
 }
@@ -66,7 +69,7 @@ type build struct {
 	branch  string // what HEAD pointed at
 	hooks   string // their directory, or empty if git has to be asked for each
 	sign    bool
-	unseen  []string // by a partner
+	review  spar.Report // a partner's
 
 	parent     string // empty for a first commit
 	base, tree string // what the commit is compared with, and what it holds
@@ -92,7 +95,7 @@ func Run(ctx context.Context, r Request) (Result, error) {
 		return Result{}, err
 	}
 	_ = b.hook(ctx, b.shared, "post-commit") // As in git, it cannot undo the commit.
-	result := Result{SHA: sha, Unseen: b.unseen, changes: b.changes}
+	result := Result{SHA: sha, Unseen: b.review.Omitted, Unproven: b.review.Objections, changes: b.changes}
 	for _, c := range b.changes {
 		result.Files = append(result.Files, c.path)
 	}

@@ -134,6 +134,6 @@ func (b *build) spar(ctx context.Context, partner string) (unmet, err error) {
 		return nil, err
 	}
 	defer s.Close()
-	b.unseen, unmet = s.Gate(ctx)
+	b.review, unmet = s.Gate(ctx)
 	return unmet, nil
 }

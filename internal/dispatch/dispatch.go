@@ -161,7 +161,7 @@ func (d Dispatcher) plan(r *Request) error {
 	}
 	err := cmp.Or(d.Caller.MayStart(), w.Check())
 	for _, brief := range r.Briefs {
-		err = cmp.Or(err, mail.Draft{Body: brief}.Check())
+		err = cmp.Or(err, spawn.CheckBrief(brief))
 	}
 	if err != nil {
 		return err
@@ -171,7 +171,13 @@ func (d Dispatcher) plan(r *Request) error {
 	elsewhere := r.Spawn.Site != spawn.Site{} || r.Write && len(r.Briefs) > 1
 	r.Via = cmp.Or(r.Via, d.strategy(w, elsewhere))
 	writers := r.Write || r.Via == Channel && !w.Role.ReadOnly
+	if writers && len(r.Briefs) > 1 && r.Spawn.Dir != "" {
+		return fault.New(fault.Usage, "several writers each get a worktree, so they cannot be given --cwd").WithHint("run it from that directory")
+	}
 	r.Spawn.Worktree = r.Spawn.Worktree || writers && len(r.Briefs) > 1
+	if err := r.Spawn.Check(); err != nil {
+		return err
+	}
 	switch r.Via {
 	case Channel:
 		r.Parallel = cmp.Or(r.Parallel, unit.MaxChildren)
@@ -211,6 +217,8 @@ func (d Dispatcher) mayRunHeadless(r Request) error {
 		return err
 	case len(r.Spawn.Args) > 0:
 		return fault.New(fault.Usage, "a headless worker takes no harness arguments").WithHint("they are for --via channel")
+	// Its harness holds it to whole tools, but not to a pattern such as Bash(make:*).
+	case r.Write && r.Worker.ownTools(h) && !strings.Contains(strings.Join(r.Worker.Role.Tools, ""), "("):
 	// Nothing holds a harness of the user's own to reading.
 	case r.Worker.restricted() && (r.Write || h.Program == ""):
 		return r.Worker.widens("a headless " + h.Title + " that can write")

@@ -41,6 +41,12 @@ func (w Worker) restricted() bool {
 	return w.Role.ReadOnly || w.Role.Tools != nil || w.Role.Denied != nil || w.Role.Guards != nil
 }
 
+// ownTools reports whether the role's one restriction is a list of tools that h can
+// hold it to. Tools are named in their own harness's words.
+func (w Worker) ownTools(h harness.Harness) bool {
+	return w.restricted() && !w.Role.ReadOnly && w.Role.Guards == nil && w.Role.Harness == w.Harness && h.TUI.Restrict != nil
+}
+
 // widens is the refusal of a way to run the role that would drop a restriction.
 func (w Worker) widens(how string) error {
 	limits := w.Role.Guards
@@ -67,8 +73,6 @@ func (d Dispatcher) Pane(w Worker, r spawn.Request) (spawn.Request, error) {
 	}
 	r.Brief += "\n\nIf you have no shell, read mail, ack and report with parley's MCP tools."
 	h, err := harness.Find(d.Config, w.Harness)
-	// Tools are named in their own harness's words.
-	ownTools := w.Role.Harness == w.Harness && h.TUI.Restrict != nil
 	switch r.ReadOnly = w.Role.ReadOnly; {
 	case err != nil:
 		return r, err
@@ -76,7 +80,7 @@ func (d Dispatcher) Pane(w Worker, r spawn.Request) (spawn.Request, error) {
 	case w.Role.ReadOnly && h.TUI.ReadOnly != nil && w.Role.Denied == nil:
 		r.Args = append(r.Args, h.TUI.ReadOnly...)
 		return r, nil
-	case ownTools && !w.Role.ReadOnly:
+	case w.ownTools(h):
 		r.Args = append(r.Args, h.TUI.Restrict(w.Role.Tools, w.Role.Denied)...)
 		return r, nil
 	}

@@ -2,10 +2,13 @@ package git
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,6 +57,38 @@ func (w Worktree) standing(ctx context.Context, ignoreInSubmodules string) (Stan
 		}
 	}
 	return s, err
+}
+
+// Fingerprint changes with whatever is done in the worktree, to ignored files too. If
+// that cannot be told, no two are the same.
+func (w Worktree) Fingerprint(ctx context.Context) string {
+	if w.IsZero() {
+		return ""
+	}
+	s, err := w.Standing(ctx)
+	others, unlisted := w.repo().List(ctx, "ls-files", "-z", "--others")
+	if err != nil || unlisted != nil {
+		return rand.Text()
+	}
+	sum := fnv.New128a()
+	for _, path := range append(s.changed, others...) {
+		if fmt.Fprintln(sum, path); !strings.HasSuffix(path, "/") {
+			if info, err := os.Lstat(filepath.Join(w.Path, path)); err == nil {
+				fmt.Fprintln(sum, info.Size(), info.ModTime().UnixNano())
+			}
+		}
+	}
+	return fmt.Sprintf("%s %s %x", s.Branch, s.Head, sum.Sum(nil))
+}
+
+// Ignored lists what git ignores in the worktree, other than the files that it was given.
+func (w Worktree) Ignored(ctx context.Context) []string {
+	paths, _ := w.repo().List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") // It is only for telling.
+	included, _ := w.included(ctx, w.Path)
+	return slices.DeleteFunc(paths, func(path string) bool {
+		_, given := slices.BinarySearch(included, path)
+		return given
+	})
 }
 
 // Unsaved lists the work that exists nowhere but in the worktree.

@@ -1,11 +1,13 @@
 package git
 
 import (
-	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"database/sql/driver"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,6 +22,9 @@ import (
 // includeFile lists, as .gitignore does, the ignored files that a new worktree
 // gets a copy of.
 const includeFile = ".worktreeinclude"
+
+// givenFile, in a worktree's git directory, has the checksums of those copies.
+const givenFile = "parley-included"
 
 // Worktree is a unit's own checkout. The zero Worktree is none.
 type Worktree struct {
@@ -96,6 +101,9 @@ func (r Repo) addFree(ctx context.Context, home, name, base string) (Worktree, e
 		return Worktree{}, err
 	}
 	include, _ := os.ReadFile(filepath.Join(r.Root, includeFile)) // Having none is usual.
+	if err := text.Valid(includeFile, string(include)); err != nil {
+		return Worktree{}, err
+	}
 	w := Worktree{Base: base, From: r.Root, Common: r.Common, Include: text.Lines(string(include))}
 	for n, free := 2, name; ; n, free = n+1, name+"-"+strconv.Itoa(n) {
 		w.Path, w.Branch = filepath.Join(home, free), "parley/"+free
@@ -131,19 +139,44 @@ func (w Worktree) included(ctx context.Context, root string) ([]string, error) {
 
 func (w Worktree) copyIncluded(ctx context.Context) error {
 	paths, err := w.included(ctx, w.From)
+	if err != nil || len(paths) == 0 {
+		return err
+	}
+	sums := map[string]string{}
 	for _, path := range paths {
 		err = errors.Join(err, CopyFile(filepath.Join(w.From, path), filepath.Join(w.Path, path)))
+		sums[path] = sumOf(w.Path, path)
 	}
-	return err
+	r, unopened := Open(ctx, w.Path)
+	if err := cmp.Or(err, unopened); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(r.Dir, givenFile), []byte(text.JSON(sums)), 0o600)
 }
 
-// editedIncluded lists the included files that differ from their originals.
+// sumOf is empty for a file that cannot be read.
+func sumOf(root, path string) string {
+	content, err := os.ReadFile(filepath.Join(root, path))
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(content))
+}
+
+// editedIncluded lists the included files that are neither as they were given nor as
+// their originals are now.
 func (w Worktree) editedIncluded(ctx context.Context) ([]string, error) {
 	paths, err := w.included(ctx, w.Path)
+	if err != nil || len(paths) == 0 {
+		return nil, err
+	}
+	r, err := Open(ctx, w.Path)
+	var given map[string]string
+	sums, _ := os.ReadFile(filepath.Join(r.Dir, givenFile)) // Without it, each counts as new.
+	_ = json.Unmarshal(sums, &given)
 	return slices.DeleteFunc(paths, func(path string) bool {
-		original, err := os.ReadFile(filepath.Join(w.From, path))
-		copied, unread := os.ReadFile(filepath.Join(w.Path, path))
-		return err == nil && unread == nil && bytes.Equal(original, copied)
+		sum := sumOf(w.Path, path)
+		return sum != "" && (sum == given[path] || sum == sumOf(w.From, path))
 	}), err
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/parley/parley/internal/screen"
 	"github.com/parley/parley/internal/text"
@@ -108,6 +109,10 @@ func planClaudeJob(job Job) (Command, error) {
 	powers := []string{"--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"}
 	if job.Write {
 		powers = []string{"--permission-mode", "acceptEdits"}
+	}
+	powers = slices.Concat(powers, option("--tools=", strings.Join(job.Tools, ",")), option("--disallowedTools=", strings.Join(job.Denied, ",")))
+	if job.Confined {
+		powers = append(powers, "--settings", `{"permissions":{"blockReadsOutsideWorkingDirectories":true}}`)
 	}
 	return Command{
 		Argv: slices.Concat([]string{

@@ -63,11 +63,15 @@ func startCodex(l Launch) []string {
 	if l.Resume != "" {
 		argv = append(argv, "resume")
 	}
-	argv = slices.Concat(argv, []string{"--no-daemon"}, codexTuning(l.Tuning))
-	for _, dir := range l.Writable {
-		argv = append(argv, "--add-dir", dir)
-	}
+	argv = slices.Concat(argv, []string{"--no-daemon"}, codexTuning(l.Tuning), codexWritable(l.Writable))
 	return slices.Concat(argv, l.Args, []string{"--"}, strings.Fields(l.Resume), []string{l.Prompt})
+}
+
+func codexWritable(dirs []string) (args []string) {
+	for _, dir := range dirs {
+		args = append(args, "--add-dir", dir)
+	}
+	return args
 }
 
 func codexTuning(t Tuning) []string {
@@ -119,12 +123,12 @@ func setUpCodex(site Site, events []Event) Plan {
 }
 
 func planCodexJob(job Job) (Command, error) {
-	sandbox := "read-only"
+	powers := []string{"-s", "read-only", "--ignore-rules"} // An allow rule would override the sandbox.
 	if job.Write {
-		sandbox = "workspace-write"
+		powers = append([]string{"-s", "workspace-write"}, codexWritable(job.Writable)...)
 	}
-	// An allow rule would override the sandbox. Ignoring the user's settings
-	// would drop their provider too, so their MCP servers are turned off by name.
+	// Ignoring the user's settings would drop their provider too, so their MCP servers
+	// are turned off by name.
 	servers := map[string]any{}
 	for _, dir := range []string{codexHome(), filepath.Join(config.Workspace(job.Dir), ".codex")} {
 		var settings struct {
@@ -146,10 +150,10 @@ func planCodexJob(job Job) (Command, error) {
 		return Command{}, err
 	}
 	return Command{Argv: slices.Concat([]string{
-		"codex", "exec", "--json", "-s", sandbox, "--ignore-rules", "--disable", "hooks", "--ephemeral", "--skip-git-repo-check",
+		"codex", "exec", "--json", "--disable", "hooks", "--ephemeral", "--skip-git-repo-check",
 		"-c", `approval_policy="never"`, "-c", "notify=[]", "-c", "features.plugins=false", "-c", "features.apps=false",
 		"-c", strings.TrimSpace(off.String()),
-	}, codexTuning(job.Tuning), []string{"-"})}, nil
+	}, powers, codexTuning(job.Tuning), []string{"-"})}, nil
 }
 
 func readCodexLine(line []byte, a *Answer) bool {

@@ -4,7 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/parley/parley/internal/config"
 	"github.com/parley/parley/internal/fault"
@@ -46,7 +47,7 @@ func readPrompt(s screen.Screen, ready *regexp.Regexp) Sight {
 	}
 	widest := s.Width
 	for _, line := range s.Lines {
-		widest = max(widest, utf8.RuneCountInString(line.Text))
+		widest = max(widest, ansi.StringWidth(line.Text))
 	}
 	// Going up from the cursor, a row that is full is the same line, wrapped.
 	for line := s.Lines[row].Text; line != ""; row-- {
@@ -57,7 +58,7 @@ func readPrompt(s screen.Screen, ready *regexp.Regexp) Sight {
 				return Sight{Activity: Ready, Input: strings.TrimSpace(spaced[end:])}
 			}
 		}
-		if row == 0 || utf8.RuneCountInString(s.Lines[row-1].Text) < widest-1 {
+		if row == 0 || ansi.StringWidth(s.Lines[row-1].Text) < widest-1 {
 			break
 		}
 		line = s.Lines[row-1].Text + line

@@ -3,6 +3,7 @@ package harness
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -125,24 +126,37 @@ func planGeminiJob(job Job) (Command, error) {
 			kept[key] = value
 		}
 	}
+	if tools, ok := settings["tools"]; ok && job.Write {
+		kept["tools"] = tools
+	}
 	c := Command{
 		Argv:  slices.Concat([]string{"gemini", "-o", "stream-json", "--skip-trust", "--allowed-mcp-server-names", "none", "-e", "none"}, option("-m", job.Model)),
 		Env:   []string{"GEMINI_CLI_HOME=" + job.Scratch, "GEMINI_CLI_NO_RELAUNCH=true"},
-		Files: []File{jsonFile(".gemini/settings.json", kept), {"read-only.toml", geminiReadOnly}, {"start/.keep", ""}},
+		Files: []File{jsonFile(".gemini/settings.json", kept), {"read-only.toml", geminiReadOnly}},
 		Links: map[string]string{".env": filepath.Join(geminiHome(), "..", ".env")},
 	}
 	for _, name := range []string{"oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id", ".env"} {
 		c.Links[".gemini/"+name] = filepath.Join(geminiHome(), name)
 	}
-	// Started in the project, it would take hooks and variables from there.
+	// Started in the project, it would take hooks and variables from there. It starts among
+	// links to the rest of the project, so that a relative path still leads there. It writes
+	// through a link to a file, but will not read through one.
 	c.Dir = filepath.Join(job.Scratch, "start")
+	c.Files = append(c.Files, File{".gemini/GEMINI.md", "The project is in " + job.Dir + ". Name its files by their absolute paths there.\n"})
+	entries, err := os.ReadDir(job.Dir)
+	for _, entry := range entries {
+		if name := entry.Name(); !slices.Contains([]string{".gemini", ".agents", ".env", ".git"}, name) && (job.Write || name != "GEMINI.md") {
+			c.Links["start/"+name] = filepath.Join(job.Dir, name)
+		}
+	}
 	c.Argv = append(c.Argv, "--include-directories", job.Dir)
 	if job.Write {
 		c.Argv = append(c.Argv, "--approval-mode", "auto_edit")
+		c.Links[".gemini/policies"] = filepath.Join(geminiHome(), "policies")
 	} else {
 		c.Argv = append(c.Argv, "--policy", filepath.Join(job.Scratch, "read-only.toml"))
 	}
-	return c, nil
+	return c, err
 }
 
 func readGeminiLine(line []byte, a *Answer) bool {

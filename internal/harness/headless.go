@@ -31,13 +31,19 @@ type Job struct {
 	Dir     string // where it works
 	Scratch string // an empty directory that is removed afterwards
 	Write   bool   // it may change the files in Dir
+	// Confined is set when not even the user's own rules should let it read elsewhere.
+	Confined bool
+	// For a writer: more directories for its sandbox, and a role's lists of tools.
+	Writable      []string
+	Tools, Denied []string
 }
 
 // Command is how to run a Job.
 type Command struct {
 	Argv []string
 	Env  []string
-	Dir  string // if not the job's
+	// Dir, if set, stands in for the job's. What a writer makes there is moved over.
+	Dir string
 	// Files and Links, from name to target, are made in the scratch directory.
 	Files []File
 	Links map[string]string

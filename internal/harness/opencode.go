@@ -120,6 +120,12 @@ func planOpenCodeJob(job Job) (Command, error) {
 	if !job.Write {
 		agent["permission"] = json.RawMessage(`{"*":"deny","read":{"*":"allow","*.env":"deny","*.env.*":"deny"},"grep":"allow","glob":"allow","list":"allow"}`)
 	}
+	if job.Write {
+		rules, err := openCodeProjectRules(job.Dir)
+		if agent["permission"] = rules; err != nil {
+			return Command{}, err
+		}
+	}
 	servers := object{}
 	paths := []string{os.Getenv("OPENCODE_CONFIG"), filepath.Join(opencodeHome(), "config.json")}
 	for _, dir := range []string{opencodeHome(), homeOf("OPENCODE_CONFIG_DIR", ".opencode")} {
@@ -144,6 +150,26 @@ func planOpenCodeJob(job Job) (Command, error) {
 			}),
 		},
 	}, nil
+}
+
+// openCodeProjectRules gives the project's permissions, in their order. The rest of its
+// settings are left out, as they can name programs.
+func openCodeProjectRules(dir string) (json.RawMessage, error) {
+	var rules []string
+	for _, dir := range slices.Compact([]string{config.Workspace(dir), dir}) {
+		for _, name := range []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"} {
+			var settings struct{ Permission json.RawMessage }
+			if err := readSettings(filepath.Join(dir, name), &settings); err != nil {
+				return nil, err
+			}
+			if given := string(settings.Permission); strings.HasPrefix(given, `"`) {
+				rules = append(rules, `"*":`+given)
+			} else if strings.Contains(given, ":") {
+				rules = append(rules, given[1:len(given)-1])
+			}
+		}
+	}
+	return json.RawMessage("{" + strings.Join(rules, ",") + "}"), nil
 }
 
 func readOpenCodeLine(line []byte, a *Answer) bool {

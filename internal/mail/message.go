@@ -49,6 +49,8 @@ type Request struct {
 	Ask    []string `json:"ask,omitempty"`
 	Action string   `json:"action,omitempty"`
 	Target string   `json:"target,omitempty"`
+	// Report tells a report from other mail.
+	Report bool `json:"report,omitempty"`
 	// Worktree is where the sender's work stood when it reported.
 	Worktree *git.Standing `json:"worktree,omitempty"`
 	// Notice is set when parley wrote the message, about its sender.

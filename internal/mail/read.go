@@ -29,20 +29,9 @@ func (c Client) Read(ctx context.Context, id ID, ack bool, show Show) error {
 // Await shows the first unread message that matches, waiting for one until ctx
 // ends, and with ack then acks it.
 func (c Client) Await(ctx context.Context, f Filter, ack bool, show Show) error {
-	f.Unread = true
 	var m Message
-	err := c.Hub.Wait(ctx, func(tx *hub.Tx) (bool, error) {
-		box, err := c.mailbox(tx)
-		if err != nil {
-			return false, err
-		}
-		if box.ID != 0 { // A shell has none until it first writes.
-			tx.Concerns(int64(box.ID))
-		}
-		s, _, err := f.page(tx, box.ID, Page{Limit: 1})
-		if err == nil {
-			m, err = s.first(tx)
-		}
+	err := c.Hub.Wait(ctx, func(tx *hub.Tx) (_ bool, err error) {
+		m, err = c.Next(tx, f)
 		return m.ID != 0, err
 	})
 	if errors.Is(err, context.DeadlineExceeded) && !fault.Is(err, fault.Unconfirmed) {
@@ -51,6 +40,33 @@ func (c Client) Await(ctx context.Context, f Filter, ack bool, show Show) error 
 		return err
 	}
 	return c.hand(context.WithoutCancel(ctx), m, ack, show)
+}
+
+// Next is the first unread message that matches, or the zero Message.
+func (c Client) Next(tx *hub.Tx, f Filter) (Message, error) {
+	box, err := c.mailbox(tx)
+	if err != nil {
+		return Message{}, err
+	}
+	if box.ID != 0 { // A shell has none until it first writes.
+		tx.Concerns(int64(box.ID))
+	}
+	f.Unread = true
+	s, _, err := f.page(tx, box.ID, Page{Limit: 1})
+	if err != nil {
+		return Message{}, err
+	}
+	return s.first(tx)
+}
+
+// LastWord is the newest message from a unit on its thread, acked or not, and whether
+// any mail has gone to that unit since.
+func LastWord(tx *hub.Tx, u unit.Unit) (m Message, answered bool, err error) {
+	m, err = selection{ids: `SELECT max(id) FROM message WHERE sender = $1 AND thread = $2`, args: hub.Args{u.ID, u.Thread}}.first(tx)
+	if err == nil {
+		err = tx.Row(`SELECT EXISTS (SELECT 1 FROM delivery WHERE unit = $1 AND message > $2)`, u.ID, m.ID).Scan(&answered)
+	}
+	return m, answered, err
 }
 
 // hand keeps the order that matters: nothing is acked unseen.

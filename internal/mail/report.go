@@ -8,17 +8,6 @@ import (
 	"github.com/parley/parley/internal/unit"
 )
 
-// Packet is a report as a cold unit returns it.
-type Packet struct {
-	Parley  string `json:"parley"` // always "report"
-	Subject string `json:"subject,omitempty"`
-	Body    string `json:"body"`
-	Request
-}
-
-// Packet is the draft as a cold unit's return value.
-func (d Draft) Packet() Packet { return Packet{"report", d.Subject, d.Body, d.Request} }
-
 // Report sends a result or a question to whoever collects the caller's: the
 // unit named by to, else a child's parent, else the owner, whom c.Owner may name.
 // A request for approval always reaches the owner too.
@@ -28,6 +17,7 @@ func (c Client) Report(ctx context.Context, to string, d Draft) (Sent, error) {
 			d.Worktree = &standing
 		}
 	}
+	d.Report = true
 	ownerName := c.Owner
 	c.Owner = "" // Here it says who receives, not who writes.
 	return c.post(ctx, d, func(tx *hub.Tx, d *Draft) (readers []unit.Unit, err error) {

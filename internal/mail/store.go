@@ -39,7 +39,7 @@ func Store(tx *hub.Tx, s Sender, to []unit.Unit, d Draft) (Sent, error) {
 	m := Message{ID: ID(next), From: s.From.Handle, Subject: d.Subject, Request: d.Request, Body: d.Body, SentAt: tx.Now}
 	m.Thread = cmp.Or(d.Thread, m.ID.String())
 	var request []byte
-	if len(d.Ask) > 0 || d.Action != "" || d.Notice != "" || d.Worktree != nil {
+	if len(d.Ask) > 0 || d.Action != "" || d.Notice != "" || d.Report {
 		if request, err = json.Marshal(d.Request); err != nil {
 			return Sent{}, err
 		}

@@ -46,9 +46,12 @@ func parseFrontMatter(content string) (f frontMatter, body string, err error) {
 		return nil, "", errors.New("it has no front matter")
 	}
 	f = frontMatter{}
-	key, start, at := "", 0, 0
+	key, start, at, indent := "", 0, 0, ""
 	for line := range strings.Lines(rest) {
-		next, isKey := keyOf(line)
+		if key == "" { // YAML lets the whole block be indented.
+			indent = line[:len(line)-len(strings.TrimLeft(line, " "))]
+		}
+		next, isKey := keyOf(strings.TrimPrefix(line, indent))
 		closed := strings.TrimRight(line, " \t\n") == "---"
 		if (isKey || closed) && key != "" && f[key] == nil {
 			f[key] = parseValue(rest[start:at])
@@ -75,8 +78,8 @@ func parseValue(source string) any {
 	firstLine, more, _ := strings.Cut(source, "\n")
 	firstLine = strings.TrimSpace(firstLine)
 	if firstLine != "" && !strings.ContainsAny(firstLine[:1], `"'[{|>#`) && !strings.Contains("\n"+more, "\n#") {
-		if !strings.Contains(trimmed, ": ") { // It is YAML, so # begins a comment.
-			trimmed, _, _ = strings.Cut(trimmed, " #")
+		if value, _, _ := strings.Cut(trimmed, " #"); !strings.Contains(value, ": ") { // It is YAML, so # begins a comment.
+			trimmed = value
 		}
 		return strings.Join(strings.Fields(trimmed), " ")
 	}
@@ -109,14 +112,14 @@ func (f frontMatter) text(keys ...string) string {
 	return ""
 }
 
-func (f frontMatter) flag(key string) (bool, error) {
-	switch value := strings.ToLower(f.text(key)); value {
+func (f frontMatter) flag(keys ...string) (bool, error) {
+	switch value := strings.ToLower(f.text(keys...)); value {
 	case "true", "yes", "on":
 		return true, nil
 	case "", "false", "no", "off":
 		return false, nil
 	default:
-		return false, fmt.Errorf("%s is %q, and not true or false", key, text.Line(value, 40))
+		return false, fmt.Errorf("%s is %q, and not true or false", keys[0], text.Line(value, 40))
 	}
 }
 

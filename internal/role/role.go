@@ -93,10 +93,12 @@ func read(path, native string) (r Role, err error) {
 	if slices.Equal(r.Tools, []string{"*"}) {
 		r.Tools = nil
 	}
-	if f.get("hooks") != nil {
-		r.Guards = []string{"hooks"}
+	for _, guard := range []string{"hooks", "permission", "permissions"} {
+		if f.get(guard) != nil {
+			r.Guards = append(r.Guards, guard)
+		}
 	}
-	readOnly, badReadOnly := f.flag("readonly")
+	readOnly, badReadOnly := f.flag("readonly", "read_only", "read-only", "readOnly")
 	r.ReadOnly = readOnly || f.text("sandbox_mode") == "read-only" || f.text("permissionMode") == "plan" ||
 		r.Tools != nil && !slices.ContainsFunc(r.Tools, MayWrite)
 	var badWarm, badInteractive error

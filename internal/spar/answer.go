@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/parley/parley/internal/text"
@@ -70,8 +71,12 @@ func parseAnswer(answer string) ([]Objection, error) {
 			Citations citations
 		}
 	}
-	if _, err := decodeFrom(answer, "objections", &parsed); err != nil {
+	_, err := decodeFrom(answer, "objections", &parsed)
+	// JSON of another shape, and prose with a brace in it, are still answers.
+	if _, misshapen := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !misshapen && regexp.MustCompile(`^\{\s*"|\{\s*"objections"`).MatchString(answer) {
 		return nil, fmt.Errorf("answered with broken JSON (%w)", err)
+	} else if err != nil {
+		parsed.Objections = nil
 	}
 	if answer == "" {
 		return nil, errors.New("gave an empty answer")

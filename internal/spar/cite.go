@@ -92,13 +92,13 @@ func (c Citation) span() (from, to int) {
 }
 
 // against checks the citation against the file's content. It forgives indentation,
-// line endings and line numbers before the quote's lines, and nothing else.
+// line endings, and line numbers or a diff's + before the quote's lines, and nothing else.
 func (c Citation) against(content string) Citation {
 	from, to := c.span()
 	file := flatten(content)
 	c.Check, c.Note = Mismatch, "the file does not hold that text"
 	// A harness that would expand @path is sent \@, and may quote it so.
-	for _, quote := range []string{c.Quote, unnumber(c.Quote, from, to), strings.ReplaceAll(unnumber(c.Quote, from, to), `\@`, "@")} {
+	for _, quote := range []string{c.Quote, unnumber(c.Quote, from, to), unmark(c.Quote), strings.ReplaceAll(unnumber(c.Quote, from, to), `\@`, "@")} {
 		wanted := flatten(quote).text
 		if isTrivial(wanted) {
 			c.Check, c.Note = Uncheckable, "the quote is too short to show anything"
@@ -138,6 +138,19 @@ func unnumber(quote string, from, to int) string {
 		lines, next = append(lines, line[len(found[0]):]), n+1
 	}
 	return strings.Join(lines, "\n")
+}
+
+// unmark removes the margin from a quote that was copied from the new side of a diff.
+func unmark(quote string) string {
+	var b strings.Builder
+	for line := range strings.Lines(quote) {
+		line = strings.TrimPrefix(line, "| ")
+		if !strings.ContainsAny(line[:min(1, len(line))], "+ \r\n") {
+			return quote
+		}
+		b.WriteString(strings.TrimPrefix(line, "+"))
+	}
+	return b.String()
 }
 
 // flat is a text without its indentation, line endings or blank lines.

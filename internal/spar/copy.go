@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -21,6 +22,9 @@ import (
 
 // maxCopied is the size in bytes past which a file is no use to a reader.
 const maxCopied = 8 << 20
+
+// maxListed is the most omissions that are named.
+const maxListed = 200
 
 // review is what is under review: a temporary copy of a tree, and the files that
 // were passed. Both sides' citations are checked against it, and nothing else.
@@ -55,6 +59,21 @@ func (r *review) close() { os.RemoveAll(r.scratch) }
 
 func (r *review) omit(name, why string) {
 	r.omitted = append(r.omitted, text.Line(name, 200)+" ("+why+")")
+}
+
+// leftOut lists each omission once, up to a limit.
+func (r *review) leftOut() []string {
+	list, seen := []string{}, map[string]bool{}
+	for _, entry := range r.omitted {
+		if !seen[entry] && len(seen) < maxListed {
+			list = append(list, entry)
+		}
+		seen[entry] = true
+	}
+	if len(seen) > maxListed {
+		list = append(list, fmt.Sprintf("and %d more", len(seen)-maxListed))
+	}
+	return list
 }
 
 func (r *review) fill(ctx context.Context, o Options) (err error) {
@@ -252,11 +271,13 @@ func (r *review) check(citations []Citation) {
 		case c.isURL():
 			c.Check, c.Note = Uncheckable, "parley fetches nothing"
 		case errors.Is(err, fs.ErrNotExist) && !isSecret(c.Path):
-			c.Check, c.Note = Mismatch, "there is no such file under review"
+			c.Check, c.Note = Mismatch, "there is no such file under review; paths begin at the root of the repository"
 		case err != nil:
 			c.Check, c.Note = Uncheckable, "it is not among the files under review"
 		default:
-			c = c.against(content)
+			if c = c.against(content); c.Check == Mismatch && strings.ContainsRune(content, 0) {
+				c.Check, c.Note = Uncheckable, "the file is binary or UTF-16"
+			}
 		}
 		citations[i] = c
 	}

@@ -37,8 +37,8 @@ func (r *review) diff(ctx context.Context, room int) (string, error) {
 	flush := func() {
 		if skip == "" {
 			kept.Write(piece.Bytes())
-		} else if entry := text.Line(name, 200) + " (" + skip + ")"; skip != "secret-like" || !slices.Contains(r.omitted, entry) {
-			r.omitted = append(r.omitted, entry)
+		} else {
+			r.omit(name, skip)
 		}
 		piece.Reset()
 	}

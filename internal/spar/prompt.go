@@ -26,7 +26,8 @@ concrete is left, object to nothing.
 
 Answer with this JSON and nothing else:
 {"objections":[{"claim":"what fails, when and why","citations":[{"path":"dir/file.go","lines":"12-18","quote":"the exact text"}]}]}
-With no objection, answer exactly {"objections":[]}. A program checks every quote against the file.`
+With no objection, answer exactly {"objections":[]}. A program checks every quote against the file as it is
+now, so to object to a removal, quote what still needs the removed text.`
 
 const hostTask = `You are the author of the work below, and a sparring partner has objected. Read the files yourself before you decide:
 neither its confidence nor your memory is evidence, and a quote that matches does not make its claim true.
@@ -64,21 +65,43 @@ func (s *Spar) describe(ctx context.Context) error {
 	} else if rules != "" {
 		s.review.omit("AGENTS.md", "past the prompt's limit")
 	}
+	diff := ""
 	if s.review.from != "" {
-		before := len(s.review.omitted)
-		diff, err := s.review.diff(ctx, MaxPrompt-reserve-b.Len())
-		if err != nil {
+		var err error
+		if diff, err = s.review.diff(ctx, MaxPrompt-reserve-b.Len()); err != nil {
 			return err
-		}
-		if diff == "" && len(s.review.omitted) == before && s.Topic+s.Context == "" && len(s.Files) == 0 {
-			return fault.New(fault.Usage, "the diff is empty, so there is nothing to spar over").WithHint("for a branch, give --diff=main...BRANCH")
 		}
 		b.WriteString("\n## Diff\n" + diff)
 	}
-	section(&b, "Left out", text.Cut(strings.Join(s.review.omitted, "\n"), 4000))
+	if err := s.checkSubject(ctx, diff); err != nil {
+		return err
+	}
+	section(&b, "Left out", text.Cut(strings.Join(s.review.leftOut(), "\n"), 4000))
 	var masked int
 	if s.described, masked = mask(b.String()); masked > 0 {
 		s.review.omitted = append(s.review.omitted, text.Count(masked, "key")+" in the prompt (masked)")
+	}
+	return nil
+}
+
+// checkSubject refuses to begin a spar whose agreement would be about nothing.
+func (s *Spar) checkSubject(ctx context.Context, diff string) error {
+	if s.Round > 0 {
+		return nil
+	}
+	word, _, _ := strings.Cut(s.Topic, " ")
+	revision, _, ranged := strings.Cut(word, "..")
+	if s.Diff == "HEAD" && word != "" && (diff == "" || ranged || word == s.Topic) {
+		if _, unknown := s.review.repo.Resolve(ctx, revision); unknown == nil {
+			return fault.New(fault.Usage, "%s was taken for the topic, and not for a revision", word).WithHint("write --diff=%s", text.Shell(word))
+		}
+	}
+	if s.Diff != "" && diff == "" && !s.review.cut {
+		s.review.omit("the diff", "it is empty")
+	}
+	if strings.TrimSpace(diff+s.Topic+s.Context) == "" && len(s.review.files) == 0 && !s.review.cut {
+		return fault.New(fault.Usage, "there is nothing to spar over; left out: %s", text.Line(strings.Join(s.review.leftOut(), ", "), 400)).
+			WithHint("for a branch, give --diff=main...BRANCH")
 	}
 	return nil
 }

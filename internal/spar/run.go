@@ -92,18 +92,17 @@ func (s *Spar) parseRuling(answer string) (Ruling, error) {
 }
 
 // Gate asks the partner once, and fails unless its answer is well-formed and has no
-// objection with a citation that checks out. It lists what was left out.
-func (s *Spar) Gate(ctx context.Context) (omitted []string, err error) {
+// objection with a citation that checks out.
+func (s *Spar) Gate(ctx context.Context) (Report, error) {
 	if err := s.describe(ctx); err != nil {
-		return nil, err
+		return Report{}, err
 	}
 	if s.review.cut {
-		return nil, errors.New("the diff is too large for a partner to see whole; commit it in parts")
+		return Report{}, errors.New("the diff is too large for a partner to see whole; commit it in parts")
 	}
 	report, err := s.Begin(ctx)
-	standing := slices.DeleteFunc(report.Objections, func(o Objection) bool { return !o.Prose && !slices.ContainsFunc(o.Citations, Citation.ChecksOut) })
-	if err == nil && len(standing) > 0 {
-		err = errors.New(Describe(standing))
+	if err == nil && slices.ContainsFunc(report.Objections, func(o Objection) bool { return o.Prose || slices.ContainsFunc(o.Citations, Citation.ChecksOut) }) {
+		err = errors.New(Describe(report.Objections))
 	}
-	return report.Omitted, err
+	return report, err
 }

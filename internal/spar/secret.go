@@ -7,22 +7,37 @@ import (
 	"strings"
 )
 
+// Parts of names, without their dots. A word counts only in a file of data, so that
+// secret.go and key.test.ts stay in.
+var (
+	keyExtensions = strings.Fields("env pem key p8 p12 pfx ppk jks keystore kdbx tfvars tfstate netrc npmrc pypirc pgpass htpasswd git-credentials")
+	keyWords      = strings.Fields("secret secrets credentials kubeconfig")
+	keyPrefixes   = strings.Fields("id_rsa id_dsa id_ecdsa id_ed25519 service-account")
+	dataFormats   = strings.Fields("json yaml yml toml ini cfg conf txt xml properties bak backup old orig local dev prod production staging")
+)
+
 // isSecret reports whether a file's name suggests that it holds a key.
 func isSecret(name string) bool {
 	name = strings.ToLower(name)
-	base, extension := path.Base(name), path.Ext(name)
-	switch stem := strings.TrimSuffix(base, extension); {
-	case slices.Contains([]string{".example", ".sample", ".template", ".pub"}, extension):
-		return false
-	case strings.HasPrefix(base, ".env"), strings.HasPrefix(base, "id_rsa"), strings.HasPrefix(base, "id_e"), strings.Contains(base, ".tfstate"):
-		return true
-	case slices.Contains([]string{"credentials", "secrets", "secret", "service-account", "kubeconfig"}, stem):
-		return slices.Contains([]string{"", ".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".xml", ".properties"}, extension)
+	dir, base := path.Split("/" + name)
+	extension := strings.TrimPrefix(path.Ext(base), ".")
+	under := func(dirs ...string) bool {
+		return slices.ContainsFunc(dirs, func(d string) bool { return strings.Contains(dir, "/"+d+"/") })
 	}
-	return slices.Contains([]string{
-		".env", ".pem", ".key", ".p12", ".pfx", ".jks", ".keystore", ".kdbx", ".tfvars",
-		".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials",
-	}, extension) || slices.ContainsFunc([]string{"/.ssh/", "/.aws/", "/.gnupg/", "/.kube/"}, func(dir string) bool { return strings.Contains("/"+name, dir) })
+	anyOf := func(parts, list []string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(list, part) })
+	}
+	switch {
+	case slices.Contains([]string{"example", "sample", "template", "pub"}, extension):
+		return false
+	case strings.HasPrefix(base, ".env"), strings.HasPrefix(base, ".dev.vars"), slices.Contains(keyExtensions, extension), under(".ssh", ".aws", ".gnupg", ".kube"):
+		return true
+	case extension != "" && "."+extension != base && !slices.Contains(dataFormats, extension):
+		return false
+	}
+	return under("secrets", ".secrets") || anyOf(strings.Split(base, ".")[1:], keyExtensions) ||
+		anyOf(strings.FieldsFunc(base, func(r rune) bool { return strings.ContainsRune("._-", r) }), keyWords) ||
+		slices.ContainsFunc(keyPrefixes, func(prefix string) bool { return strings.HasPrefix(base, prefix) })
 }
 
 // keyForms are the keys that can be told by their shape. Each begins with a
@@ -34,6 +49,15 @@ var keyForms = []string{
 	`xox[abprs]-[A-Za-z0-9-]{16,}`, `eyJ[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]+`, `://[^/\s:@]+:[^/\s@]{4,}@`,
 }
 
+// isWords reports whether what looks like a key is the end of a long name, such as
+// task-runner-v2-for-nightly-builds.
+func isWords(key string) bool {
+	words := strings.FieldsFunc(key, func(r rune) bool { return r == '-' || r == '_' })
+	return !strings.HasPrefix(key, "://") && key == strings.ToLower(key) && !slices.ContainsFunc(words, func(word string) bool {
+		return len(word) > 8 && strings.ContainsAny(word, "0123456789")
+	})
+}
+
 // mask hides the keys in a prompt, and counts them.
 func mask(prompt string) (masked string, n int) {
 	for _, form := range keyForms {
@@ -41,8 +65,8 @@ func mask(prompt string) (masked string, n int) {
 			continue
 		}
 		prompt = regexp.MustCompile(form).ReplaceAllStringFunc(prompt, func(key string) string {
-			if !strings.HasPrefix(key, "://") && !strings.ContainsAny(key, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") {
-				return key // the end of a long name, such as task-runner-for-nightly-builds
+			if isWords(key) {
+				return key
 			}
 			if n++; strings.HasPrefix(key, "://") {
 				return "://[masked]@"

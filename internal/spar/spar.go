@@ -176,7 +176,7 @@ func (s *Spar) call(ctx context.Context, h harness.Harness, prompt string) (stri
 		prompt = strings.ReplaceAll(prompt, "@", `\@`) + "\nThe backslash before each at sign above is not part of the material."
 	}
 	c := headless.Call{
-		Harness: h, Job: harness.Job{Dir: s.review.dir, Tuning: harness.Tuning{Model: s.settings.Spar.Models[h.Name]}},
+		Harness: h, Job: harness.Job{Dir: s.review.dir, Confined: true, Tuning: harness.Tuning{Model: s.settings.Spar.Models[h.Name]}},
 		Prompt: prompt, Limit: maxCall, Stall: stallTime,
 		Env: slices.DeleteFunc(unit.Anonymous(), func(entry string) bool {
 			return strings.HasPrefix(entry, "PARLEY_") || strings.HasPrefix(entry, "TMUX") || strings.HasPrefix(entry, "HERDR_") || strings.HasPrefix(entry, "OLDPWD=")
@@ -296,7 +296,7 @@ func (s *Spar) Supervised() bool { return s.Step || s.settings.Autonomy <= 1 }
 // conclude fills in the report. It fails if the partner was unreachable.
 func (s *Spar) conclude() (Report, error) {
 	r := s.report
-	r.Round, r.Rounds, r.Omitted = s.Round, s.loop.Rounds, append([]string{}, s.review.omitted...)
+	r.Round, r.Rounds, r.Omitted = s.Round, s.loop.Rounds, s.review.leftOut()
 	if r.Next = "continue"; r.Outcome == "" {
 		if r.Ticket = s.ticket(); s.Supervised() {
 			r.Next = "ask-user"

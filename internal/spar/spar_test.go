@@ -71,10 +71,10 @@ func TestQuotesFromThisRepository(t *testing.T) {
 		tried++
 		c := Citation{Lines: fmt.Sprintf("%d-%d", from+1, from+len(quoted)), Quote: strings.Join(quoted, "\n")}
 
-		// As a model copies it: with other indentation, line endings or a listing's numbers.
+		// As a model copies it: with other indentation, line endings, a listing's numbers or a diff's marks.
 		copied := c
 		for i, line := range quoted {
-			quoted[i] = []string{"    " + line, strings.TrimSpace(line) + "\r", fmt.Sprintf("%6d\t%s", from+i+1, line), fmt.Sprintf("%d→%s", from+i+1, line)}[tried%4]
+			quoted[i] = []string{"    " + line, strings.TrimSpace(line) + "\r", fmt.Sprintf("%6d\t%s", from+i+1, line), fmt.Sprintf("%d→%s", from+i+1, line), "+" + line}[tried%5]
 		}
 		if copied.Quote = strings.Join(quoted, "\n"); copied.against(content).Check != Matches {
 			t.Fatalf("a true quote is %s", copied.against(content))
@@ -102,14 +102,17 @@ func TestAQuoteIsNotPartOfAWord(t *testing.T) {
 func TestSecrets(t *testing.T) {
 	for name, want := range map[string]bool{
 		".env": true, "a/.env.local": true, "prod.env": true, "tls/server.KEY": true, ".aws/config": true, "secrets.yaml": true, "id_ed25519": true,
+		"secrets/prod.yaml": true, "secrets.prod.yaml": true, "prod.env.local": true, "client_secret_1.json": true, "a.tfvars.json": true,
+		".dev.vars": true, "AuthKey.p8": true, "server.key.bak": true, ".secrets": true, "a.tfstate.backup": true,
+		"id_encoder.go": false, "secrets/store.go": false, "map.key.ts": false, "env.json": false,
 		".env.example": false, "secret.go": false, "key.go": false, "id_rsa.pub": false, "environment.ts": false,
 	} {
 		if isSecret(name) != want {
 			t.Errorf("%s: want %v", name, want)
 		}
 	}
-	masked, n := mask("a sk-" + strings.Repeat("A1", 20) + " postgres://me:pass@db task-runner-for-the-nightly-builds")
-	if masked != "a [masked] postgres://[masked]@db task-runner-for-the-nightly-builds" || n != 2 {
+	masked, n := mask("a sk-" + strings.Repeat("A1", 20) + " postgres://me:pass@db task-runner-v2-for-the-nightly-builds")
+	if masked != "a [masked] postgres://[masked]@db task-runner-v2-for-the-nightly-builds" || n != 2 {
 		t.Error(masked, n)
 	}
 }
@@ -120,6 +123,14 @@ func TestOnlyTheKeyOfAPEMBlockIsMasked(t *testing.T) {
 	for _, prompt := range []string{header + after, header + key + after} {
 		if masked, _ := mask(prompt); !strings.HasSuffix(masked, after) || strings.Contains(masked, "Ab1") {
 			t.Error(masked)
+		}
+	}
+}
+
+func TestAnAnswerOfAnotherShapeIsProse(t *testing.T) {
+	for _, answer := range []string{`{"objections":[{"claim":"c","citations":["f.go:1"]}]}`, `Given {a: 1}, I have two "objections".`} {
+		if objections, err := parseAnswer(answer); err != nil || len(objections) != 1 || !objections[0].Prose {
+			t.Errorf("%s: %v, %v", answer, objections, err)
 		}
 	}
 }

@@ -28,6 +28,8 @@ type Closed struct {
 	Worktree string `json:"kept_worktree,omitempty"`
 	Branch   string `json:"kept_branch,omitempty"`
 	Saved    string `json:"saved,omitempty"` // the ref that holds what was unsaved
+	// Ignored went with the worktree.
+	Ignored []string `json:"deleted_ignored,omitempty"`
 }
 
 // Close ends a unit and removes its worktree. It drops no work that exists
@@ -75,6 +77,7 @@ func (s Spawner) Close(ctx context.Context, name string, how Closing) (Closed, e
 	if err != nil {
 		return Closed{}, fmt.Errorf("%s has ended, and its worktree is kept: %w", u.Handle, err)
 	}
+	closed.Ignored = u.Worktree.Ignored(ctx)
 	kept, err := u.Worktree.Remove(ctx)
 	if err != nil {
 		return closed, err
@@ -107,7 +110,7 @@ func (how Closing) unsaved(ctx context.Context, u unit.Unit) (bool, error) {
 	work, err := u.Worktree.Unsaved(ctx)
 	if len(work) > 0 && !how.Force {
 		return true, fault.New(fault.Refused, "%s holds work that exists nowhere else: %s", u.Worktree.Path, text.Line(strings.Join(work, ", "), 400)).
-			WithHint("have it committed; or close with --keep-worktree, or with --force, which saves it to a ref first")
+			WithHint("have it committed or moved out; or close with --keep-worktree, or with --force, which saves it to a ref first")
 	}
 	return len(work) > 0, err
 }

@@ -34,6 +34,17 @@ type Site struct {
 	Setup    string // a command to run in the worktree first
 }
 
+// Check refuses a site that contradicts itself.
+func (site Site) Check() error {
+	switch {
+	case site.Worktree && site.Dir != "":
+		return fault.New(fault.Usage, "--cwd and --worktree both say where to work").WithHint("give one of them")
+	case !site.Worktree && site.Base+site.Setup != "":
+		return fault.New(fault.Usage, "--base and --setup are for a worktree").WithHint("add --worktree")
+	}
+	return nil
+}
+
 // Request is a child to start.
 type Request struct {
 	Harness string
@@ -62,9 +73,8 @@ type Spawned struct {
 // running but has not is returned with the error.
 func (s Spawner) Spawn(ctx context.Context, r Request) (Spawned, error) {
 	h, err := s.harness(r.Harness)
-	brief := mail.Draft{Subject: "Your brief", Body: r.Brief, Quiet: true}
 	if r.Brief != "" {
-		err = cmp.Or(err, brief.Check())
+		err = cmp.Or(err, CheckBrief(r.Brief))
 	}
 	if err := cmp.Or(err, r.Tuning.Check()); err != nil {
 		return Spawned{}, err
@@ -81,7 +91,7 @@ func (s Spawner) Spawn(ctx context.Context, r Request) (Spawned, error) {
 		if r.Brief == "" {
 			return nil
 		}
-		sent, err := mail.Store(tx, mail.Sender{From: parent}, []unit.Unit{u}, brief)
+		sent, err := mail.Store(tx, mail.Sender{From: parent}, []unit.Unit{u}, mail.Draft{Subject: "Your brief", Body: r.Brief, Quiet: true})
 		if err != nil {
 			return err
 		}
@@ -92,11 +102,23 @@ func (s Spawner) Spawn(ctx context.Context, r Request) (Spawned, error) {
 	if err != nil {
 		return Spawned{}, errors.Join(err, s.Abandon(ctx, u))
 	}
+	before := u.Worktree.Fingerprint(ctx)
 	spawned, err := s.launch(ctx, u, h, r.Settings, r.At, words)
-	if err != nil && spawned.ID == 0 {
-		err = errors.Join(err, s.Abandon(ctx, u))
+	if ctx = context.WithoutCancel(ctx); err == nil || spawned.ID != 0 {
+		return spawned, err
+	} else if u.Worktree.Fingerprint(ctx) == before {
+		return spawned, errors.Join(err, s.Abandon(ctx, u))
 	}
-	return spawned, err
+	err = fault.New(fault.Unconfirmed, "%w; it left work in %s, which is kept", err, u.Worktree.Path).WithHint("remove that with: parley unit close %s", u.Handle)
+	return spawned, errors.Join(err, s.release(ctx, u.ID, func(u *unit.Unit) { u.Pane = mux.Pane{} }))
+}
+
+// CheckBrief refuses what cannot be one.
+func CheckBrief(brief string) error {
+	if strings.TrimSpace(brief) == "" {
+		return fault.New(fault.Usage, "the brief is empty").WithHint("give --brief 'TEXT' or --brief-file PATH")
+	}
+	return mail.Draft{Body: brief}.Check()
 }
 
 // harness finds one that can be started here.
@@ -118,11 +140,8 @@ func (s Spawner) harness(name string) (harness.Harness, error) {
 // Prepare enrols a child and makes its site. Until it is given a process of its
 // own, it lives only as long as this one.
 func (s Spawner) Prepare(ctx context.Context, u unit.Unit, handle string, site Site) (child, parent unit.Unit, err error) {
-	switch {
-	case site.Worktree && site.Dir != "":
-		return u, parent, fault.New(fault.Usage, "--cwd and --worktree both say where to work").WithHint("give one of them")
-	case !site.Worktree && site.Base+site.Setup != "":
-		return u, parent, fault.New(fault.Usage, "--base and --setup are for a worktree").WithHint("add --worktree")
+	if err := site.Check(); err != nil {
+		return u, parent, err
 	}
 	if u.Dir, err = filepath.Abs(site.Dir); err != nil {
 		return u, parent, err

@@ -2,7 +2,10 @@
 package verdict
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -36,7 +39,21 @@ func Parse(source string) (s Schema, err error) {
 		return s, fault.New(fault.Usage, "the verdict schema is over the limit of 24 KiB")
 	}
 	var schema jsonschema.Schema
-	if err = json.Unmarshal([]byte(source), &schema); err == nil {
+	var root any
+	err = cmp.Or(json.Unmarshal([]byte(source), &schema), json.Unmarshal([]byte(source), &root))
+	switch {
+	case err != nil:
+	case strings.Contains(schema.Schema, "/draft-07/"):
+		schema.Schema = "http://json-schema.org/draft-07/schema#" // however it was spelled
+	case strings.Contains(schema.Schema, "/2020-12/"):
+		schema.Schema = ""
+	case schema.Schema != "":
+		err = fmt.Errorf("it is of %s", text.Line(schema.Schema, 100))
+	}
+	if err == nil && loops(root) {
+		err = errors.New("a $ref leads back to itself")
+	}
+	if err == nil {
 		s.resolved, err = schema.Resolve(nil)
 	}
 	if err != nil {
