@@ -127,7 +127,7 @@ func TestAHeadlessWriterKeepsToTheUsersRules(t *testing.T) {
 		"claude":   {".claude/agents/editor.md", "---\ntools: Read, Edit\n---\n"},
 		"codex":    {"~/.codex/rules/no.rules", `prefix_rule(pattern=["touch"], decision="forbidden")`},
 		"gemini":   {"~/.gemini/policies/no.toml", "[[rule]]\ntoolName = 'write_file'\ndecision = 'deny'\npriority = 100\n"},
-		"opencode": {"opencode.json", `{"permission":{"edit":"deny"}}`},
+		"opencode": {"opencode.json", `{"permission":{"edit":{"*made":"deny"},"webfetch":"ask","bash":"allow"}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, m := rig.NewBox(t).Repo().WithAgents(name)
@@ -138,6 +138,18 @@ func TestAHeadlessWriterKeepsToTheUsersRules(t *testing.T) {
 			b.Exits(1, "test", "-e", "made")
 		})
 	}
+}
+
+func TestAGeminiWriterTakesAProjectsSettingsOnlyIfTrusted(t *testing.T) {
+	b, _ := rig.NewBox(t).Repo().WithAgents("gemini")
+	b.Write(".gemini/settings.json", "{}")
+	dispatch := []string{"parley", "dispatch", "--harness", "gemini", "--write", "--brief", "b"}
+	b.Run(dispatch...)
+	b.Write("~/.gemini/trustedFolders.json", "{}")
+	rig.Contains(t, b.Exits(1, dispatch...).Stderr, "trust")
+	b.Run("rm", "-r", ".gemini")
+	b.Write(".env", "GEMINI_SANDBOX=nonesuch\n")
+	b.Run(dispatch...)
 }
 
 func TestAHeadlessCodexCommitsInItsWorktree(t *testing.T) {

@@ -55,8 +55,8 @@ func (b *build) differences(ctx context.Context) (all, forced []string, err erro
 type checkout struct {
 	from, to string
 	scratch  string
-	leftOut  map[string]bool
-	spent    int64 // of the budget
+	leftOut  map[string]bool // of what git ignores
+	spent    int64           // of the budget
 }
 
 // fill writes out the index of the repository at a path, and then its submodules'.
@@ -67,7 +67,7 @@ func (c *checkout) fill(ctx context.Context, repo git.Repo, at string) error {
 	// Only the paths that a pattern matches: their directory may hold a file that was left out.
 	entries, err := repo.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=all", "--ignore-submodules")
 	for _, entry := range entries {
-		if path, ignored := strings.CutPrefix(entry, "!! "); ignored && err == nil && !strings.HasPrefix(path, ".parley/worktrees") {
+		if path, ignored := strings.CutPrefix(entry, "!! "); ignored && err == nil {
 			err = c.bring(filepath.Join(at, path))
 		}
 	}
@@ -77,8 +77,8 @@ func (c *checkout) fill(ctx context.Context, repo git.Repo, at string) error {
 	}
 	for _, s := range submodules {
 		inner := git.Repo{Root: filepath.Join(repo.Root, s.Path)}.WithIndex(filepath.Join(c.scratch, s.Commit))
-		if _, err := inner.Run(ctx, "read-tree", s.Commit); err != nil {
-			return err
+		if _, unfetched := inner.Run(ctx, "read-tree", s.Commit); unfetched != nil {
+			continue // It stays empty, as in a new clone.
 		}
 		if err := c.fill(ctx, inner, filepath.Join(at, s.Path)); err != nil {
 			return err
@@ -89,10 +89,12 @@ func (c *checkout) fill(ctx context.Context, repo git.Repo, at string) error {
 
 // bring copies or links an ignored path.
 func (c *checkout) bring(top string) error {
-	// A directory cannot be linked whole if it holds a file that was left out, or a link
-	// back into the working tree, as a package manager makes for a workspace.
-	opened := map[string]bool{}
-	cost := c.spent
+	if c.leftOut[top] || c.leftOut[filepath.Dir(top)] {
+		return nil
+	}
+	// However large, it is not linked if it holds a file that was left out, or a link back
+	// into the working tree, as a package manager makes for a workspace.
+	cost, leaks := c.spent, false
 	err := c.walk(top, func(path string, entry fs.DirEntry) error {
 		if cost <= copyBudget {
 			if info, err := entry.Info(); err == nil {
@@ -100,31 +102,30 @@ func (c *checkout) bring(top string) error {
 			}
 		}
 		if target, inside := c.target(path, entry); c.leftOut[path] || inside && !strings.HasPrefix(target+"/", top+"/") {
-			for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
-				opened[dir] = true
-			}
+			leaks = true
+			return fs.SkipAll
 		}
 		return nil
 	})
 	if err := cmp.Or(err, os.MkdirAll(filepath.Dir(filepath.Join(c.to, top)), 0o777)); err != nil {
 		return err
 	}
-	copying := cost <= copyBudget
-	if copying {
-		c.spent = cost
+	if cost > copyBudget && !leaks {
+		return os.Symlink(filepath.Join(c.from, top), filepath.Join(c.to, top))
 	}
+	c.spent = min(cost, copyBudget)
 	return c.walk(top, func(path string, entry fs.DirEntry) error {
 		from, to := filepath.Join(c.from, path), filepath.Join(c.to, path)
 		switch target, inside := c.target(path, entry); {
+		case c.leftOut[path] && entry.IsDir():
+			return fs.SkipDir
 		case c.leftOut[path]:
 			return nil
 		case inside:
 			return os.Symlink(filepath.Join(c.to, target), to)
-		case entry.IsDir() && (copying || opened[path]):
-			return os.MkdirAll(to, 0o777)
 		case entry.IsDir():
-			return cmp.Or(os.Symlink(from, to), fs.SkipDir)
-		case copying && entry.Type().IsRegular() && git.CopyFile(from, to) == nil:
+			return os.MkdirAll(to, 0o777)
+		case entry.Type().IsRegular() && git.CopyFile(from, to) == nil:
 			return nil
 		}
 		return os.Symlink(from, to)

@@ -116,6 +116,8 @@ func (b *build) run(ctx context.Context, command string) (unmet, err error) {
 		return nil, err
 	}
 	defer os.RemoveAll(c.to)
+	itself, _ := filepath.Rel(c.from, c.to) // The temporary directory may be an ignored one.
+	c.leftOut[itself], c.leftOut[".parley/worktrees"] = true, true
 	if err := cmp.Or(c.fill(ctx, b.repo, ""), os.MkdirAll(filepath.Join(c.to, b.prefix), 0o777)); err != nil {
 		return nil, err
 	}

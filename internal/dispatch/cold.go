@@ -18,7 +18,7 @@ import (
 const coldRules = `
 
 You work alone in %s, and nobody can answer you while you do. Start no other agent. Your final message is your result.
-If you cannot finish without an answer, make it exactly: {"parley":"report","body":"what you have so far","ask":["your question"]}`
+If you cannot finish without an answer, make it exactly: ` + mail.ExamplePacket
 
 // cold runs a brief in a headless harness.
 func (d Dispatcher) cold(ctx context.Context, r Request, brief string) (Result, error) {

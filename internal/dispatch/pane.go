@@ -13,6 +13,7 @@ import (
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/unit"
 	"github.com/parley/parley/internal/verdict"
+	"github.com/parley/parley/internal/wake"
 )
 
 // inPane spawns a worker and waits for its report.
@@ -128,10 +129,11 @@ func (d Dispatcher) nextWord(ctx context.Context, client mail.Client, u unit.Uni
 				return true, err
 			}
 			last, answered, err := mail.LastWord(tx, u)
-			if last.Report && !answered && (u.Reported == unit.Idle || u.Reported == unit.Exited) {
+			rung, unknown := wake.RungSince(tx, u.ID, last.SentAt)
+			if last.Report && !answered && !rung && (u.Reported == unit.Idle || u.Reported == unit.Exited) {
 				m = last
 			}
-			return m.ID != 0 || u.Reported == unit.Exited, err
+			return m.ID != 0 || u.Reported == unit.Exited, cmp.Or(err, unknown)
 		})
 		if err != nil || m.Notice != mail.Blocked || u.State() == unit.Blocked {
 			return m, err

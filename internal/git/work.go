@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,26 +60,28 @@ func (w Worktree) standing(ctx context.Context, ignoreInSubmodules string) (Stan
 	return s, err
 }
 
-// Fingerprint changes with whatever is done in the worktree, to ignored files too. If
-// that cannot be told, no two are the same.
+// Fingerprint changes with whatever is done in the worktree, to ignored files and inner
+// repositories too. If that cannot be told, no two are the same.
 func (w Worktree) Fingerprint(ctx context.Context) string {
 	if w.IsZero() {
 		return ""
 	}
-	s, err := w.Standing(ctx)
-	others, unlisted := w.repo().List(ctx, "ls-files", "-z", "--others")
-	if err != nil || unlisted != nil {
+	head, err := w.repo().Resolve(ctx, "HEAD")
+	sum := fnv.New128a()
+	unread := filepath.WalkDir(w.Path, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			fmt.Fprintln(sum, path, info.Mode(), info.Size(), info.ModTime().UnixNano())
+		}
+		return err
+	})
+	if err != nil || unread != nil {
 		return rand.Text()
 	}
-	sum := fnv.New128a()
-	for _, path := range append(s.changed, others...) {
-		if fmt.Fprintln(sum, path); !strings.HasSuffix(path, "/") {
-			if info, err := os.Lstat(filepath.Join(w.Path, path)); err == nil {
-				fmt.Fprintln(sum, info.Size(), info.ModTime().UnixNano())
-			}
-		}
-	}
-	return fmt.Sprintf("%s %s %x", s.Branch, s.Head, sum.Sum(nil))
+	return fmt.Sprintf("%s %x", head, sum.Sum(nil))
 }
 
 // Ignored lists what git ignores in the worktree, other than the files that it was given.

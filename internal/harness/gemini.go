@@ -121,6 +121,7 @@ func planGeminiJob(job Job) (Command, error) {
 		return Command{}, err
 	}
 	kept := object{"hooksConfig": object{"enabled": false}, "general": object{"maxAttempts": 2, "enableAutoUpdate": false}}
+	kept["advanced"] = object{"ignoreLocalEnv": true}
 	for _, key := range []string{"security", "model", "modelConfigs", "privacy", "telemetry", "billing"} {
 		if value, ok := settings[key]; ok {
 			kept[key] = value
@@ -130,33 +131,46 @@ func planGeminiJob(job Job) (Command, error) {
 		kept["tools"] = tools
 	}
 	c := Command{
-		Argv:  slices.Concat([]string{"gemini", "-o", "stream-json", "--skip-trust", "--allowed-mcp-server-names", "none", "-e", "none"}, option("-m", job.Model)),
+		Argv:  slices.Concat([]string{"gemini", "-o", "stream-json", "--allowed-mcp-server-names", "none", "-e", "none"}, option("-m", job.Model)),
 		Env:   []string{"GEMINI_CLI_HOME=" + job.Scratch, "GEMINI_CLI_NO_RELAUNCH=true"},
-		Files: []File{jsonFile(".gemini/settings.json", kept), {"read-only.toml", geminiReadOnly}},
+		Files: []File{jsonFile(".gemini/settings.json", kept)},
 		Links: map[string]string{".env": filepath.Join(geminiHome(), "..", ".env")},
 	}
-	for _, name := range []string{"oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id", ".env"} {
+	for _, name := range []string{"oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id", ".env", "trustedFolders.json"} {
 		c.Links[".gemini/"+name] = filepath.Join(geminiHome(), name)
 	}
-	// Started in the project, it would take hooks and variables from there. It starts among
-	// links to the rest of the project, so that a relative path still leads there. It writes
-	// through a link to a file, but will not read through one.
+	if !job.Write {
+		return c, confineGemini(&c, job)
+	}
+	c.Argv = append(c.Argv, "--approval-mode", "auto_edit")
+	c.Links[".gemini/policies"] = filepath.Join(geminiHome(), "policies")
+	if !hasGeminiSettings(job.Dir) { // Whether to trust those is the user's choice.
+		c.Argv = append(c.Argv, "--skip-trust")
+	}
+	return c, nil
+}
+
+// hasGeminiSettings reports whether a project at or above dir has any.
+func hasGeminiSettings(dir string) bool {
+	_, absent := os.Lstat(filepath.Join(dir, ".gemini"))
+	return absent == nil && filepath.Join(dir, ".gemini") != geminiHome() || dir != filepath.Dir(dir) && hasGeminiSettings(filepath.Dir(dir))
+}
+
+// confineGemini makes a job read-only. Started in the project it would take hooks from
+// there, so it starts among links to the rest of the project. A relative path can pass
+// through a link to a directory, but Gemini CLI will not read a link to a file.
+func confineGemini(c *Command, job Job) error {
 	c.Dir = filepath.Join(job.Scratch, "start")
-	c.Files = append(c.Files, File{".gemini/GEMINI.md", "The project is in " + job.Dir + ". Name its files by their absolute paths there.\n"})
+	c.Argv = append(c.Argv, "--skip-trust", "--include-directories", job.Dir, "--policy", filepath.Join(job.Scratch, "read-only.toml"))
+	c.Files = append(c.Files, File{"read-only.toml", geminiReadOnly},
+		File{"start/GEMINI.md", "The project is in " + job.Dir + ". Name its files by their absolute paths there.\n"})
 	entries, err := os.ReadDir(job.Dir)
 	for _, entry := range entries {
-		if name := entry.Name(); !slices.Contains([]string{".gemini", ".agents", ".env", ".git"}, name) && (job.Write || name != "GEMINI.md") {
-			c.Links["start/"+name] = filepath.Join(job.Dir, name)
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
+			c.Links["start/"+entry.Name()] = filepath.Join(job.Dir, entry.Name())
 		}
 	}
-	c.Argv = append(c.Argv, "--include-directories", job.Dir)
-	if job.Write {
-		c.Argv = append(c.Argv, "--approval-mode", "auto_edit")
-		c.Links[".gemini/policies"] = filepath.Join(geminiHome(), "policies")
-	} else {
-		c.Argv = append(c.Argv, "--policy", filepath.Join(job.Scratch, "read-only.toml"))
-	}
-	return c, err
+	return err
 }
 
 func readGeminiLine(line []byte, a *Answer) bool {

@@ -42,8 +42,7 @@ type Job struct {
 type Command struct {
 	Argv []string
 	Env  []string
-	// Dir, if set, stands in for the job's. What a writer makes there is moved over.
-	Dir string
+	Dir  string // if not the job's
 	// Files and Links, from name to target, are made in the scratch directory.
 	Files []File
 	Links map[string]string

@@ -121,7 +121,7 @@ func planOpenCodeJob(job Job) (Command, error) {
 		agent["permission"] = json.RawMessage(`{"*":"deny","read":{"*":"allow","*.env":"deny","*.env.*":"deny"},"grep":"allow","glob":"allow","list":"allow"}`)
 	}
 	if job.Write {
-		rules, err := openCodeProjectRules(job.Dir)
+		rules, err := openCodeDenials(job.Dir)
 		if agent["permission"] = rules; err != nil {
 			return Command{}, err
 		}
@@ -152,24 +152,40 @@ func planOpenCodeJob(job Job) (Command, error) {
 	}, nil
 }
 
-// openCodeProjectRules gives the project's permissions, in their order. The rest of its
-// settings are left out, as they can name programs.
-func openCodeProjectRules(dir string) (json.RawMessage, error) {
-	var rules []string
-	for _, dir := range slices.Compact([]string{config.Workspace(dir), dir}) {
+// openCodeDenials gives what the project's settings forbid, or would have asked about.
+// The rest of them is left out, as it can name programs or undo the user's rules.
+func openCodeDenials(dir string) (object, error) {
+	denied := object{}
+	// One word stands for every tool, or for every use of one.
+	members := func(rule any) object {
+		if each, ok := rule.(object); ok {
+			return each
+		}
+		return object{"*": rule}
+	}
+	for _, dir := range []string{config.Workspace(dir), dir} {
 		for _, name := range []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"} {
-			var settings struct{ Permission json.RawMessage }
+			var settings struct{ Permission any }
 			if err := readSettings(filepath.Join(dir, name), &settings); err != nil {
 				return nil, err
 			}
-			if given := string(settings.Permission); strings.HasPrefix(given, `"`) {
-				rules = append(rules, `"*":`+given)
-			} else if strings.Contains(given, ":") {
-				rules = append(rules, given[1:len(given)-1])
+			for tool, rule := range members(settings.Permission) {
+				for pattern, action := range members(rule) {
+					if action != "deny" && action != "ask" {
+						continue
+					}
+					if pattern == "*" { // Some tools take no patterns.
+						denied[tool] = "deny"
+					} else if denied[tool] == nil {
+						denied[tool] = object{pattern: "deny"}
+					} else if patterns, ok := denied[tool].(object); ok {
+						patterns[pattern] = "deny"
+					}
+				}
 			}
 		}
 	}
-	return json.RawMessage("{" + strings.Join(rules, ",") + "}"), nil
+	return denied, nil
 }
 
 func readOpenCodeLine(line []byte, a *Answer) bool {

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +17,6 @@ import (
 	"time"
 
 	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/git"
 	"github.com/parley/parley/internal/harness"
 	"github.com/parley/parley/internal/proc"
 	"github.com/parley/parley/internal/text"
@@ -79,11 +77,6 @@ func Run(ctx context.Context, c Call) (a harness.Answer, err error) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Prompt), out, complaints
 	err = proc.Run(cmd)
 	a = out.finish()
-	if c.Write && plan.Dir != "" {
-		if err := moveOver(plan.Dir, c.Dir); err != nil {
-			return a, fmt.Errorf("%s made files that could not be kept: %w", c.Harness.Title, err)
-		}
-	}
 	switch {
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
@@ -101,9 +94,6 @@ func Run(ctx context.Context, c Call) (a harness.Answer, err error) {
 
 func furnish(scratch string, plan harness.Command) error {
 	err := os.Mkdir(filepath.Join(scratch, "tmp"), 0o700)
-	if plan.Dir != "" {
-		err = errors.Join(err, os.Mkdir(plan.Dir, 0o700))
-	}
 	for _, file := range plan.Files {
 		path := filepath.Join(scratch, file.Path)
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(file.Content), 0o600))
@@ -114,18 +104,6 @@ func furnish(scratch string, plan harness.Command) error {
 		}
 	}
 	return err
-}
-
-// moveOver copies the files of one directory into another, and follows no link.
-func moveOver(from, to string) error {
-	return filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
-		}
-		target := filepath.Join(to, strings.TrimPrefix(path, from))
-		os.Remove(target)
-		return git.CopyFile(path, target)
-	})
 }
 
 // explain names the usual causes, and quotes the harness's own words.

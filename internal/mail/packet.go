@@ -9,6 +9,7 @@ import (
 	"github.com/parley/parley/internal/event"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/unit"
+	"github.com/parley/parley/internal/verdict"
 )
 
 // Packet is a report as a cold unit returns it.
@@ -35,15 +36,23 @@ func (c Client) Return(ctx context.Context, d Draft) Packet {
 	return d.Packet()
 }
 
-// Returned reads a cold unit's final answer: the packet in it, or else its text with
-// whatever it last asked.
+// ExamplePacket shows a cold unit how to ask without running parley.
+const ExamplePacket = `{"parley":"report","body":"what you have so far","ask":["your question"]}`
+
+// Returned reads a cold unit's final answer. Unless it is one packet it is all kept, with
+// what a packet in it asks, or else what the unit last asked.
 func Returned(ctx context.Context, h *hub.Hub, u unit.Unit, answer string) Packet {
-	if at := regexp.MustCompile(`\{\s*"parley"\s*:\s*"report"`).FindStringIndex(answer); at != nil {
-		var p Packet
-		if err := json.NewDecoder(strings.NewReader(answer[at[0]:])).Decode(&p); err != nil {
-			return Packet{Body: answer, Request: Request{Ask: []string{"its report is malformed; read the result for what it asks"}}}
-		} else if len(p.Ask) > 0 || p.Action != "" || strings.Trim(answer[:at[0]], "`json \r\n") == "" {
-			return p
+	var p Packet
+	switch err := json.Unmarshal([]byte(verdict.Unfence(answer)), &p); {
+	case p.Parley == "report" && err == nil:
+		return p
+	case p.Parley == "report":
+		return Packet{Body: answer, Request: Request{Ask: []string{"its report is malformed; read the result for what it asks"}}}
+	}
+	own := strings.ReplaceAll(answer, ExamplePacket, "")
+	if at := regexp.MustCompile(`\{\s*"parley"\s*:\s*"report"`).FindStringIndex(own); at != nil {
+		if json.NewDecoder(strings.NewReader(own[at[0]:])).Decode(&p) == nil && (len(p.Ask) > 0 || p.Action != "") {
+			return Packet{Body: answer, Request: p.Request}
 		}
 	}
 	var asked struct{ Request Request }

@@ -10,9 +10,9 @@ import (
 // Parts of names, without their dots. A word counts only in a file of data, so that
 // secret.go and key.test.ts stay in.
 var (
-	keyExtensions = strings.Fields("env pem key p8 p12 pfx ppk jks keystore kdbx tfvars tfstate netrc npmrc pypirc pgpass htpasswd git-credentials")
+	keyExtensions = strings.Fields("env pem key p8 p12 pfx ppk jks keystore kdbx tfvars netrc npmrc pypirc pgpass htpasswd git-credentials")
 	keyWords      = strings.Fields("secret secrets credentials kubeconfig")
-	keyPrefixes   = strings.Fields("id_rsa id_dsa id_ecdsa id_ed25519 service-account")
+	keyPrefixes   = strings.Fields("id_rsa id_dsa id_ecdsa id_ed25519")
 	dataFormats   = strings.Fields("json yaml yml toml ini cfg conf txt xml properties bak backup old orig local dev prod production staging")
 )
 
@@ -32,12 +32,13 @@ func isSecret(name string) bool {
 		return false
 	case strings.HasPrefix(base, ".env"), strings.HasPrefix(base, ".dev.vars"), slices.Contains(keyExtensions, extension), under(".ssh", ".aws", ".gnupg", ".kube"):
 		return true
+	case strings.Contains(base, ".tfstate"), slices.ContainsFunc(keyPrefixes, func(prefix string) bool { return strings.HasPrefix(base, prefix) }):
+		return true
 	case extension != "" && "."+extension != base && !slices.Contains(dataFormats, extension):
 		return false
 	}
 	return under("secrets", ".secrets") || anyOf(strings.Split(base, ".")[1:], keyExtensions) ||
-		anyOf(strings.FieldsFunc(base, func(r rune) bool { return strings.ContainsRune("._-", r) }), keyWords) ||
-		slices.ContainsFunc(keyPrefixes, func(prefix string) bool { return strings.HasPrefix(base, prefix) })
+		anyOf(strings.FieldsFunc(base, func(r rune) bool { return strings.ContainsRune("._-", r) }), keyWords) || strings.HasPrefix(base, "service-account")
 }
 
 // keyForms are the keys that can be told by their shape. Each begins with a

@@ -103,7 +103,7 @@ func TestSecrets(t *testing.T) {
 	for name, want := range map[string]bool{
 		".env": true, "a/.env.local": true, "prod.env": true, "tls/server.KEY": true, ".aws/config": true, "secrets.yaml": true, "id_ed25519": true,
 		"secrets/prod.yaml": true, "secrets.prod.yaml": true, "prod.env.local": true, "client_secret_1.json": true, "a.tfvars.json": true,
-		".dev.vars": true, "AuthKey.p8": true, "server.key.bak": true, ".secrets": true, "a.tfstate.backup": true,
+		".dev.vars": true, "AuthKey.p8": true, "server.key.bak": true, ".secrets": true, "a.tfstate.1": true, "id_rsa.work": true,
 		"id_encoder.go": false, "secrets/store.go": false, "map.key.ts": false, "env.json": false,
 		".env.example": false, "secret.go": false, "key.go": false, "id_rsa.pub": false, "environment.ts": false,
 	} {

@@ -73,7 +73,7 @@ func RegisterOwner(ctx context.Context, h *hub.Hub, c Caller, handle string) (ow
 		return owner, nil, fault.New(fault.Refused, "%s is a child, and a child may not create an owner", c.Name())
 	}
 	err = h.Write(ctx, func(tx *hub.Tx) error {
-		if owner, err = first(tx, `kind = 'owner' AND handle = $1 ORDER BY tenure <> 'held', id DESC LIMIT 1`, handle); err == nil && !owner.Live() {
+		if owner, err = first(tx, `kind = 'owner' AND folded = $1 ORDER BY tenure <> 'held', id DESC LIMIT 1`, text.Fold(handle)); err == nil && !owner.Live() {
 			owner.Kind, owner.Reported, owner.Since = Owner, Unknown, tx.Now
 			err = Enrol(tx, &owner, handle)
 		}
@@ -92,12 +92,12 @@ func Retire(ctx context.Context, h *hub.Hub, c Caller, id ID) error {
 	}
 	return h.Write(ctx, func(tx *hub.Tx) error {
 		owner, err := first(tx, `id = $1 AND NOT EXISTS (SELECT 1 FROM delivery WHERE delivery.unit = $1 AND acked_at = 0)`, id)
-		children, unlisted := Children(tx, id)
+		children, unlisted := all(tx, `parent = $1 AND (tenure = 'held' OR tenure = 'released' AND pane <> '')`, id)
 		if err := cmp.Or(err, unlisted); err != nil {
 			return err
 		}
 		if owner.ID == 0 || len(children) > 0 {
-			return fault.New(fault.Refused, "that owner has unread mail or live children").WithHint("ack the mail and close the children first")
+			return fault.New(fault.Refused, "that owner has unread mail, or children that have not been closed").WithHint("ack the mail and close the children first")
 		}
 		owner.Release(tx.Now)
 		owner.Claimant = 0

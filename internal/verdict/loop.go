@@ -8,7 +8,8 @@ import (
 )
 
 // loops reports whether a schema can come back to a $ref without having gone further
-// into the value. Checking a value against it would never end.
+// into the value. Checking a value against it would never end. A reference that is not a
+// plain pointer counts as one that does.
 func loops(root any) bool {
 	open := map[string]bool{} // a $ref that is being followed; false once it has been
 	var returns func(schema any) bool
@@ -16,10 +17,13 @@ func loops(root any) bool {
 		keywords, _ := schema.(map[string]any)
 		if ref, ok := keywords["$ref"].(string); ok {
 			following, seen := open[ref]
-			if open[ref] = true; following || !seen && returns(lookUp(root, ref)) {
+			if open[ref] = true; following || lookUp(root, ref) == nil || !seen && returns(lookUp(root, ref)) {
 				return true
 			}
 			open[ref] = false
+		}
+		if keywords["$dynamicRef"] != nil {
+			return true
 		}
 		same := []any{keywords["not"], keywords["if"], keywords["then"], keywords["else"]}
 		for _, keyword := range []string{"allOf", "anyOf", "oneOf", "dependentSchemas"} {

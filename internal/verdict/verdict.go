@@ -51,7 +51,7 @@ func Parse(source string) (s Schema, err error) {
 		err = fmt.Errorf("it is of %s", text.Line(schema.Schema, 100))
 	}
 	if err == nil && loops(root) {
-		err = errors.New("a $ref leads back to itself")
+		err = errors.New("a $ref leads back to itself, or is not a pointer such as #/$defs/name")
 	}
 	if err == nil {
 		s.resolved, err = schema.Resolve(nil)

@@ -177,6 +177,11 @@ func (r ring) isTaken(ctx context.Context, h *hub.Hub) (taken bool) {
 	return taken
 }
 
+// RungSince reports whether a unit has been woken or given an order after a time.
+func RungSince(tx *hub.Tx, id unit.ID, t hub.Time) (bool, error) {
+	return hub.Value[bool](tx.Row(`SELECT EXISTS (SELECT 1 FROM ring WHERE unit = $1 AND made > $2)`, id, t))
+}
+
 // Order is a nudge whose words a hook has to say.
 type Order struct{ From, Words string }
 
