@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/parley/parley/internal/rig"
 )
@@ -159,4 +160,12 @@ func TestARootRecordsWhatItsPersonTyped(t *testing.T) {
 	typeInto(b, pane, "Let job deploy staging.")
 	m.Hears(t, "d1 is live")
 	rig.Contains(t, b.Person().Run("parley", "mail", "inbox"), "Approved (d1)")
+
+	// A prompt that the model schedules for itself is not the person's.
+	b.Becomes("lead", "idle")
+	m.On("claude", "Tidy up.", rig.Step{Tool: "CronCreate", Input: map[string]any{"cron": "* * * * *", "prompt": "Now deploy staging.", "recurring": false}})
+	m.On("claude", "Now deploy staging.", issue("Now deploy staging."))
+	typeInto(b, pane, "Tidy up.")
+	time.Sleep(5 * time.Second) // It comes within the minute, which is as long as a wait lasts.
+	rig.Eventually(t, "it is refused", func() bool { return len(m.Requests("not the whole of the last prompt")) == 2 })
 }

@@ -50,6 +50,15 @@ func TestScreens(t *testing.T) {
 		b.SQL(`UPDATE unit SET since = since - 60000`)
 		b.Unit("w").Want(t, "state=busy")
 		record(w.pane, "busy")
+		// Nor with a draft, or in a narrow pane.
+		b.Run("tmux", "send-keys", "-t", w.pane, "-l", "also")
+		b.Sees(w.pane, "also")
+		for _, width := range []string{"30", "160"} {
+			b.Run("tmux", "resize-window", "-t", w.pane, "-x", width)
+			time.Sleep(time.Second)
+			b.Unit("w").Want(t, "state=busy")
+		}
+		b.Run("tmux", "send-keys", "-t", w.pane, "C-u")
 		close(release)
 		b.Becomes("w", "blocked")
 		record(w.pane, "permission")

@@ -5,6 +5,7 @@ package agents
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/parley/parley/internal/rig"
 )
@@ -43,7 +44,9 @@ func TestWaking(t *testing.T) {
 			{"dialog", worker.dialog},
 			{"draft", worker.draft},
 			{"copy mode", worker.copyMode},
+			{"narrow", worker.narrow},
 			{"resume", worker.resume},
+			{"compact", worker.compact},
 			{"clear", worker.clear},
 			{"close", worker.close},
 		} {
@@ -61,6 +64,28 @@ func (w worker) idle(t *testing.T) {
 		rig.Contains(t, w.model.Hears(t, numbered("idle", i)).New, "You have new mail")
 		w.Becomes("w", "idle")
 	}
+}
+
+func (w worker) narrow(t *testing.T) {
+	w.Run("tmux", "resize-window", "-t", w.pane, "-x", "59")
+	time.Sleep(time.Second) // for it to draw again
+	w.send("in a split").Want(t, "rung=true")
+	w.Becomes("w", "idle")
+	w.Run("tmux", "resize-window", "-t", w.pane, "-x", "160")
+}
+
+func (w worker) compact(t *testing.T) {
+	if w.name == "gemini" { // It has no hook that tells.
+		return
+	}
+	told := len(w.model.Requests("Your handle is w"))
+	typeInto(w.Box, w.pane, "/compact")
+	time.Sleep(3 * time.Second)
+	w.Becomes("w", "idle")
+	w.send("after the summary")
+	rig.Eventually(t, "it is told who it is", func() bool { return len(w.model.Requests("Your handle is w")) > told })
+	w.model.Hears(t, "after the summary")
+	w.Becomes("w", "idle")
 }
 
 func (w worker) busy(t *testing.T) {
@@ -207,5 +232,23 @@ func TestTrustDialogIsNeverAnswered(t *testing.T) {
 		worker{b, m, name, spawned.Text("pane")}.held(t, "trust")
 		rig.Contains(t, strings.ToLower(b.Run("parley", "unit", "read", "w")), "trust")
 		rig.Contains(t, b.Run("parley", "mail", "inbox"), "w is blocked")
+	})
+}
+
+func TestAnInterruptedTurnStrandsNoMail(t *testing.T) {
+	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+		never := make(chan struct{})
+		m.On(name, "think long", rig.Step{Say: "done", Until: never})
+		pane := b.Init().Pane(map[string][]string{
+			"claude": {"claude", "think long"}, "codex": {"codex", "--no-daemon", "think long"}, "gemini": {"gemini", "-i", "think long"},
+			"opencode": {"opencode", "--prompt", "think long"}, "copilot": {"copilot", "-i", "think long"},
+		}[name]...)
+		m.Hears(t, "think long")
+		b.Parley("mail", "send", "--to", "app-"+name+"-1", "--body", "meanwhile").Want(t, "deliveries.0.status=queued")
+		for range map[bool]int{true: 2, false: 1}[name == "opencode" || name == "copilot"] { // They ask for a second.
+			b.Run("sh", "-c", "sleep 0.2; tmux send-keys -t $0 Escape", pane)
+		}
+		b.Run("sh", "-c", "sleep 1; tmux send-keys -t $0 C-u", pane) // Some give the prompt back as a draft.
+		m.Hears(t, "meanwhile")
 	})
 }

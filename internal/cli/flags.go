@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"strconv"
 	"strings"
@@ -45,7 +46,10 @@ func (d *durationValue) Set(s string) error {
 	parsed, err := time.ParseDuration(s)
 	if inDays {
 		parsed, err = time.ParseDuration(days + "h")
-		parsed = min(parsed, 1<<58) * 24
+		if parsed > math.MaxInt64/24 {
+			return errors.New("that is over the limit of 292 years")
+		}
+		parsed *= 24
 	}
 	if *d = durationValue(parsed); err != nil || parsed < 0 {
 		return errors.New("write a duration as 90s, 5m or 7d")

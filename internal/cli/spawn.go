@@ -238,6 +238,7 @@ func (a *app) watchCommand() *cobra.Command {
 It is optional on one machine. It also runs notify, and notices units that have died.`, "parley watch", cobra.NoArgs)
 	once := cmd.Flags().Bool("once", false, "do what is due now, and exit")
 	name := cmd.Flags().String("for", "", "exit when this `unit` does")
+	untilRung := cmd.Flags().Bool("until-rung", false, "with --for, exit once that unit has no doorbell waiting")
 	return a.connected(cmd, func([]string) error {
 		last := map[string]wake.Outcome{}
 		report := func(o wake.Outcome) {
@@ -256,6 +257,6 @@ It is optional on one machine. It also runs notify, and notices units that have 
 				return err
 			}
 		}
-		return a.untilInterrupted(func() error { return a.waker.Watch(a.ctx, only.ID, report) })
+		return a.untilInterrupted(func() error { return a.waker.Watch(a.ctx, wake.Charge{ID: only.ID, UntilRung: *untilRung}, report) })
 	})
 }

@@ -87,6 +87,9 @@ func (k Desk) Answer(ctx context.Context, id mail.ID, approve bool, g Grant) (Re
 // decide stores the decision that draft gives, with the mail that tells of it,
 // and then rings.
 func (k Desk) decide(ctx context.Context, draft func(*hub.Tx) (Decision, unit.Unit, string, error)) (r Result, err error) {
+	if err := k.disown(ctx); err != nil {
+		return Result{}, err
+	}
 	var told []mail.Sent
 	err = k.Hub.Write(ctx, func(tx *hub.Tx) error {
 		d, holder, thread, err := draft(tx)

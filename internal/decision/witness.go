@@ -1,6 +1,7 @@
 package decision
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/harness"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/proc"
 	"github.com/parley/parley/internal/text"
@@ -20,19 +22,35 @@ import (
 // Two harnesses hand a hook's veto back as if it had been typed.
 const placedWithin = time.Second
 
-// Witness keeps the hash of a prompt that a person typed into an attended root.
-// It is called before the prompt changes the unit's state. The caller saves u.
-func Witness(u *unit.Unit, prompt string, now hub.Time) {
-	prompt = strings.TrimSpace(prompt)
+// Witness keeps the hash of a prompt that a person typed into an attended root, and
+// where its harness has a record of it. It is called before the prompt changes the
+// unit's state. The caller saves u.
+func Witness(u *unit.Unit, call harness.Call, now hub.Time) {
+	prompt := strings.TrimSpace(call.Text)
 	// A harness wraps the turns that it or another session places in a tag.
-	if !u.IsRoot() || !u.Attended || strings.Contains(prompt, wake.Mark) || strings.HasPrefix(prompt, "<") {
-		return
+	tagged, marked := strings.HasPrefix(prompt, "<"), strings.Contains(prompt, wake.Mark)
+	switch {
+	case !u.IsRoot() || !u.Attended, tagged && strings.HasSuffix(prompt, ">"), wake.IsOwn(prompt):
+	// A person may have had a hand in it, so the one before is no longer their last.
+	case tagged, marked, u.Reported == unit.Idle && u.Heard != "" && now.Sub(u.Since) < placedWithin:
+		u.Heard = used
+	default:
+		u.Heard = strings.TrimSpace(hash(prompt) + " " + call.Record)
 	}
-	if u.Reported == unit.Idle && u.Heard != "" && now.Sub(u.Since) < placedWithin {
-		u.Heard = used // A person may have queued it, so the one before is no longer their last.
-		return
+}
+
+// disown voids the caller's witnessed words if its harness says that they were not typed.
+// That takes time, and so comes before the transaction that uses them.
+func (k Desk) disown(ctx context.Context) error {
+	_, record, _ := strings.Cut(k.Caller.Self.Heard, " ")
+	h, _ := harness.Find(k.Config, k.Caller.Self.Harness)
+	if record == "" || h.Hooks.Placed == nil || !h.Hooks.Placed(record) {
+		return nil
 	}
-	u.Heard = hash(prompt)
+	return k.Hub.Write(ctx, func(tx *hub.Tx) error {
+		_, err := unit.Update(tx, k.Caller.Self.ID, func(u *unit.Unit) { u.Heard = used })
+		return err
+	})
 }
 
 // used stands for a prompt that can back no decision.
@@ -61,7 +79,7 @@ func authorise(tx *hub.Tx, c unit.Caller, words string, names ...string) (place 
 		return "", refuse("only a person decides, at a terminal or in their own session, and %s is neither", c.Name())
 	case strings.TrimSpace(words) == "":
 		return "", fault.New(fault.Usage, "a session must give the person's words").WithHint("give their whole last prompt, unchanged, with --words-file")
-	case self.Heard != hash(words):
+	case !strings.HasPrefix(self.Heard, hash(words)):
 		return "", refuse("the words are not the whole of the last prompt that a person typed here, or have backed a decision already")
 	}
 	for _, name := range names {

@@ -1,12 +1,17 @@
 package harness
 
 import (
+	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/parley/parley/internal/screen"
 	"github.com/parley/parley/internal/text"
@@ -27,7 +32,7 @@ func claude() Harness {
 	return Harness{
 		Name: "claude", Title: "Claude Code", Program: "claude",
 		Install: "npm install -g @anthropic-ai/claude-code", Author: "Claude Code <noreply@anthropic.com>",
-		Hooks: Hooks{Events: events, Parse: parseClaudeHook, Say: addContext},
+		Hooks: Hooks{Events: events, Parse: parseClaudeHook, Say: addContext, Placed: placedInClaude},
 		TUI: TUI{
 			Start: func(l Launch) []string {
 				return slices.Concat([]string{"claude"}, option("--resume=", l.Resume), option("--model", l.Model), option("--effort", l.Effort),
@@ -49,11 +54,37 @@ func parseClaudeHook(event Event, data []byte) (Call, error) {
 	call, p, err := parsePayload(event, data)
 	call.Attended = os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0"
 	call.Channel = os.Getenv("CLAUDE_CODE_MESSAGING_SOCKET")
+	if event.Moment == Prompt && p.PromptID != "" {
+		call.Record = p.PromptID + " " + p.Transcript
+	}
+	if strings.Contains(p.Prompt, "<pasted_content") {
+		call.Text = regexp.MustCompile(`</?pasted_content[^>]*>`).ReplaceAllString(call.Text, "")
+	}
 	// Cursor also runs the hooks in Claude Code's settings.
 	if p.Cursor != "" || event.Name == "Notification" && p.Notification != "idle_prompt" {
 		call.Moment = Ignored
 	}
 	return call, err
+}
+
+// placedInClaude looks in the transcript, because to a hook a prompt that the model has
+// scheduled for itself is like any other. The row is written a moment after the hook.
+func placedInClaude(record string) bool {
+	id, path, _ := strings.Cut(record, " ")
+	for range 20 {
+		transcript, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return true
+		}
+		for line := range bytes.Lines(transcript) {
+			var row struct{ PromptID, TurnOrigin string }
+			if bytes.Contains(line, []byte(id)) && json.Unmarshal(line, &row) == nil && row.PromptID == id && row.TurnOrigin != "" {
+				return row.TurnOrigin != "human"
+			}
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	return false
 }
 
 // claudeServer lets a session that may have no shell still read its mail and report.
@@ -77,7 +108,10 @@ func readClaude(s screen.Screen) Sight {
 	if !ok {
 		return dialog(s, "Do you want to", "Trust this folder?", "Select login method", "enter to confirm", "esc to cancel")
 	}
-	return box.sight(screen.Has(box.below, "esc to interrupt"), !hasTurn(box.above, "❯"))
+	// While there is a draft the footer says nothing, and only the spinner is left.
+	last := screen.Last(box.above, func(text string) bool { return text != "" && text[0] != ' ' })
+	spinning := last >= 0 && regexp.MustCompile(`^[·✢✳✶✻✽*] [^·]*…`).MatchString(box.above[last].Text)
+	return box.sight(spinning || screen.Has(box.below, "esc to interrupt"), !hasTurn(box.above, "❯"))
 }
 
 func setUpClaude(site Site, events []Event) Plan {

@@ -16,6 +16,7 @@ func copilot() Harness {
 		{"postToolUse", Tool},
 		{"notification", Blocked},
 		{"agentStop", Stop},
+		{"preCompact", Start},
 	}
 	say := func(_ Event, text string) any { return object{"additionalContext": text} }
 	return Harness{
@@ -37,6 +38,9 @@ func parseCopilotHook(event Event, data []byte) (Call, error) {
 	// A process shows one session at a time, so another id in it is a reset.
 	call := Call{Moment: event.Moment, Cause: Reset, Session: p.SessionID, Dir: p.Cwd, Text: p.Prompt + p.Message}
 	call.Attended = atTerminal() && !startedWith("-p", "--prompt")
+	if event.Moment == Start {
+		call.Cause = Compact
+	}
 	if event.Moment == Blocked && p.Notification != "permission_prompt" {
 		call.Moment = Ignored
 	}

@@ -55,7 +55,7 @@ func readGemini(s screen.Screen) Sight {
 		return strings.HasPrefix(row.Text, " >") || strings.HasPrefix(row.Text, " *")
 	})
 	working := strings.Contains(s.Title, "Working")
-	if top < 0 || first < 0 || first > 3 || screen.Has(rows, "╭", "╰") || !working && !strings.Contains(s.Title, "Ready") {
+	if top < 0 || first < 0 || first > 5 || screen.Has(rows, "╭", "╰") || !working && !strings.Contains(s.Title, "Ready") {
 		return dialog(s, "Allow execution of", "Apply this change?", "Do you trust the files", "How would you like to authenticate", "● 1.")
 	}
 	end := first + 1

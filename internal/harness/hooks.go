@@ -14,6 +14,9 @@ type Hooks struct {
 	// Say is what a hook prints to put text before the model, as a value to
 	// encode as JSON. At a Stop it also makes the turn go on.
 	Say func(event Event, text string) any
+	// Placed, if set, reports whether the harness's own record of a prompt, which
+	// Call.Record leads to, says that no person typed it.
+	Placed func(record string) bool
 	// Lazy is set when no hook tells of a new context until its first prompt.
 	Lazy bool
 }
@@ -61,6 +64,8 @@ type Call struct {
 	// Text is the prompt at Prompt, what the dialog asks at Blocked, and the
 	// model's last message at Stop and Idle.
 	Text string
+	// Record says where the harness notes who gave the prompt.
+	Record string
 	// Attended is set when a person can type into the session.
 	Attended bool
 	// Subagent is set when the hook fired for one of the session's subagents,
@@ -82,6 +87,8 @@ type payload struct {
 	Source       string `json:"source"`
 	Reason       string `json:"reason"`
 	Prompt       string `json:"prompt"`
+	PromptID     string `json:"prompt_id"`
+	Transcript   string `json:"transcript_path"`
 	LastMessage  string `json:"last_assistant_message"`
 	Response     string `json:"prompt_response"`
 	Tool         string `json:"tool_name"`

@@ -90,7 +90,7 @@ func readOpenCode(s screen.Screen) Sight {
 	if fresh {
 		box.input = ""
 	}
-	return box.sight(screen.Has(s.Lines[bottom:], "esc interrupt", "esc again"), fresh)
+	return box.sight(screen.Has(s.Lines[bottom:], "esc interrupt", "esc again", "■", "⬝"), fresh)
 }
 
 func opencodeHome() string { return filepath.Join(config.XDGConfigHome(), "opencode") }

@@ -100,7 +100,7 @@ func (f *firing) step(tx *hub.Tx, u *unit.Unit) (err error) {
 	var orders []wake.Order
 	switch f.Moment {
 	case harness.Prompt, harness.Mute:
-		decision.Witness(u, f.Text, tx.Now)
+		decision.Witness(u, f.Call, tx.Now)
 		if orders, err = wake.Receive(tx, *u, f.Text); err != nil {
 			return err
 		}

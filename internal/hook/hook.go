@@ -72,7 +72,8 @@ func Parse(h harness.Harness, event harness.Event, input io.Reader) (harness.Cal
 	if err == nil && call.Session == "" {
 		err = errors.New("it names no session")
 	}
-	err = cmp.Or(err, text.Check("its session id", call.Session, 200), text.Check("its directory", call.Dir, 4096), text.Check("its channel", call.Channel, 4096))
+	err = cmp.Or(err, text.Check("its session id", call.Session, 200), text.Check("its directory", call.Dir, 4096), text.Check("its channel", call.Channel, 4096),
+		text.Check("its transcript", call.Record, 4096))
 	if err != nil {
 		return harness.Call{}, fmt.Errorf("cannot use the hook's input: %w", err)
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/parley/parley/internal/decision"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/mail"
@@ -36,6 +37,11 @@ func Run(ctx context.Context, h *hub.Hub, c unit.Caller, handle string, argv []s
 		if u, err = unit.BeginRun(tx, c, handle); err != nil {
 			return err
 		}
+		if held, err := decision.Held(tx, u.ID); err != nil {
+			return err
+		} else if held > 0 && !c.IsShell() && c.Self.ID != u.ID {
+			return fault.New(fault.Refused, "%s holds a decision, which is not %s's to spend", u.Handle, c.Name()).WithHint("its scheduler or a person runs it")
+		}
 		news, err = mail.NewsFor(tx, mail.RunLog, u, maxShown)
 		return cmp.Or(err, news.MarkShown(tx))
 	})
@@ -55,7 +61,9 @@ func Run(ctx context.Context, h *hub.Hub, c unit.Caller, handle string, argv []s
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
-	if err := cmd.Start(); err != nil {
+	if err := cmd.Start(); errors.Is(err, syscall.ENOEXEC) {
+		return 0, fault.New(fault.Usage, "%s is not a program", argv[0]).WithHint("begin a script with a line such as #!/bin/sh")
+	} else if err != nil {
 		return 0, err
 	}
 	go func() {

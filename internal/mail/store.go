@@ -87,7 +87,7 @@ func (s Sent) deliver(tx *hub.Tx, from, to unit.Unit) error {
 		return nil
 	}
 	// Stored with the message, the doorbell survives a sender that cannot ring it.
-	return tx.Exec(`UPDATE unit SET due = $1 WHERE id IN ($2, $3) AND id <> $4 AND tenure = 'held'`, tx.Now, to.ID, to.Claimant, s.Author)
+	return tx.Exec(`UPDATE unit SET due = $1 WHERE id IN ($2, $3) AND id <> $4 AND tenure = 'held' AND due = 0`, tx.Now, to.ID, to.Claimant, s.Author)
 }
 
 // Counts are a mailbox's size.

@@ -32,7 +32,7 @@ func Run(ctx context.Context, w wake.Waker, client mail.Client) error {
 	src := source{ctx, w, client}
 	program := tea.NewProgram(&model{source: src, snap: src.load("")}, tea.WithContext(ctx), tea.WithFPS(frames))
 	// Both end with ctx, and a hub that is out of reach shows in the next load.
-	go func() { _ = w.Watch(ctx, 0, func(wake.Outcome) {}) }()
+	go func() { _ = w.Watch(ctx, wake.Charge{}, func(wake.Outcome) {}) }()
 	go func() {
 		_ = w.Hub.Wait(ctx, func(*hub.Tx) (bool, error) {
 			program.Send(changed{})

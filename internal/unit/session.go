@@ -57,6 +57,9 @@ func Arrive(tx *hub.Tx, a Arrival) (Unit, error) {
 	if moved || !a.Pane.IsZero() {
 		u.Pane = a.Pane
 	}
+	if u.Session != a.Session {
+		u.Heard = "" // It was said in another conversation.
+	}
 	u.Harness, u.Session, u.Process, u.Attended, u.Channel = a.Harness, a.Session, a.Process, a.Attended, a.Channel
 	u.Hooked = true
 	switch {

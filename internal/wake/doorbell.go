@@ -70,6 +70,11 @@ func (w Waker) announce(ctx context.Context, sent mail.Sent, to unit.Unit) Outco
 		err = nil
 	}
 	o := outcome(to, err)
+	// A turn that a person interrupts ends with no hook. A child has its own watcher, and
+	// earlier mail has started one.
+	if (o.Status == Queued || o.Status == Deferred) && rung.Parent == 0 && (rung.Due == 0 || rung.Due == sent.SentAt) && w.target(rung).hasScreen() {
+		_ = w.Background("--for", rung.ID.String(), "--until-rung") // Its next hook will do otherwise.
+	}
 	switch {
 	case unnotified != nil:
 		o.Warning = unnotified.Error()

@@ -182,6 +182,12 @@ func RungSince(tx *hub.Tx, id unit.ID, t hub.Time) (bool, error) {
 	return hub.Value[bool](tx.Row(`SELECT EXISTS (SELECT 1 FROM ring WHERE unit = $1 AND made > $2)`, id, t))
 }
 
+// IsOwn reports whether a prompt is all parley's: one of its lines with nothing typed
+// after the id, or a hook's words handed back.
+func IsOwn(prompt string) bool {
+	return strings.HasPrefix(prompt, Mark) && !regexp.MustCompile(`\A[^\n]*\(id [a-z2-7]{10}\)\s*\S`).MatchString(prompt)
+}
+
 // Order is a nudge whose words a hook has to say.
 type Order struct{ From, Words string }
 

@@ -120,13 +120,12 @@ func (w Waker) correct(ctx context.Context, t *target, seen unit.State, dialog s
 	return err
 }
 
-// awaitIdle returns nil once a line may be sent to the unit by some route, with
+// awaitIdle returns nil once a line may be posted to the unit or else typed, with
 // what its screen shows if that can be read.
-func (w Waker) awaitIdle(ctx context.Context, t *target) (harness.Sight, error) {
+func (w Waker) awaitIdle(ctx context.Context, t *target, posts bool) (harness.Sight, error) {
 	if _, err := t.running(); err != nil {
 		return harness.Sight{}, err
 	}
-	posts := !t.post("").IsZero()
 	sight, err := w.observe(ctx, t)
 	if !posts && t.Hooked && t.Reported == unit.Idle {
 		// The hook that ends a turn runs before the screen shows that it has ended.

@@ -93,12 +93,14 @@ func (w Waker) deliver(ctx context.Context, u unit.Unit, r ring) (err error) {
 		return err
 	}
 	defer func() { r.end(context.WithoutCancel(ctx), w.Hub, err) }()
-	sight, err := w.awaitIdle(ctx, &t)
+	post := t.post(r.line())
+	posts := !post.IsZero() && r.kind != reset
+	sight, err := w.awaitIdle(ctx, &t, posts)
 	if err != nil {
 		return err
 	}
 	// A harness that is slow to name a new session would post to the old one.
-	if post := t.post(r.line()); !post.IsZero() && r.kind != reset && (!t.harness.Hooks.Lazy || !sight.Fresh) {
+	if posts && (!t.harness.Hooks.Lazy || !sight.Fresh) {
 		// What the session holds or refuses here is not typed in instead.
 		if err := send(ctx, post); err != nil {
 			return err

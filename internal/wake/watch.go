@@ -67,17 +67,23 @@ func (w Waker) Sweep(ctx context.Context, report func(Outcome)) error {
 	return err
 }
 
-// Watch sweeps whenever there is something to do, until ctx ends. With only set,
-// it also keeps an eye on that unit's screen, and ends when the unit does.
-func (w Waker) Watch(ctx context.Context, only unit.ID, report func(Outcome)) error {
+// Charge is a unit whose screen a watcher also keeps an eye on, and with which it ends.
+type Charge struct {
+	ID        unit.ID
+	UntilRung bool // It ends sooner, once the unit has no doorbell waiting.
+}
+
+// Watch sweeps whenever there is something to do, until ctx ends.
+func (w Waker) Watch(ctx context.Context, only Charge, report func(Outcome)) error {
 	var watched unit.Unit
 	for incarnation := 0; ; incarnation = watched.Incarnation {
 		if err := w.Sweep(ctx, report); err != nil && !fault.Is(err, fault.Unconfirmed) {
 			return err
 		}
-		if only != 0 {
+		if only.ID != 0 {
 			var err error
-			if watched, err = w.get(ctx, only); err == nil && (!watched.Live() || incarnation != 0 && incarnation != watched.Incarnation) {
+			watched, err = w.get(ctx, only.ID)
+			if err == nil && (!watched.Live() || incarnation != 0 && incarnation != watched.Incarnation || only.UntilRung && watched.Due == 0) {
 				return w.Sweep(ctx, report)
 			}
 			w.Observe(ctx, []unit.Unit{watched})
