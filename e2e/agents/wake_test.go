@@ -67,11 +67,15 @@ func (w worker) idle(t *testing.T) {
 }
 
 func (w worker) narrow(t *testing.T) {
-	w.Run("tmux", "resize-window", "-t", w.pane, "-x", "59")
-	time.Sleep(time.Second) // for it to draw again
+	resize := func(width string) {
+		time.Sleep(500 * time.Millisecond) // Gemini CLI stops drawing if it is resized as a turn ends.
+		w.Run("tmux", "resize-window", "-t", w.pane, "-x", width)
+		time.Sleep(time.Second)
+	}
+	resize("59")
 	w.send("in a split").Want(t, "rung=true")
 	w.Becomes("w", "idle")
-	w.Run("tmux", "resize-window", "-t", w.pane, "-x", "160")
+	resize("160")
 }
 
 func (w worker) compact(t *testing.T) {
