@@ -29,8 +29,8 @@ func gemini() Harness {
 			Start: func(l Launch) []string {
 				return slices.Concat([]string{"gemini"}, option("-m", l.Model), l.Args, l.resumeOrPrompt("--resume=", "-i"))
 			},
-			// It takes an Enter that comes sooner for part of the paste.
-			Read: readGemini, Gap: 30 * time.Millisecond, Reset: "/clear",
+			// It takes an Enter within 40 ms for part of the paste.
+			Read: readGemini, Gap: 45 * time.Millisecond, Reset: "/clear",
 		},
 		Headless: Headless{Plan: planGeminiJob, Read: readGeminiLine, Mentions: true},
 		Setup:    func(site Site) Plan { return setUpGemini(site, events) },
