@@ -138,7 +138,8 @@ func (a *app) resumeCommand() *cobra.Command {
 func (a *app) closeCommand() *cobra.Command {
 	cmd := leaf("close UNIT", `End a unit, and remove its pane and its worktree
 
-It refuses, with exit 5, to drop work that exists nowhere else. A branch that is not merged is kept.`, "parley unit close fixer", cobra.ExactArgs(1))
+It refuses, with exit 5, to drop work that exists nowhere else. A branch that is not merged is kept.
+A person may also close an owner that has no unread mail.`, "parley unit close fixer", cobra.ExactArgs(1))
 	var how spawn.Closing
 	cmd.Flags().BoolVar(&how.Force, "force", false, "save unsaved work to a ref, then remove the worktree")
 	cmd.Flags().BoolVar(&how.KeepWorktree, "keep-worktree", false, "leave the worktree as it is")

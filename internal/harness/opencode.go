@@ -116,16 +116,14 @@ func setUpOpenCode(site Site) Plan {
 func planOpenCodeJob(job Job) (Command, error) {
 	// An agent's own permissions outrank the user's, and its plan agent may use
 	// the shell, so the job gets an agent of its own. The last rule that matches wins.
-	agent := object{"mode": "primary"}
-	if !job.Write {
-		agent["permission"] = json.RawMessage(`{"*":"deny","read":{"*":"allow","*.env":"deny","*.env.*":"deny"},"grep":"allow","glob":"allow","list":"allow"}`)
-	}
+	var rules any = json.RawMessage(`{"*":"deny","read":{"*":"allow","*.env":"deny","*.env.*":"deny"},"grep":"allow","glob":"allow","list":"allow"}`)
 	if job.Write {
-		rules, err := openCodeDenials(job.Dir)
-		if agent["permission"] = rules; err != nil {
+		var err error
+		if rules, err = openCodeDenials(job.Dir); err != nil {
 			return Command{}, err
 		}
 	}
+	agent := object{"mode": "primary", "permission": rules}
 	servers := object{}
 	paths := []string{os.Getenv("OPENCODE_CONFIG"), filepath.Join(opencodeHome(), "config.json")}
 	for _, dir := range []string{opencodeHome(), homeOf("OPENCODE_CONFIG_DIR", ".opencode")} {
