@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/git"
 	"github.com/parley/parley/internal/proc"
 	"github.com/parley/parley/internal/spar"
 	"github.com/parley/parley/internal/text"
@@ -117,7 +118,7 @@ func (b *build) run(ctx context.Context, command string) (unmet, err error) {
 	}
 	defer os.RemoveAll(c.to)
 	itself, _ := filepath.Rel(c.from, c.to) // The temporary directory may be an ignored one.
-	c.leftOut[itself], c.leftOut[".parley/worktrees"] = true, true
+	c.leftOut[itself], c.leftOut[git.WorktreesDir] = true, true
 	if err := cmp.Or(c.fill(ctx, b.repo, ""), os.MkdirAll(filepath.Join(c.to, b.prefix), 0o777)); err != nil {
 		return nil, err
 	}

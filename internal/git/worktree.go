@@ -19,6 +19,9 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
+// WorktreesDir holds the units' worktrees, from the root of the main checkout.
+const WorktreesDir = ".parley/worktrees"
+
 // includeFile lists, as .gitignore does, the ignored files that a new worktree
 // gets a copy of.
 const includeFile = ".worktreeinclude"
@@ -75,7 +78,7 @@ func (r Repo) AddWorktree(ctx context.Context, name, base string) (w Worktree, e
 	if filepath.Base(r.Common) == ".git" {
 		home = filepath.Dir(r.Common) // and not inside another unit's worktree
 	}
-	home = filepath.Join(home, ".parley", "worktrees")
+	home = filepath.Join(home, WorktreesDir)
 	unlock, err := r.lockWorktrees()
 	if err != nil {
 		return w, err
@@ -129,7 +132,7 @@ func (w Worktree) included(ctx context.Context, root string) ([]string, error) {
 		}
 	}
 	repo := Repo{Root: root}
-	named, err := repo.List(ctx, append(args, "--", ":!.parley/worktrees")...)
+	named, err := repo.List(ctx, append(args, "--", ":!"+WorktreesDir)...)
 	if err != nil || len(named) == 0 {
 		return nil, err
 	}

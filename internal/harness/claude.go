@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/parley/parley/internal/screen"
@@ -103,6 +104,9 @@ func restrictClaude(allowed, denied []string) []string {
 	return append([]string{"--agents", text.JSON(object{"parley-role": agent}), "--agent", "parley-role"}, claudeServer...)
 }
 
+// claudeSpinner is compiled once, as a screen is read many times a second, and not at start-up.
+var claudeSpinner = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[·✢✳✶✻✽*] [^·]*…`) })
+
 func readClaude(s screen.Screen) Sight {
 	box, ok := ruledBox(s, "❯")
 	if !ok {
@@ -110,7 +114,7 @@ func readClaude(s screen.Screen) Sight {
 	}
 	// While there is a draft the footer says nothing, and only the spinner is left.
 	last := screen.Last(box.above, func(text string) bool { return text != "" && text[0] != ' ' })
-	spinning := last >= 0 && regexp.MustCompile(`^[·✢✳✶✻✽*] [^·]*…`).MatchString(box.above[last].Text)
+	spinning := last >= 0 && claudeSpinner().MatchString(box.above[last].Text)
 	return box.sight(spinning || screen.Has(box.below, "esc to interrupt"), !hasTurn(box.above, "❯"))
 }
 

@@ -140,7 +140,7 @@ func planGeminiJob(job Job) (Command, error) {
 		c.Links[".gemini/"+name] = filepath.Join(geminiHome(), name)
 	}
 	if !job.Write {
-		return c, confineGemini(&c, job)
+		return confineGemini(c, job)
 	}
 	c.Argv = append(c.Argv, "--approval-mode", "auto_edit")
 	c.Links[".gemini/policies"] = filepath.Join(geminiHome(), "policies")
@@ -152,14 +152,17 @@ func planGeminiJob(job Job) (Command, error) {
 
 // hasGeminiSettings reports whether a project at or above dir has any.
 func hasGeminiSettings(dir string) bool {
-	_, absent := os.Lstat(filepath.Join(dir, ".gemini"))
-	return absent == nil && filepath.Join(dir, ".gemini") != geminiHome() || dir != filepath.Dir(dir) && hasGeminiSettings(filepath.Dir(dir))
+	settings := filepath.Join(dir, ".gemini")
+	if _, absent := os.Lstat(settings); absent == nil && settings != geminiHome() {
+		return true
+	}
+	return dir != filepath.Dir(dir) && hasGeminiSettings(filepath.Dir(dir))
 }
 
 // confineGemini makes a job read-only. Started in the project it would take hooks from
 // there, so it starts among links to the rest of the project. A relative path can pass
 // through a link to a directory, but Gemini CLI will not read a link to a file.
-func confineGemini(c *Command, job Job) error {
+func confineGemini(c Command, job Job) (Command, error) {
 	c.Dir = filepath.Join(job.Scratch, "start")
 	c.Argv = append(c.Argv, "--skip-trust", "--include-directories", job.Dir, "--policy", filepath.Join(job.Scratch, "read-only.toml"))
 	c.Files = append(c.Files, File{"read-only.toml", geminiReadOnly},
@@ -170,7 +173,7 @@ func confineGemini(c *Command, job Job) error {
 			c.Links["start/"+entry.Name()] = filepath.Join(job.Dir, entry.Name())
 		}
 	}
-	return err
+	return c, err
 }
 
 func readGeminiLine(line []byte, a *Answer) bool {

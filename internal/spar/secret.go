@@ -10,10 +10,16 @@ import (
 // Parts of names, without their dots. A word counts only in a file of data, so that
 // secret.go and key.test.ts stay in.
 var (
-	keyExtensions = strings.Fields("env pem key p8 p12 pfx ppk jks keystore kdbx tfvars netrc npmrc pypirc pgpass htpasswd git-credentials")
-	keyWords      = strings.Fields("secret secrets credentials kubeconfig")
-	keyPrefixes   = strings.Fields("id_rsa id_dsa id_ecdsa id_ed25519")
-	dataFormats   = strings.Fields("json yaml yml toml ini cfg conf txt xml properties bak backup old orig local dev prod production staging")
+	keyExtensions = []string{
+		"env", "pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "kdbx", "tfvars",
+		"netrc", "npmrc", "pypirc", "pgpass", "htpasswd", "git-credentials",
+	}
+	keyWords    = []string{"secret", "secrets", "credentials", "kubeconfig"}
+	keyPrefixes = []string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}
+	dataFormats = []string{
+		"json", "yaml", "yml", "toml", "ini", "cfg", "conf", "txt", "xml", "properties",
+		"bak", "backup", "old", "orig", "local", "dev", "prod", "production", "staging",
+	}
 )
 
 // isSecret reports whether a file's name suggests that it holds a key.

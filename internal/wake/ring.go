@@ -82,6 +82,9 @@ func (r ring) fits() bool {
 	return frame+utf8.RuneCountInString(r.caller+r.words) <= maxLine && text.Line(r.words, maxLine) == r.words && !strings.Contains(r.words, "@")
 }
 
+// idPattern finds the token at the end of a line.
+const idPattern = `\(id ([a-z2-7]{10})\)`
+
 func newToken() string { return strings.ToLower(rand.Text()[:10]) }
 
 func (r ring) insert(tx *hub.Tx, ended hub.Time) error {
@@ -185,7 +188,7 @@ func RungSince(tx *hub.Tx, id unit.ID, t hub.Time) (bool, error) {
 // IsOwn reports whether a prompt is all parley's: one of its lines with nothing typed
 // after the id, or a hook's words handed back.
 func IsOwn(prompt string) bool {
-	return strings.HasPrefix(prompt, Mark) && !regexp.MustCompile(`\A[^\n]*\(id [a-z2-7]{10}\)\s*\S`).MatchString(prompt)
+	return strings.HasPrefix(prompt, Mark) && !regexp.MustCompile(`\A[^\n]*`+idPattern+`\s*\S`).MatchString(prompt)
 }
 
 // Order is a nudge whose words a hook has to say.
@@ -197,7 +200,7 @@ func Receive(tx *hub.Tx, u unit.Unit, prompt string) (orders []Order, err error)
 	if !strings.Contains(prompt, Mark) {
 		return nil, nil
 	}
-	for _, found := range regexp.MustCompile(`\(id ([a-z2-7]{10})\)`).FindAllStringSubmatch(prompt, 16) {
+	for _, found := range regexp.MustCompile(idPattern).FindAllStringSubmatch(prompt, 16) {
 		r := ring{unit: u.ID, token: found[1]}
 		ok, err := hub.Found(tx.Row(`SELECT kind, caller, words FROM ring WHERE unit = $1 AND token = $2 AND taken = 0`,
 			r.unit, r.token).Scan(&r.kind, &r.caller, &r.words))
