@@ -118,7 +118,7 @@ func Remains(ctx context.Context, h *hub.Hub, dir string) ([]string, error) {
 		if !u.Worktree.IsZero() {
 			remains = append(remains, "the worktree "+u.Worktree.Path)
 		}
-		checkout, _, _ := strings.Cut(u.Dir, "/.parley/worktrees/")
+		checkout, _, _ := strings.Cut(u.Dir, "/"+git.WorktreesDir+"/")
 		checkouts = append(checkouts, checkout)
 	}
 	slices.Sort(checkouts)
