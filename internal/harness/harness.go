@@ -2,7 +2,8 @@
 // its hooks and its screen, start it and set it up. A harness returns plans and
 // reads what it is given; other packages carry the plans out.
 //
-// Each harness is one file. Start with claude.go.
+// NAME.go describes a harness and reads its hooks. Beside it are NAME_screen.go,
+// NAME_headless.go and NAME_setup.go. Start with claude.go.
 package harness
 
 import (
@@ -23,6 +24,10 @@ type Harness struct {
 	Install string // how to get it
 	// Author is how a commit's trailer names it.
 	Author string
+	// Tested is the range of its versions that parley's tests run.
+	Tested Versions
+	// AccountVariables choose the directory that holds its login, settings and sessions.
+	AccountVariables []string
 
 	Hooks    Hooks
 	TUI      TUI
@@ -33,6 +38,9 @@ type Harness struct {
 	// Setup plans what init installs.
 	Setup func(Site) Plan
 }
+
+// Versions is a range of releases, with both ends included.
+type Versions struct{ Oldest, Newest string }
 
 // Builtin lists the harnesses that need no configuration.
 func Builtin() []Harness {

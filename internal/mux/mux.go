@@ -6,7 +6,6 @@
 package mux
 
 import (
-	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -54,12 +53,6 @@ type multiplexer interface {
 	enter(ctx context.Context, p Pane) error
 	focus(ctx context.Context, p Pane) error
 	close(ctx context.Context, p Pane) error
-}
-
-// Here is the pane that this process runs in, as its environment tells it. If
-// it names two, tmux is taken to be the inner.
-func Here() Pane {
-	return cmp.Or(tmux{}.here(), herdr{}.here())
 }
 
 // do runs one request on the pane's multiplexer.

@@ -1,0 +1,32 @@
+package harness
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+func geminiHome() string { return filepath.Join(homeOf("GEMINI_CLI_HOME", ""), ".gemini") }
+
+func setUpGemini(site Site, events []Event) Plan {
+	extension := filepath.Join(geminiHome(), "extensions", "parley")
+	manifest, hooks := object{"name": "parley", "version": "1.0.0"}, object{}
+	for _, event := range events {
+		hooks[event.Name] = []object{site.hookGroup("gemini", event, 10000)}
+	}
+	policy := fmt.Sprintf("[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = [\"parley %s\"]\ndecision = \"allow\"\npriority = 100\n",
+		strings.Join(Preapproved(), `", "parley `))
+	if site.MCP {
+		manifest["mcpServers"] = object{"parley": site.server()}
+		policy += "\n[[rule]]\nmcpName = \"parley\"\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 100\n"
+	}
+	return Plan{
+		Files: []File{
+			jsonFile(filepath.Join(extension, "gemini-extension.json"), manifest),
+			jsonFile(filepath.Join(extension, "hooks", "hooks.json"), object{"hooks": hooks}),
+			{filepath.Join(geminiHome(), "policies", "parley.toml"), policy},
+		},
+		Skills: filepath.Join(extension, "skills"),
+		Steps:  []string{"restart any session that is running"},
+	}
+}
