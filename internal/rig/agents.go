@@ -3,73 +3,34 @@ package rig
 import (
 	"bufio"
 	"context"
-	"crypto/sha256"
 	_ "embed"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 )
 
-// Agents are the real agent CLIs, at the versions that the lock file pins.
+// Agents are the real agent CLIs.
 var Agents = []string{"claude", "codex", "gemini", "opencode", "copilot"}
-
-var (
-	//go:embed agents/package.json
-	manifest []byte
-	//go:embed agents/package-lock.json
-	lock []byte
-)
-
-// InstallAgents installs them from npm into the user's cache, once, and puts them
-// beside the tools. A box has them only if it asks.
-func InstallAgents(tools string) error {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return err
-	}
-	dir := filepath.Join(cache, "parley", fmt.Sprintf("agents-%.6x", sha256.Sum256(lock)))
-	if _, err := os.Stat(filepath.Join(dir, "installed")); err != nil {
-		err := errors.Join(os.MkdirAll(dir, 0o755),
-			os.WriteFile(filepath.Join(dir, "package.json"), manifest, 0o644), os.WriteFile(filepath.Join(dir, "package-lock.json"), lock, 0o644))
-		npm := exec.Command("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
-		if npm.Dir = dir; err != nil {
-			return err
-		}
-		if out, err := npm.CombinedOutput(); err != nil {
-			return fmt.Errorf("installing the agent CLIs needs Node.js 20 and npm: %w\n%s", err, out)
-		}
-		if err := os.WriteFile(filepath.Join(dir, "installed"), nil, 0o644); err != nil {
-			return err
-		}
-	}
-	// Two of them are put in place by install scripts, which are not run.
-	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-	native := map[string]string{"claude": "@anthropic-ai/claude-code-" + platform + "/claude", "opencode": "opencode-" + platform + "/bin/opencode"}
-	err = os.Mkdir(tools+"-agents", 0o755)
-	for _, name := range Agents {
-		program, ok := native[name]
-		if !ok {
-			program = ".bin/" + name
-		}
-		err = errors.Join(err, os.Symlink(filepath.Join(dir, "node_modules", program), filepath.Join(tools+"-agents", name)))
-	}
-	return err
-}
 
 // WithAgents is the box with these agent CLIs, each logged in to a new scripted
 // model and trusting the workspace.
 func (b *Box) WithAgents(names ...string) (*Box, *Model) {
 	b.T.Helper()
+	return b.WithRelease(Pinned, names...)
+}
+
+// WithRelease is WithAgents for either release.
+func (b *Box) WithRelease(release Release, names ...string) (*Box, *Model) {
+	b.T.Helper()
 	m := NewModel(b.T)
 	for _, name := range names {
-		Must(b.T, os.Symlink(filepath.Join(Tools()+"-agents", name), b.Path("~/../bin/"+name)))
+		Must(b.T, os.Symlink(filepath.Join(release.programs(Tools()), name), b.Path("~/../bin/"+name)))
 		b = b.With(b.configure(name, m.URL+"/"+name)...)
 	}
+	b.Attach()
 	return b, m
 }
 
@@ -170,4 +131,23 @@ func (b *Box) TrustCodexHooks() {
 	Must(b.T, server.Wait())
 	Contains(b.T, trusted.String(), "trusted_hash")
 	b.Write("~/.codex/config.toml", b.Read("~/.codex/config.toml")+trusted.String())
+}
+
+// Set changes one of the settings in a JSON file, at a path such as ui.theme.
+func (b *Box) Set(file, path string, value any) {
+	b.T.Helper()
+	root, _ := ParseJSON(b.Read(file)).Value.(object)
+	if root == nil {
+		root = object{}
+	}
+	names := strings.Split(path, ".")
+	holder := root
+	for _, name := range names[:len(names)-1] {
+		if holder[name] == nil {
+			holder[name] = object{}
+		}
+		holder = holder[name].(object)
+	}
+	holder[names[len(names)-1]] = value
+	b.Write(file, encode(root))
 }

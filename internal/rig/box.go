@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -28,7 +27,8 @@ type Box struct {
 	Prefix []string
 
 	stdin    string
-	terminal *os.File
+	tty      *os.File
+	terminal Terminal
 }
 
 // NewBox makes an empty one, with its hub in the usual place.
@@ -87,16 +87,6 @@ func (b Box) With(env ...string) *Box {
 // As is the box as a script with this handle.
 func (b *Box) As(handle string) *Box { return b.With("PARLEY_UNIT=" + handle) }
 
-// Person is the box with a terminal on stdin.
-func (b Box) Person() *Box {
-	var err error
-	b.terminal, err = openTerminal()
-	Must(b.T, err)
-	return &b
-}
-
-var openTerminal = sync.OnceValues(func() (*os.File, error) { return os.OpenFile("/dev/ptmx", os.O_RDWR, 0) })
-
 // Given is the box with this on stdin.
 func (b Box) Given(stdin string) *Box {
 	b.stdin = stdin
@@ -141,14 +131,15 @@ func (b *Box) Read(name string) string {
 
 // Command prepares a program of the box.
 func (b *Box) Command(ctx context.Context, argv ...string) *exec.Cmd {
-	if slices.Contains(Agents, argv[0]) {
-		argv[0] = b.Path("~/../bin/" + argv[0])
+	own := b.Path("~/../bin/" + argv[0])
+	if _, err := os.Stat(own); err == nil {
+		argv = slices.Concat([]string{own}, argv[1:])
 	}
 	argv = slices.Concat(b.Prefix, argv)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = b.Dir, b.Env, time.Second
-	if b.terminal != nil {
-		cmd.Stdin = b.terminal
+	if b.tty != nil {
+		cmd.Stdin = b.tty
 	} else if b.stdin != "" {
 		cmd.Stdin = strings.NewReader(b.stdin)
 	}
@@ -218,24 +209,6 @@ func (b *Box) SQL(statement string) {
 	Must(b.T, err)
 	defer h.Close()
 	Must(b.T, h.Write(context.Background(), func(tx *hub.Tx) error { return tx.Exec(statement) }))
-}
-
-// Pane starts a program in a new pane of the box's tmux server.
-func (b *Box) Pane(argv ...string) string {
-	b.T.Helper()
-	Need(b.T, "tmux", "tmux")
-	return b.Run("tmux", "-u", "new-session", "-d", "-x", "120", "-y", "40", "-c", b.Dir, "-P", "-F", "#{pane_id}", "exec "+text.Command(argv))
-}
-
-// Screen is what a pane shows.
-func (b *Box) Screen(pane string) string {
-	return strings.TrimSpace(b.Try("tmux", "-u", "capture-pane", "-p", "-t", pane).Stdout)
-}
-
-// Sees waits until a pane shows some text.
-func (b *Box) Sees(pane, wanted string) {
-	b.T.Helper()
-	Eventually(b.T, "the pane shows "+wanted, func() bool { return strings.Contains(b.Screen(pane), wanted) })
 }
 
 // Unit is a unit's row of the status.

@@ -44,7 +44,7 @@ func Main(run func() int, prepare ...func(tools string) error) int {
 		return run()
 	}
 	err := seal(prepare)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+	if exit, ok := err.(*exec.ExitError); ok { //nolint:errorlint // A wrapped one is an install that failed, and has to be told.
 		return max(exit.ExitCode(), 1)
 	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "rig:", err)
