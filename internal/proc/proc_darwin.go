@@ -1,11 +1,9 @@
 package proc
 
 import (
-	"encoding/binary"
 	"fmt"
 	"io/fs"
 	"iter"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -33,13 +31,17 @@ func Find(pid int) (Process, error) {
 
 // Args is the process's command line, or nothing if it cannot be read.
 func (p Process) Args() []string {
-	// A count, the program's path, its arguments, then its environment.
-	raw, err := unix.SysctlRaw("kern.procargs2", p.PID)
-	if err != nil || len(raw) < 4 {
-		return nil
-	}
-	words := strings.FieldsFunc(string(raw[4:]), func(r rune) bool { return r == 0 })
-	return words[min(1, len(words)):min(1+int(binary.NativeEndian.Uint32(raw)), len(words))]
+	raw, _ := unix.SysctlRaw("kern.procargs2", p.PID)
+	args, _ := parseProcArgs(raw)
+	return args
+}
+
+// Environ is the environment that the process was started with, or nothing if it
+// cannot be read. macOS hides that of its own programs, such as /bin/sh.
+func (p Process) Environ() []string {
+	raw, _ := unix.SysctlRaw("kern.procargs2", p.PID)
+	_, environ := parseProcArgs(raw)
+	return environ
 }
 
 func kernel() (boot, namespace string) {

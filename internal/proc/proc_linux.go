@@ -32,7 +32,14 @@ func Find(pid int) (Process, error) {
 // Args is the process's command line, or nothing if it cannot be read.
 func (p Process) Args() []string {
 	line, _ := os.ReadFile("/proc/" + strconv.Itoa(p.PID) + "/cmdline")
-	return strings.FieldsFunc(string(line), func(r rune) bool { return r == 0 })
+	return splitEntries(line)
+}
+
+// Environ is the environment that the process was started with, or nothing if it
+// cannot be read, as for another user's process.
+func (p Process) Environ() []string {
+	raw, _ := os.ReadFile("/proc/" + strconv.Itoa(p.PID) + "/environ")
+	return splitEntries(raw)
 }
 
 func kernel() (boot, namespace string) {
