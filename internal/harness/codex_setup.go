@@ -3,7 +3,6 @@ package harness
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -37,15 +36,6 @@ func setUpCodex(site Site, events []Event) Plan {
 		plan.Entries = append(plan.Entries, Entry{Path: settings, At: []string{"mcp_servers", "parley"}, Member: true, Value: server})
 	}
 	return plan
-}
-
-func startCodex(l Launch) []string {
-	argv := []string{"codex"}
-	if l.Resume != "" {
-		argv = append(argv, "resume")
-	}
-	argv = slices.Concat(argv, []string{"--no-daemon"}, codexTuning(l.Tuning), codexWritable(l.Writable))
-	return slices.Concat(argv, l.Args, []string{"--"}, strings.Fields(l.Resume), []string{l.Prompt})
 }
 
 func codexWritable(dirs []string) (args []string) {

@@ -1,0 +1,146 @@
+package harness
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/parley/parley/internal/config"
+	"github.com/parley/parley/internal/text"
+)
+
+// codexQueryTime is how long a launch waits to learn Codex's settings.
+const codexQueryTime = 20 * time.Second
+
+// The names of the flags that parley has to understand in the user's arguments.
+var (
+	codexModelFlag   = []string{"--model", "-m"}
+	codexProfileFlag = []string{"--profile", "-p"}
+	codexConfigFlag  = []string{"--config", "-c"}
+	codexSandboxFlag = []string{"--sandbox", "-s"}
+	// These take no value, and choose the sandbox too.
+	codexSandboxSwitches = []string{"--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo"}
+)
+
+func startCodex(l Launch) []string {
+	argv := []string{"codex"}
+	if l.Resume != "" {
+		argv = append(argv, "resume")
+	}
+	// Codex exits if it is given a flag twice.
+	args := l.Args
+	if l.Model != "" {
+		_, args = cutFlag(args, codexModelFlag)
+	}
+	modes, otherArgs := cutFlag(args, codexSandboxFlag)
+	if len(modes) > 1 {
+		args = append(otherArgs, "-s", modes[len(modes)-1])
+	}
+	servers, _ := cutFlag(args, []string{"--remote"})
+	if len(servers) == 0 && !slices.Contains(args, "--no-daemon") {
+		argv = append(argv, "--no-daemon")
+	}
+	return slices.Concat(argv, codexTuning(l.Tuning), args, codexWorktreeAccess(l), []string{"--"}, strings.Fields(l.Resume), []string{l.Prompt})
+}
+
+// codexWorktreeAccess gives the arguments that let a session write l.Writable and the
+// hub, if its settings let it write its workspace. When in doubt it gives none: Codex
+// then starts all the same, and asks before it commits.
+func codexWorktreeAccess(l Launch) []string {
+	if len(l.Writable) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), codexQueryTime)
+	defer cancel()
+	query := codexQuery{dir: worktreeOf(l.Writable)}
+	query.overrides, _ = cutFlag(l.Args, codexConfigFlag)
+	profiles, _ := cutFlag(l.Args, codexProfileFlag)
+	if len(profiles) > 0 {
+		query.profile = profiles[0]
+	}
+	sandbox, err := query.sandbox(ctx)
+	if err != nil {
+		return nil
+	}
+	dirs := slices.Concat(l.Writable, hubDirs())
+
+	if sandbox.permissions != "" && !choosesCodexSandbox(l.Args) {
+		// A permission profile takes --add-dir, but Codex exits over that flag unless it
+		// can write its workspace.
+		writable, err := query.canWrite(ctx, query.dir)
+		if err != nil || !writable {
+			return nil
+		}
+		return codexWritable(dirs)
+	}
+	// This setting counts only in the mode workspace-write, which may begin at the trust
+	// dialog. It replaces the user's list, so it repeats that.
+	roots := slices.Clone(sandbox.roots)
+	for _, dir := range dirs {
+		if !slices.Contains(roots, dir) {
+			roots = append(roots, dir)
+		}
+	}
+	return []string{"-c", "sandbox_workspace_write.writable_roots=" + text.JSON(roots)}
+}
+
+// choosesCodexSandbox reports whether the arguments set a mode, which overrides any
+// permission profile.
+func choosesCodexSandbox(args []string) bool {
+	modes, _ := cutFlag(args, codexSandboxFlag)
+	return len(modes) > 0 || slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(codexSandboxSwitches, arg) })
+}
+
+// cutFlag takes a flag with a value out of args, however it is spelled: -s X, -sX,
+// --sandbox X or --sandbox=X.
+func cutFlag(args, names []string) (values, rest []string) {
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		name, value, hasValue := strings.Cut(arg, "=")
+		switch {
+		case slices.Contains(names, arg) && i+1 < len(args):
+			i++
+			values = append(values, args[i])
+		case hasValue && slices.Contains(names, name):
+			values = append(values, value)
+		case len(arg) > 2 && slices.Contains(names, arg[:2]):
+			values = append(values, arg[2:])
+		default:
+			rest = append(rest, arg)
+		}
+	}
+	return values, rest
+}
+
+// worktreeOf finds the worktree whose git directory is among dirs.
+func worktreeOf(dirs []string) string {
+	for _, dir := range dirs {
+		content, err := os.ReadFile(filepath.Join(dir, "gitdir"))
+		if err != nil {
+			continue
+		}
+		link := strings.TrimSpace(string(content))
+		if !filepath.IsAbs(link) {
+			link = filepath.Join(dir, link)
+		}
+		return filepath.Dir(link)
+	}
+	return ""
+}
+
+// hubDirs holds the directory of the user's hub, unless that is on a server. init
+// made it writable, but a project or a profile may have a list of its own.
+func hubDirs() []string {
+	settings, err := config.Load()
+	if err != nil {
+		return nil
+	}
+	location, err := settings.HubLocation("")
+	if err != nil || !filepath.IsAbs(location) {
+		return nil
+	}
+	return []string{location}
+}

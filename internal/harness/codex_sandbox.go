@@ -1,0 +1,91 @@
+package harness
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// codexSettings is what one layer of Codex's settings says about its sandbox.
+type codexSettings struct {
+	Mode        string `json:"sandbox_mode" toml:"sandbox_mode"`
+	Permissions string `json:"default_permissions" toml:"default_permissions"`
+	Workspace   struct {
+		Roots []string `json:"writable_roots" toml:"writable_roots"`
+	} `json:"sandbox_workspace_write" toml:"sandbox_workspace_write"`
+}
+
+type codexLayer struct {
+	Name           struct{ Type string }
+	Config         codexSettings
+	DisabledReason string // set for a project that is not trusted
+}
+
+// codexSandbox is the sandbox that a session would have. Codex has two ways to
+// describe one, and ignores the settings of the way that is not chosen. With neither
+// a mode nor permissions, a trusted project gets the mode workspace-write.
+type codexSandbox struct {
+	mode        string   // sandbox_mode
+	roots       []string // what workspace-write may write besides the workspace
+	permissions string   // the name of a permission profile
+}
+
+func (q codexQuery) sandbox(ctx context.Context) (codexSandbox, error) {
+	var settings struct {
+		Config codexSettings
+		Layers []codexLayer // the highest first
+	}
+	var managed struct {
+		Requirements struct{ DefaultPermissions string }
+	}
+	err := q.ask(ctx,
+		codexCall{"config/read", object{"includeLayers": true, "cwd": q.dir}, &settings},
+		codexCall{"configRequirements/read", nil, &managed})
+	if err != nil {
+		return codexSandbox{}, err
+	}
+	layers := slices.DeleteFunc(settings.Layers, func(l codexLayer) bool { return l.DisabledReason != "" })
+	for i := range layers {
+		// A layer's paths may be relative to its file. The merged ones are absolute.
+		if layers[i].Config.Workspace.Roots != nil {
+			layers[i].Config.Workspace.Roots = settings.Config.Workspace.Roots
+		}
+	}
+	if q.profile != "" {
+		profile, err := readCodexProfile(q.profile)
+		if err != nil {
+			return codexSandbox{}, err
+		}
+		user := slices.IndexFunc(layers, func(l codexLayer) bool { return l.Name.Type == "user" })
+		layers = slices.Insert(layers, max(user, 0), profile)
+	}
+
+	sandbox := codexSandbox{permissions: managed.Requirements.DefaultPermissions}
+	for _, layer := range slices.Backward(layers) {
+		if layer.Config.Workspace.Roots != nil {
+			sandbox.roots = layer.Config.Workspace.Roots
+		}
+		switch {
+		case layer.Config.Permissions != "":
+			sandbox.mode = ""
+			sandbox.permissions = layer.Config.Permissions
+		case layer.Config.Mode != "":
+			sandbox.mode = layer.Config.Mode
+			sandbox.permissions = ""
+		}
+	}
+	return sandbox, nil
+}
+
+func readCodexProfile(name string) (codexLayer, error) {
+	var profile codexLayer
+	err := readSettings(filepath.Join(codexHome(), name+".config.toml"), &profile.Config)
+	roots := profile.Config.Workspace.Roots
+	for i, root := range roots {
+		if !filepath.IsAbs(root) && !strings.HasPrefix(root, "~") {
+			roots[i] = filepath.Join(codexHome(), root)
+		}
+	}
+	return profile, err
+}
