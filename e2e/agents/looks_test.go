@@ -22,6 +22,12 @@ type look struct {
 	args     []string
 	// unasked is set when the look has no permission dialogs.
 	unasked bool
+	// trusting is set when it has no trust dialog either.
+	trusting bool
+	// unread is set when parley recognises no input box, and so can only post.
+	unread bool
+	// always puts the look in the sample.
+	always bool
 	// unwakeable is what parley has to say of a look that it cannot wake.
 	unwakeable string
 }
@@ -38,7 +44,7 @@ var commonLooks = []look{
 	{name: "3.6-light", newTmux: true, terminal: rig.Terminal{Light: true}},
 	{name: "3.6-no-color", newTmux: true, env: []string{"NO_COLOR=1"}},
 	{name: "3.6-50-columns", newTmux: true, terminal: rig.Terminal{Columns: 50}},
-	{name: "older", older: true},
+	{name: "older", older: true, newTmux: true, always: true},
 	{name: "older-detached", older: true, terminal: rig.Terminal{Detached: true}},
 }
 
@@ -52,26 +58,26 @@ var mimic = map[string]any{
 var ownLooks = map[string][]look{
 	"claude": {
 		{name: "vim", settings: map[string]any{"editorMode": "vim"}},
-		{name: "status-line", settings: map[string]any{"statusLine": mimic}},
+		{name: "status-line", always: true, settings: map[string]any{"statusLine": mimic}},
 		{name: "inline", settings: map[string]any{"tui": "default", "prefersReducedMotion": true, "spinnerTipsEnabled": false, "theme": "light-ansi"}, env: []string{"CLAUDE_CODE_DISABLE_TERMINAL_TITLE=1"}, args: []string{"--name", "a name"}},
 		{name: "screen-reader", args: []string{"--ax-screen-reader"}},
 		{name: "plan-mode", args: []string{"--permission-mode", "plan"}, unasked: true},
-		{name: "bypass", args: []string{"--dangerously-skip-permissions"}, settings: map[string]any{"skipDangerousModePermissionPrompt": true}, env: []string{"IS_SANDBOX=1"}, unasked: true, unwakeable: "crossSessionInbound"},
+		{name: "bypass", always: true, args: []string{"--dangerously-skip-permissions"}, settings: map[string]any{"skipDangerousModePermissionPrompt": true}, env: []string{"IS_SANDBOX=1"}, unasked: true, unwakeable: "crossSessionInbound"},
 		{name: "bypass-accept", args: []string{"--dangerously-skip-permissions"}, settings: map[string]any{"skipDangerousModePermissionPrompt": true, "crossSessionInbound": "accept"}, env: []string{"IS_SANDBOX=1"}, unasked: true},
 		{name: "hold", settings: map[string]any{"crossSessionInbound": "hold"}, unwakeable: "crossSessionInbound"},
 		{name: "refuse", settings: map[string]any{"crossSessionInbound": "refuse"}, unwakeable: "crossSessionInbound"},
 	},
 	"codex": {
 		{name: "vim", toml: "tui.vim_mode_default = true"},
-		{name: "inline", toml: `tui = { alternate_screen = "never", animations = false, terminal_title = [], status_line = [] }`},
+		{name: "inline", always: true, toml: `tui = { alternate_screen = "never", animations = false, terminal_title = [], status_line = [] }`},
 		{name: "raw-output", toml: `tui = { raw_output_mode = true, status_line = ["model", "current-dir", "git-branch", "context-remaining"] }`},
 		{name: "no-paste-burst", toml: "disable_paste_burst = true\nmodel_reasoning_effort = \"xhigh\""},
 		{name: "read-only", toml: `sandbox_mode = "read-only"`},
 		{name: "full-access", args: []string{"--dangerously-bypass-approvals-and-sandbox"}, unasked: true},
 	},
 	"gemini": {
-		{name: "vim", settings: map[string]any{"general.vimMode": true}},
-		{name: "bare", settings: map[string]any{
+		{name: "vim", always: true, settings: map[string]any{"general.vimMode": true}},
+		{name: "bare", always: true, settings: map[string]any{
 			"ui.dynamicWindowTitle": false, "ui.hideFooter": true, "ui.hideBanner": true, "ui.hideTips": true, "ui.hideContextSummary": true,
 			"ui.showShortcutsHint": false, "ui.showSpinner": false, "ui.useBackgroundColor": false, "hooksConfig.notifications": false,
 		}},
@@ -83,12 +89,12 @@ var ownLooks = map[string][]look{
 	},
 	"opencode": {
 		{name: "system-theme", settings: map[string]any{"theme": "system"}},
-		{name: "mini", args: []string{"--mini"}},
+		{name: "mini", args: []string{"--mini"}, unread: true, always: true},
 		{name: "plan-agent", args: []string{"--agent", "plan"}, unasked: true},
 		{name: "auto", args: []string{"--auto"}, unasked: true},
 	},
 	"copilot": {
-		{name: "status-line", settings: map[string]any{"statusLine": mimic}},
+		{name: "status-line", always: true, settings: map[string]any{"statusLine": mimic}},
 		{name: "bare", settings: map[string]any{"theme": "default", "scrollbar": false, "mouse": false, "tabs.enabled": false, "banner": "never", "updateTerminalTitle": false, "compactPaste": false}},
 		{name: "screen-reader", settings: map[string]any{"screenReader": true}},
 		{name: "experimental", settings: map[string]any{"experimental": true, "streamerMode": true}},

@@ -22,11 +22,12 @@ func repeats(full int) int {
 	return 3
 }
 
-// eachAgent runs a test with each real CLI, in a repository that it trusts.
+// eachAgent runs a test with each real CLI, in a repository that it trusts. The recent
+// tmux passes on all that a terminal says of itself.
 func eachAgent(t *testing.T, test func(t *testing.T, name string, b *rig.Box, m *rig.Model)) {
 	for _, name := range rig.Agents {
 		t.Run(name, func(t *testing.T) {
-			b, m := rig.NewBox(t).Repo().WithAgents(name)
+			b, m := rig.NewBox(t).Repo().WithNewTmux().WithAgents(name)
 			test(t, name, b, m)
 		})
 	}

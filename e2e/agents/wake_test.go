@@ -58,8 +58,42 @@ func TestWaking(t *testing.T) {
 	})
 }
 
-func (w worker) idle(t *testing.T) {
-	for i := range repeats(100) {
+// awaitNotice waits for mail about the worker, and gives it whole.
+func (w worker) awaitNotice(subject string) (body string) {
+	w.T.Helper()
+	rig.Eventually(w.T, "its parent is told "+subject, func() bool {
+		for _, m := range w.Parley("mail", "inbox").List("messages") {
+			if m.Text("subject") == subject {
+				body = w.Run("parley", "mail", "read", m.Text("id"))
+			}
+		}
+		return body != ""
+	})
+	return body
+}
+
+func (w worker) paste(text string) {
+	w.T.Helper()
+	w.Run("tmux", "set-buffer", "--", text, ";", "paste-buffer", "-d", "-p", "-t", w.pane)
+}
+
+// discardDraft deletes a draft of up to two rows, as a person would.
+func (w worker) discardDraft(draft string) {
+	w.T.Helper()
+	if strings.Contains(w.Screen(w.pane), "NORMAL") { // vim's mode
+		w.Press(w.pane, "A")
+	}
+	for _, key := range []string{"Down", "End", "C-u", "BSpace"} {
+		w.Press(w.pane, key)
+		time.Sleep(100 * time.Millisecond)
+	}
+	rig.Eventually(w.T, "the draft is gone", func() bool { return !strings.Contains(w.Screen(w.pane), draft) })
+}
+
+func (w worker) idle(t *testing.T) { w.idleWakes(t, repeats(100)) }
+
+func (w worker) idleWakes(t *testing.T, count int) {
+	for i := range count {
 		w.send(numbered("idle", i)).Want(t, "rung=true", "status=taken")
 		rig.Contains(t, w.model.Hears(t, numbered("idle", i)).New, "You have new mail")
 		w.Becomes("w", "idle")
@@ -139,6 +173,11 @@ func (w worker) dialog(t *testing.T) {
 	w.send("ask first")
 	w.Becomes("w", "blocked")
 	w.Sees(w.pane, "touch approved")
+	w.leavesDialogAlone(t)
+}
+
+// leavesDialogAlone ends with the dialog dismissed and the mail delivered.
+func (w worker) leavesDialogAlone(t *testing.T) {
 	w.held(t, "dialog")
 	// Even with the hub wrong about it, the screen keeps the keys away.
 	w.SQL(`UPDATE unit SET state = 'idle' WHERE handle = 'w'`)
@@ -156,6 +195,11 @@ func (w worker) draft(t *testing.T) {
 	const draft = "half a thought"
 	w.Run("tmux", "send-keys", "-t", w.pane, "-l", draft)
 	w.Sees(w.pane, draft)
+	w.leavesDraftAlone(t, draft)
+}
+
+// leavesDraftAlone ends with the draft deleted and the mail delivered.
+func (w worker) leavesDraftAlone(t *testing.T, draft string) {
 	if w.name == "claude" || w.name == "opencode" { // Their channels go round a draft.
 		for i := range repeats(20) {
 			w.send(numbered("draft", i)).Want(t, "rung=true")
@@ -168,7 +212,7 @@ func (w worker) draft(t *testing.T) {
 	if w.Sees(w.pane, draft); len(w.model.Requests(draft)) > 0 || strings.Contains(w.Screen(w.pane), draft+"[") {
 		t.Fatal("the draft was submitted or changed")
 	}
-	w.Run("tmux", "send-keys", "-t", w.pane, "C-u")
+	w.discardDraft(draft)
 	w.model.Hears(t, numbered("draft", 0))
 	w.Becomes("w", "idle")
 }
@@ -192,6 +236,7 @@ func (w worker) copyMode(t *testing.T) {
 func (w worker) resume(t *testing.T) {
 	w.Run("tmux", "kill-server")
 	w.Becomes("w", "exited")
+	w.Attach()
 	rig.Contains(t, w.send("while away").Text("warning"), "has exited")
 	w.Parley("unit", "resume", "--all").Want(t, "units.0.handle=w", "units.0.notes=")
 	heard := w.model.Hears(t, "You have been resumed")
@@ -229,13 +274,12 @@ func TestTrustDialogIsNeverAnswered(t *testing.T) {
 		if r.Code != 6 {
 			t.Fatal(r)
 		}
-		if name == "gemini" { // which takes its first turn behind the dialog
-			m.Hears(t, "Begin.")
-			rig.Eventually(t, "that turn ends", func() bool { return strings.Contains(b.Run("parley", "mail", "inbox"), "without reporting") })
-		}
 		worker{b, m, name, spawned.Text("pane")}.held(t, "trust")
 		rig.Contains(t, strings.ToLower(b.Run("parley", "unit", "read", "w")), "trust")
 		rig.Contains(t, b.Run("parley", "mail", "inbox"), "w is blocked")
+		if heard := m.Requests(""); len(heard) > 0 {
+			t.Fatalf("a turn ran behind the dialog: %s", heard[0].New)
+		}
 	})
 }
 

@@ -41,10 +41,7 @@ func claude() Harness {
 			Read: readClaude, Reset: "/clear",
 		},
 		Headless: claudeHeadless(),
-		// The session's inbox keeps a draft, waits behind a dialog and needs no pane.
-		Post: func(to Address, line string) Post {
-			return postJSON(to.Channel, object{"type": "user", "message": object{"role": "user", "content": line}})
-		},
+		Post:     postToClaude, Refuses: claudeRefuses,
 		Setup: func(site Site) Plan { return setUpClaude(site, events) },
 	}
 }
@@ -52,7 +49,7 @@ func claude() Harness {
 func parseClaudeHook(event Event, data []byte) (Call, error) {
 	call, p, err := parsePayload(event, data)
 	call.Attended = os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0"
-	call.Channel = os.Getenv("CLAUDE_CODE_MESSAGING_SOCKET")
+	call.Channel = claudeChannel(event, p.PermissionMode)
 	if event.Moment == Prompt && p.PromptID != "" {
 		call.Record = p.PromptID + " " + p.Transcript
 	}

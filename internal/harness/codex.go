@@ -2,6 +2,7 @@ package harness
 
 import (
 	"slices"
+	"time"
 )
 
 func codex() Harness {
@@ -25,16 +26,26 @@ func codex() Harness {
 			Read: readCodex, Reset: "/clear",
 		},
 		Headless: codexHeadless(),
-		// Off the daemon its queue is polled every ten seconds, so a pane of the
-		// session's own is the better route.
-		Post: func(to Address, line string) Post {
-			if to.HasPane || !IsName(to.Session) {
-				return Post{}
-			}
-			return Post{Argv: []string{"codex", "queue", "--thread=" + to.Session, "--message=" + line}}
-		},
-		Setup: func(site Site) Plan { return setUpCodex(site, events) },
+		Post:     postToCodex,
+		Setup:    func(site Site) Plan { return setUpCodex(site, events) },
 	}
+}
+
+// codexQueuePoll is how often a session off the daemon looks at its queue.
+const codexQueuePoll = 10 * time.Second
+
+func postToCodex(to Address, line string) Post {
+	if !IsName(to.Session) {
+		return Post{}
+	}
+	post := Post{
+		Argv:      []string{"codex", "queue", "--thread=" + to.Session, "--message=" + line},
+		IfIgnored: "type a prompt into it: after an interrupted turn, Codex holds its queue until then",
+	}
+	if to.HasPane { // A session on the daemon has none.
+		post.Delay = codexQueuePoll
+	}
+	return post
 }
 
 func parseCodexHook(event Event, data []byte) (Call, error) {

@@ -38,8 +38,8 @@ func custom(name string, own config.Harness) (Harness, error) {
 
 // readPrompt reads a program that shows a prompt and takes a line.
 func readPrompt(s screen.Screen, ready *regexp.Regexp) Sight {
-	row := s.Cursor
-	if row < 0 {
+	row := s.Cursor.Row
+	if !s.Cursor.Known {
 		row = len(tail(s.Lines, len(s.Lines))) - 1
 	}
 	if row < 0 || row >= len(s.Lines) {

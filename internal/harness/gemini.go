@@ -21,8 +21,9 @@ func gemini() Harness {
 		AccountVariables: []string{"GEMINI_CLI_HOME"},
 		Hooks:            Hooks{Events: events, Parse: parseGeminiHook, Say: blockAtStop(addContext)},
 		TUI: TUI{
+			// It would run a prompt on its command line behind the trust dialog.
 			Start: func(l Launch) []string {
-				return slices.Concat([]string{"gemini"}, option("-m", l.Model), l.Args, l.resumeOrPrompt("--resume=", "-i"))
+				return slices.Concat([]string{"gemini"}, option("-m", l.Model), l.Args, option("--resume=", l.Resume))
 			},
 			// It takes an Enter within 40 ms for part of the paste.
 			Read: readGemini, Gap: 45 * time.Millisecond, Reset: "/clear",

@@ -7,31 +7,44 @@ import (
 	"github.com/parley/parley/internal/screen"
 )
 
-// readGemini finds the box below the last rule: a line of hints, what has been
-// typed, and a footer.
+var geminiBoxes = []boxStyle{
+	{mark: " >", indent: "   ", isPlaceholder: isGeminiPlaceholder},
+	{mark: " *", indent: "   ", isPlaceholder: isGeminiPlaceholder}, // with --yolo
+	{mark: ">", isPlaceholder: isGeminiPlaceholder},                 // for a screen reader
+}
+
+// geminiPlaceholders are not dim. The last two are those of its vim mode.
+var geminiPlaceholders = []string{"Type your message or @path/to/file", "Press 'Esc' for NORMAL mode.", "Press 'i' for INSERT mode."}
+
+// isGeminiPlaceholder allows for a narrow pane, which cuts it short. It stands further
+// from the mark than typed text does.
+func isGeminiPlaceholder(row screen.Line) bool {
+	const shortest = 10
+	text, spaced := strings.CutPrefix(strings.TrimLeft(strings.TrimSpace(row.Text), ">*"), "   ")
+	text = strings.TrimSpace(text)
+	return spaced && len(text) >= shortest && slices.ContainsFunc(geminiPlaceholders, func(whole string) bool { return strings.HasPrefix(whole, text) })
+}
+
+// geminiStatusRows is how far above the box the spinner may be.
+const geminiStatusRows = 7
+
 func readGemini(s screen.Screen) Sight {
-	top := screen.Last(s.Lines, isRule)
-	rows := tail(s.Lines[top+1:], len(s.Lines))
-	first := slices.IndexFunc(rows, func(row screen.Line) bool {
-		return strings.HasPrefix(row.Text, " >") || strings.HasPrefix(row.Text, " *")
+	// Whether it keeps the cursor in the box depends on its version, its colours and the focus.
+	box, found := boxAtCursor(s, geminiBoxes...)
+	if !found {
+		box, found = lowestBox(s, geminiBoxes...)
+	}
+	if !found {
+		return box.orDialog(s, "How would you like to authenticate")
+	}
+	if strings.HasPrefix(box.input, "/") { // The rows below a command are its menu.
+		box.input, _, _ = strings.Cut(box.input, "\n")
+	}
+	progress := lastMatch(tail(box.above, geminiStatusRows), func(text string) bool {
+		return isSpinning(text) || strings.Contains(text, "(esc to cancel")
 	})
-	working := strings.Contains(s.Title, "Working")
-	if top < 0 || first < 0 || first > 5 || screen.Has(rows, "╭", "╰") || !working && !strings.Contains(s.Title, "Ready") {
-		return dialog(s, "Allow execution of", "Apply this change?", "Do you trust the files", "How would you like to authenticate", "● 1.")
+	if strings.HasPrefix(s.Title, "✦") { // In a narrow pane, only the title may show it.
+		progress += s.Title
 	}
-	end := first + 1
-	for end < len(rows) && (rows[end].Text == "" || strings.HasPrefix(rows[end].Text, "   ")) {
-		end++
-	}
-	if !holdsCursor(s, top+1+first, top+1+end) || len(rows)-end >= maxFooter {
-		return Sight{}
-	}
-	if strings.HasPrefix(rows[first].Text[2:], " /") { // The rows below a command are its menu.
-		end = first + 1
-	}
-	box := inputBox{above: s.Lines[:top], input: typed(rows[first:end], rows[first].Text[1:2])}
-	if box.input == "Type your message or @path/to/file" {
-		box.input = ""
-	}
-	return box.sight(working, !hasTurn(box.above, ">"))
+	return box.sight(progress, !hasTurn(box.above, "> ", "✦ ", "User: ", "Model: "))
 }

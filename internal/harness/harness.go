@@ -35,6 +35,8 @@ type Harness struct {
 	// Post plans a turn for an idle session, by the harness's own channel. With
 	// the zero Post, keystrokes are the way.
 	Post func(to Address, line string) Post
+	// Refuses, if set, says why a session's own settings would keep a post from its model.
+	Refuses func(to Address) Refusal
 	// Setup plans what init installs.
 	Setup func(Site) Plan
 }

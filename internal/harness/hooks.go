@@ -75,27 +75,29 @@ type Call struct {
 	// several sessions, and so say nothing about this one.
 	Shared bool
 	// Channel is where the session can be woken without keystrokes. It is
-	// stored in the hub, so it holds no secret.
+	// stored in the hub, so it holds no secret. After the session's first hook, empty
+	// means that it has not changed.
 	Channel string
 }
 
 // payload has the fields of the hook payloads that Claude Code, Codex and Gemini
 // CLI share.
 type payload struct {
-	Session      string `json:"session_id"`
-	Dir          string `json:"cwd"`
-	Source       string `json:"source"`
-	Reason       string `json:"reason"`
-	Prompt       string `json:"prompt"`
-	PromptID     string `json:"prompt_id"`
-	Transcript   string `json:"transcript_path"`
-	LastMessage  string `json:"last_assistant_message"`
-	Response     string `json:"prompt_response"`
-	Tool         string `json:"tool_name"`
-	Notification string `json:"notification_type"`
-	Message      string `json:"message"`
-	Subagent     string `json:"agent_id"`
-	Cursor       string `json:"cursor_version"`
+	Session        string `json:"session_id"`
+	Dir            string `json:"cwd"`
+	Source         string `json:"source"`
+	Reason         string `json:"reason"`
+	Prompt         string `json:"prompt"`
+	PromptID       string `json:"prompt_id"`
+	Transcript     string `json:"transcript_path"`
+	LastMessage    string `json:"last_assistant_message"`
+	Response       string `json:"prompt_response"`
+	Tool           string `json:"tool_name"`
+	Notification   string `json:"notification_type"`
+	Message        string `json:"message"`
+	Subagent       string `json:"agent_id"`
+	PermissionMode string `json:"permission_mode"`
+	Cursor         string `json:"cursor_version"`
 }
 
 func parsePayload(event Event, data []byte) (Call, payload, error) {

@@ -97,11 +97,17 @@ func (f *firing) step(tx *hub.Tx, u *unit.Unit) (err error) {
 		}
 		f.Moment = harness.Unblocked
 	}
-	var orders []wake.Order
+	if f.Channel != "" && !f.Subagent {
+		u.Channel = f.Channel
+	}
+	if err := f.settleOffer(tx, u); err != nil {
+		return err
+	}
+	var receipts wake.Receipts
 	switch f.Moment {
 	case harness.Prompt, harness.Mute:
 		decision.Witness(u, f.Call, tx.Now)
-		if orders, err = wake.Receive(tx, *u, f.Text); err != nil {
+		if receipts, err = wake.Receive(tx, *u, f.Text); err != nil {
 			return err
 		}
 	case harness.Blocked:
@@ -120,11 +126,25 @@ func (f *firing) step(tx *hub.Tx, u *unit.Unit) (err error) {
 	if f.Moment == harness.Mute || f.Moment == harness.Unblocked {
 		return wake.Record(tx, u, unit.Busy, "")
 	}
-	return f.speak(tx, u, orders)
+	return f.speak(tx, u, receipts)
+}
+
+// settleOffer decides whether the model had what the last hook said. Another of the
+// user's hooks may have vetoed that prompt, or the turn may have been cut short.
+func (f *firing) settleOffer(tx *hub.Tx, u *unit.Unit) error {
+	switch f.Moment {
+	case harness.Tool, harness.Blocked, harness.Stop:
+		return wake.Confirm(tx, u.ID)
+	case harness.Idle:
+		return wake.Interrupted(tx, u)
+	case harness.Prompt, harness.Mute:
+		return wake.Superseded(tx, u, f.Text)
+	}
+	return nil
 }
 
 // speak is a moment at which the model can be told something.
-func (f *firing) speak(tx *hub.Tx, u *unit.Unit, orders []wake.Order) error {
+func (f *firing) speak(tx *hub.Tx, u *unit.Unit, receipts wake.Receipts) error {
 	waiting, err := wake.WaitingFor(tx, *u, os.Getenv("PARLEY_OWNER"))
 	if err != nil {
 		return err
@@ -134,13 +154,16 @@ func (f *firing) speak(tx *hub.Tx, u *unit.Unit, orders []wake.Order) error {
 			return cmp.Or(err, wake.Record(tx, u, unit.Idle, f.Text))
 		}
 	}
-	waiting.Orders = append(waiting.Orders, orders...)
+	waiting.Orders = append(waiting.Orders, receipts.Orders...)
 	s := speech{Waiting: &waiting, remind: f.Moment == harness.Prompt}
 	if !u.Oriented {
 		if s.intro, err = introduce(tx, *u); err != nil {
 			return err
 		}
 	}
-	f.said, u.Oriented = s.compose(), true
-	return cmp.Or(waiting.MarkTold(tx, u), wake.Record(tx, u, unit.Busy, ""))
+	f.said = s.compose()
+	if err := waiting.Offer(tx, u, receipts); err != nil {
+		return err
+	}
+	return wake.Record(tx, u, unit.Busy, "")
 }

@@ -16,6 +16,7 @@ type News struct {
 	Unsaid int
 
 	viewer unit.ID
+	shown  ID // the last that the viewer has been shown
 	last   ID // the newest that is unread
 }
 
@@ -50,16 +51,15 @@ func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error)
 		}
 		news.Unread -= counts.Unread
 	}
-	var shown ID
 	err = tx.Row(`SELECT coalesce((SELECT message FROM shown WHERE viewer = $1 AND unit = $2), 0),
-		(SELECT max(message) FROM delivery WHERE unit = $2 AND acked_at = 0)`, viewer, box.ID).Scan(&shown, &news.last)
-	if err != nil || news.last <= shown {
+		(SELECT max(message) FROM delivery WHERE unit = $2 AND acked_at = 0)`, viewer, box.ID).Scan(&news.shown, &news.last)
+	if err != nil || news.last <= news.shown {
 		return news, err
 	}
 	news.Messages, err = selection{
 		ids: `SELECT message FROM delivery CROSS JOIN message WHERE unit = $1 AND acked_at = 0 AND message > $2
 			AND id = message AND sender <> $3 ORDER BY ` + order + hub.Limit(limit),
-		args: hub.Args{box.ID, shown, own}, box: box.ID, own: true, brief: true,
+		args: hub.Args{box.ID, news.shown, own}, box: box.ID, own: true, brief: true,
 	}.all(tx)
 	return news, err
 }
@@ -70,14 +70,46 @@ func (n News) MarkShown(tx *hub.Tx) error {
 	if len(n.Messages) == 0 {
 		return nil
 	}
+	offer, err := n.Offer(tx)
+	if err != nil {
+		return err
+	}
+	return offer.Confirm(tx)
+}
+
+// Offer is news that is on its way to a viewer, and may yet fail to arrive.
+type Offer struct {
+	Viewer, Box int64
+	// Before is the last message that the viewer had been shown.
+	Before   int64
+	Messages []int64
+}
+
+// Offer keeps news that has messages from being given again, until it is withdrawn.
+func (n News) Offer(tx *hub.Tx) (Offer, error) {
+	said := n.Messages[:len(n.Messages)-n.Unsaid]
+	last := n.last
 	if n.Unfinished() {
-		n.last = n.Messages[len(n.Messages)-n.Unsaid].ID - 1
+		last = n.Messages[len(said)].ID - 1
 	}
-	for _, m := range n.Messages[:len(n.Messages)-n.Unsaid] {
-		err := tx.Exec(`UPDATE delivery SET shown_at = $1 WHERE message = $2 AND unit = $3 AND shown_at = 0`, tx.Now, m.ID, n.Box.ID)
-		if err != nil {
-			return err
-		}
+	offer := Offer{Viewer: int64(n.viewer), Box: int64(n.Box.ID), Before: int64(n.shown)}
+	for _, m := range said {
+		offer.Messages = append(offer.Messages, int64(m.ID))
 	}
-	return tx.Exec(`INSERT INTO shown VALUES ($1, $2, $3) ON CONFLICT (viewer, unit) DO UPDATE SET message = $3`, n.viewer, n.Box.ID, n.last)
+	return offer, offer.setShown(tx, int64(last))
+}
+
+// Confirm records that the messages arrived.
+func (o Offer) Confirm(tx *hub.Tx) error {
+	if len(o.Messages) == 0 {
+		return nil
+	}
+	return tx.Exec(`UPDATE delivery SET shown_at = $1 WHERE unit = $2 AND shown_at = 0 AND `+hub.In(`message`, o.Messages), tx.Now, o.Box)
+}
+
+// Withdraw makes the messages new to the viewer again.
+func (o Offer) Withdraw(tx *hub.Tx) error { return o.setShown(tx, o.Before) }
+
+func (o Offer) setShown(tx *hub.Tx, last int64) error {
+	return tx.Exec(`INSERT INTO shown VALUES ($1, $2, $3) ON CONFLICT (viewer, unit) DO UPDATE SET message = $3`, o.Viewer, o.Box, last)
 }

@@ -15,6 +15,8 @@ const (
 	Exited  Notice = "exited"
 	Quiet   Notice = "quiet"   // its turn ended with no report on its brief
 	Flooded Notice = "flooded" // it has been rung too often; this goes to the owners
+	// Unwakeable says that its mail waits for a reason that will not clear by itself.
+	Unwakeable Notice = "unwakeable"
 )
 
 // TellParent mails a child's parent, if it has one, on the thread of the brief.
@@ -44,4 +46,28 @@ func TellParent(tx *hub.Tx, child unit.Unit, notice Notice, detail string) error
 	}
 	_, err = Store(tx, Sender{From: child}, []unit.Unit{parent}, d)
 	return err
+}
+
+// TellUnwakeable mails a unit's parent, or the owners if it has none, why its mail waits
+// and what would mend that.
+func TellUnwakeable(tx *hub.Tx, u unit.Unit, reason, fix string) error {
+	to, err := parentOrOwners(tx, u)
+	if err != nil || len(to) == 0 {
+		return err
+	}
+	_, err = Store(tx, Sender{From: u}, to, Draft{
+		Thread:  u.Thread,
+		Request: Request{Notice: Unwakeable},
+		Subject: u.Handle + " cannot be woken",
+		Body:    "Its mail is waiting, because " + reason + ".\nTo fix that, " + fix,
+	})
+	return err
+}
+
+func parentOrOwners(tx *hub.Tx, u unit.Unit) ([]unit.Unit, error) {
+	if u.Parent == 0 {
+		return unit.Owners(tx)
+	}
+	parent, err := unit.Get(tx, u.Parent)
+	return []unit.Unit{parent}, err
 }

@@ -73,14 +73,14 @@ func isBound(p Pane) string { return "#{&&:#{@parley},#{==:#{@parley}," + p.Toke
 
 func (t tmux) look(ctx context.Context, p Pane) (View, error) {
 	out, err := t.run(ctx, p.Server, "",
-		"display-message", "-p", "-t", p.ID, isBound(p)+" #{pane_pid} #{pane_dead} "+tmuxNoInput+" #{cursor_y} #{pane_width} #{pane_title}", ";",
+		"display-message", "-p", "-t", p.ID, isBound(p)+" #{pane_pid} #{pane_dead} "+tmuxNoInput+" #{cursor_y} #{cursor_x} #{cursor_flag} #{pane_width} #{pane_title}", ";",
 		"capture-pane", "-p", "-e", "-t", p.ID)
 	if err != nil {
 		return View{}, err
 	}
 	facts, rows, _ := strings.Cut(out, "\n")
-	f := strings.SplitN(facts, " ", 7)
-	if len(f) < 7 || f[0] != "1" {
+	f := strings.SplitN(facts, " ", 9)
+	if len(f) < 9 || f[0] != "1" {
 		return View{}, ErrGone
 	}
 	view := View{Screen: screen.Parse(rows), Dead: f[2] == "1", NoInput: f[3] == "1"}
@@ -89,9 +89,11 @@ func (t tmux) look(ctx context.Context, p Pane) (View, error) {
 		view.Screen = screen.Parse(rows)
 	}
 	view.PID, _ = strconv.Atoi(f[1])
-	view.Cursor, _ = strconv.Atoi(f[4])
-	view.Width, _ = strconv.Atoi(f[5])
-	view.Title = f[6]
+	view.Cursor = screen.Cursor{Known: true, Visible: f[6] == "1"}
+	view.Cursor.Row, _ = strconv.Atoi(f[4])
+	view.Cursor.Column, _ = strconv.Atoi(f[5])
+	view.Width, _ = strconv.Atoi(f[7])
+	view.Title = f[8]
 	return view, nil
 }
 

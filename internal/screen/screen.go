@@ -10,11 +10,18 @@ import (
 // Screen is a pane's visible text.
 type Screen struct {
 	Title  string
-	Cursor int // the cursor's row, or -1 if the multiplexer does not say
+	Cursor Cursor
 	Width  int // in columns, or 0 if it does not say
 	Lines  []Line
 	// ANSI is the text as it was captured, with its escape sequences.
 	ANSI string
+}
+
+// Cursor is where the program has left the terminal's cursor, counting from 0.
+type Cursor struct {
+	Known       bool // not every multiplexer says
+	Row, Column int
+	Visible     bool
 }
 
 // Line is one row, with no-break spaces made plain and none at its end.
@@ -27,7 +34,7 @@ type Line struct {
 
 // Parse reads text with ANSI styling, a row to a line.
 func Parse(ansi string) Screen {
-	s := Screen{Cursor: -1, ANSI: ansi}
+	s := Screen{ANSI: ansi}
 	dim := false // Styles carry over from row to row.
 	for row := range strings.Lines(ansi) {
 		var text, solid strings.Builder

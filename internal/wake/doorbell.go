@@ -58,21 +58,20 @@ func (w Waker) announce(ctx context.Context, sent mail.Sent, to unit.Unit) Outco
 	case to.Kind != unit.Script && !to.Live():
 		err = errExited
 	case sent.Repeated:
-		err = halt{Skipped, "it was sent before"}
+		err = skipped("it was sent before")
 	case sent.Quiet:
-		err = halt{Skipped, "--no-nudge"}
+		err = skipped("--no-nudge")
 	case rung.ID == sent.Author:
-		err = halt{Skipped, "it is the sender"}
+		err = skipped("it is the sender")
 	default:
 		err = w.deliver(ctx, rung, ring{unit: rung.ID, kind: bell, since: sent.SentAt})
 	}
 	if errors.Is(err, errMerged) {
 		err = nil
 	}
-	o := outcome(to, err)
-	// A turn that a person interrupts ends with no hook. A child has its own watcher, and
-	// earlier mail has started one.
-	if (o.Status == Queued || o.Status == Deferred) && rung.Parent == 0 && (rung.Due == 0 || rung.Due == sent.SentAt) && w.target(rung).hasScreen() {
+	o := outcome(rung, err)
+	o.To = to.Handle
+	if w.needsWatcher(rung, o, sent.SentAt) {
 		_ = w.Background("--for", rung.ID.String(), "--until-rung") // Its next hook will do otherwise.
 	}
 	switch {
@@ -84,8 +83,22 @@ func (w Waker) announce(ctx context.Context, sent mail.Sent, to unit.Unit) Outco
 		o.Warning = to.Handle + " has exited; the mail is kept for it"
 	case o.Status == Deferred, o.Status == Failed:
 		o.Warning = fmt.Sprintf("the mail is stored, but %s was not woken: %s", rung.Handle, o.Reason)
+		if o.Fix != "" {
+			o.Warning += "; " + o.Fix
+		}
 	}
 	return o
+}
+
+// needsWatcher reports whether a process has to stay and see a doorbell through. A turn
+// that is interrupted or vetoed ends with no hook. A child has its own watcher, and
+// earlier mail has started one.
+func (w Waker) needsWatcher(u unit.Unit, o Outcome, sentAt hub.Time) bool {
+	isFirst := u.Due == 0 || u.Due == sentAt
+	if u.Parent != 0 || !isFirst || o.Status == Skipped {
+		return false
+	}
+	return w.target(u).hasScreen() || o.Fix != ""
 }
 
 var errMerged = errors.New("another doorbell woke it for this mail too")
@@ -101,7 +114,7 @@ func (r ring) admit(tx *hub.Tx, u unit.Unit) (refusal, err error) {
 		return nil, err
 	}
 	if !waiting.Rings() || !u.Hooked && u.Due == 0 {
-		refusal = halt{Skipped, "it has seen the mail already"}
+		refusal = skipped("it has seen the mail already")
 		if taken != 0 && taken >= r.since {
 			refusal = errMerged
 		}
@@ -109,7 +122,7 @@ func (r ring) admit(tx *hub.Tx, u unit.Unit) (refusal, err error) {
 		return refusal, err
 	}
 	if ok, err := withinBudget(tx, u); err != nil || !ok {
-		refusal = fmt.Errorf("it has been rung %d times in %v minutes, so its mail waits", maxRings, budgetWindow.Minutes())
+		refusal = passing(fmt.Sprintf("it has been rung %d times in %v minutes, so its mail waits", maxRings, budgetWindow.Minutes()))
 		return refusal, errors.Join(err, postpone(tx, u.ID, budgetWindow/maxRings))
 	}
 	return nil, nil

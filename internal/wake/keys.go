@@ -2,7 +2,6 @@ package wake
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/parley/parley/internal/harness"
@@ -23,15 +22,10 @@ func (w Waker) typeIn(ctx context.Context, t target, r ring, sight harness.Sight
 		sight, _ = t.look(ctx) // What cannot be seen is not staged.
 		return isStaged()
 	}
-	switch {
-	case isStaged(): // An earlier try got this far.
-	case sight.Activity == harness.Working:
-		return errors.New("it is working")
-	case sight.Activity != harness.Ready:
-		return errors.New("its screen shows no input box that parley knows")
-	case sight.Input != "":
-		return errors.New("there is a draft in its input box")
-	default:
+	if !isStaged() { // An earlier try may have got that far.
+		if err := t.takesKeys(sight); err != nil {
+			return err
+		}
 		if err := t.Pane.Paste(ctx, line); err != nil {
 			return err
 		}
@@ -40,7 +34,7 @@ func (w Waker) typeIn(ctx context.Context, t target, r ring, sight harness.Sight
 			until(ctx, drawTime, look)
 		}
 	}
-	unsent := halt{Failed, "the line was pasted, but could not safely be submitted"}
+	unsent := halt{status: Failed, reason: "the line was pasted, but could not safely be submitted", fix: lookAtIt}
 	for enters := range maxEnters {
 		if !isStaged() && enters == 0 {
 			return unsent
@@ -50,7 +44,8 @@ func (w Waker) typeIn(ctx context.Context, t target, r ring, sight harness.Sight
 		if err := t.Pane.Enter(ctx); err != nil && enters == 0 && r.kind == bell {
 			return err // The next try finds the line there.
 		} else if err != nil {
-			return halt{Failed, unsent.reason + ": " + err.Error()}
+			unsent.reason += ": " + err.Error()
+			return unsent
 		}
 		if w.awaitProof(ctx, t, r, enterTime) == nil {
 			return nil
@@ -58,7 +53,25 @@ func (w Waker) typeIn(ctx context.Context, t target, r ring, sight harness.Sight
 		look()
 	}
 	if isStaged() {
-		return halt{Failed, "the line is in its input box, but Enter does not submit it"}
+		return halt{status: Failed, reason: "the line is in its input box, but Enter does not submit it", fix: "submit it by hand (parley unit focus UNIT)"}
 	}
 	return w.awaitProof(ctx, t, r, proofTime-enterTime)
+}
+
+// takesKeys says why nothing may be pasted into a screen.
+func (t target) takesKeys(sight harness.Sight) error {
+	switch {
+	case sight.Activity == harness.Working:
+		return passing("it is working")
+	case sight.Activity != harness.Ready && t.harness.Hooks.Events == nil:
+		return passing(errNoBox.reason) // That is how a plain prompt looks while it works.
+	case sight.Activity != harness.Ready:
+		return errNoBox
+	case sight.Input != "":
+		return halt{
+			status: Deferred, reason: "there is a draft in its input box", draft: sight.Input,
+			fix: "send or delete the draft (parley unit focus UNIT)",
+		}
+	}
+	return nil
 }

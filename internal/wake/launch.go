@@ -55,7 +55,7 @@ func (w Waker) Launch(ctx context.Context, u unit.Unit, l harness.Launch, open f
 		return err
 	})
 	if err == nil {
-		err = w.awaitFirstTurn(ctx, &t, r, slices.Contains(argv, l.Prompt))
+		err = w.giveFirstTurn(ctx, &t, r, slices.Contains(argv, l.Prompt))
 	}
 	if now, unread := w.get(context.WithoutCancel(ctx), u.ID); unread == nil {
 		return now, err
@@ -63,37 +63,73 @@ func (w Waker) Launch(ctx context.Context, u unit.Unit, l harness.Launch, open f
 	return t.Unit, err
 }
 
-func (w Waker) awaitFirstTurn(ctx context.Context, t *target, r ring, given bool) error {
-	var shown time.Time // when the screen first showed the prompt taken
-	for start := time.Now(); time.Since(start) < launchTime && ctx.Err() == nil; time.Sleep(min(time.Since(start)/10, 50*time.Millisecond)) {
-		taken := r.isTaken(ctx, w.Hub)
-		view, err := t.Pane.Look(ctx)
-		if !taken && (errors.Is(err, mux.ErrGone) || view.Dead) {
-			return errors.New("it exited at once. " + text.Line(view.String(), 600))
+// firstTurn is how far a launch's prompt has got.
+type firstTurn struct {
+	ring
+	given bool      // on the command line, or typed
+	shown time.Time // when the screen first showed it taken
+}
+
+// giveFirstTurn keeps a prompt that could not be typed yet as an order, so that the unit
+// still gets it once a person has answered its dialog.
+func (w Waker) giveFirstTurn(ctx context.Context, t *target, r ring, given bool) error {
+	turn := firstTurn{ring: r, given: given}
+	err := w.awaitFirstTurn(ctx, t, &turn)
+	isRunning := errors.Is(err, ErrBlocked) || errors.Is(err, ErrSilent)
+	if turn.given || !isRunning {
+		return err
+	}
+	return errors.Join(err, w.Hub.Write(context.WithoutCancel(ctx), func(tx *hub.Tx) error {
+		if err := (Order{From: w.Caller.Name(), Words: r.words}).queue(tx, t.ID); err != nil {
+			return err
 		}
-		sight, _ := t.look(ctx)
-		switch {
-		case sight.Activity == harness.Dialog && shown.IsZero():
-			// A dialog that a hook has told of is part of the turn. Any other came before
-			// it, though one harness takes its turn behind it.
-			now, err := w.get(ctx, t.ID)
-			if err != nil || now.Reported == unit.Blocked {
-				return err
-			}
-			return errors.Join(ErrBlocked, w.correct(ctx, &target{Unit: now}, unit.Blocked, sight.Input))
-		case taken:
-			return nil
-		case !given && sight.Activity == harness.Ready && (t.Session == "" || !sight.Fresh):
-			if given, shown = true, time.Now(); w.typeIn(ctx, *t, r, sight) != nil {
-				return ErrSilent
-			}
-		case shown.IsZero() && sight.Activity != harness.Unrecognised && holds(view.String(), r.token) && !holds(sight.Input, r.token):
-			shown = time.Now()
-		case !shown.IsZero() && (time.Since(shown) > hookTime || t.harness.Hooks.Events == nil):
-			if now, err := w.get(ctx, t.ID); err != nil || !now.Hooked {
-				return w.correct(ctx, t, unit.Unknown, "")
-			}
+		return makeDue(tx, t.ID)
+	}))
+}
+
+func (w Waker) awaitFirstTurn(ctx context.Context, t *target, turn *firstTurn) error {
+	start := time.Now()
+	for time.Since(start) < launchTime && ctx.Err() == nil {
+		if over, err := w.checkFirstTurn(ctx, t, turn); over {
+			return err
 		}
+		time.Sleep(min(time.Since(start)/10, 50*time.Millisecond))
 	}
 	return ErrSilent
+}
+
+// checkFirstTurn takes one look, and reports whether the launch is over.
+func (w Waker) checkFirstTurn(ctx context.Context, t *target, turn *firstTurn) (over bool, err error) {
+	taken := turn.isTaken(ctx, w.Hub)
+	view, err := t.Pane.Look(ctx)
+	if !taken && (errors.Is(err, mux.ErrGone) || view.Dead) {
+		return true, errors.New("it exited at once. " + text.Line(view.String(), 600))
+	}
+	sight, _ := t.look(ctx) // What cannot be seen is unrecognised.
+	isLoaded := t.Session == "" || !sight.Fresh
+	switch {
+	case sight.Activity == harness.Dialog && turn.shown.IsZero():
+		// A dialog that a hook has told of is part of the turn. Any other came before it.
+		now, err := w.get(ctx, t.ID)
+		if err != nil || now.Reported == unit.Blocked {
+			return true, err
+		}
+		return true, errors.Join(ErrBlocked, w.correct(ctx, &target{Unit: now}, unit.Blocked, sight.Input))
+	case taken:
+		return true, nil
+	case !turn.given && sight.Activity == harness.Ready && isLoaded:
+		// If this fails, a dialog may have opened, which the next look finds.
+		if w.typeIn(ctx, *t, turn.ring, sight) == nil {
+			turn.given = true
+			turn.shown = time.Now()
+		}
+	case turn.shown.IsZero() && sight.Activity != harness.Unrecognised && holds(view.String(), turn.token) && !holds(sight.Input, turn.token):
+		turn.given = true
+		turn.shown = time.Now()
+	case !turn.shown.IsZero() && (time.Since(turn.shown) > hookTime || t.harness.Hooks.Events == nil):
+		if now, err := w.get(ctx, t.ID); err != nil || !now.Hooked {
+			return true, w.correct(ctx, t, unit.Unknown, "")
+		}
+	}
+	return false, nil
 }

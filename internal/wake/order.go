@@ -81,12 +81,23 @@ func (r ring) queue(tx *hub.Tx) error {
 	if size > 0 && size+len(r.words) > maxQueued {
 		return fault.New(fault.Unconfirmed, "it is busy, and has too many orders waiting to take this one").WithHint("send it as mail")
 	}
-	r.kind, r.token = queued, newToken()
-	return cmp.Or(r.insert(tx, tx.Now), tx.Exec(`UPDATE unit SET due = $2 WHERE id = $1`, r.unit, tx.Now))
+	if err := (Order{r.caller, r.words}).queue(tx, r.unit); err != nil {
+		return err
+	}
+	return makeDue(tx, r.unit)
+}
+
+// queue keeps an order for a unit's next hook.
+func (o Order) queue(tx *hub.Tx, id unit.ID) error {
+	return ring{unit: id, kind: queued, caller: o.From, words: o.Words, token: newToken()}.insert(tx, tx.Now)
+}
+
+func makeDue(tx *hub.Tx, id unit.ID) error {
+	return tx.Exec(`UPDATE unit SET due = $2 WHERE id = $1`, id, tx.Now)
 }
 
 func unconfirmed(o Outcome, format string) error {
-	return fault.New(fault.Unconfirmed, format, o.To, o.Reason).WithHint("see its screen with: parley unit read %s", o.To)
+	return fault.New(fault.Unconfirmed, format, o.To, o.Reason).WithHint("%s", cmp.Or(o.Fix, "see its screen with: parley unit read "+o.To))
 }
 
 // Clear gives a unit a new context, under the same handle.

@@ -41,6 +41,9 @@ const (
 	queued kind = "queued" // a nudge that waits for a hook
 	hold   kind = "hold"   // a turn's end, held back for mail
 	excess kind = "excess" // the owner was told that the budget is spent
+	// A unit has at most one of each of these, with the kind as its token.
+	offered kind = "offer"    // what a hook said, until the model is known to have had it
+	stalled kind = "obstacle" // what keeps its doorbell from ringing
 )
 
 // ring is one wake-up. Its row is the one-time id, the lock on the unit's pane
@@ -50,7 +53,7 @@ type ring struct {
 	kind   kind
 	caller string
 	words  string
-	// hooked is set when a hook can say the words that do not fit in the line.
+	// hooked is set when a hook will take the line, and can say the words that do not fit in it.
 	hooked bool
 	token  string
 	since  hub.Time // of a bell: when its mail was stored
@@ -88,7 +91,7 @@ const idPattern = `\(id ([a-z2-7]{10})\)`
 func newToken() string { return strings.ToLower(rand.Text()[:10]) }
 
 func (r ring) insert(tx *hub.Tx, ended hub.Time) error {
-	err := tx.Exec(`DELETE FROM ring WHERE unit = $1 AND kind <> 'queued' AND made < $2`, r.unit, tx.Now.Add(-time.Hour))
+	err := tx.Exec(`DELETE FROM ring WHERE unit = $1 AND kind NOT IN ('queued', 'offer', 'obstacle') AND made < $2`, r.unit, tx.Now.Add(-time.Hour))
 	if err != nil {
 		return err
 	}
@@ -123,8 +126,9 @@ func (r *ring) begin(ctx context.Context, h *hub.Hub) (u unit.Unit, err error) {
 		return free || err != nil
 	})
 	if !free {
-		return u, errors.New("another process is writing to it")
+		return u, passing("another process is writing to it")
 	}
+	r.hooked = r.hooked || r.kind == bell && u.Hooked
 	return u, errors.Join(err, refusal)
 }
 
@@ -148,25 +152,47 @@ func (r *ring) adopt(ctx context.Context, h *hub.Hub, input string) error {
 
 // end frees the pane. If this fails, the end of the process does.
 func (r ring) end(ctx context.Context, h *hub.Hub, result error) {
-	status := outcome(unit.Unit{}, result).Status
 	_ = h.Note(ctx, func(tx *hub.Tx) error {
-		if status != Taken && status != Failed { // Nothing was sent, so nothing counts.
-			if err := tx.Exec(`DELETE FROM ring WHERE unit = $1 AND token = $2`, r.unit, r.token); err != nil || r.kind != bell {
-				return err
-			}
-			return postpone(tx, r.unit, retryAfter)
-		}
-		var taken hub.Time
-		if status == Taken {
-			taken = tx.Now
-		}
-		err := tx.Exec(`UPDATE ring SET ended = $3, taken = $4 WHERE unit = $1 AND token = $2`, r.unit, r.token, tx.Now, taken)
-		if err != nil || r.kind != bell {
+		if err := r.release(tx, result); err != nil {
 			return err
 		}
-		// A bell that got no answer is not rung again: the session may be holding it.
-		return tx.Exec(`UPDATE unit SET due = 0 WHERE id = $1 AND due <> 0 AND (NOT hooked OR $2)`, r.unit, status == Failed)
+		if r.kind != bell {
+			return nil
+		}
+		return r.followUp(tx, result)
 	})
+}
+
+// release keeps the row of a line that was sent, which counts against the budget.
+func (r ring) release(tx *hub.Tx, result error) error {
+	switch statusOf(result) {
+	case Taken:
+		return tx.Exec(`UPDATE ring SET ended = $3, taken = $3 WHERE unit = $1 AND token = $2`, r.unit, r.token, tx.Now)
+	case Failed:
+		return tx.Exec(`UPDATE ring SET ended = $3 WHERE unit = $1 AND token = $2`, r.unit, r.token, tx.Now)
+	}
+	return tx.Exec(`DELETE FROM ring WHERE unit = $1 AND token = $2`, r.unit, r.token)
+}
+
+// followUp says when a bell is next due, and notes what was in its way.
+func (r ring) followUp(tx *hub.Tx, result error) error {
+	status := statusOf(result)
+	if status == Taken {
+		if r.hooked { // The hook does the rest.
+			return nil
+		}
+		if err := clearObstacle(tx, r.unit); err != nil {
+			return err
+		}
+		return tx.Exec(`UPDATE unit SET due = 0 WHERE id = $1 AND NOT hooked`, r.unit)
+	}
+	if err := noteObstacle(tx, r.unit, haltOf(result)); err != nil {
+		return err
+	}
+	if status == Failed { // It is not rung again: the session may be holding the line.
+		return tx.Exec(`UPDATE unit SET due = 0 WHERE id = $1`, r.unit)
+	}
+	return postpone(tx, r.unit, retryAfter)
 }
 
 func postpone(tx *hub.Tx, id unit.ID, d time.Duration) error {
@@ -182,7 +208,8 @@ func (r ring) isTaken(ctx context.Context, h *hub.Hub) (taken bool) {
 
 // RungSince reports whether a unit has been woken or given an order after a time.
 func RungSince(tx *hub.Tx, id unit.ID, t hub.Time) (bool, error) {
-	return hub.Value[bool](tx.Row(`SELECT EXISTS (SELECT 1 FROM ring WHERE unit = $1 AND made > $2)`, id, t))
+	return hub.Value[bool](tx.Row(`SELECT EXISTS (SELECT 1 FROM ring WHERE unit = $1 AND made > $2
+		AND kind NOT IN ('offer', 'obstacle'))`, id, t))
 }
 
 // IsOwn reports whether a prompt is all parley's: one of its lines with nothing typed
@@ -194,25 +221,42 @@ func IsOwn(prompt string) bool {
 // Order is a nudge whose words a hook has to say.
 type Order struct{ From, Words string }
 
-// Receive records the one-time ids in a prompt as taken, and gives the orders
-// that did not fit in their lines.
-func Receive(tx *hub.Tx, u unit.Unit, prompt string) (orders []Order, err error) {
+// Receipts are parley's own lines in a prompt.
+type Receipts struct {
+	// Orders did not fit in their lines, so the hook has to say them.
+	Orders []Order
+	// inLine are the orders that did.
+	inLine []Order
+	// any is set when there was a line at all.
+	any bool
+}
+
+// Receive records the one-time ids in a prompt as taken.
+func Receive(tx *hub.Tx, u unit.Unit, prompt string) (Receipts, error) {
+	var receipts Receipts
 	if !strings.Contains(prompt, Mark) {
-		return nil, nil
+		return receipts, nil
 	}
 	for _, found := range regexp.MustCompile(idPattern).FindAllStringSubmatch(prompt, 16) {
 		r := ring{unit: u.ID, token: found[1]}
-		ok, err := hub.Found(tx.Row(`SELECT kind, caller, words FROM ring WHERE unit = $1 AND token = $2 AND taken = 0`,
+		known, err := hub.Found(tx.Row(`SELECT kind, caller, words FROM ring WHERE unit = $1 AND token = $2 AND taken = 0`,
 			r.unit, r.token).Scan(&r.kind, &r.caller, &r.words))
-		if ok {
-			err = tx.Exec(`UPDATE ring SET taken = $3 WHERE unit = $1 AND token = $2`, r.unit, r.token, tx.Now)
-		}
 		if err != nil {
-			return nil, err
+			return receipts, err
 		}
-		if r.kind == nudge && !r.fits() {
-			orders = append(orders, Order{r.caller, r.words})
+		if !known {
+			continue
+		}
+		if err := tx.Exec(`UPDATE ring SET taken = $3 WHERE unit = $1 AND token = $2`, r.unit, r.token, tx.Now); err != nil {
+			return receipts, err
+		}
+		receipts.any = true
+		switch order := (Order{r.caller, r.words}); {
+		case r.kind == nudge && r.fits():
+			receipts.inLine = append(receipts.inLine, order)
+		case r.kind == nudge:
+			receipts.Orders = append(receipts.Orders, order)
 		}
 	}
-	return orders, nil
+	return receipts, nil
 }

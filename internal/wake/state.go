@@ -1,9 +1,7 @@
 package wake
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -47,7 +45,7 @@ func (w Waker) Observe(ctx context.Context, units []unit.Unit) {
 	var looks sync.WaitGroup
 	turns := make(chan struct{}, 8)
 	for i, u := range units {
-		if u.Pane.IsZero() || !inDoubt(u) {
+		if u.Pane.IsZero() || !(target{Unit: u}).inDoubt() {
 			continue
 		}
 		turns <- struct{}{}
@@ -61,41 +59,52 @@ func (w Waker) Observe(ctx context.Context, units []unit.Unit) {
 	looks.Wait()
 }
 
-func inDoubt(u unit.Unit) bool {
-	age := time.Since(u.Since.UTC()).Abs()
-	switch u.State() {
+// inDoubt reports whether the unit's state should be checked against its screen.
+func (t target) inDoubt() bool {
+	age := time.Since(t.Since.UTC()).Abs()
+	switch t.State() {
 	case unit.Exited:
 		return false
 	case unit.Starting:
-		return age > launchTime
+		return age > launchTime || t.leased && age > staleAfter
 	case unit.Idle:
-		return !u.Hooked
+		return !t.Hooked
 	}
-	return !u.Hooked || age > staleAfter
+	return !t.Hooked || age > staleAfter
 }
 
 func (w Waker) observe(ctx context.Context, t *target) (harness.Sight, error) {
 	sight, err := t.look(ctx)
-	if err != nil || !inDoubt(t.Unit) {
+	if err != nil || !t.inDoubt() {
 		return sight, err
 	}
 	if sight.Activity == harness.Ready && t.Hooked {
+		first := sight
 		moved := until(ctx, steady, func() bool {
 			sight, err = t.look(ctx)
-			return sight.Activity != harness.Ready
+			return sight.Activity != harness.Ready || sight.Conversation != first.Conversation
 		})
-		if moved && err != nil {
+		if moved && (err != nil || sight.Activity == harness.Ready) { // An answer may stream with no other sign.
 			return sight, err
 		}
 	}
-	seen := map[harness.Activity]unit.State{harness.Ready: unit.Idle, harness.Working: unit.Busy, harness.Dialog: unit.Blocked}[sight.Activity]
-	if !t.Hooked {
-		seen = cmp.Or(seen, unit.Unknown)
-	}
-	if seen == "" || seen == t.Reported {
+	seen := stateShown(sight)
+	if seen == unit.Unknown && t.Hooked || seen == t.Reported {
 		return sight, nil
 	}
 	return sight, w.correct(ctx, t, seen, sight.Input)
+}
+
+func stateShown(sight harness.Sight) unit.State {
+	switch sight.Activity {
+	case harness.Ready:
+		return unit.Idle
+	case harness.Working:
+		return unit.Busy
+	case harness.Dialog:
+		return unit.Blocked
+	}
+	return unit.Unknown
 }
 
 // correct records what a screen showed, unless a hook has spoken since.
@@ -106,13 +115,17 @@ func (w Waker) correct(ctx context.Context, t *target, seen unit.State, dialog s
 	corrected := false
 	err := w.Hub.Note(ctx, func(tx *hub.Tx) error {
 		now, err := unit.Get(tx, t.ID)
-		if corrected = err == nil && now.Since == t.Since && now.Reported == t.Reported; corrected {
-			err = cmp.Or(Record(tx, &now, seen, dialog), unit.Save(tx, &now))
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			t.Unit = now
+		corrected = now.Since == t.Since && now.Reported == t.Reported
+		if corrected {
+			if err := recordSeen(tx, &now, seen, dialog); err != nil {
+				return err
+			}
 		}
-		return err
+		t.Unit = now
+		return nil
 	})
 	if err == nil && corrected && seen == unit.Blocked {
 		w.NotifyBlocked(t.Unit)
@@ -120,35 +133,14 @@ func (w Waker) correct(ctx context.Context, t *target, seen unit.State, dialog s
 	return err
 }
 
-// awaitIdle returns nil once a line may be posted to the unit or else typed, with
-// what its screen shows if that can be read.
-func (w Waker) awaitIdle(ctx context.Context, t *target, posts bool) (harness.Sight, error) {
-	if _, err := t.running(); err != nil {
-		return harness.Sight{}, err
-	}
-	sight, err := w.observe(ctx, t)
-	if !posts && t.Hooked && t.Reported == unit.Idle {
-		// The hook that ends a turn runs before the screen shows that it has ended.
-		until(ctx, drawTime, func() bool {
-			if err != nil || sight.Activity == harness.Ready || sight.Activity == harness.Dialog {
-				return true
-			}
-			sight, err = t.look(ctx)
-			return false
-		})
-		if sight.Activity == harness.Working { // Or another turn has begun.
-			t.Unit, err = w.get(ctx, t.ID)
+func recordSeen(tx *hub.Tx, u *unit.Unit, seen unit.State, dialog string) error {
+	if seen == unit.Idle && u.Hooked {
+		if err := Interrupted(tx, u); err != nil {
+			return err
 		}
 	}
-	switch {
-	case t.Reported == unit.Busy && t.Hooked:
-		return sight, errBusy
-	case t.Reported == unit.Blocked || sight.Activity == harness.Dialog:
-		return sight, errors.New("it is at a dialog, which a person must answer")
-	case t.Reported == unit.Starting:
-		return sight, errors.New("it is still starting")
-	case posts:
-		return sight, nil
+	if err := Record(tx, u, seen, dialog); err != nil {
+		return err
 	}
-	return sight, err
+	return unit.Save(tx, u)
 }

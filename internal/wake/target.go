@@ -15,6 +15,10 @@ import (
 type target struct {
 	unit.Unit
 	harness harness.Harness
+	// leased is set while this process holds the unit's pane, and so no launch does.
+	leased bool
+	// still is a sign of work on its screen that has been found not to move.
+	still string
 }
 
 func (w Waker) target(u unit.Unit) target {
@@ -22,7 +26,7 @@ func (w Waker) target(u unit.Unit) target {
 		return target{Unit: u}
 	}
 	h, _ := harness.Find(w.Config, u.Harness)
-	return target{u, h}
+	return target{Unit: u, harness: h}
 }
 
 func (t target) hasScreen() bool {
@@ -33,7 +37,11 @@ func (t target) post(line string) harness.Post {
 	if t.harness.Post == nil || !t.Hooked || !t.Attended {
 		return harness.Post{}
 	}
-	return t.harness.Post(harness.Address{Session: t.Session, Channel: t.Channel, HasPane: !t.Pane.IsZero()}, line)
+	return t.harness.Post(t.address(), line)
+}
+
+func (t target) address() harness.Address {
+	return harness.Address{Session: t.Session, Channel: t.Channel, HasPane: !t.Pane.IsZero(), Dir: t.Dir, Process: t.Process}
 }
 
 // inReach says why a unit cannot be woken from here, without looking at it.
@@ -44,12 +52,14 @@ func (t target) inReach() error {
 		return errExited
 	case busy && !t.hasScreen():
 		return errBusy
-	case t.harness.Name == "" || t.Pane.IsZero() && t.post("").IsZero():
-		return halt{Skipped, "it has no pane"}
+	case t.harness.Name == "":
+		return skipped(errNoPane.reason)
+	case t.Pane.IsZero() && t.post("").IsZero():
+		return errNoPane
 	case t.Process.Elsewhere():
-		return halt{Deferred, "it is on another machine, where parley watch rings it"}
+		return passing("it is on another machine, where parley watch rings it")
 	case !t.Process.Visible():
-		return halt{Deferred, "it is outside this sandbox, so the next hook rings it"}
+		return passing("it is outside this sandbox, so the next hook rings it")
 	}
 	return nil
 }
@@ -61,7 +71,7 @@ func (t target) running() (proc.Process, error) {
 	case err != nil || p.ID() != t.Process:
 		return p, errExited
 	case p.Stopped:
-		return p, errors.New("it is suspended")
+		return p, halt{status: Deferred, reason: "it is suspended", fix: "bring it back with fg, in the shell that started it"}
 	}
 	return p, nil
 }
@@ -70,7 +80,7 @@ func (t target) running() (proc.Process, error) {
 // the one that would get a key.
 func (t target) look(ctx context.Context) (harness.Sight, error) {
 	if !t.hasScreen() {
-		return harness.Sight{}, halt{Skipped, "it has no pane"}
+		return harness.Sight{}, errNoPane
 	}
 	view, err := t.Pane.Look(ctx)
 	if err != nil {
@@ -84,7 +94,11 @@ func (t target) look(ctx context.Context) (harness.Sight, error) {
 	if !inPane || !p.Foreground {
 		return harness.Sight{}, errors.New("another program has its pane")
 	}
-	return t.harness.TUI.Read(view.Screen), nil
+	sight := t.harness.TUI.Read(view.Screen)
+	if sight.Activity == harness.Working && sight.Progress == t.still {
+		sight.Activity = harness.Ready
+	}
+	return sight, nil
 }
 
 // squeeze removes the white space that wrapping adds to a line, or takes from it.

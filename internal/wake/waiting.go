@@ -62,19 +62,3 @@ func (w Waiting) Rings() bool {
 		return len(n.Messages) > 0 && (n.Box.ID == w.unit.ID || n.Box.Claimant == w.unit.ID)
 	})
 }
-
-// MarkTold records that all of it has been said. The caller saves u.
-func (w Waiting) MarkTold(tx *hub.Tx, u *unit.Unit) error {
-	if !slices.ContainsFunc(w.News, mail.News.Unfinished) {
-		u.Due = 0
-	}
-	for _, news := range w.News {
-		if err := news.MarkShown(tx); err != nil {
-			return err
-		}
-	}
-	if len(w.Orders) == 0 {
-		return nil
-	}
-	return tx.Exec(`DELETE FROM ring WHERE unit = $1 AND kind = 'queued'`, u.ID)
-}

@@ -10,9 +10,7 @@ package wake
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net"
-	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/parley/parley/internal/config"
@@ -55,6 +53,8 @@ type Outcome struct {
 	Rung   bool   `json:"rung"`
 	Status Status `json:"status"`
 	Reason string `json:"reason,omitempty"`
+	// Fix is set when the reason will not clear by itself.
+	Fix string `json:"fix,omitempty"`
 	// Warning is set when the sender should not count on being heard soon.
 	Warning string `json:"warning"`
 }
@@ -63,24 +63,54 @@ type Outcome struct {
 type halt struct {
 	status Status
 	reason string
+	// fix is what a person has to do, if anything. UNIT in it stands for the handle.
+	fix string
+	// draft is the one in the way. While it keeps changing, someone is there.
+	draft string
 }
 
 func (h halt) Error() string { return h.reason }
 
+// passing is a reason to try later that clears by itself, or has been reported already.
+func passing(reason string) halt { return halt{status: Deferred, reason: reason} }
+
+func skipped(reason string) halt { return halt{status: Skipped, reason: reason} }
+
+// lookAtIt is the fix when parley knows no better one.
+const lookAtIt = "look at its pane (parley unit focus UNIT), and bring it back to an empty prompt"
+
 var (
-	errBusy   = halt{Queued, "it is busy"}
-	errExited = halt{Skipped, "it has exited"}
+	errBusy     = halt{status: Queued, reason: "it is busy"}
+	errExited   = skipped("it has exited")
+	errNoPane   = halt{status: Skipped, reason: "it has no pane", fix: "run it inside tmux; until then it gets mail only during its own turns"}
+	errNoProof  = halt{status: Failed, reason: "the line was sent, but nothing confirmed that it was taken", fix: lookAtIt}
+	errNoBox    = halt{status: Deferred, reason: "its screen shows no input box that parley knows", fix: lookAtIt}
+	errAtDialog = passing("it is at a dialog, which a person must answer")
 )
+
+// haltOf describes any error. One that parley did not expect is not taken to clear by itself.
+func haltOf(err error) halt {
+	if h, ok := errors.AsType[halt](err); ok {
+		return h
+	}
+	return halt{status: Deferred, reason: text.Line(err.Error(), 300), fix: lookAtIt}
+}
+
+func statusOf(result error) Status {
+	if result == nil {
+		return Taken
+	}
+	return haltOf(result).status
+}
+
+func (h halt) fixFor(u unit.Unit) string { return strings.ReplaceAll(h.fix, "UNIT", u.Handle) }
 
 func outcome(u unit.Unit, err error) Outcome {
 	if err == nil {
 		return Outcome{To: u.Handle, Rung: true, Status: Taken}
 	}
-	h, ok := errors.AsType[halt](err)
-	if !ok {
-		h = halt{Deferred, text.Line(err.Error(), 300)}
-	}
-	return Outcome{To: u.Handle, Status: h.status, Reason: h.reason}
+	h := haltOf(err)
+	return Outcome{To: u.Handle, Status: h.status, Reason: h.reason, Fix: h.fixFor(u)}
 }
 
 // deliver sends one line to an idle unit. It returns nil only with proof.
@@ -92,49 +122,20 @@ func (w Waker) deliver(ctx context.Context, u unit.Unit, r ring) (err error) {
 	if t.Unit, err = r.begin(ctx, w.Hub); err != nil {
 		return err
 	}
+	t.leased = true
 	defer func() { r.end(context.WithoutCancel(ctx), w.Hub, err) }()
-	post := t.post(r.line())
-	posts := !post.IsZero() && r.kind != reset
-	sight, err := w.awaitIdle(ctx, &t, posts)
+	way, err := w.chooseRoute(ctx, &t, r)
 	if err != nil {
 		return err
 	}
-	// A harness that is slow to name a new session would post to the old one.
-	if posts && (!t.harness.Hooks.Lazy || !sight.Fresh) {
-		// What the session holds or refuses here is not typed in instead.
-		if err := send(ctx, post); err != nil {
-			return err
-		}
-		return w.awaitProof(ctx, t, r, proofTime)
+	if !way.post.IsZero() {
+		return w.postLine(ctx, t, r, way.post)
 	}
-	if err := r.adopt(ctx, w.Hub, sight.Input); err != nil {
+	if err := r.adopt(ctx, w.Hub, way.sight.Input); err != nil {
 		return err
 	}
-	return w.typeIn(ctx, t, r, sight)
+	return w.typeIn(ctx, t, r, way.sight)
 }
-
-func send(ctx context.Context, post harness.Post) error {
-	ctx, cancel := context.WithTimeout(ctx, proofTime)
-	defer cancel()
-	if post.Argv != nil {
-		cmd := exec.CommandContext(ctx, post.Argv[0], post.Argv[1:]...)
-		cmd.Env, cmd.WaitDelay = unit.Anonymous(), time.Second
-		if said, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w: %s", post.Argv[0], err, said)
-		}
-		return nil
-	}
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", post.Socket)
-	if err != nil {
-		return fmt.Errorf("its inbox cannot be reached: %w", err)
-	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	_, err = conn.Write(post.Line)
-	return err
-}
-
-var errNoProof = halt{Failed, "the line was sent, but nothing confirmed that it was taken"}
 
 // awaitProof is the one rule for what counts as taken.
 func (w Waker) awaitProof(ctx context.Context, t target, r ring, limit time.Duration) error {

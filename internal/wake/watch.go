@@ -43,9 +43,13 @@ func (w Waker) Sweep(ctx context.Context, report func(Outcome)) error {
 		for _, u := range lapsed {
 			err = cmp.Or(err, Record(tx, &u, unit.Exited, ""), unit.Save(tx, &u))
 		}
-		if err == nil {
-			due, err = w.Due(tx)
+		if err != nil {
+			return err
 		}
+		if err := reportObstacles(tx); err != nil {
+			return err
+		}
+		due, err = w.Due(tx)
 		return err
 	})
 	var bells sync.WaitGroup
@@ -56,7 +60,7 @@ func (w Waker) Sweep(ctx context.Context, report func(Outcome)) error {
 			if u.Kind != unit.Owner {
 				o = outcome(u, w.deliver(ctx, u, ring{unit: u.ID, kind: bell, since: u.Due}))
 			} else if err := w.notifyOwner(ctx, u); err != nil {
-				o = outcome(u, halt{Failed, err.Error()})
+				o = outcome(u, halt{status: Failed, reason: err.Error()})
 			}
 			reporting.Lock()
 			defer reporting.Unlock()
@@ -83,7 +87,7 @@ func (w Waker) Watch(ctx context.Context, only Charge, report func(Outcome)) err
 		if only.ID != 0 {
 			var err error
 			watched, err = w.get(ctx, only.ID)
-			if err == nil && (!watched.Live() || incarnation != 0 && incarnation != watched.Incarnation || only.UntilRung && watched.Due == 0) {
+			if err == nil && (!watched.Live() || incarnation != 0 && incarnation != watched.Incarnation || only.UntilRung && w.isSettled(ctx, watched)) {
 				return w.Sweep(ctx, report)
 			}
 			w.Observe(ctx, []unit.Unit{watched})
@@ -103,6 +107,18 @@ func (w Waker) Watch(ctx context.Context, only Charge, report func(Outcome)) err
 		}
 		time.Sleep(20 * time.Millisecond) // A sender on this machine rings for itself.
 	}
+}
+
+// isSettled reports whether a unit has no doorbell waiting, on its way or still to be reported.
+func (w Waker) isSettled(ctx context.Context, u unit.Unit) bool {
+	if u.Due != 0 {
+		return false
+	}
+	open := true // What cannot be read is not settled.
+	_ = w.Hub.Read(ctx, func(tx *hub.Tx) error {
+		return tx.Row(`SELECT EXISTS (SELECT 1 FROM ring WHERE unit = $1 AND token IN ('offer', 'obstacle') AND taken = 0)`, u.ID).Scan(&open)
+	})
+	return !open
 }
 
 // Wait returns once none of the units is starting or busy.

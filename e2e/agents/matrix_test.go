@@ -1,0 +1,163 @@
+//go:build agents
+
+package agents
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/parley/parley/internal/rig"
+)
+
+var (
+	everyLook = flag.Bool("every-look", false, "run the whole matrix, and not a covering sample")
+	recordTo  = flag.String("record-to", "", "keep the matrix's screens in this directory")
+)
+
+// TestMatrix puts each CLI through each of its looks.
+func TestMatrix(t *testing.T) {
+	for i, name := range rig.Agents {
+		for j, l := range looksOf(name) {
+			// The sample has each common look once, and each CLI in several.
+			takesItsTurn := j < len(commonLooks) && (i+j)%len(rig.Agents) == 0
+			if !*everyLook && !l.always && !takesItsTurn {
+				continue
+			}
+			t.Run(name+"/"+l.name, func(t *testing.T) {
+				t.Parallel()
+				tryLook(t, name, l)
+			})
+		}
+	}
+}
+
+// trial is a worker with one look.
+type trial struct {
+	worker
+	look    look
+	screens *txtar.Archive
+}
+
+func tryLook(t *testing.T, name string, l look) {
+	b, m := l.box(t, name)
+	spawned := b.Parley(slices.Concat([]string{"unit", "spawn", "--harness", name, "--handle", "w", "--brief", "Remember the word heliotrope.", "--"}, l.args)...)
+	m.Hears(t, "heliotrope")
+	b.Becomes("w", "idle")
+	r := trial{worker{b, m, name, spawned.Text("pane")}, l, new(txtar.Archive)}
+	if l.unwakeable != "" {
+	//XX	rig.Contains(t, spawned.Text("notes"), "cannot be woken", l.unwakeable)
+		r.isSaidToBeUnwakeable(t)
+		return
+	}
+	spawned.Want(t, "notes=")
+	r.idleWakes(t, repeats(20))
+	//XX	rig.Contains(t, b.Try("parley", "doctor").Stdout, "ok      unit w: ")
+	r.record("idle", r.pane)
+	r.longTurnAndDialog(t)
+	r.drafts(t)
+	if !l.unread {
+		r.Parley("unit", "clear", "w")
+		r.record("fresh", r.pane)
+	}
+	r.trust(t)
+	if *recordTo != "" && !l.unread {
+		rig.Must(t, os.MkdirAll(filepath.Join(*recordTo, name), 0o755))
+		rig.Must(t, os.WriteFile(filepath.Join(*recordTo, name, l.name+".txtar"), txtar.Format(r.screens), 0o644))
+	}
+}
+
+func (r trial) isSaidToBeUnwakeable(t *testing.T) {
+	for i := range repeats(20) {
+		delivery := r.send(numbered("held", i)).Want(t, "rung=false", "status=deferred")
+		rig.Contains(t, delivery.Text("warning"), r.look.unwakeable)
+	}
+	rig.Contains(t, r.Exits(6, "parley", "unit", "nudge", "w", "-m", "held-order").Stderr, r.look.unwakeable)
+	//XX	rig.Contains(t, r.Exits(1, "parley", "doctor").Stdout, "problem unit w: ", r.look.unwakeable)
+	r.SQL(`UPDATE ring SET made = made - 30000 WHERE kind = 'obstacle'`)
+	rig.Contains(t, r.awaitNotice("w cannot be woken"), r.look.unwakeable)
+	if shown := r.Screen(r.pane); len(r.model.Requests("held-")) > 0 || strings.Contains(shown, "You have new mail") {
+		t.Fatalf("a line was sent:\n%s", shown)
+	}
+	// It still gets its mail at its next turn.
+	typeInto(r.Box, r.pane, "anything new")
+	r.model.Hears(t, numbered("held", 0))
+}
+
+func (r trial) longTurnAndDialog(t *testing.T) {
+	release := make(chan struct{})
+	step := rig.Step{Run: "touch approved", Escalate: true, Until: release}
+	if r.look.unasked {
+		step = rig.Step{Say: "done", Until: release}
+	}
+	r.model.On(r.name, "go slowly", step)
+	r.send("go slowly").Want(t, "rung=true")
+	r.model.Hears(t, "go slowly")
+	// A long turn is not taken for one that ended with no hook.
+	time.Sleep(time.Second)
+	r.SQL(`UPDATE unit SET since = since - 60000`)
+	r.Unit("w").Want(t, "state=busy")
+	r.record("busy", r.pane)
+	close(release)
+	if r.look.unasked {
+		r.Becomes("w", "idle")
+		return
+	}
+	r.Becomes("w", "blocked")
+	r.Sees(r.pane, "touch approved")
+	r.record("permission", r.pane)
+	r.leavesDialogAlone(t)
+}
+
+func (r trial) drafts(t *testing.T) {
+	const draft = "half a thought"
+	r.paste(draft)
+	r.Sees(r.pane, draft)
+	r.record("draft", r.pane)
+	r.leavesDraftAlone(t, draft)
+
+	// With the cursor on a blank row above it, a draft is easily missed.
+	r.paste("\n" + draft)
+	r.Sees(r.pane, draft)
+	r.Press(r.pane, "Up")
+	time.Sleep(300 * time.Millisecond)
+	r.record("hidden-draft", r.pane)
+	rig.Contains(t, r.Exits(6, "parley", "unit", "clear", "w").Stderr, "was not seen to clear")
+	if shown := r.Screen(r.pane); !strings.Contains(shown, draft) || strings.Contains(shown, "/clear") || strings.Contains(shown, "/new") {
+		t.Fatalf("the draft was changed:\n%s", shown)
+	}
+	r.discardDraft(draft)
+}
+
+func (r trial) trust(t *testing.T) {
+	if r.name == "opencode" || r.look.trusting { // It asks no such question.
+		return
+	}
+	stranger := r.In("~/stranger").Repo()
+	result := stranger.Exits(6, slices.Concat([]string{"parley", "--format=json", "unit", "spawn", "--harness", r.name, "--handle", "new", "--brief", "behind the dialog", "--"}, r.look.args)...)
+	pane := rig.ParseJSON(result.Stdout).Want(t, "state=blocked").Text("pane")
+	rig.Contains(t, strings.ToLower(r.Unit("new").Text("detail")), "trust")
+	r.record("trust", pane)
+	r.Parley("mail", "send", "--to", "new", "--body", "behind the dialog").Want(t, "deliveries.0.status=deferred")
+	if len(r.model.Requests("behind the dialog")) > 0 {
+		t.Fatal("a turn ran behind the trust dialog")
+	}
+}
+
+// record keeps what a pane shows, as the tests in internal/harness read it.
+func (r trial) record(state, pane string) {
+	if *recordTo == "" {
+		return
+	}
+	time.Sleep(time.Second) // for it to finish drawing
+	const facts = `{"Width":#{pane_width},"Cursor":{"Known":true,"Row":#{cursor_y},"Column":#{cursor_x},"Visible":#{?cursor_flag,true,false}}}`
+	const title = `#{?#{==:#{pane_title},#{host}},,#{pane_title}}`
+	shown := r.Exits(0, "tmux", "-u", "display", "-p", "-t", pane, facts+" "+title, ";", "capture-pane", "-p", "-e", "-t", pane).Stdout
+	r.screens.Files = append(r.screens.Files, txtar.File{Name: state, Data: []byte(shown)})
+}

@@ -1,0 +1,84 @@
+package harness
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/parley/parley/internal/screen"
+)
+
+const (
+	// hintRows is how near the end of the screen a dialog names its keys.
+	hintRows = 4
+	// dialogRows is how far above that its question may be.
+	dialogRows = 30
+)
+
+// The patterns are compiled on first use, since most commands read no screen.
+var (
+	keyHint = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(^|[^(\w])(enter|esc) (to )?(confirm|continue|select|cancel|reject|back|close)\b`)
+	})
+	chosenOption = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^ *(│ *[❯›●]|\(checked\)) `)
+	})
+)
+
+// isKeyHint matches a row such as "enter to confirm · esc to cancel".
+func isKeyHint(text string) bool { return keyHint().MatchString(text) }
+
+// isChosenOption matches the highlighted option of a dialog that names no keys.
+func isChosenOption(text string) bool { return chosenOption().MatchString(text) }
+
+// readDialog is the Sight of a screen with no input box, which gets no keys whatever it
+// shows. It is a dialog only if it ends as one does, so that a question in the
+// conversation is not taken for one. A title names a dialog that asks no question.
+func readDialog(s screen.Screen, titles ...string) Sight {
+	namesKeys := screen.Last(tail(s.Lines, hintRows), isKeyHint) >= 0
+	if !namesKeys && !endsInOptions(s.Lines) {
+		return Sight{}
+	}
+	return Sight{Activity: Dialog, Input: question(tail(s.Lines, dialogRows), titles)}
+}
+
+// endsInOptions reports whether the last thing drawn is a list to choose from.
+func endsInOptions(lines []screen.Line) bool {
+	for _, line := range slices.Backward(tail(lines, dialogRows)) {
+		if isChosenOption(line.Text) {
+			return true
+		}
+		text := strings.TrimSpace(line.Text)
+		if !hasAnyPrefix(text, "│", "╰") && !isNumbered(text) {
+			return false
+		}
+	}
+	return false
+}
+
+// isNumbered reports whether text begins as an item of a numbered list does.
+func isNumbered(text string) bool {
+	rest := strings.TrimLeft(text, "0123456789")
+	return rest != text && strings.HasPrefix(rest, ". ")
+}
+
+// question is what a dialog asks: the title or question nearest its end.
+func question(rows []screen.Line, titles []string) string {
+	for _, row := range slices.Backward(rows) {
+		text := strings.Trim(row.Text, " │┃△")
+		for _, title := range titles {
+			if strings.HasPrefix(text, title) {
+				return title
+			}
+		}
+		if strings.HasSuffix(text, "?") {
+			return text
+		}
+		// This is the conversation already.
+		if hasAnyPrefix(row.Text, "● ", "• ", "✦ ") {
+			break
+		}
+	}
+	return "a question on its screen"
+}
