@@ -9,12 +9,7 @@ import (
 // Getenv looks a variable up in the environment that the process was started with. It
 // finds none if that cannot be read; Environ tells the two cases apart.
 func (p Process) Getenv(name string) (value string, ok bool) {
-	for _, entry := range p.Environ() {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value, true
-		}
-	}
-	return "", false
+	return Env(p.Environ()).Lookup(name)
 }
 
 // splitEntries splits strings that each end in a zero byte.

@@ -3,14 +3,18 @@ package proc
 import (
 	"fmt"
 	"io/fs"
-	"iter"
 
 	"golang.org/x/sys/unix"
 )
 
+// States of a process.
+const (
+	stopped = 4
+	zombie  = 5
+)
+
 // Find looks a process up. One that has ended, reaped or not, is fs.ErrNotExist.
 func Find(pid int) (Process, error) {
-	const stopped, zombie = 4, 5
 	found, err := unix.SysctlKinfoProcSlice("kern.proc.pid", pid)
 	if err != nil {
 		return Process{}, err
@@ -18,15 +22,19 @@ func Find(pid int) (Process, error) {
 	if len(found) == 0 || found[0].Proc.P_stat == zombie {
 		return Process{}, fs.ErrNotExist
 	}
-	p := found[0].Proc
+	return describe(found[0]), nil
+}
+
+func describe(info unix.KinfoProc) Process {
+	p := info.Proc
 	return Process{
-		PID:        pid,
+		PID:        int(p.P_pid),
 		Name:       unix.ByteSliceToString(p.P_comm[:]),
 		Stopped:    p.P_stat == stopped,
-		Foreground: found[0].Eproc.Pgid == found[0].Eproc.Tpgid,
-		parent:     int(found[0].Eproc.Ppid),
+		Foreground: info.Eproc.Pgid == info.Eproc.Tpgid,
+		parent:     int(info.Eproc.Ppid),
 		start:      fmt.Sprintf("%d.%06d", p.P_starttime.Sec, p.P_starttime.Usec),
-	}, nil
+	}
 }
 
 // Args is the process's command line, or nothing if it cannot be read.
@@ -49,14 +57,13 @@ func kernel() (boot, namespace string) {
 	return boot, "-"
 }
 
-// environments yields each process whose environment can be read.
-func environments() iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		all, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", unix.Getuid())
-		for _, p := range all {
-			if raw, _ := unix.SysctlRaw("kern.procargs2", int(p.Proc.P_pid)); !yield(int(p.Proc.P_pid), raw) {
-				return
-			}
+// processes lists this user's.
+func processes() (all []Process) {
+	found, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", unix.Getuid())
+	for _, info := range found {
+		if info.Proc.P_stat != zombie {
+			all = append(all, describe(info))
 		}
 	}
+	return all
 }

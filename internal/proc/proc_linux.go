@@ -2,7 +2,6 @@ package proc
 
 import (
 	"io/fs"
-	"iter"
 	"os"
 	"strconv"
 	"strings"
@@ -48,16 +47,17 @@ func kernel() (boot, namespace string) {
 	return strings.TrimSpace(string(id)), namespace
 }
 
-// environments yields each process whose environment can be read.
-func environments() iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		entries, _ := os.ReadDir("/proc")
-		for _, entry := range entries {
-			if pid, err := strconv.Atoi(entry.Name()); err == nil {
-				if environment, _ := os.ReadFile("/proc/" + entry.Name() + "/environ"); !yield(pid, environment) {
-					return
-				}
-			}
+// processes lists those that can be seen.
+func processes() (all []Process) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		if p, err := Find(pid); err == nil {
+			all = append(all, p)
 		}
 	}
+	return all
 }

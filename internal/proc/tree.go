@@ -3,7 +3,6 @@ package proc
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"os/exec"
 	"strconv"
 	"syscall"
@@ -11,29 +10,27 @@ import (
 )
 
 // Run runs a command that was made with a context, and leaves nothing of it
-// running. Agent CLIs put their children in sessions of their own, so these are
-// found by a mark in their environment.
+// running. Agent CLIs put their children in sessions of their own, so its process
+// group is not all of it: see family.
 func Run(cmd *exec.Cmd) error {
-	mark := "PARLEY_CALL_" + rand.Text() + "=1"
-	cmd.Env = append(cmd.Environ(), mark)
+	f := newFamily()
+	cmd.Env = append(cmd.Environ(), f.mark)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Cancel = func() error {
+		f.findMembers() // while its children still have their parent
+		return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	}
 	cmd.WaitDelay = 3 * time.Second // for a child that keeps the output open
 	if err := cmd.Start(); err != nil {
 		return err
 	}
+	stopFollowing := f.follow(cmd.Process.Pid)
 	dismiss := guard(cmd.Process.Pid)
 	err := cmd.Wait()
 	dismiss()
+	stopFollowing()
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
-	for found, rounds := true, 0; found && rounds < 10; rounds++ { // One may fork as it is killed.
-		found = false
-		for pid, environment := range environments() {
-			if bytes.Contains(environment, []byte(mark)) {
-				found = syscall.Kill(pid, syscall.SIGKILL) == nil || found
-			}
-		}
-	}
+	f.kill()
 	if err == exec.ErrWaitDelay { //nolint:errorlint // It is returned as it is.
 		return nil
 	}
@@ -67,13 +64,15 @@ func (t *Tail) String() string {
 	return string(bytes.ToValidUTF8(bytes.TrimSpace(t.kept[max(0, len(t.kept)-t.Limit):]), nil))
 }
 
-// Shell runs a command line that the caller wrote, in dir and with no input. It
-// gives the last limit bytes of what that printed.
+// Shell runs a command line that the caller wrote, in dir and with no input. It gives the
+// last limit bytes of what that printed. env, if given, is the whole environment.
 func Shell(ctx context.Context, dir, line string, limit int, env ...string) (string, error) {
 	output := &Tail{Limit: limit}
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", line)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
-	cmd.Env = append(cmd.Environ(), env...)
+	cmd.Dir = dir
+	cmd.Env = env
+	cmd.Stdout = output
+	cmd.Stderr = output
 	err := Run(cmd)
 	return output.String(), err
 }
