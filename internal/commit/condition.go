@@ -96,7 +96,11 @@ func (b *build) look(ctx context.Context, c condition) (unmet, err error) {
 // its start to its end, and else in a checkout of its own.
 func (b *build) run(ctx context.Context, command string) (unmet, err error) {
 	in := func(root string) error {
-		output, failure := proc.Shell(ctx, filepath.Join(root, b.prefix), command, maxOutput, envTurn+"="+b.shared.Dir)
+		env := git.CleanEnv().With(envTurn, b.shared.Dir)
+		if root == b.shared.Root {
+			env = append(env, b.shared.Location()...)
+		}
+		output, failure := proc.Shell(ctx, filepath.Join(root, b.prefix), command, maxOutput, env...)
 		if failure != nil {
 			return errors.New(strings.TrimSpace(output + "\n" + failure.Error()))
 		}

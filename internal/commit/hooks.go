@@ -20,11 +20,12 @@ import (
 
 // readSettings finds out where git's hooks are, and whether it signs.
 func (b *build) readSettings(ctx context.Context) (err error) {
-	// A harness may blank the hooks' path for the commands that it runs.
-	for _, entry := range os.Environ() {
+	// A harness that parley does not know may blank the hooks' path for its commands too.
+	env := git.CleanEnv()
+	for _, entry := range env {
 		name, key, _ := strings.Cut(entry, "=")
 		if strings.HasPrefix(name, "GIT_CONFIG_KEY_") && strings.EqualFold(key, "core.hooksPath") {
-			if value := os.Getenv(strings.Replace(name, "KEY", "VALUE", 1)); value == "" || value == os.DevNull {
+			if value := env.Get(strings.Replace(name, "KEY", "VALUE", 1)); value == "" || value == os.DevNull {
 				b.shared = b.shared.With(name + "=parley.unused")
 			}
 		}

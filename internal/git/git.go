@@ -23,20 +23,8 @@ type Repo struct {
 	Root   string
 	Dir    string // its own git directory
 	Common string // the one that it shares with its worktrees
+	named  bool   // by the caller's GIT_DIR or GIT_WORK_TREE
 	env    []string
-}
-
-// Open finds the checkout that holds dir.
-func Open(ctx context.Context, dir string) (Repo, error) {
-	out, err := Repo{Root: dir}.Run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
-	if errors.Is(err, exec.ErrNotFound) {
-		return Repo{}, fault.New(fault.Unconfirmed, "git is not installed")
-	}
-	paths := strings.Split(out, "\n")
-	if err != nil || len(paths) != 3 {
-		return Repo{}, fault.New(fault.Usage, "%s is not in a git checkout: %w", dir, err)
-	}
-	return Repo{Root: paths[0], Dir: paths[1], Common: paths[2]}, nil
 }
 
 // With is r with more variables for its commands.
@@ -51,8 +39,9 @@ func (r Repo) WithIndex(path string) Repo { return r.With("GIT_INDEX_FILE=" + pa
 // Command prepares a git command at the root of the checkout.
 func (r Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = r.Root
 	// Without optional locks, a look never gets in the way of another's commit.
-	cmd.Dir, cmd.Env = r.Root, slices.Concat(os.Environ(), []string{"GIT_OPTIONAL_LOCKS=0"}, r.env)
+	cmd.Env = slices.Concat(CleanEnv(), []string{"GIT_OPTIONAL_LOCKS=0"}, r.Location(), r.env)
 	// Asked to stop, git removes its lock files. Killed, it leaves them.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	return cmd

@@ -123,7 +123,7 @@ func (w Worktree) Unsaved(ctx context.Context) ([]string, error) {
 
 // Rescue commits everything unsaved to a ref of its own, and gives its name.
 func (w Worktree) Rescue(ctx context.Context) (ref string, err error) {
-	r, err := Open(ctx, w.Path)
+	r, err := discover(ctx, w.Path)
 	if err != nil {
 		return "", err
 	}

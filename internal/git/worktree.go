@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -71,6 +72,10 @@ func (r Repo) lockWorktrees() (unlock func(), err error) {
 // AddWorktree makes a branch at base and a worktree for it, named after name. If
 // it fails, neither is left.
 func (r Repo) AddWorktree(ctx context.Context, name, base string) (w Worktree, err error) {
+	if r.named {
+		return w, fault.New(fault.Usage, "a worktree cannot be made of a checkout that git finds only by GIT_DIR or GIT_WORK_TREE").
+			WithHint("run it in an ordinary checkout of %s with those unset, or leave out --worktree", r.Dir)
+	}
 	if base, err = r.Resolve(ctx, base); err != nil {
 		return w, err
 	}
@@ -97,6 +102,14 @@ func (r Repo) AddWorktree(ctx context.Context, name, base string) (w Worktree, e
 
 // addFree takes the first name that no branch or directory has.
 func (r Repo) addFree(ctx context.Context, home, name, base string) (Worktree, error) {
+	branches, err := r.branchNames(ctx)
+	if err != nil {
+		return Worktree{}, err
+	}
+	branchDir, err := branches.freeDir()
+	if err != nil {
+		return Worktree{}, err
+	}
 	if err := os.MkdirAll(home, 0o777); err != nil {
 		return Worktree{}, err
 	}
@@ -108,16 +121,35 @@ func (r Repo) addFree(ctx context.Context, home, name, base string) (Worktree, e
 		return Worktree{}, err
 	}
 	w := Worktree{Base: base, From: r.Root, Common: r.Common, Include: text.Lines(string(include))}
-	for n, free := 2, name; ; n, free = n+1, name+"-"+strconv.Itoa(n) {
-		w.Path, w.Branch = filepath.Join(home, free), "parley/"+free
-		_, noBranch := r.Resolve(ctx, "refs/heads/"+w.Branch)
-		if _, noDir := os.Lstat(w.Path); noBranch != nil && noDir != nil {
+	free := name
+	for n := 2; ; n++ {
+		w.Path = filepath.Join(home, free)
+		w.Branch = branchDir + "/" + free
+		_, statErr := os.Lstat(w.Path)
+		if statErr != nil && !branches.taken(w.Branch) {
 			break
 		}
+		free = name + "-" + strconv.Itoa(n)
 	}
-	// Tracking would write the repository's config, whose lock others race for.
-	_, err := r.Run(ctx, "worktree", "add", "--quiet", "--no-track", "-b", w.Branch, w.Path, base)
-	return w, err
+	if err := r.checkOut(ctx, w); err != nil {
+		return w, explainCheckout(err)
+	}
+	return w, nil
+}
+
+// Nearest gives the worktree's directory with this path from its root. If there is none,
+// it gives the nearest above it. It follows no symlink, as one may lead out.
+func (w Worktree) Nearest(relative string) string {
+	dir := w.Path
+	for name := range strings.SplitSeq(relative, string(filepath.Separator)) {
+		next := filepath.Join(dir, name)
+		info, err := os.Lstat(next)
+		if err != nil || !info.IsDir() {
+			break
+		}
+		dir = next
+	}
+	return dir
 }
 
 // included lists the ignored files of a checkout that the include file names.
@@ -150,7 +182,7 @@ func (w Worktree) copyIncluded(ctx context.Context) error {
 		err = errors.Join(err, CopyFile(filepath.Join(w.From, path), filepath.Join(w.Path, path)))
 		sums[path] = sumOf(w.Path, path)
 	}
-	r, unopened := Open(ctx, w.Path)
+	r, unopened := discover(ctx, w.Path)
 	if err := cmp.Or(err, unopened); err != nil {
 		return err
 	}
@@ -173,7 +205,7 @@ func (w Worktree) editedIncluded(ctx context.Context) ([]string, error) {
 	if err != nil || len(paths) == 0 {
 		return nil, err
 	}
-	r, err := Open(ctx, w.Path)
+	r, err := discover(ctx, w.Path)
 	var given map[string]string
 	sums, _ := os.ReadFile(filepath.Join(r.Dir, givenFile)) // Without it, each counts as new.
 	_ = json.Unmarshal(sums, &given)
@@ -183,25 +215,36 @@ func (w Worktree) editedIncluded(ctx context.Context) ([]string, error) {
 	}), err
 }
 
-// Writable lists what a sandboxed program has to write in order to commit here.
-// It leaves out the hooks, the config and every branch that is not parley's.
+// Writable lists what a sandboxed program has to write in order to work and commit here,
+// from whichever of the worktree's directories it starts in. It leaves out the hooks, the
+// config and every branch that is not parley's.
 func (w Worktree) Writable(ctx context.Context) ([]string, error) {
-	r, err := Open(ctx, w.Path)
-	dirs := []string{r.Dir, filepath.Join(r.Common, "objects")}
-	for _, dir := range []string{"refs/heads/parley", "logs/refs/heads/parley"} {
-		if dirs = append(dirs, filepath.Join(r.Common, dir)); err == nil {
-			err = os.MkdirAll(dirs[len(dirs)-1], 0o777)
-		}
+	r, err := discover(ctx, w.Path)
+	if err != nil {
+		return nil, err
 	}
-	return dirs, err
+	// The name comes from the hub, which a sandboxed agent can write.
+	branchDir, _, _ := strings.Cut(w.Branch, "/")
+	if !slices.Contains(branchDirs, branchDir) {
+		return nil, fault.New(fault.Refused, "%s is not a branch that parley made", w.Branch)
+	}
+	dirs := []string{w.Path, r.Dir, filepath.Join(r.Common, "objects")}
+	for _, parent := range []string{"refs/heads", "logs/refs/heads"} {
+		dir := filepath.Join(r.Common, parent, branchDir)
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return nil, err
+		}
+		dirs = append(dirs, dir)
+	}
+	return dirs, nil
 }
 
 // Remove deletes the worktree, whatever is in it, and its branch unless that has
 // commits that are not merged.
 func (w Worktree) Remove(ctx context.Context) (keptBranch bool, err error) {
-	r, err := Open(ctx, w.From)
+	r, err := discover(ctx, w.From)
 	if err != nil {
-		if r, err = Open(ctx, filepath.Dir(w.Path)); err != nil {
+		if r, err = discover(ctx, filepath.Dir(w.Path)); err != nil {
 			return false, err
 		}
 	}

@@ -60,14 +60,10 @@ const unnamed = "AI_AGENT"
 // agent carries its parent's markers too, and only then does the process tree
 // pick the innermost.
 func Detect() Host {
-	var marked []agent
-	for _, a := range agents {
-		if slices.ContainsFunc(a.markers, isMarked) {
-			marked = append(marked, a)
-		}
-	}
+	env := proc.Env(os.Environ())
+	marked := markedIn(env)
 	if len(marked) == 0 {
-		if isMarked(unnamed) {
+		if hasMarker(env, unnamed) {
 			return Host{Name: "agent", CLI: "unknown"}
 		}
 		return Host{}
@@ -79,9 +75,19 @@ func Detect() Host {
 	return Host{Name: a.name, CLI: a.cli, Session: os.Getenv(a.session)}
 }
 
-func isMarked(marker string) bool {
+// markedIn lists the agents that have left a marker in an environment.
+func markedIn(env proc.Env) (marked []agent) {
+	for _, a := range agents {
+		if slices.ContainsFunc(a.markers, func(marker string) bool { return hasMarker(env, marker) }) {
+			marked = append(marked, a)
+		}
+	}
+	return marked
+}
+
+func hasMarker(env proc.Env, marker string) bool {
 	name, text, _ := strings.Cut(marker, "=")
-	value := os.Getenv(name)
+	value := env.Get(name)
 	return value != "" && value != "0" && strings.Contains(value, text)
 }
 
@@ -159,13 +165,14 @@ func ShortName(name string) string {
 // Markers are the variables by which a command would take itself to be inside
 // an agent. A program that parley starts as a unit of its own gets none.
 func Markers() []string {
+	env := proc.Env(os.Environ())
 	names := []string{
 		unnamed, "CLAUDE_PID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ATTENDED",
 		"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "GEMINI_SESSION_ID", "GEMINI_CLI_IN_SHELL",
 	}
 	for _, a := range agents {
 		for _, marker := range a.markers {
-			if name, _, partial := strings.Cut(marker, "="); !partial || isMarked(marker) {
+			if name, _, partial := strings.Cut(marker, "="); !partial || hasMarker(env, marker) {
 				names = append(names, name)
 			}
 		}

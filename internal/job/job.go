@@ -15,6 +15,7 @@ import (
 
 	"github.com/parley/parley/internal/decision"
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/harness"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/mail"
 	"github.com/parley/parley/internal/text"
@@ -57,7 +58,8 @@ func Run(ctx context.Context, h *hub.Hub, c unit.Caller, handle string, argv []s
 	if left := news.Unread - int64(len(news.Messages)); left > 0 {
 		fmt.Fprintf(log, "parley: %s for %s not yet acked\n", text.Count(left, "other message"), u.Handle)
 	}
-	cmd.Env = slices.Concat(unit.Anonymous(), u.Identity(), []string{h.Variable()})
+	// It runs in the caller's place, so in a git hook it keeps the hook's index.
+	cmd.Env = slices.Concat(unit.Unmarked(harness.UserEnv()), u.Identity(), []string{h.Variable()})
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)

@@ -1,21 +1,18 @@
 package unit
 
 import (
-	"os"
-	"slices"
-	"strings"
-
+	"github.com/parley/parley/internal/git"
 	"github.com/parley/parley/internal/harness"
+	"github.com/parley/parley/internal/proc"
 )
 
-// Anonymous is this process's environment without the marks of the agent or
-// unit that it runs in.
-func Anonymous() []string {
-	drop := append(harness.Markers(), EnvUnit, EnvTerminal)
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(drop, name)
-	})
+// Anonymous is the environment for a child: the user's, without what an agent or git has
+// added for this one command, and without the marks of the agent or unit that it runs in.
+func Anonymous() []string { return Unmarked(git.CleanEnv()) }
+
+// Unmarked is env without the marks of the agent or unit that this process runs in.
+func Unmarked(env proc.Env) []string {
+	return env.Without(append(harness.Markers(), EnvUnit, EnvTerminal)...)
 }
 
 // Identity is what to add to Anonymous for a program that is to be u.
