@@ -93,6 +93,9 @@ func (a *app) printSpawned(s spawn.Spawned) {
 	a.linef("%s (%s) %s in pane %s", s.Handle, s.Harness, cmp.Or(state, "has begun"), s.Pane)
 	if !s.Worktree.IsZero() {
 		a.linef("worktree: %s, on %s", s.Worktree.Path, s.Worktree.Branch)
+		if s.Dir != s.Worktree.Path {
+			a.linef("it works in: %s", s.Dir)
+		}
 	}
 	if s.Attach != "" {
 		a.linef("to see it: %s", s.Attach)

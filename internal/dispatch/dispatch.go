@@ -171,10 +171,12 @@ func (d Dispatcher) plan(r *Request) error {
 	elsewhere := r.Spawn.Site != spawn.Site{} || r.Write && len(r.Briefs) > 1
 	r.Via = cmp.Or(r.Via, d.strategy(w, elsewhere))
 	writers := r.Write || r.Via == Channel && !w.Role.ReadOnly
-	if writers && len(r.Briefs) > 1 && r.Spawn.Dir != "" {
-		return fault.New(fault.Usage, "several writers each get a worktree, so they cannot be given --cwd").WithHint("run it from that directory")
+	severalWriters := writers && len(r.Briefs) > 1
+	if severalWriters && r.Spawn.Dir != "" && !r.Spawn.Worktree {
+		return fault.New(fault.Usage, "several writers cannot share the directory that --cwd names").
+			WithHint("add --worktree, and each works in that directory of a worktree of its own")
 	}
-	r.Spawn.Worktree = r.Spawn.Worktree || writers && len(r.Briefs) > 1
+	r.Spawn.Worktree = r.Spawn.Worktree || severalWriters
 	if err := r.Spawn.Check(); err != nil {
 		return err
 	}

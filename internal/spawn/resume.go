@@ -30,6 +30,7 @@ type Settings struct {
 	harness.Tuning
 	Args     []string `json:"args"`
 	ReadOnly bool     `json:"read_only"`
+	Account  Account  `json:"account,omitempty"`
 }
 
 func (s Spawner) settingsFile(u unit.Unit) string {
@@ -108,6 +109,9 @@ func (s Spawner) Resume(ctx context.Context, name string) (Spawned, error) {
 	closeDead(ctx, was.Pane)
 	spawned, err := s.launch(ctx, u, h, settings, mux.Tab, "You have been resumed. Go on from where you were; see: parley mail inbox --unread")
 	if err != nil && spawned.ID == 0 {
+		if settings.Account == nil {
+			err = suspectAccount(err, h, was)
+		}
 		err = errors.Join(err, s.release(ctx, u.ID, func(u *unit.Unit) { u.Pane = was.Pane }))
 	}
 	if spawned.ID != 0 && was.Session == "" {

@@ -26,25 +26,6 @@ import (
 // Spawner starts and ends a caller's children.
 type Spawner struct{ wake.Waker }
 
-// Site is where a child works.
-type Site struct {
-	Dir      string // if not the caller's
-	Worktree bool
-	Base     string // of the worktree
-	Setup    string // a command to run in the worktree first
-}
-
-// Check refuses a site that contradicts itself.
-func (site Site) Check() error {
-	switch {
-	case site.Worktree && site.Dir != "":
-		return fault.New(fault.Usage, "--cwd and --worktree both say where to work").WithHint("give one of them")
-	case !site.Worktree && site.Base+site.Setup != "":
-		return fault.New(fault.Usage, "--base and --setup are for a worktree").WithHint("add --worktree")
-	}
-	return nil
-}
-
 // Request is a child to start.
 type Request struct {
 	Harness string
@@ -63,6 +44,7 @@ type Spawned struct {
 	State    unit.State   `json:"state"`
 	Pane     string       `json:"pane"`
 	Thread   string       `json:"thread"`
+	Dir      string       `json:"dir"` // where it works
 	Worktree git.Worktree `json:"worktree,omitzero"`
 	// Attach shows a pane that was opened from outside a multiplexer.
 	Attach string   `json:"attach,omitempty"`
@@ -86,6 +68,7 @@ func (s Spawner) Spawn(ctx context.Context, r Request) (Spawned, error) {
 	if err != nil {
 		return Spawned{}, err
 	}
+	r.Account = currentAccount(h)
 	words := fmt.Sprintf("You are %s, started by %s. Wait for mail or orders.", u.Handle, parent.Handle)
 	err = cmp.Or(s.remember(u, r.Settings), s.Hub.Write(ctx, func(tx *hub.Tx) error {
 		if r.Brief == "" {
@@ -104,6 +87,9 @@ func (s Spawner) Spawn(ctx context.Context, r Request) (Spawned, error) {
 	}
 	before := u.Worktree.Fingerprint(ctx)
 	spawned, err := s.launch(ctx, u, h, r.Settings, r.At, words)
+	if spawned.ID != 0 {
+		spawned.Notes = append(spawned.Notes, siteNotes(u, r.Site)...)
+	}
 	if ctx = context.WithoutCancel(ctx); err == nil || spawned.ID != 0 {
 		return spawned, err
 	} else if u.Worktree.Fingerprint(ctx) == before {
@@ -149,6 +135,9 @@ func (s Spawner) Prepare(ctx context.Context, u unit.Unit, handle string, site S
 	if info, err := os.Stat(u.Dir); err != nil || !info.IsDir() {
 		return u, parent, fault.New(fault.NotFound, "%s is not a directory", u.Dir)
 	}
+	if err := git.CheckChildDir(ctx, u.Dir); err != nil {
+		return u, parent, err
+	}
 	u.Reported, u.Process = unit.Starting, proc.Of(os.Getpid())
 	err = s.Hub.Write(ctx, func(tx *hub.Tx) error {
 		parent, err = s.Caller.Adopt(tx, &u, handle)
@@ -161,28 +150,6 @@ func (s Spawner) Prepare(ctx context.Context, u unit.Unit, handle string, site S
 		return u, parent, errors.Join(err, s.Abandon(ctx, u))
 	}
 	return u, parent, nil
-}
-
-func (s Spawner) addWorktree(ctx context.Context, u *unit.Unit, site Site) error {
-	repo, err := git.Open(ctx, u.Dir)
-	if err != nil {
-		return err
-	}
-	if u.Worktree, err = repo.AddWorktree(ctx, u.Handle, cmp.Or(site.Base, "HEAD")); err != nil {
-		return err
-	}
-	u.Dir = u.Worktree.Path
-	err = s.Hub.Write(ctx, func(tx *hub.Tx) error {
-		_, err := unit.Update(tx, u.ID, func(stored *unit.Unit) { stored.Worktree, stored.Dir = u.Worktree, u.Dir })
-		return err
-	})
-	if err != nil || site.Setup == "" {
-		return err
-	}
-	if output, err := proc.Shell(ctx, u.Dir, site.Setup, 2000); err != nil {
-		return fault.New(fault.Failed, "the setup command failed (%w): %s", err, output)
-	}
-	return nil
 }
 
 // Abandon removes all trace of a child that has done no work.
@@ -217,11 +184,14 @@ func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, set
 	u, err = s.Launch(ctx, u, l, func(argv []string) (mux.Pane, error) {
 		return mux.Open(ctx, beside, mux.Launch{
 			Argv: argv, Dir: u.Dir, Title: u.Handle, At: at,
-			Env: unit.Anonymous(), Own: append(u.Identity(), s.Hub.Variable()),
+			Env: settings.Account.removeFrom(unit.Anonymous()),
+			Own: slices.Concat(u.Identity(), settings.Account.variables(), []string{s.Hub.Variable()}),
 		})
 	})
 	if err != nil && !errors.Is(err, wake.ErrBlocked) && !errors.Is(err, wake.ErrSilent) {
-		return Spawned{}, errors.Join(fault.New(fault.Unconfirmed, "%s could not be started: %w", h.Title, err), u.Pane.Close(context.WithoutCancel(ctx)))
+		failure := fault.New(fault.Unconfirmed, "%s could not be started: %w", h.Title, err).WithHint("%s", fault.From(err).Hint)
+		closeErr := u.Pane.Close(context.WithoutCancel(ctx))
+		return Spawned{}, errors.Join(failure, closeErr)
 	}
 	if err == nil && !u.Hooked && h.Hooks.Events != nil {
 		notes = append(notes, "its hooks have not fired, so only its screen shows that it began; to see why, run: parley doctor")
@@ -229,7 +199,10 @@ func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, set
 	if failure := s.Background("--for", u.ID.String()); failure != nil {
 		notes = append(notes, "if it crashes, that is noticed only by parley watch: "+failure.Error())
 	}
-	spawned := Spawned{u.ID, u.Handle, u.Harness, u.State(), u.Pane.ID, u.Thread, u.Worktree, "", notes}
+	spawned := Spawned{
+		ID: u.ID, Handle: u.Handle, Harness: u.Harness, State: u.State(), Pane: u.Pane.ID,
+		Thread: u.Thread, Dir: u.Dir, Worktree: u.Worktree, Notes: notes,
+	}
 	if errors.Is(err, wake.ErrBlocked) {
 		spawned.State = unit.Blocked
 	}
