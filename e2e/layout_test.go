@@ -1,0 +1,93 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/parley/parley/internal/rig"
+)
+
+func wantDir(b *rig.Box, child, dir string) {
+	b.T.Helper()
+	if got := recorded(b, child+".dir"); got != b.Path(dir) {
+		b.T.Fatalf("%s ran in %q, want %s", child, got, dir)
+	}
+}
+
+func TestAWorktreeKeepsTheSubdirectory(t *testing.T) {
+	b := witnessBox(t)
+	b.Run("git", "add", writeFile(b, "pkg/api/code"))
+	b.Run("git", "commit", "-qm", "api")
+	spawn := []string{"parley", "unit", "spawn", "--harness", "witness", "--worktree", "--handle"}
+
+	b.In("pkg/api").Run(append(spawn, "a", "--setup", "record setup")...)
+	wantDir(b, "pane", ".parley/worktrees/a/pkg/api")
+	wantDir(b, "setup", ".parley/worktrees/a")
+	b.Write(".parley/worktrees/a/outside", "work\n")
+	rig.Contains(t, b.Exits(5, "parley", "unit", "close", "a").Stderr, "outside")
+
+	b.Run("ln", "-s", b.Path("pkg"), b.Path("~/link"))
+	b.In(b.Home).Parley(append(spawn[1:], "b", "--cwd", "link/api")...).Want(t, "dir="+b.Path(".parley/worktrees/b/pkg/api"))
+	wantDir(b, "pane", ".parley/worktrees/b/pkg/api")
+
+	b.Run("parley", "dispatch", "--harness", "witness", "--write", "--worktree", "--cwd", "pkg", "--handle", "h", "--parallel", "1", "--brief", "1", "--brief", "2")
+	wantDir(b, "headless", ".parley/worktrees/h-2/pkg")
+
+	writeFile(b, "pkg/untracked/code")
+	rig.Contains(t, b.In("pkg/untracked").Exits(0, append(spawn, "c")...).Stderr, "has no directory pkg/untracked")
+	wantDir(b, "pane", ".parley/worktrees/c/pkg")
+	rig.Contains(t, b.Exits(3, append(spawn, "d", "--cwd", "pkg/api", "--base", "HEAD~")...).Stderr, "has no directory pkg/api", "--base")
+	if left := b.Run("git", "branch", "--list", "parley/d"); left != "" {
+		t.Fatalf("a failed spawn left %s", left)
+	}
+}
+
+func TestBranchNamesThatClash(t *testing.T) {
+	b := witnessBox(t)
+	spawn := []string{"unit", "spawn", "--harness", "bot", "--worktree", "--handle", "w"}
+	b.Run("git", "branch", "parley/w/old")
+	b.Parley(spawn...).Want(t, "worktree.branch=parley/w-2")
+	b.Parley("unit", "close", "w")
+
+	b.Run("git", "branch", "-D", "parley/w/old")
+	b.Run("git", "branch", "parley")
+	b.Parley(spawn...).Want(t, "worktree.branch=parley-units/w")
+	b.Parley("unit", "close", "w")
+
+	b.Run("git", "branch", "parley-units")
+	rig.Contains(t, b.Exits(4, append([]string{"parley"}, spawn...)...).Stderr, "git branch -m parley-units")
+	b.Run("git", "rev-parse", "--verify", "parley")
+}
+
+func TestAWorktreeOfAnEncryptedRepository(t *testing.T) {
+	rig.Need(t, "git-crypt", "git-crypt")
+	b := witnessBox(t)
+	b.Write(".gitattributes", "secret filter=git-crypt diff=git-crypt\n")
+	b.Write("secret", "a word\n")
+	b.Run("sh", "-c", "git-crypt init && git add -A && git commit -qm secret")
+	b.Write(".git/hooks/post-checkout", "#!/bin/sh\nrecord hook\n")
+	b.Parley("unit", "spawn", "--harness", "bot", "--worktree", "--handle", "w")
+	wantDir(b, "hook", ".parley/worktrees/w")
+
+	worktree := b.In(".parley/worktrees/w")
+	rig.Contains(t, worktree.Read("secret"), "a word")
+	worktree.Parley("unit", "spawn", "--harness", "bot", "--worktree", "--handle", "inner")
+	worktree.Write("secret", "another word\n")
+	worktree.Parley("commit", "-m", "m", "secret")
+	rig.Contains(t, b.Run("git", "cat-file", "blob", "parley/w:secret"), "GITCRYPT")
+	b.Parley("unit", "close", "w")
+	// The keys outlive a worktree that was linked to them.
+	b.In(".parley/worktrees/inner").Run("sh", "-c", "rm secret && git checkout secret && grep 'a word' secret")
+	b.Parley("unit", "close", "inner")
+	b.Run("test", "-s", ".git/git-crypt/keys/default")
+}
+
+func TestAFilterThatFailsIsNamed(t *testing.T) {
+	b := witnessBox(t)
+	b.Write(".gitattributes", "README filter=vault\n")
+	b.Run("sh", "-c", `git add -A && git commit -qm m && git config filter.vault.clean cat &&
+		git config filter.vault.smudge false && git config filter.vault.required true`)
+	rig.Contains(t, b.Exits(1, "parley", "unit", "spawn", "--harness", "bot", "--worktree").Stderr, "vault", "hint: install or unlock the filter")
+	if left := b.Run("sh", "-c", "git branch --list 'parley/*'; ls -d .parley 2>/dev/null; true"); left != "" {
+		t.Fatalf("it left %s", left)
+	}
+}
