@@ -96,9 +96,9 @@ func TestResumeKeepsTheAccount(t *testing.T) {
 func TestResumingARootUnderAnotherAccountNamesTheCause(t *testing.T) {
 	b, m := rig.NewBox(t).Repo().WithAgents("claude")
 	work := b.With(secondAccount(b)).Init()
-	typeInto(work, startClaude(work, "lead"), "Remember.")
+	typeInto(work, startClaude(work, "root"), "Remember.")
 	m.Hears(t, "Remember.")
-	reboot(b, "lead")
-	rig.Contains(t, b.Exits(6, "parley", "unit", "resume", "lead").Stderr, "No conversation found", "hint: set or unset CLAUDE_CONFIG_DIR")
-	work.Parley("unit", "resume", "lead")
+	reboot(b, "root")
+	rig.Contains(t, b.Exits(6, "parley", "unit", "resume", "root").Stderr, "No conversation found", "hint: set or unset CLAUDE_CONFIG_DIR")
+	work.Parley("unit", "resume", "root")
 }

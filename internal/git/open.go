@@ -23,13 +23,15 @@ func Open(ctx context.Context, dir string) (Repo, error) {
 	if err != nil {
 		return Repo{}, err
 	}
-	if findErr == nil && agree(found, named) {
+	hasOwnCheckout := findErr == nil
+	if hasOwnCheckout && agree(found, named) {
 		return found, nil
 	}
 	// Under git, GIT_WORK_TREE is relative to a directory that the hook may have left.
 	personNamedTree := os.Getenv("GIT_WORK_TREE") != "" && !startedByGit()
 	_, outsideErr := named.Relative(dir)
-	if outsideErr == nil && (findErr != nil || personNamedTree) {
+	inNamedTree := outsideErr == nil
+	if inNamedTree && (!hasOwnCheckout || personNamedTree) {
 		return named, nil
 	}
 	return Repo{}, twoRepositories(dir, named)
