@@ -98,13 +98,18 @@ func (a *app) doctorCommand() *cobra.Command {
 	return local(leaf("doctor", "Check the set-up, say when each hook last fired, and name any fix", "parley doctor", cobra.NoArgs), func([]string) error {
 		findings, problems := setup.Doctor(a.ctx, a.hubFlag, Version()), 0
 		for _, f := range findings {
-			if f.Status == "problem" {
+			if f.Status == setup.Problem {
 				problems++
 			}
 		}
 		err := a.result(object{"checks": findings, "ok": problems == 0}, func() {
 			for _, f := range findings {
-				if a.linef("%-8s%s: %s", f.Status, f.Name, f.Detail); f.Fix != "" {
+				name := f.Name
+				if f.Account != "" {
+					name += " (" + f.Account + ")"
+				}
+				a.linef("%-8s%s: %s", f.Status, name, f.Detail)
+				if f.Fix != "" {
 					a.linef("        fix: %s", f.Fix)
 				}
 			}

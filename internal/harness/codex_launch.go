@@ -15,16 +15,6 @@ import (
 // codexQueryTime is how long a launch waits to learn Codex's settings.
 const codexQueryTime = 20 * time.Second
 
-// The names of the flags that parley has to understand in the user's arguments.
-var (
-	codexModelFlag   = []string{"--model", "-m"}
-	codexProfileFlag = []string{"--profile", "-p"}
-	codexConfigFlag  = []string{"--config", "-c"}
-	codexSandboxFlag = []string{"--sandbox", "-s"}
-	// These take no value, and choose the sandbox too.
-	codexSandboxSwitches = []string{"--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo"}
-)
-
 func startCodex(l Launch) []string {
 	argv := []string{"codex"}
 	if l.Resume != "" {
@@ -33,9 +23,9 @@ func startCodex(l Launch) []string {
 	// Codex exits if it is given a flag twice.
 	args := l.Args
 	if l.Model != "" {
-		_, args = cutFlag(args, codexModelFlag)
+		_, args = cutFlag(args, []string{"--model", "-m"})
 	}
-	modes, otherArgs := cutFlag(args, codexSandboxFlag)
+	modes, otherArgs := cutFlag(args, []string{"--sandbox", "-s"})
 	if len(modes) > 1 {
 		args = append(otherArgs, "-s", modes[len(modes)-1])
 	}
@@ -55,19 +45,14 @@ func codexWorktreeAccess(l Launch) []string {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), codexQueryTime)
 	defer cancel()
-	query := codexQuery{dir: worktreeOf(l.Writable)}
-	query.overrides, _ = cutFlag(l.Args, codexConfigFlag)
-	profiles, _ := cutFlag(l.Args, codexProfileFlag)
-	if len(profiles) > 0 {
-		query.profile = profiles[0]
-	}
+	query := newCodexQuery(codexHome(), Session{Dir: worktreeOf(l.Writable), Args: l.Args})
 	sandbox, err := query.sandbox(ctx)
 	if err != nil {
 		return nil
 	}
 	dirs := slices.Concat(l.Writable, hubDirs())
 
-	if sandbox.permissions != "" && !choosesCodexSandbox(l.Args) {
+	if sandbox.permissions != "" {
 		// A permission profile takes --add-dir, but Codex exits over that flag unless it
 		// can write its workspace.
 		writable, err := query.canWrite(ctx, query.dir)
@@ -85,13 +70,6 @@ func codexWorktreeAccess(l Launch) []string {
 		}
 	}
 	return []string{"-c", "sandbox_workspace_write.writable_roots=" + text.JSON(roots)}
-}
-
-// choosesCodexSandbox reports whether the arguments set a mode, which overrides any
-// permission profile.
-func choosesCodexSandbox(args []string) bool {
-	modes, _ := cutFlag(args, codexSandboxFlag)
-	return len(modes) > 0 || slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(codexSandboxSwitches, arg) })
 }
 
 // cutFlag takes a flag with a value out of args, however it is spelled: -s X, -sX,

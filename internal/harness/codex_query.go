@@ -17,10 +17,36 @@ import (
 // codexQuery puts questions to the installed Codex. Its settings come in layers,
 // some of them from outside any file, so only Codex knows what is in force.
 type codexQuery struct {
+	home      string   // the account's
 	dir       string   // where the session would run
 	env       []string // nil for this process's
 	overrides []string // the values of -c flags
 	profile   string   // the value of --profile
+	mode      string   // the sandbox mode that a flag chooses, which overrides all settings
+}
+
+// newCodexQuery asks about a session, as its arguments would configure it.
+func newCodexQuery(home string, session Session) codexQuery {
+	q := codexQuery{home: home, dir: session.Dir, env: session.Env}
+	q.overrides, _ = cutFlag(session.Args, []string{"--config", "-c"})
+	disabled, _ := cutFlag(session.Args, []string{"--disable"})
+	for _, feature := range disabled {
+		q.overrides = append(q.overrides, "features."+feature+"=false")
+	}
+	profiles, _ := cutFlag(session.Args, []string{"--profile", "-p"})
+	if len(profiles) > 0 {
+		q.profile = profiles[0]
+	}
+	modes, _ := cutFlag(session.Args, []string{"--sandbox", "-s"})
+	switch {
+	case slices.Contains(session.Args, "--dangerously-bypass-approvals-and-sandbox"), slices.Contains(session.Args, "--yolo"):
+		q.mode = "danger-full-access"
+	case len(modes) > 0:
+		q.mode = modes[len(modes)-1]
+	case slices.Contains(session.Args, "--approve-for-me"):
+		q.mode = "workspace-write"
+	}
+	return q
 }
 
 func (q codexQuery) command(ctx context.Context, verb string, args ...string) *exec.Cmd {

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -23,13 +24,15 @@ type codexLayer struct {
 }
 
 // codexSandbox is the sandbox that a session would have. Codex has two ways to
-// describe one, and ignores the settings of the way that is not chosen. With neither
-// a mode nor permissions, a trusted project gets the mode workspace-write.
+// describe one, and ignores the settings of the way that is not chosen.
 type codexSandbox struct {
 	mode        string   // sandbox_mode
 	roots       []string // what workspace-write may write besides the workspace
 	permissions string   // the name of a permission profile
 }
+
+// modeOnceTrusted is the mode in a trusted project, where there are no permissions.
+func (s codexSandbox) modeOnceTrusted() string { return cmp.Or(s.mode, "workspace-write") }
 
 func (q codexQuery) sandbox(ctx context.Context) (codexSandbox, error) {
 	var settings struct {
@@ -53,7 +56,7 @@ func (q codexQuery) sandbox(ctx context.Context) (codexSandbox, error) {
 		}
 	}
 	if q.profile != "" {
-		profile, err := readCodexProfile(q.profile)
+		profile, err := readCodexProfile(q.home, q.profile)
 		if err != nil {
 			return codexSandbox{}, err
 		}
@@ -75,16 +78,20 @@ func (q codexQuery) sandbox(ctx context.Context) (codexSandbox, error) {
 			sandbox.permissions = ""
 		}
 	}
+	if q.mode != "" {
+		sandbox.mode = q.mode
+		sandbox.permissions = ""
+	}
 	return sandbox, nil
 }
 
-func readCodexProfile(name string) (codexLayer, error) {
+func readCodexProfile(home, name string) (codexLayer, error) {
 	var profile codexLayer
-	err := readSettings(filepath.Join(codexHome(), name+".config.toml"), &profile.Config)
+	err := readSettings(filepath.Join(home, name+".config.toml"), &profile.Config)
 	roots := profile.Config.Workspace.Roots
 	for i, root := range roots {
 		if !filepath.IsAbs(root) && !strings.HasPrefix(root, "~") {
-			roots[i] = filepath.Join(codexHome(), root)
+			roots[i] = filepath.Join(home, root)
 		}
 	}
 	return profile, err

@@ -1,33 +1,41 @@
 package harness
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
 )
 
+const codexTrustStep = `start codex, and trust parley's hooks at "Hooks need review"; until then they do not run`
+
 func codexHome() string { return homeOf("CODEX_HOME", ".codex") }
 
 func setUpCodex(site Site, events []Event) Plan {
-	settings := filepath.Join(codexHome(), "config.toml")
+	home := site.Account.codexHome()
+	settings := filepath.Join(home, "config.toml")
 	var rules strings.Builder
 	for _, verb := range Preapproved() {
 		fmt.Fprintf(&rules, "prefix_rule(pattern=[\"parley\", \"%s\"], decision=\"allow\")\n", strings.ReplaceAll(verb, " ", `", "`))
 	}
 	plan := Plan{
-		Files:  []File{{filepath.Join(codexHome(), "rules", "parley.rules"), rules.String()}},
-		Skills: filepath.Join(codexHome(), "skills"),
-		Steps:  []string{`start codex, and trust parley's hooks at "Hooks need review"; until then they do not run`},
+		Files:  []File{{filepath.Join(home, "rules", "parley.rules"), rules.String()}},
+		Skills: filepath.Join(home, "skills"),
+		Steps:  []string{codexTrustStep},
+		Check:  func(ctx context.Context, session Session) []Obstacle { return checkCodex(ctx, site, events, session) },
 	}
-	// Codex trusts a hook by its place in the list, so these go on the end.
+	// Codex trusts a hook by its place in the list, so these go on the end, and leave
+	// an empty group behind if the user's come after them.
 	for _, event := range events {
 		plan.Entries = append(plan.Entries, Entry{
-			Path: filepath.Join(codexHome(), "hooks.json"), At: []string{"hooks", event.Name}, Value: site.hookGroup("codex", event, 3),
+			Path: filepath.Join(home, "hooks.json"), At: []string{"hooks", event.Name}, Value: hookGroup(site.hookCommand("codex", event), 3),
+			Placeholder: object{"matcher": "removed", "hooks": []object{}},
 		})
 	}
 	// The rules cover only plain commands. A pipe or a here-document stays inside.
 	if site.HubDir != "" {
 		plan.Entries = append(plan.Entries, Entry{Path: settings, At: []string{"sandbox_workspace_write", "writable_roots"}, Value: site.HubDir})
+		openHubToCodexProfile(&plan, settings, site.HubDir)
 	}
 	if site.MCP {
 		server := site.server()
@@ -36,6 +44,38 @@ func setUpCodex(site Site, events []Event) Plan {
 		plan.Entries = append(plan.Entries, Entry{Path: settings, At: []string{"mcp_servers", "parley"}, Member: true, Value: server})
 	}
 	return plan
+}
+
+// openHubToCodexProfile adds the hub to the permission profile in force, which ignores
+// the writable roots. Only a profile of the user's own can be added to.
+func openHubToCodexProfile(plan *Plan, settings, hubDir string) {
+	var system codexSettings
+	var user struct {
+		codexSettings
+		Profiles object `toml:"permissions"`
+	}
+	// init reports a user's file that does not parse, and Codex the system's.
+	_ = readSettings("/etc/codex/config.toml", &system)
+	_ = readSettings(settings, &user)
+	name := user.Permissions
+	if name == "" && user.Mode == "" {
+		name = system.Permissions
+	}
+	switch {
+	case name == "", name == ":danger-full-access":
+	case user.Profiles[name] != nil:
+		plan.Entries = append(plan.Entries, Entry{Path: settings, At: []string{"permissions", name, "filesystem", hubDir}, Member: true, Value: "write"})
+	default:
+		plan.Steps = append(plan.Steps, "so that a piped parley report is delivered, "+codexHubProfileStep(name, hubDir))
+	}
+}
+
+// codexHubProfileStep says how to let a permission profile write the hub.
+func codexHubProfileStep(profile, hubDir string) string {
+	if strings.HasPrefix(profile, ":") { // It is built in.
+		return fmt.Sprintf(`in Codex's config.toml set default_permissions = "mine" and permissions.mine.extends = %q, and run parley init again`, profile)
+	}
+	return fmt.Sprintf(`put %q = "write" under [permissions.%s.filesystem] in Codex's settings`, hubDir, profile)
 }
 
 func codexWritable(dirs []string) (args []string) {

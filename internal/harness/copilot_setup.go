@@ -1,25 +1,28 @@
 package harness
 
 import (
+	"context"
 	"path/filepath"
 )
 
 func copilotHome() string { return homeOf("COPILOT_HOME", ".copilot") }
 
 func setUpCopilot(site Site, events []Event) Plan {
+	home := site.Account.copilotHome()
 	hooks := object{}
 	for _, event := range events {
 		hooks[event.Name] = []object{{"type": "command", "bash": site.hookCommand("copilot", event), "timeoutSec": 10}}
 	}
 	plan := Plan{
-		Files:  []File{jsonFile(filepath.Join(copilotHome(), "hooks", "parley.json"), object{"version": 1, "hooks": hooks})},
-		Skills: filepath.Join(copilotHome(), "skills"),
+		Files:  []File{jsonFile(filepath.Join(home, "hooks", "parley.json"), object{"version": 1, "hooks": hooks})},
+		Skills: filepath.Join(home, "skills"),
 		Steps:  []string{"restart any session that is running; one that you start yourself asks before it first runs parley"},
+		Check:  func(_ context.Context, session Session) []Obstacle { return checkCopilot(home, session) },
 	}
 	if site.MCP {
 		server := site.server()
 		server["type"], server["tools"] = "local", []string{"*"}
-		plan.Entries = []Entry{{Path: filepath.Join(copilotHome(), "mcp-config.json"), At: []string{"mcpServers", "parley"}, Member: true, Value: server}}
+		plan.Entries = []Entry{{Path: filepath.Join(home, "mcp-config.json"), At: []string{"mcpServers", "parley"}, Member: true, Value: server}}
 	}
 	return plan
 }

@@ -62,7 +62,9 @@ func setUpCursor(site Site, events []Event) Plan {
 	hooks := filepath.Join(home, "hooks.json")
 	plan := Plan{Skills: filepath.Join(home, "skills"), Entries: []Entry{{Path: hooks, At: []string{"version"}, Member: true, Value: 1}}}
 	for _, event := range events {
-		plan.Entries = append(plan.Entries, Entry{Path: hooks, At: []string{"hooks", event.Name}, Value: object{"command": site.hookCommand("cursor", event)}})
+		at := []string{"hooks", event.Name}
+		plan.Entries = append(plan.Entries, Entry{Path: hooks, At: at, Value: object{"command": site.bracedHookCommand("cursor", event)}})
+		plan.Outdated = append(plan.Outdated, Entry{Path: hooks, At: at, Value: object{"command": site.hookCommand("cursor", event)}})
 	}
 	if site.MCP {
 		plan.Entries = append(plan.Entries, Entry{Path: filepath.Join(home, "mcp.json"), At: []string{"mcpServers", "parley"}, Member: true, Value: site.server()})

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -9,10 +10,11 @@ import (
 func geminiHome() string { return filepath.Join(homeOf("GEMINI_CLI_HOME", ""), ".gemini") }
 
 func setUpGemini(site Site, events []Event) Plan {
-	extension := filepath.Join(geminiHome(), "extensions", "parley")
+	home := site.Account.geminiHome()
+	extension := filepath.Join(home, "extensions", "parley")
 	manifest, hooks := object{"name": "parley", "version": "1.0.0"}, object{}
 	for _, event := range events {
-		hooks[event.Name] = []object{site.hookGroup("gemini", event, 10000)}
+		hooks[event.Name] = []object{hookGroup(site.hookCommand("gemini", event), 10000)}
 	}
 	policy := fmt.Sprintf("[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = [\"parley %s\"]\ndecision = \"allow\"\npriority = 100\n",
 		strings.Join(Preapproved(), `", "parley `))
@@ -24,9 +26,10 @@ func setUpGemini(site Site, events []Event) Plan {
 		Files: []File{
 			jsonFile(filepath.Join(extension, "gemini-extension.json"), manifest),
 			jsonFile(filepath.Join(extension, "hooks", "hooks.json"), object{"hooks": hooks}),
-			{filepath.Join(geminiHome(), "policies", "parley.toml"), policy},
+			{filepath.Join(home, "policies", "parley.toml"), policy},
 		},
 		Skills: filepath.Join(extension, "skills"),
 		Steps:  []string{"restart any session that is running"},
+		Check:  func(ctx context.Context, session Session) []Obstacle { return checkGemini(ctx, home, session) },
 	}
 }

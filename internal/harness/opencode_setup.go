@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"context"
 	_ "embed"
 	"path/filepath"
 	"strings"
@@ -19,6 +20,9 @@ func setUpOpenCode(site Site) Plan {
 		}},
 		Skills: filepath.Join(opencodeHome(), "skills"),
 		Steps:  []string{"restart any session that is running"},
+		Check: func(_ context.Context, session Session) []Obstacle {
+			return hookSwitches{flags: []string{"--pure"}, variables: []string{"OPENCODE_PURE"}}.check(session)
+		},
 	}
 	if site.MCP {
 		plan.Entries = []Entry{{

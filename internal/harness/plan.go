@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 
@@ -14,6 +15,7 @@ type Site struct {
 	Program string // parley's own path
 	HubDir  string // empty for a hub on a server
 	MCP     bool   // register parley's MCP server too
+	Account Account
 }
 
 // Plan is everything that init installs for one harness.
@@ -24,6 +26,11 @@ type Plan struct {
 	Skills  string  `json:"-"`   // the directory that the harness reads them from
 	// Steps are left to the person.
 	Steps []string `json:"-"`
+	// Outdated are entries as an earlier release wrote them, which Entries replace.
+	Outdated []Entry `json:"-"`
+	// Check, if set, finds what would keep the installed plan from working. It may run
+	// the harness's program, and changes none of its settings.
+	Check func(context.Context, Session) []Obstacle `json:"-"`
 }
 
 // File is a file that is parley's alone.
@@ -40,6 +47,9 @@ type Entry struct {
 	// Member is set when Value goes at At itself, and not on the end of a list there.
 	Member bool `json:"member,omitempty"`
 	Value  any  `json:"value"`
+	// Placeholder is set for a list whose items must keep their positions. It takes the
+	// place of Value when that is removed from before another item.
+	Placeholder any `json:"-"`
 }
 
 // Preapproved are the verbs that an agent may run without asking, and outside
@@ -57,9 +67,15 @@ func (s Site) hookCommand(harness string, event Event) string {
 	return text.Command([]string{s.Program, "hook", harness, event.Name}) + " 2>/dev/null || true"
 }
 
+// bracedHookCommand is hookCommand for an entry that Cursor runs. Cursor appends the
+// payload as a here-document, which without the braces would go to true.
+func (s Site) bracedHookCommand(harness string, event Event) string {
+	return "{ " + s.hookCommand(harness, event) + "; }"
+}
+
 // hookGroup is one event's entry in the layout that three harnesses share.
-func (s Site) hookGroup(harness string, event Event, timeout int) object {
-	return object{"hooks": []object{{"type": "command", "command": s.hookCommand(harness, event), "timeout": timeout}}}
+func hookGroup(command string, timeout int) object {
+	return object{"hooks": []object{{"type": "command", "command": command, "timeout": timeout}}}
 }
 
 // server is parley's MCP server as most harnesses write one.

@@ -23,12 +23,17 @@ import (
 
 const (
 	maxInput = 16 << 20
+	// inputTime is how long a harness has to write the payload and close the stream.
+	inputTime = 2 * time.Second
 	// patience is how long a harness is kept waiting for the hub, and grace how much
 	// longer for a commit that has begun.
 	patience, grace = 850 * time.Millisecond, 2 * time.Second
 )
 
-var errLate = errors.New("the hub did not answer within a second")
+var (
+	errLate    = errors.New("the hub did not answer within a second")
+	errNoInput = errors.New("the hook's input did not end within two seconds")
+)
 
 // Run handles one firing, and returns what to print as JSON, or nil. An error is
 // for stderr alone: a hook that fails must not stop its harness. Not every wait
@@ -43,7 +48,9 @@ func Run(ctx context.Context, hubFlag, harnessName, eventName string, input io.R
 		return nil, fmt.Errorf("parley has no %s hook called %q", h.Name, eventName)
 	}
 	event := h.Hooks.Events[i]
+	inputTimer := time.AfterFunc(inputTime, func() { abandon(errNoInput) })
 	call, err := Parse(h, event, input)
+	inputTimer.Stop()
 	if err != nil || call.Moment == harness.Ignored {
 		return nil, err
 	}
@@ -51,7 +58,7 @@ func Run(ctx context.Context, hubFlag, harnessName, eventName string, input io.R
 	defer timer.Stop()
 	said, err := fire(ctx, hubFlag, h.Name, call, func() bool { return timer.Stop() && !timer.Reset(grace) })
 	if err == nil {
-		markFired(h.Name, event.Name)
+		markFired(firedFile(h, h.CurrentAccount(), event.Name))
 	}
 	if said == "" {
 		return nil, err
@@ -114,21 +121,21 @@ func fire(ctx context.Context, hubFlag, name string, call harness.Call, inTime f
 	return f.said, err
 }
 
-func firedFile(harness, event string) string {
-	return filepath.Join(config.DataDir(), "fired", harness+"."+event)
+func firedFile(h harness.Harness, account harness.Account, event string) string {
+	return filepath.Join(config.DataDir(), "fired", h.InstallationID(account)+"."+event)
 }
 
 // markFired is for doctor alone, so its failure is not the hook's.
-func markFired(harness, event string) {
-	path, now := firedFile(harness, event), time.Now()
+func markFired(path string) {
+	now := time.Now()
 	if os.Chtimes(path, now, now) != nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
 		_ = os.WriteFile(path, nil, 0o600)
 	}
 }
 
-// LastFired is when a hook last reached the hub on this machine, or zero.
-func LastFired(harness, event string) time.Time {
-	info, err := os.Stat(firedFile(harness, event))
+// LastFired is when an account's hook last reached the hub on this machine, or zero.
+func LastFired(h harness.Harness, account harness.Account, event string) time.Time {
+	info, err := os.Stat(firedFile(h, account, event))
 	if err != nil {
 		return time.Time{}
 	}

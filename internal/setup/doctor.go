@@ -2,36 +2,53 @@ package setup
 
 import (
 	"context"
-	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/parley/parley/internal/config"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/git"
 	"github.com/parley/parley/internal/harness"
-	"github.com/parley/parley/internal/hook"
 	"github.com/parley/parley/internal/hub"
-	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/unit"
+)
+
+// checkTime is how long doctor waits for all of its checks.
+const checkTime = 40 * time.Second
+
+// Status is how a check came out.
+type Status string
+
+// Only a Problem makes doctor fail.
+const (
+	OK      Status = "ok"
+	Note    Status = "note"    // parley works, with a limit or without proof
+	Problem Status = "problem" // it does not work, or doctor cannot tell whether it does
 )
 
 // Finding is the result of one of doctor's checks.
 type Finding struct {
 	Name   string `json:"name"`
-	Status string `json:"status"` // ok, note or problem
+	Status Status `json:"status"`
 	Detail string `json:"detail"`
 	Fix    string `json:"fix,omitempty"`
+	// Account is the directory that it concerns, where a harness has several.
+	Account string `json:"account,omitempty"`
 }
+
+// Check is one of doctor's checks. It runs beside the others, and returns when its
+// context ends.
+type Check func(context.Context) []Finding
 
 func problem(name string, err error) Finding {
 	described := fault.From(err)
-	return Finding{name, "problem", described.Message, described.Hint}
+	return Finding{Name: name, Status: Problem, Detail: described.Message, Fix: described.Hint}
 }
 
-// Doctor checks the set-up, and changes no harness's files.
+// Doctor checks the set-up, and changes no harness's settings.
 func Doctor(ctx context.Context, hubFlag, version string) []Finding {
 	settings, err := config.Load()
 	if err != nil {
@@ -41,26 +58,55 @@ func Doctor(ctx context.Context, hubFlag, version string) []Finding {
 	if err != nil {
 		return []Finding{problem("config", err)}
 	}
-	findings := checkHub(ctx, location)
-	if !isOnPath() {
-		findings = append(findings, Finding{"path", "problem", "this binary is not the parley on the PATH", "put its directory first on your PATH"})
-	}
-	if _, err := exec.LookPath("tmux"); err != nil {
-		findings = append(findings, Finding{"tmux", "note", "it is not installed, so agents can be spawned only inside herdr", "install tmux"})
-	}
-	for _, program := range settings.Notify[:min(1, len(settings.Notify))] {
-		if _, err := exec.LookPath(program); err != nil {
-			findings = append(findings, Finding{"notify", "problem", err.Error(), "correct notify in " + config.File()})
-		}
-	}
 	found, _ := Options{}.harnesses() // Only a name can be wrong.
-	if len(found) == 0 {
-		findings = append(findings, Finding{"harness", "note", "no agent CLI is on the PATH", ""})
+	checks := []Check{
+		func(ctx context.Context) []Finding { return checkPath(ctx, found) },
+		checkTmux,
+		func(context.Context) []Finding { return checkNotify(settings) },
 	}
 	for _, h := range found {
-		findings = append(findings, checkHarness(h, Options{Harnesses: []string{h.Name}, Hub: location, Version: version, DryRun: true}))
+		checks = append(checks, harnessChecks(h, Options{Hub: location, Version: version}, settings.Harness[h.Name].Args)...)
+	}
+	// This comes first, since it makes the hub that other checks try to reach.
+	findings := checkHub(ctx, location)
+	findings = append(findings, runChecks(ctx, checks)...)
+	if len(found) == 0 {
+		findings = append(findings, Finding{Name: "harness", Status: Note, Detail: "no agent CLI is on the PATH"})
 	}
 	return findings
+}
+
+// runChecks runs them all at once, and gives their findings in order.
+func runChecks(ctx context.Context, checks []Check) []Finding {
+	ctx, cancel := context.WithTimeout(ctx, checkTime)
+	defer cancel()
+	findings := make([][]Finding, len(checks))
+	var running sync.WaitGroup
+	for i, check := range checks {
+		running.Go(func() { findings[i] = check(ctx) })
+	}
+	running.Wait()
+	return slices.Concat(findings...)
+}
+
+func checkPath(ctx context.Context, found []harness.Harness) []Finding {
+	if !isOnPath() {
+		return []Finding{{Name: "path", Status: Problem, Detail: "this binary is not the parley on the PATH", Fix: "put its directory first on your PATH"}}
+	}
+	if slices.ContainsFunc(found, func(h harness.Harness) bool { return h.Name == "codex" }) {
+		return checkLoginShell(ctx, Problem)
+	}
+	return checkLoginShell(ctx, Note)
+}
+
+func checkNotify(settings config.Config) []Finding {
+	if len(settings.Notify) == 0 {
+		return nil
+	}
+	if _, err := exec.LookPath(settings.Notify[0]); err != nil {
+		return []Finding{{Name: "notify", Status: Problem, Detail: err.Error(), Fix: "correct notify in " + config.File()}}
+	}
+	return nil
 }
 
 func checkHub(ctx context.Context, location string) []Finding {
@@ -75,35 +121,11 @@ func checkHub(ctx context.Context, location string) []Finding {
 	if err != nil {
 		return []Finding{problem("hub", err)}
 	}
-	owner := Finding{"owner", "ok", strings.Join(unit.Handles(owners), ", "), ""}
+	owner := Finding{Name: "owner", Status: OK, Detail: strings.Join(unit.Handles(owners), ", ")}
 	if len(owners) == 0 {
-		owner = Finding{"owner", "problem", "there is none, so reports have nowhere to go", "parley unit register --standing --handle NAME"}
+		owner = Finding{Name: "owner", Status: Problem, Detail: "there is none, so reports have nowhere to go", Fix: "parley unit register --standing --handle NAME"}
 	}
-	return []Finding{{"hub", "ok", h.String(), ""}, owner}
-}
-
-func checkHarness(h harness.Harness, o Options) Finding {
-	report, err := Run(o)
-	if err != nil {
-		return problem(h.Name, err)
-	}
-	if n := len(report.Changes); n > 0 {
-		detail := fmt.Sprintf("%s missing or out of date, such as %s", text.Count(n, "file"), report.Changes[0].Path)
-		return Finding{h.Name, "problem", detail, "parley init --harness " + h.Name}
-	}
-	var fired []string
-	ever := false
-	for _, event := range h.Hooks.Events {
-		when := "never"
-		if at := hook.LastFired(h.Name, event.Name); !at.IsZero() {
-			when, ever = text.Age(time.Since(at))+" ago", true
-		}
-		fired = append(fired, event.Name+" "+when)
-	}
-	if !ever {
-		return Finding{h.Name, "note", "hooks and skills are installed, but no hook has fired yet", strings.Join(append(report.Steps, "send it a prompt"), "; then ")}
-	}
-	return Finding{h.Name, "ok", "hooks last fired: " + strings.Join(fired, ", "), ""}
+	return []Finding{{Name: "hub", Status: OK, Detail: h.String()}, owner}
 }
 
 // Remains lists what --remove leaves for the person to delete.

@@ -21,6 +21,8 @@ import (
 type document interface {
 	exists(at []string) bool
 	has(harness.Entry) bool
+	// isFollowed reports whether an entry that is there has another item after it.
+	isFollowed(harness.Entry) bool
 	add(harness.Entry) error
 	replace(old, with harness.Entry) error
 	remove(harness.Entry) error
@@ -36,9 +38,11 @@ func plain(value any) (read any) {
 	return read
 }
 
-// receipt is what has been installed for one harness, and so what to take out.
+// receipt is what has been installed for one account of a harness, and so what to take out.
 type receipt struct {
 	harness.Plan
+	Account harness.Account `json:"account,omitempty"`
+	Home    string          `json:"home"` // the account's directory
 	// Made are the files, and the tables and lists in them, that were not there.
 	Made []place  `json:"made"`
 	Dirs []string `json:"dirs"`
@@ -54,6 +58,7 @@ type place struct {
 // file is one file as it is and as it is to be. nil is absent.
 type file struct {
 	path     string
+	target   string // path, with its links followed
 	was, now []byte
 }
 
@@ -61,14 +66,19 @@ type file struct {
 type edits struct{ files []*file }
 
 func (e *edits) open(path string) (*file, error) {
-	if i := slices.IndexFunc(e.files, func(f *file) bool { return f.path == path }); i >= 0 {
+	// Two accounts may share a file through a link.
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		target = path
+	}
+	if i := slices.IndexFunc(e.files, func(f *file) bool { return f.target == target }); i >= 0 {
 		return e.files[i], nil
 	}
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	e.files = append(e.files, &file{path, data, data})
+	e.files = append(e.files, &file{path: path, target: target, was: data, now: data})
 	return e.files[len(e.files)-1], nil
 }
 
@@ -111,6 +121,11 @@ func sameEntry(a, b harness.Entry) bool {
 	return samePlace(a, b) && text.JSON(a.Value) == text.JSON(b.Value)
 }
 
+func placeholderOf(e harness.Entry) harness.Entry {
+	e.Value = e.Placeholder
+	return e
+}
+
 // namesParley reports whether an entry is parley's even with no receipt for it, as in
 // settings that came from another machine.
 func namesParley(e harness.Entry) bool { return strings.Contains(text.JSON(e.Value), "parley") }
@@ -118,7 +133,7 @@ func namesParley(e harness.Entry) bool { return strings.Contains(text.JSON(e.Val
 // move plans the way from what is installed to what is wanted, which may be
 // nothing. An entry that changes keeps its position.
 func (e *edits) move(old receipt, want harness.Plan) (now receipt, err error) {
-	now = receipt{Plan: harness.Plan{Files: want.Files, MCP: want.MCP}, Made: old.Made, Dirs: old.Dirs}
+	now = receipt{Plan: harness.Plan{Files: want.Files, MCP: want.MCP}, Account: old.Account, Home: old.Home, Made: old.Made, Dirs: old.Dirs}
 	for _, f := range old.Files {
 		err = errors.Join(err, e.set(f.Path, nil))
 	}
@@ -145,6 +160,8 @@ func (e *edits) move(old receipt, want harness.Plan) (now receipt, err error) {
 				return false, nil
 			case i >= 0:
 				return true, d.replace(stale[i], entry)
+			case entry.Placeholder != nil && d.has(placeholderOf(entry)):
+				return true, d.replace(placeholderOf(entry), entry)
 			}
 			now.noteMade(d, f, entry)
 			return true, d.add(entry)
@@ -182,6 +199,9 @@ func (e *edits) clear(stale []harness.Entry, r *receipt) error {
 		err := e.change(entry.Path, func(d document, _ *file) (bool, error) {
 			if !d.has(entry) {
 				return false, nil
+			}
+			if entry.Placeholder != nil && d.isFollowed(entry) {
+				return true, d.replace(entry, placeholderOf(entry))
 			}
 			return true, d.remove(entry)
 		})
@@ -227,6 +247,40 @@ func (f *file) action() string {
 		return "update"
 	}
 	return ""
+}
+
+func (f *file) isReceipt() bool { return filepath.Dir(f.path) == receiptDir() }
+
+// changes lists what would change in the harnesses' files.
+func (e *edits) changes() []Change {
+	changes := []Change{}
+	for _, f := range e.files {
+		if f.action() != "" && !f.isReceipt() {
+			changes = append(changes, Change{f.action(), f.path})
+		}
+	}
+	return changes
+}
+
+// write makes the changes. The receipts go last, so that a run that is cut short can be
+// run again.
+func (e *edits) write() error {
+	var settings, receipts []*file
+	for _, f := range e.files {
+		switch {
+		case f.action() == "":
+		case f.isReceipt():
+			receipts = append(receipts, f)
+		default:
+			settings = append(settings, f)
+		}
+	}
+	for _, f := range slices.Concat(settings, receipts) {
+		if err := f.write(); err != nil {
+			return fault.New(fault.Failed, "cannot write %s: %w", f.path, err).WithHint("mend that, and run this again to finish")
+		}
+	}
+	return nil
 }
 
 // write replaces the file in one step, through a symlink and with its mode.

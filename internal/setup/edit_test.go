@@ -88,3 +88,24 @@ func TestTOMLComesBackByteForByte(t *testing.T) {
 		t.Error("an inline table cannot take a new key")
 	}
 }
+
+func TestAKeyGoesIntoATableOfAnyForm(t *testing.T) {
+	entries := []harness.Entry{{At: []string{"permissions", "my.own", "filesystem", "/a.b/hub"}, Member: true, Value: "write"}}
+	for _, original := range []string{
+		"[permissions.'my.own']\nextends = ':workspace'",
+		"[permissions.'my.own'.filesystem] # c\r\n'/data' = 'read'\r\n[other]\r\n",
+		"[permissions.'my.own']\nfilesystem.'/data' = 'read'\n",
+		"[permissions.'my.own']\nfilesystem = { '/data' = 'read' }\n",
+		"[permissions]\n'my.own' = { extends = ':workspace' }\n",
+		"permissions.'my.own'.filesystem = {}\n",
+	} {
+		installed, removed, err := roundTrip(t, "c.toml", original, entries, unedited)
+		if err != nil || removed != original || !strings.Contains(installed, `"/a.b/hub" = "write"`) {
+			t.Errorf("%q became %q, and then %q: %v", original, installed, removed, err)
+		}
+	}
+	denied := "[permissions.'my.own'.filesystem]\n'/a.b/hub' = 'deny'\n"
+	if installed, _, err := roundTrip(t, "c.toml", denied, entries, unedited); err != nil || installed != denied {
+		t.Errorf("the user's own rule became %q: %v", installed, err)
+	}
+}

@@ -75,6 +75,11 @@ func (d *jsonDocument) slot(e harness.Entry) *hujson.Value {
 
 func (d *jsonDocument) has(e harness.Entry) bool { return d.slot(e) != nil }
 
+func (d *jsonDocument) isFollowed(e harness.Entry) bool {
+	list, ok := d.find(e.At).Value.(*hujson.Array)
+	return ok && !e.Member && d.slot(e) != &list.Elements[len(list.Elements)-1]
+}
+
 func equal(v hujson.Value, want any) bool {
 	var have any
 	v = v.Clone()

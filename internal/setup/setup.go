@@ -4,17 +4,12 @@
 package setup
 
 import (
-	"cmp"
-	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/parley/parley/internal/config"
-	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/harness"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/text"
@@ -46,93 +41,119 @@ type Report struct {
 func Run(o Options) (Report, error) {
 	report := Report{Harnesses: []string{}, Changes: []Change{}, Steps: []string{}}
 	harnesses, err := o.harnesses()
-	program, lost := Program()
-	if err := cmp.Or(err, lost); err != nil {
+	if err != nil {
+		return report, err
+	}
+	program, err := Program()
+	if err != nil {
 		return report, err
 	}
 	var e edits
 	var dirs []string
 	for _, h := range harnesses {
-		old, want, err := o.plan(&e, h, program)
+		chosen, left, err := o.choose(h)
 		if err != nil {
-			return report, err
-		}
-		now, err := e.move(old, want)
-		if err != nil {
-			return report, err
-		}
-		content := []byte(text.JSON(now))
-		if dirs = append(dirs, old.Dirs...); o.Remove {
-			content = nil
-		}
-		if err := e.set(receiptFile(h), content); err != nil {
 			return report, err
 		}
 		report.Harnesses = append(report.Harnesses, h.Name)
-		for _, step := range want.Steps {
-			report.Steps = append(report.Steps, h.Title+": "+step)
+		for _, in := range chosen {
+			plan, err := o.stage(&e, in, program)
+			if err != nil {
+				return report, err
+			}
+			dirs = append(dirs, in.receipt.Dirs...)
+			for _, step := range plan.Steps {
+				report.Steps = append(report.Steps, h.Title+": "+step)
+			}
+		}
+		for _, in := range left {
+			remove := in.command("init", "--remove", "--harness", h.Name)
+			report.Steps = append(report.Steps, h.Title+": it is still set up in "+in.receipt.Home+"; to remove that too: "+remove)
 		}
 	}
 	if !o.Remove && !isOnPath() {
 		report.Steps = append(report.Steps, "put "+filepath.Dir(program)+" first on your PATH: agents call parley by name")
 	}
-	// The receipts go last, so that a run that is cut short can be run again.
-	isReceipt := func(f *file) bool { return strings.HasPrefix(f.path, config.DataDir()) }
-	e.files = append(slices.DeleteFunc(slices.Clone(e.files), isReceipt), slices.DeleteFunc(e.files, func(f *file) bool { return !isReceipt(f) })...)
-	for _, f := range e.files {
-		if f.action() == "" {
-			continue
-		}
-		if !o.DryRun {
-			if err := f.write(); err != nil {
-				return report, fault.New(fault.Failed, "cannot write %s: %w", f.path, err).WithHint("mend that, and run this again to finish")
-			}
-		}
-		if !isReceipt(f) {
-			report.Changes = append(report.Changes, Change{f.action(), f.path})
-		}
+	report.Changes = e.changes()
+	if o.DryRun {
+		return report, nil
 	}
-	slices.Sort(dirs)
-	for _, dir := range slices.Backward(dirs) {
-		if o.Remove && !o.DryRun {
+	if err := e.write(); err != nil {
+		return report, err
+	}
+	if o.Remove {
+		slices.Sort(dirs)
+		for _, dir := range slices.Backward(dirs) {
 			_ = os.Remove(dir) // if it is empty
 		}
 	}
 	return report, nil
 }
 
-func receiptFile(h harness.Harness) string {
-	return filepath.Join(config.DataDir(), "installed", h.Name+".json")
+// choose gives the installations to change, and those that a removal leaves. A removal
+// is of all of them, unless the environment names an account.
+func (o Options) choose(h harness.Harness) (chosen, left []installation, err error) {
+	current, others, err := installations(h)
+	chosen = []installation{current}
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case !o.Remove:
+		return chosen, nil, nil
+	case len(h.CurrentAccount()) > 0:
+		return chosen, others, nil
+	}
+	return append(chosen, others...), nil, nil
 }
 
-// plan gives what is installed for a harness, and what is to be.
-func (o Options) plan(e *edits, h harness.Harness, program string) (old receipt, want harness.Plan, err error) {
-	f, err := e.open(receiptFile(h))
-	if err != nil {
-		return old, want, err
-	}
-	if f.was != nil {
-		if err := json.Unmarshal(f.was, &old); err != nil {
-			return old, want, fmt.Errorf("%s: %w", f.path, err)
+// stage adds one installation's changes to e, and gives the plan that they lead to.
+func (o Options) stage(e *edits, in installation, program string) (harness.Plan, error) {
+	want := o.plan(in, program)
+	old := in.receipt
+	if !in.hasReceipt { // The settings may have come from another machine.
+		old.Entries = want.Outdated
+		if o.Remove {
+			old.Files = want.Files
+			old.Entries = slices.DeleteFunc(slices.Concat(want.Outdated, want.Entries), func(e harness.Entry) bool { return !namesParley(e) })
 		}
 	}
-	site := harness.Site{Program: program, MCP: o.MCP || old.MCP}
+	old.Entries = withPlaceholders(old.Entries, want.Entries)
+	if o.Remove {
+		want = harness.Plan{}
+	}
+	now, err := e.move(old, want)
+	if err != nil {
+		return want, err
+	}
+	if o.Remove {
+		return want, e.set(in.receiptFile, nil)
+	}
+	return want, e.set(in.receiptFile, []byte(text.JSON(now)))
+}
+
+// plan is everything that an installation should have.
+func (o Options) plan(in installation, program string) harness.Plan {
+	site := harness.Site{Program: program, MCP: o.MCP || in.receipt.MCP, Account: in.receipt.Account}
 	if !hub.IsURL(o.Hub) {
 		site.HubDir = o.Hub
 	}
-	want = h.Setup(site)
-	want.MCP = site.MCP
+	plan := in.Setup(site)
+	plan.MCP = site.MCP
 	for _, skill := range skills.All(o.Version) {
-		want.Files = append(want.Files, harness.File{Path: filepath.Join(want.Skills, skill.Name, "SKILL.md"), Content: skill.Text})
+		plan.Files = append(plan.Files, harness.File{Path: filepath.Join(plan.Skills, skill.Name, "SKILL.md"), Content: skill.Text})
 	}
-	if !o.Remove {
-		return old, want, nil
+	return plan
+}
+
+// withPlaceholders gives a receipt's entries the placeholders of the planned ones.
+func withPlaceholders(entries, planned []harness.Entry) []harness.Entry {
+	entries = slices.Clone(entries)
+	for i, entry := range entries {
+		if j := slices.IndexFunc(planned, func(p harness.Entry) bool { return samePlace(p, entry) }); j >= 0 {
+			entries[i].Placeholder = planned[j].Placeholder
+		}
 	}
-	if f.was == nil { // The settings came from another machine.
-		old.Plan = want
-		old.Entries = slices.DeleteFunc(old.Entries, func(e harness.Entry) bool { return !namesParley(e) })
-	}
-	return old, harness.Plan{}, nil
+	return entries
 }
 
 func (o Options) harnesses() (found []harness.Harness, err error) {
@@ -149,9 +170,9 @@ func (o Options) harnesses() (found []harness.Harness, err error) {
 		return found, nil
 	}
 	return slices.DeleteFunc(harness.Builtin(), func(h harness.Harness) bool {
-		_, absent := h.Locate(h.Program)
-		_, never := os.Stat(receiptFile(h))
-		return absent != nil && never != nil
+		_, locateErr := h.Locate(h.Program)
+		receipts, _ := receiptFiles(h) // If they cannot be read, a harness that is found says so.
+		return locateErr != nil && len(receipts) == 0
 	}), nil
 }
 
@@ -167,7 +188,5 @@ func Program() (string, error) {
 func isOnPath() bool {
 	self, _ := os.Executable()
 	path, _ := exec.LookPath("parley")
-	running, _ := os.Stat(self)
-	found, _ := os.Stat(path)
-	return os.SameFile(running, found)
+	return sameFile(self, path)
 }

@@ -67,13 +67,20 @@ func (d *tomlDocument) has(e harness.Entry) bool {
 	return reflect.DeepEqual(d.value(e.At), plain(e.Value))
 }
 
+// isFollowed is false: no list in a TOML file has positions that matter.
+func (d *tomlDocument) isFollowed(harness.Entry) bool { return false }
+
+func (d *tomlDocument) newline() string {
+	if strings.Contains(d.source, "\r\n") {
+		return "\r\n"
+	}
+	return "\n"
+}
+
 // forms gives the text of an entry: as a table of its own, as a line in a table
 // that is there, and as an item in a list that is there.
 func (d *tomlDocument) forms(e harness.Entry) (block, line, item string) {
-	newline := "\n"
-	if strings.Contains(d.source, "\r\n") {
-		newline = "\r\n"
-	}
+	newline := d.newline()
 	if e.Member {
 		body, _ := toml.Marshal(e.Value) // A plan holds only plain values.
 		return strings.ReplaceAll("\n["+dotted(e.At)+"]\n"+string(body), "\n", newline), "", ""
@@ -106,6 +113,9 @@ func (d *tomlDocument) become(e harness.Entry, want any, candidates []string) er
 }
 
 func (d *tomlDocument) add(e harness.Entry) error {
+	if isKey(e) {
+		return d.addKey(e)
+	}
 	block, line, item := d.forms(e)
 	candidates := []string{d.source + block}
 	if e.Member {
@@ -125,6 +135,9 @@ func (d *tomlDocument) add(e harness.Entry) error {
 }
 
 func (d *tomlDocument) remove(e harness.Entry) error {
+	if isKey(e) {
+		return d.removeKey(e)
+	}
 	block, line, item := d.forms(e)
 	var want any
 	if list, _ := d.value(e.At).([]any); len(list) > 1 {

@@ -1,0 +1,137 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/text"
+)
+
+// mentionsOfParley lists what in a directory names parley, or is named after it.
+func mentionsOfParley(b *rig.Box, dir string) string {
+	return b.Run("sh", "-c", `test -d "$0" || exit 0; cd "$0"; grep -rl parley .; find . -name '*parley*'`, b.Path(dir))
+}
+
+func TestEachAccountKeepsItsSetUp(t *testing.T) {
+	for name, variable := range map[string]string{
+		"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "gemini": "GEMINI_CLI_HOME", "copilot": "COPILOT_HOME",
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := rig.NewBox(t)
+			work := b.With(variable + "=" + b.Path("~/work"))
+			b.Parley("init", "--owner", "me", "--harness", name)
+			installed := mentionsOfParley(b, "~/."+name)
+			rig.Contains(t, installed, "SKILL.md")
+			keepsDefault := func(after string) {
+				t.Helper()
+				if now := mentionsOfParley(b, "~/."+name); now != installed {
+					t.Fatalf("after %s the default account has:\n%s", after, now)
+				}
+			}
+			work.Parley("init")
+			keepsDefault("init for another")
+
+			skill, _, _ := strings.Cut(b.Run("find", b.Path("~/work"), "-name", "SKILL.md"), "\n")
+			rig.Must(t, os.Remove(skill))
+			rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "fix: "+variable+"="+b.Path("~/work")+" parley init --harness "+name)
+
+			rig.Contains(t, work.Run("parley", "init", "--remove"), "still set up in "+b.Path("~/."+name), "env -u "+variable+" parley init --remove")
+			keepsDefault("removing another")
+
+			work.Parley("init")
+			b.Parley("init", "--remove")
+			if left := mentionsOfParley(b, "~/work") + mentionsOfParley(b, "~/."+name); left != "" {
+				t.Fatalf("--remove left:\n%s", left)
+			}
+		})
+	}
+}
+
+func TestAccountsThatShareFiles(t *testing.T) {
+	b := rig.NewBox(t)
+	b.Write("~/.claude/settings.json", "{}\n")
+	b.Run("sh", "-ec", "cd; mkdir work .claude/skills; ln -s ../.claude/settings.json ../.claude/skills work; ln -s .claude alias")
+	b.Parley("init", "--owner", "me", "--harness", "claude")
+	installed := b.Read("~/.claude/settings.json")
+	for _, dir := range []string{"~/work", "~/alias"} {
+		b.With("CLAUDE_CONFIG_DIR=" + b.Path(dir)).Parley("init")
+		if now := b.Read("~/.claude/settings.json"); now != installed {
+			t.Fatalf("init for %s made the settings:\n%s", dir, now)
+		}
+	}
+	b.Parley("init", "--remove")
+	if left := mentionsOfParley(b, "~/.claude"); left != "" {
+		t.Fatalf("--remove left:\n%s", left)
+	}
+}
+
+func TestAHookVouchesOnlyForItsAccount(t *testing.T) {
+	b := rig.NewBox(t)
+	work := b.With("CLAUDE_CONFIG_DIR=" + b.Path("~/work"))
+	b.Parley("init", "--owner", "me", "--harness", "claude")
+	work.Parley("init")
+	work.Run("fire", "s1", "Stop")
+	rig.Contains(t, b.Run("parley", "doctor"),
+		"claude ("+b.Path("~/work")+"): hooks last fired",
+		"claude ("+b.Path("~/.claude")+"): hooks and skills are installed, but no hook has fired yet")
+}
+
+// withoutBraces gives hooks' commands the form that the first release installed.
+func withoutBraces(s string) string {
+	return regexp.MustCompile(`"\{ ([^"]*); \}"`).ReplaceAllString(s, `"$1"`)
+}
+
+// asFirstRelease rewrites the set-up in ~/work as that release left it, with one receipt
+// that names no account.
+func asFirstRelease(b *rig.Box) {
+	b.T.Helper()
+	dir := b.Path("~/.local/share/parley/installed")
+	file := filepath.Join(dir, b.Run("ls", dir))
+	receipt := rig.ParseJSON(withoutBraces(b.Read(file))).Value.(map[string]any)
+	delete(receipt, "account")
+	delete(receipt, "home")
+	rig.Must(b.T, os.Remove(file))
+	b.Write(filepath.Join(dir, "claude.json"), text.JSON(receipt))
+	b.Write("~/work/settings.json", withoutBraces(b.Read("~/work/settings.json")))
+}
+
+func TestSetUpOfTheFirstRelease(t *testing.T) {
+	begin := func(t *testing.T) (b, work *rig.Box, wanted string) {
+		b = rig.NewBox(t)
+		work = b.With("CLAUDE_CONFIG_DIR=" + b.Path("~/work"))
+		b.Write("~/work/settings.json", "{}\n")
+		work.Parley("init", "--owner", "me", "--harness", "claude")
+		wanted = b.Read("~/work/settings.json")
+		asFirstRelease(b)
+		return b, work, wanted
+	}
+	has := func(b *rig.Box, wanted string) {
+		b.T.Helper()
+		if now := b.Read("~/work/settings.json"); now != wanted {
+			b.T.Fatalf("want:\n%s\ngot:\n%s", wanted, now)
+		}
+	}
+	t.Run("its receipt stays with its account", func(t *testing.T) {
+		b, work, wanted := begin(t)
+		b.Parley("init")
+		has(b, withoutBraces(wanted))
+		rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "fix: CLAUDE_CONFIG_DIR="+b.Path("~/work")+" parley init")
+		work.Parley("init")
+		has(b, wanted)
+	})
+	t.Run("it is removed", func(t *testing.T) {
+		b, _, _ := begin(t)
+		b.Parley("init", "--remove")
+		has(b, "{}\n")
+	})
+	t.Run("its hooks are replaced with no receipt", func(t *testing.T) {
+		b, work, wanted := begin(t)
+		rig.Must(t, os.RemoveAll(b.Path("~/.local/share/parley/installed")))
+		work.Parley("init", "--harness", "claude")
+		has(b, wanted)
+	})
+}

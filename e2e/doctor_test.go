@@ -1,0 +1,54 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/parley/parley/internal/rig"
+)
+
+func TestDoctorComparesVersions(t *testing.T) {
+	for _, c := range []struct {
+		program, script string
+		code            int
+		says            string
+	}{
+		{"tmux", "echo tmux 3.2a", 1, "problem tmux: 3.2a is too old"},
+		{"tmux", "echo tmux 3.3a", 0, "ok      tmux: 3.3a"},
+		{"tmux", "echo tmux next-3.10", 0, "ok      tmux: next-3.10"},
+		{"claude", "echo '2.1.99 (Claude Code)'", 0, "note    claude version: 2.1.99 is older than any tested; tested with 2.1."},
+		{"claude", "echo '10.0.0 (Claude Code)'", 0, "note    claude version: 10.0.0 is newer than any tested"},
+		{"claude", "echo no such module >&2; exit 1", 1, "problem claude version: claude --version failed: exit status 1: no such module"},
+		{"claude", "sleep 600", 0, "note    claude version: unknown: it did not answer within"},
+	} {
+		t.Run(c.script, func(t *testing.T) {
+			t.Parallel()
+			b := rig.NewBox(t)
+			b.Write("~/../bin/"+c.program, "#!/bin/sh\n"+c.script+"\n")
+			b.Parley("init", "--owner", "me")
+			rig.Contains(t, b.Exits(c.code, "parley", "doctor").Stdout, c.says)
+		})
+	}
+}
+
+func TestDoctorTriesALoginShell(t *testing.T) {
+	for name, c := range map[string]struct {
+		profile string
+		code    int
+		says    string
+	}{
+		"noisy":          {"echo /usr/bin/parley; printf 'no newline'; echo oops >&2; sleep 600 & false", 0, "ok      login shell: it finds"},
+		"drops parley":   {"echo parley; PATH=/nowhere", 1, "-l does not find parley"},
+		"another parley": {"PATH=$HOME/old:$PATH", 1, "-l finds another parley"},
+		"exits":          {"exit 0", 1, "-l did not run a command"},
+		"waits":          {"sleep 600", 1, "-l did not run a command: it did not answer within"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := rig.NewBox(t)
+			b.Write("~/old/parley", "#!/bin/sh\n")
+			b.Write("~/.profile", b.Read("~/.profile")+c.profile+"\n")
+			b.Parley("init", "--owner", "me", "--harness", "codex")
+			rig.Contains(t, b.Exits(c.code, "parley", "doctor").Stdout, c.says)
+		})
+	}
+}
