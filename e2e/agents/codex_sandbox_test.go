@@ -114,3 +114,14 @@ func TestCodexWorkerKeepsTheUsersSandbox(t *testing.T) {
 		})
 	}
 }
+
+func TestAResumedCodexWorkerCanStillCommit(t *testing.T) {
+	b, m := codexSetUp{}.box(t)
+	b.Init().Parley("unit", "spawn", "--harness", "codex", "--handle", "w", "--worktree")
+	b.Becomes("w", "idle")
+	b.Run("tmux", "kill-server")
+	b.Becomes("w", "exited")
+	m.On("codex", "resumed", rig.Step{Run: `git commit -q --allow-empty -m work; echo "status $?"`})
+	b.Parley("unit", "resume", "w")
+	rig.Contains(t, m.Hears(t, "Process exited").New, "status 0")
+}

@@ -176,3 +176,12 @@ func TestRemovalKeepsCodexsTrustInTheUsersHooks(t *testing.T) {
 	// parley's own are back in their places, and so are trusted as before.
 	rig.Contains(t, b.Run("parley", "doctor"), "codex: hooks last fired")
 }
+
+func TestDoctorTriesAHubsServerFromCodexsSandbox(t *testing.T) {
+	b, _ := rig.NewBox(t).On("postgres").Repo().WithAgents("codex")
+	rig.Contains(t, b.Init().Run("parley", "doctor"), "note    codex sandbox: it cannot reach the hub's server")
+	b.Write("~/.codex/config.toml", b.Read("~/.codex/config.toml")+"[sandbox_workspace_write]\nnetwork_access = true\n")
+	if said := b.Run("parley", "doctor"); strings.Contains(said, "codex sandbox") {
+		t.Fatalf("with the network allowed, doctor says:\n%s", said)
+	}
+}

@@ -27,7 +27,7 @@ func startCodex(l Launch) []string {
 	}
 	modes, otherArgs := cutFlag(args, []string{"--sandbox", "-s"})
 	if len(modes) > 1 {
-		args = append(otherArgs, "-s", modes[len(modes)-1])
+		args = slices.Concat(otherArgs, []string{"-s", modes[len(modes)-1]})
 	}
 	servers, _ := cutFlag(args, []string{"--remote"})
 	if len(servers) == 0 && !slices.Contains(args, "--no-daemon") {
