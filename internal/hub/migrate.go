@@ -21,14 +21,33 @@ var errNoSchema = errors.New("the database holds no hub")
 // Format is the version of the schema that this binary writes.
 func Format() int { return len(migrations) }
 
-func (h *Hub) migrate(ctx context.Context) error {
+const formatQuery = `SELECT coalesce(max(format), 0) FROM parley`
+
+// readFormat gives 0 for an empty database. To save round trips it runs outside a
+// transaction, and so needs its own limit on the wait for a lock.
+func (h *Hub) readFormat(ctx context.Context) (int, error) {
+	limited, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	var format int
-	const query = `SELECT coalesce(max(format), 0) FROM parley`
-	err := h.db.QueryRowContext(ctx, query).Scan(&format)
+	err := h.db.QueryRowContext(limited, formatQuery).Scan(&format)
+	if err == nil {
+		return format, nil
+	}
+	waitedTooLong := limited.Err() != nil && ctx.Err() == nil
+	if waitedTooLong {
+		return 0, busy(h.name)
+	}
+	err = h.engine.explain(err)
+	if errors.Is(err, errNoSchema) {
+		return 0, nil
+	}
+	return 0, err
+}
+
+func (h *Hub) migrate(ctx context.Context) error {
+	format, err := h.readFormat(ctx)
 	if err != nil {
-		if err = h.engine.explain(err); !errors.Is(err, errNoSchema) {
-			return err
-		}
+		return err
 	}
 	if format < Format() {
 		err = h.Write(ctx, func(tx *Tx) error {
@@ -37,7 +56,7 @@ func (h *Hub) migrate(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if err := tx.Row(query).Scan(&format); err != nil || format >= Format() {
+			if err := tx.Row(formatQuery).Scan(&format); err != nil || format >= Format() {
 				return err
 			}
 			return upgrade(tx, format)

@@ -35,27 +35,37 @@ func openPostgres(_ context.Context, location string) (*Hub, error) {
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
 	// One round trip a statement: a process runs few of them twice.
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec
+	// A connection pooler refuses most other start-up parameters.
 	config.RuntimeParams["application_name"] = "parley"
 	config.RuntimeParams["client_encoding"] = "UTF8"
-	config.RuntimeParams["lock_timeout"] = strconv.FormatInt(patience.Milliseconds(), 10)
 	e := postgresEngine{config, fmt.Sprintf("postgres://%s@%s/%s",
 		config.User, net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))), config.Database)}
 	return &Hub{db: stdlib.OpenDB(*config), engine: e, name: e.name}, nil
 }
 
-func (postgresEngine) begin(ctx context.Context, tx *Tx, m mode) (func(), error) {
+// beginStatements start a transaction and read the clock, in one round trip. Every
+// setting is local, because a pooler may give the next transaction another session.
+func beginStatements(m mode) string {
+	const clock = `SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint`
+	limitWait := fmt.Sprintf(`SET LOCAL lock_timeout = %d; `, patience.Milliseconds())
+	if m == reading {
+		return `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ` + limitWait + clock
+	}
+	synchronous := "on"
+	if m == noting {
+		synchronous = "off"
+	}
 	// A writer sees each statement's own snapshot, and so all that was committed
 	// while it waited for the lock. The lock's key spells "parley". A writer that
 	// hangs must not keep it for ever.
-	const write = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '20s';
-		SELECT pg_advisory_xact_lock(x'7061726c6579'::bigint); SET LOCAL synchronous_commit = `
-	statements := map[mode]string{
-		reading: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`,
-		noting:  write + `off`,
-		writing: write + `on`,
-	}[m] + `; SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint`
+	return `BEGIN ISOLATION LEVEL READ COMMITTED; ` + limitWait +
+		`SET LOCAL idle_in_transaction_session_timeout = '20s'; SET LOCAL synchronous_commit = ` + synchronous +
+		`; SELECT pg_advisory_xact_lock(x'7061726c6579'::bigint); ` + clock
+}
+
+func (postgresEngine) begin(ctx context.Context, tx *Tx, m mode) (func(), error) {
 	return nil, tx.conn.Raw(func(conn any) error {
-		results, err := conn.(*stdlib.Conn).Conn().PgConn().Exec(ctx, statements).ReadAll()
+		results, err := conn.(*stdlib.Conn).Conn().PgConn().Exec(ctx, beginStatements(m)).ReadAll()
 		if err != nil {
 			return err
 		}
