@@ -41,6 +41,7 @@ func Serve(ctx context.Context, settings config.Config, location, version string
 	if !s.origin.InAgent() {
 		s.origin.Host = harness.Host{Name: "mcp", CLI: "MCP"}
 	}
+	s.AddReceivingMiddleware(dropNullArguments)
 	s.addTools()
 	return s.Run(ctx, &sdk.StdioTransport{})
 }
@@ -65,8 +66,8 @@ func (s *server) connect(ctx context.Context, meta sdk.Meta) (w wake.Waker, err 
 }
 
 // tool adds one whose result is JSON text, and whose error has a code and a hint.
-func tool[In any](s *server, name, description string, readOnly bool, run func(context.Context, wake.Waker, In) (any, error)) {
-	about := &sdk.Tool{Name: name, Description: description, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: readOnly}}
+func tool[In any](s *server, name, description string, does effect, run func(context.Context, wake.Waker, In) (any, error)) {
+	about := &sdk.Tool{Name: name, Description: description, InputSchema: inputSchema[In](), Annotations: does.annotations()}
 	sdk.AddTool(s.Server, about, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
 		var result any
 		w, err := s.connect(ctx, request.Params.Meta)

@@ -48,15 +48,15 @@ func (d draft) mail() mail.Draft {
 func limit(asked int) int { return min(max(cmp.Or(asked, pageSize), 1), maxPage) }
 
 func (s *server) addTools() {
-	tool(s, "mail_send", "Store a message and wake its recipients. Give to, or reply_to.", false, send)
-	tool(s, "mail_inbox", "List the mailbox, or search it. For a body marked cut, use mail_read.", true, inbox)
-	tool(s, "mail_read", "Read a message by id, or a thread; with neither, wait for the first unread. Acks nothing.", true, read)
-	tool(s, "mail_ack", "Mark messages as handled, once you have acted on them.", false, ack)
-	tool(s, "report", "Give a result, questions or a request for approval to your parent, or else the owner.", false, report)
-	tool(s, "who", "Your handle, and those of the live units.", true, who)
-	tool(s, "status", "Each unit's state, task and mail.", true, units)
-	tool(s, "events", "List the last events, or those after a seq.", true, events)
-	tool(s, "decision_use", "Spend an approval. Go ahead only if this succeeds.", false, use)
+	tool(s, "mail_send", "Store a message and wake its recipients. Give to, or reply_to.", adds, send)
+	tool(s, "mail_inbox", "List the mailbox, or search it. For a body marked cut, use mail_read.", reads, inbox)
+	tool(s, "mail_read", "Read a message by id, or a thread; with neither, wait for the first unread. Acks nothing.", reads, read)
+	tool(s, "mail_ack", "Mark messages as handled, once you have acted on them.", adds, ack)
+	tool(s, "report", "Give a result, questions or a request for approval to your parent, or else the owner.", adds, report)
+	tool(s, "who", "Your handle, and those of the live units.", reads, who)
+	tool(s, "status", "Each unit's state, task and mail.", reads, units)
+	tool(s, "events", "List the last events, or those after a seq.", reads, events)
+	tool(s, "decision_use", "Spend an approval. Go ahead only if this succeeds.", spends, use)
 }
 
 func send(ctx context.Context, w wake.Waker, in struct {
