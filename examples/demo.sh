@@ -1,6 +1,7 @@
 #!/bin/sh
-# A short tour of parley on a throwaway hub. It needs parley on the PATH, and git and
-# tmux for its later parts. It needs no account: every participant is a shell script.
+# A short tour of parley on a throwaway hub. It needs parley and script(1) on the PATH,
+# and git and tmux for its later parts. It needs no account: every participant is a
+# shell script.
 set -eu
 
 # Nothing of the caller's own comes along: no hub, no settings, no tmux, no agent.
@@ -16,7 +17,14 @@ cd ~/app
 say() { printf '\n# %s\n' "$*"; }
 show() { printf '$ %s\n' "$1"; eval "$1" 2>&1; }
 # A terminal on stdin is what tells parley that a person is there.
-you() { printf 'you$ %s\n' "$1"; eval "$1" <>/dev/ptmx 2>&1; }
+you() {
+	printf 'you$ %s\n' "$1"
+	line="exec >&3 2>&1 3>&-; $1"
+	case $(uname) in
+	Linux) script -qec "$line" /dev/null ;;
+	*) script -q /dev/null sh -c "$line" ;;
+	esac 3>&1 >/dev/null
+}
 
 cat >~/nightly <<'END'
 #!/bin/sh
