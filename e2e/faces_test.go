@@ -160,6 +160,7 @@ func skillWorld(t *testing.T, skill string) *rig.Box {
 	b := rig.NewBox(t).Repo()
 	b.Write("~/.config/parley/config.toml", standIns)
 	b.Write("~/../bin/codex", `#!/bin/sh
+[ "$1" = mcp ] && exec echo '[]'
 cat >/dev/null
 echo '{"type":"item.completed","item":{"type":"agent_message","text":"It may not stop."}}'
 echo '{"type":"turn.completed"}'

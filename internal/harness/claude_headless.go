@@ -17,38 +17,48 @@ func planClaudeJob(job Job) (Command, error) {
 	if job.Write {
 		powers = []string{"--permission-mode", "acceptEdits"}
 	}
-	powers = slices.Concat(powers, option("--tools=", strings.Join(job.Tools, ",")), option("--disallowedTools=", strings.Join(job.Denied, ",")))
+	// Safe mode starts no MCP server, but it leaves managed settings in force.
+	denied := slices.Concat(job.Denied, []string{"mcp__*"})
+	powers = slices.Concat(powers, option("--tools=", strings.Join(job.Tools, ",")), []string{"--disallowedTools=" + strings.Join(denied, ",")})
+	if !claudeMCPIsManaged() {
+		powers = append(powers, "--strict-mcp-config")
+	}
 	if job.Confined {
 		powers = append(powers, "--settings", `{"permissions":{"blockReadsOutsideWorkingDirectories":true}}`)
 	}
 	return Command{
 		Argv: slices.Concat([]string{
-			"claude", "-p", "--safe-mode", "--strict-mcp-config", "--no-session-persistence",
+			"claude", "-p", "--safe-mode", "--no-session-persistence",
 			"--output-format", "stream-json", "--verbose", "--include-partial-messages",
 		}, powers, option("--model", job.Model), option("--effort", job.Effort)),
 		Env: []string{"CLAUDE_CODE_MAX_RETRIES=2"}, // and not three silent minutes
 	}, nil
 }
 
-func readClaudeLine(line []byte, a *Answer) bool {
+func readClaudeLine(line []byte, a *Answer) Progress {
 	var e struct {
 		Type, Subtype, Result string
 		IsError               bool    `json:"is_error"`
 		Status                int     `json:"error_status"`
 		Cost                  float64 `json:"total_cost_usd"`
 		Usage                 Usage
+		Event                 struct {
+			Delta struct{ Text, Thinking string }
+		}
 	}
 	switch {
 	case json.Unmarshal(line, &e) != nil:
-		return false
+		return NoProgress
 	case e.Subtype == "api_retry":
 		a.Trouble = fmt.Sprintf("the API answered with status %d", e.Status)
-		return false
+		return Failing
+	case e.Event.Delta.Text != "", e.Event.Delta.Thinking != "":
+		return Streaming
 	case e.Type == "result" && e.IsError:
 		a.Trouble = e.Result
 	case e.Type == "result":
 		a.Text, a.Done, a.Usage = e.Result, true, e.Usage
 		a.Usage.CostUSD = e.Cost
 	}
-	return true
+	return Advancing
 }

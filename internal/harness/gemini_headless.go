@@ -25,6 +25,26 @@ decision = "allow"
 priority = 999
 `
 
+// An administrator's policy outranks geminiReadOnly, and may allow a tool that writes.
+// So a reader is not given those tools at all. The system's settings can replace the
+// list of core tools, but can only add to the excluded ones.
+var (
+	geminiReadTools  = []string{"read_file", "list_directory", "glob", "grep_search"}
+	geminiWriteTools = []string{"run_shell_command", "write_file", "replace"}
+)
+
+// pickSettings gives these members of a section of the settings, where it has them.
+func pickSettings(section any, keys ...string) object {
+	members, _ := section.(object)
+	picked := object{}
+	for _, key := range keys {
+		if value, ok := members[key]; ok {
+			picked[key] = value
+		}
+	}
+	return picked
+}
+
 // planGeminiJob gives Gemini CLI a home of its own, with the user's login and
 // settings. It has no flag that turns hooks off or keeps a session unsaved.
 func planGeminiJob(job Job) (Command, error) {
@@ -32,8 +52,15 @@ func planGeminiJob(job Job) (Command, error) {
 	if err := readSettings(filepath.Join(geminiHome(), "settings.json"), &settings); err != nil {
 		return Command{}, err
 	}
-	kept := object{"hooksConfig": object{"enabled": false}, "general": object{"maxAttempts": 2, "enableAutoUpdate": false}}
-	kept["advanced"] = object{"ignoreLocalEnv": true}
+	general := pickSettings(settings["general"], "retryFetchErrors")
+	general["maxAttempts"] = 2
+	general["enableAutoUpdate"] = false
+	advanced := pickSettings(settings["advanced"], "dnsResolutionOrder", "excludedEnvVars")
+	advanced["ignoreLocalEnv"] = true
+	kept := object{
+		"hooksConfig": object{"enabled": false}, "general": general, "advanced": advanced,
+		"experimental": pickSettings(settings["experimental"], "dynamicModelConfiguration", "gemma"),
+	}
 	for _, key := range []string{"security", "model", "modelConfigs", "privacy", "telemetry", "billing"} {
 		if value, ok := settings[key]; ok {
 			kept[key] = value
@@ -41,6 +68,9 @@ func planGeminiJob(job Job) (Command, error) {
 	}
 	if tools, ok := settings["tools"]; ok && job.Write {
 		kept["tools"] = tools
+	}
+	if !job.Write {
+		kept["tools"] = object{"core": geminiReadTools, "exclude": geminiWriteTools}
 	}
 	c := Command{
 		Argv:  slices.Concat([]string{"gemini", "-o", "stream-json", "--allowed-mcp-server-names", "none", "-e", "none"}, option("-m", job.Model)),
@@ -88,7 +118,7 @@ func confineGemini(c Command, job Job) (Command, error) {
 	return c, err
 }
 
-func readGeminiLine(line []byte, a *Answer) bool {
+func readGeminiLine(line []byte, a *Answer) Progress {
 	var e struct {
 		Type, Role, Content, Status, Message string
 		Error                                problem
@@ -96,16 +126,16 @@ func readGeminiLine(line []byte, a *Answer) bool {
 	}
 	switch {
 	case json.Unmarshal(line, &e) != nil:
-		return false
+		return NoProgress
 	case e.Type == "tool_use":
 		a.Text = ""
 	case e.Type == "message" && e.Role == "assistant":
 		a.Text += e.Content
 	case e.Type == "error", e.Type == "result" && e.Status != "success":
 		a.Trouble = e.Error.Message + e.Message
-		return false
+		return Failing
 	case e.Type == "result":
 		a.Done, a.Usage = true, e.Stats
 	}
-	return true
+	return Advancing
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
@@ -17,12 +18,26 @@ import (
 type Headless struct {
 	Program string // if it is not the harness's
 	Plan    func(Job) (Command, error)
-	// Read takes a line of stdout, and reports whether it shows progress; a retry
-	// does not. If it is nil, all of stdout is the answer.
-	Read func(line []byte, a *Answer) bool
+	// Read takes a line of stdout. If it is nil, all of stdout is the answer.
+	Read func(line []byte, a *Answer) Progress
 	// Mentions is set when the harness puts a file in place of @path in a prompt.
 	Mentions bool
 }
+
+// Progress is what a line of output says about the silence that follows it.
+type Progress int
+
+const (
+	// NoProgress is a line that is not one of the harness's events.
+	NoProgress Progress = iota
+	// Advancing may be followed by any length of silence: a provider can hold back its
+	// first token, and most harnesses print nothing while the model reasons.
+	Advancing
+	// Streaming is a piece of a block whose other pieces, and end, are printed as they come.
+	Streaming
+	// Failing is a request that went wrong, and may be tried again.
+	Failing
+)
 
 // Job is one headless call. It has no hooks, no MCP servers and no saved
 // session, and the user's own login and provider.
@@ -36,6 +51,9 @@ type Job struct {
 	// For a writer: more directories for its sandbox, and a role's lists of tools.
 	Writable      []string
 	Tools, Denied []string
+	// Query runs a command in the call's environment, and gives its stdout. A plan uses
+	// it to ask for settings that only the harness can work out, such as managed ones.
+	Query func(Command) ([]byte, error)
 }
 
 // Command is how to run a Job.
@@ -67,6 +85,11 @@ type Usage struct {
 
 // problem is an error as several harnesses print it.
 type problem struct{ Message string }
+
+// mcpToolPrefix is a server's name as Claude Code and OpenCode put it in its tools' names.
+func mcpToolPrefix(server string) string {
+	return regexp.MustCompile(`[^a-zA-Z0-9_-]`).ReplaceAllString(server, "_")
+}
 
 // readSettings reads one of a harness's own files, if it is there.
 func readSettings(path string, into any) error {

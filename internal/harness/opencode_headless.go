@@ -2,11 +2,14 @@ package harness
 
 import (
 	"cmp"
-	_ "embed"
 	"encoding/json"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/tailscale/hujson"
 
 	"github.com/parley/parley/internal/config"
 	"github.com/parley/parley/internal/text"
@@ -16,41 +19,94 @@ func opencodeHeadless() Headless {
 	return Headless{Plan: planOpenCodeJob, Read: readOpenCodeLine}
 }
 
+// openCodeReadOnly are an agent's permissions. The last rule that matches wins.
+const openCodeReadOnly = `{"*":"deny","read":{"*":"allow","*.env":"deny","*.env.*":"deny"},"grep":"allow","glob":"allow","list":"allow"}`
+
 func planOpenCodeJob(job Job) (Command, error) {
+	sessions := filepath.Join(job.Scratch, "sessions.db")
+	servers, err := prepareOpenCode(job, sessions)
+	if err != nil {
+		return Command{}, err
+	}
 	// An agent's own permissions outrank the user's, and its plan agent may use
-	// the shell, so the job gets an agent of its own. The last rule that matches wins.
-	var rules any = json.RawMessage(`{"*":"deny","read":{"*":"allow","*.env":"deny","*.env.*":"deny"},"grep":"allow","glob":"allow","list":"allow"}`)
+	// the shell, so the job gets an agent of its own.
+	var rules any = json.RawMessage(openCodeReadOnly)
 	if job.Write {
-		var err error
-		if rules, err = openCodeDenials(job.Dir); err != nil {
+		denied, err := openCodeDenials(job.Dir)
+		if err != nil {
 			return Command{}, err
 		}
-	}
-	agent := object{"mode": "primary", "permission": rules}
-	servers := object{}
-	paths := []string{os.Getenv("OPENCODE_CONFIG"), filepath.Join(opencodeHome(), "config.json")}
-	for _, dir := range []string{opencodeHome(), homeOf("OPENCODE_CONFIG_DIR", ".opencode")} {
-		paths = append(paths, filepath.Join(dir, "opencode.json"), filepath.Join(dir, "opencode.jsonc"))
-	}
-	for _, path := range paths {
-		var settings struct{ MCP object }
-		if err := readSettings(path, &settings); err != nil {
-			return Command{}, err
+		// Managed settings can turn a server on again, but not its tools.
+		for _, name := range servers {
+			denied[mcpToolPrefix(name)+"_*"] = "deny"
 		}
-		for name := range settings.MCP {
-			servers[name] = object{"enabled": false}
-		}
+		rules = denied
+	}
+	settings, err := openCodeJobSettings(rules, servers)
+	if err != nil {
+		return Command{}, err
 	}
 	return Command{
 		Argv: slices.Concat([]string{"opencode", "run", "--pure", "--format", "json", "--agent", "parley", "--title", "parley"},
 			option("-m", job.Model), option("--variant", job.Effort)),
-		Env: []string{
-			"OPENCODE_DB=" + filepath.Join(job.Scratch, "sessions.db"), "OPENCODE_DISABLE_PROJECT_CONFIG=1",
-			"OPENCODE_CONFIG_CONTENT=" + text.JSON(object{
-				"agent": object{"parley": agent}, "mcp": servers, "snapshot": false, "share": "disabled", "lsp": false, "formatter": false,
-			}),
-		},
+		Env: []string{"OPENCODE_DB=" + sessions, "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_CONFIG_CONTENT=" + text.JSON(settings)},
 	}, nil
+}
+
+// prepareOpenCode puts the user's console login in the job's database, and names the MCP
+// servers of every layer of settings, the console's and the system's included.
+func prepareOpenCode(job Job, sessions string) (servers []string, err error) {
+	own := openCodeDatabase()
+	loggedIn, err := hasOpenCodeLogin(own)
+	if err != nil {
+		return nil, err
+	}
+	query := Command{Argv: []string{"opencode", "debug", "config", "--pure"}, Dir: job.Scratch, Env: []string{"OPENCODE_DISABLE_PROJECT_CONFIG=1"}}
+	// With a login the query uses the user's own database, so that a token that is
+	// about to expire is renewed there.
+	if !loggedIn {
+		query.Env = append(query.Env, "OPENCODE_DB="+sessions)
+	}
+	printed, err := job.Query(query)
+	if err != nil {
+		return nil, err
+	}
+	var settings struct{ MCP object }
+	if err := json.Unmarshal(printed, &settings); err != nil {
+		return nil, fmt.Errorf("cannot tell which MCP servers OpenCode would start: %w", err)
+	}
+	if loggedIn {
+		if err := copyOpenCodeLogin(own, sessions); err != nil {
+			return nil, fmt.Errorf("copying OpenCode's login from %s: %w", own, err)
+		}
+	}
+	return slices.Collect(maps.Keys(settings.MCP)), nil
+}
+
+// openCodeJobSettings adds the job's settings to any that the user has in the same
+// variable, which may name their provider.
+func openCodeJobSettings(rules any, servers []string) (object, error) {
+	var usersOwn object
+	if own := os.Getenv("OPENCODE_CONFIG_CONTENT"); own != "" {
+		standard, err := hujson.Standardize([]byte(own))
+		if err == nil {
+			err = json.Unmarshal(standard, &usersOwn)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("OPENCODE_CONFIG_CONTENT: %w", err)
+		}
+	}
+	off := object{}
+	for _, name := range servers {
+		off[name] = object{"enabled": false}
+	}
+	settings := object{}
+	maps.Copy(settings, usersOwn)
+	maps.Copy(settings, object{
+		"agent": object{"parley": object{"mode": "primary", "permission": rules}},
+		"mcp":   off, "snapshot": false, "share": "disabled", "lsp": false, "formatter": false,
+	})
+	return settings, nil
 }
 
 // openCodeDenials gives what the project's settings forbid, or would have asked about.
@@ -89,7 +145,7 @@ func openCodeDenials(dir string) (object, error) {
 	return denied, nil
 }
 
-func readOpenCodeLine(line []byte, a *Answer) bool {
+func readOpenCodeLine(line []byte, a *Answer) Progress {
 	var e struct {
 		Type string
 		Part struct {
@@ -103,16 +159,18 @@ func readOpenCodeLine(line []byte, a *Answer) bool {
 		}
 	}
 	if json.Unmarshal(line, &e) != nil {
-		return false
+		return NoProgress
 	}
 	switch e.Type {
 	case "text":
 		a.Text = e.Part.Text
 	case "error":
-		a.Trouble, a.Done = cmp.Or(e.Error.Data.Message, e.Error.Name), false
+		a.Trouble = cmp.Or(e.Error.Data.Message, e.Error.Name)
+		a.Done = false
+		return Failing
 	case "step_finish":
 		a.Done = e.Part.Reason == "stop"
 		a.Usage = Usage{a.Usage.InputTokens + e.Part.Tokens.Input, a.Usage.OutputTokens + e.Part.Tokens.Output, a.Usage.CostUSD + e.Part.Cost}
 	}
-	return true
+	return Advancing
 }

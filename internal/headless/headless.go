@@ -27,6 +27,8 @@ const (
 	maxAnswer = 1 << 20
 	maxLine   = 16 << 20
 	maxOutput = 256 << 20
+	// maxComplaint is how much of an error's text is quoted.
+	maxComplaint = 600
 )
 
 // Call is one call.
@@ -36,7 +38,8 @@ type Call struct {
 	Prompt string
 	Env    []string // all of it
 	Limit  time.Duration
-	// Stall, if set, ends a call whose output shows no progress for that long.
+	// Stall, if set, ends a call whose stream breaks off, or whose requests keep failing,
+	// for that long. Other silence may be thought, and only Limit ends it.
 	Stall time.Duration
 }
 
@@ -58,23 +61,30 @@ func Run(ctx context.Context, c Call) (a harness.Answer, err error) {
 		return a, err
 	}
 	defer os.RemoveAll(c.Scratch)
-	plan, err := c.Harness.Headless.Plan(c.Job)
-	if err := cmp.Or(err, furnish(c.Scratch, plan)); err != nil {
+	if err := os.Mkdir(c.tempDir(), 0o700); err != nil {
 		return a, err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	defer time.AfterFunc(c.Limit, func() { stop(fault.New(fault.TimedOut, "gave no answer within %v", c.Limit)) }).Stop()
-	out := &output{read: c.Harness.Headless.Read, stop: stop, stall: cmp.Or(c.Stall, 2*c.Limit)}
-	out.stalled = time.AfterFunc(out.stall, func() { stop(fault.New(fault.TimedOut, "showed no progress for %v", c.Stall)) })
-	defer out.stalled.Stop()
+	deadline := time.AfterFunc(c.Limit, func() { stop(fault.New(fault.TimedOut, "gave no answer within %v", c.Limit)) })
+	defer deadline.Stop()
 
-	complaints := &proc.Tail{Limit: 600}
-	cmd := exec.CommandContext(ctx, plan.Argv[0], plan.Argv[1:]...)
-	cmd.Dir = cmp.Or(plan.Dir, c.Dir)
-	// Whatever it leaves in the temporary directory goes with the scratch.
-	cmd.Env = slices.Concat(c.Env, plan.Env, []string{"PWD=" + cmd.Dir, "TMPDIR=" + filepath.Join(c.Scratch, "tmp")})
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Prompt), out, complaints
+	c.Query = func(query harness.Command) ([]byte, error) { return c.query(ctx, query) }
+	plan, err := c.Harness.Headless.Plan(c.Job)
+	if err != nil {
+		return a, err
+	}
+	if err := furnish(c.Scratch, plan); err != nil {
+		return a, err
+	}
+
+	out := &output{read: c.Harness.Headless.Read, stop: stop, watchdog: watchdog{limit: c.Stall, stop: stop}}
+	defer out.watchdog.disarm()
+	complaints := &proc.Tail{Limit: maxComplaint}
+	cmd := c.command(ctx, plan)
+	cmd.Stdin = strings.NewReader(c.Prompt)
+	cmd.Stdout = out
+	cmd.Stderr = complaints
 	err = proc.Run(cmd)
 	a = out.finish()
 	switch {
@@ -92,8 +102,44 @@ func Run(ctx context.Context, c Call) (a harness.Answer, err error) {
 	return harness.Answer{Usage: a.Usage}, explain(c.Harness.Title, err, cmp.Or(a.Trouble, complaints.String()))
 }
 
+// tempDir takes whatever the harness leaves in its temporary directory, and goes with
+// the scratch.
+func (c Call) tempDir() string { return filepath.Join(c.Scratch, "tmp") }
+
+func (c Call) command(ctx context.Context, plan harness.Command) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, plan.Argv[0], plan.Argv[1:]...)
+	cmd.Dir = cmp.Or(plan.Dir, c.Dir)
+	cmd.Env = slices.Concat(c.Env, plan.Env, []string{"PWD=" + cmd.Dir, "TMPDIR=" + c.tempDir()})
+	return cmd
+}
+
+// query runs a command that a plan needs the output of. That goes to a file, because
+// some harnesses exit before they have written all of a long text to a pipe.
+func (c Call) query(ctx context.Context, query harness.Command) ([]byte, error) {
+	printed, err := os.CreateTemp(c.Scratch, "query")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(printed.Name())
+	defer printed.Close()
+	complaints := &proc.Tail{Limit: maxComplaint}
+	cmd := c.command(ctx, query)
+	cmd.Stdout = printed
+	cmd.Stderr = complaints
+	err = proc.Run(cmd)
+	switch {
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case err != nil:
+		err = fmt.Errorf("could not report its settings (%w)", err)
+	default:
+		return os.ReadFile(printed.Name())
+	}
+	return nil, explain(c.Harness.Title, err, complaints.String())
+}
+
 func furnish(scratch string, plan harness.Command) error {
-	err := os.Mkdir(filepath.Join(scratch, "tmp"), 0o700)
+	var err error
 	for _, file := range plan.Files {
 		path := filepath.Join(scratch, file.Path)
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(file.Content), 0o600))
@@ -109,7 +155,7 @@ func furnish(scratch string, plan harness.Command) error {
 // explain names the usual causes, and quotes the harness's own words.
 func explain(title string, err error, said string) error {
 	cause := ""
-	switch said = text.Line(said, 600); {
+	switch said = text.Line(said, maxComplaint); {
 	case said == "":
 		return fmt.Errorf("%s %w", title, err)
 	case regexp.MustCompile(`(?i)\b429\b|rate.?limit|quota|usage limit|too many requests`).MatchString(said):
@@ -122,10 +168,9 @@ func explain(title string, err error, said string) error {
 
 // output reads a harness's stdout as it comes, and holds at most a line of it.
 type output struct {
-	read    func([]byte, *harness.Answer) bool
-	stop    context.CancelCauseFunc
-	stall   time.Duration
-	stalled *time.Timer
+	read     func([]byte, *harness.Answer) harness.Progress
+	stop     context.CancelCauseFunc
+	watchdog watchdog
 
 	answer  harness.Answer
 	pending []byte
@@ -134,15 +179,12 @@ type output struct {
 
 func (o *output) Write(p []byte) (int, error) {
 	o.total += len(p)
-	progress := o.read == nil
 	for line := range bytes.Lines(p) {
-		if o.pending = append(o.pending, line...); o.read != nil && line[len(line)-1] == '\n' {
-			progress = o.read(o.pending, &o.answer) || progress
+		o.pending = append(o.pending, line...)
+		if o.read != nil && bytes.HasSuffix(line, []byte("\n")) {
+			o.watchdog.observe(o.read(o.pending, &o.answer))
 			o.pending = o.pending[:0]
 		}
-	}
-	if progress {
-		o.stalled.Reset(o.stall)
 	}
 	if o.total > maxOutput || len(o.pending) > maxLine || len(o.answer.Text) > maxAnswer || o.read == nil && o.total > maxAnswer {
 		flood := errors.New("flooded its output: an answer is limited to 1 MiB")

@@ -27,6 +27,9 @@ type Step struct {
 	Status int
 	// Until holds the answer back while it is open.
 	Until chan struct{}
+	// Reasoning is streamed as the start of the model's thoughts. Nothing follows it,
+	// and the connection stays open.
+	Reasoning string
 	// From makes the step from the request that it answers.
 	From func(Request) Step
 }
@@ -133,6 +136,11 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(step.Status)
 		fmt.Fprintf(w, `{"error":{"code":%d,"type":"error","message":"%[1]d %s"}}`, step.Status, http.StatusText(step.Status))
+		return
+	}
+	if step.Reasoning != "" {
+		streamReasoning(w, r.URL.Path, step.Reasoning)
+		<-r.Context().Done()
 		return
 	}
 	answer(w, r.URL.Path, step, fmt.Sprintf("call_%d_%d", serial, time.Now().UnixMicro()))

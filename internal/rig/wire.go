@@ -35,6 +35,13 @@ func answer(w http.ResponseWriter, path string, s Step, id string) {
 	default:
 		events = []object{googleAnswer(s.calling("run_shell_command", object{"command": s.Run}))}
 	}
+	writeEvents(w, events)
+	if strings.HasSuffix(path, "/completions") {
+		fmt.Fprint(w, "data: [DONE]\n\n")
+	}
+}
+
+func writeEvents(w http.ResponseWriter, events []object) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range events {
 		if event["type"] != nil {
@@ -42,9 +49,33 @@ func answer(w http.ResponseWriter, path string, s Step, id string) {
 		}
 		fmt.Fprintf(w, "data: %s\n\n", encode(event))
 	}
-	if strings.HasSuffix(path, "/completions") {
-		fmt.Fprint(w, "data: [DONE]\n\n")
+}
+
+// streamReasoning sends the first events of an answer that begins with reasoning.
+func streamReasoning(w http.ResponseWriter, path, text string) {
+	var events []object
+	switch {
+	case strings.HasSuffix(path, "/messages"):
+		events = []object{
+			anthropicEvents(Step{}, "reasoning")[0],
+			{"type": "content_block_start", "index": 0, "content_block": object{"type": "thinking", "thinking": "", "signature": ""}},
+			{"type": "content_block_delta", "index": 0, "delta": object{"type": "thinking_delta", "thinking": text}},
+		}
+	case strings.HasSuffix(path, "/responses"):
+		events = []object{
+			responsesEvents(Step{}, "reasoning")[0],
+			{"type": "response.output_item.added", "item": object{"type": "reasoning", "id": "rs_1", "summary": []any{}}},
+			{"type": "response.reasoning_summary_text.delta", "item_id": "rs_1", "summary_index": 0, "delta": text},
+		}
+	case strings.HasSuffix(path, "/completions"):
+		choice := object{"index": 0, "delta": object{"role": "assistant", "reasoning_content": text}}
+		events = []object{{"id": "reasoning", "object": "chat.completion.chunk", "model": "mock", "choices": []object{choice}}}
+	default:
+		content := object{"role": "model", "parts": []object{{"thought": true, "text": text}}}
+		events = []object{{"candidates": []object{{"content": content}}}}
 	}
+	writeEvents(w, events)
+	_ = http.NewResponseController(w).Flush() // The harness may have gone.
 }
 
 // calling turns a shell command into a call of the harness's tool for it.

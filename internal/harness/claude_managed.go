@@ -1,0 +1,73 @@
+package harness
+
+import (
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/parley/parley/internal/fault"
+)
+
+// claudeManagedMCP is the file in which an administrator lists the only MCP servers
+// that Claude Code may use.
+func claudeManagedMCP() string {
+	if runtime.GOOS == "darwin" {
+		return "/Library/Application Support/ClaudeCode/managed-mcp.json"
+	}
+	return "/etc/claude-code/managed-mcp.json"
+}
+
+// claudeMCPIsManaged reports whether that file is there. If so, Claude Code does not
+// start with --strict-mcp-config or --mcp-config.
+func claudeMCPIsManaged() bool {
+	_, err := os.Stat(claudeManagedMCP())
+	return err == nil
+}
+
+func claudeManagedServers() ([]string, error) {
+	var managed struct{ MCPServers object }
+	err := readSettings(claudeManagedMCP(), &managed)
+	return slices.Sorted(maps.Keys(managed.MCPServers)), err
+}
+
+// claudeServerArgs let a session that may have no shell still read its mail and report.
+func claudeServerArgs() []string {
+	allow := []string{"--allowedTools", "mcp__parley"}
+	if claudeMCPIsManaged() {
+		return allow
+	}
+	return append([]string{"--mcp-config", `{"mcpServers":{"parley":{"command":"parley","args":["mcp"]}}}`}, allow...)
+}
+
+// claudeReadOnlyArgs leave a session in a pane with the tools that read, and parley's.
+func claudeReadOnlyArgs() []string {
+	args := append([]string{"--tools", "Read,Grep,Glob"}, claudeServerArgs()...)
+	if !claudeMCPIsManaged() {
+		return append(args, "--strict-mcp-config")
+	}
+	servers, _ := claudeManagedServers() // requireClaudeServer refuses a file that cannot be read.
+	for _, name := range servers {
+		if name != "parley" {
+			args = append(args, "--disallowedTools=mcp__"+mcpToolPrefix(name))
+		}
+	}
+	return args
+}
+
+// requireClaudeServer refuses a restricted session that could not have parley's MCP
+// server, and so might never be able to report.
+func requireClaudeServer() error {
+	if !claudeMCPIsManaged() {
+		return nil
+	}
+	servers, err := claudeManagedServers()
+	if err != nil {
+		return err
+	}
+	if slices.Contains(servers, "parley") {
+		return nil
+	}
+	return fault.New(fault.Refused, "a restricted role in a pane reports through parley's MCP server, and %s does not list it", claudeManagedMCP()).
+		WithHint(`run the role headless, or ask an administrator to add "parley": {"command": "parley", "args": ["mcp"]}`)
+}
