@@ -26,10 +26,15 @@ const formatQuery = `SELECT coalesce(max(format), 0) FROM parley`
 // readFormat gives 0 for an empty database. To save round trips it runs outside a
 // transaction, and so needs its own limit on the wait for a lock.
 func (h *Hub) readFormat(ctx context.Context) (int, error) {
+	conn, err := h.db.Conn(ctx)
+	if err != nil {
+		return 0, h.engine.explain(err)
+	}
+	defer conn.Close()
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var format int
-	err := h.db.QueryRowContext(limited, formatQuery).Scan(&format)
+	err = conn.QueryRowContext(limited, formatQuery).Scan(&format)
 	if err == nil {
 		return format, nil
 	}
