@@ -135,3 +135,24 @@ func TestAGeminiPartnerOnlyReadsWhateverAnAdministratorAllows(t *testing.T) {
 		})
 	}
 }
+
+func TestARestrictedPaneUnderAManagedMCPFile(t *testing.T) {
+	const file = "claude-code/managed-mcp.json"
+	for _, tools := range []string{"Read, Grep", "Read, Edit"} {
+		t.Run(tools, func(t *testing.T) {
+			b, m := rig.NewBox(t).Repo().WithAgents("claude")
+			b.Write(".agents/agents/pair.md", "---\nharness: claude\nwarm: true\ninteractive: true\ntools: "+tools+"\n---\nPair with me.\n")
+			b.Init()
+			dispatch := []string{"parley", "dispatch", "--agent", "pair", "--via", "channel", "--brief", "xyzzy"}
+			corp := fmt.Sprintf(`"corp":{"command":%q}`, writeMCPServer(b))
+
+			unlisted := withEtc(b, map[string]string{file: `{"mcpServers":{` + corp + `}}`})
+			rig.Contains(t, unlisted.Exits(5, dispatch...).Stderr, "managed-mcp.json does not list it")
+
+			listed := withEtc(b, map[string]string{file: `{"mcpServers":{"parley":{"command":"parley","args":["mcp"]},` + corp + `}}`})
+			m.On("claude", "Pair with me.", rig.Step{Tool: "mcp__parley__report", Input: map[string]any{"body": "Reported."}})
+			rig.Contains(t, listed.Run(dispatch...), "Reported.")
+			wantNoMCPTools(t, m)
+		})
+	}
+}

@@ -73,9 +73,16 @@ func (d Dispatcher) Pane(w Worker, r spawn.Request) (spawn.Request, error) {
 	}
 	r.Brief += "\n\nIf you have no shell, read mail, ack and report with parley's MCP tools."
 	h, err := harness.Find(d.Config, w.Harness)
-	switch r.ReadOnly = w.Role.ReadOnly; {
-	case err != nil:
+	if err != nil {
 		return r, err
+	}
+	if h.TUI.RequireServer != nil {
+		if err := h.TUI.RequireServer(); err != nil {
+			return r, err
+		}
+	}
+	r.ReadOnly = w.Role.ReadOnly
+	switch {
 	case w.Role.Guards != nil:
 	case w.Role.ReadOnly && h.TUI.ReadOnly != nil && w.Role.Denied == nil:
 		r.Args = append(r.Args, h.TUI.ReadOnly...)

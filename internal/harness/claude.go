@@ -37,7 +37,7 @@ func claude() Harness {
 				return slices.Concat([]string{"claude"}, option("--resume=", l.Resume), option("--model", l.Model), option("--effort", l.Effort),
 					l.Args, []string{"--", l.Prompt})
 			},
-			ReadOnly: append([]string{"--tools", "Read,Grep,Glob", "--strict-mcp-config"}, claudeServer...), Restrict: restrictClaude,
+			ReadOnly: claudeReadOnlyArgs(), Restrict: restrictClaude, RequireServer: requireClaudeServer,
 			Read: readClaude, Reset: "/clear",
 		},
 		Headless: claudeHeadless(),
@@ -83,9 +83,6 @@ func placedInClaude(record string) bool {
 	return false
 }
 
-// claudeServer lets a session that may have no shell still read its mail and report.
-var claudeServer = []string{"--mcp-config", `{"mcpServers":{"parley":{"command":"parley","args":["mcp"]}}}`, "--allowedTools", "mcp__parley"}
-
 // restrictClaude runs the session as an agent with these tools, so that they mean
 // what they would in a role file of Claude Code's own.
 func restrictClaude(allowed, denied []string) []string {
@@ -96,5 +93,5 @@ func restrictClaude(allowed, denied []string) []string {
 	if denied != nil {
 		agent["disallowedTools"] = denied
 	}
-	return append([]string{"--agents", text.JSON(object{"parley-role": agent}), "--agent", "parley-role"}, claudeServer...)
+	return append([]string{"--agents", text.JSON(object{"parley-role": agent}), "--agent", "parley-role"}, claudeServerArgs()...)
 }

@@ -18,7 +18,10 @@ type TUI struct {
 	ReadOnly []string
 	// Restrict gives those that hold it to a role's tools, if any can.
 	Restrict func(allowed, denied []string) []string
-	Read     func(screen.Screen) Sight
+	// RequireServer, if set, refuses a restricted session that could not reach parley's
+	// MCP server.
+	RequireServer func() error
+	Read          func(screen.Screen) Sight
 	// Gap is how long it needs between drawing a paste and Enter.
 	Gap time.Duration
 	// Reset is the command that starts a new context.
