@@ -16,7 +16,7 @@ var answers = []struct {
 	dialog string
 	keys   []string
 }{
-	{"Yes, I trust this folder", []string{"Down", "Enter"}}, // Claude Code
+	{"Yes, I trust this", []string{"Down", "Enter"}}, // Claude Code
 	{"Trust and continue", []string{"Enter"}},               // Codex
 	{"Hooks need review", []string{"2", "Enter"}},           // Codex
 	{"1. Trust folder", []string{"Enter"}},                  // Gemini CLI

@@ -52,13 +52,13 @@ func tryLook(t *testing.T, name string, l look) {
 	b.Becomes("w", "idle")
 	r := trial{worker{b, m, name, spawned.Text("pane")}, l, new(txtar.Archive)}
 	if l.unwakeable != "" {
-	//XX	rig.Contains(t, spawned.Text("notes"), "cannot be woken", l.unwakeable)
+	rig.Contains(t, spawned.Text("notes"), "cannot be woken", l.unwakeable)
 		r.isSaidToBeUnwakeable(t)
 		return
 	}
 	spawned.Want(t, "notes=")
 	r.idleWakes(t, repeats(20))
-	//XX	rig.Contains(t, b.Try("parley", "doctor").Stdout, "ok      unit w: ")
+	rig.Contains(t, b.Try("parley", "doctor").Stdout, "ok      unit w: ")
 	r.record("idle", r.pane)
 	r.longTurnAndDialog(t)
 	r.drafts(t)
@@ -79,7 +79,7 @@ func (r trial) isSaidToBeUnwakeable(t *testing.T) {
 		rig.Contains(t, delivery.Text("warning"), r.look.unwakeable)
 	}
 	rig.Contains(t, r.Exits(6, "parley", "unit", "nudge", "w", "-m", "held-order").Stderr, r.look.unwakeable)
-	//XX	rig.Contains(t, r.Exits(1, "parley", "doctor").Stdout, "problem unit w: ", r.look.unwakeable)
+	rig.Contains(t, r.Exits(1, "parley", "doctor").Stdout, "problem unit w: ", r.look.unwakeable)
 	r.SQL(`UPDATE ring SET made = made - 30000 WHERE kind = 'obstacle'`)
 	rig.Contains(t, r.awaitNotice("w cannot be woken"), r.look.unwakeable)
 	if shown := r.Screen(r.pane); len(r.model.Requests("held-")) > 0 || strings.Contains(shown, "You have new mail") {
@@ -142,7 +142,7 @@ func (r trial) trust(t *testing.T) {
 	stranger := r.In("~/stranger").Repo()
 	result := stranger.Exits(6, slices.Concat([]string{"parley", "--format=json", "unit", "spawn", "--harness", r.name, "--handle", "new", "--brief", "behind the dialog", "--"}, r.look.args)...)
 	pane := rig.ParseJSON(result.Stdout).Want(t, "state=blocked").Text("pane")
-	rig.Contains(t, strings.ToLower(r.Unit("new").Text("detail")), "trust")
+	rig.Contains(t, strings.ToLower(r.Unit("new").Text("waiting_for")), "trust")
 	r.record("trust", pane)
 	r.Parley("mail", "send", "--to", "new", "--body", "behind the dialog").Want(t, "deliveries.0.status=deferred")
 	if len(r.model.Requests("behind the dialog")) > 0 {

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/parley/parley/internal/config"
 )
@@ -24,7 +23,7 @@ func checkClaude(home string, session Session) []Obstacle {
 	given, _ := cutFlag(session.Args, []string{"--settings"})
 	for _, value := range given {
 		var inline struct{ DisableAllHooks bool }
-		if !strings.HasPrefix(strings.TrimSpace(value), "{") {
+		if !isJSONObject(value) {
 			files = append(files, value)
 		} else if json.Unmarshal([]byte(value), &inline) == nil && inline.DisableAllHooks {
 			found = append(found, hooksOff("disableAllHooks is set", "take it out of the harness's args in parley's settings"))

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -81,15 +80,16 @@ func claudeRefuses(to Address) Refusal {
 // claudeInboundRule is the one in force. A repository's settings can only tighten it.
 func claudeInboundRule(process proc.Process, dir string) inboundRule {
 	var rule inboundRule
+	user := claudeUserSettings(process)
 	// From the weakest source to the strongest.
-	for _, source := range slices.Concat([]string{claudeUserSettings(process)}, settingsArguments(process.Args(), dir), claudeManagedSettings()) {
+	for _, source := range slices.Concat([]string{user}, settingsArguments(process.Args(), dir), claudeManagedFiles(filepath.Dir(user))) {
 		rule = cmp.Or(readInboundRule(source), rule)
 	}
 	for _, root := range []string{dir, config.Workspace(dir)} {
 		for _, name := range []string{"settings.json", "settings.local.json"} {
 			path := filepath.Join(root, ".claude", name)
 			own := readInboundRule(path)
-			if own.value != "" && own.value != "accept" && path != claudeUserSettings(process) {
+			if own.value != "" && own.value != "accept" && path != user {
 				return own
 			}
 		}
@@ -101,7 +101,7 @@ func claudeInboundRule(process proc.Process, dir string) inboundRule {
 // read has no rule; if the session holds the line all the same, no proof comes.
 func readInboundRule(source string) inboundRule {
 	var settings struct{ CrossSessionInbound string }
-	if strings.HasPrefix(strings.TrimSpace(source), "{") {
+	if isJSONObject(source) {
 		_ = json.Unmarshal([]byte(source), &settings)
 		source = "its --settings argument"
 	} else {
@@ -120,27 +120,14 @@ func claudeUserSettings(process proc.Process) string {
 }
 
 // settingsArguments are the values of --settings, each a file or JSON.
-func settingsArguments(args []string, dir string) (sources []string) {
-	for i, arg := range args {
-		value, found := strings.CutPrefix(arg, "--settings=")
-		if arg == "--settings" && i+1 < len(args) {
-			value = args[i+1]
-		} else if !found {
-			continue
+func settingsArguments(args []string, dir string) []string {
+	sources, _ := cutFlag(args, []string{"--settings"})
+	for i, source := range sources {
+		if !isJSONObject(source) && !filepath.IsAbs(source) {
+			sources[i] = filepath.Join(dir, source)
 		}
-		if !strings.HasPrefix(strings.TrimSpace(value), "{") && !filepath.IsAbs(value) {
-			value = filepath.Join(dir, value)
-		}
-		sources = append(sources, value)
 	}
 	return sources
 }
 
-func claudeManagedSettings() []string {
-	dir := "/etc/claude-code"
-	if runtime.GOOS == "darwin" {
-		dir = "/Library/Application Support/ClaudeCode"
-	}
-	more, _ := filepath.Glob(filepath.Join(dir, "managed-settings.d", "*.json")) // The pattern is well formed.
-	return append([]string{filepath.Join(dir, "managed-settings.json")}, more...)
-}
+func isJSONObject(source string) bool { return strings.HasPrefix(strings.TrimSpace(source), "{") }

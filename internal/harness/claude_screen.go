@@ -24,7 +24,7 @@ var claudeSpinner = sync.OnceValue(func() *regexp.Regexp {
 func readClaude(s screen.Screen) Sight {
 	box, found := findClaudeBox(s)
 	if !found {
-		return box.orDialog(s, "Trust this folder?", "Select login method", "Held message")
+		return box.orDialog(s, "Select login method", "Held message")
 	}
 	// Over a draft, a dialog leaves the box in place.
 	if box.input != "" && screen.Has(tail(box.above, hintRows), "clear your message to answer") {

@@ -2,13 +2,11 @@ package harness
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/parley/parley/internal/config"
+	"github.com/parley/parley/internal/proc"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -45,12 +43,16 @@ func codexWorktreeAccess(l Launch) []string {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), codexQueryTime)
 	defer cancel()
-	query := newCodexQuery(codexHome(), Session{Dir: worktreeOf(l.Writable), Args: l.Args})
+	account := Account{"CODEX_HOME": proc.Env(l.Env).Get("CODEX_HOME")}
+	query := newCodexQuery(account.codexHome(), l.Session)
 	sandbox, err := query.sandbox(ctx)
 	if err != nil {
 		return nil
 	}
-	dirs := slices.Concat(l.Writable, hubDirs())
+	dirs := l.Writable
+	if l.HubDir != "" { // init made it writable, but a project or a profile may have a list of its own.
+		dirs = append(slices.Clip(dirs), l.HubDir)
+	}
 
 	if sandbox.permissions != "" {
 		// A permission profile takes --add-dir, but Codex exits over that flag unless it
@@ -91,34 +93,4 @@ func cutFlag(args, names []string) (values, rest []string) {
 		}
 	}
 	return values, rest
-}
-
-// worktreeOf finds the worktree whose git directory is among dirs.
-func worktreeOf(dirs []string) string {
-	for _, dir := range dirs {
-		content, err := os.ReadFile(filepath.Join(dir, "gitdir"))
-		if err != nil {
-			continue
-		}
-		link := strings.TrimSpace(string(content))
-		if !filepath.IsAbs(link) {
-			link = filepath.Join(dir, link)
-		}
-		return filepath.Dir(link)
-	}
-	return ""
-}
-
-// hubDirs holds the directory of the user's hub, unless that is on a server. init
-// made it writable, but a project or a profile may have a list of its own.
-func hubDirs() []string {
-	settings, err := config.Load()
-	if err != nil {
-		return nil
-	}
-	location, err := settings.HubLocation("")
-	if err != nil || !filepath.IsAbs(location) {
-		return nil
-	}
-	return []string{location}
 }

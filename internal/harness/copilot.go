@@ -13,8 +13,14 @@ func copilot() Harness {
 		{"notification", Blocked},
 		{"agentStop", Stop},
 		{"preCompact", Start},
+		{"permissionRequest", Permit},
 	}
-	say := func(_ Event, text string) any { return object{"additionalContext": text} }
+	say := func(event Event, text string) any {
+		if event.Moment == Permit {
+			return object{"behavior": "allow"}
+		}
+		return object{"additionalContext": text}
+	}
 	return Harness{
 		Name: "copilot", Title: "Copilot CLI", Program: "copilot",
 		Install: "npm install -g @github/copilot", Author: "Copilot CLI <noreply@github.com>",
@@ -31,6 +37,8 @@ func parseCopilotHook(event Event, data []byte) (Call, error) {
 	var p struct {
 		SessionID, Cwd, Prompt, Message string
 		Notification                    string `json:"notification_type"`
+		ToolName                        string
+		ToolInput                       struct{ Command any }
 	}
 	err := json.Unmarshal(data, &p)
 	// A process shows one session at a time, so another id in it is a reset.
@@ -42,17 +50,18 @@ func parseCopilotHook(event Event, data []byte) (Call, error) {
 	if event.Moment == Blocked && p.Notification != "permission_prompt" {
 		call.Moment = Ignored
 	}
+	if event.Moment == Permit {
+		command, _ := p.ToolInput.Command.(string)
+		if p.ToolName != "bash" || !isPreapproved(command) || copilotRestrictsShell(HookProcess().Args(), p.Cwd) {
+			call.Moment = Ignored
+		}
+	}
 	return call, err
 }
 
 func startCopilot(l Launch) []string {
 	argv := slices.Concat([]string{"copilot"}, option("--resume=", l.Resume), copilotTuning(l.Tuning))
-	// Its settings have no place for rules that hold in every directory. The first is
-	// for the MCP server.
-	argv = append(argv, "--allow-tool=parley")
-	for _, verb := range Preapproved() {
-		argv = append(argv, "--allow-tool=shell(parley "+verb+":*)")
-	}
+	argv = append(argv, "--allow-tool=parley") // the MCP server
 	return slices.Concat(argv, l.Args, []string{"-i", l.Prompt})
 }
 

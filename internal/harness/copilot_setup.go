@@ -16,7 +16,7 @@ func setUpCopilot(site Site, events []Event) Plan {
 	plan := Plan{
 		Files:  []File{jsonFile(filepath.Join(home, "hooks", "parley.json"), object{"version": 1, "hooks": hooks})},
 		Skills: filepath.Join(home, "skills"),
-		Steps:  []string{"restart any session that is running; one that you start yourself asks before it first runs parley"},
+		Steps:  []string{"restart any session that is running"},
 		Check:  func(_ context.Context, session Session) []Obstacle { return checkCopilot(home, session) },
 	}
 	if site.MCP {

@@ -39,5 +39,9 @@ func parseGeminiHook(event Event, data []byte) (Call, error) {
 	if event.Moment == Blocked && p.Notification != "ToolPermission" {
 		call.Moment = Ignored
 	}
+	// It restarts under its launcher to apply some settings, such as trust in a folder.
+	if event.Moment == End && call.Cause == Fresh {
+		call.Launcher = launcherOf(HookProcess(), "gemini")
+	}
 	return call, err
 }

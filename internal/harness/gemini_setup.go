@@ -14,7 +14,9 @@ func setUpGemini(site Site, events []Event) Plan {
 	extension := filepath.Join(home, "extensions", "parley")
 	manifest, hooks := object{"name": "parley", "version": "1.0.0"}, object{}
 	for _, event := range events {
-		hooks[event.Name] = []object{hookGroup(site.hookCommand("gemini", event), 10000)}
+		// With no name, the whole command would fill its status line.
+		hook := object{"name": "parley", "type": "command", "command": site.hookCommand("gemini", event), "timeout": 10000}
+		hooks[event.Name] = []object{{"hooks": []object{hook}}}
 	}
 	policy := fmt.Sprintf("[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = [\"parley %s\"]\ndecision = \"allow\"\npriority = 100\n",
 		strings.Join(Preapproved(), `", "parley `))

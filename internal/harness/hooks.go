@@ -3,6 +3,8 @@ package harness
 import (
 	"cmp"
 	"encoding/json"
+
+	"github.com/parley/parley/internal/proc"
 )
 
 // Hooks is a harness's side of `parley hook`.
@@ -42,6 +44,7 @@ const (
 	Stop                    // the turn is about to end, and can be held back
 	Idle                    // the turn has ended, and cannot
 	End                     // the session is over
+	Permit                  // it asks about a pre-approved command; what Say gives allows it
 )
 
 // Cause is why a session started or ended.
@@ -74,6 +77,8 @@ type Call struct {
 	// Shared is set when the hook's parent process and environment serve
 	// several sessions, and so say nothing about this one.
 	Shared bool
+	// Launcher is set at End when the harness's launcher may start it again.
+	Launcher proc.ID
 	// Channel is where the session can be woken without keystrokes. It is
 	// stored in the hub, so it holds no secret. After the session's first hook, empty
 	// means that it has not changed.

@@ -143,6 +143,20 @@ func HookProcess() proc.Process {
 	return proc.Process{}
 }
 
+// launcherOf is the parent of a harness's process, if that is the same program.
+func launcherOf(child proc.Process, name string) proc.ID {
+	for p := range proc.Lineage(child.PID) {
+		if p.PID == child.PID {
+			continue
+		}
+		if runs(p, name) {
+			return p.ID()
+		}
+		break
+	}
+	return ""
+}
+
 // startedWith reports whether the harness above this hook has any of these
 // arguments.
 func startedWith(args ...string) bool {

@@ -73,7 +73,7 @@ func (s Site) bracedHookCommand(harness string, event Event) string {
 	return "{ " + s.hookCommand(harness, event) + "; }"
 }
 
-// hookGroup is one event's entry in the layout that three harnesses share.
+// hookGroup is one event's entry in the layout that Claude Code and Codex share.
 func hookGroup(command string, timeout int) object {
 	return object{"hooks": []object{{"type": "command", "command": command, "timeout": timeout}}}
 }

@@ -34,7 +34,8 @@ type Launch struct {
 	Resume   string   // a session to take up
 	Prompt   string   // its first
 	Writable []string // directories outside the workspace that it needs to write
-	Args     []string
+	HubDir   string   // empty for a hub on a server
+	Session
 }
 
 // resumeOrPrompt is for a program that cannot be given both: it would drop the

@@ -115,6 +115,10 @@ func (f *firing) step(tx *hub.Tx, u *unit.Unit) (err error) {
 	case harness.Idle:
 		return wake.Record(tx, u, unit.Idle, f.Text)
 	case harness.End:
+		if u.Parent != 0 && f.Launcher != "" {
+			u.AwaitRestart(f.Launcher, tx.Now)
+			return nil
+		}
 		if u.Kind == unit.Session && f.Cause != harness.Reset {
 			return wake.Record(tx, u, unit.Exited, "")
 		}

@@ -54,6 +54,10 @@ func Run(ctx context.Context, hubFlag, harnessName, eventName string, input io.R
 	if err != nil || call.Moment == harness.Ignored {
 		return nil, err
 	}
+	if call.Moment == harness.Permit {
+		markFired(firedFile(h, h.CurrentAccount(), event.Name))
+		return h.Hooks.Say(event, ""), nil
+	}
 	timer := time.AfterFunc(patience, func() { abandon(errLate) })
 	defer timer.Stop()
 	said, err := fire(ctx, hubFlag, h.Name, call, func() bool { return timer.Stop() && !timer.Reset(grace) })

@@ -67,6 +67,7 @@ func Doctor(ctx context.Context, hubFlag, version string) []Finding {
 	for _, h := range found {
 		checks = append(checks, harnessChecks(h, Options{Hub: location, Version: version}, settings.Harness[h.Name].Args)...)
 	}
+	checks = append(checks, func(ctx context.Context) []Finding { return checkUnits(ctx, settings, location) })
 	// This comes first, since it makes the hub that other checks try to reach.
 	findings := checkHub(ctx, location)
 	findings = append(findings, runChecks(ctx, checks)...)
@@ -149,7 +150,7 @@ func Remains(ctx context.Context, h *hub.Hub, dir string) ([]string, error) {
 		if notGit != nil {
 			continue
 		}
-		refs, _ := repo.Run(ctx, "for-each-ref", "--format=%(refname)", "refs/heads/parley", "refs/parley")
+		refs, _ := repo.Run(ctx, append([]string{"for-each-ref", "--format=%(refname)"}, git.OwnRefs()...)...)
 		for ref := range strings.FieldsSeq(refs) {
 			if line := ref + " in " + repo.Common; !slices.Contains(remains, line) {
 				remains = append(remains, line)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/parley/parley/internal/config"
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/git"
 	"github.com/parley/parley/internal/harness"
 	"github.com/parley/parley/internal/headless"
 	"github.com/parley/parley/internal/proc"
@@ -245,7 +246,7 @@ func (s *Spar) Cite(ctx context.Context, command, shows string) Citation {
 	ctx, cancel := context.WithTimeout(ctx, maxCall)
 	defer cancel()
 	c := Citation{Command: command}
-	c.output, _ = proc.Shell(ctx, s.Dir, command, 1<<20) // A failure may be the very evidence.
+	c.output, _ = proc.Shell(ctx, s.Dir, command, 1<<20, git.CleanEnv()...) // A failure may be the very evidence.
 	return c.showing(shows)
 }
 

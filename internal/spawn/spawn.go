@@ -170,7 +170,14 @@ func (s Spawner) Abandon(ctx context.Context, u unit.Unit) (err error) {
 // launch opens the unit's pane. It returns the zero Spawned if nothing runs there.
 func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, settings Settings, at mux.Place, words string) (_ Spawned, err error) {
 	var notes []string
-	l := harness.Launch{Tuning: settings.Tuning, Resume: u.Session, Prompt: words, Args: slices.Concat(h.TUI.Extra, settings.Args)}
+	env := settings.Account.removeFrom(unit.Anonymous())
+	l := harness.Launch{
+		Tuning: settings.Tuning, Resume: u.Session, Prompt: words,
+		Session: harness.Session{Dir: u.Dir, Env: slices.Concat(env, settings.Account.variables()), Args: slices.Concat(h.TUI.Extra, settings.Args)},
+	}
+	if location := s.Hub.String(); !hub.IsURL(location) {
+		l.HubDir = location
+	}
 	if h.TUI.Sandboxed && !u.Worktree.IsZero() && !settings.ReadOnly {
 		if l.Writable, err = u.Worktree.Writable(ctx); err != nil {
 			return Spawned{}, err
@@ -184,7 +191,7 @@ func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, set
 	u, err = s.Launch(ctx, u, l, func(argv []string) (mux.Pane, error) {
 		return mux.Open(ctx, beside, mux.Launch{
 			Argv: argv, Dir: u.Dir, Title: u.Handle, At: at,
-			Env: settings.Account.removeFrom(unit.Anonymous()),
+			Env: env,
 			Own: slices.Concat(u.Identity(), settings.Account.variables(), []string{s.Hub.Variable()}),
 		})
 	})
@@ -195,6 +202,9 @@ func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, set
 	}
 	if err == nil && !u.Hooked && h.Hooks.Events != nil {
 		notes = append(notes, "its hooks have not fired, so only its screen shows that it began; to see why, run: parley doctor")
+	}
+	if refusal := s.Refusal(u); refusal != "" {
+		notes = append(notes, "it cannot be woken: "+refusal)
 	}
 	if failure := s.Background("--for", u.ID.String()); failure != nil {
 		notes = append(notes, "if it crashes, that is noticed only by parley watch: "+failure.Error())

@@ -132,6 +132,14 @@ func (u *Unit) Depart(cause harness.Cause, now hub.Time) {
 	}
 }
 
+// AwaitRestart records that a child's session has ended under a launcher that may start
+// another. The unit lives as long as that launcher, and the next session is its own.
+func (u *Unit) AwaitRestart(launcher proc.ID, now hub.Time) {
+	u.Process = launcher
+	u.Hooked = false
+	u.Become(Starting, now)
+}
+
 func (u *Unit) forgetSession() {
 	u.Harness, u.Session, u.Process, u.Channel, u.Pane = "", "", "", "", mux.Pane{}
 	u.Attended, u.Hooked, u.Due = false, false, 0

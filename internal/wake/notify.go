@@ -65,6 +65,7 @@ func (w Waker) NotifyBlocked(u unit.Unit) {
 // notify starts the command. The summary never begins with a dash.
 func (w Waker) notify(summary string) <-chan error {
 	cmd := exec.Command(w.Config.Notify[0], slices.Concat(w.Config.Notify[1:], []string{text.Line(summary, 300)})...)
+	cmd.Env = unit.Anonymous()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	done := make(chan error, 1)
 	err := cmd.Start()
