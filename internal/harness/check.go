@@ -15,9 +15,10 @@ type Session struct {
 // Topic is the part of a harness that an Obstacle concerns.
 type Topic string
 
-// Hooks wake a session, and its sandbox stands between it and the hub.
+// Hooks and an inbox wake a session, and its sandbox stands between it and the hub.
 const (
 	HooksTopic   Topic = "hooks"
+	InboxTopic   Topic = "inbox"
 	SandboxTopic Topic = "sandbox"
 )
 

@@ -49,7 +49,7 @@ func claude() Harness {
 func parseClaudeHook(event Event, data []byte) (Call, error) {
 	call, p, err := parsePayload(event, data)
 	call.Attended = os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0"
-	call.Channel = claudeChannel(event, p.PermissionMode)
+	call.Channel = claudeChannel(event, p.PermissionMode, p.Dir)
 	if event.Moment == Prompt && p.PromptID != "" {
 		call.Record = p.PromptID + " " + p.Transcript
 	}

@@ -30,7 +30,7 @@ func checkClaude(home string, session Session) []Obstacle {
 		}
 	}
 	managed := claudeManagedFiles(home)
-	return slices.Concat(found, checkDisableAllHooks(append(files, managed...)), checkClaudePolicy(managed))
+	return slices.Concat(found, checkDisableAllHooks(append(files, managed...)), checkClaudePolicy(managed), checkClaudeInbox(home, session))
 }
 
 // claudeManagedFiles hold an administrator's settings, in rising precedence.

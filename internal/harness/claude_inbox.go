@@ -20,10 +20,10 @@ const (
 )
 
 // claudeChannel is empty for a hook that does not know the session's mode.
-func claudeChannel(event Event, mode string) string {
+func claudeChannel(event Event, mode, dir string) string {
 	socket := os.Getenv("CLAUDE_CODE_MESSAGING_SOCKET")
-	if event.Moment == Start && mode == "" && startedWith("--dangerously-skip-permissions", bypassMode, "--permission-mode="+bypassMode) {
-		mode = bypassMode
+	if event.Moment == Start && mode == "" && socket != "" {
+		mode = claudeSessionOf(HookProcess(), dir).startingMode()
 	}
 	switch {
 	case socket == "", mode == "" && event.Moment != Start && event.Moment != Prompt:
@@ -52,82 +52,118 @@ func postToClaude(to Address, line string) Post {
 	return post
 }
 
-// inboundRule is one source's value for crossSessionInbound: accept, hold or refuse.
-type inboundRule struct{ source, value string }
-
 // claudeRefuses reads the settings afresh each time, as the session itself does.
 func claudeRefuses(to Address) Refusal {
 	process, _ := proc.Find(to.Process.PID())
-	rule := claudeInboundRule(process, to.Dir)
-	if rule.value != "" && rule.value != "accept" {
-		return Refusal{
-			Reason: `Claude Code takes no outside messages, because "crossSessionInbound" is not "accept" in ` + rule.source,
-			Fix:    `set it to "accept" there if you want the session woken; until then it gets mail only during its own turns`,
+	mode, _ := splitClaudeChannel(to.Channel)
+	return claudeSessionOf(process, to.Dir).refusal(mode)
+}
+
+// claudeSession is what decides a session's settings.
+type claudeSession struct {
+	home, dir string
+	args      []string
+}
+
+func claudeSessionOf(process proc.Process, dir string) claudeSession {
+	account, _ := process.Getenv("CLAUDE_CONFIG_DIR")
+	return claudeSession{home: Account{"CLAUDE_CONFIG_DIR": account}.claudeHome(), dir: dir, args: process.Args()}
+}
+
+// inboxSettings are those of one source that bear on the inbox.
+type inboxSettings struct {
+	source              string
+	CrossSessionInbound string // accept, hold or refuse
+	Permissions         struct{ DefaultMode string }
+}
+
+func (s claudeSession) userFile() string { return filepath.Join(s.home, "settings.json") }
+
+// ownSettings are the user's and their administrator's, in rising precedence.
+func (s claudeSession) ownSettings() []inboxSettings {
+	given, _ := cutFlag(s.args, []string{"--settings"})
+	return s.read(slices.Concat([]string{s.userFile()}, given, claudeManagedFiles(s.home)))
+}
+
+// projectSettings can only tighten those.
+func (s claudeSession) projectSettings() []inboxSettings {
+	var files []string
+	for _, root := range slices.Compact([]string{s.dir, config.Workspace(s.dir)}) {
+		if root != config.Home() { // That would be the default account's.
+			files = append(files, filepath.Join(root, ".claude", "settings.json"), filepath.Join(root, ".claude", "settings.local.json"))
 		}
 	}
-	mode, _ := splitClaudeChannel(to.Channel)
-	mayBypass := slices.ContainsFunc(process.Args(), func(arg string) bool { return strings.HasSuffix(arg, "dangerously-skip-permissions") })
-	if rule.value == "" && (mode == bypassMode || mode == planMode && mayBypass) {
+	return s.read(files)
+}
+
+// read takes files, or the JSON of a --settings argument. What it cannot read counts as
+// empty; if the session holds a line all the same, no proof comes.
+func (s claudeSession) read(sources []string) (all []inboxSettings) {
+	for _, source := range sources {
+		settings := inboxSettings{source: source}
+		switch {
+		case isJSONObject(source):
+			settings.source = "its --settings argument"
+			_ = json.Unmarshal([]byte(source), &settings)
+		case filepath.IsAbs(source):
+			_ = readSettings(source, &settings)
+		default:
+			_ = readSettings(filepath.Join(s.dir, source), &settings)
+		}
+		all = append(all, settings)
+	}
+	return all
+}
+
+func isJSONObject(source string) bool { return strings.HasPrefix(strings.TrimSpace(source), "{") }
+
+// startingMode is the permission mode that it has until a hook says otherwise.
+func (s claudeSession) startingMode() (mode string) {
+	if slices.Contains(s.args, "--dangerously-skip-permissions") {
+		return bypassMode
+	}
+	if given, _ := cutFlag(s.args, []string{"--permission-mode"}); len(given) > 0 {
+		return given[len(given)-1]
+	}
+	for _, settings := range s.ownSettings() {
+		mode = cmp.Or(settings.Permissions.DefaultMode, mode)
+	}
+	return mode
+}
+
+func (s claudeSession) refusal(mode string) Refusal {
+	const otherwise = " if you want it woken; until then it gets mail only during its own turns"
+	var rule inboxSettings
+	for _, settings := range s.ownSettings() {
+		if settings.CrossSessionInbound != "" {
+			rule = settings
+		}
+	}
+	for _, settings := range append(s.projectSettings(), rule) {
+		if value := settings.CrossSessionInbound; value != "" && value != "accept" {
+			return Refusal{
+				Reason: `Claude Code takes no outside messages, because "crossSessionInbound" is not "accept" in ` + settings.source,
+				Fix:    `set it to "accept" there` + otherwise,
+			}
+		}
+	}
+	mayBypass := slices.ContainsFunc(s.args, func(arg string) bool { return strings.HasSuffix(arg, "dangerously-skip-permissions") })
+	bypasses := mode == bypassMode || mode == planMode && mayBypass
+	if bypasses && rule.CrossSessionInbound == "" {
 		return Refusal{
 			Reason: "Claude Code holds outside messages while it bypasses permissions",
-			Fix: `set "crossSessionInbound" to "accept" in ` + claudeUserSettings(process) +
-				" if you want it woken; until then it gets mail only during its own turns",
+			Fix:    `set "crossSessionInbound" to "accept" in ` + s.userFile() + otherwise,
 		}
 	}
 	return Refusal{}
 }
 
-// claudeInboundRule is the one in force. A repository's settings can only tighten it.
-func claudeInboundRule(process proc.Process, dir string) inboundRule {
-	var rule inboundRule
-	user := claudeUserSettings(process)
-	// From the weakest source to the strongest.
-	for _, source := range slices.Concat([]string{user}, settingsArguments(process.Args(), dir), claudeManagedFiles(filepath.Dir(user))) {
-		rule = cmp.Or(readInboundRule(source), rule)
+// checkClaudeInbox says whether a session that is started now could not be woken.
+func checkClaudeInbox(home string, session Session) []Obstacle {
+	s := claudeSession{home: home, dir: session.Dir, args: session.Args}
+	refusal := s.refusal(s.startingMode())
+	if refusal.Reason == "" {
+		return nil
 	}
-	for _, root := range []string{dir, config.Workspace(dir)} {
-		for _, name := range []string{"settings.json", "settings.local.json"} {
-			path := filepath.Join(root, ".claude", name)
-			own := readInboundRule(path)
-			if own.value != "" && own.value != "accept" && path != user {
-				return own
-			}
-		}
-	}
-	return rule
+	return []Obstacle{{Topic: InboxTopic, Detail: "a session could not be woken: " + refusal.Reason, Fix: refusal.Fix}}
 }
-
-// readInboundRule reads a file, or the JSON of a --settings argument. What it cannot
-// read has no rule; if the session holds the line all the same, no proof comes.
-func readInboundRule(source string) inboundRule {
-	var settings struct{ CrossSessionInbound string }
-	if isJSONObject(source) {
-		_ = json.Unmarshal([]byte(source), &settings)
-		source = "its --settings argument"
-	} else {
-		_ = readSettings(source, &settings)
-	}
-	if settings.CrossSessionInbound == "" {
-		return inboundRule{}
-	}
-	return inboundRule{source, settings.CrossSessionInbound}
-}
-
-func claudeUserSettings(process proc.Process) string {
-	account, _ := process.Getenv("CLAUDE_CONFIG_DIR")
-	home, _ := process.Getenv("HOME")
-	return filepath.Join(cmp.Or(account, filepath.Join(cmp.Or(home, config.Home()), ".claude")), "settings.json")
-}
-
-// settingsArguments are the values of --settings, each a file or JSON.
-func settingsArguments(args []string, dir string) []string {
-	sources, _ := cutFlag(args, []string{"--settings"})
-	for i, source := range sources {
-		if !isJSONObject(source) && !filepath.IsAbs(source) {
-			sources[i] = filepath.Join(dir, source)
-		}
-	}
-	return sources
-}
-
-func isJSONObject(source string) bool { return strings.HasPrefix(strings.TrimSpace(source), "{") }

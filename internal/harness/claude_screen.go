@@ -28,7 +28,7 @@ func readClaude(s screen.Screen) Sight {
 	}
 	// Over a draft, a dialog leaves the box in place.
 	if box.input != "" && screen.Has(tail(box.above, hintRows), "clear your message to answer") {
-		return Sight{Activity: Dialog, Input: question(tail(box.above, dialogRows), nil)}
+		return Sight{Activity: Dialog, Input: question(box.above, nil)}
 	}
 	if isClaudeSuggestion(box, s.Cursor) {
 		box.input = ""

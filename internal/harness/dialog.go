@@ -9,12 +9,8 @@ import (
 	"github.com/parley/parley/internal/screen"
 )
 
-const (
-	// hintRows is how near the end of the screen a dialog names its keys.
-	hintRows = 4
-	// dialogRows is how far above that its question may be.
-	dialogRows = 30
-)
+// hintRows is how near the end of the screen a dialog names its keys.
+const hintRows = 4
 
 // The patterns are compiled on first use, since most commands read no screen.
 var (
@@ -40,12 +36,12 @@ func readDialog(s screen.Screen, titles ...string) Sight {
 	if !namesKeys && !endsInOptions(s.Lines) {
 		return Sight{}
 	}
-	return Sight{Activity: Dialog, Input: question(tail(s.Lines, dialogRows), titles)}
+	return Sight{Activity: Dialog, Input: question(s.Lines, titles)}
 }
 
 // endsInOptions reports whether the last thing drawn is a list to choose from.
 func endsInOptions(lines []screen.Line) bool {
-	for _, line := range slices.Backward(tail(lines, dialogRows)) {
+	for _, line := range slices.Backward(tail(lines, len(lines))) {
 		if isChosenOption(line.Text) {
 			return true
 		}

@@ -19,7 +19,7 @@ func gemini() Harness {
 		Install: "npm install -g @google/gemini-cli", Author: "Gemini CLI <noreply@google.com>",
 		Tested:           Versions{Oldest: "0.61.0", Newest: "0.72.0"},
 		AccountVariables: []string{"GEMINI_CLI_HOME"},
-		Hooks:            Hooks{Events: events, Parse: parseGeminiHook, Say: blockAtStop(addContext)},
+		Hooks:            Hooks{Events: events, Parse: parseGeminiHook, Say: blockAtStop(addContext), Escapes: "<>"},
 		TUI: TUI{
 			// It would run a prompt on its command line behind the trust dialog.
 			Start: func(l Launch) []string {

@@ -29,11 +29,7 @@ func isGeminiPlaceholder(row screen.Line) bool {
 const geminiStatusRows = 7
 
 func readGemini(s screen.Screen) Sight {
-	// Whether it keeps the cursor in the box depends on its version, its colours and the focus.
-	box, found := boxAtCursor(s, geminiBoxes...)
-	if !found {
-		box, found = lowestBox(s, geminiBoxes...)
-	}
+	box, found := findGeminiBox(s)
 	if !found {
 		return box.orDialog(s, "How would you like to authenticate")
 	}
@@ -41,10 +37,20 @@ func readGemini(s screen.Screen) Sight {
 		box.input, _, _ = strings.Cut(box.input, "\n")
 	}
 	progress := lastMatch(tail(box.above, geminiStatusRows), func(text string) bool {
-		return isSpinning(text) || strings.Contains(text, "(esc to cancel")
+		// A tip is shown only during a turn, and may be drawn over the spinner.
+		return isSpinning(text) || strings.Contains(text, "(esc to cancel") || strings.HasPrefix(text, "Tip: ")
 	})
 	if strings.HasPrefix(s.Title, "✦") { // In a narrow pane, only the title may show it.
 		progress += s.Title
 	}
 	return box.sight(progress, !hasTurn(box.above, "> ", "✦ ", "User: ", "Model: "))
+}
+
+// findGeminiBox cannot count on the cursor. Whether that is kept in the box depends on
+// the version, the colours and the focus.
+func findGeminiBox(s screen.Screen) (inputBox, bool) {
+	if box, found := boxAtCursor(s, geminiBoxes...); found {
+		return box, true
+	}
+	return lowestBox(s, geminiBoxes...)
 }

@@ -19,6 +19,9 @@ type Hooks struct {
 	// Placed, if set, reports whether the harness's own record of a prompt, which
 	// Call.Record leads to, says that no person typed it.
 	Placed func(record string) bool
+	// Escapes are the characters that the harness rewrites in what a hook adds to a
+	// prompt or to a tool's result.
+	Escapes string
 	// Lazy is set when no hook tells of a new context until its first prompt.
 	Lazy bool
 }

@@ -20,7 +20,8 @@ import (
 type firing struct {
 	wake.Waker
 	unit.Arrival
-	bound bool
+	bound   bool
+	escapes string // see harness.Hooks
 	// inTime reports whether what is committed now will still be printed.
 	inTime func() bool
 
@@ -160,6 +161,9 @@ func (f *firing) speak(tx *hub.Tx, u *unit.Unit, receipts wake.Receipts) error {
 	}
 	waiting.Orders = append(waiting.Orders, receipts.Orders...)
 	s := speech{Waiting: &waiting, remind: f.Moment == harness.Prompt}
+	if f.Moment != harness.Stop {
+		s.escapes = f.escapes
+	}
 	if !u.Oriented {
 		if s.intro, err = introduce(tx, *u); err != nil {
 			return err

@@ -60,7 +60,7 @@ func Run(ctx context.Context, hubFlag, harnessName, eventName string, input io.R
 	}
 	timer := time.AfterFunc(patience, func() { abandon(errLate) })
 	defer timer.Stop()
-	said, err := fire(ctx, hubFlag, h.Name, call, func() bool { return timer.Stop() && !timer.Reset(grace) })
+	said, err := fire(ctx, hubFlag, h, call, func() bool { return timer.Stop() && !timer.Reset(grace) })
 	if err == nil {
 		markFired(firedFile(h, h.CurrentAccount(), event.Name))
 	}
@@ -91,7 +91,7 @@ func Parse(h harness.Harness, event harness.Event, input io.Reader) (harness.Cal
 	return call, nil
 }
 
-func fire(ctx context.Context, hubFlag, name string, call harness.Call, inTime func() bool) (said string, err error) {
+func fire(ctx context.Context, hubFlag string, from harness.Harness, call harness.Call, inTime func() bool) (said string, err error) {
 	settings, err := config.Load()
 	if err != nil {
 		return "", err
@@ -104,7 +104,10 @@ func fire(ctx context.Context, hubFlag, name string, call harness.Call, inTime f
 	if err != nil {
 		return "", err
 	}
-	f := firing{inTime: inTime, Waker: wake.Waker{Hub: h, Config: settings}, Arrival: unit.Arrival{Call: call, Harness: name, Process: harness.HookProcess().ID()}}
+	f := firing{
+		inTime: inTime, escapes: from.Hooks.Escapes, Waker: wake.Waker{Hub: h, Config: settings},
+		Arrival: unit.Arrival{Call: call, Harness: from.Name, Process: harness.HookProcess().ID()},
+	}
 	if call.Moment == harness.Start {
 		f.bind(ctx)
 	}

@@ -27,6 +27,8 @@ type speech struct {
 	*wake.Waiting
 	intro  string
 	remind bool // of mail that has been shown and not acked
+	// escapes are the characters that would not reach the model as they are.
+	escapes string
 }
 
 // compose writes it, and notes in the news what had to be left unsaid.
@@ -35,6 +37,9 @@ func (s speech) compose() string {
 	b.WriteString(s.intro)
 	for _, order := range s.Orders {
 		fmt.Fprintf(&b, "%s Order from %s, who may direct you:\n%s\n", wake.Mark, order.From, text.Quote(order.Words))
+		if strings.ContainsAny(order.Words, s.escapes) {
+			fmt.Fprintf(&b, "%s In that order, read each &lt; and &gt; as the angle bracket that it stands for.\n", wake.Mark)
+		}
 	}
 	// The counts come last and always fit, so nothing goes unmentioned.
 	room := func() int { return maxSpeech - utf8.RuneCountInString(b.String()) - 200*len(s.News) }
@@ -44,7 +49,7 @@ func (s speech) compose() string {
 		if news.Box.Kind == unit.Owner {
 			flag, whose, most = " --owner "+news.Box.Handle, "the owner "+news.Box.Handle, ownerExcerpt
 		}
-		shown := show(&b, news, flag, whose, most, room)
+		shown := s.show(&b, news, flag, whose, most, room)
 		s.News[i].Unsaid = len(news.Messages) - shown
 		if left := news.Unread - int64(shown); left > 0 && (s.remind || len(news.Messages) > 0) {
 			fmt.Fprintf(&counts, "%s %s for %s not yet acked: parley mail inbox --unread%s\n", wake.Mark, text.Count(left, "message"), whose, flag)
@@ -54,7 +59,7 @@ func (s speech) compose() string {
 }
 
 // show writes as many of the messages as there is room for, and counts them.
-func show(b *strings.Builder, news mail.News, flag, whose string, most int, room func() int) int {
+func (s speech) show(b *strings.Builder, news mail.News, flag, whose string, most int, room func() int) int {
 	n := min(len(news.Messages), (room()-2*overhead)/(minExcerpt+overhead))
 	if n <= 0 {
 		return 0
@@ -63,6 +68,10 @@ func show(b *strings.Builder, news mail.News, flag, whose string, most int, room
 	var ids []string
 	for i, m := range news.Messages[:n] {
 		fenced, whole := m.Fenced(min(most, (room()-overhead)/(n-i)-overhead))
+		if altered := strings.IndexAny(fenced, s.escapes); altered >= 0 { // Code is no use with its brackets rewritten.
+			fenced = fenced[:altered] + "…"
+			whole = false
+		}
 		fmt.Fprintf(b, "%s from %s:\n%s\n", m.ID, m.Sender(), fenced)
 		if !whole {
 			fmt.Fprintf(b, "The rest: parley mail read %s%s\n", m.ID, flag)

@@ -55,7 +55,12 @@ func (w Waker) typeIn(ctx context.Context, t target, r ring, sight harness.Sight
 	if isStaged() {
 		return halt{status: Failed, reason: "the line is in its input box, but Enter does not submit it", fix: "submit it by hand (parley unit focus UNIT)"}
 	}
-	return w.awaitProof(ctx, t, r, proofTime-enterTime)
+	if w.awaitProof(ctx, t, r, proofTime-enterTime) == nil {
+		return nil
+	}
+	lost := errNoProof
+	lost.vanished = true
+	return lost
 }
 
 // takesKeys says why nothing may be pasted into a screen.

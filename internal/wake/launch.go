@@ -67,6 +67,7 @@ func (w Waker) Launch(ctx context.Context, u unit.Unit, l harness.Launch, open f
 type firstTurn struct {
 	ring
 	given bool      // on the command line, or typed
+	ready time.Time // since when the screen has shown an input box
 	shown time.Time // when the screen first showed it taken
 }
 
@@ -107,6 +108,11 @@ func (w Waker) checkFirstTurn(ctx context.Context, t *target, turn *firstTurn) (
 	}
 	sight, _ := t.look(ctx) // What cannot be seen is unrecognised.
 	isLoaded := t.Session == "" || !sight.Fresh
+	if sight.Activity != harness.Ready {
+		turn.ready = time.Time{}
+	} else if turn.ready.IsZero() {
+		turn.ready = time.Now()
+	}
 	switch {
 	case sight.Activity == harness.Dialog && turn.shown.IsZero():
 		// A dialog that a hook has told of is part of the turn. Any other came before it.
@@ -117,7 +123,7 @@ func (w Waker) checkFirstTurn(ctx context.Context, t *target, turn *firstTurn) (
 		return true, errors.Join(ErrBlocked, w.correct(ctx, &target{Unit: now}, unit.Blocked, sight.Input))
 	case taken:
 		return true, nil
-	case !turn.given && sight.Activity == harness.Ready && isLoaded:
+	case !turn.given && sight.Activity == harness.Ready && isLoaded && w.hasStarted(ctx, *t, time.Since(turn.ready)):
 		// If this fails, a dialog may have opened, which the next look finds.
 		if w.typeIn(ctx, *t, turn.ring, sight) == nil {
 			turn.given = true
@@ -132,4 +138,20 @@ func (w Waker) checkFirstTurn(ctx context.Context, t *target, turn *firstTurn) (
 		}
 	}
 	return false, nil
+}
+
+// hasStarted reports whether a new program's input box is there to stay. Its first frame
+// may show one just before a trust dialog opens, which would take the keys.
+func (w Waker) hasStarted(ctx context.Context, t target, readyFor time.Duration) bool {
+	hooks := t.harness.Hooks
+	switch {
+	case hooks.Events == nil, readyFor > hookTime:
+		return true
+	case readyFor < steady:
+		return false
+	case hooks.Lazy:
+		return true
+	}
+	now, err := w.get(ctx, t.ID)
+	return err == nil && now.Hooked
 }

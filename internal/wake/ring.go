@@ -186,10 +186,17 @@ func (r ring) followUp(tx *hub.Tx, result error) error {
 		}
 		return tx.Exec(`UPDATE unit SET due = 0 WHERE id = $1 AND NOT hooked`, r.unit)
 	}
-	if err := noteObstacle(tx, r.unit, haltOf(result)); err != nil {
+	h := haltOf(result)
+	_, failedBefore, err := storedObstacle(tx, r.unit)
+	if err != nil {
 		return err
 	}
-	if status == Failed { // It is not rung again: the session may be holding the line.
+	if err := noteObstacle(tx, r.unit, h); err != nil {
+		return err
+	}
+	// The session may be holding a line that was posted. One that was typed gets a second try.
+	mayRetry := h.vanished && !failedBefore
+	if status == Failed && !mayRetry {
 		return tx.Exec(`UPDATE unit SET due = 0 WHERE id = $1`, r.unit)
 	}
 	return postpone(tx, r.unit, retryAfter)

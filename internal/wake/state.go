@@ -66,7 +66,7 @@ func (t target) inDoubt() bool {
 	case unit.Exited:
 		return false
 	case unit.Starting:
-		return age > launchTime || t.leased && age > staleAfter
+		return age > launchTime || t.leased && t.Hooked && age > staleAfter
 	case unit.Idle:
 		return !t.Hooked
 	}
@@ -78,7 +78,7 @@ func (w Waker) observe(ctx context.Context, t *target) (harness.Sight, error) {
 	if err != nil || !t.inDoubt() {
 		return sight, err
 	}
-	if sight.Activity == harness.Ready && t.Hooked {
+	if sight.Activity == harness.Ready && t.Reported != unit.Idle && t.harness.Hooks.Events != nil {
 		first := sight
 		moved := until(ctx, steady, func() bool {
 			sight, err = t.look(ctx)

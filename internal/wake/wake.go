@@ -67,6 +67,8 @@ type halt struct {
 	fix string
 	// draft is the one in the way. While it keeps changing, someone is there.
 	draft string
+	// vanished is set when a typed line left the input box and began no turn.
+	vanished bool
 }
 
 func (h halt) Error() string { return h.reason }

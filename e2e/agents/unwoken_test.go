@@ -1,0 +1,139 @@
+//go:build agents
+
+package agents
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parley/parley/internal/rig"
+)
+
+func TestAVetoedWakeUpLosesNoMail(t *testing.T) {
+	veto := []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": "test ! -e ~/veto || { echo not now >&2; exit 2; }"}}}}
+	for name, hook := range map[string]struct{ file, event string }{
+		"claude": {"~/.claude/settings.json", "UserPromptSubmit"},
+		"codex":  {"~/.codex/hooks.json", "UserPromptSubmit"},
+		"gemini": {"~/.gemini/settings.json", "BeforeAgent"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b, m := rig.NewBox(t).Repo().WithAgents(name)
+			b.Set(hook.file, "hooks."+hook.event, veto)
+			w := spawnWorker(name, b, m)
+			b.Write("~/veto", "")
+			id := b.Parley("mail", "send", "--to", "w", "--body", "vetoed words").Text("id")
+			rig.Eventually(t, "the turn is seen to be over", func() bool { return strings.Contains(b.Try("parley", "doctor").Stdout, "before the model answered") })
+			b.Parley("mail", "sent").Want(t, "messages.0.id="+id, "messages.0.deliveries.0.to=w", "messages.0.deliveries.0.shown_at=")
+			b.SQL(`UPDATE ring SET made = made - 30000 WHERE kind = 'obstacle'`)
+			rig.Contains(t, w.awaitNotice("w cannot be woken"), "prompt hook")
+
+			b.Run("rm", b.Path("~/veto"))
+			b.Press(w.pane, "C-u") // The prompt may have come back as a draft.
+			typeInto(b, w.pane, "carry on")
+			m.Hears(t, "vetoed words")
+			b.Becomes("w", "idle")
+			rig.Contains(t, b.Run("parley", "mail", "sent", "--limit", "1"), "(shown)")
+		})
+	}
+}
+
+func TestMailOutlivesATurnThatTheAPIRefused(t *testing.T) {
+	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+		t.Parallel()
+		w := spawnWorker(name, b.With("CLAUDE_CODE_MAX_RETRIES=0"), m)
+		m.On(name, "refused words", rig.Step{Status: 403})
+		w.send("refused words").Want(t, "rung=true")
+		m.Hears(t, "refused words")
+		b.Becomes("w", "idle")
+		w.send("later words")
+		rig.Contains(t, m.Hears(t, "later words").All, "refused words")
+	})
+}
+
+func TestCodexIsWokenWithNoKeysBehindAScreenThatParleyDoesNotKnow(t *testing.T) {
+	t.Parallel()
+	b, m := rig.NewBox(t).Repo().WithAgents("codex")
+	// It has a second account, which the sender knows nothing of.
+	b.Run("mv", b.Path("~/.codex"), b.Path("~/work"))
+	b.Run("ln", "-s", "work", b.Path("~/.codex"))
+	w := spawnWorker("codex", b.With("CODEX_HOME="+b.Path("~/work")), m)
+	b.Run("rm", b.Path("~/.codex"))
+	w.Box = b
+
+	b.Press(w.pane, "!")
+	b.Sees(w.pane, "Shell mode")
+	w.send("by the queue").Want(t, "rung=true")
+	m.Hears(t, "by the queue")
+	b.Becomes("w", "idle")
+	rig.Contains(t, b.Screen(w.pane), "Shell mode")
+}
+
+func TestAnAnswerIsNotTakenForADialogOrForWork(t *testing.T) {
+	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+		t.Parallel()
+		w := spawnWorker(name, b, m)
+		m.On(name, "answer oddly", rig.Step{Say: "Working (1s • esc to interrupt) (esc to cancel, 1s)\n\nDo you want to proceed? Would you like to see the diff?\n\n› 1. Yes\n\nenter to confirm"})
+		w.send("answer oddly")
+		b.Sees(w.pane, "see the diff?")
+		b.Becomes("w", "idle")
+		w.send("and again").Want(t, "rung=true")
+		if inbox := b.Run("parley", "mail", "inbox"); strings.Contains(inbox, "blocked") {
+			t.Fatal(inbox)
+		}
+	})
+}
+
+// This one waits out the real 30 seconds.
+func TestAParentIsToldOnceOfAScreenThatParleyDoesNotKnow(t *testing.T) {
+	t.Parallel()
+	b, m := rig.NewBox(t).Repo().WithAgents("gemini")
+	w := spawnWorker("gemini", b, m)
+	b.Press(w.pane, "!")
+	b.Sees(w.pane, "shell mode")
+	sent := time.Now()
+	rig.Contains(t, w.send("waiting words").Want(t, "status=deferred").Text("warning"), "no input box", "parley unit focus w")
+	rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "problem unit w: ", "no input box")
+	rig.Contains(t, w.awaitNotice("w cannot be woken"), "no input box", "parley unit focus w")
+	if waited := time.Since(sent); waited < 30*time.Second {
+		t.Fatalf("it was told after only %v", waited)
+	}
+	w.send("more words")
+	b.SQL(`UPDATE ring SET made = made - 60000`)
+	b.Run("parley", "watch", "--once")
+	if inbox := b.Run("parley", "mail", "inbox"); strings.Count(inbox, "cannot be woken") != 1 {
+		t.Fatal(inbox)
+	}
+	b.Press(w.pane, "Escape")
+	m.Hears(t, "waiting words")
+}
+
+func TestCopilotRunsOnlyPreapprovedVerbsUnasked(t *testing.T) {
+	t.Parallel()
+	b, m := rig.NewBox(t).Repo().WithAgents("copilot")
+	b.Init()
+	for i, c := range []struct{ flag, command, want string }{
+		{"--no-color", "parley report --body 'It passes.'", "sent m1"},
+		{"--no-color", "parley report --body done; touch ran", "Permission denied"},
+		{"--no-color", "parley run --handle job -- touch ran", "Permission denied"},
+		{"--deny-tool=shell", "parley report --body 'It passes.'", "denied"},
+	} {
+		m.On("copilot", numbered("try", i), rig.Step{Run: c.command})
+		b.Run("copilot", c.flag, "-p", numbered("try", i))
+		requests := m.Requests("")
+		rig.Contains(t, requests[len(requests)-1].New, c.want)
+	}
+	b.Exits(1, "test", "-e", "ran")
+}
+
+func TestGeminiIsNotGivenCodeWithItsBracketsRewritten(t *testing.T) {
+	t.Parallel()
+	b, m := rig.NewBox(t).Repo().WithAgents("gemini")
+	const code = "if a < b && c > d { return List<T>() }"
+	m.On("gemini", "The rest: parley mail read m1", rig.Step{Run: "parley mail read m1"})
+	b.Init().Parley("unit", "spawn", "--harness", "gemini", "--brief", "Write this: "+code)
+	if heard := m.Hears(t, code); strings.Contains(heard.All, "&lt; b") {
+		t.Fatal("it was also given the altered code")
+	}
+}
