@@ -5,7 +5,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unre
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 FUZZTIME ?= 20s
 
-.PHONY: build install demo test test-agents test-race stress fuzz lint bench screens docs dist
+.PHONY: build install demo test test-agents test-matrix test-race stress fuzz lint bench screens docs dist
 
 build:
 	go build -ldflags '-s -w -X github.com/parley/parley/internal/cli.version=$(VERSION)' -o bin/parley ./cmd/parley
@@ -26,6 +26,10 @@ test:
 test-agents:
 	@scripts/need bwrap:bubblewrap socat:socat
 	cd e2e/agents && go test -tags agents -timeout 60m
+
+test-matrix:
+	@scripts/need bwrap:bubblewrap socat:socat
+	cd e2e/agents && PARLEY_REPEATS=full go test -tags agents -v -timeout 3h -run TestMatrix -every-look
 
 # The binary under test is built with the race detector too.
 test-race:
@@ -51,7 +55,7 @@ bench:
 	@go run ./bench $(PARTS)
 
 screens:
-	cd e2e/agents && go test -tags agents -run TestScreens -record-to $(CURDIR)/internal/harness/testdata
+	cd e2e/agents && go test -tags agents -timeout 1h -run TestMatrix -every-look -record-to $(CURDIR)/internal/harness/testdata
 
 docs:
 	go run ./cmd/manual >docs/commands.md

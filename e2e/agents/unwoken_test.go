@@ -25,7 +25,7 @@ func TestAVetoedWakeUpLosesNoMail(t *testing.T) {
 			b.Write("~/veto", "")
 			id := b.Parley("mail", "send", "--to", "w", "--body", "vetoed words").Text("id")
 			rig.Eventually(t, "the turn is seen to be over", func() bool { return strings.Contains(b.Try("parley", "doctor").Stdout, "before the model answered") })
-			b.Parley("mail", "sent").Want(t, "messages.0.id="+id, "messages.0.deliveries.0.to=w", "messages.0.deliveries.0.shown_at=")
+			b.Parley("mail", "sent", "--limit", "1").Want(t, "messages.0.id="+id, "messages.0.deliveries.0.to=w", "messages.0.deliveries.0.shown_at=")
 			b.SQL(`UPDATE ring SET made = made - 30000 WHERE kind = 'obstacle'`)
 			rig.Contains(t, w.awaitNotice("w cannot be woken"), "prompt hook")
 

@@ -27,7 +27,7 @@ func spawnWorker(name string, b *rig.Box, m *rig.Model) worker {
 
 // send gives the outcome of the doorbell. The budget is not what is being tested.
 func (w worker) send(body string) rig.JSON {
-	w.SQL(`DELETE FROM ring WHERE ended <> 0 AND taken <> 0`)
+	w.SQL(`DELETE FROM ring WHERE ended <> 0 AND kind IN ('bell', 'hold')`)
 	return w.Parley("mail", "send", "--to", "w", "--body", body).At("deliveries.0")
 }
 

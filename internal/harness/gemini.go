@@ -39,6 +39,11 @@ func parseGeminiHook(event Event, data []byte) (Call, error) {
 	if event.Moment == Blocked && p.Notification != "ToolPermission" {
 		call.Moment = Ignored
 	}
+	// The same hook ends a turn that the API refused, whose prompt is then forgotten.
+	if event.Moment == Stop && p.Response == "[no response text]" {
+		call.Moment = Idle
+		call.Text = ""
+	}
 	// It restarts under its launcher to apply some settings, such as trust in a folder.
 	if event.Moment == End && call.Cause == Fresh {
 		call.Launcher = launcherOf(HookProcess(), "gemini")

@@ -13,6 +13,11 @@ const (
 	enterTime = time.Second
 )
 
+var (
+	errUnsent   = halt{status: Failed, reason: "the line was pasted, but could not safely be submitted", fix: lookAtIt}
+	errVanished = halt{status: Failed, reason: errNoProof.reason, fix: lookAtIt, vanished: true}
+)
+
 // typeIn pastes a line once into an empty input box, and presses Enter only
 // while it sees that line there, alone, and no dialog.
 func (w Waker) typeIn(ctx context.Context, t target, r ring, sight harness.Sight) error {
@@ -34,33 +39,33 @@ func (w Waker) typeIn(ctx context.Context, t target, r ring, sight harness.Sight
 			until(ctx, drawTime, look)
 		}
 	}
-	unsent := halt{status: Failed, reason: "the line was pasted, but could not safely be submitted", fix: lookAtIt}
+	if !isStaged() {
+		return errUnsent
+	}
 	for enters := range maxEnters {
-		if !isStaged() && enters == 0 {
-			return unsent
-		} else if !isStaged() {
-			break
-		}
-		if err := t.Pane.Enter(ctx); err != nil && enters == 0 && r.kind == bell {
-			return err // The next try finds the line there.
-		} else if err != nil {
-			unsent.reason += ": " + err.Error()
-			return unsent
+		if err := t.Pane.Enter(ctx); err != nil {
+			if enters == 0 && r.kind == bell {
+				return err // The next try finds the line there.
+			}
+			return halt{status: Failed, reason: errUnsent.reason + ": " + err.Error(), fix: errUnsent.fix}
 		}
 		if w.awaitProof(ctx, t, r, enterTime) == nil {
 			return nil
 		}
-		look()
+		// Either Enter was swallowed, or the proof is slow. One look may catch a redraw.
+		proved := false
+		settled := until(ctx, proofTime-enterTime, func() bool {
+			proved = w.awaitProof(ctx, t, r, 0) == nil
+			return proved || look()
+		})
+		if proved {
+			return nil
+		}
+		if !settled {
+			return errVanished
+		}
 	}
-	if isStaged() {
-		return halt{status: Failed, reason: "the line is in its input box, but Enter does not submit it", fix: "submit it by hand (parley unit focus UNIT)"}
-	}
-	if w.awaitProof(ctx, t, r, proofTime-enterTime) == nil {
-		return nil
-	}
-	lost := errNoProof
-	lost.vanished = true
-	return lost
+	return halt{status: Failed, reason: "the line is in its input box, but Enter does not submit it", fix: "submit it by hand (parley unit focus UNIT)"}
 }
 
 // takesKeys says why nothing may be pasted into a screen.
