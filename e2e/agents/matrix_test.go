@@ -59,6 +59,7 @@ func tryLook(t *testing.T, name string, l look) {
 	spawned.Want(t, "notes=")
 	r.idleWakes(t, repeats(20))
 	rig.Contains(t, b.Try("parley", "doctor").Stdout, "ok      unit w: ")
+	r.Sees(r.pane, "OK")
 	r.record("idle", r.pane)
 	r.longTurnAndDialog(t)
 	r.drafts(t)

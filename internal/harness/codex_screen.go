@@ -21,7 +21,7 @@ const codexStatusRows = 6
 func readCodex(s screen.Screen) Sight {
 	box, found := findCodexBox(s)
 	if !found {
-		return box.orDialog(s, "Hooks need review", "Trust this folder?", "Sign in with")
+		return box.orDialog(s, "Hooks need review", "Sign in with")
 	}
 	if screen.Has(box.below, "Waiting for startup") {
 		return Sight{}

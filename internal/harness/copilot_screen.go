@@ -31,7 +31,7 @@ func readCopilot(s screen.Screen) Sight {
 		return cmp.Or(beforeStatus, readDialog(s))
 	}
 	// In a dialog the cursor is hidden and left anywhere. Some settings hide it all the time.
-	if !s.Cursor.Visible && frameEnd >= 0 {
+	if !s.Cursor.Visible && (frameEnd >= 0 || box.isFollowed()) {
 		return Sight{}
 	}
 	footer := ""

@@ -68,8 +68,8 @@ func question(rows []screen.Line, titles []string) string {
 				return title
 			}
 		}
-		if strings.HasSuffix(text, "?") {
-			return text
+		if asked, _, found := strings.Cut(text+" ", "? "); found && strings.TrimSpace(asked) == asked && asked != "" {
+			return asked + "?"
 		}
 		// This is the conversation already.
 		if hasAnyPrefix(row.Text, "● ", "• ", "✦ ") {

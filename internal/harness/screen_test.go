@@ -214,7 +214,7 @@ func TestNothingAroundTheBoxMisleads(t *testing.T) {
 			return screen.Line{Text: text, Solid: text}
 		}),
 	)
-	for name, value := range map[string]string{"rapid.checks": "3000", "rapid.seed": "1" + os.Getenv("PARLEY_SEED")} {
+	for name, value := range map[string]string{"rapid.checks": "3000", "rapid.nofailfile": "true", "rapid.seed": "1" + os.Getenv("PARLEY_SEED")} {
 		if err := flag.Set(name, value); err != nil {
 			t.Fatal(err)
 		}
