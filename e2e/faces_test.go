@@ -100,7 +100,7 @@ func TestTop(t *testing.T) {
 	b.Sees(pane, "Search: marigold ─")
 	b.Sees(pane, ">          m2")
 	press("Tab", "Enter")
-	b.Sees(pane, "to see it: tmux")
+	b.Sees(pane, "showing w")
 	press("q")
 	rig.Eventually(t, "it has quit", func() bool { return b.Try("tmux", "has-session", "-t", pane).Code != 0 })
 }

@@ -153,7 +153,7 @@ func TestKeysGoOnlyWhereTheyAreSafe(t *testing.T) {
 		b, pane := start(t, "trap '' HUP; printf 'bot> '; sleep 20")
 		b.Run("tmux", "kill-server")
 		rig.Eventually(t, "the server has gone", func() bool { return strings.Contains(b.Try("tmux", "ls").Stderr, "no server running") })
-		if b.Pane("bot") != pane {
+		if b.Run("tmux", "new-session", "-d", "-P", "-F", "#{pane_id}", "bot") != pane {
 			t.Fatal("the id was not reused")
 		}
 		b.Sees(pane, "bot>")

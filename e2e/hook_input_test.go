@@ -20,7 +20,7 @@ func TestHooksReadAnAppendedHereDocument(t *testing.T) {
 		"claude": rig.ParseJSON(b.Read("~/.claude/settings.json")).Text("hooks.SessionStart.0.hooks.0.command"),
 	} {
 		b.Run("sh", "-c", command+` <<'END'`+"\n"+`{"session_id":"of-`+name+`","cwd":"/src/app"}`+"\nEND\n")
-		rig.Contains(t, b.Run("parley", "doctor"), name+": hooks last fired")
+		rig.Contains(t, b.Try("parley", "doctor").Stdout, name+": hooks last fired")
 	}
 }
 

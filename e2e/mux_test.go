@@ -78,7 +78,7 @@ func answerHerdr(b *rig.Box, method string, params rig.JSON) object {
 func TestMultiplexers(t *testing.T) {
 	for _, name := range []string{"tmux", "herdr"} {
 		t.Run(name, func(t *testing.T) {
-			b, ctx := rig.NewBox(t), context.Background()
+			b, ctx := rig.NewBox(t).Through(rig.Terminal{Detached: true}), context.Background()
 			first := b.Pane("sh")
 			beside := mux.Pane{Mux: "tmux", ID: first, Server: b.Run("tmux", "display", "-p", "#{socket_path}")}
 			if name == "herdr" {
@@ -140,7 +140,7 @@ func conform(ctx context.Context, t *testing.T, b *rig.Box, beside mux.Pane, pla
 		t.Errorf("with no client: %v", err)
 	}
 	viewer := rig.NewBox(t)
-	viewer.Sees(viewer.Pane("env", "-u", "TMUX", "tmux", "-S", b.Run("tmux", "display", "-p", "#{socket_path}"), "attach"), "[0]")
+	viewer.Sees(viewer.Pane("env", "-u", "TMUX", "tmux", "-S", b.Run("tmux", "display", "-p", "#{socket_path}"), "attach"), "[parley]")
 	rig.Must(t, pane.Focus(ctx))
 	rig.Must(t, pane.Close(ctx))
 	if _, err := pane.Look(ctx); !errors.Is(err, mux.ErrGone) {
@@ -153,7 +153,7 @@ func TestSpawningInHerdr(t *testing.T) {
 	b.Write("~/.config/parley/config.toml", standIns)
 	b.Pane("sh")
 	b = b.With("HERDR_PANE_ID=w1:p0", "HERDR_SOCKET_PATH="+serveHerdr(b))
-	b.Parley("unit", "spawn", "--harness", "bot", "--handle", "w").Want(t, "pane=w1:p1", "attach=")
+	b.Parley("unit", "spawn", "--harness", "bot", "--handle", "w").Want(t, "pane=w1:p2", "attach=")
 	b.Parley("mail", "send", "--to", "w", "--body", "b").Want(t, "deliveries.0.rung=true")
 	b.Parley("unit", "close", "w")
 }

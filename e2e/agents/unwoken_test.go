@@ -24,7 +24,7 @@ func TestAVetoedWakeUpLosesNoMail(t *testing.T) {
 			w := spawnWorker(name, b, m)
 			b.Write("~/veto", "")
 			id := b.Parley("mail", "send", "--to", "w", "--body", "vetoed words").Text("id")
-			rig.Eventually(t, "the turn is seen to be over", func() bool { return strings.Contains(b.Try("parley", "doctor").Stdout, "before the model answered") })
+			rig.Eventually(t, "the turn is seen to be over", func() bool { return strings.Contains(b.Try("parley", "doctor").Stdout, "cut short") })
 			b.Parley("mail", "sent", "--limit", "1").Want(t, "messages.0.id="+id, "messages.0.deliveries.0.to=w", "messages.0.deliveries.0.shown_at=")
 			b.SQL(`UPDATE ring SET made = made - 30000 WHERE kind = 'obstacle'`)
 			rig.Contains(t, w.awaitNotice("w cannot be woken"), "prompt hook")
@@ -47,9 +47,98 @@ func TestMailOutlivesATurnThatTheAPIRefused(t *testing.T) {
 		w.send("refused words").Want(t, "rung=true")
 		m.Hears(t, "refused words")
 		b.Becomes("w", "idle")
+		w.isNotShown()
 		w.send("later words")
-		rig.Contains(t, m.Hears(t, "later words").All, "refused words")
+		rig.Contains(t, m.Hears(t, "later words").New, "refused words")
 	})
+}
+
+// isNotShown checks that the last message does not count as shown.
+func (w worker) isNotShown() {
+	w.T.Helper()
+	w.Parley("mail", "sent", "--limit", "1").Want(w.T, "messages.0.deliveries.0.status=stored")
+}
+
+func TestMailOutlivesAHeldTurnThatTheAPIRefused(t *testing.T) {
+	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+		t.Parallel()
+		w := spawnWorker(name, b.With("CLAUDE_CODE_MAX_RETRIES=0"), m)
+		release := make(chan struct{})
+		m.On(name, "work a bit", rig.Step{Say: "done", Until: release}, rig.Step{Status: 403})
+		w.send("work a bit")
+		m.Hears(t, "work a bit")
+		w.send("refused words").Want(t, "status=queued")
+		close(release)
+		m.Hears(t, "refused words")
+		b.Becomes("w", "idle")
+		w.isNotShown()
+		w.send("later words")
+		rig.Contains(t, m.Hears(t, "later words").New, "refused words")
+	})
+}
+
+func TestAnOrderThatAPersonStoppedIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	b, m := rig.NewBox(t).Repo().WithAgents("codex")
+	w := spawnWorker("codex", b, m)
+	m.On("codex", "deploy it", rig.Step{Run: "touch began; sleep 60"})
+	b.Parley("unit", "nudge", "w", "-m", "deploy it")
+	rig.Eventually(t, "it has begun", func() bool { return b.Try("test", "-e", "began").Code == 0 })
+	b.Press(w.pane, "Escape")
+	rig.Contains(t, w.awaitNotice("w may have missed an order"), "deploy it")
+	typeInto(b, w.pane, "no, stop")
+	if heard := m.Hears(t, "no, stop").New; strings.Contains(heard, "deploy it") {
+		t.Fatal(heard)
+	}
+}
+
+func TestAnInterruptedTurnUnderAnUnknownScreenIsNotBusyForEver(t *testing.T) {
+	for _, name := range []string{"claude", "gemini"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b, m := rig.NewBox(t).Repo().WithAgents(name)
+			w := spawnWorker(name, b, m)
+			m.On(name, "think long", rig.Step{Say: "done", Until: make(chan struct{})})
+			typeInto(b, w.pane, "think long")
+			m.Hears(t, "think long")
+			for _, key := range []string{"Escape", "C-u", "!"} {
+				b.Press(w.pane, key)
+				time.Sleep(300 * time.Millisecond)
+			}
+			b.Sees(w.pane, "shell mode")
+			b.SQL(`UPDATE unit SET state = 'busy', since = since - 5000 WHERE handle = 'w'`) // Its watcher may have seen the box.
+			if name == "claude" {
+				w.send("by the inbox").Want(t, "rung=true")
+				return
+			}
+			rig.Eventually(t, "its screen has come to rest", func() bool { return strings.Contains(w.send("waiting words").Text("warning"), "no input box") })
+			rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "problem unit w: ")
+		})
+	}
+}
+
+func TestAQuestionInOpenCodeBlocksIt(t *testing.T) {
+	t.Parallel()
+	b, m := rig.NewBox(t).Repo().WithAgents("opencode")
+	w := spawnWorker("opencode", b, m)
+	question := map[string]any{"question": "Which colour?", "header": "Colour", "options": []any{map[string]any{"label": "Red", "description": "Like a rose"}}}
+	m.On("opencode", "ask me", rig.Step{Tool: "question", Input: map[string]any{"questions": []any{question}}})
+	w.send("ask me")
+	rig.Contains(t, w.awaitNotice("w is blocked at a dialog"), "Which colour?")
+	w.send("behind it").Want(t, "status=deferred")
+	b.Press(w.pane, "Enter")
+	m.Hears(t, "behind it")
+}
+
+func TestCopilotTakesALineThatScrollsInItsBox(t *testing.T) {
+	t.Parallel()
+	b, m := rig.NewBox(t).Repo().WithAgents("copilot")
+	w := spawnWorker("copilot", b, m)
+	b.Run("tmux", "resize-window", "-t", w.pane, "-x", "39", "-y", "11")
+	time.Sleep(time.Second)
+	const order = "Run the whole test suite again, and then tell me which of the tests are still failing on main"
+	b.Parley("unit", "nudge", "w", "-m", order).Want(t, "rung=true")
+	m.Hears(t, order)
 }
 
 func TestCodexIsWokenWithNoKeysBehindAScreenThatParleyDoesNotKnow(t *testing.T) {

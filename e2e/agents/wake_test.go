@@ -185,7 +185,13 @@ func (w worker) leavesDialogAlone(t *testing.T) {
 	w.SQL(`UPDATE unit SET state = 'blocked' WHERE handle = 'w'`)
 	// A dialog that is dismissed fires no hook, and the mail still gets there.
 	w.Run("tmux", "send-keys", "-t", w.pane, "Escape")
-	w.model.Hears(t, numbered("dialog", 0))
+	rig.Eventually(t, "the mail gets there", func() bool {
+		if strings.Contains(w.Screen(w.pane), "Reject permission") { // opencode --mini asks for a reason.
+			w.Press(w.pane, "Enter")
+			time.Sleep(time.Second)
+		}
+		return len(w.model.Requests(numbered("dialog", 0))) > 0
+	})
 	if w.Becomes("w", "idle"); w.Try("test", "-e", "approved").Code == 0 {
 		t.Fatal("the dialog was answered")
 	}

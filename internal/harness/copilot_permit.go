@@ -62,5 +62,7 @@ func mayCoverParley(rule string) bool {
 	stem, _, _ := strings.Cut(strings.TrimSuffix(pattern, ")"), "*")
 	stem = strings.TrimSuffix(stem, ":")
 	isShell := tool == "shell" || tool == "bash" || tool == "*"
-	return isShell && (strings.HasPrefix("parley", stem) || strings.HasPrefix(stem, "parley"))
+	const program = "parley"
+	shared := min(len(stem), len(program))
+	return isShell && stem[:shared] == program[:shared]
 }

@@ -15,7 +15,7 @@ const hintRows = 4
 // The patterns are compiled on first use, since most commands read no screen.
 var (
 	keyHint = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(^|[^(\w])(enter|esc) (to )?(confirm|continue|select|cancel|reject|back|close)\b`)
+		return regexp.MustCompile(`(?i)(^|[^(\w])(enter|esc) (to )?(confirm|continue|select|cancel|reject|back|close|submit|dismiss)\b`)
 	})
 	chosenOption = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^ *(│ *[❯›●]|\(checked\)) `)

@@ -1,6 +1,10 @@
 package harness
 
 import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
 	"slices"
 	"time"
 )
@@ -40,7 +44,7 @@ func parseGeminiHook(event Event, data []byte) (Call, error) {
 		call.Moment = Ignored
 	}
 	// The same hook ends a turn that the API refused, whose prompt is then forgotten.
-	if event.Moment == Stop && p.Response == "[no response text]" {
+	if event.Moment == Stop && (p.Response == "[no response text]" || endsInError(p.Transcript)) {
 		call.Moment = Idle
 		call.Text = ""
 	}
@@ -49,4 +53,27 @@ func parseGeminiHook(event Event, data []byte) (Call, error) {
 		call.Launcher = launcherOf(HookProcess(), "gemini")
 	}
 	return call, err
+}
+
+// endsInError reports whether a transcript has an error after its last message.
+func endsInError(transcript string) bool {
+	const enough = 16 << 10
+	file, err := os.Open(transcript)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	_, _ = file.Seek(-enough, io.SeekEnd) // A shorter file is read from its start.
+	end, _ := io.ReadAll(io.LimitReader(file, enough))
+	for _, line := range slices.Backward(bytes.Split(end, []byte("\n"))) {
+		var row struct{ Type string }
+		_ = json.Unmarshal(line, &row) // The first may be cut short.
+		switch row.Type {
+		case "error":
+			return true
+		case "gemini", "user":
+			return false
+		}
+	}
+	return false
 }

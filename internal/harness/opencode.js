@@ -12,6 +12,7 @@ const program = "PARLEY_PROGRAM"
 export const Parley = async ({ client, directory }) => {
   const subagents = new Set()
   const lastWords = new Map()
+  const failed = new Set() // sessions whose turn was refused or interrupted
   // A turn that parley starts keeps the agent and model of the one before, so
   // that it never takes a session out of plan mode.
   const settings = new Map()
@@ -48,6 +49,7 @@ export const Parley = async ({ client, directory }) => {
       if (sessionID) output.env.PARLEY_OPENCODE_SESSION = sessionID
     },
     "chat.message": async ({ sessionID }, { message, parts }) => {
+      failed.delete(sessionID)
       settings.set(sessionID, { agent: message.agent, model: message.model })
       const own = parts.findLast((part) => part.type === "text" && !part.synthetic)
       const said = await hook("chat.message", sessionID, own?.text)
@@ -58,12 +60,20 @@ export const Parley = async ({ client, directory }) => {
       const said = await hook("tool.execute.after", sessionID)
       if (said) output.output += "\n\n" + said
     },
-    "experimental.text.complete": async ({ sessionID }, { text }) => void lastWords.set(sessionID, text),
+    "experimental.text.complete": async ({ sessionID }, { text }) => {
+      failed.delete(sessionID)
+      lastWords.set(sessionID, text)
+    },
     event: async ({ event: { type, properties: p } }) => {
       if (type === "session.created" && p.info.parentID) subagents.add(p.info.id)
       if (type === "permission.asked") await hook(type, p.sessionID, "permission to use " + p.permission)
       if (type === "permission.replied" || type === "session.compacted") await hook(type, p.sessionID)
-      if (type === "session.idle") {
+      if (type === "question.asked") await hook(type, p.sessionID, p.questions[0]?.question)
+      if (type === "question.replied" || type === "question.rejected") await hook("question.replied", p.sessionID)
+      if (type === "session.error") failed.add(p.sessionID)
+      if (type === "session.idle" && failed.has(p.sessionID)) {
+        await hook("session.error", p.sessionID)
+      } else if (type === "session.idle") {
         const said = await hook(type, p.sessionID, lastWords.get(p.sessionID))
         if (said) await prompt(p.sessionID, said)
       }

@@ -70,7 +70,7 @@ type Sight struct {
 	// Progress is what shows that it is Working. It keeps changing, unless it is only
 	// text that looks the same.
 	Progress string
-	// Conversation is the text above the input box.
+	// Conversation is the text above the input box, or all of it if there is none.
 	Conversation string
 	// Fresh is set when the screen shows a conversation with no turns.
 	Fresh bool

@@ -98,11 +98,11 @@ func (f *firing) step(tx *hub.Tx, u *unit.Unit) (err error) {
 		}
 		f.Moment = harness.Unblocked
 	}
-	if f.Channel != "" && !f.Subagent {
-		u.Channel = f.Channel
-	}
-	if err := f.settleOffer(tx, u); err != nil {
-		return err
+	if !f.Subagent {
+		u.Channel = cmp.Or(f.Channel, u.Channel)
+		if err := wake.SettleOffer(tx, u, f.Call); err != nil {
+			return err
+		}
 	}
 	var receipts wake.Receipts
 	switch f.Moment {
@@ -134,20 +134,6 @@ func (f *firing) step(tx *hub.Tx, u *unit.Unit) (err error) {
 	return f.speak(tx, u, receipts)
 }
 
-// settleOffer decides whether the model had what the last hook said. Another of the
-// user's hooks may have vetoed that prompt, or the turn may have been cut short.
-func (f *firing) settleOffer(tx *hub.Tx, u *unit.Unit) error {
-	switch f.Moment {
-	case harness.Tool, harness.Blocked, harness.Stop:
-		return wake.Confirm(tx, u.ID)
-	case harness.Idle:
-		return wake.Interrupted(tx, u)
-	case harness.Prompt, harness.Mute:
-		return wake.Superseded(tx, u, f.Text)
-	}
-	return nil
-}
-
 // speak is a moment at which the model can be told something.
 func (f *firing) speak(tx *hub.Tx, u *unit.Unit, receipts wake.Receipts) error {
 	waiting, err := wake.WaitingFor(tx, *u, os.Getenv("PARLEY_OWNER"))
@@ -170,7 +156,7 @@ func (f *firing) speak(tx *hub.Tx, u *unit.Unit, receipts wake.Receipts) error {
 		}
 	}
 	f.said = s.compose()
-	if err := waiting.Offer(tx, u, receipts); err != nil {
+	if err := waiting.Offer(tx, u, f.Moment, receipts); err != nil {
 		return err
 	}
 	return wake.Record(tx, u, unit.Busy, "")

@@ -17,6 +17,8 @@ const (
 	Flooded Notice = "flooded" // it has been rung too often; this goes to the owners
 	// Unwakeable says that its mail waits for a reason that will not clear by itself.
 	Unwakeable Notice = "unwakeable"
+	// OrderInDoubt says that a turn was cut short before the model was seen to have an order.
+	OrderInDoubt Notice = "order-in-doubt"
 )
 
 // TellParent mails a child's parent, if it has one, on the thread of the brief.
@@ -51,16 +53,23 @@ func TellParent(tx *hub.Tx, child unit.Unit, notice Notice, detail string) error
 // TellUnwakeable mails a unit's parent, or the owners if it has none, why its mail waits
 // and what would mend that.
 func TellUnwakeable(tx *hub.Tx, u unit.Unit, reason, fix string) error {
+	return tellParentOrOwners(tx, u, Unwakeable, "cannot be woken", "Its mail is waiting, because "+reason+".\nTo fix that, "+fix)
+}
+
+// TellOrderInDoubt mails a unit's parent, or the owners if it has none, an order that may
+// not have reached its model.
+func TellOrderInDoubt(tx *hub.Tx, u unit.Unit, from, order string) error {
+	body := "Its turn was cut short, perhaps before the model had this order from " + from + ":\n" + text.Clean(order) +
+		"\nparley does not repeat an order. To see what was done: parley unit read " + u.Handle
+	return tellParentOrOwners(tx, u, OrderInDoubt, "may have missed an order", body)
+}
+
+func tellParentOrOwners(tx *hub.Tx, u unit.Unit, notice Notice, what, body string) error {
 	to, err := parentOrOwners(tx, u)
 	if err != nil || len(to) == 0 {
 		return err
 	}
-	_, err = Store(tx, Sender{From: u}, to, Draft{
-		Thread:  u.Thread,
-		Request: Request{Notice: Unwakeable},
-		Subject: u.Handle + " cannot be woken",
-		Body:    "Its mail is waiting, because " + reason + ".\nTo fix that, " + fix,
-	})
+	_, err = Store(tx, Sender{From: u}, to, Draft{Thread: u.Thread, Request: Request{Notice: notice}, Subject: u.Handle + " " + what, Body: body})
 	return err
 }
 

@@ -96,14 +96,19 @@ func anthropicEvents(s Step, id string) []object {
 		delta = object{"type": "input_json_delta", "partial_json": encode(s.Input)}
 	}
 	usage := object{"input_tokens": 10, "output_tokens": 2}
-	return []object{
+	events := []object{
 		{"type": "message_start", "message": object{"id": "msg_" + id, "type": "message", "role": "assistant", "model": "mock", "content": []any{}, "usage": usage}},
 		{"type": "content_block_start", "index": 0, "content_block": block},
 		{"type": "content_block_delta", "index": 0, "delta": delta},
 		{"type": "content_block_stop", "index": 0},
-		{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": usage},
-		{"type": "message_stop"},
 	}
+	if s.Also != "" {
+		events = append(events,
+			object{"type": "content_block_start", "index": 1, "content_block": object{"type": "tool_use", "id": id + "b", "name": s.Tool, "input": object{}}},
+			object{"type": "content_block_delta", "index": 1, "delta": object{"type": "input_json_delta", "partial_json": encode(object{"command": s.Also})}},
+			object{"type": "content_block_stop", "index": 1})
+	}
+	return append(events, object{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": usage}, object{"type": "message_stop"})
 }
 
 func responsesEvents(s Step, id string) []object {
@@ -141,8 +146,15 @@ func googleAnswer(s Step) object {
 	if s.Tool != "" {
 		part = object{"functionCall": object{"name": s.Tool, "args": s.Input}}
 	}
+	parts := []object{part}
+	if s.Tool != "" && s.Say != "" {
+		parts = []object{{"text": s.Say}, part}
+	}
+	if s.Also != "" {
+		parts = append(parts, object{"functionCall": object{"name": s.Tool, "args": object{"command": s.Also}}})
+	}
 	return object{
-		"candidates":    []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
+		"candidates":    []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},
 		"usageMetadata": object{"promptTokenCount": 10, "candidatesTokenCount": 2, "totalTokenCount": 12},
 	}
 }

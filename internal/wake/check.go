@@ -31,6 +31,7 @@ func (w Waker) CheckAll(ctx context.Context) ([]Check, error) {
 	for _, u := range units {
 		// A one-shot session is about to end, and nothing is known of one that only registered.
 		isWaiting := u.Reported == unit.Idle && u.Attended || u.Reported == unit.Unknown && !u.Pane.IsZero()
+		isWaiting = isWaiting || u.Reported == unit.Busy && u.Due != 0 // It may have been interrupted.
 		if u.Kind != unit.Session || !isWaiting || !u.Process.Visible() {
 			continue
 		}

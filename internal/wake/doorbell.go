@@ -81,7 +81,7 @@ func (w Waker) announce(ctx context.Context, sent mail.Sent, to unit.Unit) Outco
 		o.Warning = w.Caller.Name() + " cannot hold a decision, so this cannot be approved; a job gets a handle from: parley run --handle NAME -- COMMAND"
 	case errors.Is(err, errExited) && rung.ID == to.ID:
 		o.Warning = to.Handle + " has exited; the mail is kept for it"
-	case o.Status == Deferred, o.Status == Failed:
+	case o.Status == Deferred, o.Status == Failed, o.Fix != "":
 		o.Warning = fmt.Sprintf("the mail is stored, but %s was not woken: %s", rung.Handle, o.Reason)
 		if o.Fix != "" {
 			o.Warning += "; " + o.Fix
@@ -95,10 +95,10 @@ func (w Waker) announce(ctx context.Context, sent mail.Sent, to unit.Unit) Outco
 // earlier mail has started one.
 func (w Waker) needsWatcher(u unit.Unit, o Outcome, sentAt hub.Time) bool {
 	isFirst := u.Due == 0 || u.Due == sentAt
-	if u.Parent != 0 || !isFirst || o.Status == Skipped {
+	if u.Parent != 0 || !isFirst {
 		return false
 	}
-	return w.target(u).hasScreen() || o.Fix != ""
+	return o.Fix != "" || o.Status != Skipped && w.target(u).hasScreen()
 }
 
 var errMerged = errors.New("another doorbell woke it for this mail too")

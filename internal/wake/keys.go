@@ -2,6 +2,7 @@ package wake
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/parley/parley/internal/harness"
@@ -14,15 +15,21 @@ const (
 )
 
 var (
-	errUnsent   = halt{status: Failed, reason: "the line was pasted, but could not safely be submitted", fix: lookAtIt}
-	errVanished = halt{status: Failed, reason: errNoProof.reason, fix: lookAtIt, vanished: true}
+	errUnsent   = halt{status: Failed, reason: "the line was pasted, but could not safely be submitted", fix: lookAtIt, retry: true}
+	errVanished = halt{status: Failed, reason: errNoProof.reason, fix: lookAtIt, retry: true}
 )
 
 // typeIn pastes a line once into an empty input box, and presses Enter only
 // while it sees that line there, alone, and no dialog.
 func (w Waker) typeIn(ctx context.Context, t target, r ring, sight harness.Sight) error {
 	line := r.line()
-	isStaged := func() bool { return sight.Activity == harness.Ready && squeeze(sight.Input) == squeeze(line) }
+	pasted := false
+	isStaged := func() bool {
+		shown := squeeze(sight.Input)
+		// In a small pane the box scrolls, and shows only the end of what went into it.
+		isEnd := pasted && holds(shown, r.token) && strings.HasSuffix(squeeze(line), shown)
+		return sight.Activity == harness.Ready && (shown == squeeze(line) || isEnd)
+	}
 	look := func() bool {
 		sight, _ = t.look(ctx) // What cannot be seen is not staged.
 		return isStaged()
@@ -34,6 +41,7 @@ func (w Waker) typeIn(ctx context.Context, t target, r ring, sight harness.Sight
 		if err := t.Pane.Paste(ctx, line); err != nil {
 			return err
 		}
+		pasted = true
 		if until(ctx, proofTime, look) && t.harness.TUI.Gap > 0 {
 			time.Sleep(t.harness.TUI.Gap)
 			until(ctx, drawTime, look)
@@ -79,7 +87,7 @@ func (t target) takesKeys(sight harness.Sight) error {
 		return errNoBox
 	case sight.Input != "":
 		return halt{
-			status: Deferred, reason: "there is a draft in its input box", draft: sight.Input,
+			status: Deferred, reason: "there is a draft in its input box", changing: sight.Input,
 			fix: "send or delete the draft (parley unit focus UNIT)",
 		}
 	}

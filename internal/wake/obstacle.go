@@ -17,8 +17,6 @@ const reportAfter = 30 * time.Second
 
 // obstacle is a reason why a unit's mail waits that will not clear by itself. It lasts,
 // whatever its reason becomes, until mail gets through, and is reported once.
-//
-// In its row, made is when it began and taken is when it was reported.
 type obstacle struct{ Reason, Fix string }
 
 // noteObstacle records what stopped a doorbell. A reason with no fix clears by itself.
@@ -26,14 +24,17 @@ func noteObstacle(tx *hub.Tx, id unit.ID, h halt) error {
 	if h.fix == "" {
 		return forgetUnreported(tx, id)
 	}
-	draft := ""
-	if h.draft != "" { // The hub is no place for its text.
-		draft = fmt.Sprintf("%.8x", sha256.Sum256([]byte(h.draft)))
+	fingerprint := ""
+	if h.changing != "" { // The hub is no place for the text itself.
+		fingerprint = fmt.Sprintf("%.8x", sha256.Sum256([]byte(h.changing)))
 	}
-	return tx.Exec(`INSERT INTO ring VALUES ($1, 'obstacle', 'obstacle', $2, $3, '', $4, $4, 0)
+	// It is kept among the unit's wake-ups. made is when it began, or when the fingerprint
+	// in caller last changed, and taken is when it was reported.
+	return tx.Exec(`INSERT INTO ring (unit, token, kind, caller, words, ringer, made, ended, taken)
+		VALUES ($1, 'obstacle', 'obstacle', $2, $3, '', $4, $4, 0)
 		ON CONFLICT (unit, token) DO UPDATE SET words = excluded.words, caller = excluded.caller,
 			made = CASE WHEN ring.caller = excluded.caller THEN ring.made ELSE excluded.made END`,
-		id, draft, text.JSON(obstacle{h.reason, h.fix}), tx.Now)
+		id, fingerprint, text.JSON(obstacle{h.reason, h.fix}), tx.Now)
 }
 
 func forgetUnreported(tx *hub.Tx, id unit.ID) error {

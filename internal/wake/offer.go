@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parley/parley/internal/harness"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/mail"
 	"github.com/parley/parley/internal/text"
@@ -14,24 +15,29 @@ import (
 
 // offer is what a hook has printed for the model. That is no proof that the model had it,
 // so it is kept until a later hook shows that the model has run. If the turn ends first,
-// all of it is new again.
+// its mail is new again.
 type offer struct {
 	Mail   []mail.Offer
 	Orders []Order
 	Intro  bool // it told the model who it is
-	Rung   bool // parley began the turn
+	// WithTool is the session in which it was added to a tool's result, if it was. The
+	// next tool call may be part of the same answer, and so proves nothing.
+	WithTool string
 }
 
 var errCutShort = halt{
 	status: Failed,
-	reason: "its last wake-up ended before the model answered",
-	fix:    "look at its pane (parley unit focus UNIT) for an API error, or for a prompt hook that rejected the turn; then type any prompt",
+	reason: "its last turn was cut short, perhaps before the model had that mail",
+	fix:    "look at its pane (parley unit focus UNIT) for an interruption, an API error or a prompt hook that rejected the turn; then type any prompt",
 }
 
 // Offer records that a hook is printing all of it, and the introduction if u needs one.
 // The caller saves u.
-func (w Waiting) Offer(tx *hub.Tx, u *unit.Unit, receipts Receipts) error {
-	o := offer{Orders: slices.Concat(w.Orders, receipts.inLine), Intro: !u.Oriented, Rung: receipts.any}
+func (w Waiting) Offer(tx *hub.Tx, u *unit.Unit, at harness.Moment, receipts Receipts) error {
+	o := offer{Orders: slices.Concat(w.Orders, receipts.inLine), Intro: !u.Oriented}
+	if at == harness.Tool {
+		o.WithTool = u.Session
+	}
 	u.Oriented = true
 	if !slices.ContainsFunc(w.News, mail.News.Unfinished) {
 		u.Due = 0
@@ -57,93 +63,101 @@ func (w Waiting) Offer(tx *hub.Tx, u *unit.Unit, receipts Receipts) error {
 	return o.add(tx, u.ID)
 }
 
-// add stores o, after any offer that the turn has carried over.
+// add stores o, after any offer that still stands.
 func (o offer) add(tx *hub.Tx, id unit.ID) error {
-	earlier, _, err := takeOffer(tx, id)
+	earlier, found, err := loadOffer(tx, id)
 	if err != nil {
 		return err
 	}
-	both := offer{
-		Mail: slices.Concat(earlier.Mail, o.Mail), Orders: slices.Concat(earlier.Orders, o.Orders),
-		Intro: earlier.Intro || o.Intro, Rung: earlier.Rung || o.Rung,
+	if found {
+		if err := deleteOffer(tx, id); err != nil {
+			return err
+		}
 	}
-	return ring{unit: id, kind: offered, token: string(offered), words: text.JSON(both)}.insert(tx, tx.Now)
+	o.Mail = slices.Concat(earlier.Mail, o.Mail)
+	o.Orders = slices.Concat(earlier.Orders, o.Orders)
+	o.Intro = o.Intro || earlier.Intro
+	return ring{unit: id, kind: offered, token: string(offered), words: text.JSON(o)}.insert(tx, tx.Now)
 }
 
-// takeOffer removes a unit's offer, if it has one.
-func takeOffer(tx *hub.Tx, id unit.ID) (o offer, found bool, err error) {
+func loadOffer(tx *hub.Tx, id unit.ID) (o offer, found bool, err error) {
 	var stored string
 	found, err = hub.Found(tx.Row(`SELECT words FROM ring WHERE unit = $1 AND token = 'offer'`, id).Scan(&stored))
-	if !found {
-		return o, false, err
-	}
-	if err := tx.Exec(`DELETE FROM ring WHERE unit = $1 AND token = 'offer'`, id); err != nil {
-		return o, false, err
-	}
-	if json.Unmarshal([]byte(stored), &o) != nil { // A damaged row must not fail every later hook.
+	if found && json.Unmarshal([]byte(stored), &o) != nil { // A damaged row must not fail every later hook.
 		o = offer{}
 	}
-	return o, true, nil
+	return o, found, err
 }
 
-// Confirm records that the model has run since the last hook, and so had what that said.
-func Confirm(tx *hub.Tx, id unit.ID) error {
-	o, found, err := takeOffer(tx, id)
+func deleteOffer(tx *hub.Tx, id unit.ID) error {
+	return tx.Exec(`DELETE FROM ring WHERE unit = $1 AND token = 'offer'`, id)
+}
+
+// SettleOffer decides, at a hook, whether the model had what an earlier one said. The
+// caller saves u.
+func SettleOffer(tx *hub.Tx, u *unit.Unit, call harness.Call) error {
+	o, found, err := loadOffer(tx, u.ID)
 	if !found {
 		return err
 	}
+	switch call.Moment {
+	case harness.Stop:
+		return o.confirm(tx, u.ID)
+	case harness.Tool, harness.Blocked:
+		if o.WithTool == "" {
+			return o.confirm(tx, u.ID)
+		}
+	case harness.Prompt, harness.Mute:
+		// A tool's result stays in the conversation. A prompt that was vetoed does not.
+		if o.WithTool != u.Session && !isHandedBack(call.Text) {
+			return o.withdraw(tx, u)
+		}
+	case harness.Idle:
+		return o.cutShort(tx, u)
+	}
+	return nil
+}
+
+// isHandedBack reports whether a prompt is a Stop hook's own words, which some harnesses
+// pass on in this way.
+func isHandedBack(prompt string) bool {
+	firstLine, _, _ := strings.Cut(prompt, "\n")
+	return strings.HasPrefix(prompt, Mark) && !regexp.MustCompile(idPattern).MatchString(firstLine)
+}
+
+func (o offer) confirm(tx *hub.Tx, id unit.ID) error {
 	for _, offered := range o.Mail {
 		if err := offered.Confirm(tx); err != nil {
 			return err
 		}
 	}
-	return clearObstacle(tx, id)
+	return tx.Exec(`DELETE FROM ring WHERE unit = $1 AND token IN ('offer', 'obstacle')`, id)
 }
 
-// Superseded takes back what the last hook said, now that another prompt has come first.
-// Some harnesses hand a Stop hook's words back as that prompt, and then the offer stands.
-// The caller saves u.
-func Superseded(tx *hub.Tx, u *unit.Unit, prompt string) error {
-	firstLine, _, _ := strings.Cut(prompt, "\n")
-	if strings.HasPrefix(prompt, Mark) && !regexp.MustCompile(idPattern).MatchString(firstLine) {
-		return nil
-	}
-	_, err := withdraw(tx, u)
-	return err
-}
-
-// Interrupted takes back what the last hook said, now that the turn has ended with no word
-// from the model. The unit is rung for it, unless that was a wake-up already: a second
-// would end the same way, or undo a person's Escape. The caller saves u.
-func Interrupted(tx *hub.Tx, u *unit.Unit) error {
-	o, err := withdraw(tx, u)
-	if err != nil || len(o.Mail) == 0 && len(o.Orders) == 0 {
+// cutShort withdraws an offer whose turn has ended with no word from the model. The unit
+// is not rung for it: that turn would end the same way, or undo a person's Escape.
+func (o offer) cutShort(tx *hub.Tx, u *unit.Unit) error {
+	if err := o.withdraw(tx, u); err != nil || len(o.Mail) == 0 {
 		return err
 	}
-	if o.Rung {
-		return noteObstacle(tx, u.ID, errCutShort)
-	}
-	u.Due = tx.Now
-	return nil
+	return noteObstacle(tx, u.ID, errCutShort)
 }
 
-func withdraw(tx *hub.Tx, u *unit.Unit) (offer, error) {
-	o, found, err := takeOffer(tx, u.ID)
-	if !found {
-		return o, err
-	}
+// withdraw makes the mail new again. An order is not repeated, since it may have been
+// carried out, or stopped on purpose; whoever directs the unit is told instead.
+func (o offer) withdraw(tx *hub.Tx, u *unit.Unit) error {
 	for _, offered := range slices.Backward(o.Mail) {
 		if err := offered.Withdraw(tx); err != nil {
-			return o, err
+			return err
 		}
 	}
 	for _, order := range o.Orders {
-		if err := order.queue(tx, u.ID); err != nil {
-			return o, err
+		if err := mail.TellOrderInDoubt(tx, *u, order.From, order.Words); err != nil {
+			return err
 		}
 	}
 	if o.Intro {
 		u.Oriented = false
 	}
-	return o, nil
+	return deleteOffer(tx, u.ID)
 }

@@ -195,7 +195,7 @@ func (r ring) followUp(tx *hub.Tx, result error) error {
 		return err
 	}
 	// The session may be holding a line that was posted. One that was typed gets a second try.
-	mayRetry := h.vanished && !failedBefore
+	mayRetry := h.retry && !failedBefore
 	if status == Failed && !mayRetry {
 		return tx.Exec(`UPDATE unit SET due = 0 WHERE id = $1`, r.unit)
 	}
@@ -234,8 +234,6 @@ type Receipts struct {
 	Orders []Order
 	// inLine are the orders that did.
 	inLine []Order
-	// any is set when there was a line at all.
-	any bool
 }
 
 // Receive records the one-time ids in a prompt as taken.
@@ -257,7 +255,6 @@ func Receive(tx *hub.Tx, u unit.Unit, prompt string) (Receipts, error) {
 		if err := tx.Exec(`UPDATE ring SET taken = $3 WHERE unit = $1 AND token = $2`, r.unit, r.token, tx.Now); err != nil {
 			return receipts, err
 		}
-		receipts.any = true
 		switch order := (Order{r.caller, r.words}); {
 		case r.kind == nudge && r.fits():
 			receipts.inLine = append(receipts.inLine, order)

@@ -34,6 +34,12 @@ func (w Waker) chooseRoute(ctx context.Context, t *target, r ring) (route, error
 	if prefersKeys && lookErr == nil && t.Hooked && t.Reported == unit.Idle {
 		sight, lookErr = w.awaitDrawn(ctx, t, sight)
 	}
+	if lookErr == nil && t.seemsStopped(ctx, sight) {
+		if post.IsZero() {
+			return route{}, halt{status: Deferred, reason: errNoBox.reason, fix: lookAtIt, changing: sight.Conversation}
+		}
+		return route{post: post}, t.refusal()
+	}
 	if err := t.isIdle(sight); err != nil {
 		return route{}, err
 	}
@@ -68,6 +74,19 @@ func (w Waker) awaitDrawn(ctx context.Context, t *target, first harness.Sight) (
 	}
 	t.Unit, err = w.get(ctx, t.ID) // Another turn may have begun.
 	return sight, err
+}
+
+// seemsStopped reports whether a unit that is busy by its hooks shows a screen that is not
+// recognised and does not move. A turn that is interrupted may end with no hook.
+func (t target) seemsStopped(ctx context.Context, first harness.Sight) bool {
+	if !t.Hooked || t.Reported != unit.Busy || !t.inDoubt() || first.Activity != harness.Unrecognised {
+		return false
+	}
+	moved := until(ctx, drawTime, func() bool {
+		sight, err := t.look(ctx)
+		return err != nil || sight != first
+	})
+	return !moved
 }
 
 // isIdle says why the unit can take no line now, by any route.

@@ -135,7 +135,7 @@ func (w Waker) correct(ctx context.Context, t *target, seen unit.State, dialog s
 
 func recordSeen(tx *hub.Tx, u *unit.Unit, seen unit.State, dialog string) error {
 	if seen == unit.Idle && u.Hooked {
-		if err := Interrupted(tx, u); err != nil {
+		if err := SettleOffer(tx, u, harness.Call{Moment: harness.Idle}); err != nil {
 			return err
 		}
 	}

@@ -52,10 +52,11 @@ func (t target) inReach() error {
 		return errExited
 	case busy && !t.hasScreen():
 		return errBusy
-	case t.harness.Name == "":
-		return skipped(errNoPane.reason)
-	case t.Pane.IsZero() && t.post("").IsZero():
-		return errNoPane
+	case t.harness.Name == "" || t.Pane.IsZero() && t.post("").IsZero():
+		if t.Hooked && t.Attended && t.Reported == unit.Idle {
+			return errNoPane
+		}
+		return skipped(errNoPane.reason) // Nobody expects a script or a one-shot session to be woken.
 	case t.Process.Elsewhere():
 		return passing("it is on another machine, where parley watch rings it")
 	case !t.Process.Visible():
@@ -97,6 +98,9 @@ func (t target) look(ctx context.Context) (harness.Sight, error) {
 	sight := t.harness.TUI.Read(view.Screen)
 	if sight.Activity == harness.Working && sight.Progress == t.still {
 		sight.Activity = harness.Ready
+	}
+	if sight.Activity == harness.Unrecognised {
+		sight.Conversation = view.String()
 	}
 	return sight, nil
 }

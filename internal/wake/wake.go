@@ -65,10 +65,11 @@ type halt struct {
 	reason string
 	// fix is what a person has to do, if anything. UNIT in it stands for the handle.
 	fix string
-	// draft is the one in the way. While it keeps changing, someone is there.
-	draft string
-	// vanished is set when a typed line left the input box and began no turn.
-	vanished bool
+	// changing is the draft or the screen that is in the way. While that keeps changing,
+	// it may yet clear by itself.
+	changing string
+	// retry is set when a line that was sent cannot still begin a turn by itself.
+	retry bool
 }
 
 func (h halt) Error() string { return h.reason }
@@ -119,6 +120,9 @@ func outcome(u unit.Unit, err error) Outcome {
 func (w Waker) deliver(ctx context.Context, u unit.Unit, r ring) (err error) {
 	t := w.target(u)
 	if err := t.inReach(); err != nil {
+		if h := haltOf(err); r.kind == bell && h.fix != "" {
+			_ = w.Hub.Note(ctx, func(tx *hub.Tx) error { return noteObstacle(tx, u.ID, h) }) // The sender is told either way.
+		}
 		return err
 	}
 	if t.Unit, err = r.begin(ctx, w.Hub); err != nil {

@@ -111,7 +111,7 @@ func (w Waker) Watch(ctx context.Context, only Charge, report func(Outcome)) err
 
 // isSettled reports whether a unit has no doorbell waiting, on its way or still to be reported.
 func (w Waker) isSettled(ctx context.Context, u unit.Unit) bool {
-	if u.Due != 0 {
+	if u.Due != 0 && w.target(u).inReach() == nil {
 		return false
 	}
 	open := true // What cannot be read is not settled.
