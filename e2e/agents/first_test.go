@@ -17,10 +17,10 @@ var answers = []struct {
 	keys   []string
 }{
 	{"Yes, I trust this", []string{"Down", "Enter"}}, // Claude Code
-	{"Trust and continue", []string{"Enter"}},               // Codex
-	{"Hooks need review", []string{"2", "Enter"}},           // Codex
-	{"1. Trust folder", []string{"Enter"}},                  // Gemini CLI
-	{"Confirm folder trust", []string{"Enter"}},             // Copilot CLI
+	{"Trust and continue", []string{"Enter"}},        // Codex
+	{"Hooks need review", []string{"2", "Enter"}},    // Codex
+	{"1. Trust folder", []string{"Enter"}},           // Gemini CLI
+	{"Confirm folder trust", []string{"Enter"}},      // Copilot CLI
 }
 
 // answerDialogs says yes to whatever a pane asks, until the model has heard a phrase.

@@ -11,7 +11,9 @@ import (
 	"github.com/parley/parley/internal/rig"
 )
 
-func TestMain(m *testing.M) { os.Exit(rig.Main(m.Run, rig.InstallAgents, rig.Older.Install, rig.InstallNewTmux)) }
+func TestMain(m *testing.M) {
+	os.Exit(rig.Main(m.Run, rig.InstallAgents, rig.Older.Install, rig.InstallNewTmux))
+}
 
 // repeats is the number of tries that the docs report if PARLEY_REPEATS is "full",
 // and else a few.

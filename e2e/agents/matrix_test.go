@@ -52,7 +52,7 @@ func tryLook(t *testing.T, name string, l look) {
 	b.Becomes("w", "idle")
 	r := trial{worker{b, m, name, spawned.Text("pane")}, l, new(txtar.Archive)}
 	if l.unwakeable != "" {
-	rig.Contains(t, spawned.Text("notes"), "cannot be woken", l.unwakeable)
+		rig.Contains(t, spawned.Text("notes"), "cannot be woken", l.unwakeable)
 		r.isSaidToBeUnwakeable(t)
 		return
 	}

@@ -62,9 +62,10 @@ func (d Dispatcher) call(ctx context.Context, h harness.Harness, u unit.Unit, r 
 			return harness.Answer{}, err
 		}
 	}
+	env := h.WithAccount(unit.Anonymous(), h.CurrentAccount())
 	return headless.Run(ctx, headless.Call{
 		Harness: h, Job: job, Limit: r.Timeout,
-		Prompt: r.Worker.brief(brief) + fmt.Sprintf(coldRules, u.Dir), Env: slices.Concat(unit.Anonymous(), u.Identity(), []string{d.Hub.Variable()}),
+		Prompt: r.Worker.brief(brief) + fmt.Sprintf(coldRules, u.Dir), Env: slices.Concat(env, u.Identity(), []string{d.Hub.Variable()}),
 	})
 }
 

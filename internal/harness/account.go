@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/parley/parley/internal/config"
+	"github.com/parley/parley/internal/proc"
 )
 
 // Account holds the values of those of a harness's AccountVariables that are set. The
@@ -56,13 +55,19 @@ func (h Harness) InstallationID(a Account) string {
 }
 
 // Environ is this process's environment, changed to choose an account.
-func (h Harness) Environ(a Account) []string {
-	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		variable, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(h.AccountVariables, variable)
-	})
+func (h Harness) Environ(a Account) []string { return h.WithAccount(os.Environ(), a) }
+
+// WithAccount is env, changed to choose an account.
+func (h Harness) WithAccount(env proc.Env, a Account) []string {
+	return append(env.Without(h.AccountVariables...), a.Variables()...)
+}
+
+// Variables are NAME=VALUE for those that are set. An empty value counts as not set.
+func (a Account) Variables() (env []string) {
 	for variable, value := range a {
-		env = append(env, variable+"="+value)
+		if value != "" {
+			env = append(env, variable+"="+value)
+		}
 	}
 	return env
 }

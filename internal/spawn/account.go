@@ -1,9 +1,6 @@
 package spawn
 
 import (
-	"maps"
-	"os"
-	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
@@ -12,32 +9,13 @@ import (
 	"github.com/parley/parley/internal/unit"
 )
 
-// Account is the value that each of a harness's account variables had when a child was
-// spawned, which is empty for one that was not set. The nil Account is not known, and
-// leaves the choice to the caller's environment.
-type Account map[string]string
-
-func currentAccount(h harness.Harness) Account {
-	account := Account{}
-	for _, name := range h.AccountVariables {
-		account[name] = os.Getenv(name)
+// withoutAccount is env without the variables that the settings decide. If their account is
+// not known, the choice is left to env.
+func (settings Settings) withoutAccount(h harness.Harness, env proc.Env) []string {
+	if settings.Account == nil {
+		return env
 	}
-	return account
-}
-
-// removeFrom is env without any of the account's variables.
-func (a Account) removeFrom(env proc.Env) []string {
-	return env.Without(slices.Collect(maps.Keys(a))...)
-}
-
-// variables are NAME=VALUE for those that were set.
-func (a Account) variables() (env []string) {
-	for name, value := range a {
-		if value != "" {
-			env = append(env, name+"="+value)
-		}
-	}
-	return env
+	return env.Without(h.AccountVariables...)
 }
 
 // suspectAccount names the likely cause when a session whose account is not known could not

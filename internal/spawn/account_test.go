@@ -4,16 +4,28 @@ import (
 	"encoding/json"
 	"slices"
 	"testing"
+
+	"github.com/parley/parley/internal/harness"
+	"github.com/parley/parley/internal/text"
 )
 
-func TestSettingsWithNoAccountLeaveTheEnvironmentAlone(t *testing.T) {
-	var settings Settings
-	if err := json.Unmarshal([]byte(`{"model":"m","args":["-x"],"read_only":true}`), &settings); err != nil {
-		t.Fatal(err)
-	}
-	env := []string{"CODEX_HOME=/work"}
-	got := slices.Concat(settings.Account.removeFrom(env), settings.Account.variables())
-	if !settings.ReadOnly || settings.Account != nil || !slices.Equal(got, env) {
-		t.Fatalf("got %+v, and the environment %q", settings, got)
+func TestALaunchFileChoosesTheAccount(t *testing.T) {
+	h := harness.Harness{AccountVariables: []string{"CODEX_HOME"}}
+	t.Setenv("CODEX_HOME", "")
+	unsetAtSpawn := text.JSON(Settings{Account: h.CurrentAccount()})
+	for file, want := range map[string][]string{
+		`{"model":"m","args":["-x"],"read_only":true}`: {"CODEX_HOME=/callers"},
+		`{"account":{"CODEX_HOME":"/work"}}`:           {"CODEX_HOME=/work"},
+		`{"account":{"CODEX_HOME":""}}`:                nil,
+		unsetAtSpawn:                                   nil,
+	} {
+		var settings Settings
+		if err := json.Unmarshal([]byte(file), &settings); err != nil {
+			t.Fatal(err)
+		}
+		got := slices.Concat(settings.withoutAccount(h, []string{"CODEX_HOME=/callers"}), settings.Account.Variables())
+		if !slices.Equal(got, want) {
+			t.Errorf("%s gives the environment %q, want %q", file, got, want)
+		}
 	}
 }

@@ -30,7 +30,8 @@ type Settings struct {
 	harness.Tuning
 	Args     []string `json:"args"`
 	ReadOnly bool     `json:"read_only"`
-	Account  Account  `json:"account,omitempty"`
+	// Account is nil if it is not known, and empty for the harness's default one.
+	Account harness.Account `json:"account,omitzero"`
 }
 
 func (s Spawner) settingsFile(u unit.Unit) string {

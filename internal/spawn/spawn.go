@@ -68,7 +68,7 @@ func (s Spawner) Spawn(ctx context.Context, r Request) (Spawned, error) {
 	if err != nil {
 		return Spawned{}, err
 	}
-	r.Account = currentAccount(h)
+	r.Account = h.CurrentAccount()
 	words := fmt.Sprintf("You are %s, started by %s. Wait for mail or orders.", u.Handle, parent.Handle)
 	err = cmp.Or(s.remember(u, r.Settings), s.Hub.Write(ctx, func(tx *hub.Tx) error {
 		if r.Brief == "" {
@@ -170,10 +170,10 @@ func (s Spawner) Abandon(ctx context.Context, u unit.Unit) (err error) {
 // launch opens the unit's pane. It returns the zero Spawned if nothing runs there.
 func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, settings Settings, at mux.Place, words string) (_ Spawned, err error) {
 	var notes []string
-	env := settings.Account.removeFrom(unit.Anonymous())
+	env := settings.withoutAccount(h, unit.Anonymous())
 	l := harness.Launch{
 		Tuning: settings.Tuning, Resume: u.Session, Prompt: words,
-		Session: harness.Session{Dir: u.Dir, Env: slices.Concat(env, settings.Account.variables()), Args: slices.Concat(h.TUI.Extra, settings.Args)},
+		Session: harness.Session{Dir: u.Dir, Env: slices.Concat(env, settings.Account.Variables()), Args: slices.Concat(h.TUI.Extra, settings.Args)},
 	}
 	if location := s.Hub.String(); !hub.IsURL(location) {
 		l.HubDir = location
@@ -192,7 +192,7 @@ func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, set
 		return mux.Open(ctx, beside, mux.Launch{
 			Argv: argv, Dir: u.Dir, Title: u.Handle, At: at,
 			Env: env,
-			Own: slices.Concat(u.Identity(), settings.Account.variables(), []string{s.Hub.Variable()}),
+			Own: slices.Concat(u.Identity(), settings.Account.Variables(), []string{s.Hub.Variable()}),
 		})
 	})
 	if err != nil && !errors.Is(err, wake.ErrBlocked) && !errors.Is(err, wake.ErrSilent) {

@@ -1,0 +1,20 @@
+//go:build agents
+
+package agents
+
+import (
+	"testing"
+
+	"github.com/parley/parley/internal/rig"
+)
+
+func TestARelativeAccountIsTheSameInAWorktree(t *testing.T) {
+	b, m := codexSetUp{}.box(t)
+	b = b.Init().With("CODEX_HOME=../home/.codex")
+	m.On("codex", "In a pane", rig.Step{Run: `echo "pane has <$CODEX_HOME>"`})
+	b.Parley("unit", "spawn", "--harness", "codex", "--worktree", "--brief", "In a pane.")
+	m.Hears(t, "pane has <"+b.Path("~/.codex")+">")
+	m.On("codex", "With no pane", rig.Step{Run: `echo "call has <$CODEX_HOME>"`})
+	b.Parley("dispatch", "--harness", "codex", "--via", "headless", "--write", "--worktree", "--brief", "With no pane.")
+	m.Hears(t, "call has <"+b.Path("~/.codex")+">")
+}
