@@ -144,7 +144,7 @@ func TestCommitFromAHookOfAnotherRepository(t *testing.T) {
 	b.Run("git", "worktree", "add", "-q", "../linked")
 	b.Write(".git/hooks/post-commit", "#!/bin/sh\ncd ~/notes && parley commit -m logged log\n")
 	b.In("../linked").Run("git", "commit", "-q", "--allow-empty", "-m", "mine", "--author", "Other <other@example.org>")
-	if last := notes.Run("git", "log", "-1", "--format=%s by %an"); last != "logged by Test" {
+	if last := notes.Run("git", "log", "-1", "--format=%s by %an"); last != "logged by Other" {
 		t.Errorf("the other repository's last commit is %q", last)
 	}
 	if last := b.Run("git", "log", "-1", "--format=%s", "linked"); last != "mine" {
@@ -185,4 +185,24 @@ func TestACallEndsChildrenWhoseEnvironmentIsHidden(t *testing.T) {
 			rig.Eventually(t, "the child has ended", func() bool { return b.Try("sh", "-c", "kill -0 "+pid).Code != 0 })
 		})
 	}
+}
+
+func TestCommitKeepsAnIdentitySetUnderGit(t *testing.T) {
+	b := witnessBox(t)
+	b.Write(".git/hooks/post-checkout", `#!/bin/sh
+GIT_AUTHOR_NAME=ReleaseBot parley commit -m bump --postcondition 'run:record hook' version
+`)
+	writeFile(b, "version")
+	b.Run("git", "checkout", "-qb", "release")
+	if last := b.Run("git", "log", "-1", "--format=%s by %an"); last != "bump by ReleaseBot" {
+		t.Errorf("the hook's commit is %q", last)
+	}
+	wantEnv(b, "hook", "GIT_AUTHOR_NAME")
+
+	b.Run("git", "config", "alias.pc", "!parley commit")
+	b.Run("git", "-c", "user.email=work@example.org", "pc", "-m", "m", "--postcondition", "run:record alias", writeFile(b, "new"))
+	if emails := b.Run("git", "log", "-1", "--format=%ae %ce"); emails != "work@example.org work@example.org" {
+		t.Errorf("the alias's commit is by %q", emails)
+	}
+	wantEnv(b, "alias", "GIT_CONFIG_PARAMETERS")
 }

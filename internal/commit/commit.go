@@ -125,6 +125,7 @@ func (b *build) locate(ctx context.Context) (err error) {
 	if b.shared, err = git.Open(ctx, b.Dir); err != nil {
 		return err
 	}
+	b.shared = b.shared.AsCaller()
 	if err := b.readSettings(ctx); err != nil {
 		return err
 	}

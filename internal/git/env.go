@@ -27,6 +27,29 @@ var exportedVariables = []string{
 	"GIT_NAMESPACE", "GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
 }
 
+// authorVariables say who makes a commit, and carry the settings of git -c.
+var authorVariables = []string{"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE", "GIT_CONFIG_PARAMETERS"}
+
+// AsCaller is r with the author and the -c settings that the caller's own git commit would
+// have, in a hook or an alias too.
+func (r Repo) AsCaller() Repo {
+	r.asCaller = true
+	return r
+}
+
+// baseEnv is the environment of r's commands, before its own variables are added.
+func (r Repo) baseEnv() proc.Env {
+	env := CleanEnv()
+	if !r.asCaller {
+		return env
+	}
+	callers := harness.UserEnv()
+	for _, name := range authorVariables {
+		env = env.Restore(name, callers)
+	}
+	return env
+}
+
 // CleanEnv is the environment for git, and for any program that may run it: the user's,
 // without git's location variables or what git exports to a hook. With those, a command in
 // a new worktree would write to the index of the commit that is being made.

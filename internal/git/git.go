@@ -20,11 +20,12 @@ import (
 
 // Repo is one checkout.
 type Repo struct {
-	Root   string
-	Dir    string // its own git directory
-	Common string // the one that it shares with its worktrees
-	named  bool   // by the caller's GIT_DIR or GIT_WORK_TREE
-	env    []string
+	Root     string
+	Dir      string // its own git directory
+	Common   string // the one that it shares with its worktrees
+	named    bool   // by the caller's GIT_DIR or GIT_WORK_TREE
+	asCaller bool   // see AsCaller
+	env      []string
 }
 
 // With is r with more variables for its commands.
@@ -41,7 +42,7 @@ func (r Repo) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = r.Root
 	// Without optional locks, a look never gets in the way of another's commit.
-	cmd.Env = slices.Concat(CleanEnv(), []string{"GIT_OPTIONAL_LOCKS=0"}, r.Location(), r.env)
+	cmd.Env = slices.Concat(r.baseEnv(), []string{"GIT_OPTIONAL_LOCKS=0"}, r.Location(), r.env)
 	// Asked to stop, git removes its lock files. Killed, it leaves them.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	return cmd
