@@ -206,3 +206,14 @@ GIT_AUTHOR_NAME=ReleaseBot parley commit -m bump --postcondition 'run:record hoo
 	}
 	wantEnv(b, "alias", "GIT_CONFIG_PARAMETERS")
 }
+
+func TestAHookMayLeaveTheRootOfANamedCheckout(t *testing.T) {
+	b := witnessBox(t)
+	b.Run("git", "add", writeFile(b, "sub/code"))
+	b.Run("git", "commit", "-qm", "sub")
+	b.Write(".git/hooks/pre-commit", "#!/bin/sh\ncd sub && parley dispatch --harness witness --write --worktree --handle $HANDLE --brief b\n")
+	for handle, root := range map[string]string{"relative": ".", "absolute": b.Dir} {
+		b.With("HANDLE="+handle).Run("git", "--git-dir="+root+"/.git", "--work-tree="+root, "commit", "-q", "--allow-empty", "-m", "m")
+		wantDir(b, "headless", ".parley/worktrees/"+handle+"/sub")
+	}
+}

@@ -100,9 +100,25 @@ func locationIsNamed() bool {
 	return os.Getenv("GIT_DIR") != "" && !startedByGit()
 }
 
-// openNamed finds the checkout that git would use in this process's own directory.
+// openNamed finds the checkout that the variables name.
 func openNamed(ctx context.Context) (Repo, error) {
-	var here Repo
+	if !startedByGit() {
+		return openNamedFrom(ctx, "")
+	}
+	// git gives a hook paths from the checkout's root, which the hook may have left.
+	if own, err := discover(ctx, "."); err == nil {
+		named, err := openNamedFrom(ctx, own.Root)
+		if err == nil && agree(own, named) {
+			return named, nil
+		}
+	}
+	return openNamedFrom(ctx, "")
+}
+
+// openNamedFrom finds the checkout that git would use in dir, which is this process's own
+// directory if it is empty.
+func openNamedFrom(ctx context.Context, dir string) (Repo, error) {
+	here := Repo{Root: dir}
 	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE"} {
 		if value := os.Getenv(name); value != "" {
 			here = here.With(name + "=" + value)
