@@ -75,7 +75,7 @@ func TestAWorktreeOfAnEncryptedRepository(t *testing.T) {
 	worktree.Parley("commit", "-m", "m", "secret")
 	rig.Contains(t, b.Run("git", "cat-file", "blob", "parley/w:secret"), "GITCRYPT")
 	b.Parley("unit", "close", "w")
-	// The keys outlive a worktree that was linked to them.
+	// The keys outlive a worktree that they were copied from.
 	b.In(".parley/worktrees/inner").Run("sh", "-c", "rm secret && git checkout secret && grep 'a word' secret")
 	b.Parley("unit", "close", "inner")
 	b.Run("test", "-s", ".git/git-crypt/keys/default")

@@ -151,6 +151,9 @@ A person may also close an owner that has no unread mail.`, "parley unit close f
 		if err != nil {
 			return err
 		}
+		for _, note := range closed.Notes {
+			a.warnf("%s: %s", closed.Handle, note)
+		}
 		return a.result(closed, func() {
 			a.linef("closed %s", closed.Handle)
 			for _, left := range [][2]string{

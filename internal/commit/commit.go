@@ -125,7 +125,7 @@ func (b *build) locate(ctx context.Context) (err error) {
 	if b.shared, err = git.Open(ctx, b.Dir); err != nil {
 		return err
 	}
-	b.shared = b.shared.AsCaller()
+	b.shared = b.shared.AsCaller().WithCryptFilters(ctx)
 	if err := b.readSettings(ctx); err != nil {
 		return err
 	}
@@ -167,6 +167,9 @@ func (b *build) inTurn(ctx context.Context, conditions []condition) (sha string,
 			return "", err
 		}
 		if err := b.writeTree(ctx); err != nil {
+			return "", err
+		}
+		if err := b.shared.CheckEncrypted(ctx, b.base, b.tree); err != nil {
 			return "", err
 		}
 		for _, c := range conditions {

@@ -12,6 +12,7 @@ import (
 	"github.com/parley/parley/internal/headless"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/mail"
+	"github.com/parley/parley/internal/spawn"
 	"github.com/parley/parley/internal/unit"
 )
 
@@ -48,6 +49,7 @@ func (d Dispatcher) cold(ctx context.Context, r Request, brief string) (Result, 
 			result.NeedsInput[len(result.NeedsInput)-1] += " (" + d.askOwner(ctx, u, packet) + ")"
 		}
 	}
+	result.Notes = append(result.Notes, spawn.RestoreFilters(context.WithoutCancel(ctx), u.Worktree)...)
 	result.Worktree = keepIfUsed(context.WithoutCancel(ctx), &u, before)
 	return result, d.logEnd(ctx, u, t, result.Verdict)
 }

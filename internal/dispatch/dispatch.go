@@ -85,6 +85,7 @@ type Result struct {
 	Instruction  string        `json:"instruction,omitempty"`
 	Usage        harness.Usage `json:"usage,omitzero"`
 	Worktree     *git.Standing `json:"worktree,omitempty"`
+	Notes        []string      `json:"notes,omitempty"` // about how the worker was run
 
 	settle func() error // acks the report, once the result has been shown
 }

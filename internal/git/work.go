@@ -38,16 +38,32 @@ func (s Standing) String() string {
 // sandboxed agent could point it at another, and a config can name programs.
 func (w Worktree) repo() Repo { return Repo{Root: w.Path}.With("GIT_COMMON_DIR=" + w.Common) }
 
+// gitDir is the directory that the worktree's .git file names.
+func (w Worktree) gitDir() (string, error) {
+	content, err := os.ReadFile(filepath.Join(w.Path, ".git"))
+	if err != nil {
+		return "", err
+	}
+	dir := strings.TrimSpace(strings.TrimPrefix(string(content), "gitdir:"))
+	if filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	return filepath.Join(w.Path, dir), nil
+}
+
 // Standing asks git about the worktree, and looks into no repository inside it.
 func (w Worktree) Standing(ctx context.Context) (Standing, error) { return w.standing(ctx, "dirty") }
 
 func (w Worktree) standing(ctx context.Context, ignoreInSubmodules string) (Standing, error) {
 	s := Standing{Path: w.Path, Branch: w.Branch}
 	// Without its .git file it would pass for part of the checkout around it.
-	if _, err := os.Stat(filepath.Join(w.Path, ".git")); err != nil {
+	gitDir, err := w.gitDir()
+	if err != nil {
 		return s, err
 	}
-	lines, err := w.repo().List(ctx, "status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules="+ignoreInSubmodules)
+	r := w.repo()
+	r.Dir = gitDir
+	lines, err := r.WithCryptFilters(ctx).List(ctx, "status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules="+ignoreInSubmodules)
 	for _, line := range lines {
 		if head, ok := strings.CutPrefix(line, "# branch.oid "); ok {
 			s.Head = head
@@ -133,31 +149,74 @@ func (w Worktree) Rescue(ctx context.Context) (ref string, err error) {
 	}
 	defer os.RemoveAll(scratch)
 	r = r.With("GIT_AUTHOR_NAME=parley", "GIT_AUTHOR_EMAIL=parley@localhost", "GIT_COMMITTER_NAME=parley", "GIT_COMMITTER_EMAIL=parley@localhost")
-	if r, err = r.Scratch(scratch); err != nil {
+	r, err = r.WithCryptFilters(ctx).Scratch(scratch)
+	if err != nil {
 		return "", err
 	}
-	edited, err := w.editedIncluded(ctx)
-	run := func(input []string, args ...string) (out string) {
-		if err == nil {
-			out, err = r.Feed(ctx, Paths(input), args...)
-		}
-		return out
+	staged, conflictErr := r.Run(ctx, "write-tree")
+	onDisk, err := w.treeOnDisk(ctx, r)
+	if err != nil {
+		return "", err
 	}
 	// What was staged may differ from what is on disk, so each gets a commit.
-	tip := "HEAD"
-	if staged, conflicted := r.Run(ctx, "write-tree"); conflicted == nil {
-		tip = run(nil, "commit-tree", "--no-gpg-sign", "-p", tip, "-m", "What was staged in "+w.Branch, staged)
+	type snapshot struct{ tree, message string }
+	var snapshots []snapshot
+	if conflictErr == nil {
+		snapshots = append(snapshots, snapshot{staged, "What was staged in " + w.Branch})
 	}
-	run(nil, "add", "--all")
-	run(edited, "update-index", "--add", "-z", "--stdin")
-	tree := run(nil, "write-tree")
-	nested, unlisted := r.Submodules(ctx)
-	if err = errors.Join(err, unlisted); len(nested) > 0 {
+	snapshots = append(snapshots, snapshot{onDisk, "What was unsaved in " + w.Branch})
+	tip := "HEAD"
+	for _, s := range snapshots {
+		if err := w.checkSnapshot(ctx, r, s.tree); err != nil {
+			return "", err
+		}
+		tip, err = r.Run(ctx, "commit-tree", "--no-gpg-sign", "-p", tip, "-m", s.message, s.tree)
+		if err != nil {
+			return "", err
+		}
+	}
+	ref = "refs/parley/saved/" + filepath.Base(w.Path) + "-" + time.Now().UTC().Format("20060102T150405")
+	_, err = r.Run(ctx, "update-ref", ref, tip, "")
+	return ref, err
+}
+
+// treeOnDisk stores the worktree's files, through r's private index.
+func (w Worktree) treeOnDisk(ctx context.Context, r Repo) (string, error) {
+	edited, err := w.editedIncluded(ctx)
+	if err != nil {
+		return "", err
+	}
+	if _, err := r.Run(ctx, "add", "--all"); err != nil {
+		return "", err
+	}
+	if _, err := r.Feed(ctx, Paths(edited), "update-index", "--add", "-z", "--stdin"); err != nil {
+		return "", err
+	}
+	nested, err := r.Submodules(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(nested) > 0 {
 		return "", fault.New(fault.Refused, "%s is a repository of its own, which a commit cannot save", nested[0].Path).
 			WithHint("move it out of %s, or close with --keep-worktree", w.Path)
 	}
-	tip = run(nil, "commit-tree", "--no-gpg-sign", "-p", tip, "-m", "What was unsaved in "+w.Branch, tree)
-	ref = "refs/parley/saved/" + filepath.Base(w.Path) + "-" + time.Now().UTC().Format("20060102T150405")
-	run(nil, "update-ref", ref, tip, "")
-	return ref, err
+	return r.Run(ctx, "write-tree")
+}
+
+// checkSnapshot refuses a tree that has the plaintext of an encrypted file. The attributes
+// in HEAD count too, as those on disk may be half edited. It resets r's private index.
+func (w Worktree) checkSnapshot(ctx context.Context, r Repo, tree string) error {
+	if _, err := r.Run(ctx, "read-tree", "HEAD"); err != nil {
+		return err
+	}
+	for _, checkAttr := range [][]string{{"check-attr"}, {"check-attr", "--cached"}} {
+		err := r.checkEncrypted(ctx, "HEAD", tree, checkAttr...)
+		if fault.Is(err, fault.Refused) {
+			return fault.New(fault.Refused, "%w", err).WithHint("move it out of %s and unstage it, or close with --keep-worktree", w.Path)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -30,6 +30,7 @@ type Closed struct {
 	Saved    string `json:"saved,omitempty"` // the ref that holds what was unsaved
 	// Ignored went with the worktree.
 	Ignored []string `json:"deleted_ignored,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
 }
 
 // Close ends a unit and removes its worktree. It drops no work that exists
@@ -67,6 +68,7 @@ func (s Spawner) Close(ctx context.Context, name string, how Closing) (Closed, e
 	closed := Closed{Handle: u.Handle}
 	if how.KeepWorktree || u.Worktree.IsZero() {
 		closed.Worktree = u.Worktree.Path
+		closed.Notes = RestoreFilters(ctx, u.Worktree)
 		return closed, nil
 	}
 	// It may have written more before it ended.
@@ -79,6 +81,7 @@ func (s Spawner) Close(ctx context.Context, name string, how Closing) (Closed, e
 	}
 	closed.Ignored = u.Worktree.Ignored(ctx)
 	kept, err := u.Worktree.Remove(ctx)
+	closed.Notes = RestoreFilters(ctx, u.Worktree)
 	if err != nil {
 		return closed, err
 	}
@@ -86,6 +89,21 @@ func (s Spawner) Close(ctx context.Context, name string, how Closing) (Closed, e
 		closed.Branch = u.Worktree.Branch
 	}
 	return closed, s.release(ctx, u.ID, func(u *unit.Unit) { u.Worktree = git.Worktree{} })
+}
+
+// RestoreFilters undoes what git-crypt lock in a worktree does to the main checkout, and says so.
+func RestoreFilters(ctx context.Context, w git.Worktree) (notes []string) {
+	if w.IsZero() {
+		return nil
+	}
+	restored, err := w.RestoreCryptFilters(ctx)
+	for _, filter := range restored {
+		notes = append(notes, "the filter "+filter+" was missing from git's config, and has been put back; see that no commit made meanwhile holds plaintext")
+	}
+	if err != nil {
+		notes = append(notes, "git-crypt's filter is missing from git's config, so git would commit plaintext: "+err.Error())
+	}
+	return notes
 }
 
 // vacated refuses to remove a worktree from under another unit.

@@ -1,0 +1,187 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/parley/parley/internal/fault"
+)
+
+const (
+	// cryptKeysDir is where, in a checkout's own git directory, git-crypt looks for its keys.
+	cryptKeysDir = "git-crypt/keys"
+	// cryptFilter is the filter of git-crypt's default key, and begins the name of any other's.
+	cryptFilter = "git-crypt"
+	// cryptHeader begins each file that git-crypt has encrypted.
+	cryptHeader = "\x00GITCRYPT\x00"
+)
+
+// cryptKeyName matches the names that git-crypt allows. A name goes into a shell command,
+// and a sandboxed agent can write its worktree's git directory.
+var cryptKeyName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+
+// cryptKey is the path of one of git-crypt's keys. Each checkout has its own keys, but all
+// share the config that holds their filters, and git-crypt lock in any of them removes those.
+type cryptKey string
+
+// setting is one entry of git's config.
+type setting struct{ key, value string }
+
+func cryptKeysIn(gitDir string) (keys []cryptKey) {
+	dir := filepath.Join(gitDir, cryptKeysDir)
+	entries, _ := os.ReadDir(dir) // Having none is usual.
+	for _, entry := range entries {
+		if cryptKeyName.MatchString(entry.Name()) {
+			keys = append(keys, cryptKey(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return keys
+}
+
+func (k cryptKey) name() string { return filepath.Base(string(k)) }
+
+func (k cryptKey) filter() string {
+	if k.name() == "default" {
+		return cryptFilter
+	}
+	return cryptFilter + "-" + k.name()
+}
+
+// settings are those that git-crypt unlock writes for the key.
+func (k cryptKey) settings() []setting {
+	option := ""
+	if k.filter() != cryptFilter {
+		option = " --key-name=" + k.name()
+	}
+	return []setting{
+		{"filter." + k.filter() + ".required", "true"},
+		{"filter." + k.filter() + ".smudge", "git-crypt smudge" + option},
+		{"diff." + k.filter() + ".textconv", "git-crypt diff" + option},
+		{"filter." + k.filter() + ".clean", "git-crypt clean" + option},
+	}
+}
+
+// hasFilter reports whether git has a program for a filter. Without one it stores a file as it is.
+func (r Repo) hasFilter(ctx context.Context, name string) bool {
+	return slices.ContainsFunc([]string{"clean", "process"}, func(kind string) bool {
+		program, err := r.Run(ctx, "config", "--get", "filter."+name+"."+kind)
+		return err == nil && program != ""
+	})
+}
+
+// unlockedKeys lists the keys that a new worktree of r can use.
+func (r Repo) unlockedKeys(ctx context.Context) []cryptKey {
+	keys := cryptKeysIn(r.Dir)
+	if len(keys) == 0 {
+		keys = cryptKeysIn(r.Common)
+	}
+	return slices.DeleteFunc(keys, func(k cryptKey) bool { return !r.hasFilter(ctx, k.filter()) })
+}
+
+// copyCryptKeys makes copies and not links, as git-crypt unlock would write through a link.
+func (r Repo) copyCryptKeys(keys []cryptKey) error {
+	dir := filepath.Join(r.Dir, cryptKeysDir)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	for _, key := range keys {
+		content, err := os.ReadFile(string(key))
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(dir, key.name()), content, 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WithCryptFilters is r with a filter for each of its keys that has lost its own. Its files
+// are still decrypted then, and git would take them for changed and store them as they are.
+func (r Repo) WithCryptFilters(ctx context.Context) Repo {
+	var missing []setting
+	for _, key := range cryptKeysIn(r.Dir) {
+		if !r.hasFilter(ctx, key.filter()) {
+			missing = append(missing, key.settings()...)
+		}
+	}
+	count, _ := strconv.Atoi(r.baseEnv().Get("GIT_CONFIG_COUNT")) // It is seldom set.
+	for i, s := range missing {
+		n := strconv.Itoa(count + i)
+		r = r.With("GIT_CONFIG_KEY_"+n+"="+s.key, "GIT_CONFIG_VALUE_"+n+"="+s.value, "GIT_CONFIG_COUNT="+strconv.Itoa(count+i+1))
+	}
+	return r
+}
+
+// RestoreCryptFilters puts back the filters of the main checkout's keys, if a lock in a
+// worktree has removed them, and names them. A main checkout that is locked has no keys.
+func (w Worktree) RestoreCryptFilters(ctx context.Context) (restored []string, err error) {
+	main := Repo{Root: w.Common}.With("GIT_DIR=" + w.Common)
+	for _, key := range cryptKeysIn(w.Common) {
+		if main.hasFilter(ctx, key.filter()) {
+			continue
+		}
+		for _, s := range key.settings() {
+			if _, err := main.Run(ctx, "config", "--local", s.key, s.value); err != nil {
+				return restored, err
+			}
+		}
+		restored = append(restored, key.filter())
+	}
+	return restored, nil
+}
+
+// CheckEncrypted refuses a tree in which a file that differs from base should be encrypted,
+// and is not.
+func (r Repo) CheckEncrypted(ctx context.Context, base, tree string) error {
+	return r.checkEncrypted(ctx, base, tree, "check-attr")
+}
+
+// checkEncrypted takes the command that reads the attributes.
+func (r Repo) checkEncrypted(ctx context.Context, base, tree string, checkAttr ...string) error {
+	paths, err := r.List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=d", base, tree)
+	if err != nil || len(paths) == 0 {
+		return err
+	}
+	out, err := r.Feed(ctx, Paths(paths), append(checkAttr, "-z", "--stdin", "filter")...)
+	if err != nil {
+		return err
+	}
+	for fields := range slices.Chunk(strings.Split(strings.TrimSuffix(out, "\x00"), "\x00"), 3) {
+		path := fields[0]
+		filter := fields[len(fields)-1]
+		plain, err := r.isPlaintext(ctx, tree, path, filter)
+		if err != nil {
+			return err
+		}
+		if plain {
+			return fault.New(fault.Refused, "%s would be stored without the encryption of its filter, %s", path, filter).
+				WithHint("unlock the repository in that checkout, and add the file again")
+		}
+	}
+	return nil
+}
+
+// isPlaintext reports whether a file in a tree has missed a filter that encrypts. Only
+// git-crypt's output can be recognised, so another filter is judged by its name and its config.
+func (r Repo) isPlaintext(ctx context.Context, tree, path, filter string) (bool, error) {
+	if !strings.HasPrefix(filter+"-", cryptFilter+"-") {
+		encrypts := strings.Contains(filter, "crypt") || strings.Contains(filter, "sops")
+		return encrypts && !r.hasFilter(ctx, filter), nil
+	}
+	entry, err := r.Run(ctx, "--literal-pathspecs", "ls-tree", tree, "--", path)
+	if err != nil {
+		return false, err
+	}
+	isRegular := strings.HasPrefix(entry, "100") // git filters no symlink or submodule.
+	if !isRegular {
+		return false, nil
+	}
+	content, err := r.Run(ctx, "cat-file", "blob", tree+":"+path)
+	return content != "" && !strings.HasPrefix(content, cryptHeader), err
+}
