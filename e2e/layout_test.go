@@ -91,3 +91,26 @@ func TestAFilterThatFailsIsNamed(t *testing.T) {
 		t.Fatalf("it left %s", left)
 	}
 }
+
+func TestAChildStartsWhereTheProjectsSettingsApply(t *testing.T) {
+	b := witnessBox(t)
+	b.Run("git", "add", writeFile(b, "pkg/api/code"), writeFile(b, "pkg/.gemini/settings.json"))
+	b.Run("git", "commit", "-qm", "api")
+	spawn := []string{"parley", "unit", "spawn", "--harness", "witness", "--handle"}
+	rig.Contains(t, b.In("pkg/api").Exits(0, append(spawn, "a", "--worktree")...).Stderr, "so that pkg/.gemini applies")
+	wantDir(b, "pane", ".parley/worktrees/a/pkg")
+
+	b.Run("git", "add", writeFile(b, ".claude/settings.json"))
+	b.Run("git", "commit", "-qm", "rules")
+	b.Run(append(spawn, "b", "--worktree", "--cwd", "pkg/api")...)
+	wantDir(b, "pane", ".parley/worktrees/b")
+	rig.Contains(t, b.Read("~/bot.log"), `subdirectory "api"`, `subdirectory "pkg/api"`)
+
+	b.Write("~/answer.1", "echo fine\n")
+	dispatched := b.In("pkg").Run("parley", "dispatch", "--harness", "fake", "--worktree", "--brief", "b", "--format", "json")
+	rig.Contains(t, dispatched, "so that .claude/settings.json applies")
+	rig.Contains(t, b.Read("~/prompt.1"), `subdirectory "pkg"`)
+
+	rig.Contains(t, b.Exits(0, append(spawn, "c", "--cwd", "pkg")...).Stderr, "may not read the repository's .claude/settings.json")
+	wantDir(b, "pane", "pkg")
+}

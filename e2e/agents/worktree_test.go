@@ -18,3 +18,18 @@ func TestARelativeAccountIsTheSameInAWorktree(t *testing.T) {
 	b.Parley("dispatch", "--harness", "codex", "--via", "headless", "--write", "--worktree", "--brief", "With no pane.")
 	m.Hears(t, "call has <"+b.Path("~/.codex")+">")
 }
+
+func TestAWorkerFromASubdirectoryKeepsTheRootsDenyRules(t *testing.T) {
+	b, m := rig.NewBox(t).WithAgents("claude")
+	b.Write("pkg/code", "x\n")
+	b.Write(".claude/settings.json", `{"permissions":{"deny":["Bash(echo:*)"]}}`)
+	b.Repo().Init()
+	for name, command := range map[string][]string{
+		"headless": {"dispatch", "--via", "headless", "--write"},
+		"pane":     {"unit", "spawn"},
+	} {
+		m.On("claude", "Try it "+name, rig.Step{Run: "echo " + name})
+		b.In("pkg").Parley(append(command, "--harness", "claude", "--worktree", "--brief", "Try it "+name)...)
+		m.Hears(t, "echo "+name+" has been denied")
+	}
+}

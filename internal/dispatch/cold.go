@@ -18,7 +18,7 @@ import (
 
 const coldRules = `
 
-You work alone in %s, and nobody can answer you while you do. Start no other agent. Your final message is your result.
+You work alone in %s, and nobody can answer you while you do.%s Start no other agent. Your final message is your result.
 If you cannot finish without an answer, make it exactly: ` + mail.ExamplePacket
 
 // cold runs a brief in a headless harness.
@@ -27,17 +27,18 @@ func (d Dispatcher) cold(ctx context.Context, r Request, brief string) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	u, _, err := d.Prepare(ctx, unit.Unit{Kind: unit.Cold, Harness: h.Name}, r.Spawn.Handle, r.Spawn.Site)
+	prepared, err := d.Prepare(ctx, h, unit.Unit{Kind: unit.Cold}, r.Spawn.Handle, r.Spawn.Site)
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{ID: u.ID.String(), Handle: u.Handle}
+	u := prepared.Child
+	result := Result{ID: u.ID.String(), Handle: u.Handle, Notes: prepared.Notes}
 	_, t, err := d.logStart(ctx, u.ID, r)
 	if err != nil {
 		return result, errors.Join(err, d.Abandon(ctx, u))
 	}
 	before := u.Worktree.Fingerprint(ctx)
-	answer, err := d.call(ctx, h, u, r, brief)
+	answer, err := d.call(ctx, h, prepared, r, brief)
 	switch result.Usage = answer.Usage; {
 	case fault.Is(err, fault.TimedOut):
 		result.Verdict, result.Reason = TimedOut, err.Error()
@@ -54,7 +55,8 @@ func (d Dispatcher) cold(ctx context.Context, r Request, brief string) (Result, 
 	return result, d.logEnd(ctx, u, t, result.Verdict)
 }
 
-func (d Dispatcher) call(ctx context.Context, h harness.Harness, u unit.Unit, r Request, brief string) (_ harness.Answer, err error) {
+func (d Dispatcher) call(ctx context.Context, h harness.Harness, prepared spawn.Prepared, r Request, brief string) (_ harness.Answer, err error) {
+	u := prepared.Child
 	job := harness.Job{Tuning: r.Worker.Tuning, Dir: u.Dir, Write: r.Write}
 	if r.Write && r.Worker.ownTools(h) {
 		job.Tools, job.Denied = r.Worker.Role.Tools, r.Worker.Role.Denied
@@ -67,7 +69,7 @@ func (d Dispatcher) call(ctx context.Context, h harness.Harness, u unit.Unit, r 
 	env := h.WithAccount(unit.Anonymous(), h.CurrentAccount())
 	return headless.Run(ctx, headless.Call{
 		Harness: h, Job: job, Limit: r.Timeout,
-		Prompt: r.Worker.brief(brief) + fmt.Sprintf(coldRules, u.Dir), Env: slices.Concat(env, u.Identity(), []string{d.Hub.Variable()}),
+		Prompt: r.Worker.brief(brief) + fmt.Sprintf(coldRules, u.Dir, prepared.Directions), Env: slices.Concat(env, u.Identity(), []string{d.Hub.Variable()}),
 	})
 }
 

@@ -32,7 +32,9 @@ func (d Dispatcher) inPane(ctx, waiting context.Context, r Request, brief string
 	if err != nil {
 		return Result{ID: spawned.ID.String(), Handle: spawned.Handle, Thread: spawned.Thread}, err
 	}
-	return d.collect(waiting, u, t, r.Schema)
+	result, err := d.collect(waiting, u, t, r.Schema)
+	result.Notes = spawned.Notes
+	return result, err
 }
 
 // Resume goes on waiting for the worker on a thread, until the deadline that it

@@ -8,6 +8,7 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/git"
+	"github.com/parley/parley/internal/harness"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/proc"
 	"github.com/parley/parley/internal/unit"
@@ -19,7 +20,8 @@ const maxSetupOutput = 2000
 // Site is where a child works.
 type Site struct {
 	// Dir is the caller's if it is empty. With Worktree, the child works in the same
-	// directory of a new worktree of the checkout that holds it.
+	// directory of a new worktree of the checkout that holds it, but starts above that
+	// if it would otherwise miss its harness's project settings.
 	Dir      string
 	Worktree bool
 	Base     string // of the worktree
@@ -34,8 +36,17 @@ func (site Site) Check() error {
 	return nil
 }
 
-// addWorktree makes the unit's worktree, and moves its directory into that.
-func (s Spawner) addWorktree(ctx context.Context, u *unit.Unit, site Site) error {
+// Prepared is a child that is enrolled and has its site, but has not been started.
+type Prepared struct {
+	Child, Parent unit.Unit
+	// Directions, if the child starts above its own directory, are to end its first prompt.
+	Directions string
+	Notes      []string // for the caller
+}
+
+// addWorktree makes the child's worktree, and moves its directory into that.
+func (s Spawner) addWorktree(ctx context.Context, p *Prepared, h harness.Harness, site Site) error {
+	u := &p.Child
 	repo, err := git.Open(ctx, u.Dir)
 	if err != nil {
 		return err
@@ -66,7 +77,25 @@ func (s Spawner) addWorktree(ctx context.Context, u *unit.Unit, site Site) error
 		return fault.New(fault.NotFound, "a worktree of %s has no directory %s", base, subdirectory).
 			WithHint("commit a file in it, give a --base that has it, or make it with --setup")
 	}
-	return s.moveTo(ctx, u, dir)
+	if missing {
+		p.Notes = append(p.Notes, fmt.Sprintf("its worktree has no directory %s, so it works in %s", subdirectory, dir))
+	}
+	own, err := filepath.Rel(u.Worktree.Path, dir)
+	if err != nil {
+		return err
+	}
+	above, settings := h.SettingsAbove(u.Worktree.Path, own)
+	if settings == "" {
+		return s.moveTo(ctx, u, dir)
+	}
+	start := filepath.Join(u.Worktree.Path, above)
+	fromStart, err := filepath.Rel(start, dir)
+	if err != nil {
+		return err
+	}
+	p.Directions = fmt.Sprintf(" Your work is in the subdirectory %q.", fromStart)
+	p.Notes = append(p.Notes, fmt.Sprintf("so that %s applies, it starts in %s, and is told that its work is in %s", settings, start, fromStart))
+	return s.moveTo(ctx, u, start)
 }
 
 // moveTo stores the unit's directory and worktree.
@@ -81,18 +110,20 @@ func (s Spawner) moveTo(ctx context.Context, u *unit.Unit, dir string) error {
 	})
 }
 
-// siteNotes says so if a child could not be started in the caller's directory of its worktree.
-func siteNotes(u unit.Unit, site Site) []string {
-	if u.Worktree.IsZero() {
-		return nil
-	}
-	asked, err := filepath.Abs(site.Dir)
+// missedSettings warns of project settings above a directory that --cwd names. With no
+// worktree the child starts exactly there, as the harness would if the caller ran it.
+func missedSettings(ctx context.Context, h harness.Harness, dir string) []string {
+	repo, err := git.Open(ctx, dir)
 	if err != nil {
 		return nil
 	}
-	subdirectory, err := git.Repo{Root: u.Worktree.From}.Relative(asked)
-	if err != nil || u.Dir == filepath.Join(u.Worktree.Path, subdirectory) {
+	subdirectory, err := repo.Relative(dir)
+	if err != nil {
 		return nil
 	}
-	return []string{fmt.Sprintf("its worktree has no directory %s, so it works in %s", subdirectory, u.Dir)}
+	_, settings := h.SettingsAbove(repo.Root, subdirectory)
+	if settings == "" {
+		return nil
+	}
+	return []string{fmt.Sprintf("it starts in %s, where %s may not read the repository's %s", subdirectory, h.Title, settings)}
 }

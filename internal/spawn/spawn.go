@@ -64,10 +64,12 @@ func (s Spawner) Spawn(ctx context.Context, r Request) (Spawned, error) {
 	if !slices.Contains([]mux.Place{"", mux.Tab, mux.Right, mux.Down}, r.At) {
 		return Spawned{}, fault.New(fault.Usage, "--at is tab, right or down, and not %q", r.At)
 	}
-	u, parent, err := s.Prepare(ctx, unit.Unit{Kind: unit.Session, Harness: h.Name, Attended: true}, r.Handle, r.Site)
+	prepared, err := s.Prepare(ctx, h, unit.Unit{Kind: unit.Session, Attended: true}, r.Handle, r.Site)
 	if err != nil {
 		return Spawned{}, err
 	}
+	u := prepared.Child
+	parent := prepared.Parent
 	r.Account = h.CurrentAccount()
 	words := fmt.Sprintf("You are %s, started by %s. Wait for mail or orders.", u.Handle, parent.Handle)
 	err = cmp.Or(s.remember(u, r.Settings), s.Hub.Write(ctx, func(tx *hub.Tx) error {
@@ -86,9 +88,9 @@ func (s Spawner) Spawn(ctx context.Context, r Request) (Spawned, error) {
 		return Spawned{}, errors.Join(err, s.Abandon(ctx, u))
 	}
 	before := u.Worktree.Fingerprint(ctx)
-	spawned, err := s.launch(ctx, u, h, r.Settings, r.At, words)
+	spawned, err := s.launch(ctx, u, h, r.Settings, r.At, words+prepared.Directions)
 	if spawned.ID != 0 {
-		spawned.Notes = append(spawned.Notes, siteNotes(u, r.Site)...)
+		spawned.Notes = append(spawned.Notes, prepared.Notes...)
 	}
 	if ctx = context.WithoutCancel(ctx); err == nil || spawned.ID != 0 {
 		return spawned, err
@@ -125,31 +127,40 @@ func (s Spawner) harness(name string) (harness.Harness, error) {
 
 // Prepare enrols a child and makes its site. Until it is given a process of its
 // own, it lives only as long as this one.
-func (s Spawner) Prepare(ctx context.Context, u unit.Unit, handle string, site Site) (child, parent unit.Unit, err error) {
+func (s Spawner) Prepare(ctx context.Context, h harness.Harness, u unit.Unit, handle string, site Site) (Prepared, error) {
 	if err := site.Check(); err != nil {
-		return u, parent, err
+		return Prepared{}, err
 	}
-	if u.Dir, err = filepath.Abs(site.Dir); err != nil {
-		return u, parent, err
+	dir, err := filepath.Abs(site.Dir)
+	if err != nil {
+		return Prepared{}, err
 	}
-	if info, err := os.Stat(u.Dir); err != nil || !info.IsDir() {
-		return u, parent, fault.New(fault.NotFound, "%s is not a directory", u.Dir)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return Prepared{}, fault.New(fault.NotFound, "%s is not a directory", dir)
 	}
-	if err := git.CheckChildDir(ctx, u.Dir); err != nil {
-		return u, parent, err
+	if err := git.CheckChildDir(ctx, dir); err != nil {
+		return Prepared{}, err
 	}
-	u.Reported, u.Process = unit.Starting, proc.Of(os.Getpid())
+	u.Harness = h.Name
+	u.Dir = dir
+	u.Reported = unit.Starting
+	u.Process = proc.Of(os.Getpid())
+	p := Prepared{Child: u}
 	err = s.Hub.Write(ctx, func(tx *hub.Tx) error {
-		parent, err = s.Caller.Adopt(tx, &u, handle)
+		p.Parent, err = s.Caller.Adopt(tx, &p.Child, handle)
 		return err
 	})
-	if err != nil || !site.Worktree {
-		return u, parent, err
+	if err != nil {
+		return Prepared{}, err
 	}
-	if err := s.addWorktree(ctx, &u, site); err != nil {
-		return u, parent, errors.Join(err, s.Abandon(ctx, u))
+	if site.Worktree {
+		if err := s.addWorktree(ctx, &p, h, site); err != nil {
+			return Prepared{}, errors.Join(err, s.Abandon(ctx, p.Child))
+		}
+	} else if site.Dir != "" {
+		p.Notes = missedSettings(ctx, h, dir)
 	}
-	return u, parent, nil
+	return p, nil
 }
 
 // Abandon removes all trace of a child that has done no work.

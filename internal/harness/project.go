@@ -1,0 +1,62 @@
+package harness
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// projectSettings are the paths, by harness, at which a directory can hold its rules.
+//
+// Claude Code and Gemini CLI read them only where they start. The others look further up,
+// but how far depends on their version and settings, so that is not relied on.
+var projectSettings = map[string][]string{
+	"claude": {".claude/settings.json", ".claude/settings.local.json"},
+	"codex": {".codex/config.toml", ".codex/hooks.json", ".codex/rules"},
+	"gemini": {".gemini", ".geminiignore"},
+	"opencode": {"opencode.json", "opencode.jsonc", ".opencode"},
+	"copilot": {".github/copilot", ".github/hooks", ".claude/settings.json", ".claude/settings.local.json"},
+	"cursor": {".cursor", ".cursorignore", ".claude/settings.json", ".claude/settings.local.json"},
+}
+
+// SettingsAbove finds the outermost project settings that the harness might miss if it
+// started in a subdirectory of root. It gives the directory that they belong to and their
+// path, both from root. The path is empty if there are none.
+func (h Harness) SettingsAbove(root, subdirectory string) (dir, path string) {
+	if subdirectory == "." {
+		return "", ""
+	}
+	dir = "."
+	for next := range strings.SplitSeq(subdirectory, string(filepath.Separator)) {
+		for _, name := range h.projectSettings() {
+			path := filepath.Join(dir, name)
+			if mayExist(filepath.Join(root, path)) {
+				return dir, path
+			}
+		}
+		dir = filepath.Join(dir, next)
+	}
+	return "", ""
+}
+
+// projectSettings gives every harness's for one of the user's own, which may wrap any of them.
+func (h Harness) projectSettings() []string {
+	if names, isBuiltin := projectSettings[h.Name]; isBuiltin {
+		return names
+	}
+	var all []string
+	for _, names := range projectSettings {
+		all = append(all, names...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// mayExist is true of a path that cannot be looked at, too.
+func mayExist(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil || errors.Is(err, fs.ErrPermission)
+}
