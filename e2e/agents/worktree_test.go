@@ -33,3 +33,19 @@ func TestAWorkerFromASubdirectoryKeepsTheRootsDenyRules(t *testing.T) {
 		m.Hears(t, "echo "+name+" has been denied")
 	}
 }
+
+func TestResumeAfterTheStartingDirectoryIsRenamed(t *testing.T) {
+	for _, name := range []string{"claude", "codex"} {
+		t.Run(name, func(t *testing.T) {
+			b, m := rig.NewBox(t).WithAgents(name)
+			b.Write("pkg/api/code", "x\n")
+			b.Repo().Init()
+			m.On(name, "Remember.", rig.Step{Say: "a marigold"})
+			b.In("pkg/api").Parley("unit", "spawn", "--harness", name, "--handle", "w", "--worktree", "--brief", "Remember.")
+			reboot(b, "w")
+			b.In(".parley/worktrees/w").Run("git", "mv", "pkg/api", "pkg/v2")
+			rig.Contains(t, b.Exits(0, "parley", "unit", "resume", "w").Stderr, "has been made again")
+			rig.Contains(t, m.Hears(t, "You have been resumed").All, "a marigold", "was moved or deleted")
+		})
+	}
+}

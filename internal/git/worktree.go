@@ -152,6 +152,25 @@ func (w Worktree) Nearest(relative string) string {
 	return dir
 }
 
+// RestoreDir makes one of the worktree's directories again, empty. It follows no symlink
+// out of the worktree. If a file is in the way, it gives the nearest directory above.
+func (w Worktree) RestoreDir(dir string) (string, error) {
+	if _, err := w.gitDir(); err != nil {
+		return "", err
+	}
+	relative, err := filepath.Rel(w.Path, dir)
+	if err != nil || !filepath.IsLocal(relative) {
+		return "", fmt.Errorf("%s is not in the worktree %s", dir, w.Path)
+	}
+	root, err := os.OpenRoot(w.Path)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	_ = root.MkdirAll(relative, 0o777) // Nearest shows how far it got.
+	return w.Nearest(relative), nil
+}
+
 // included lists the ignored files of a checkout that the include file names.
 func (w Worktree) included(ctx context.Context, root string) ([]string, error) {
 	if w.Include == "" {

@@ -88,8 +88,9 @@ func (s Spawner) Resume(ctx context.Context, name string) (Spawned, error) {
 	if err := cmp.Or(err, unread); err != nil {
 		return Spawned{}, err
 	}
-	if _, err := os.Stat(was.Dir); err != nil {
-		return Spawned{}, fault.New(fault.NotFound, "%s worked in %s, which is gone", was.Handle, was.Dir)
+	dir, dirNote, err := resumeDir(was)
+	if err != nil {
+		return Spawned{}, err
 	}
 	var u unit.Unit
 	err = s.Hub.Write(ctx, func(tx *hub.Tx) error {
@@ -101,6 +102,7 @@ func (s Spawner) Resume(ctx context.Context, name string) (Spawned, error) {
 		}
 		u.Become(unit.Starting, tx.Now)
 		u.Process, u.Pane, u.Channel, u.Hooked = proc.Of(os.Getpid()), mux.Pane{}, "", false
+		u.Dir = dir
 		u.Incarnation++
 		return cmp.Or(unit.RoomFor(tx, unit.Unit{ID: u.Parent, Handle: "its parent"}), unit.Reenrol(tx, &u))
 	})
@@ -108,7 +110,14 @@ func (s Spawner) Resume(ctx context.Context, name string) (Spawned, error) {
 		return Spawned{}, err
 	}
 	closeDead(ctx, was.Pane)
-	spawned, err := s.launch(ctx, u, h, settings, mux.Tab, "You have been resumed. Go on from where you were; see: parley mail inbox --unread")
+	words := "You have been resumed. "
+	if dirNote != "" {
+		words += "The directory that you started in was moved or deleted; your worktree is intact. "
+	}
+	spawned, err := s.launch(ctx, u, h, settings, mux.Tab, words+"Go on from where you were; see: parley mail inbox --unread")
+	if spawned.ID != 0 && dirNote != "" {
+		spawned.Notes = append(spawned.Notes, dirNote)
+	}
 	if err != nil && spawned.ID == 0 {
 		if settings.Account == nil {
 			err = suspectAccount(err, h, was)
@@ -119,6 +128,26 @@ func (s Spawner) Resume(ctx context.Context, name string) (Spawned, error) {
 		spawned.Notes = append(spawned.Notes, "parley knew no conversation of its, so it starts a new one")
 	}
 	return spawned, err
+}
+
+// resumeDir gives the directory to resume a unit in, with a note if its own was gone. In a
+// worktree that is made again, since harnesses file a session under its directory.
+func resumeDir(u unit.Unit) (dir, note string, err error) {
+	if info, err := os.Stat(u.Dir); err == nil && info.IsDir() {
+		return u.Dir, "", nil
+	}
+	gone := fault.New(fault.NotFound, "%s worked in %s, which is gone", u.Handle, u.Dir)
+	if u.Worktree.IsZero() {
+		return "", "", gone
+	}
+	dir, err = u.Worktree.RestoreDir(u.Dir)
+	if err != nil {
+		return "", "", gone
+	}
+	if dir != u.Dir {
+		return dir, fmt.Sprintf("%s is gone, so it starts in %s", u.Dir, dir), nil
+	}
+	return dir, u.Dir + " was gone, and has been made again, empty, so that its session is found", nil
 }
 
 // closeDead closes a pane that stayed only to show a program's last words. Any
