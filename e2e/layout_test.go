@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/parley/parley/internal/rig"
@@ -113,4 +114,23 @@ func TestAChildStartsWhereTheProjectsSettingsApply(t *testing.T) {
 
 	rig.Contains(t, b.Exits(0, append(spawn, "c", "--cwd", "pkg")...).Stderr, "may not read the repository's .claude/settings.json")
 	wantDir(b, "pane", "pkg")
+}
+
+// The repository only looks like one, so that a git from before reftable can run the test.
+func TestASandboxGetsNoBranchesOfAReftableRepository(t *testing.T) {
+	b := witnessBox(t)
+	b.Write(".git/reftable/tables.list", "")
+	b.Write("~/../bin/codex", `#!/bin/sh
+[ "$1" = exec ] || exec echo '[]' # It has no MCP servers.
+echo "$@" >~/codex.args
+echo '{"item":{"type":"agent_message","text":"fine"}}'
+echo '{"type":"turn.completed"}'
+`)
+	result := b.Parley("dispatch", "--harness", "codex", "--write", "--worktree", "--brief", "b")
+	rig.Contains(t, result.Text("notes.0"), "but not commit")
+	args := recorded(b, "codex.args")
+	rig.Contains(t, args, ".git/objects")
+	if strings.Contains(args, ".git/ref") {
+		t.Fatalf("the sandbox was given branches: %s", args)
+	}
 }

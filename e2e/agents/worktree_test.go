@@ -49,3 +49,23 @@ func TestResumeAfterTheStartingDirectoryIsRenamed(t *testing.T) {
 		})
 	}
 }
+
+func TestCodexWorksInAReftableRepository(t *testing.T) {
+	b, m := rig.NewBox(t).WithAgents("codex")
+	if b.Try("git", "init", "-q", "--ref-format=reftable").Code != 0 {
+		t.Skip("reftable needs git 2.45")
+	}
+	b.Repo().Init()
+	for name, command := range map[string][]string{
+		"headless": {"dispatch", "--via", "headless", "--write"},
+		"pane":     {"unit", "spawn"},
+	} {
+		m.On("codex", "Try it "+name, rig.Step{Run: `can=
+			touch file && git add file && can="$can stage"
+			git branch other && can="$can branch"
+			echo "` + name + ` can: <${can# }>"`})
+		result := b.Parley(append(command, "--harness", "codex", "--worktree", "--brief", "Try it "+name)...)
+		rig.Contains(t, result.Text("notes.0"), "but not commit")
+		rig.Contains(t, m.Hears(t, name+" can: <").New, name+" can: <stage>")
+	}
+}

@@ -37,6 +37,10 @@ func (d Dispatcher) cold(ctx context.Context, r Request, brief string) (Result, 
 	if err != nil {
 		return result, errors.Join(err, d.Abandon(ctx, u))
 	}
+	if needsGitAccess(h, u, r) && !u.Worktree.SandboxCanCommit() {
+		result.Notes = append(result.Notes, spawn.NoCommitNote)
+		prepared.Directions += " Your sandbox cannot commit here, so leave your changes uncommitted."
+	}
 	before := u.Worktree.Fingerprint(ctx)
 	answer, err := d.call(ctx, h, prepared, r, brief)
 	switch result.Usage = answer.Usage; {
@@ -61,7 +65,7 @@ func (d Dispatcher) call(ctx context.Context, h harness.Harness, prepared spawn.
 	if r.Write && r.Worker.ownTools(h) {
 		job.Tools, job.Denied = r.Worker.Role.Tools, r.Worker.Role.Denied
 	}
-	if r.Write && h.TUI.Sandboxed && !u.Worktree.IsZero() {
+	if needsGitAccess(h, u, r) {
 		if job.Writable, err = u.Worktree.Writable(ctx); err != nil {
 			return harness.Answer{}, err
 		}
@@ -71,6 +75,11 @@ func (d Dispatcher) call(ctx context.Context, h harness.Harness, prepared spawn.
 		Harness: h, Job: job, Limit: r.Timeout,
 		Prompt: r.Worker.brief(brief) + fmt.Sprintf(coldRules, u.Dir, prepared.Directions), Env: slices.Concat(env, u.Identity(), []string{d.Hub.Variable()}),
 	})
+}
+
+// needsGitAccess reports whether a worker writes a worktree from inside a sandbox.
+func needsGitAccess(h harness.Harness, u unit.Unit, r Request) bool {
+	return r.Write && h.TUI.Sandboxed && !u.Worktree.IsZero()
 }
 
 // keepIfUsed removes a worktree in which nothing was done, and describes any other.

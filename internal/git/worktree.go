@@ -236,7 +236,7 @@ func (w Worktree) editedIncluded(ctx context.Context) ([]string, error) {
 
 // Writable lists what a sandboxed program has to write in order to work and commit here,
 // from whichever of the worktree's directories it starts in. It leaves out the hooks, the
-// config and every branch that is not parley's.
+// config and every branch that is not parley's; see SandboxCanCommit.
 func (w Worktree) Writable(ctx context.Context) ([]string, error) {
 	r, err := discover(ctx, w.Path)
 	if err != nil {
@@ -248,6 +248,9 @@ func (w Worktree) Writable(ctx context.Context) ([]string, error) {
 		return nil, fault.New(fault.Refused, "%s is not a branch that parley made", w.Branch)
 	}
 	dirs := []string{w.Path, r.Dir, filepath.Join(r.Common, "objects")}
+	if !w.SandboxCanCommit() {
+		return dirs, nil
+	}
 	for _, parent := range []string{"refs/heads", "logs/refs/heads"} {
 		dir := filepath.Join(r.Common, parent, branchDir)
 		if err := os.MkdirAll(dir, 0o777); err != nil {
@@ -256,6 +259,13 @@ func (w Worktree) Writable(ctx context.Context) ([]string, error) {
 		dirs = append(dirs, dir)
 	}
 	return dirs, nil
+}
+
+// SandboxCanCommit reports whether Writable covers the worktree's branch. It does not in a
+// reftable repository, where all the branches share their files.
+func (w Worktree) SandboxCanCommit() bool {
+	_, err := os.Stat(filepath.Join(w.Common, "reftable"))
+	return err != nil
 }
 
 // Remove deletes the worktree, whatever is in it, and its branch unless that has

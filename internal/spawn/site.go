@@ -127,3 +127,6 @@ func missedSettings(ctx context.Context, h harness.Harness, dir string) []string
 	}
 	return []string{fmt.Sprintf("it starts in %s, where %s may not read the repository's %s", subdirectory, h.Title, settings)}
 }
+
+// NoCommitNote is for a sandboxed child whose worktree's branch it cannot be given.
+const NoCommitNote = "its sandbox can edit and stage, but not commit: a reftable repository keeps its branch in the same files as yours"

@@ -193,7 +193,11 @@ func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, set
 		if l.Writable, err = u.Worktree.Writable(ctx); err != nil {
 			return Spawned{}, err
 		}
-		notes = append(notes, "so that it can commit, its sandbox may also write: "+strings.Join(l.Writable, ", "))
+		if u.Worktree.SandboxCanCommit() {
+			notes = append(notes, "so that it can commit, its sandbox may also write: "+strings.Join(l.Writable, ", "))
+		} else {
+			notes = append(notes, NoCommitNote, "its sandbox may also write: "+strings.Join(l.Writable, ", "))
+		}
 	}
 	beside := s.Caller.Pane
 	if s.Caller.Self.Hooked { // Its variables may be those of a daemon's first pane.
