@@ -134,3 +134,16 @@ echo '{"type":"turn.completed"}'
 		t.Fatalf("the sandbox was given branches: %s", args)
 	}
 }
+
+func TestCommitSeesTheStateOfAReftableRepository(t *testing.T) {
+	b := rig.NewBox(t)
+	b.With("GIT_DEFAULT_REF_FORMAT=reftable").Repo()
+	if b.Try("test", "-d", ".git/reftable").Code != 0 {
+		t.Skip("reftable needs git 2.45")
+	}
+	b.Parley("commit", "-m", "m", writeFile(b, "one"))
+	switched := b.Exits(4, "parley", "commit", "-m", "m", "--postcondition", "run:git switch -qc other", writeFile(b, "two"))
+	rig.Contains(t, switched.Stderr, "another branch was checked out")
+	b.Run("git", "revert", "--no-commit", "HEAD")
+	rig.Contains(t, b.Exits(4, "parley", "commit", "-m", "m", "two").Stderr, "a revert is in progress")
+}

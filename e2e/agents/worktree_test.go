@@ -52,10 +52,11 @@ func TestResumeAfterTheStartingDirectoryIsRenamed(t *testing.T) {
 
 func TestCodexWorksInAReftableRepository(t *testing.T) {
 	b, m := rig.NewBox(t).WithAgents("codex")
-	if b.Try("git", "init", "-q", "--ref-format=reftable").Code != 0 {
+	b.With("GIT_DEFAULT_REF_FORMAT=reftable").Repo()
+	if b.Try("test", "-d", ".git/reftable").Code != 0 {
 		t.Skip("reftable needs git 2.45")
 	}
-	b.Repo().Init()
+	b.Init()
 	for name, command := range map[string][]string{
 		"headless": {"dispatch", "--via", "headless", "--write"},
 		"pane":     {"unit", "spawn"},

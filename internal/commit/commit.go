@@ -185,20 +185,35 @@ func (b *build) inTurn(ctx context.Context, conditions []condition) (sha string,
 }
 
 // atRest refuses while git is in the middle of something.
-func (b *build) atRest() error {
+func (b *build) atRest(ctx context.Context) error {
 	for _, state := range [][2]string{
 		{"rebase-merge", "a rebase"}, {"rebase-apply", "a rebase"}, {"MERGE_HEAD", "a merge"}, {"CHERRY_PICK_HEAD", "a cherry-pick"}, {"REVERT_HEAD", "a revert"},
 	} {
-		if _, err := os.Stat(filepath.Join(b.shared.Dir, state[0])); err == nil {
+		if b.hasState(ctx, state[0]) {
 			return fault.New(fault.Conflict, "%s is in progress; nothing was committed", state[1]).WithHint("whoever began it should finish or abort it first")
 		}
 	}
 	return nil
 }
 
+// hasState looks for a file in the git directory, or for the ref that reftable has in its place.
+func (b *build) hasState(ctx context.Context, name string) bool {
+	if _, err := os.Stat(filepath.Join(b.shared.Dir, name)); err == nil {
+		return true
+	}
+	if !strings.HasSuffix(name, "_HEAD") || !b.shared.UsesReftable() {
+		return false
+	}
+	_, err := b.shared.Resolve(ctx, name)
+	return err == nil
+}
+
 // stage makes the private index: HEAD, and the named files as they are on disk.
 func (b *build) stage(ctx context.Context) (err error) {
-	if err := cmp.Or(b.atRest(), b.followHead(ctx)); err != nil {
+	if err := b.atRest(ctx); err != nil {
+		return err
+	}
+	if err := b.followHead(ctx); err != nil {
 		return err
 	}
 	os.Remove(filepath.Join(b.scratch, "index"))
@@ -217,7 +232,8 @@ func (b *build) stage(ctx context.Context) (err error) {
 
 // followHead takes HEAD as the parent, unless that would undo what moved it.
 func (b *build) followHead(ctx context.Context) (err error) {
-	before, branch := b.base, b.currentBranch()
+	before := b.base
+	branch := b.currentBranch(ctx)
 	if b.parent, _ = b.shared.Resolve(ctx, "HEAD"); b.parent != "" {
 		b.base = b.parent
 	} else if b.base, err = b.shared.EmptyTree(ctx); err != nil {
@@ -241,7 +257,11 @@ func (b *build) followHead(ctx context.Context) (err error) {
 	return err
 }
 
-func (b *build) currentBranch() string {
+func (b *build) currentBranch(ctx context.Context) string {
+	if b.shared.UsesReftable() { // Its HEAD file is a placeholder.
+		branch, _ := b.shared.Run(ctx, "symbolic-ref", "--quiet", "HEAD") // It fails if HEAD is detached.
+		return branch
+	}
 	head, _ := os.ReadFile(filepath.Join(b.shared.Dir, "HEAD"))
 	if branch, attached := strings.CutPrefix(string(head), "ref: "); attached {
 		return branch

@@ -62,7 +62,7 @@ func (b *build) land(ctx context.Context) (sha string, err error) {
 	}
 	defer os.Remove(index + ".lock")
 	ctx = context.WithoutCancel(ctx) // From here an interrupt would only do harm.
-	if err := b.atRest(); err != nil {
+	if err := b.atRest(ctx); err != nil {
 		return "", err
 	}
 	finish, err := b.prepareHead(ctx, sha)
@@ -123,7 +123,7 @@ func (b *build) prepareHead(ctx context.Context, sha string) (finish func(verb s
 	}
 	fmt.Fprintf(input, "start\nupdate HEAD %s %s\nprepare\n", sha, cmp.Or(b.parent, strings.Repeat("0", len(sha))))
 	for replies := bufio.NewScanner(output); replies.Scan(); {
-		if replies.Text() == "prepare: ok" && b.currentBranch() == b.branch {
+		if replies.Text() == "prepare: ok" && b.currentBranch(ctx) == b.branch {
 			return finish, nil
 		} else if replies.Text() == "prepare: ok" {
 			return nil, cmp.Or(finish("abort"), errMoved)

@@ -2,6 +2,8 @@ package git
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,4 +48,10 @@ func (names branchNames) taken(branch string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
 		return strings.HasPrefix(name+"/", strings.ToLower(branch)+"/")
 	})
+}
+
+// UsesReftable reports whether the refs are kept in tables, and not in a file each.
+func (r Repo) UsesReftable() bool {
+	_, err := os.Stat(filepath.Join(r.Common, "reftable"))
+	return err == nil
 }

@@ -263,10 +263,7 @@ func (w Worktree) Writable(ctx context.Context) ([]string, error) {
 
 // SandboxCanCommit reports whether Writable covers the worktree's branch. It does not in a
 // reftable repository, where all the branches share their files.
-func (w Worktree) SandboxCanCommit() bool {
-	_, err := os.Stat(filepath.Join(w.Common, "reftable"))
-	return err != nil
-}
+func (w Worktree) SandboxCanCommit() bool { return !Repo{Common: w.Common}.UsesReftable() }
 
 // Remove deletes the worktree, whatever is in it, and its branch unless that has
 // commits that are not merged.
