@@ -14,12 +14,12 @@ import (
 // Claude Code and Gemini CLI read them only where they start. The others look further up,
 // but how far depends on their version and settings, so that is not relied on.
 var projectSettings = map[string][]string{
-	"claude": {".claude/settings.json", ".claude/settings.local.json"},
-	"codex": {".codex/config.toml", ".codex/hooks.json", ".codex/rules"},
-	"gemini": {".gemini", ".geminiignore"},
+	"claude":   {".claude/settings.json", ".claude/settings.local.json"},
+	"codex":    {".codex/config.toml", ".codex/hooks.json", ".codex/rules"},
+	"gemini":   {".gemini", ".geminiignore"},
 	"opencode": {"opencode.json", "opencode.jsonc", ".opencode"},
-	"copilot": {".github/copilot", ".github/hooks", ".claude/settings.json", ".claude/settings.local.json"},
-	"cursor": {".cursor", ".cursorignore", ".claude/settings.json", ".claude/settings.local.json"},
+	"copilot":  {".github/copilot", ".github/hooks", ".claude/settings.json", ".claude/settings.local.json"},
+	"cursor":   {".cursor", ".cursorignore", ".claude/settings.json", ".claude/settings.local.json"},
 }
 
 // SettingsAbove finds the outermost project settings that the harness might miss if it
