@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/parley/parley/internal/rig"
@@ -75,7 +76,7 @@ func TestAWorktreeOfAnEncryptedRepository(t *testing.T) {
 	worktree.Parley("commit", "-m", "m", "secret")
 	rig.Contains(t, b.Run("git", "cat-file", "blob", "parley/w:secret"), "GITCRYPT")
 	b.Parley("unit", "close", "w")
-	// The keys outlive a worktree that was linked to them.
+	// The keys outlive a worktree that they were copied from.
 	b.In(".parley/worktrees/inner").Run("sh", "-c", "rm secret && git checkout secret && grep 'a word' secret")
 	b.Parley("unit", "close", "inner")
 	b.Run("test", "-s", ".git/git-crypt/keys/default")
@@ -90,4 +91,59 @@ func TestAFilterThatFailsIsNamed(t *testing.T) {
 	if left := b.Run("sh", "-c", "git branch --list 'parley/*'; ls -d .parley 2>/dev/null; true"); left != "" {
 		t.Fatalf("it left %s", left)
 	}
+}
+
+func TestAChildStartsWhereTheProjectsSettingsApply(t *testing.T) {
+	b := witnessBox(t)
+	b.Run("git", "add", writeFile(b, "pkg/api/code"), writeFile(b, "pkg/.gemini/settings.json"))
+	b.Run("git", "commit", "-qm", "api")
+	spawn := []string{"parley", "unit", "spawn", "--harness", "witness", "--handle"}
+	rig.Contains(t, b.In("pkg/api").Exits(0, append(spawn, "a", "--worktree")...).Stderr, "so that pkg/.gemini applies")
+	wantDir(b, "pane", ".parley/worktrees/a/pkg")
+
+	b.Run("git", "add", writeFile(b, ".claude/settings.json"))
+	b.Run("git", "commit", "-qm", "rules")
+	b.Run(append(spawn, "b", "--worktree", "--cwd", "pkg/api")...)
+	wantDir(b, "pane", ".parley/worktrees/b")
+	rig.Contains(t, b.Read("~/bot.log"), `subdirectory "api"`, `subdirectory "pkg/api"`)
+
+	b.Write("~/answer.1", "echo fine\n")
+	dispatched := b.In("pkg").Run("parley", "dispatch", "--harness", "fake", "--worktree", "--brief", "b", "--format", "json")
+	rig.Contains(t, dispatched, "so that .claude/settings.json applies")
+	rig.Contains(t, b.Read("~/prompt.1"), `subdirectory "pkg"`)
+
+	rig.Contains(t, b.Exits(0, append(spawn, "c", "--cwd", "pkg")...).Stderr, "may not read the repository's .claude/settings.json")
+	wantDir(b, "pane", "pkg")
+}
+
+// The repository only looks like one, so that a git from before reftable can run the test.
+func TestASandboxGetsNoBranchesOfAReftableRepository(t *testing.T) {
+	b := witnessBox(t)
+	b.Write(".git/reftable/tables.list", "")
+	b.Write("~/../bin/codex", `#!/bin/sh
+[ "$1" = exec ] || exec echo '[]' # It has no MCP servers.
+echo "$@" >~/codex.args
+echo '{"item":{"type":"agent_message","text":"fine"}}'
+echo '{"type":"turn.completed"}'
+`)
+	result := b.Parley("dispatch", "--harness", "codex", "--write", "--worktree", "--brief", "b")
+	rig.Contains(t, result.Text("notes.0"), "but not commit")
+	args := recorded(b, "codex.args")
+	rig.Contains(t, args, ".git/objects")
+	if strings.Contains(args, ".git/ref") {
+		t.Fatalf("the sandbox was given branches: %s", args)
+	}
+}
+
+func TestCommitSeesTheStateOfAReftableRepository(t *testing.T) {
+	b := rig.NewBox(t)
+	b.With("GIT_DEFAULT_REF_FORMAT=reftable").Repo()
+	if b.Try("test", "-d", ".git/reftable").Code != 0 {
+		t.Skip("reftable needs git 2.45")
+	}
+	b.Parley("commit", "-m", "m", writeFile(b, "one"))
+	switched := b.Exits(4, "parley", "commit", "-m", "m", "--postcondition", "run:git switch -qc other", writeFile(b, "two"))
+	rig.Contains(t, switched.Stderr, "another branch was checked out")
+	b.Run("git", "revert", "--no-commit", "HEAD")
+	rig.Contains(t, b.Exits(4, "parley", "commit", "-m", "m", "two").Stderr, "a revert is in progress")
 }

@@ -12,12 +12,13 @@ import (
 	"github.com/parley/parley/internal/headless"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/mail"
+	"github.com/parley/parley/internal/spawn"
 	"github.com/parley/parley/internal/unit"
 )
 
 const coldRules = `
 
-You work alone in %s, and nobody can answer you while you do. Start no other agent. Your final message is your result.
+You work alone in %s, and nobody can answer you while you do.%s Start no other agent. Your final message is your result.
 If you cannot finish without an answer, make it exactly: ` + mail.ExamplePacket
 
 // cold runs a brief in a headless harness.
@@ -26,17 +27,22 @@ func (d Dispatcher) cold(ctx context.Context, r Request, brief string) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	u, _, err := d.Prepare(ctx, unit.Unit{Kind: unit.Cold, Harness: h.Name}, r.Spawn.Handle, r.Spawn.Site)
+	prepared, err := d.Prepare(ctx, h, unit.Unit{Kind: unit.Cold}, r.Spawn.Handle, r.Spawn.Site)
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{ID: u.ID.String(), Handle: u.Handle}
+	u := prepared.Child
+	result := Result{ID: u.ID.String(), Handle: u.Handle, Notes: prepared.Notes}
 	_, t, err := d.logStart(ctx, u.ID, r)
 	if err != nil {
 		return result, errors.Join(err, d.Abandon(ctx, u))
 	}
+	if needsGitAccess(h, u, r) && !u.Worktree.SandboxCanCommit() {
+		result.Notes = append(result.Notes, spawn.NoCommitNote)
+		prepared.Directions += " Your sandbox cannot commit here, so leave your changes uncommitted."
+	}
 	before := u.Worktree.Fingerprint(ctx)
-	answer, err := d.call(ctx, h, u, r, brief)
+	answer, err := d.call(ctx, h, prepared, r, brief)
 	switch result.Usage = answer.Usage; {
 	case fault.Is(err, fault.TimedOut):
 		result.Verdict, result.Reason = TimedOut, err.Error()
@@ -48,24 +54,32 @@ func (d Dispatcher) cold(ctx context.Context, r Request, brief string) (Result, 
 			result.NeedsInput[len(result.NeedsInput)-1] += " (" + d.askOwner(ctx, u, packet) + ")"
 		}
 	}
+	result.Notes = append(result.Notes, spawn.RestoreFilters(context.WithoutCancel(ctx), u.Worktree)...)
 	result.Worktree = keepIfUsed(context.WithoutCancel(ctx), &u, before)
 	return result, d.logEnd(ctx, u, t, result.Verdict)
 }
 
-func (d Dispatcher) call(ctx context.Context, h harness.Harness, u unit.Unit, r Request, brief string) (_ harness.Answer, err error) {
+func (d Dispatcher) call(ctx context.Context, h harness.Harness, prepared spawn.Prepared, r Request, brief string) (_ harness.Answer, err error) {
+	u := prepared.Child
 	job := harness.Job{Tuning: r.Worker.Tuning, Dir: u.Dir, Write: r.Write}
 	if r.Write && r.Worker.ownTools(h) {
 		job.Tools, job.Denied = r.Worker.Role.Tools, r.Worker.Role.Denied
 	}
-	if r.Write && h.TUI.Sandboxed && !u.Worktree.IsZero() {
+	if needsGitAccess(h, u, r) {
 		if job.Writable, err = u.Worktree.Writable(ctx); err != nil {
 			return harness.Answer{}, err
 		}
 	}
+	env := h.WithAccount(unit.Anonymous(), h.CurrentAccount())
 	return headless.Run(ctx, headless.Call{
 		Harness: h, Job: job, Limit: r.Timeout,
-		Prompt: r.Worker.brief(brief) + fmt.Sprintf(coldRules, u.Dir), Env: slices.Concat(unit.Anonymous(), u.Identity(), []string{d.Hub.Variable()}),
+		Prompt: r.Worker.brief(brief) + fmt.Sprintf(coldRules, u.Dir, prepared.Directions), Env: slices.Concat(env, u.Identity(), []string{d.Hub.Variable()}),
 	})
+}
+
+// needsGitAccess reports whether a worker writes a worktree from inside a sandbox.
+func needsGitAccess(h harness.Harness, u unit.Unit, r Request) bool {
+	return r.Write && h.TUI.Sandboxed && !u.Worktree.IsZero()
 }
 
 // keepIfUsed removes a worktree in which nothing was done, and describes any other.

@@ -152,6 +152,25 @@ func (w Worktree) Nearest(relative string) string {
 	return dir
 }
 
+// RestoreDir makes one of the worktree's directories again, empty. It follows no symlink
+// out of the worktree. If a file is in the way, it gives the nearest directory above.
+func (w Worktree) RestoreDir(dir string) (string, error) {
+	if _, err := w.gitDir(); err != nil {
+		return "", err
+	}
+	relative, err := filepath.Rel(w.Path, dir)
+	if err != nil || !filepath.IsLocal(relative) {
+		return "", fmt.Errorf("%s is not in the worktree %s", dir, w.Path)
+	}
+	root, err := os.OpenRoot(w.Path)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	_ = root.MkdirAll(relative, 0o777) // Nearest shows how far it got.
+	return w.Nearest(relative), nil
+}
+
 // included lists the ignored files of a checkout that the include file names.
 func (w Worktree) included(ctx context.Context, root string) ([]string, error) {
 	if w.Include == "" {
@@ -217,7 +236,7 @@ func (w Worktree) editedIncluded(ctx context.Context) ([]string, error) {
 
 // Writable lists what a sandboxed program has to write in order to work and commit here,
 // from whichever of the worktree's directories it starts in. It leaves out the hooks, the
-// config and every branch that is not parley's.
+// config and every branch that is not parley's; see SandboxCanCommit.
 func (w Worktree) Writable(ctx context.Context) ([]string, error) {
 	r, err := discover(ctx, w.Path)
 	if err != nil {
@@ -229,6 +248,9 @@ func (w Worktree) Writable(ctx context.Context) ([]string, error) {
 		return nil, fault.New(fault.Refused, "%s is not a branch that parley made", w.Branch)
 	}
 	dirs := []string{w.Path, r.Dir, filepath.Join(r.Common, "objects")}
+	if !w.SandboxCanCommit() {
+		return dirs, nil
+	}
 	for _, parent := range []string{"refs/heads", "logs/refs/heads"} {
 		dir := filepath.Join(r.Common, parent, branchDir)
 		if err := os.MkdirAll(dir, 0o777); err != nil {
@@ -238,6 +260,10 @@ func (w Worktree) Writable(ctx context.Context) ([]string, error) {
 	}
 	return dirs, nil
 }
+
+// SandboxCanCommit reports whether Writable covers the worktree's branch. It does not in a
+// reftable repository, where all the branches share their files.
+func (w Worktree) SandboxCanCommit() bool { return !Repo{Common: w.Common}.UsesReftable() }
 
 // Remove deletes the worktree, whatever is in it, and its branch unless that has
 // commits that are not merged.

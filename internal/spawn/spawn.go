@@ -64,11 +64,13 @@ func (s Spawner) Spawn(ctx context.Context, r Request) (Spawned, error) {
 	if !slices.Contains([]mux.Place{"", mux.Tab, mux.Right, mux.Down}, r.At) {
 		return Spawned{}, fault.New(fault.Usage, "--at is tab, right or down, and not %q", r.At)
 	}
-	u, parent, err := s.Prepare(ctx, unit.Unit{Kind: unit.Session, Harness: h.Name, Attended: true}, r.Handle, r.Site)
+	prepared, err := s.Prepare(ctx, h, unit.Unit{Kind: unit.Session, Attended: true}, r.Handle, r.Site)
 	if err != nil {
 		return Spawned{}, err
 	}
-	r.Account = currentAccount(h)
+	u := prepared.Child
+	parent := prepared.Parent
+	r.Account = h.CurrentAccount()
 	words := fmt.Sprintf("You are %s, started by %s. Wait for mail or orders.", u.Handle, parent.Handle)
 	err = cmp.Or(s.remember(u, r.Settings), s.Hub.Write(ctx, func(tx *hub.Tx) error {
 		if r.Brief == "" {
@@ -86,9 +88,9 @@ func (s Spawner) Spawn(ctx context.Context, r Request) (Spawned, error) {
 		return Spawned{}, errors.Join(err, s.Abandon(ctx, u))
 	}
 	before := u.Worktree.Fingerprint(ctx)
-	spawned, err := s.launch(ctx, u, h, r.Settings, r.At, words)
+	spawned, err := s.launch(ctx, u, h, r.Settings, r.At, words+prepared.Directions)
 	if spawned.ID != 0 {
-		spawned.Notes = append(spawned.Notes, siteNotes(u, r.Site)...)
+		spawned.Notes = append(spawned.Notes, prepared.Notes...)
 	}
 	if ctx = context.WithoutCancel(ctx); err == nil || spawned.ID != 0 {
 		return spawned, err
@@ -125,31 +127,40 @@ func (s Spawner) harness(name string) (harness.Harness, error) {
 
 // Prepare enrols a child and makes its site. Until it is given a process of its
 // own, it lives only as long as this one.
-func (s Spawner) Prepare(ctx context.Context, u unit.Unit, handle string, site Site) (child, parent unit.Unit, err error) {
+func (s Spawner) Prepare(ctx context.Context, h harness.Harness, u unit.Unit, handle string, site Site) (Prepared, error) {
 	if err := site.Check(); err != nil {
-		return u, parent, err
+		return Prepared{}, err
 	}
-	if u.Dir, err = filepath.Abs(site.Dir); err != nil {
-		return u, parent, err
+	dir, err := filepath.Abs(site.Dir)
+	if err != nil {
+		return Prepared{}, err
 	}
-	if info, err := os.Stat(u.Dir); err != nil || !info.IsDir() {
-		return u, parent, fault.New(fault.NotFound, "%s is not a directory", u.Dir)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return Prepared{}, fault.New(fault.NotFound, "%s is not a directory", dir)
 	}
-	if err := git.CheckChildDir(ctx, u.Dir); err != nil {
-		return u, parent, err
+	if err := git.CheckChildDir(ctx, dir); err != nil {
+		return Prepared{}, err
 	}
-	u.Reported, u.Process = unit.Starting, proc.Of(os.Getpid())
+	u.Harness = h.Name
+	u.Dir = dir
+	u.Reported = unit.Starting
+	u.Process = proc.Of(os.Getpid())
+	p := Prepared{Child: u}
 	err = s.Hub.Write(ctx, func(tx *hub.Tx) error {
-		parent, err = s.Caller.Adopt(tx, &u, handle)
+		p.Parent, err = s.Caller.Adopt(tx, &p.Child, handle)
 		return err
 	})
-	if err != nil || !site.Worktree {
-		return u, parent, err
+	if err != nil {
+		return Prepared{}, err
 	}
-	if err := s.addWorktree(ctx, &u, site); err != nil {
-		return u, parent, errors.Join(err, s.Abandon(ctx, u))
+	if site.Worktree {
+		if err := s.addWorktree(ctx, &p, h, site); err != nil {
+			return Prepared{}, errors.Join(err, s.Abandon(ctx, p.Child))
+		}
+	} else if site.Dir != "" {
+		p.Notes = missedSettings(ctx, h, dir)
 	}
-	return u, parent, nil
+	return p, nil
 }
 
 // Abandon removes all trace of a child that has done no work.
@@ -170,10 +181,10 @@ func (s Spawner) Abandon(ctx context.Context, u unit.Unit) (err error) {
 // launch opens the unit's pane. It returns the zero Spawned if nothing runs there.
 func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, settings Settings, at mux.Place, words string) (_ Spawned, err error) {
 	var notes []string
-	env := settings.Account.removeFrom(unit.Anonymous())
+	env := settings.withoutAccount(h, unit.Anonymous())
 	l := harness.Launch{
 		Tuning: settings.Tuning, Resume: u.Session, Prompt: words,
-		Session: harness.Session{Dir: u.Dir, Env: slices.Concat(env, settings.Account.variables()), Args: slices.Concat(h.TUI.Extra, settings.Args)},
+		Session: harness.Session{Dir: u.Dir, Env: slices.Concat(env, settings.Account.Variables()), Args: slices.Concat(h.TUI.Extra, settings.Args)},
 	}
 	if location := s.Hub.String(); !hub.IsURL(location) {
 		l.HubDir = location
@@ -182,7 +193,11 @@ func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, set
 		if l.Writable, err = u.Worktree.Writable(ctx); err != nil {
 			return Spawned{}, err
 		}
-		notes = append(notes, "so that it can commit, its sandbox may also write: "+strings.Join(l.Writable, ", "))
+		if u.Worktree.SandboxCanCommit() {
+			notes = append(notes, "so that it can commit, its sandbox may also write: "+strings.Join(l.Writable, ", "))
+		} else {
+			notes = append(notes, NoCommitNote, "its sandbox may also write: "+strings.Join(l.Writable, ", "))
+		}
 	}
 	beside := s.Caller.Pane
 	if s.Caller.Self.Hooked { // Its variables may be those of a daemon's first pane.
@@ -192,7 +207,7 @@ func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, set
 		return mux.Open(ctx, beside, mux.Launch{
 			Argv: argv, Dir: u.Dir, Title: u.Handle, At: at,
 			Env: env,
-			Own: slices.Concat(u.Identity(), settings.Account.variables(), []string{s.Hub.Variable()}),
+			Own: slices.Concat(u.Identity(), settings.Account.Variables(), []string{s.Hub.Variable()}),
 		})
 	})
 	if err != nil && !errors.Is(err, wake.ErrBlocked) && !errors.Is(err, wake.ErrSilent) {
