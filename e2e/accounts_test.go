@@ -69,12 +69,88 @@ func TestAccountsThatShareFiles(t *testing.T) {
 	}
 }
 
+func TestRemovingANamedAccountLeavesOtherHarnesses(t *testing.T) {
+	b := rig.NewBox(t)
+	codex := b.With("CODEX_HOME=" + b.Path("~/codex-work"))
+	b.Parley("init", "--owner", "me", "--harness", "claude")
+	b.With("CLAUDE_CONFIG_DIR="+b.Path("~/work")).Parley("init", "--harness", "claude")
+	codex.Parley("init", "--harness", "codex")
+	said := codex.Run("parley", "init", "--remove")
+	for _, dir := range []string{"~/.claude", "~/work"} {
+		rig.Contains(t, mentionsOfParley(b, dir), "settings.json", "SKILL.md")
+		rig.Contains(t, said, "still set up in "+b.Path(dir))
+	}
+	if left := mentionsOfParley(b, "~/codex-work"); left != "" {
+		t.Fatalf("--remove left:\n%s", left)
+	}
+}
+
+func TestSharedFilesStayUntilTheLastAccountGoes(t *testing.T) {
+	for _, order := range [][]string{{"~/work", "~/.claude"}, {"~/.claude", "~/work"}} {
+		b := rig.NewBox(t)
+		b.Write("~/.claude/settings.json", "{}\n")
+		b.Run("sh", "-ec", "cd; mkdir work .claude/skills; ln -s ../.claude/settings.json ../.claude/skills work")
+		account := func(dir string) *rig.Box { return b.With("CLAUDE_CONFIG_DIR=" + b.Path(dir)) }
+		b.Parley("init", "--owner", "me", "--harness", "claude")
+		account("~/work").Parley("init")
+		state := func() string { return b.Read("~/.claude/settings.json") + mentionsOfParley(b, "~/.claude") }
+		installed := state()
+
+		said := account(order[0]).Run("parley", "init", "--remove")
+		if now := state(); now != installed {
+			t.Fatalf("removing %s left the other with:\n%s", order[0], now)
+		}
+		rig.Contains(t, said, "shares files with "+b.Path(order[1]))
+		account(order[1]).Parley("init", "--remove")
+		if now := state(); now != "{}\n" {
+			t.Fatalf("removing %v left:\n%s", order, now)
+		}
+	}
+}
+
+func TestAnInterruptedInitIsRemovedWhole(t *testing.T) {
+	const codexSettings = "default_permissions = 'own'\n[permissions.own]\nextends = ':workspace'\n"
+	for _, isRerun := range []bool{true, false} {
+		b := rig.NewBox(t)
+		b.Write("~/.claude/settings.json", "{}\n")
+		b.Write("~/.codex/config.toml", codexSettings)
+		rig.Must(t, os.Symlink(b.Path("~/missing/dir"), b.Path("~/.copilot")))
+		setUp := []string{"parley", "init", "--owner", "me", "--harness", "claude,codex,copilot"}
+		b.Exits(1, setUp...)
+		rig.Contains(t, b.Read("~/.claude/settings.json"), "Bash(parley")
+		rig.Must(t, os.Remove(b.Path("~/.copilot")))
+		if isRerun {
+			b.Run(setUp...)
+		}
+		b.Parley("init", "--remove")
+		if now := b.Read("~/.claude/settings.json") + b.Read("~/.codex/config.toml"); now != "{}\n"+codexSettings {
+			t.Fatalf("--remove left:\n%s", now)
+		}
+	}
+}
+
+func TestRemovalFromReformattedCodexSettings(t *testing.T) {
+	b := rig.NewBox(t)
+	const file = "~/.codex/config.toml"
+	b.Write(file, "default_permissions = 'own'\n[permissions.own]\nextends = ':workspace'\n")
+	b.Parley("init", "--owner", "me", "--harness", "codex", "--mcp")
+	reformat := strings.NewReplacer(`"write"`, `'write' # my note`, " = ", "   = ", `"`, "'")
+	b.Write(file, reformat.Replace(b.Read(file))+"# another note\n")
+	b.Parley("init", "--remove")
+	left := b.Read(file)
+	rig.Contains(t, left, "':workspace'", "# my note", "# another note")
+	if strings.Contains(left, b.Home) || strings.Contains(left, "parley") || strings.Contains(left, "'write'") {
+		t.Fatalf("--remove left:\n%s", left)
+	}
+}
+
 func TestAHookVouchesOnlyForItsAccount(t *testing.T) {
 	b := rig.NewBox(t)
 	work := b.With("CLAUDE_CONFIG_DIR=" + b.Path("~/work"))
 	b.Parley("init", "--owner", "me", "--harness", "claude")
 	work.Parley("init")
 	work.Run("fire", "s1", "Stop")
+	work.Run("fire", "s1", "SessionEnd") // A live session with no pane could not be woken.
 	rig.Contains(t, b.Run("parley", "doctor"),
 		"claude ("+b.Path("~/work")+"): hooks last fired",
 		"claude ("+b.Path("~/.claude")+"): hooks and skills are installed, but no hook has fired yet")

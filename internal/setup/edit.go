@@ -60,6 +60,8 @@ type file struct {
 	path     string
 	target   string // path, with its links followed
 	was, now []byte
+	// intent is what a receipt holds while the other files are being written.
+	intent []byte
 }
 
 // edits gathers every change before any is made.
@@ -88,6 +90,31 @@ func (e *edits) set(path string, content []byte) error {
 		f.now = content
 	}
 	return err
+}
+
+// setReceipt records a move from old to now. Until all of it is written, the files may
+// hold parts of either, so the receipt lists both.
+func (e *edits) setReceipt(path string, old, now receipt) error {
+	f, err := e.open(path)
+	if err != nil {
+		return err
+	}
+	both := now
+	both.Files = slices.Clone(now.Files)
+	for _, had := range old.Files {
+		if !slices.ContainsFunc(now.Files, func(has harness.File) bool { return has.Path == had.Path }) {
+			both.Files = append(both.Files, had)
+		}
+	}
+	both.Entries = slices.Clone(now.Entries)
+	for _, had := range old.Entries {
+		if !hasEntry(now.Entries, had) {
+			both.Entries = append(both.Entries, had)
+		}
+	}
+	f.intent = []byte(text.JSON(both))
+	f.now = []byte(text.JSON(now))
+	return nil
 }
 
 // change edits a shared file.
@@ -121,6 +148,10 @@ func sameEntry(a, b harness.Entry) bool {
 	return samePlace(a, b) && text.JSON(a.Value) == text.JSON(b.Value)
 }
 
+func hasEntry(entries []harness.Entry, wanted harness.Entry) bool {
+	return slices.ContainsFunc(entries, func(e harness.Entry) bool { return sameEntry(e, wanted) })
+}
+
 func placeholderOf(e harness.Entry) harness.Entry {
 	e.Value = e.Placeholder
 	return e
@@ -141,9 +172,7 @@ func (e *edits) move(old receipt, want harness.Plan) (now receipt, err error) {
 		err = errors.Join(err, e.set(f.Path, []byte(f.Content)))
 		now.noteDirs(f.Path)
 	}
-	stale := slices.DeleteFunc(slices.Clone(old.Entries), func(entry harness.Entry) bool {
-		return slices.ContainsFunc(want.Entries, func(wanted harness.Entry) bool { return sameEntry(entry, wanted) })
-	})
+	stale := slices.DeleteFunc(slices.Clone(old.Entries), func(entry harness.Entry) bool { return hasEntry(want.Entries, entry) })
 	for _, entry := range want.Entries {
 		if err != nil {
 			return now, err
@@ -152,7 +181,7 @@ func (e *edits) move(old receipt, want harness.Plan) (now receipt, err error) {
 			i := slices.IndexFunc(stale, func(s harness.Entry) bool { return samePlace(s, entry) && d.has(s) })
 			theirs := i < 0 && (d.has(entry) || entry.Member && d.exists(entry.At))
 			_, bare := entry.Value.(string) // A rule or a path that was there may be the user's own.
-			if !theirs || namesParley(entry) && !bare || slices.ContainsFunc(old.Entries, func(o harness.Entry) bool { return sameEntry(o, entry) }) {
+			if !theirs || namesParley(entry) && !bare || hasEntry(old.Entries, entry) {
 				now.Entries = append(now.Entries, entry)
 			}
 			switch {
@@ -262,20 +291,23 @@ func (e *edits) changes() []Change {
 	return changes
 }
 
-// write makes the changes. The receipts go last, so that a run that is cut short can be
-// run again.
+// write makes the changes. The receipts go first, with what is intended, and last, with
+// what was done, so that a run that is cut short can be finished or removed.
 func (e *edits) write() error {
-	var settings, receipts []*file
+	var intents, settings, receipts []*file
 	for _, f := range e.files {
 		switch {
 		case f.action() == "":
 		case f.isReceipt():
+			if f.intent != nil {
+				intents = append(intents, &file{path: f.path, now: f.intent})
+			}
 			receipts = append(receipts, f)
 		default:
 			settings = append(settings, f)
 		}
 	}
-	for _, f := range slices.Concat(settings, receipts) {
+	for _, f := range slices.Concat(intents, settings, receipts) {
 		if err := f.write(); err != nil {
 			return fault.New(fault.Failed, "cannot write %s: %w", f.path, err).WithHint("mend that, and run this again to finish")
 		}

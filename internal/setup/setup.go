@@ -12,7 +12,6 @@ import (
 	"github.com/parley/parley/internal/config"
 	"github.com/parley/parley/internal/harness"
 	"github.com/parley/parley/internal/hub"
-	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/skills"
 )
 
@@ -48,28 +47,34 @@ func Run(o Options) (Report, error) {
 	if err != nil {
 		return report, err
 	}
-	var e edits
-	var dirs []string
+	chosen, left, err := o.choose(harnesses)
+	if err != nil {
+		return report, err
+	}
 	for _, h := range harnesses {
-		chosen, left, err := o.choose(h)
+		report.Harnesses = append(report.Harnesses, h.Name)
+	}
+	var e edits
+	if o.Remove {
+		report.Steps, err = o.handOver(&e, chosen, program)
 		if err != nil {
 			return report, err
 		}
-		report.Harnesses = append(report.Harnesses, h.Name)
-		for _, in := range chosen {
-			plan, err := o.stage(&e, in, program)
-			if err != nil {
-				return report, err
-			}
-			dirs = append(dirs, in.receipt.Dirs...)
-			for _, step := range plan.Steps {
-				report.Steps = append(report.Steps, h.Title+": "+step)
-			}
+	}
+	var dirs []string
+	for _, in := range chosen {
+		plan, err := o.stage(&e, in, program)
+		if err != nil {
+			return report, err
 		}
-		for _, in := range left {
-			remove := in.command("init", "--remove", "--harness", h.Name)
-			report.Steps = append(report.Steps, h.Title+": it is still set up in "+in.receipt.Home+"; to remove that too: "+remove)
+		dirs = append(dirs, in.receipt.Dirs...)
+		for _, step := range plan.Steps {
+			report.Steps = append(report.Steps, in.Title+": "+step)
 		}
+	}
+	for _, in := range left {
+		remove := in.command("init", "--remove", "--harness", in.Name)
+		report.Steps = append(report.Steps, in.Title+": it is still set up in "+in.receipt.Home+"; to remove that too: "+remove)
 	}
 	if !o.Remove && !isOnPath() {
 		report.Steps = append(report.Steps, "put "+filepath.Dir(program)+" first on your PATH: agents call parley by name")
@@ -91,24 +96,38 @@ func Run(o Options) (Report, error) {
 }
 
 // choose gives the installations to change, and those that a removal leaves. A removal
-// is of all of them, unless the environment names an account.
-func (o Options) choose(h harness.Harness) (chosen, left []installation, err error) {
-	current, others, err := installations(h)
-	chosen = []installation{current}
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case !o.Remove:
-		return chosen, nil, nil
-	case len(h.CurrentAccount()) > 0:
-		return chosen, others, nil
+// is of all of them, unless the environment names an account: then it is of the named
+// accounts, and of the current one of each harness that the options name.
+func (o Options) choose(harnesses []harness.Harness) (chosen, left []installation, err error) {
+	namesAnAccount := slices.ContainsFunc(harnesses, hasNamedAccount)
+	for _, h := range harnesses {
+		current, others, err := installations(h)
+		if err != nil {
+			return nil, nil, err
+		}
+		switch {
+		case !o.Remove:
+			chosen = append(chosen, current)
+		case !namesAnAccount:
+			chosen = append(chosen, current)
+			chosen = append(chosen, others...)
+		case hasNamedAccount(h) || len(o.Harnesses) > 0:
+			chosen = append(chosen, current)
+			left = append(left, others...)
+		case current.hasReceipt:
+			left = append(left, current)
+			left = append(left, others...)
+		default:
+			left = append(left, others...)
+		}
 	}
-	return append(chosen, others...), nil, nil
+	return chosen, left, nil
 }
 
-// stage adds one installation's changes to e, and gives the plan that they lead to.
-func (o Options) stage(e *edits, in installation, program string) (harness.Plan, error) {
-	want := o.plan(in, program)
+func hasNamedAccount(h harness.Harness) bool { return len(h.CurrentAccount()) > 0 }
+
+// installed is what an installation is taken to have put in the harness's files.
+func (o Options) installed(in installation, want harness.Plan) receipt {
 	old := in.receipt
 	if !in.hasReceipt { // The settings may have come from another machine.
 		old.Entries = want.Outdated
@@ -118,6 +137,13 @@ func (o Options) stage(e *edits, in installation, program string) (harness.Plan,
 		}
 	}
 	old.Entries = withPlaceholders(old.Entries, want.Entries)
+	return old
+}
+
+// stage adds one installation's changes to e, and gives the plan that they lead to.
+func (o Options) stage(e *edits, in installation, program string) (harness.Plan, error) {
+	want := o.plan(in, program)
+	old := o.installed(in, want)
 	if o.Remove {
 		want = harness.Plan{}
 	}
@@ -128,7 +154,7 @@ func (o Options) stage(e *edits, in installation, program string) (harness.Plan,
 	if o.Remove {
 		return want, e.set(in.receiptFile, nil)
 	}
-	return want, e.set(in.receiptFile, []byte(text.JSON(now)))
+	return want, e.setReceipt(in.receiptFile, old, now)
 }
 
 // plan is everything that an installation should have.

@@ -109,6 +109,9 @@ func (d *tomlDocument) become(e harness.Entry, want any, candidates []string) er
 			return nil
 		}
 	}
+	if want == nil {
+		return fmt.Errorf("%s is written in a way that parley cannot edit; delete it by hand", tomlKey(e.At))
+	}
 	return fmt.Errorf("%s is written in a way that parley cannot edit; it should hold %s", dotted(e.At), text.Line(text.JSON(want), 300))
 }
 
@@ -149,6 +152,11 @@ func (d *tomlDocument) remove(e harness.Entry) error {
 		for _, found := range regexp.MustCompile(regexp.QuoteMeta(form)).FindAllStringIndex(d.source, 8) {
 			candidates = append(candidates, d.source[:found[0]]+d.source[found[1]:])
 		}
+	}
+	if e.Member {
+		candidates = append(candidates, d.withoutRewrittenTable(e)...)
+	} else {
+		candidates = append(candidates, d.without(stringPattern(e.Value)+`[ \t]*,?`)...)
 	}
 	return d.become(e, want, candidates)
 }
