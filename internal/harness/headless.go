@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,6 +55,9 @@ type Job struct {
 	// Query runs a command in the call's environment, and gives its stdout. A plan uses
 	// it to ask for settings that only the harness can work out, such as managed ones.
 	Query func(Command) ([]byte, error)
+	// Context and Environ are the call's own, for what a plan cannot do through Query.
+	Context context.Context
+	Environ []string
 }
 
 // Command is how to run a Job.

@@ -24,7 +24,15 @@ const openCodeReadOnly = `{"*":"deny","read":{"*":"allow","*.env":"deny","*.env.
 
 func planOpenCodeJob(job Job) (Command, error) {
 	sessions := filepath.Join(job.Scratch, "sessions.db")
-	servers, err := prepareOpenCode(job, sessions)
+	loggedIn, err := hasOpenCodeLogin(openCodeDatabase())
+	if err != nil {
+		return Command{}, err
+	}
+	prepare := openCodeServers
+	if loggedIn {
+		prepare = borrowOpenCodeLogin
+	}
+	servers, err := prepare(job, sessions)
 	if err != nil {
 		return Command{}, err
 	}
@@ -40,6 +48,11 @@ func planOpenCodeJob(job Job) (Command, error) {
 		for _, name := range servers {
 			denied[mcpToolPrefix(name)+"_*"] = "deny"
 		}
+		// When the console does not answer, OpenCode lists the servers without it, and
+		// says nothing. Every MCP tool is named SERVER_TOOL.
+		if loggedIn {
+			denied["*_*"] = "deny"
+		}
 		rules = denied
 	}
 	settings, err := openCodeJobSettings(rules, servers)
@@ -53,32 +66,40 @@ func planOpenCodeJob(job Job) (Command, error) {
 	}, nil
 }
 
-// prepareOpenCode puts the user's console login in the job's database, and names the MCP
-// servers of every layer of settings, the console's and the system's included.
-func prepareOpenCode(job Job, sessions string) (servers []string, err error) {
+// borrowOpenCodeLogin puts the user's console login in the job's database, and names the
+// MCP servers. It asks with the user's own database, so that a token that is about to
+// expire is renewed there.
+func borrowOpenCodeLogin(job Job, sessions string) (servers []string, err error) {
 	own := openCodeDatabase()
-	loggedIn, err := hasOpenCodeLogin(own)
+	unlock, err := lockOpenCodeLogin(job.Context, own)
+	if err != nil {
+		return nil, fmt.Errorf("waiting for OpenCode's login in %s: %w", own, err)
+	}
+	defer unlock()
+	servers, err = openCodeServers(job, own)
 	if err != nil {
 		return nil, err
 	}
-	query := Command{Argv: []string{"opencode", "debug", "config", "--pure"}, Dir: job.Scratch, Env: []string{"OPENCODE_DISABLE_PROJECT_CONFIG=1"}}
-	// With a login the query uses the user's own database, so that a token that is
-	// about to expire is renewed there.
-	if !loggedIn {
-		query.Env = append(query.Env, "OPENCODE_DB="+sessions)
+	if err := copyOpenCodeLogin(own, sessions); err != nil {
+		return nil, fmt.Errorf("copying OpenCode's login from %s: %w", own, err)
 	}
-	printed, err := job.Query(query)
+	return servers, nil
+}
+
+// openCodeServers names the MCP servers of every layer of settings, the console's and the
+// system's included.
+func openCodeServers(job Job, database string) ([]string, error) {
+	printed, err := job.Query(Command{
+		Argv: []string{"opencode", "debug", "config", "--pure"},
+		Dir:  job.Scratch,
+		Env:  []string{"OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_DB=" + database},
+	})
 	if err != nil {
 		return nil, err
 	}
 	var settings struct{ MCP object }
 	if err := json.Unmarshal(printed, &settings); err != nil {
 		return nil, fmt.Errorf("cannot tell which MCP servers OpenCode would start: %w", err)
-	}
-	if loggedIn {
-		if err := copyOpenCodeLogin(own, sessions); err != nil {
-			return nil, fmt.Errorf("copying OpenCode's login from %s: %w", own, err)
-		}
 	}
 	return slices.Collect(maps.Keys(settings.MCP)), nil
 }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
+	"time"
 
 	_ "modernc.org/sqlite" // the driver
 
@@ -65,6 +68,33 @@ func hasOpenCodeLogin(database string) (bool, error) {
 		return false, fmt.Errorf("looking for OpenCode's login in %s: %w", database, err)
 	}
 	return found, nil
+}
+
+// lockOpenCodeLogin makes calls renew the login in turn, as its refresh token may be good
+// for one use. The lock is on the database's directory, which leaves no file behind and
+// does not disturb SQLite's own locks.
+func lockOpenCodeLogin(ctx context.Context, database string) (unlock func(), err error) {
+	dir, err := os.Open(filepath.Dir(database))
+	if err != nil {
+		return nil, err
+	}
+	unlock = func() { dir.Close() }
+	for {
+		err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return unlock, nil
+		}
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
+			unlock()
+			return nil, err
+		}
+		select {
+		case <-ctx.Done():
+			unlock()
+			return nil, context.Cause(ctx)
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
 }
 
 // copyOpenCodeLogin makes a database like the user's own, with their login and none of

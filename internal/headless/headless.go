@@ -69,6 +69,8 @@ func Run(ctx context.Context, c Call) (a harness.Answer, err error) {
 	deadline := time.AfterFunc(c.Limit, func() { stop(fault.New(fault.TimedOut, "gave no answer within %v", c.Limit)) })
 	defer deadline.Stop()
 
+	c.Context = ctx
+	c.Environ = proc.Env(c.Env).With("TMPDIR", c.tempDir())
 	c.Query = func(query harness.Command) ([]byte, error) { return c.query(ctx, query) }
 	plan, err := c.Harness.Headless.Plan(c.Job)
 	if err != nil {
