@@ -36,11 +36,11 @@ func TestDoctorTriesALoginShell(t *testing.T) {
 		code    int
 		says    string
 	}{
-		"noisy":          {"echo /usr/bin/parley; printf 'no newline'; echo oops >&2; sleep 600 & false", 0, "ok      login shell: it finds"},
+		"noisy":          {"echo /usr/bin/parley; printf 'no newline'; echo oops >&2; sleep 5 & false", 0, "ok      login shell: it finds"},
 		"drops parley":   {"echo parley; PATH=/nowhere", 1, "-l does not find parley"},
 		"another parley": {"PATH=$HOME/old:$PATH", 1, "-l finds another parley"},
 		"exits":          {"exit 0", 1, "-l did not run a command"},
-		"waits":          {"sleep 600", 1, "-l did not run a command: it did not answer within"},
+		"waits":          {"exec sleep 600", 1, "-l did not run a command: it did not answer within"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -50,5 +50,22 @@ func TestDoctorTriesALoginShell(t *testing.T) {
 			b.Parley("init", "--owner", "me", "--harness", "codex")
 			rig.Contains(t, b.Exits(c.code, "parley", "doctor").Stdout, c.says)
 		})
+	}
+}
+
+func TestDoctorLeavesWhatALoginProfileStarts(t *testing.T) {
+	b := rig.NewBox(t)
+	b.Write("~/.profile", b.Read("~/.profile")+"tmux new-session -d -s main sleep 60\n")
+	b.Parley("init", "--owner", "me", "--harness", "claude")
+	rig.Contains(t, b.Run("parley", "doctor"), "ok      login shell")
+	b.Run("tmux", "has-session", "-t", "main")
+}
+
+func TestDoctorReadsTheEnvInClaudeCodesSettings(t *testing.T) {
+	for _, variable := range []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"} {
+		b := rig.NewBox(t)
+		b.Write("~/.claude/settings.json", `{"env":{"`+variable+`":"1"}}`)
+		b.Parley("init", "--owner", "me", "--harness", "claude")
+		rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "problem claude hooks: "+variable, "remove it from env in")
 	}
 }

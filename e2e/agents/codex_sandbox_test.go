@@ -104,7 +104,8 @@ func TestCodexWorkerKeepsTheUsersSandbox(t *testing.T) {
 			spawned := b.Try("parley", "unit", "spawn", "--harness", "codex", "--model", "mock-model", "--handle", "w", "--worktree", "--brief", "Try everything.")
 			if c.untrusted {
 				rig.Contains(t, spawned.Stderr, "at a dialog")
-				pane := b.Run("tmux", "list-panes", "-a", "-F", "#{pane_id}")
+				panes := strings.Fields(b.Run("tmux", "list-panes", "-a", "-F", "#{pane_id}"))
+				pane := panes[len(panes)-1] // The first is the user's own.
 				b.Sees(pane, "rust")
 				b.Run("tmux", "send-keys", "-t", pane, "Enter")
 			} else if spawned.Code != 0 {

@@ -185,3 +185,37 @@ func TestDoctorTriesAHubsServerFromCodexsSandbox(t *testing.T) {
 		t.Fatalf("with the network allowed, doctor says:\n%s", said)
 	}
 }
+
+func TestDoctorFollowsCodexsEnvironmentPolicy(t *testing.T) {
+	for policy, says := range map[string]string{
+		"inherit = 'core'":                 "its commands use another hub",
+		"set = { PATH = '/usr/bin:/bin' }": "its commands do not find this parley",
+	} {
+		t.Run(says, func(t *testing.T) {
+			b, _ := codexSetUp{tables: "[shell_environment_policy]\n" + policy + "\n"}.box(t)
+			b = b.With("XDG_STATE_HOME="+b.Path("~/state"), "PARLEY_HUB=")
+			rig.Contains(t, b.Init().Exits(1, "parley", "doctor").Stdout, "problem codex sandbox: "+says)
+		})
+	}
+}
+
+func TestDoctorReadsCodexsProfileForHooks(t *testing.T) {
+	b, _ := codexSetUp{profile: "[features]\nhooks = false\n", args: "'--profile', 'work'"}.box(t)
+	rig.Contains(t, b.Init().Exits(1, "parley", "doctor").Stdout, "problem codex hooks: Codex does not load")
+}
+
+func TestDoctorAsksWhetherCodexUsesALoginShell(t *testing.T) {
+	b, _ := codexSetUp{top: "allow_login_shell = false"}.box(t)
+	b.Init()
+	b.Write("~/.profile", "PATH=/usr/bin:/bin\n")
+	b.Write("~/.bash_profile", "PATH=/usr/bin:/bin\n")
+	rig.Contains(t, b.Run("parley", "doctor"), "note    login shell")
+	replaceIn(b, "~/.codex/config.toml", "allow_login_shell = false", "")
+	rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "problem login shell")
+}
+
+func TestDoctorKnowsThatDenialsKeepCommandsInCodexsSandbox(t *testing.T) {
+	profile := chooseOwn + "\n[permissions.own]\nextends = ':read-only'\n[permissions.own.filesystem]\n'MINE' = 'deny'\n"
+	b, _ := codexSetUp{project: profile}.box(t)
+	rig.Contains(t, b.Init().Exits(1, "parley", "doctor").Stdout, "problem codex sandbox: it cannot write the hub, and its deny rules")
+}

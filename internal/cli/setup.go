@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"os"
 	"strings"
 	"time"
@@ -95,8 +96,15 @@ func (a *app) printSetup(r setup.Report, dryRun bool) {
 }
 
 func (a *app) doctorCommand() *cobra.Command {
-	return local(leaf("doctor", "Check the set-up, say when each hook last fired, and name any fix", "parley doctor", cobra.NoArgs), func([]string) error {
-		findings, problems := setup.Doctor(a.ctx, a.hubFlag, Version()), 0
+	cmd := leaf("doctor", "Check the set-up, say when each hook last fired, and name any fix", "parley doctor", cobra.NoArgs)
+	hubID := cmd.Flags().Bool("hub-id", false, "only print a digest of the hub's location")
+	cmd.Flags().Lookup("hub-id").Hidden = true
+	return local(cmd, func([]string) error {
+		if *hubID {
+			return a.printHubID()
+		}
+		findings := setup.Doctor(a.ctx, a.hubFlag, Version())
+		problems := 0
 		for _, f := range findings {
 			if f.Status == setup.Problem {
 				problems++
@@ -119,6 +127,17 @@ func (a *app) doctorCommand() *cobra.Command {
 		}
 		return err
 	})
+}
+
+// printHubID lets doctor see which hub parley chooses in an agent's environment, without
+// making that hub. The location itself may hold a password.
+func (a *app) printHubID() error {
+	_, location, err := a.location()
+	if err != nil {
+		return err
+	}
+	a.linef("%x", sha256.Sum256([]byte(location)))
+	return nil
 }
 
 func (a *app) hookCommand() *cobra.Command {

@@ -2,18 +2,19 @@ package harness
 
 import (
 	"encoding/json"
+	"fmt"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/parley/parley/internal/config"
 )
 
 func checkClaude(home string, session Session) []Obstacle {
-	found := hookSwitches{
+	switches := hookSwitches{
 		flags:     []string{"--bare", "--safe-mode"},
 		variables: []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"},
-	}.check(session)
+	}
+	found := switches.check(session)
 
 	project := filepath.Join(config.Workspace(session.Dir), ".claude")
 	files := []string{filepath.Join(home, "settings.json")}
@@ -30,15 +31,42 @@ func checkClaude(home string, session Session) []Obstacle {
 		}
 	}
 	managed := claudeManagedFiles(home)
-	return slices.Concat(found, checkDisableAllHooks(append(files, managed...)), checkClaudePolicy(managed), checkClaudeInbox(home, session))
+	files = append(files, managed...)
+	for _, variable := range switches.variables {
+		found = append(found, checkClaudeEnv(variable, files, given)...)
+	}
+	return slices.Concat(found, checkDisableAllHooks(files), checkClaudePolicy(managed), checkClaudeInbox(home, session))
+}
+
+// checkClaudeEnv looks under env for a variable that turns hooks off: in the values of
+// --settings, and in files of rising precedence.
+func checkClaudeEnv(variable string, files, given []string) []Obstacle {
+	type withEnv struct{ Env object }
+	for _, value := range given {
+		var inline withEnv
+		err := json.Unmarshal([]byte(value), &inline)
+		if err == nil && isOn(fmt.Sprint(inline.Env[variable])) {
+			return []Obstacle{hooksOff(variable+" turns them off", "take it out of the harness's args in parley's settings")}
+		}
+	}
+	for _, file := range slices.Backward(files) {
+		var settings withEnv
+		_ = readSettings(file, &settings) // checkDisableAllHooks reports a file that does not parse.
+		value, isSet := settings.Env[variable]
+		if !isSet {
+			continue
+		}
+		if isOn(fmt.Sprint(value)) {
+			return []Obstacle{hooksOff(variable+" turns them off", "remove it from env in "+file)}
+		}
+		return nil
+	}
+	return nil
 }
 
 // claudeManagedFiles hold an administrator's settings, in rising precedence.
 func claudeManagedFiles(home string) []string {
-	dir := "/etc/claude-code"
-	if runtime.GOOS == "darwin" {
-		dir = "/Library/Application Support/ClaudeCode"
-	}
+	dir := claudeManagedDir()
 	parts, _ := filepath.Glob(filepath.Join(dir, "managed-settings.d", "*.json")) // The pattern is well formed.
 	return slices.Concat([]string{filepath.Join(dir, "managed-settings.json")}, parts, []string{filepath.Join(home, "remote-settings.json")})
 }

@@ -3,20 +3,24 @@ package harness
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 
 	"github.com/parley/parley/internal/fault"
 )
 
+// claudeManagedDir holds an administrator's settings for Claude Code.
+func claudeManagedDir() string {
+	if runtime.GOOS == "darwin" {
+		return "/Library/Application Support/ClaudeCode"
+	}
+	return "/etc/claude-code"
+}
+
 // claudeManagedMCP is the file in which an administrator lists the only MCP servers
 // that Claude Code may use.
-func claudeManagedMCP() string {
-	if runtime.GOOS == "darwin" {
-		return "/Library/Application Support/ClaudeCode/managed-mcp.json"
-	}
-	return "/etc/claude-code/managed-mcp.json"
-}
+func claudeManagedMCP() string { return filepath.Join(claudeManagedDir(), "managed-mcp.json") }
 
 // claudeMCPIsManaged reports whether that file is there. If so, Claude Code does not
 // start with --strict-mcp-config or --mcp-config.

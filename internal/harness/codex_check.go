@@ -20,6 +20,40 @@ func checkCodex(ctx context.Context, site Site, events []Event, session Session)
 	return append(checkCodexHooks(ctx, query, site, events, session), checkCodexSandbox(ctx, query, site)...)
 }
 
+// tryCodexEnvironment finds whether parley, in the environment that Codex gives to
+// commands, is still this program and still chooses the same hub.
+func tryCodexEnvironment(ctx context.Context, query codexQuery, site Site) (*Obstacle, error) {
+	found, err := query.sandboxed(ctx, `if test "$(command -v parley)" -ef "$1"; then echo yes; fi`, site.Program)
+	if err != nil {
+		return nil, err
+	}
+	onUsersPath, _ := exec.LookPath("parley")
+	if found != "yes" && onUsersPath == site.Program { // If not even the user's PATH has it, doctor says that.
+		return &Obstacle{
+			Detail: "its commands do not find this parley",
+			Fix:    "keep " + filepath.Dir(site.Program) + " on the PATH under [shell_environment_policy] in Codex's settings, and readable in its sandbox",
+		}, nil
+	}
+	outside := exec.CommandContext(ctx, site.Program, "doctor", "--hub-id")
+	outside.Dir = query.dir
+	outside.Env = query.env
+	wanted, err := outside.Output()
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := query.sandboxed(ctx, `"$1" doctor --hub-id`, site.Program)
+	if err != nil {
+		return nil, err
+	}
+	if chosen == strings.TrimSpace(string(wanted)) {
+		return nil, nil
+	}
+	return &Obstacle{
+		Detail: "its commands use another hub, so their reports are lost",
+		Fix:    "under [shell_environment_policy] in Codex's settings, inherit or set PARLEY_HUB, XDG_STATE_HOME and XDG_CONFIG_HOME as your shell has them",
+	}, nil
+}
+
 type codexHook struct {
 	Command     string
 	Enabled     bool
@@ -27,6 +61,15 @@ type codexHook struct {
 }
 
 func checkCodexHooks(ctx context.Context, query codexQuery, site Site, events []Event, session Session) (found []Obstacle) {
+	if query.profile != "" { // The app server takes none, so it is told the outcome.
+		settings, err := query.sandbox(ctx)
+		if err != nil {
+			return []Obstacle{hooksUnknown(err)}
+		}
+		if settings.hooks != nil {
+			query.overrides = append(slices.Clip(query.overrides), "features.hooks="+text.JSON(*settings.hooks))
+		}
+	}
 	var list struct{ Data []struct{ Hooks []codexHook } }
 	if err := query.ask(ctx, codexCall{"hooks/list", object{}, &list}); err != nil {
 		return []Obstacle{hooksUnknown(err)}
@@ -50,7 +93,7 @@ func checkCodexHooks(ctx context.Context, query codexQuery, site Site, events []
 	}
 	if len(missing) > 0 {
 		found = append(found, hooksOff("Codex does not load "+strings.Join(missing, ", "),
-			"remove hooks = false from [features] in its settings; if it is not there, ask your administrator about allow_managed_hooks_only"))
+			"remove hooks = false from [features] in its settings or profile; if it is not there, ask your administrator about allow_managed_hooks_only"))
 	}
 	if len(disabled) > 0 {
 		found = append(found, hooksOff("disabled: "+strings.Join(disabled, ", "), "start codex, and turn them on under /hooks"))
@@ -95,10 +138,20 @@ func tryCodexSandbox(ctx context.Context, query codexQuery, site Site) (*Obstacl
 		// codex sandbox has no -s, and does not take its default from the project's trust.
 		query.overrides = append(slices.Clip(query.overrides), "sandbox_mode="+text.JSON(sandbox.modeOnceTrusted()))
 	}
+	obstacle, err := tryCodexEnvironment(ctx, query, site)
+	if err != nil || obstacle != nil {
+		return obstacle, err
+	}
 	if site.HubDir == "" {
 		answer, err := query.sandboxed(ctx, `if "$1" unit who >/dev/null 2>&1; then echo yes; fi`, site.Program)
 		if err != nil || answer == "yes" {
 			return nil, err
+		}
+		if sandbox.deniesReading() {
+			return &Obstacle{
+				Detail: "it cannot reach the hub's server, and its deny rules keep every parley command inside",
+				Fix:    "allow the network in Codex's permission profile",
+			}, nil
 		}
 		return &Obstacle{
 			Detail: "it cannot reach the hub's server, so a piped parley command fails; a plain one works",
@@ -109,6 +162,12 @@ func tryCodexSandbox(ctx context.Context, query codexQuery, site Site) (*Obstacl
 	writesHub, err := query.canWrite(ctx, site.HubDir)
 	if err != nil || writesHub {
 		return nil, err
+	}
+	if sandbox.deniesReading() {
+		return &Obstacle{
+			Detail: "it cannot write the hub, and its deny rules keep every parley command inside",
+			Fix:    codexHubProfileStep(sandbox.permissions, site.HubDir),
+		}, nil
 	}
 	writesWorkspace, err := query.canWrite(ctx, query.dir)
 	if err != nil {

@@ -11,9 +11,9 @@ func codexHeadless() Headless {
 }
 
 func planCodexJob(job Job) (Command, error) {
-	powers := []string{"-s", "read-only", "--ignore-rules"} // An allow rule would override the sandbox.
-	if job.Write {
-		powers = append([]string{"-s", "workspace-write"}, codexWritable(job.Writable)...)
+	powers, err := codexJobPowers(job)
+	if err != nil {
+		return Command{}, err
 	}
 	noServers, err := disableCodexServers(job)
 	if err != nil {
@@ -23,6 +23,19 @@ func planCodexJob(job Job) (Command, error) {
 		"codex", "exec", "--json", "--disable", "hooks", "--ephemeral", "--skip-git-repo-check",
 		"-c", `approval_policy="never"`, "-c", "notify=[]",
 	}, noServers, powers, codexTuning(job.Tuning), []string{"-"})}, nil
+}
+
+// codexJobPowers gives the arguments that choose a job's sandbox.
+func codexJobPowers(job Job) ([]string, error) {
+	query := newCodexQuery(codexHomeIn(job.Environ), Session{Dir: job.Dir, Env: job.Environ})
+	sandbox, err := query.limitTo(job.Context, codexLimit{write: job.Write})
+	if err != nil {
+		return nil, err
+	}
+	if job.Write {
+		return append(sandbox, codexWritable(job.Writable)...), nil
+	}
+	return append(sandbox, "--ignore-rules"), nil // An allow rule would override the sandbox.
 }
 
 func readCodexLine(line []byte, a *Answer) Progress {

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/parley/parley/internal/proc"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -24,7 +23,14 @@ func startCodex(l Launch) []string {
 		_, args = cutFlag(args, []string{"--model", "-m"})
 	}
 	modes, otherArgs := cutFlag(args, []string{"--sandbox", "-s"})
-	if len(modes) > 1 {
+	switch {
+	case len(modes) > 0 && modes[len(modes)-1] == "read-only":
+		sandbox, err := codexReadOnlyPane(l, modes[:len(modes)-1], otherArgs)
+		if err != nil {
+			return refusal(err)
+		}
+		args = slices.Concat(otherArgs, sandbox)
+	case len(modes) > 1:
 		args = slices.Concat(otherArgs, []string{"-s", modes[len(modes)-1]})
 	}
 	servers, _ := cutFlag(args, []string{"--remote"})
@@ -32,6 +38,24 @@ func startCodex(l Launch) []string {
 		argv = append(argv, "--no-daemon")
 	}
 	return slices.Concat(argv, codexTuning(l.Tuning), args, codexWorktreeAccess(l), []string{"--"}, strings.Fields(l.Resume), []string{l.Prompt})
+}
+
+// codexReadOnlyPane gives the arguments that stand for a last -s read-only. The modes
+// before it and the other arguments say what the user would have had without it.
+func codexReadOnlyPane(l Launch, modes, otherArgs []string) ([]string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), codexQueryTime)
+	defer cancel()
+	session := l.Session
+	session.Args = slices.Clone(otherArgs)
+	for _, mode := range modes {
+		session.Args = append(session.Args, "-s", mode)
+	}
+	return newCodexQuery(codexHomeIn(l.Env), session).limitTo(ctx, codexLimit{hubDir: l.HubDir, inPane: true})
+}
+
+// refusal is a command line that fails with an error's text, which spawn then quotes.
+func refusal(err error) []string {
+	return []string{"/bin/sh", "-c", `printf '%s\n' "$0" >&2; exit 1`, err.Error()}
 }
 
 // codexWorktreeAccess gives the arguments that let a session write l.Writable and the
@@ -43,8 +67,7 @@ func codexWorktreeAccess(l Launch) []string {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), codexQueryTime)
 	defer cancel()
-	account := Account{"CODEX_HOME": proc.Env(l.Env).Get("CODEX_HOME")}
-	query := newCodexQuery(account.codexHome(), l.Session)
+	query := newCodexQuery(codexHomeIn(l.Env), l.Session)
 	sandbox, err := query.sandbox(ctx)
 	if err != nil {
 		return nil

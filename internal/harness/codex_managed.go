@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/parley/parley/internal/config"
 	"github.com/parley/parley/internal/fault"
 )
@@ -22,7 +20,7 @@ type codexServers map[string]object
 // off by name. Some layers of settings come from the system, a device profile or the
 // cloud, and some outrank the command line, so Codex is asked what is still on.
 func disableCodexServers(job Job) ([]string, error) {
-	off, err := codexServersInFiles(job.Dir)
+	off, err := codexServersInFiles(codexHomeIn(job.Environ), job.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -48,9 +46,9 @@ func disableCodexServers(job Job) ([]string, error) {
 
 // codexServersInFiles reads the user's settings and the project's. That usually saves a
 // second query, and covers a project that Codex comes to trust only as it starts.
-func codexServersInFiles(dir string) (codexServers, error) {
+func codexServersInFiles(userHome, dir string) (codexServers, error) {
 	servers := codexServers{}
-	for _, home := range []string{codexHome(), filepath.Join(config.Workspace(dir), ".codex"), filepath.Join(dir, ".codex")} {
+	for _, home := range []string{userHome, filepath.Join(config.Workspace(dir), ".codex"), filepath.Join(dir, ".codex")} {
 		var settings struct {
 			Servers map[string]struct{ URL string } `toml:"mcp_servers"`
 		}
@@ -98,12 +96,12 @@ func (s codexServers) add(name, url string) {
 
 // args turns these servers off, and the plugins and apps that would bring others.
 func (s codexServers) args() ([]string, error) {
-	var setting strings.Builder
-	if err := toml.NewEncoder(&setting).SetTablesInline(true).Encode(object{"mcp_servers": s}); err != nil {
+	setting, err := codexOverride("mcp_servers", s)
+	if err != nil {
 		return nil, err
 	}
 	return []string{
 		"-c", "features.plugins=false", "-c", "features.apps=false", "-c", "apps._default.enabled=false",
-		"-c", strings.TrimSpace(setting.String()),
+		"-c", setting,
 	}, nil
 }

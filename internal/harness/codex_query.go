@@ -9,6 +9,9 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"github.com/parley/parley/internal/proc"
 	"github.com/parley/parley/internal/text"
@@ -25,10 +28,26 @@ type codexQuery struct {
 	mode      string   // the sandbox mode that a flag chooses, which overrides all settings
 }
 
+// codexHomeIn is the directory of the account that an environment chooses.
+func codexHomeIn(env proc.Env) string {
+	return Account{"CODEX_HOME": env.Get("CODEX_HOME")}.codexHome()
+}
+
+// codexOverride is the value of a -c flag that sets a table.
+func codexOverride(name string, table any) (string, error) {
+	var setting strings.Builder
+	err := toml.NewEncoder(&setting).SetTablesInline(true).Encode(object{name: table})
+	return strings.TrimSpace(setting.String()), err
+}
+
 // newCodexQuery asks about a session, as its arguments would configure it.
 func newCodexQuery(home string, session Session) codexQuery {
 	q := codexQuery{home: home, dir: session.Dir, env: session.Env}
 	q.overrides, _ = cutFlag(session.Args, []string{"--config", "-c"})
+	enabled, _ := cutFlag(session.Args, []string{"--enable"})
+	for _, feature := range enabled {
+		q.overrides = append(q.overrides, "features."+feature+"=true")
+	}
 	disabled, _ := cutFlag(session.Args, []string{"--disable"})
 	for _, feature := range disabled {
 		q.overrides = append(q.overrides, "features."+feature+"=false")

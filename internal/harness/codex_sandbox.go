@@ -8,13 +8,18 @@ import (
 	"strings"
 )
 
-// codexSettings is what one layer of Codex's settings says about its sandbox.
+// codexSettings is what one layer of Codex's settings says about how it runs commands.
 type codexSettings struct {
 	Mode        string `json:"sandbox_mode" toml:"sandbox_mode"`
 	Permissions string `json:"default_permissions" toml:"default_permissions"`
 	Workspace   struct {
 		Roots []string `json:"writable_roots" toml:"writable_roots"`
 	} `json:"sandbox_workspace_write" toml:"sandbox_workspace_write"`
+	Profiles   object `json:"permissions" toml:"permissions"`
+	LoginShell *bool  `json:"allow_login_shell" toml:"allow_login_shell"`
+	Features   struct {
+		Hooks *bool `json:"hooks" toml:"hooks"`
+	} `json:"features" toml:"features"`
 }
 
 type codexLayer struct {
@@ -29,6 +34,14 @@ type codexSandbox struct {
 	mode        string   // sandbox_mode
 	roots       []string // what workspace-write may write besides the workspace
 	permissions string   // the name of a permission profile
+	profiles    object   // the permission profiles that the settings define, by name
+	// isImposed is set when an administrator's settings outrank a profile chosen with -c.
+	isImposed bool
+	// awaitsTrust is set when a project that is not trusted yet has permissions of its own.
+	awaitsTrust bool
+
+	noLoginShell bool
+	hooks        *bool // features.hooks, if it is set
 }
 
 // modeOnceTrusted is the mode in a trusted project, where there are no permissions.
@@ -40,7 +53,10 @@ func (q codexQuery) sandbox(ctx context.Context) (codexSandbox, error) {
 		Layers []codexLayer // the highest first
 	}
 	var managed struct {
-		Requirements struct{ DefaultPermissions string }
+		Requirements struct {
+			DefaultPermissions        string
+			AllowedPermissionProfiles any
+		}
 	}
 	err := q.ask(ctx,
 		codexCall{"config/read", object{"includeLayers": true, "cwd": q.dir}, &settings},
@@ -48,6 +64,9 @@ func (q codexQuery) sandbox(ctx context.Context) (codexSandbox, error) {
 	if err != nil {
 		return codexSandbox{}, err
 	}
+	awaitsTrust := slices.ContainsFunc(settings.Layers, func(l codexLayer) bool {
+		return l.DisabledReason != "" && (l.Config.Permissions != "" || len(l.Config.Profiles) > 0)
+	})
 	layers := slices.DeleteFunc(settings.Layers, func(l codexLayer) bool { return l.DisabledReason != "" })
 	for i := range layers {
 		// A layer's paths may be relative to its file. The merged ones are absolute.
@@ -64,8 +83,24 @@ func (q codexQuery) sandbox(ctx context.Context) (codexSandbox, error) {
 		layers = slices.Insert(layers, max(user, 0), profile)
 	}
 
-	sandbox := codexSandbox{permissions: managed.Requirements.DefaultPermissions}
+	sandbox := codexSandbox{
+		permissions: managed.Requirements.DefaultPermissions,
+		profiles:    object{},
+		awaitsTrust: awaitsTrust,
+		isImposed:   managed.Requirements.AllowedPermissionProfiles != nil,
+	}
 	for _, layer := range slices.Backward(layers) {
+		mergeTables(sandbox.profiles, layer.Config.Profiles)
+		if layer.Config.LoginShell != nil {
+			sandbox.noLoginShell = !*layer.Config.LoginShell
+		}
+		if layer.Config.Features.Hooks != nil {
+			sandbox.hooks = layer.Config.Features.Hooks
+		}
+		outranksFlags := strings.HasPrefix(layer.Name.Type, "legacyManaged")
+		if outranksFlags && layer.Config.Permissions != "" {
+			sandbox.isImposed = true
+		}
 		if layer.Config.Workspace.Roots != nil {
 			sandbox.roots = layer.Config.Workspace.Roots
 		}
@@ -83,6 +118,23 @@ func (q codexQuery) sandbox(ctx context.Context) (codexSandbox, error) {
 		sandbox.permissions = ""
 	}
 	return sandbox, nil
+}
+
+// mergeTables lays one table over another, as Codex does. It shares no table with over.
+func mergeTables(base, over object) {
+	for key, value := range over {
+		table, isTable := value.(object)
+		if !isTable {
+			base[key] = value
+			continue
+		}
+		merged, hasTable := base[key].(object)
+		if !hasTable {
+			merged = object{}
+			base[key] = merged
+		}
+		mergeTables(merged, table)
+	}
 }
 
 func readCodexProfile(home, name string) (codexLayer, error) {

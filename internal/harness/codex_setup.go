@@ -9,8 +9,6 @@ import (
 
 const codexTrustStep = `start codex, and trust parley's hooks at "Hooks need review"; until then they do not run`
 
-func codexHome() string { return homeOf("CODEX_HOME", ".codex") }
-
 func setUpCodex(site Site, events []Event) Plan {
 	home := site.Account.codexHome()
 	settings := filepath.Join(home, "config.toml")
@@ -23,6 +21,10 @@ func setUpCodex(site Site, events []Event) Plan {
 		Skills: filepath.Join(home, "skills"),
 		Steps:  []string{codexTrustStep},
 		Check:  func(ctx context.Context, session Session) []Obstacle { return checkCodex(ctx, site, events, session) },
+		UsesLoginShell: func(ctx context.Context, session Session) bool {
+			settings, err := newCodexQuery(home, session).sandbox(ctx)
+			return err != nil || !settings.noLoginShell
+		},
 	}
 	// Codex trusts a hook by its place in the list, so these go on the end, and leave
 	// an empty group behind if the user's come after them.
@@ -50,10 +52,7 @@ func setUpCodex(site Site, events []Event) Plan {
 // the writable roots. Only a profile of the user's own can be added to.
 func openHubToCodexProfile(plan *Plan, settings, hubDir string) {
 	var system codexSettings
-	var user struct {
-		codexSettings
-		Profiles object `toml:"permissions"`
-	}
+	var user codexSettings
 	// init reports a user's file that does not parse, and Codex the system's.
 	_ = readSettings("/etc/codex/config.toml", &system)
 	_ = readSettings(settings, &user)
@@ -72,7 +71,7 @@ func openHubToCodexProfile(plan *Plan, settings, hubDir string) {
 
 // codexHubProfileStep says how to let a permission profile write the hub.
 func codexHubProfileStep(profile, hubDir string) string {
-	if strings.HasPrefix(profile, ":") { // It is built in.
+	if isBuiltInCodexProfile(profile) {
 		return fmt.Sprintf(`in Codex's config.toml set default_permissions = "mine" and permissions.mine.extends = %q, and run parley init again`, profile)
 	}
 	return fmt.Sprintf(`put %q = "write" under [permissions.%s.filesystem] in Codex's settings`, hubDir, profile)

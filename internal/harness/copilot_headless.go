@@ -18,7 +18,7 @@ func planCopilotJob(job Job) (Command, error) {
 	var files []File
 	for _, name := range []string{"config.json", "settings.json"} {
 		settings := object{}
-		if err := readSettings(filepath.Join(copilotHome(), name), &settings); err != nil {
+		if err := readSettings(filepath.Join(copilot().CurrentAccount().copilotHome(), name), &settings); err != nil {
 			return Command{}, err
 		}
 		maps.DeleteFunc(settings, func(key string, _ any) bool { return !isCopilotProviderSetting(key) })
@@ -33,7 +33,7 @@ func planCopilotJob(job Job) (Command, error) {
 			powers, copilotTuning(job.Tuning)),
 		Env:   []string{"COPILOT_HOME=" + job.Scratch},
 		Files: files,
-		Links: map[string]string{"providers.json": filepath.Join(copilotHome(), "providers.json")},
+		Links: map[string]string{"providers.json": filepath.Join(copilot().CurrentAccount().copilotHome(), "providers.json")},
 	}, nil
 }
 

@@ -5,7 +5,8 @@ import (
 	"path/filepath"
 )
 
-func copilotHome() string { return homeOf("COPILOT_HOME", ".copilot") }
+// copilotHome is the directory of the account that this process's environment chooses.
+func copilotHome() string { return copilot().CurrentAccount().copilotHome() }
 
 func setUpCopilot(site Site, events []Event) Plan {
 	home := site.Account.copilotHome()

@@ -49,7 +49,7 @@ func pickSettings(section any, keys ...string) object {
 // settings. It has no flag that turns hooks off or keeps a session unsaved.
 func planGeminiJob(job Job) (Command, error) {
 	settings := object{}
-	if err := readSettings(filepath.Join(geminiHome(), "settings.json"), &settings); err != nil {
+	if err := readSettings(filepath.Join(gemini().CurrentAccount().geminiHome(), "settings.json"), &settings); err != nil {
 		return Command{}, err
 	}
 	general := pickSettings(settings["general"], "retryFetchErrors")
@@ -76,16 +76,16 @@ func planGeminiJob(job Job) (Command, error) {
 		Argv:  slices.Concat([]string{"gemini", "-o", "stream-json", "--allowed-mcp-server-names", "none", "-e", "none"}, option("-m", job.Model)),
 		Env:   []string{"GEMINI_CLI_HOME=" + job.Scratch, "GEMINI_CLI_NO_RELAUNCH=true"},
 		Files: []File{jsonFile(".gemini/settings.json", kept)},
-		Links: map[string]string{".env": filepath.Join(geminiHome(), "..", ".env")},
+		Links: map[string]string{".env": filepath.Join(gemini().CurrentAccount().geminiHome(), "..", ".env")},
 	}
 	for _, name := range []string{"oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id", ".env", "trustedFolders.json"} {
-		c.Links[".gemini/"+name] = filepath.Join(geminiHome(), name)
+		c.Links[".gemini/"+name] = filepath.Join(gemini().CurrentAccount().geminiHome(), name)
 	}
 	if !job.Write {
 		return confineGemini(c, job)
 	}
 	c.Argv = append(c.Argv, "--approval-mode", "auto_edit")
-	c.Links[".gemini/policies"] = filepath.Join(geminiHome(), "policies")
+	c.Links[".gemini/policies"] = filepath.Join(gemini().CurrentAccount().geminiHome(), "policies")
 	if !hasGeminiSettings(job.Dir) { // Whether to trust those is the user's choice.
 		c.Argv = append(c.Argv, "--skip-trust")
 	}
@@ -95,7 +95,7 @@ func planGeminiJob(job Job) (Command, error) {
 // hasGeminiSettings reports whether a project at or above dir has any.
 func hasGeminiSettings(dir string) bool {
 	settings := filepath.Join(dir, ".gemini")
-	if _, absent := os.Lstat(settings); absent == nil && settings != geminiHome() {
+	if _, absent := os.Lstat(settings); absent == nil && settings != gemini().CurrentAccount().geminiHome() {
 		return true
 	}
 	return dir != filepath.Dir(dir) && hasGeminiSettings(filepath.Dir(dir))

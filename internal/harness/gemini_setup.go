@@ -7,8 +7,6 @@ import (
 	"strings"
 )
 
-func geminiHome() string { return filepath.Join(homeOf("GEMINI_CLI_HOME", ""), ".gemini") }
-
 func setUpGemini(site Site, events []Event) Plan {
 	home := site.Account.geminiHome()
 	extension := filepath.Join(home, "extensions", "parley")

@@ -1,12 +1,8 @@
 package harness
 
 import (
-	"cmp"
 	"context"
-	"os"
-	"path/filepath"
 
-	"github.com/parley/parley/internal/config"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -31,6 +27,8 @@ type Plan struct {
 	// Check, if set, finds what would keep the installed plan from working. It may run
 	// the harness's program, and changes none of its settings.
 	Check func(context.Context, Session) []Obstacle `json:"-"`
+	// UsesLoginShell, if set, reports whether a session may run its commands in one.
+	UsesLoginShell func(context.Context, Session) bool `json:"-"`
 }
 
 // File is a file that is parley's alone.
@@ -80,11 +78,5 @@ func hookGroup(command string, timeout int) object {
 
 // server is parley's MCP server as most harnesses write one.
 func (s Site) server() object { return object{"command": s.Program, "args": []string{"mcp"}} }
-
-// homeOf is a harness's own directory: the one in a variable, or else under the
-// user's home.
-func homeOf(variable, name string) string {
-	return cmp.Or(os.Getenv(variable), filepath.Join(config.Home(), name))
-}
 
 func jsonFile(path string, content any) File { return File{path, text.JSON(content) + "\n"} }

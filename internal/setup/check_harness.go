@@ -76,6 +76,19 @@ func checkInstallation(ctx context.Context, in installation, o Options, args []s
 	return append([]Finding{checkFired(in, plan)}, findings...)
 }
 
+// usesLoginShell reports whether any account of a harness may run its commands in one.
+func usesLoginShell(ctx context.Context, h harness.Harness, args []string) bool {
+	current, others, _ := installations(h) // harnessChecks reports a failure.
+	for _, in := range append(others, current) {
+		uses := h.Setup(harness.Site{Account: in.receipt.Account}).UsesLoginShell
+		dir, _ := os.Getwd() // So does checkInstallation.
+		if uses != nil && uses(ctx, harness.Session{Dir: dir, Env: h.Environ(in.receipt.Account), Args: args}) {
+			return true
+		}
+	}
+	return false
+}
+
 func checkFired(in installation, plan harness.Plan) Finding {
 	var fired []string
 	ever := false

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/parley/parley/internal/harness"
@@ -44,6 +46,36 @@ func output(ctx context.Context, argv ...string) (string, error) {
 		err = fmt.Errorf("%w: %s", err, text.Line(complaints.String(), 300))
 	}
 	return printed.String(), err
+}
+
+// loginOutput runs a script in a login shell, and gives the end of its standard output.
+// It ends nothing but the shell: a profile may start a tmux server or an ssh-agent that
+// the user goes on to rely on. Those may keep the output open, so that is not a pipe.
+func loginOutput(ctx context.Context, shell, script string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, programTime)
+	defer cancel()
+	file, err := os.CreateTemp("", "parley-doctor")
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	cmd := exec.CommandContext(ctx, shell, "-l", "-c", script)
+	cmd.Stdout = file
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // It gets no terminal to ask at.
+	runErr := cmd.Run()
+	if runErr != nil && ctx.Err() != nil {
+		runErr = errNoAnswer
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return "", err
+	}
+	printed := &proc.Tail{Limit: 64 << 10}
+	if _, err := io.Copy(printed, io.NewSectionReader(file, 0, info.Size())); err != nil {
+		return "", err
+	}
+	return printed.String(), runErr
 }
 
 // versionIn finds the first version number in a program's output.
@@ -139,8 +171,8 @@ func loginShells() []string {
 }
 
 // checkLoginShell looks for this binary as a login shell would, since a profile may set
-// the PATH anew. A failure has the given status.
-func checkLoginShell(ctx context.Context, failure Status) []Finding {
+// the PATH anew. A failure is a problem only if isUsed says that an agent uses one.
+func checkLoginShell(ctx context.Context, isUsed func() bool) []Finding {
 	program, err := Program()
 	if err != nil {
 		return []Finding{problem("login shell", err)}
@@ -148,10 +180,10 @@ func checkLoginShell(ctx context.Context, failure Status) []Finding {
 	// The marks set the answer apart from whatever a profile prints.
 	const script = `exec /bin/sh -c 'echo "<parley>$(command -v parley)</parley>"'`
 	for _, shell := range loginShells() {
-		printed, err := output(ctx, shell, "-l", "-c", script)
+		printed, err := loginOutput(ctx, shell, script)
 		_, rest, _ := strings.Cut(printed, "<parley>")
 		found, _, answered := strings.Cut(rest, "</parley>")
-		finding := Finding{Name: "login shell", Status: failure, Fix: "put " + filepath.Dir(program) + " first on the PATH in that shell's login profile"}
+		finding := Finding{Name: "login shell", Status: Note, Fix: "put " + filepath.Dir(program) + " first on the PATH in that shell's login profile"}
 		switch {
 		case !answered:
 			finding.Detail = shell + " -l did not run a command"
@@ -166,7 +198,10 @@ func checkLoginShell(ctx context.Context, failure Status) []Finding {
 		default:
 			continue
 		}
-		finding.Detail += "; Codex runs its commands in a login shell"
+		if isUsed() {
+			finding.Status = Problem
+			finding.Detail += "; Codex runs its commands in a login shell"
+		}
 		return []Finding{finding}
 	}
 	return []Finding{{Name: "login shell", Status: OK, Detail: "it finds " + program}}

@@ -60,7 +60,7 @@ func Doctor(ctx context.Context, hubFlag, version string) []Finding {
 	}
 	found, _ := Options{}.harnesses() // Only a name can be wrong.
 	checks := []Check{
-		func(ctx context.Context) []Finding { return checkPath(ctx, found) },
+		func(ctx context.Context) []Finding { return checkPath(ctx, found, settings) },
 		checkTmux,
 		func(context.Context) []Finding { return checkNotify(settings) },
 	}
@@ -90,14 +90,13 @@ func runChecks(ctx context.Context, checks []Check) []Finding {
 	return slices.Concat(findings...)
 }
 
-func checkPath(ctx context.Context, found []harness.Harness) []Finding {
+func checkPath(ctx context.Context, found []harness.Harness, settings config.Config) []Finding {
 	if !isOnPath() {
 		return []Finding{{Name: "path", Status: Problem, Detail: "this binary is not the parley on the PATH", Fix: "put its directory first on your PATH"}}
 	}
-	if slices.ContainsFunc(found, func(h harness.Harness) bool { return h.Name == "codex" }) {
-		return checkLoginShell(ctx, Problem)
-	}
-	return checkLoginShell(ctx, Note)
+	return checkLoginShell(ctx, func() bool {
+		return slices.ContainsFunc(found, func(h harness.Harness) bool { return usesLoginShell(ctx, h, settings.Harness[h.Name].Args) })
+	})
 }
 
 func checkNotify(settings config.Config) []Finding {
