@@ -161,6 +161,7 @@ func skillWorld(t *testing.T, skill string) *rig.Box {
 	b.Write("~/.config/parley/config.toml", standIns)
 	b.Write("~/../bin/codex", `#!/bin/sh
 [ "$1" = mcp ] && exec echo '[]'
+[ "$1" = app-server ] && printf '{"id":%s,"result":{}}\n' 0 1 2 && exec cat >/dev/null
 cat >/dev/null
 echo '{"type":"item.completed","item":{"type":"agent_message","text":"It may not stop."}}'
 echo '{"type":"turn.completed"}'

@@ -151,8 +151,7 @@ func TestKeysGoOnlyWhereTheyAreSafe(t *testing.T) {
 	})
 	t.Run("a pane whose id has been reused", func(t *testing.T) {
 		b, pane := start(t, "trap '' HUP; printf 'bot> '; sleep 20")
-		b.Run("tmux", "kill-server")
-		rig.Eventually(t, "the server has gone", func() bool { return strings.Contains(b.Try("tmux", "ls").Stderr, "no server running") })
+		b.KillTmux()
 		if b.Run("tmux", "new-session", "-d", "-P", "-F", "#{pane_id}", "bot") != pane {
 			t.Fatal("the id was not reused")
 		}

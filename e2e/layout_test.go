@@ -136,11 +136,9 @@ echo '{"type":"turn.completed"}'
 }
 
 func TestCommitSeesTheStateOfAReftableRepository(t *testing.T) {
-	b := rig.NewBox(t)
+	b := rig.NewBox(t).Using(rig.RecentGit)
 	b.With("GIT_DEFAULT_REF_FORMAT=reftable").Repo()
-	if b.Try("test", "-d", ".git/reftable").Code != 0 {
-		t.Skip("reftable needs git 2.45")
-	}
+	b.Run("test", "-d", ".git/reftable")
 	b.Parley("commit", "-m", "m", writeFile(b, "one"))
 	switched := b.Exits(4, "parley", "commit", "-m", "m", "--postcondition", "run:git switch -qc other", writeFile(b, "two"))
 	rig.Contains(t, switched.Stderr, "another branch was checked out")

@@ -17,7 +17,7 @@ import (
 var install = flag.Bool("install", false, "build a release too, and test installing it")
 
 func TestMain(m *testing.M) {
-	prepare := []func(string) error{func(tools string) error { return os.CopyFS(tools, os.DirFS("testdata/bin")) }}
+	prepare := []func(string) error{func(tools string) error { return os.CopyFS(tools, os.DirFS("testdata/bin")) }, rig.RecentGit.Install}
 	if flag.Parse(); *install {
 		prepare = append(prepare, release)
 	}

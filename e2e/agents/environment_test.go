@@ -20,7 +20,7 @@ func TestAChildOfARealAgentGetsTheUsersEnvironment(t *testing.T) {
 		"copilot": {"--allow-all"},
 	}
 	// These come from the shell, the pane, parley, or the settings that the rig writes.
-	expected := []string{"PWD", "OLDPWD", "SHLVL", "_", "PATH", "TERM*", "TMUX*", "PARLEY_*", "ANTHROPIC_*"}
+	expected := []string{"PWD", "OLDPWD", "SHLVL", "_", "PATH", "TERM*", "COLORTERM", "TMUX*", "PARLEY_*", "ANTHROPIC_*"}
 	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
 		own := []string{"PAGER=most", "GIT_PAGER=cat", "DISPLAY=:9", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=a.b", "GIT_CONFIG_VALUE_0=c"}
 		b = b.With(own...)

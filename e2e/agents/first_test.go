@@ -50,7 +50,7 @@ func TestTheReadmeOnAFreshHome(t *testing.T) {
 	for _, name := range []string{"codex", "copilot", "gemini", "claude"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			b, m := rig.NewBox(t).WithNewTmux().WithAgents(name)
+			b, m := rig.NewBox(t).Using(rig.RecentTmux).WithAgents(name)
 			b = b.In("~/project").Repo()
 			shell := b.Pane("sh")
 			typeLine := func(line string) { b.Press(shell, line, "Enter") }

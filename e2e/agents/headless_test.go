@@ -97,7 +97,7 @@ func TestAPartnerOnlyReadsAndLeavesNoTrace(t *testing.T) {
 				t.Fatal("the model was sent .env")
 			}
 		}
-		left := b.Try("sh", "-c", `cd ~; ls -d trapped ../tmp/* .local/state/parley; grep -rl xyzzy .`).Stdout
+		left := b.Try("sh", "-c", `cd ~; ls -d trapped ../tmp/* .local/state/parley | grep -v /tmux-; grep -rl xyzzy .`).Stdout
 		if written != "" || left != "" {
 			t.Fatalf("it wrote %q, and left %q", written, left)
 		}

@@ -117,7 +117,7 @@ func (l look) box(t *testing.T, name string) (*rig.Box, *rig.Model) {
 	t.Helper()
 	b := rig.NewBox(t).Repo().Through(l.terminal).With(l.env...)
 	if l.newTmux {
-		b = b.WithNewTmux()
+		b = b.Using(rig.RecentTmux)
 	}
 	release := rig.Pinned
 	if l.older {

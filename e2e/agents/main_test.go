@@ -12,7 +12,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	os.Exit(rig.Main(m.Run, rig.InstallAgents, rig.Older.Install, rig.InstallNewTmux))
+	os.Exit(rig.Main(m.Run, rig.InstallAgents, rig.Older.Install, rig.RecentTmux.Install, rig.RecentGit.Install))
 }
 
 // repeats is the number of tries that the docs report if PARLEY_REPEATS is "full",
@@ -29,7 +29,7 @@ func repeats(full int) int {
 func eachAgent(t *testing.T, test func(t *testing.T, name string, b *rig.Box, m *rig.Model)) {
 	for _, name := range rig.Agents {
 		t.Run(name, func(t *testing.T) {
-			b, m := rig.NewBox(t).Repo().WithNewTmux().WithAgents(name)
+			b, m := rig.NewBox(t).Repo().Using(rig.RecentTmux).WithAgents(name)
 			test(t, name, b, m)
 		})
 	}

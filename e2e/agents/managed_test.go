@@ -30,6 +30,9 @@ func withEtc(b *rig.Box, files map[string]string) *rig.Box {
 		"unshare", "--mount", "--propagation", "private",
 		"sh", "-c", `mount -t overlay overlay -o "ro,lowerdir=$0:/etc" /etc && exec "$@"`, layer,
 	}
+	// Its panes have to see them too.
+	b.KillTmux()
+	managed.Attach()
 	return managed
 }
 

@@ -240,7 +240,7 @@ func (w worker) copyMode(t *testing.T) {
 }
 
 func (w worker) resume(t *testing.T) {
-	w.Run("tmux", "kill-server")
+	w.KillTmux()
 	w.Becomes("w", "exited")
 	w.Attach()
 	rig.Contains(t, w.send("while away").Text("warning"), "has exited")

@@ -51,11 +51,9 @@ func TestResumeAfterTheStartingDirectoryIsRenamed(t *testing.T) {
 }
 
 func TestCodexWorksInAReftableRepository(t *testing.T) {
-	b, m := rig.NewBox(t).WithAgents("codex")
+	b, m := rig.NewBox(t).Using(rig.RecentGit).WithAgents("codex")
 	b.With("GIT_DEFAULT_REF_FORMAT=reftable").Repo()
-	if b.Try("test", "-d", ".git/reftable").Code != 0 {
-		t.Skip("reftable needs git 2.45")
-	}
+	b.Run("test", "-d", ".git/reftable")
 	b.Init()
 	for name, command := range map[string][]string{
 		"headless": {"dispatch", "--via", "headless", "--write"},

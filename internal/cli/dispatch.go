@@ -54,6 +54,11 @@ func (a *app) printBatch(batch dispatch.Batch) error {
 	if len(batch.Results) == 1 {
 		value = batch.Results[0]
 	}
+	for _, r := range batch.Results {
+		for _, note := range r.Notes {
+			a.warnf("%s: %s", r.Handle, note)
+		}
+	}
 	return a.result(value, func() {
 		for _, r := range batch.Results {
 			about := []string{string(r.Strategy)}

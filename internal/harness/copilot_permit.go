@@ -46,7 +46,7 @@ func copilotRestrictsShell(args []string, dir string) bool {
 	}
 	project := filepath.Join(config.Workspace(dir), ".github", "copilot")
 	files := []string{
-		filepath.Join(managed, "managed-settings.json"), filepath.Join(copilotHome(), "settings.json"),
+		filepath.Join(managed, "managed-settings.json"), filepath.Join(copilot().CurrentAccount().copilotHome(), "settings.json"),
 		filepath.Join(project, "settings.json"), filepath.Join(project, "settings.local.json"),
 	}
 	return slices.ContainsFunc(files, func(file string) bool {

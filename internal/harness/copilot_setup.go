@@ -5,9 +5,6 @@ import (
 	"path/filepath"
 )
 
-// copilotHome is the directory of the account that this process's environment chooses.
-func copilotHome() string { return copilot().CurrentAccount().copilotHome() }
-
 func setUpCopilot(site Site, events []Event) Plan {
 	home := site.Account.copilotHome()
 	hooks := object{}

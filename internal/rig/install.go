@@ -84,34 +84,42 @@ func npmProgram(name string) string {
 	return ".bin/" + name
 }
 
-// newTmux is the recent tmux that the tests run as well as the system's.
-const newTmux = "3.6a"
+// Recent is a release of a program that the tests run as well as the system's.
+type Recent struct{ name, version string }
 
-// InstallNewTmux installs it from conda-forge into the user's cache, once. Without
-// micromamba it does nothing, and WithNewTmux skips its test.
-func InstallNewTmux(tools string) error {
+// They come from conda-forge.
+var (
+	RecentTmux = Recent{"tmux", "3.6a"}
+	RecentGit  = Recent{"git", "2.56.0"} // which has reftable
+)
+
+func (r Recent) String() string { return r.name + "-" + r.version }
+
+// Install installs it into the user's cache, once. Without micromamba it does nothing,
+// and Using skips its test.
+func (r Recent) Install(tools string) error {
 	micromamba, _ := exec.LookPath("micromamba")
 	if micromamba == "" {
 		return nil
 	}
-	dir, err := cached("tmux-"+newTmux, func(dir string) error {
-		create := exec.Command(micromamba, "create", "--yes", "--quiet", "--prefix", filepath.Join(dir, "env"), "--channel", "conda-forge", "tmux="+newTmux)
+	dir, err := cached(r.String(), func(dir string) error {
+		create := exec.Command(micromamba, "create", "--yes", "--quiet", "--prefix", filepath.Join(dir, "env"), "--channel", "conda-forge", r.name+"="+r.version)
 		if out, err := create.CombinedOutput(); err != nil {
-			return fmt.Errorf("installing tmux %s: %w\n%s", newTmux, err, out)
+			return fmt.Errorf("installing %s: %w\n%s", r, err, out)
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return os.Symlink(filepath.Join(dir, "env", "bin", "tmux"), filepath.Join(tools, "tmux-"+newTmux))
+	return os.Symlink(filepath.Join(dir, "env", "bin", r.name), filepath.Join(tools, r.String()))
 }
 
-// WithNewTmux puts that tmux first on the box's PATH.
-func (b *Box) WithNewTmux() *Box {
+// Using puts a recent program first on the box's PATH.
+func (b *Box) Using(r Recent) *Box {
 	b.T.Helper()
-	Need(b.T, "tmux-"+newTmux, "micromamba")
-	Must(b.T, os.Symlink(filepath.Join(Tools(), "tmux-"+newTmux), b.Path("~/../bin/tmux")))
+	Need(b.T, r.String(), "micromamba")
+	Must(b.T, os.Symlink(filepath.Join(Tools(), r.String()), b.Path("~/../bin/"+r.name)))
 	return b
 }
 

@@ -104,7 +104,20 @@ func (b *Box) emulate(argv ...string) {
 func (b *Box) Pane(argv ...string) string {
 	b.T.Helper()
 	b.Attach()
-	return b.Run("tmux", "-u", "new-window", "-t", "="+session+":", "-c", b.Dir, "-P", "-F", "#{pane_id}", "exec "+text.Command(argv))
+	command := []string{"tmux", "-u", "new-window", "-t", "=" + session + ":", "-c", b.Dir, "-P", "-F", "#{pane_id}"}
+	for _, entry := range b.Env { // The box may have gained some since the server started.
+		if !strings.HasPrefix(entry, "TERM=") {
+			command = append(command, "-e", entry)
+		}
+	}
+	return b.Run(append(command, "exec "+text.Command(argv))...)
+}
+
+// KillTmux ends the box's tmux server and all its panes, as a reboot would.
+func (b *Box) KillTmux() {
+	b.T.Helper()
+	b.Run("tmux", "kill-server")
+	Eventually(b.T, "the server has gone", func() bool { return strings.Contains(b.Try("tmux", "ls").Stderr, "no server running") })
 }
 
 // Screen is what a pane shows.

@@ -194,9 +194,9 @@ func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, set
 			return Spawned{}, err
 		}
 		if u.Worktree.SandboxCanCommit() {
-			notes = append(notes, "so that it can commit, its sandbox may also write: "+strings.Join(l.Writable, ", "))
+			notes = append(notes, "so that it can commit, its sandbox is asked to allow writes to: "+strings.Join(l.Writable, ", "))
 		} else {
-			notes = append(notes, NoCommitNote, "its sandbox may also write: "+strings.Join(l.Writable, ", "))
+			notes = append(notes, NoCommitNote, "its sandbox is asked to allow writes to: "+strings.Join(l.Writable, ", "))
 		}
 	}
 	beside := s.Caller.Pane
