@@ -22,8 +22,6 @@ type look struct {
 	args     []string
 	// unasked is set when the look has no permission dialogs.
 	unasked bool
-	// trusting is set when it has no trust dialog either.
-	trusting bool
 	// unread is set when parley recognises no input box, and so can only post.
 	unread bool
 	// always puts the look in the sample.

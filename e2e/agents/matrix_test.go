@@ -137,7 +137,7 @@ func (r trial) drafts(t *testing.T) {
 }
 
 func (r trial) trust(t *testing.T) {
-	if r.name == "opencode" || r.look.trusting { // It asks no such question.
+	if r.name == "opencode" { // It asks no such question.
 		return
 	}
 	stranger := r.In("~/stranger").Repo()

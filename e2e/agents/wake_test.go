@@ -33,6 +33,7 @@ func (w worker) send(body string) rig.JSON {
 
 func TestWaking(t *testing.T) {
 	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+		t.Parallel()
 		w := spawnWorker(name, b, m)
 		for _, step := range []struct {
 			name string
