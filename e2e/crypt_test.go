@@ -82,3 +82,13 @@ func TestLockingAWorktreeLeavesTheMainCheckoutEncrypting(t *testing.T) {
 	b.Run("git", "commit", "-qam", "later")
 	rig.Contains(t, b.Run("git", "cat-file", "blob", "HEAD:secret"), "GITCRYPT")
 }
+
+func TestALockedWorktreeClosesAfterTheFilterIsBack(t *testing.T) {
+	b, worktree := cryptBox(t)
+	b.Parley("unit", "spawn", "--harness", "bot", "--worktree", "--handle", "x")
+	worktree.Run("git-crypt", "lock")
+	rig.Contains(t, b.Exits(0, "parley", "unit", "close", "x").Stderr, "has been put back")
+	worktree.Run("touch", "-d", "yesterday", "secret")
+	b.Parley("unit", "close", "w")
+	b.Exits(1, "test", "-e", worktree.Dir)
+}

@@ -103,9 +103,13 @@ func TestAChildStartsWhereTheProjectsSettingsApply(t *testing.T) {
 
 	b.Run("git", "add", writeFile(b, ".claude/settings.json"))
 	b.Run("git", "commit", "-qm", "rules")
-	b.Run(append(spawn, "b", "--worktree", "--cwd", "pkg/api")...)
-	wantDir(b, "pane", ".parley/worktrees/b")
-	rig.Contains(t, b.Read("~/bot.log"), `subdirectory "api"`, `subdirectory "pkg/api"`)
+	rig.Contains(t, b.Read("~/bot.log"), `subdirectory "api"`)
+	// A directory's own settings are never dropped for those above it.
+	rig.Contains(t, b.Exits(0, append(spawn, "b", "--worktree", "--cwd", "pkg")...).Stderr, "may not read the repository's .claude/settings.json")
+	wantDir(b, "pane", ".parley/worktrees/b/pkg")
+
+	b.Run("git", "rm", "-qr", "pkg/.gemini")
+	b.Run("git", "commit", "-qm", "no rules of its own")
 
 	b.Write("~/answer.1", "echo fine\n")
 	dispatched := b.In("pkg").Run("parley", "dispatch", "--harness", "fake", "--worktree", "--brief", "b", "--format", "json")

@@ -107,10 +107,6 @@ func TestAnInterruptedTurnUnderAnUnknownScreenIsNotBusyForEver(t *testing.T) {
 			}
 			b.Sees(w.pane, "shell mode")
 			b.SQL(`UPDATE unit SET state = 'busy', since = since - 5000 WHERE handle = 'w'`) // Its watcher may have seen the box.
-			if name == "claude" {
-				w.send("by the inbox").Want(t, "rung=true")
-				return
-			}
 			rig.Eventually(t, "its screen has come to rest", func() bool { return strings.Contains(w.send("waiting words").Text("warning"), "no input box") })
 			rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "problem unit w: ")
 		})
@@ -224,5 +220,34 @@ func TestGeminiIsNotGivenCodeWithItsBracketsRewritten(t *testing.T) {
 	b.Init().Parley("unit", "spawn", "--harness", "gemini", "--brief", "Write this: "+code)
 	if heard := m.Hears(t, code); strings.Contains(heard.All, "&lt; b") {
 		t.Fatal("it was also given the altered code")
+	}
+}
+
+func TestAPromptThatIsTypedAheadNeitherLosesNorRepeatsAnything(t *testing.T) {
+	for _, name := range []string{"claude", "codex", "opencode"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b, m := rig.NewBox(t).Repo().WithAgents(name)
+			w := spawnWorker(name, b, m)
+			release := make(chan struct{})
+			m.On(name, "think long", rig.Step{Say: "done", Until: release})
+			b.Parley("mail", "send", "--to", "w", "--body", "earlier words", "--no-nudge")
+			b.Parley("unit", "nudge", "w", "-m", "think long")
+			m.Hears(t, "think long")
+			w.send("later words").Want(t, "status=queued")
+			typeInto(b, w.pane, "and the docs too")
+			time.Sleep(time.Second)
+			if name == "claude" { // The person takes it back.
+				b.Press(w.pane, "Up")
+				time.Sleep(500 * time.Millisecond)
+				w.discardDraft("and the docs too")
+			}
+			close(release)
+			heard := m.Hears(t, "later words").All
+			b.Becomes("w", "idle")
+			if inbox := b.Run("parley", "mail", "inbox"); strings.Count(heard, "earlier words") != 1 || strings.Contains(inbox, "missed an order") {
+				t.Fatalf("it heard the earlier mail %d times, and its parent has:\n%s", strings.Count(heard, "earlier words"), inbox)
+			}
+		})
 	}
 }

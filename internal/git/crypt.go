@@ -110,12 +110,29 @@ func (r Repo) WithCryptFilters(ctx context.Context) Repo {
 			missing = append(missing, key.settings()...)
 		}
 	}
+	// A worktree that has been locked holds ciphertext, and a filter would only fail there.
+	for _, key := range r.lockedKeys() {
+		filter := "filter." + key.filter()
+		missing = append(missing, setting{filter + ".required", "false"}, setting{filter + ".smudge", ""}, setting{filter + ".clean", ""})
+	}
 	count, _ := strconv.Atoi(r.baseEnv().Get("GIT_CONFIG_COUNT")) // It is seldom set.
 	for i, s := range missing {
 		n := strconv.Itoa(count + i)
 		r = r.With("GIT_CONFIG_KEY_"+n+"="+s.key, "GIT_CONFIG_VALUE_"+n+"="+s.value, "GIT_CONFIG_COUNT="+strconv.Itoa(count+i+1))
 	}
 	return r
+}
+
+// lockedKeys lists the main checkout's keys that are gone from a worktree that had its own.
+func (r Repo) lockedKeys() []cryptKey {
+	own := filepath.Join(r.Dir, cryptKeysDir)
+	if _, err := os.Stat(own); err != nil {
+		return nil
+	}
+	return slices.DeleteFunc(cryptKeysIn(r.Common), func(key cryptKey) bool {
+		_, err := os.Stat(filepath.Join(own, key.name()))
+		return err == nil
+	})
 }
 
 // RestoreCryptFilters puts back the filters of the main checkout's keys, if a lock in a

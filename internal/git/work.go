@@ -63,6 +63,7 @@ func (w Worktree) standing(ctx context.Context, ignoreInSubmodules string) (Stan
 	}
 	r := w.repo()
 	r.Dir = gitDir
+	r.Common = w.Common
 	lines, err := r.WithCryptFilters(ctx).List(ctx, "status", "--porcelain=v2", "--branch", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules="+ignoreInSubmodules)
 	for _, line := range lines {
 		if head, ok := strings.CutPrefix(line, "# branch.oid "); ok {

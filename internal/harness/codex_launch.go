@@ -24,7 +24,7 @@ func startCodex(l Launch) []string {
 	}
 	modes, otherArgs := cutFlag(args, []string{"--sandbox", "-s"})
 	switch {
-	case len(modes) > 0 && modes[len(modes)-1] == "read-only":
+	case l.ReadOnly && len(modes) > 0:
 		sandbox, err := codexReadOnlyPane(l, modes[:len(modes)-1], otherArgs)
 		if err != nil {
 			return refusal(err)
@@ -40,7 +40,7 @@ func startCodex(l Launch) []string {
 	return slices.Concat(argv, codexTuning(l.Tuning), args, codexWorktreeAccess(l), []string{"--"}, strings.Fields(l.Resume), []string{l.Prompt})
 }
 
-// codexReadOnlyPane gives the arguments that stand for a last -s read-only. The modes
+// codexReadOnlyPane gives the arguments that stand for a role's -s read-only. The modes
 // before it and the other arguments say what the user would have had without it.
 func codexReadOnlyPane(l Launch, modes, otherArgs []string) ([]string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), codexQueryTime)

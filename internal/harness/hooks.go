@@ -70,6 +70,9 @@ type Call struct {
 	// Text is the prompt at Prompt, what the dialog asks at Blocked, and the
 	// model's last message at Stop and Idle.
 	Text string
+	// Turn names the turn that is running, in a harness whose prompt hook also fires for a
+	// prompt that is typed ahead.
+	Turn string
 	// Record says where the harness notes who gave the prompt.
 	Record string
 	// Attended is set when a person can type into the session.
@@ -97,6 +100,7 @@ type payload struct {
 	Reason         string `json:"reason"`
 	Prompt         string `json:"prompt"`
 	PromptID       string `json:"prompt_id"`
+	TurnID         string `json:"turn_id"`
 	Transcript     string `json:"transcript_path"`
 	LastMessage    string `json:"last_assistant_message"`
 	Response       string `json:"prompt_response"`
@@ -112,6 +116,7 @@ func parsePayload(event Event, data []byte) (Call, payload, error) {
 	var p payload
 	err := json.Unmarshal(data, &p)
 	call := Call{Moment: event.Moment, Session: p.Session, Dir: p.Dir, Text: p.Prompt, Subagent: p.Subagent != ""}
+	call.Turn = cmp.Or(p.PromptID, p.TurnID)
 	call.Cause = map[string]Cause{"clear": Reset, "resume": Resume, "compact": Compact}[p.Source+p.Reason]
 	switch event.Moment {
 	case Stop, Idle:

@@ -47,12 +47,12 @@ func opencode() Harness {
 
 func parseOpenCodeHook(event Event, data []byte) (Call, error) {
 	var p struct {
-		Session, Dir, Text, Channel string
-		Subagent                    bool
+		Session, Turn, Dir, Text, Channel string
+		Subagent                          bool
 	}
 	err := json.Unmarshal(data, &p)
 	// A process shows one session at a time, so another id in it is a reset.
-	call := Call{Moment: event.Moment, Cause: Reset, Session: p.Session, Dir: p.Dir, Text: p.Text, Channel: p.Channel}
+	call := Call{Moment: event.Moment, Cause: Reset, Session: p.Session, Turn: p.Turn, Dir: p.Dir, Text: p.Text, Channel: p.Channel}
 	call.Shared = startedWith("serve", "web", "acp")
 	call.Attended = call.Shared || atTerminal() && !startedWith("run")
 	switch {

@@ -12,6 +12,7 @@ const program = "PARLEY_PROGRAM"
 export const Parley = async ({ client, directory }) => {
   const subagents = new Set()
   const lastWords = new Map()
+  const turns = new Map() // the first message of each running turn
   const failed = new Set() // sessions whose turn was refused or interrupted
   // A turn that parley starts keeps the agent and model of the one before, so
   // that it never takes a session out of plan mode.
@@ -36,11 +37,11 @@ export const Parley = async ({ client, directory }) => {
 
   // One at a time, so that the hub hears of events in their order.
   let last = Promise.resolve()
-  const hook = (event, session, text) =>
+  const hook = (event, session, text, turn = turns.get(session)) =>
     (last = last.then(() => new Promise((resolve) => {
       const child = execFile(program, ["hook", "opencode", event], { timeout: 10000 }, (_, out) => resolve(JSON.parse(out || '""')))
       child.stdin.on("error", () => {})
-      child.stdin.end(JSON.stringify({ session, dir: directory, text, channel, subagent: subagents.has(session) }))
+      child.stdin.end(JSON.stringify({ session, turn, dir: directory, text, channel, subagent: subagents.has(session) }))
     })).catch(() => ""))
 
   return {
@@ -50,6 +51,7 @@ export const Parley = async ({ client, directory }) => {
     },
     "chat.message": async ({ sessionID }, { message, parts }) => {
       failed.delete(sessionID)
+      if (!turns.has(sessionID)) turns.set(sessionID, message.id)
       settings.set(sessionID, { agent: message.agent, model: message.model })
       const own = parts.findLast((part) => part.type === "text" && !part.synthetic)
       const said = await hook("chat.message", sessionID, own?.text)
@@ -71,10 +73,10 @@ export const Parley = async ({ client, directory }) => {
       if (type === "question.asked") await hook(type, p.sessionID, p.questions[0]?.question)
       if (type === "question.replied" || type === "question.rejected") await hook("question.replied", p.sessionID)
       if (type === "session.error") failed.add(p.sessionID)
-      if (type === "session.idle" && failed.has(p.sessionID)) {
-        await hook("session.error", p.sessionID)
-      } else if (type === "session.idle") {
-        const said = await hook(type, p.sessionID, lastWords.get(p.sessionID))
+      if (type === "session.idle") {
+        const ended = hook(failed.has(p.sessionID) ? "session.error" : type, p.sessionID, lastWords.get(p.sessionID))
+        turns.delete(p.sessionID)
+        const said = await ended
         if (said) await prompt(p.sessionID, said)
       }
     },

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // projectSettings are the paths, by harness, at which a directory can hold its rules.
@@ -22,24 +21,20 @@ var projectSettings = map[string][]string{
 	"cursor":   {".cursor", ".cursorignore", ".claude/settings.json", ".claude/settings.local.json"},
 }
 
-// SettingsAbove finds the outermost project settings that the harness might miss if it
-// started in a subdirectory of root. It gives the directory that they belong to and their
-// path, both from root. The path is empty if there are none.
-func (h Harness) SettingsAbove(root, subdirectory string) (dir, path string) {
-	if subdirectory == "." {
-		return "", ""
-	}
-	dir = "."
-	for next := range strings.SplitSeq(subdirectory, string(filepath.Separator)) {
+// NearestSettings finds the innermost of the harness's project settings, from a
+// subdirectory of root up to root itself. It gives the directory that they belong to and
+// their path, both from root. The path is empty if there are none.
+func (h Harness) NearestSettings(root, subdirectory string) (dir, path string) {
+	for dir = subdirectory; ; dir = filepath.Dir(dir) {
 		for _, name := range h.projectSettings() {
-			path := filepath.Join(dir, name)
-			if mayExist(filepath.Join(root, path)) {
+			if path := filepath.Join(dir, name); mayExist(filepath.Join(root, path)) {
 				return dir, path
 			}
 		}
-		dir = filepath.Join(dir, next)
+		if dir == filepath.Dir(dir) {
+			return "", ""
+		}
 	}
-	return "", ""
 }
 
 // projectSettings gives every harness's for one of the user's own, which may wrap any of them.

@@ -34,6 +34,7 @@ type Launch struct {
 	Resume   string   // a session to take up
 	Prompt   string   // its first
 	Writable []string // directories outside the workspace that it needs to write
+	ReadOnly bool     // Args end in TUI.ReadOnly, for a role
 	HubDir   string   // empty for a hub on a server
 	Session
 }

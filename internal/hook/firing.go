@@ -98,6 +98,10 @@ func (f *firing) step(tx *hub.Tx, u *unit.Unit) (err error) {
 		}
 		f.Moment = harness.Unblocked
 	}
+	if wake.MayBeTypedAhead(*u, f.Call) {
+		decision.Witness(u, f.Call, tx.Now)
+		return wake.Record(tx, u, unit.Busy, "")
+	}
 	if !f.Subagent {
 		u.Channel = cmp.Or(f.Channel, u.Channel)
 		if err := wake.SettleOffer(tx, u, f.Call); err != nil {
@@ -156,7 +160,7 @@ func (f *firing) speak(tx *hub.Tx, u *unit.Unit, receipts wake.Receipts) error {
 		}
 	}
 	f.said = s.compose()
-	if err := waiting.Offer(tx, u, f.Moment, receipts); err != nil {
+	if err := waiting.Offer(tx, u, f.Call, receipts); err != nil {
 		return err
 	}
 	return wake.Record(tx, u, unit.Busy, "")

@@ -84,8 +84,12 @@ func (s Spawner) addWorktree(ctx context.Context, p *Prepared, h harness.Harness
 	if err != nil {
 		return err
 	}
-	above, settings := h.SettingsAbove(u.Worktree.Path, own)
+	above, settings := h.NearestSettings(u.Worktree.Path, own)
 	if settings == "" {
+		return s.moveTo(ctx, u, dir)
+	}
+	p.Notes = append(p.Notes, settingsAbove(h, u.Worktree.Path, above)...)
+	if above == own {
 		return s.moveTo(ctx, u, dir)
 	}
 	start := filepath.Join(u.Worktree.Path, above)
@@ -121,7 +125,15 @@ func missedSettings(ctx context.Context, h harness.Harness, dir string) []string
 	if err != nil {
 		return nil
 	}
-	_, settings := h.SettingsAbove(repo.Root, subdirectory)
+	return settingsAbove(h, repo.Root, subdirectory)
+}
+
+// settingsAbove warns of those that a harness may miss when it starts in a subdirectory.
+func settingsAbove(h harness.Harness, root, subdirectory string) []string {
+	if subdirectory == "." {
+		return nil
+	}
+	_, settings := h.NearestSettings(root, filepath.Dir(subdirectory))
 	if settings == "" {
 		return nil
 	}

@@ -183,7 +183,7 @@ func (s Spawner) launch(ctx context.Context, u unit.Unit, h harness.Harness, set
 	var notes []string
 	env := settings.withoutAccount(h, unit.Anonymous())
 	l := harness.Launch{
-		Tuning: settings.Tuning, Resume: u.Session, Prompt: words,
+		Tuning: settings.Tuning, Resume: u.Session, Prompt: words, ReadOnly: settings.ReadOnly,
 		Session: harness.Session{Dir: u.Dir, Env: slices.Concat(env, settings.Account.Variables()), Args: slices.Concat(h.TUI.Extra, settings.Args)},
 	}
 	if location := s.Hub.String(); !hub.IsURL(location) {

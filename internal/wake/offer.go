@@ -23,6 +23,8 @@ type offer struct {
 	// WithTool is the session in which it was added to a tool's result, if it was. The
 	// next tool call may be part of the same answer, and so proves nothing.
 	WithTool string
+	// Turn is the one whose prompt it was added to, if it was and the harness names turns.
+	Turn string
 }
 
 var errCutShort = halt{
@@ -33,10 +35,13 @@ var errCutShort = halt{
 
 // Offer records that a hook is printing all of it, and the introduction if u needs one.
 // The caller saves u.
-func (w Waiting) Offer(tx *hub.Tx, u *unit.Unit, at harness.Moment, receipts Receipts) error {
+func (w Waiting) Offer(tx *hub.Tx, u *unit.Unit, call harness.Call, receipts Receipts) error {
 	o := offer{Orders: slices.Concat(w.Orders, receipts.inLine), Intro: !u.Oriented}
-	if at == harness.Tool {
+	switch call.Moment {
+	case harness.Tool:
 		o.WithTool = u.Session
+	case harness.Prompt:
+		o.Turn = call.Turn
 	}
 	u.Oriented = true
 	if !slices.ContainsFunc(w.News, mail.News.Unfinished) {
@@ -101,10 +106,11 @@ func SettleOffer(tx *hub.Tx, u *unit.Unit, call harness.Call) error {
 		return err
 	}
 	switch call.Moment {
-	case harness.Stop:
-		return o.confirm(tx, u.ID)
-	case harness.Tool, harness.Blocked:
-		if o.WithTool == "" {
+	case harness.Stop, harness.Tool, harness.Blocked:
+		if o.Turn != "" && call.Turn != "" && o.Turn != call.Turn { // Its own turn never ran.
+			return o.withdraw(tx, u)
+		}
+		if call.Moment == harness.Stop || o.WithTool == "" {
 			return o.confirm(tx, u.ID)
 		}
 	case harness.Prompt, harness.Mute:
@@ -116,6 +122,14 @@ func SettleOffer(tx *hub.Tx, u *unit.Unit, call harness.Call) error {
 		return o.cutShort(tx, u)
 	}
 	return nil
+}
+
+// MayBeTypedAhead reports whether a prompt may have been typed during a turn. The person
+// can still take such a prompt back, so nothing is added to it, and it settles no offer.
+// The next hook of whichever turn is running does both.
+func MayBeTypedAhead(u unit.Unit, call harness.Call) bool {
+	inTurn := u.Reported == unit.Busy || u.Reported == unit.Blocked
+	return call.Moment == harness.Prompt && call.Turn != "" && inTurn && !strings.Contains(call.Text, Mark)
 }
 
 // isHandedBack reports whether a prompt is a Stop hook's own words, which some harnesses

@@ -35,10 +35,7 @@ func (w Waker) chooseRoute(ctx context.Context, t *target, r ring) (route, error
 		sight, lookErr = w.awaitDrawn(ctx, t, sight)
 	}
 	if lookErr == nil && t.seemsStopped(ctx, sight) {
-		if post.IsZero() {
-			return route{}, halt{status: Deferred, reason: errNoBox.reason, fix: lookAtIt, changing: sight.Conversation}
-		}
-		return route{post: post}, t.refusal()
+		return route{}, halt{status: Queued, reason: "it is busy or was interrupted, and " + errNoBox.reason, fix: lookAtIt, changing: sight.Conversation}
 	}
 	if err := t.isIdle(sight); err != nil {
 		return route{}, err

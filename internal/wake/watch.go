@@ -3,11 +3,18 @@ package wake
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
+
+	"github.com/parley/parley/internal/config"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/proc"
@@ -79,6 +86,14 @@ type Charge struct {
 
 // Watch sweeps whenever there is something to do, until ctx ends.
 func (w Waker) Watch(ctx context.Context, only Charge, report func(Outcome)) error {
+	release := func() {}
+	if only.UntilRung {
+		var first bool
+		if release, first = w.claimWatch(ctx, only.ID); !first {
+			return nil
+		}
+	}
+	defer release()
 	var watched unit.Unit
 	for incarnation := 0; ; incarnation = watched.Incarnation {
 		if err := w.Sweep(ctx, report); err != nil && !fault.Is(err, fault.Unconfirmed) {
@@ -88,6 +103,7 @@ func (w Waker) Watch(ctx context.Context, only Charge, report func(Outcome)) err
 			var err error
 			watched, err = w.get(ctx, only.ID)
 			if err == nil && (!watched.Live() || incarnation != 0 && incarnation != watched.Incarnation || only.UntilRung && w.isSettled(ctx, watched)) {
+				release()
 				return w.Sweep(ctx, report)
 			}
 			w.Observe(ctx, []unit.Unit{watched})
@@ -107,6 +123,18 @@ func (w Waker) Watch(ctx context.Context, only Charge, report func(Outcome)) err
 		}
 		time.Sleep(20 * time.Millisecond) // A sender on this machine rings for itself.
 	}
+}
+
+// claimWatch reports whether no other process is seeing a unit's doorbell through. It
+// waits a moment, in case one is just leaving.
+func (w Waker) claimWatch(ctx context.Context, id unit.ID) (release func(), first bool) {
+	dir := filepath.Join(config.DataDir(), "watchers")
+	_ = os.MkdirAll(dir, 0o700) // Without the lock there is only a watcher too many.
+	lock := flock.New(filepath.Join(dir, fmt.Sprintf("%.8x-%d", sha256.Sum256([]byte(w.Hub.String())), id)))
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_, err := lock.TryLockContext(ctx, 50*time.Millisecond)
+	return func() { _ = lock.Unlock() }, !errors.Is(err, context.DeadlineExceeded)
 }
 
 // isSettled reports whether a unit has no doorbell waiting, on its way or still to be reported.
