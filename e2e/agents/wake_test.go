@@ -84,7 +84,7 @@ func (w worker) discardDraft(draft string) {
 	if strings.Contains(w.Screen(w.pane), "NORMAL") { // vim's mode
 		w.Press(w.pane, "A")
 	}
-	for _, key := range []string{"Down", "End", "C-u", "BSpace"} {
+	for _, key := range []string{"Down", "End", "C-u", "BSpace", "DC", "BSpace"} {
 		w.Press(w.pane, key)
 		time.Sleep(100 * time.Millisecond)
 	}

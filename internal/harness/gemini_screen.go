@@ -46,11 +46,15 @@ func readGemini(s screen.Screen) Sight {
 	return box.sight(progress, !hasTurn(box.above, "> ", "✦ ", "User: ", "Model: "))
 }
 
-// findGeminiBox cannot count on the cursor. Whether that is kept in the box depends on
-// the version, the colours and the focus.
+// findGeminiBox cannot count on the cursor. Depending on the version, the settings and the
+// focus, that is in the box, below it, or wherever drawing last ended.
 func findGeminiBox(s screen.Screen) (inputBox, bool) {
-	if box, found := boxAtCursor(s, geminiBoxes...); found {
+	lowest, found := lowestBox(s, geminiBoxes...)
+	if found {
+		return lowest, true
+	}
+	if box, found := boxAtCursor(s, geminiBoxes...); found && !box.isFollowed() { // a draft with blank rows
 		return box, true
 	}
-	return lowestBox(s, geminiBoxes...)
+	return lowest, false
 }

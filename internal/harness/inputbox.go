@@ -68,14 +68,14 @@ func lowestBox(s screen.Screen, styles ...boxStyle) (inputBox, bool) {
 
 // isFollowed reports whether an answer, a dialog or another kind of box comes after b.
 func (b inputBox) isFollowed() bool {
+	border := len(b.rows) - 1 + slices.IndexFunc(b.below, func(row screen.Line) bool { return row.Text != "" })
 	for i, row := range slices.Concat(b.rows[1:], b.below) {
 		text := strings.TrimSpace(row.Text)
-		closesBox := i < len(b.rows)
 		switch {
 		case hasAnyPrefix(row.Text, "● ", "• ", "✦ "), // an answer
 			hasAnyPrefix(text, "╭", "╰"), isKeyHint(text), isChosenOption(text), // a dialog
 			hasAnyPrefix(text, "!", "(r:)"), // shell mode, or a search
-			strings.HasPrefix(row.Text, "──") && !closesBox:
+			strings.HasPrefix(row.Text, "──") && i != border:
 			return true
 		}
 	}

@@ -145,6 +145,22 @@ func TestScreensThatTakeNoKeys(t *testing.T) {
 	}
 }
 
+func TestGeminisPastedLineIsFound(t *testing.T) {
+	for name, c := range map[string]struct {
+		rows        string
+		row, column int
+	}{
+		"after an Enter that became a new row":  {"──\n > new line\n\n──\n", 4, 0},
+		"with the cursor left in an old prompt": {" > old line\n\n✦ OK\n\n > new line\n", 0, 11},
+	} {
+		s := screen.Parse(c.rows)
+		s.Cursor = screen.Cursor{Known: true, Row: c.row, Column: c.column}
+		if got := readGemini(s); got.Activity != Ready || got.Input != "new line" {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
 func TestScreensThatTakeKeys(t *testing.T) {
 	for _, c := range []struct {
 		name        string
