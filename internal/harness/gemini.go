@@ -30,7 +30,7 @@ func gemini() Harness {
 				return slices.Concat([]string{"gemini"}, option("-m", l.Model), l.Args, option("--resume=", l.Resume))
 			},
 			// It takes an Enter within 40 ms for part of the paste.
-			Read: readGemini, Gap: 45 * time.Millisecond, Reset: "/clear",
+			Read: readGemini, Gap: 45 * time.Millisecond, Rest: 500 * time.Millisecond, Reset: "/clear",
 		},
 		Headless: geminiHeadless(),
 		Setup:    func(site Site) Plan { return setUpGemini(site, events) },

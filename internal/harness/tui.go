@@ -24,6 +24,8 @@ type TUI struct {
 	Read          func(screen.Screen) Sight
 	// Gap is how long it needs between drawing a paste and Enter.
 	Gap time.Duration
+	// Rest is how long after a turn's last hook it may still drop a prompt.
+	Rest time.Duration
 	// Reset is the command that starts a new context.
 	Reset string
 }

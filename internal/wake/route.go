@@ -53,6 +53,11 @@ func (w Waker) chooseRoute(ctx context.Context, t *target, r ring) (route, error
 // runs first. A sign of work that never moves in that time is only text.
 func (w Waker) awaitDrawn(ctx context.Context, t *target, first harness.Sight) (sight harness.Sight, err error) {
 	sight = first
+	if rest := t.harness.TUI.Rest - time.Since(t.Since.UTC()).Abs(); rest > 0 {
+		time.Sleep(rest)
+		sight, err = t.look(ctx)
+		first = sight
+	}
 	moved := false
 	drawn := until(ctx, drawTime, func() bool {
 		if err != nil || sight.Activity == harness.Ready || sight.Activity == harness.Dialog {
