@@ -125,6 +125,7 @@ func TestASandboxGetsNoBranchesOfAReftableRepository(t *testing.T) {
 	b := witnessBox(t)
 	b.Write(".git/reftable/tables.list", "")
 	b.Write("~/../bin/codex", `#!/bin/sh
+[ "$1" = app-server ] && printf '{"id":%s,"result":{}}\n' 0 1 2 && exec cat >/dev/null
 [ "$1" = exec ] || exec echo '[]' # It has no MCP servers.
 echo "$@" >~/codex.args
 echo '{"item":{"type":"agent_message","text":"fine"}}'
