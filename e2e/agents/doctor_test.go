@@ -40,8 +40,9 @@ func setJSON(b *rig.Box, file, member string, value any) {
 	b.Write(file, text.JSON(settings))
 }
 
-func replaceIn(b *rig.Box, file, old, with string) {
+func replaceInCodexConfig(b *rig.Box, old, with string) {
 	b.T.Helper()
+	const file = "~/.codex/config.toml"
 	rig.Contains(b.T, b.Read(file), old)
 	b.Write(file, strings.ReplaceAll(b.Read(file), old, with))
 }
@@ -84,9 +85,9 @@ func TestDoctorFindsHooksThatAreOff(t *testing.T) {
 		{agent: "claude", says: "strictPluginOnly", turnOff: managed("claude", "claude-code/managed-settings.d/a.json", `{"strictPluginOnlyCustomization":["hooks"]}`)},
 		{agent: "claude", says: "CLAUDE_CODE_SAFE_MODE", env: []string{"CLAUDE_CODE_SAFE_MODE=1"}},
 		{agent: "claude", says: "CLAUDE_CODE_SIMPLE", env: []string{"CLAUDE_CODE_SIMPLE=1"}},
-		{agent: "codex", says: "not trusted", turnOff: func(b *rig.Box) { replaceIn(b, codexSettings, "sha256:", "sha256:0") }},
-		{agent: "codex", says: "disabled", turnOff: func(b *rig.Box) { replaceIn(b, codexSettings, "trusted_hash", "enabled = false\ntrusted_hash") }},
-		{agent: "codex", says: "Codex does not load", turnOff: func(b *rig.Box) { replaceIn(b, codexSettings, "[features]", "[features]\nhooks = false") }},
+		{agent: "codex", says: "not trusted", turnOff: func(b *rig.Box) { replaceInCodexConfig(b, "sha256:", "sha256:0") }},
+		{agent: "codex", says: "disabled", turnOff: func(b *rig.Box) { replaceInCodexConfig(b, "trusted_hash", "enabled = false\ntrusted_hash") }},
+		{agent: "codex", says: "Codex does not load", turnOff: func(b *rig.Box) { replaceInCodexConfig(b, "[features]", "[features]\nhooks = false") }},
 		{agent: "codex", says: "Codex does not load", turnOff: managed("codex", "codex/requirements.toml", "allow_managed_hooks_only = true\n")},
 		{agent: "gemini", says: "hooksConfig.enabled", turnOff: set("~/.gemini/settings.json", "hooksConfig", map[string]any{"enabled": false})},
 		{agent: "gemini", says: "parley's extension is disabled", turnOff: func(b *rig.Box) { b.Run("gemini", "extensions", "disable", "--scope", "workspace", "parley") }},
@@ -210,7 +211,7 @@ func TestDoctorAsksWhetherCodexUsesALoginShell(t *testing.T) {
 	b.Write("~/.profile", "PATH=/usr/bin:/bin\n")
 	b.Write("~/.bash_profile", "PATH=/usr/bin:/bin\n")
 	rig.Contains(t, b.Run("parley", "doctor"), "note    login shell")
-	replaceIn(b, "~/.codex/config.toml", "allow_login_shell = false", "")
+	replaceInCodexConfig(b, "allow_login_shell = false", "")
 	rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "problem login shell")
 }
 

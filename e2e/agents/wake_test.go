@@ -143,6 +143,9 @@ func (w worker) busy(t *testing.T) {
 		w.Becomes("w", "idle")
 		w.SQL(`DELETE FROM ring`)
 	}
+	if inbox := w.Run("parley", "mail", "inbox"); strings.Contains(inbox, "missed an order") {
+		t.Fatal(inbox)
+	}
 }
 
 func (w worker) nudge(t *testing.T) {

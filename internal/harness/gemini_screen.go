@@ -51,10 +51,27 @@ func readGemini(s screen.Screen) Sight {
 func findGeminiBox(s screen.Screen) (inputBox, bool) {
 	lowest, found := lowestBox(s, geminiBoxes...)
 	if found {
-		return lowest, true
+		return withRestOfDraft(lowest), true
 	}
 	if box, found := boxAtCursor(s, geminiBoxes...); found && !box.isFollowed() { // a draft with blank rows
 		return box, true
 	}
 	return lowest, false
+}
+
+// withRestOfDraft adds what is typed below a blank row. The footer has another indent.
+func withRestOfDraft(box inputBox) inputBox {
+	if box.input == "" {
+		return box
+	}
+	for _, row := range box.below {
+		text, indented := strings.CutPrefix(row.Text, geminiBoxes[0].indent)
+		if row.Text != "" && (!indented || strings.HasPrefix(text, "    ")) {
+			break
+		}
+		if text != "" {
+			box.input += "\n" + text
+		}
+	}
+	return box
 }

@@ -75,9 +75,14 @@ export const Parley = async ({ client, directory }) => {
       if (type === "session.error") failed.add(p.sessionID)
       if (type === "session.idle") {
         const ended = hook(failed.has(p.sessionID) ? "session.error" : type, p.sessionID, lastWords.get(p.sessionID))
+        const turn = turns.get(p.sessionID)
         turns.delete(p.sessionID)
+        lastWords.delete(p.sessionID)
         const said = await ended
-        if (said) await prompt(p.sessionID, said)
+        if (said) {
+          turns.set(p.sessionID, turn) // It was held back, and goes on.
+          await prompt(p.sessionID, said)
+        }
       }
     },
   }

@@ -161,6 +161,13 @@ func TestGeminisPastedLineIsFound(t *testing.T) {
 	}
 }
 
+func TestGeminisDraftGoesOnBelowABlankRow(t *testing.T) {
+	got := readGemini(screen.Parse("▄▄\n > a line of parley's\n\n   and the person's\n▀▀\n workspace\n"))
+	if got.Input != "a line of parley's\nand the person's" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestScreensThatTakeKeys(t *testing.T) {
 	for _, c := range []struct {
 		name        string

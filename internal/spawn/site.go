@@ -129,15 +129,16 @@ func missedSettings(ctx context.Context, h harness.Harness, dir string) []string
 }
 
 // settingsAbove warns of those that a harness may miss when it starts in a subdirectory.
-func settingsAbove(h harness.Harness, root, subdirectory string) []string {
-	if subdirectory == "." {
-		return nil
+func settingsAbove(h harness.Harness, root, subdirectory string) (notes []string) {
+	for dir := subdirectory; dir != "."; {
+		above, settings := h.NearestSettings(root, filepath.Dir(dir))
+		if settings == "" {
+			break
+		}
+		notes = append(notes, fmt.Sprintf("it starts in %s, where %s may not read the repository's %s", subdirectory, h.Title, settings))
+		dir = above
 	}
-	_, settings := h.NearestSettings(root, filepath.Dir(subdirectory))
-	if settings == "" {
-		return nil
-	}
-	return []string{fmt.Sprintf("it starts in %s, where %s may not read the repository's %s", subdirectory, h.Title, settings)}
+	return notes
 }
 
 // NoCommitNote is for a sandboxed child whose worktree's branch it cannot be given.

@@ -23,7 +23,7 @@ type offer struct {
 	// WithTool is the session in which it was added to a tool's result, if it was. The
 	// next tool call may be part of the same answer, and so proves nothing.
 	WithTool string
-	// Turn is the one whose prompt it was added to, if it was and the harness names turns.
+	// Turn is the one that it began or held back, if it did and the harness names turns.
 	Turn string
 }
 
@@ -40,7 +40,7 @@ func (w Waiting) Offer(tx *hub.Tx, u *unit.Unit, call harness.Call, receipts Rec
 	switch call.Moment {
 	case harness.Tool:
 		o.WithTool = u.Session
-	case harness.Prompt:
+	case harness.Prompt, harness.Stop:
 		o.Turn = call.Turn
 	}
 	u.Oriented = true
@@ -108,6 +108,7 @@ func SettleOffer(tx *hub.Tx, u *unit.Unit, call harness.Call) error {
 	switch call.Moment {
 	case harness.Stop, harness.Tool, harness.Blocked:
 		if o.Turn != "" && call.Turn != "" && o.Turn != call.Turn { // Its own turn never ran.
+			u.Due = tx.Now // This hook may be one that cannot say it again.
 			return o.withdraw(tx, u)
 		}
 		if call.Moment == harness.Stop || o.WithTool == "" {

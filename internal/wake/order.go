@@ -67,6 +67,9 @@ func (w Waker) Nudge(ctx context.Context, name, words string) (Outcome, error) {
 			return Outcome{}, err
 		}
 	}
+	if o.Status == Queued && w.needsWatcher(u, o, 0) {
+		_ = w.Background("--for", u.ID.String(), "--until-rung") // Its next hook will do otherwise.
+	}
 	if o.Status != Taken && o.Status != Queued {
 		return o, unconfirmed(o, "the nudge to %s was not taken: %s")
 	}
