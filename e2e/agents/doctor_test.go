@@ -62,7 +62,6 @@ func TestDoctorPassesAWorkingSetUp(t *testing.T) {
 
 // Each case also shows that the setting does silence the real program's hooks.
 func TestDoctorFindsHooksThatAreOff(t *testing.T) {
-	const codexSettings = "~/.codex/config.toml"
 	set := func(file, member string, value any) func(*rig.Box) {
 		return func(b *rig.Box) { setJSON(b, file, member, value) }
 	}
