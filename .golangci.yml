@@ -7,10 +7,14 @@ linters:
     - bodyclose
     - copyloopvar
     - errorlint
+    - funlen
+    - gocognit
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
+    - nakedret
     - nilerr
     - nolintlint
     - revive
@@ -19,6 +23,21 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    funlen:
+      lines: 70
+      statements: -1
+    gocognit:
+      min-complexity: 20
+    gocritic:
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard:
+          failOn: all
+          rules: ${base-path}/scripts/lint/rules.go
+    lll:
+      line-length: 140
+    nakedret:
+      max-func-lines: 0
     misspell:
       ignore-rules: [licence]
     staticcheck:
@@ -29,8 +48,15 @@ linters:
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A test is read from top to bottom, like a terminal session.
+      - path: _test\.go
+        linters: [funlen, gocognit]
 formatters:
-  enable: [gofumpt]
+  enable: [gofumpt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/parley/parley]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -8,7 +8,7 @@ FUZZTIME ?= 20s
 .PHONY: build install demo test test-agents test-matrix test-race stress fuzz lint bench screens docs dist
 
 build:
-	go build -ldflags '-s -w -X github.com/parley/parley/internal/cli.version=$(VERSION)' -o bin/parley ./cmd/parley
+	go build -ldflags '-s -w -X github.com/parley/parley/internal/ui/cli.version=$(VERSION)' -o bin/parley ./cmd/parley
 
 install: build
 	mkdir -p $(PREFIX)/bin
@@ -39,7 +39,7 @@ stress:
 	cd e2e && PARLEY_REPEATS=full go test -v -timeout 60m -run 'TestStress'
 
 fuzz:
-	@for dir in harness hook role setup spar; do \
+	@for dir in sys/harness team/hook work/role team/setup work/spar; do \
 		for target in $$(go test -list '^Fuzz' ./internal/$$dir | grep '^Fuzz'); do \
 			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) ./internal/$$dir || exit; \
 		done; \
@@ -55,7 +55,7 @@ bench:
 	@go run ./bench $(PARTS)
 
 screens:
-	cd e2e/agents && go test -tags agents -timeout 1h -run TestMatrix -every-look -record-to $(CURDIR)/internal/harness/testdata
+	cd e2e/agents && go test -tags agents -timeout 1h -run TestMatrix -every-look -record-to $(CURDIR)/internal/sys/harness/testdata
 
 docs:
 	go run ./cmd/manual >docs/commands.md

@@ -16,8 +16,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parley/parley/internal/cli"
 	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/ui/cli"
 )
 
 var parts = []struct {

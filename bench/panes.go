@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/parley/parley/internal/config"
-	"github.com/parley/parley/internal/harness"
-	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/rig"
-	"github.com/parley/parley/internal/unit"
+	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/unit"
 )
 
 // panes times what works on a pane. Its harness is a shell loop, which adds no delay

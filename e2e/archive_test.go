@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/hub"
 )
 
 // fill gives a hub something of every kind.

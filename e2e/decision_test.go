@@ -11,11 +11,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/parley/parley/internal/decision"
-	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/rig"
-	"github.com/parley/parley/internal/unit"
-	"github.com/parley/parley/internal/wake"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/decision"
+	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/wake"
 )
 
 // family is a top with two children, one of which has a child, and a stranger.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/parley/parley/internal/proc"
 	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/proc"
 )
 
 // witnesses are harnesses that write down where they were started, and with what.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/parley/parley/internal/mux"
 	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/mux"
 )
 
 // serveHerdr stands in for herdr, which has no package to install. It answers the

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/parley/parley/internal/hub"
 	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/hub"
 )
 
 func TestAHubBehindPgBouncer(t *testing.T) {

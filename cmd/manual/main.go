@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
 
-	"github.com/parley/parley/internal/cli"
+	"github.com/parley/parley/internal/ui/cli"
 )
 
 func main() {

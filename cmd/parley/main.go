@@ -5,8 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/parley/parley/internal/cli"
-	_ "github.com/parley/parley/internal/stack"
+	"github.com/parley/parley/internal/ui/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/parley/parley/internal/proc"
 	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/proc"
 )
 
 // It fails when a new release of a CLI sets a variable that parley does not know.

@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/parley/parley/internal/config"
-	"github.com/parley/parley/internal/harness"
-	"github.com/parley/parley/internal/headless"
 	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/headless"
 )
 
 // shortStall stands for spar's 90 seconds.

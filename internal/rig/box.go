@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/parley/parley/internal/hub"
+	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/text"
 )
 

@@ -1,0 +1,45 @@
+package harness
+
+import (
+	"regexp"
+	"sync"
+
+	"github.com/parley/parley/internal/sys/screen"
+)
+
+// Its placeholder has many wordings, and is dim even with NO_COLOR.
+var codexBox = boxStyle{mark: "›", indent: "  ", isPlaceholder: func(row screen.Line) bool {
+	return row.Solid == "›" && row.Text != row.Solid
+}}
+
+// codexTimer matches "Working (1m 5s • esc to interrupt)", even where that is cut short.
+var codexTimer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\((\d+[hm] )*\d+s •`) })
+
+// codexStatusRows is how far above the box the timer may be.
+const codexStatusRows = 6
+
+func readCodex(s screen.Screen) ScreenState {
+	box, found := findCodexBox(s)
+	if !found {
+		return box.orDialog(s, "Hooks need review", "Sign in with")
+	}
+	if screen.Has(box.below, "Waiting for startup") {
+		return ScreenState{}
+	}
+	progress := lastMatch(tail(box.above, codexStatusRows), codexTimer().MatchString)
+	if isSpinning(s.Title) { // While text streams, only the title may show it.
+		progress += s.Title
+	}
+	// With raw output a prompt has no mark, and only its turn's last line is there to see.
+	fresh := screen.Has(box.above, "OpenAI Codex") && !hasTurn(box.above, "› ", "Worked for ", "■ ")
+	return box.sight(progress, fresh)
+}
+
+// findCodexBox needs the cursor to be visible: a dialog has the same mark, and hides it.
+func findCodexBox(s screen.Screen) (inputBox, bool) {
+	if !s.Cursor.Known {
+		return lowestBox(s, codexBox)
+	}
+	box, found := boxAtCursor(s, codexBox)
+	return box, found && s.Cursor.Visible
+}

@@ -1,0 +1,118 @@
+// Package harness knows the agent CLIs: how to tell that one is running, read
+// its hooks and its screen, start it and set it up. A harness returns plans and
+// reads what it is given; other packages carry the plans out.
+//
+// NAME.go describes a harness and reads its hooks. Beside it are NAME_screen.go,
+// NAME_headless.go and NAME_setup.go. Start with claude.go.
+package harness
+
+import (
+	"maps"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/config"
+)
+
+// Harness describes one agent CLI. A part that it lacks is left zero.
+type Harness struct {
+	Name    string // the short name: "claude"
+	Title   string // as its maker writes it: "Claude Code"
+	Program string
+	Install string // how to get it
+	// Author is how a commit's trailer names it.
+	Author string
+	// Tested is the range of its versions that parley's tests run.
+	Tested Versions
+	// AccountVariables choose the directory that holds its login, settings and sessions.
+	AccountVariables []string
+
+	Hooks    Hooks
+	TUI      TUI
+	Headless Headless
+	// Post plans a turn for an idle session, by the harness's own channel. With
+	// the zero Post, keystrokes are the way.
+	Post func(to Address, line string) Post
+	// Refuses, if set, says why a session's own settings would keep a post from its model.
+	Refuses func(to Address) Refusal
+	// Setup plans what init installs.
+	Setup func(Site) Plan
+}
+
+// Versions is a range of releases, with both ends included.
+type Versions struct{ Oldest, Newest string }
+
+// Builtin lists the harnesses that need no configuration.
+func Builtin() []Harness {
+	return []Harness{claude(), codex(), gemini(), opencode(), copilot(), cursor()}
+}
+
+// Find returns the harness with either spelling of this name, as the user's
+// settings have it.
+func Find(settings config.Config, name string) (Harness, error) {
+	name = ShortName(name)
+	own, defined := settings.Harness[name]
+	known := slices.Collect(maps.Keys(settings.Harness))
+	for _, h := range Builtin() {
+		if h.Name == name {
+			h.TUI.Extra = own.Args
+			return h, nil
+		}
+		known = append(known, h.Name)
+	}
+	if defined {
+		return custom(name, own)
+	}
+	slices.Sort(known)
+	return Harness{}, fault.New(fault.Usage, "unknown harness %q", name).
+		WithHint("use one of: %s", strings.Join(slices.Compact(known), ", "))
+}
+
+// Locate gives the path of one of the harness's programs.
+func (h Harness) Locate(program string) (string, error) {
+	path, err := exec.LookPath(program)
+	if err != nil {
+		return "", fault.New(fault.Unconfirmed, "%s is not installed: there is no %s on the PATH", h.Title, program).
+			WithHint("install it (%s), or name another harness", h.Install)
+	}
+	return path, nil
+}
+
+// Tuning chooses a model and how hard it thinks. Empty means the harness's own.
+type Tuning struct {
+	Model  string `json:"model,omitempty"`
+	Effort string `json:"effort,omitempty"`
+}
+
+// Check refuses what could be read as more than a name. A model may come from a
+// repository's config or a role file.
+func (t Tuning) Check() error {
+	for _, name := range []string{t.Model, t.Effort} {
+		if name != "" && !IsName(name) {
+			return fault.New(fault.Usage, "%q is not the name of a model or an effort", name)
+		}
+	}
+	return nil
+}
+
+// IsName reports whether s is safe as the value of a harness's flag.
+func IsName(s string) bool {
+	const letters = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	return s != "" && strings.Contains(letters, s[:1]) && strings.Trim(s, letters+"-_.:/@[]+") == ""
+}
+
+// option is a flag with its value, or nothing if there is no value.
+func option(flag, value string) []string {
+	switch {
+	case value == "":
+		return nil
+	case strings.HasSuffix(flag, "="):
+		return []string{flag + value}
+	}
+	return []string{flag, value}
+}
+
+// object is a JSON object or a TOML table.
+type object = map[string]any

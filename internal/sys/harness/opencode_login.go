@@ -1,0 +1,152 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	_ "modernc.org/sqlite" // the driver
+
+	"github.com/parley/parley/internal/sys/config"
+)
+
+// openCodeLoginTables hold the console's login, and the record of migrations without
+// which OpenCode would make the tables again. The same database has the sessions.
+var openCodeLoginTables = []string{"account", "account_state", "migration", "data_migration", "__drizzle_migrations"}
+
+// openCodeDatabase is where OpenCode keeps the user's own.
+func openCodeDatabase() string {
+	dir := filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(config.Home(), ".local", "share")), "opencode")
+	named := os.Getenv("OPENCODE_DB")
+	if filepath.IsAbs(named) {
+		return named
+	}
+	if named != "" {
+		return filepath.Join(dir, named)
+	}
+	usual := filepath.Join(dir, "opencode.db")
+	if _, err := os.Stat(usual); err == nil {
+		return usual
+	}
+	// A distribution's build puts the name of its channel in the file's.
+	others, _ := filepath.Glob(filepath.Join(dir, "opencode-*.db"))
+	if len(others) == 1 {
+		return others[0]
+	}
+	return usual
+}
+
+func sqliteURL(path, mode string) string {
+	location := url.URL{Scheme: "file", Path: path, RawQuery: "mode=" + mode + "&_pragma=busy_timeout(5000)"}
+	return location.String()
+}
+
+func hasOpenCodeLogin(database string) (bool, error) {
+	if _, err := os.Stat(database); errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	db, err := sql.Open("sqlite", sqliteURL(database, "ro"))
+	if err != nil {
+		return false, err
+	}
+	defer db.Close()
+	var found bool
+	err = db.QueryRow(`SELECT count(*) > 0 FROM sqlite_master WHERE name = 'account'`).Scan(&found)
+	if err == nil && found {
+		err = db.QueryRow(`SELECT count(*) > 0 FROM account`).Scan(&found)
+	}
+	if err != nil {
+		return false, fmt.Errorf("looking for OpenCode's login in %s: %w", database, err)
+	}
+	return found, nil
+}
+
+// lockOpenCodeLogin makes calls renew the login in turn, as its refresh token may be good
+// for one use. The lock is on the database's directory, which leaves no file behind and
+// does not disturb SQLite's own locks.
+func lockOpenCodeLogin(ctx context.Context, database string) (unlock func(), err error) {
+	dir, err := os.Open(filepath.Dir(database))
+	if err != nil {
+		return nil, err
+	}
+	unlock = func() { dir.Close() }
+	for {
+		err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return unlock, nil
+		}
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
+			unlock()
+			return nil, err
+		}
+		select {
+		case <-ctx.Done():
+			unlock()
+			return nil, context.Cause(ctx)
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}
+
+// copyOpenCodeLogin makes a database like the user's own, with their login and none of
+// their sessions.
+func copyOpenCodeLogin(from, to string) error {
+	db, err := sql.Open("sqlite", sqliteURL(to, "rwc")+"&_pragma=synchronous(off)")
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	db.SetMaxOpenConns(1) // ATTACH holds for one connection.
+	if _, err := db.Exec(`ATTACH ? AS own`, sqliteURL(from, "ro")); err != nil {
+		return err
+	}
+	schema, err := attachedSchema(db)
+	if err != nil {
+		return err
+	}
+	for _, entry := range schema {
+		if _, err := db.Exec(entry.definition); err != nil {
+			return err
+		}
+		if !slices.Contains(openCodeLoginTables, entry.name) {
+			continue
+		}
+		if _, err := db.Exec(fmt.Sprintf(`INSERT INTO main.%[1]s SELECT * FROM own.%[1]s`, entry.name)); err != nil {
+			return err
+		}
+	}
+	// A refresh token may be good for one use. Spent in the copy, it would log the user
+	// out, so the copy has none, and does not try to renew its access token.
+	const day = 24 * 60 * 60 * 1000
+	_, err = db.Exec(`UPDATE main.account SET refresh_token = '', token_expiry = token_expiry + ?`, day)
+	return err
+}
+
+// schemaEntry is a table, an index or the like, with the statement that makes it.
+type schemaEntry struct{ name, definition string }
+
+func attachedSchema(db *sql.DB) ([]schemaEntry, error) {
+	rows, err := db.Query(`SELECT name, sql FROM own.sqlite_master WHERE name NOT GLOB 'sqlite_*' ORDER BY type <> 'table', rowid`)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var schema []schemaEntry
+	for rows.Next() {
+		var entry schemaEntry
+		if err := rows.Scan(&entry.name, &entry.definition); err != nil {
+			return nil, err
+		}
+		schema = append(schema, entry)
+	}
+	return schema, rows.Err()
+}

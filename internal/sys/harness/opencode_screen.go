@@ -1,0 +1,77 @@
+package harness
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/parley/parley/internal/sys/screen"
+)
+
+// The widths of its side bar and of the gap before that, in columns.
+const openCodeSidebar, openCodeGap = 40, 4
+
+// readOpenCode finds a box with a bar down its left side: a blank row, what has been
+// typed, another blank row, and one that names the agent and the model.
+func readOpenCode(s screen.Screen) ScreenState {
+	box, found := findOpenCodeBox(s)
+	if !found {
+		return readDialog(s, "Permission required")
+	}
+	fresh := strings.HasPrefix(box.input, "Ask anything")
+	if fresh {
+		box.input = ""
+	}
+	return box.sight(lastMatch(box.below, containing("esc interrupt", "esc again", "■", "⬝")), fresh)
+}
+
+func findOpenCodeBox(s screen.Screen) (inputBox, bool) {
+	const smallest = 4
+	row := s.Cursor.Row
+	if !s.Cursor.Known {
+		row = screen.Last(s.Lines, isOpenCodeRow)
+	}
+	hidden := s.Cursor.Known && !s.Cursor.Visible
+	if hidden || row < 0 || row >= len(s.Lines) || !isOpenCodeRow(s.Lines[row].Text) {
+		return inputBox{}, false
+	}
+	top := screen.Last(s.Lines[:row], func(text string) bool { return !isOpenCodeRow(text) }) + 1
+	end := row + 1
+	for end < len(s.Lines) && isOpenCodeRow(s.Lines[end].Text) {
+		end++
+	}
+	rows := besideSidebar(s, s.Lines[top:end])
+	// A dialog has the same bar, and in shell mode the last row names no model.
+	last := rows[len(rows)-1].Text
+	if len(rows) < smallest || !strings.Contains(last, " · ") || isKeyHint(last) {
+		return inputBox{}, false
+	}
+	return inputBox{above: s.Lines[:top], rows: rows, below: s.Lines[end:], input: typedText(rows[:len(rows)-1], "┃")}, true
+}
+
+// isOpenCodeRow leaves out the menu of commands, which sits on the box with less indent.
+func isOpenCodeRow(text string) bool {
+	rest, barred := strings.CutPrefix(strings.TrimSpace(text), "┃")
+	return barred && (rest == "" || strings.HasPrefix(rest, "  "))
+}
+
+// besideSidebar is the rows without the side bar that may share them.
+func besideSidebar(s screen.Screen, rows []screen.Line) []screen.Line {
+	width := s.Width
+	if width == 0 {
+		for _, line := range s.Lines {
+			width = max(width, ansi.StringWidth(line.Text))
+		}
+	}
+	edge := width - openCodeSidebar
+	var kept []screen.Line
+	for _, row := range rows {
+		text := row.Text
+		hasRoom := edge > 2*openCodeSidebar // It is shown only in a wide pane.
+		if hasRoom && strings.TrimSpace(ansi.Cut(text, edge-openCodeGap, edge)) == "" {
+			text = ansi.Truncate(text, edge, "")
+		}
+		kept = append(kept, screen.Line{Text: text, Solid: text})
+	}
+	return kept
+}

@@ -1,0 +1,41 @@
+// Package proc names processes, says whether they still run, and runs commands so that
+// nothing of them is left behind. Start with ID, in id.go.
+package proc
+
+import (
+	"iter"
+	"os"
+)
+
+// Process is one running process.
+type Process struct {
+	PID  int
+	Name string // the kernel's short name for the program
+	// Stopped is set while it is suspended.
+	Stopped bool
+	// Foreground is set while it is in the job that reads its terminal.
+	Foreground bool
+
+	parent int
+	// start is when it started, as the kernel counts. A wall-clock time would shift when
+	// the clock is set, and every process would then look like a new one.
+	start string
+}
+
+// Lineage yields the process with this pid, its parent and so on, as far as
+// they can be seen. It leaves out pid 1, which in a sandbox lasts for only one
+// command.
+func Lineage(pid int) iter.Seq[Process] {
+	return func(yield func(Process) bool) {
+		for pid > 1 {
+			p, err := Find(pid)
+			if err != nil || !yield(p) {
+				return
+			}
+			pid = p.parent
+		}
+	}
+}
+
+// Ancestors yields this process's ancestors, nearest first.
+func Ancestors() iter.Seq[Process] { return Lineage(os.Getppid()) }

@@ -1,0 +1,57 @@
+package hook
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/wake"
+)
+
+func FuzzPayload(f *testing.F) {
+	f.Add(`{"session_id":"s","sessionId":"s","session":"s","conversation_id":"s","cwd":"/","prompt":"p","source":"clear"}`)
+	f.Add(`{"session_id":"\u0000","workspace_roots":[]}`)
+	f.Fuzz(func(t *testing.T, payload string) {
+		for _, h := range harness.Builtin() {
+			call, err := Parse(h, h.Hooks.Events[len(payload)%len(h.Hooks.Events)], strings.NewReader(payload))
+			if stored := call.Session + call.Dir + call.Channel; err == nil && (call.Session == "" || strings.Contains(stored, "\x00") || !utf8.ValidString(stored)) {
+				t.Fatalf("%s took %+v", h.Name, call)
+			}
+		}
+	})
+}
+
+// Whatever others have written, it fits, it is fenced, and all of it is mentioned.
+func TestSpeech(t *testing.T) {
+	words := rapid.Custom(func(t *rapid.T) string {
+		return strings.Repeat(rapid.SampledFrom([]string{"a", "\n", "\x1b", "東", "\n[parley] x", "\r\u2028m1 from me:"}).Draw(t, "unit"), rapid.IntRange(0, 3000).Draw(t, "n"))
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		handle := strings.Repeat("h", rapid.IntRange(1, unit.MaxHandle).Draw(t, "handle"))
+		news := func(kind unit.Kind) mail.News {
+			n := mail.News{Box: unit.Unit{Kind: kind, Handle: handle}, Unread: 100}
+			for range rapid.IntRange(1, 8).Draw(t, "messages") {
+				n.Messages = append(n.Messages, mail.Message{ID: 1000000, From: handle, Via: handle, Subject: words.Draw(t, "subject"), Body: words.Draw(t, "body")})
+			}
+			return n
+		}
+		s := speech{Waiting: &wake.Waiting{News: []mail.News{news(unit.Session), news(unit.Owner)}}}
+		if rapid.Bool().Draw(t, "ordered") {
+			s.Orders = []wake.Order{{From: handle, Words: strings.Repeat("x", wake.MaxNudge)}}
+		}
+		said := s.compose()
+		if utf8.RuneCountInString(said) > maxSpeech || strings.Count(said, "not yet acked: parley mail inbox --unread") != 2 || !strings.HasSuffix(said, handle) {
+			t.Fatalf("it does not fit:\n%s", said)
+		}
+		for line := range strings.Lines(said) {
+			if strings.HasPrefix(line, "[parley] x") || strings.HasPrefix(line, "m1 from") || strings.ContainsAny(line, "\x1b\r\u2028") {
+				t.Fatalf("the sender wrote the line %q", line)
+			}
+		}
+	})
+}

@@ -1,0 +1,115 @@
+package mail
+
+import (
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// News is what a viewer has to be told about a mailbox.
+type News struct {
+	Box unit.Unit
+	// Messages are unread, and new to the viewer. There may be more of these
+	// than are given.
+	Messages []Message
+	Unread   int64 // in all, the messages included
+	// Unsaid is how many of the last messages there was no room to show.
+	Unsaid int
+
+	viewer unit.ID
+	shown  ID // the last that the viewer has been shown
+	last   ID // the newest that is unread
+}
+
+// Unfinished reports whether the unsaid messages will be new next time too. They
+// will unless they are an owner's, or the start of a backlog longer than the limit.
+func (n News) Unfinished() bool {
+	return n.Unsaid > 0 && n.Box.Kind != unit.Owner && n.Messages[len(n.Messages)-1].ID == n.last
+}
+
+// The viewers that are not units.
+const (
+	// RunLog is the output of `parley run`, which a model started by that run
+	// does not see.
+	RunLog unit.ID = 0
+	// Notifier is the owner's notify command.
+	Notifier unit.ID = -1
+)
+
+// NewsFor gives up to limit unread messages that the viewer has not been shown. An
+// owner's are the newest, and leave out the viewer's own; a unit's are the oldest.
+func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error) {
+	news := News{Box: box, viewer: viewer}
+	counts, err := Count(tx, box.ID, "", 0)
+	if news.Unread = counts.Unread; err != nil || news.Unread == 0 {
+		return news, err
+	}
+	order, own := `message`, unit.ID(0)
+	if box.Kind == unit.Owner {
+		order, own = `message DESC`, viewer
+		if counts, err = Count(tx, box.ID, "", own); err != nil {
+			return news, err
+		}
+		news.Unread -= counts.Unread
+	}
+	err = tx.Row(`SELECT coalesce((SELECT message FROM shown WHERE viewer = $1 AND unit = $2), 0),
+		(SELECT max(message) FROM delivery WHERE unit = $2 AND acked_at = 0)`, viewer, box.ID).Scan(&news.shown, &news.last)
+	if err != nil || news.last <= news.shown {
+		return news, err
+	}
+	news.Messages, err = selection{
+		ids: `SELECT message FROM delivery CROSS JOIN message WHERE unit = $1 AND acked_at = 0 AND message > $2
+			AND id = message AND sender <> $3 ORDER BY ` + order + hub.Limit(limit),
+		args: hub.Args{box.ID, news.shown, own}, box: box.ID, own: true, brief: true,
+	}.all(tx)
+	return news, err
+}
+
+// MarkShown records that the viewer was shown the messages, and unless the news is
+// unfinished told of the rest, so that none is ever announced to it as new again.
+func (n News) MarkShown(tx *hub.Tx) error {
+	if len(n.Messages) == 0 {
+		return nil
+	}
+	offer, err := n.Offer(tx)
+	if err != nil {
+		return err
+	}
+	return offer.Confirm(tx)
+}
+
+// Offer is news that is on its way to a viewer, and may yet fail to arrive.
+type Offer struct {
+	Viewer, Box int64
+	// Before is the last message that the viewer had been shown.
+	Before   int64
+	Messages []int64
+}
+
+// Offer keeps news that has messages from being given again, until it is withdrawn.
+func (n News) Offer(tx *hub.Tx) (Offer, error) {
+	said := n.Messages[:len(n.Messages)-n.Unsaid]
+	last := n.last
+	if n.Unfinished() {
+		last = n.Messages[len(said)].ID - 1
+	}
+	offer := Offer{Viewer: int64(n.viewer), Box: int64(n.Box.ID), Before: int64(n.shown)}
+	for _, m := range said {
+		offer.Messages = append(offer.Messages, int64(m.ID))
+	}
+	return offer, offer.setShown(tx, int64(last))
+}
+
+// Confirm records that the messages arrived.
+func (o Offer) Confirm(tx *hub.Tx) error {
+	if len(o.Messages) == 0 {
+		return nil
+	}
+	return tx.Exec(`UPDATE delivery SET shown_at = $1 WHERE unit = $2 AND shown_at = 0 AND `+hub.In(`message`, o.Messages), tx.Now, o.Box)
+}
+
+// Withdraw makes the messages new to the viewer again.
+func (o Offer) Withdraw(tx *hub.Tx) error { return o.setShown(tx, o.Before) }
+
+func (o Offer) setShown(tx *hub.Tx, last int64) error {
+	return tx.Exec(`INSERT INTO shown VALUES ($1, $2, $3) ON CONFLICT (viewer, unit) DO UPDATE SET message = $3`, o.Viewer, o.Box, last)
+}

@@ -1,0 +1,126 @@
+package mail
+
+import (
+	"cmp"
+	"encoding/json"
+	"unicode/utf8"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// openingSize is how many bytes of a body a listing or a hook loads.
+const openingSize = 4096
+
+// Sender is whom a message is from.
+type Sender struct {
+	From    unit.Unit
+	Via     unit.ID // who acted for From, an owner
+	ReplyTo unit.ID // where answers go, if not to From
+}
+
+// Sent is a message that has been stored.
+type Sent struct {
+	Message
+	To     []unit.Unit
+	Author unit.ID // who wrote it, whoever it is from
+	// Repeated is set when the key had been used, and this is that message.
+	Repeated bool
+	Quiet    bool // nobody is to be rung
+}
+
+// Store puts a checked draft into the mailboxes of one or more distinct units.
+func Store(tx *hub.Tx, s Sender, to []unit.Unit, d Draft) (Sent, error) {
+	next, err := tx.NextID("message")
+	if err != nil {
+		return Sent{}, err
+	}
+	m := Message{ID: ID(next), From: s.From.Handle, Subject: d.Subject, Request: d.Request, Body: d.Body, SentAt: tx.Now}
+	m.Thread = cmp.Or(d.Thread, m.ID.String())
+	var request []byte
+	if len(d.Ask) > 0 || d.Action != "" || d.Notice != "" || d.Report {
+		if request, err = json.Marshal(d.Request); err != nil {
+			return Sent{}, err
+		}
+	}
+	split := min(len(d.Body), openingSize)
+	for split < len(d.Body) && !utf8.RuneStart(d.Body[split]) {
+		split--
+	}
+	err = tx.Exec(`INSERT INTO message (id, sender, via, reply_to, sent_at, thread, idem, subject, request, action, opening, rest)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		m.ID, s.From.ID, s.Via, cmp.Or(s.ReplyTo, s.From.ID), tx.Now, m.Thread, d.Key, d.Subject, string(request), d.Action, d.Body[:split], d.Body[split:])
+	if err != nil {
+		return Sent{}, err
+	}
+	sent := Sent{Message: m, To: to, Author: cmp.Or(s.Via, s.From.ID), Quiet: d.Quiet}
+	for _, u := range to {
+		if err := sent.deliver(tx, s.From, u); err != nil {
+			return Sent{}, err
+		}
+	}
+	if m.ID%indexEvery == 0 || split < len(d.Body) {
+		err = Index(tx)
+	}
+	return sent, err
+}
+
+func (s Sent) deliver(tx *hub.Tx, from, to unit.Unit) error {
+	if to.Kind == unit.Cold {
+		return fault.New(fault.Refused, "%s is a one-shot unit, and has no mailbox", to.Handle).
+			WithHint("it answers only its brief; to ask more, dispatch again")
+	}
+	tx.Concerns(int64(to.ID))
+	if err := tx.Exec(`INSERT INTO delivery VALUES ($1, $2, 0, 0, 0)`, s.ID, to.ID); err != nil {
+		return err
+	}
+	if err := count(tx, to.ID, s.Thread, from.ID, Counts{Total: 1, Unread: 1}); err != nil {
+		return err
+	}
+	if from.Unreported && s.Notice == "" && (to.ID == from.Parent || s.Thread == from.Thread) {
+		if _, err := unit.Update(tx, from.ID, func(u *unit.Unit) { u.Unreported = false }); err != nil {
+			return err
+		}
+	}
+	if s.Quiet || to.Kind != unit.Owner && (to.Harness == "" || !to.Live()) || to.Due != 0 && to.Claimant == 0 {
+		return nil
+	}
+	// Stored with the message, the doorbell survives a sender that cannot ring it.
+	return tx.Exec(`UPDATE unit SET due = $1 WHERE id IN ($2, $3) AND id <> $4 AND tenure = 'held' AND due = 0`, tx.Now, to.ID, to.Claimant, s.Author)
+}
+
+// Counts are a mailbox's size.
+type Counts struct {
+	Total  int64 `json:"total"`
+	Unread int64 `json:"unread"`
+}
+
+// count adds to a mailbox's counts under each filter that a message matches, so
+// that reading them never depends on how much mail there is.
+func count(tx *hub.Tx, box unit.ID, thread string, sender unit.ID, add Counts) error {
+	return tx.Exec(`INSERT INTO tally VALUES
+		($1, '', 0, $4, $5), ($1, '', $3, $4, $5), ($1, $2, 0, $4, $5), ($1, $2, $3, $4, $5)
+		ON CONFLICT (unit, thread, sender) DO UPDATE SET total = tally.total + $4, unread = tally.unread + $5`,
+		box, thread, sender, add.Total, add.Unread)
+}
+
+// Count gives a mailbox's counts, within a thread and from a sender if these
+// are not zero.
+func Count(tx *hub.Tx, box unit.ID, thread string, sender unit.ID) (c Counts, err error) {
+	_, err = hub.Found(tx.Row(`SELECT total, unread FROM tally WHERE unit = $1 AND thread = $2 AND sender = $3`,
+		box, thread, sender).Scan(&c.Total, &c.Unread))
+	return c, err
+}
+
+// UnreadCounts gives how much is unread in each of these mailboxes.
+func UnreadCounts(tx *hub.Tx, boxes []unit.ID) (map[unit.ID]int64, error) {
+	counts := map[unit.ID]int64{}
+	return counts, tx.Each(func(row hub.Row) error {
+		var box unit.ID
+		var unread int64
+		err := row.Scan(&box, &unread)
+		counts[box] = unread
+		return err
+	}, `SELECT unit, unread FROM tally WHERE thread = '' AND sender = 0 AND unread > 0 AND `+hub.In(`unit`, boxes))
+}

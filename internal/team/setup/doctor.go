@@ -1,0 +1,160 @@
+package setup
+
+import (
+	"context"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// checkTime is how long doctor waits for all of its checks.
+const checkTime = 40 * time.Second
+
+// Status is how a check came out.
+type Status string
+
+// Only a Problem makes doctor fail.
+const (
+	OK      Status = "ok"
+	Note    Status = "note"    // parley works, with a limit or without proof
+	Problem Status = "problem" // it does not work, or doctor cannot tell whether it does
+)
+
+// Finding is the result of one of doctor's checks.
+type Finding struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+	// Account is the directory that it concerns, where a harness has several.
+	Account string `json:"account,omitempty"`
+}
+
+// Check is one of doctor's checks. It runs beside the others, and returns when its
+// context ends.
+type Check func(context.Context) []Finding
+
+func problem(name string, err error) Finding {
+	described := fault.From(err)
+	return Finding{Name: name, Status: Problem, Detail: described.Message, Fix: described.Hint}
+}
+
+// Doctor checks the set-up, and changes no harness's settings.
+func Doctor(ctx context.Context, hubFlag, version string) []Finding {
+	settings, err := config.Load()
+	if err != nil {
+		return []Finding{problem("config", err)}
+	}
+	location, err := settings.HubLocation(hubFlag)
+	if err != nil {
+		return []Finding{problem("config", err)}
+	}
+	found, _ := Options{}.harnesses() // Only a name can be wrong.
+	checks := []Check{
+		func(ctx context.Context) []Finding { return checkPath(ctx, found, settings) },
+		checkTmux,
+		func(context.Context) []Finding { return checkNotify(settings) },
+	}
+	for _, h := range found {
+		checks = append(checks, harnessChecks(h, Options{Hub: location, Version: version}, settings.Harness[h.Name].Args)...)
+	}
+	checks = append(checks, func(ctx context.Context) []Finding { return checkUnits(ctx, settings, location) })
+	// This comes first, since it makes the hub that other checks try to reach.
+	findings := checkHub(ctx, location)
+	findings = append(findings, runChecks(ctx, checks)...)
+	if len(found) == 0 {
+		findings = append(findings, Finding{Name: "harness", Status: Note, Detail: "no agent CLI is on the PATH"})
+	}
+	return findings
+}
+
+// runChecks runs them all at once, and gives their findings in order.
+func runChecks(ctx context.Context, checks []Check) []Finding {
+	ctx, cancel := context.WithTimeout(ctx, checkTime)
+	defer cancel()
+	findings := make([][]Finding, len(checks))
+	var running sync.WaitGroup
+	for i, check := range checks {
+		running.Go(func() { findings[i] = check(ctx) })
+	}
+	running.Wait()
+	return slices.Concat(findings...)
+}
+
+func checkPath(ctx context.Context, found []harness.Harness, settings config.Config) []Finding {
+	if !isOnPath() {
+		return []Finding{{Name: "path", Status: Problem, Detail: "this binary is not the parley on the PATH", Fix: "put its directory first on your PATH"}}
+	}
+	return checkLoginShell(ctx, func() bool {
+		return slices.ContainsFunc(found, func(h harness.Harness) bool { return usesLoginShell(ctx, h, settings.Harness[h.Name].Args) })
+	})
+}
+
+func checkNotify(settings config.Config) []Finding {
+	if len(settings.Notify) == 0 {
+		return nil
+	}
+	if _, err := exec.LookPath(settings.Notify[0]); err != nil {
+		return []Finding{{Name: "notify", Status: Problem, Detail: err.Error(), Fix: "correct notify in " + config.File()}}
+	}
+	return nil
+}
+
+func checkHub(ctx context.Context, location string) []Finding {
+	var owners []unit.Unit
+	h, err := hub.Open(ctx, location)
+	if err == nil {
+		err = h.Write(ctx, func(tx *hub.Tx) error {
+			owners, err = unit.Owners(tx)
+			return err
+		})
+	}
+	if err != nil {
+		return []Finding{problem("hub", err)}
+	}
+	owner := Finding{Name: "owner", Status: OK, Detail: strings.Join(unit.Handles(owners), ", ")}
+	if len(owners) == 0 {
+		owner = Finding{Name: "owner", Status: Problem, Detail: "there is none, so reports have nowhere to go", Fix: "parley unit register --standing --handle NAME"}
+	}
+	return []Finding{{Name: "hub", Status: OK, Detail: h.String()}, owner}
+}
+
+// Remains lists what --remove leaves for the person to delete.
+func Remains(ctx context.Context, h *hub.Hub, dir string) ([]string, error) {
+	var units []unit.Unit
+	err := h.Read(ctx, func(tx *hub.Tx) (err error) {
+		units, err = unit.Spawned(tx)
+		return err
+	})
+	remains, checkouts := []string{"the hub at " + h.String(), "parley's own files in " + config.DataDir()}, []string{dir}
+	for _, u := range units {
+		if !u.Worktree.IsZero() {
+			remains = append(remains, "the worktree "+u.Worktree.Path)
+		}
+		checkout, _, _ := strings.Cut(u.Dir, "/"+git.WorktreesDir+"/")
+		checkouts = append(checkouts, checkout)
+	}
+	slices.Sort(checkouts)
+	for _, checkout := range slices.Compact(checkouts) {
+		repo, notGit := git.Open(ctx, checkout)
+		if notGit != nil {
+			continue
+		}
+		refs, _ := repo.Run(ctx, append([]string{"for-each-ref", "--format=%(refname)"}, git.OwnRefs()...)...)
+		for ref := range strings.FieldsSeq(refs) {
+			if line := ref + " in " + repo.Common; !slices.Contains(remains, line) {
+				remains = append(remains, line)
+			}
+		}
+	}
+	return remains, err
+}

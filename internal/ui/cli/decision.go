@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/parley/parley/internal/team/decision"
+	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/text"
+)
+
+func (a *app) desk() decision.Desk { return decision.Desk{Waker: a.waker} }
+
+func (a *app) decisionCommand() *cobra.Command {
+	return group("decision", `Record, pass on and spend a person's approvals
+
+Mail carries no authority. A decision does: it allows one action on one target, once.`,
+		"parley decision list --pending\nparley decision approve m12",
+		a.issueCommand(), a.answerCommand("approve", "Approve a request, and wake the asker"), a.answerCommand("deny", "Deny a request, and wake the asker"),
+		a.relayCommand(), a.useCommand(), a.listDecisionsCommand(),
+		a.onDecision(leaf("show ID", "Print a decision's whole record", "parley decision show d3", cobra.ExactArgs(1)), func(id decision.ID) error {
+			d, err := a.desk().Show(a.ctx, id)
+			if err != nil {
+				return err
+			}
+			return a.result(d, func() { a.printRecord(d) })
+		}),
+		a.onDecision(leaf("revoke ID", "End a decision that has not been spent", "parley decision revoke d3", cobra.ExactArgs(1)), func(id decision.ID) error {
+			return a.sayDecision(a.desk().Revoke(a.ctx, id))
+		}))
+}
+
+func (a *app) onDecision(cmd *cobra.Command, fn func(decision.ID) error) *cobra.Command {
+	return a.connected(cmd, func(args []string) error {
+		id, err := decision.ParseID(args[0])
+		if err != nil {
+			return err
+		}
+		return fn(id)
+	})
+}
+
+func (a *app) sayDecision(d decision.Decision, err error) error {
+	if err != nil {
+		return err
+	}
+	return a.say(d, "%s is %s: %s", d.ID, d.State, text.Line(d.Scope.String(), 300))
+}
+
+func (a *app) sayResult(r decision.Result, err error) error {
+	if err != nil {
+		return err
+	}
+	return a.say(r, "%s is %s: %s; told %s", r.ID, r.State, text.Line(r.Scope.String(), 300), a.deliveries(r.Deliveries))
+}
+
+func (a *app) printRecord(d decision.Decision) {
+	a.linef("%s is %s, and held by %s until %s\nIn %s the person said:\n%s", d.ID, d.State, d.Holder, d.ExpiresAt, d.Place, text.Quote(d.Words))
+	var rows [][]string
+	for _, hop := range d.Hops {
+		rows = append(rows, []string{hop.At, hop.Step, hop.By, hop.To, hop.String()})
+	}
+	a.tableOr("", []string{"AT", "STEP", "BY", "TO", "SCOPE"}, rows)
+}
+
+func scopeFlags(cmd *cobra.Command, s *decision.Scope, names ...string) {
+	for _, name := range names {
+		into := map[string]*string{"action": &s.Action, "target": &s.Target, "revision": &s.Revision}[name]
+		cmd.Flags().StringVar(into, name, "", "the one `"+name+"` that is allowed")
+	}
+}
+
+func (a *app) grantFlags(cmd *cobra.Command, g *decision.Grant) func() error {
+	durationFlag(cmd, &g.TTL, "ttl", decision.DefaultTTL, "how long it lasts")
+	words := a.textFlag(cmd, "words", "", "the person's `words`; from a session, the whole of their last prompt")
+	return func() (err error) {
+		g.Words, err = words.one()
+		return err
+	}
+}
+
+func (a *app) issueCommand() *cobra.Command {
+	cmd := leaf("issue --to UNIT --action A --target T --words W", `Record a person's approval for a unit
+
+A person may, at a terminal. So may a session that they type into, once, when the words are the
+whole of their last prompt there and name the action and the target.`,
+		"parley decision issue --to deployer --action deploy --target staging --words 'Ship it to staging.'", cobra.NoArgs)
+	var g decision.Grant
+	to, read := cmd.Flags().String("to", "", "the `unit` that is to hold it"), a.grantFlags(cmd, &g)
+	scopeFlags(cmd, &g.Scope, "action", "target", "revision")
+	return a.connected(cmd, func([]string) error {
+		if err := read(); err != nil {
+			return err
+		}
+		return a.sayResult(a.desk().Issue(a.ctx, *to, g))
+	})
+}
+
+func (a *app) answerCommand(verb, help string) *cobra.Command {
+	cmd := leaf(verb+" MESSAGE", help, "parley decision "+verb+" m12", cobra.ExactArgs(1))
+	var g decision.Grant
+	read := a.grantFlags(cmd, &g)
+	scopeFlags(cmd, &g.Scope, "revision")
+	return a.connected(cmd, func(args []string) error {
+		id, err := mail.ParseID(args[0])
+		if err := cmp.Or(err, read()); err != nil {
+			return err
+		}
+		return a.sayResult(a.desk().Answer(a.ctx, id, verb == "approve", g))
+	})
+}
+
+func (a *app) relayCommand() *cobra.Command {
+	cmd := leaf("relay ID --to CHILD", "Move a decision to your own child, as it is or narrower", "parley decision relay d3 --to fixer --target src/parser --ttl 1h", cobra.ExactArgs(1))
+	var g decision.Grant
+	to := cmd.Flags().String("to", "", "the `child` that is to hold it")
+	scopeFlags(cmd, &g.Scope, "target", "revision")
+	durationFlag(cmd, &g.TTL, "ttl", 0, "how long it lasts, if less than is left")
+	return a.onDecision(cmd, func(id decision.ID) error { return a.sayResult(a.desk().Relay(a.ctx, id, *to, g)) })
+}
+
+func (a *app) useCommand() *cobra.Command {
+	cmd := leaf("use ID --action A --target T", `Spend a decision; go ahead only on exit 0
+
+It succeeds once, for the holder, in scope and in time. Spent is exit 4, and any other refusal 5.`,
+		"parley decision use d3 --action deploy --target staging && ./deploy.sh", cobra.ExactArgs(1))
+	var s decision.Scope
+	scopeFlags(cmd, &s, "action", "target", "revision")
+	return a.onDecision(cmd, func(id decision.ID) error { return a.sayDecision(a.desk().Use(a.ctx, id, s)) })
+}
+
+func (a *app) listDecisionsCommand() *cobra.Command {
+	cmd := leaf("list", "List the decisions, and the requests that wait for one", "parley decision list --pending", cobra.NoArgs)
+	var limit int
+	pending := cmd.Flags().Bool("pending", false, "of the decisions, only those that can still be spent")
+	countFlag(cmd, &limit, "limit", pageSize, "the most of each to list")
+	return a.connected(cmd, func([]string) error {
+		decisions, requests, err := a.desk().List(a.ctx, *pending, limit)
+		if err != nil {
+			return err
+		}
+		return a.result(object{"decisions": orEmpty(decisions), "requests": orEmpty(requests)}, func() {
+			var rows [][]string
+			for _, d := range decisions {
+				left := map[bool]string{true: text.Age(time.Until(d.ExpiresAt.UTC()))}[d.State == decision.Live]
+				rows = append(rows, []string{d.ID.String(), string(d.State), d.Holder, left, d.Scope.String()})
+			}
+			for _, m := range requests {
+				rows = append(rows, []string{m.ID.String(), "requested", m.Sender(), "", m.Action + " " + m.Target})
+			}
+			a.tableOr("no decisions, and no requests", []string{"ID", "STATE", "UNIT", "LEFT", "SCOPE"}, rows)
+		})
+	})
+}

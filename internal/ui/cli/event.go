@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/parley/parley/internal/team/event"
+)
+
+func (a *app) eventCommand() *cobra.Command {
+	return group("event", "Append to and read the log that a conductor follows", "parley event list --follow --format json",
+		a.appendCommand(), a.listEventsCommand(), a.schemaCommand())
+}
+
+func (a *app) appendCommand() *cobra.Command {
+	cmd := leaf("append --type TYPE", "Check an event against its type, and store it",
+		`parley event append --type phase.changed --task T-7 --data '{"phase":"review"}'`, cobra.NoArgs)
+	op, task := cmd.Flags().String("type", "", "its `type`; see parley event schema"), cmd.Flags().String("task", "", "the `id` of its task")
+	data := a.textFlag(cmd, "data", "", "its fields, as a JSON `object`")
+	return a.connected(cmd, func([]string) error {
+		fields, err := data.one()
+		if err := cmp.Or(err, a.waker.Caller.Known()); err != nil {
+			return err
+		}
+		e, err := event.Append(a.ctx, a.waker.Hub, a.waker.Caller.Author(), *op, *task, []byte(fields))
+		if err != nil {
+			return err
+		}
+		return a.say(object{"event": e}, "appended %d", e.Seq)
+	})
+}
+
+func (a *app) listEventsCommand() *cobra.Command {
+	cmd := leaf("list", `List events, oldest first; as JSON, one to a line
+
+With --after or --day it lists all from there, and else the last 50.`,
+		"parley event list --task T-7\nparley event list --after 120 --follow --format json\nparley event list --day 2027-01-02 --format json > day.jsonl", cobra.NoArgs)
+	var f event.Filter
+	cmd.Flags().StringVar(&f.Type, "type", "", "only this `type`")
+	cmd.Flags().StringVar(&f.Task, "task", "", "only the task with this `id`")
+	cmd.Flags().StringVar(&f.Terminal, "terminal", "", "only the terminal with this `id`")
+	cmd.Flags().StringVar(&f.Day, "day", "", "only this `day` in UTC, as YYYY-MM-DD")
+	after := cmd.Flags().Int64("after", 0, "only what came after this `seq`")
+	follow := cmd.Flags().Bool("follow", false, "go on printing events as they come")
+	countFlag(cmd, &f.Limit, "limit", 0, "the most to list")
+	return a.connected(cmd, func([]string) error {
+		if cmd.Flags().Changed("after") {
+			f.After = after
+		} else if f.Day == "" {
+			f.Limit = cmp.Or(f.Limit, pageSize)
+		}
+		if err := a.waker.Caller.Known(); err != nil {
+			return err
+		}
+		list := func() error { return event.List(a.ctx, a.waker.Hub, f, *follow, a.printEvents) }
+		if *follow {
+			return a.untilInterrupted(list)
+		}
+		return list()
+	})
+}
+
+func (a *app) printEvents(events []event.Event) error {
+	for _, e := range events {
+		if !a.json {
+			a.linef("%d %s %s", e.Seq, e.T, e)
+			continue
+		}
+		encode(a.out, e)
+		a.linef("")
+	}
+	return a.flush()
+}
+
+func (a *app) schemaCommand() *cobra.Command {
+	cmd := leaf("schema [TYPE]", "List the types of event, and the fields that each needs", "parley event schema artifact.ready", cobra.MaximumNArgs(1))
+	return local(cmd, func(args []string) error {
+		types := event.Types()
+		if len(args) > 0 {
+			t, err := event.FindType(args[0])
+			if types = []event.Type{t}; err != nil {
+				return err
+			}
+		}
+		return a.result(object{"types": types}, func() {
+			var rows [][]string
+			for _, t := range types {
+				rows = append(rows, []string{t.Name, strings.Join(t.Required, ", "), map[bool]string{true: "parley alone"}[t.Reserved]})
+			}
+			a.tableOr("", []string{"TYPE", "REQUIRED IN DATA", "WRITTEN BY"}, rows)
+		})
+	})
+}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/ui/mcp"
+	"github.com/parley/parley/internal/ui/top"
+)
+
+func (a *app) topCommand() *cobra.Command {
+	cmd := leaf("top", `Watch the units, the inbox and the events, and answer from there
+
+It also retries deferred doorbells, as watch does.`, "parley top", cobra.NoArgs)
+	client := a.clientFlag(cmd, actForOwner)
+	return a.connected(cmd, func([]string) error {
+		if !a.waker.Caller.Terminal || a.waker.Caller.InAgent() {
+			return fault.New(fault.Usage, "top is for a person at a terminal").WithHint("for the same as text, run: parley status")
+		}
+		return top.Run(a.ctx, a.waker, client())
+	})
+}
+
+func (a *app) mcpCommand() *cobra.Command {
+	cmd := leaf("mcp", `Serve mail, reports, status and events to an agent over stdio
+
+parley init --mcp registers it. No tool runs a program, reads a file or issues a decision.`, "parley mcp", cobra.NoArgs)
+	return local(cmd, func([]string) error {
+		settings, location, err := a.location()
+		if err != nil {
+			return err
+		}
+		return a.untilInterrupted(func() error { return mcp.Serve(a.ctx, settings, location, Version()) })
+	})
+}

@@ -1,0 +1,54 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/event"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// terms are what a dispatch began with. They are the data of its first event.
+type terms struct {
+	Began    int64  `json:"began"` // Unix milliseconds, as is the next
+	Deadline int64  `json:"deadline"`
+	Schema   string `json:"schema"`
+}
+
+func (d Dispatcher) logStart(ctx context.Context, id unit.ID, r Request) (u unit.Unit, t terms, err error) {
+	err = d.Hub.Write(ctx, func(tx *hub.Tx) error {
+		u, err = unit.Update(tx, id, func(u *unit.Unit) {
+			if u.Kind == unit.Cold {
+				u.Become(unit.Busy, tx.Now)
+			}
+		})
+		t = terms{int64(tx.Now), int64(tx.Now.Add(r.Timeout)), r.Schema.Source}
+		return cmp.Or(err, event.Log(tx, u.Author(), event.DispatchStart, event.Data{
+			"id": id, "strategy": r.Via, "by": d.Caller.Name(), "role": r.Worker.Role.Name, "began": t.Began, "deadline": t.Deadline, "schema": t.Schema,
+		}))
+	})
+	return u, t, err
+}
+
+func (d Dispatcher) logEnd(ctx context.Context, u unit.Unit, t terms, v Verdict) error {
+	return d.Hub.Write(context.WithoutCancel(ctx), func(tx *hub.Tx) error {
+		var err error
+		if v == TimedOut {
+			err = event.Log(tx, u.Author(), event.BudgetExceeded, event.Data{
+				"budget": "seconds", "limit": float64(t.Deadline-t.Began) / 1000, "used": float64(int64(tx.Now)-t.Began) / 1000,
+			})
+		}
+		err = cmp.Or(err, event.Log(tx, u.Author(), event.DispatchEnd, event.Data{"id": u.ID, "verdict": v}))
+		if err == nil && u.Kind == unit.Cold {
+			_, err = unit.Update(tx, u.ID, func(stored *unit.Unit) {
+				if stored.Worktree = u.Worktree; u.Worktree.IsZero() {
+					stored.Discard(tx.Now)
+				} else {
+					stored.Release(tx.Now)
+				}
+			})
+		}
+		return err
+	})
+}
