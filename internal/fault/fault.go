@@ -1,5 +1,5 @@
 // Package fault is the one kind of error that parley shows its users: a cause,
-// the command that mends it, and a code that decides the exit status.
+// the command that fixes it, and a code that decides the exit status.
 package fault
 
 import (
@@ -12,29 +12,34 @@ type Code int
 
 // The codes, in the order of their exit statuses.
 const (
-	Failed      Code = iota + 1
-	Usage            // malformed input, or past a limit
-	NotFound         // no such handle, message or file
-	Conflict         // already acked, already spent, handle taken
-	Refused          // by a rule or a gate
-	Unconfirmed      // the effect was not seen, or the peer is unavailable
-	TimedOut
+	Failed      Code = iota + 1 // any failure that has no other code
+	Usage                       // malformed input, or past a limit
+	NotFound                    // no such handle, message or file
+	Conflict                    // already acked, already spent, handle taken
+	Refused                     // by a rule or a gate
+	Unconfirmed                 // the effect was not seen, or the peer is unavailable
+	TimedOut                    // a wait reached its deadline
 )
 
-var names = [...]string{
-	Failed: "failed", Usage: "usage", NotFound: "not-found", Conflict: "conflict",
-	Refused: "refused", Unconfirmed: "unconfirmed", TimedOut: "timed-out",
+var codeNames = [...]string{
+	Failed:      "failed",
+	Usage:       "usage",
+	NotFound:    "not-found",
+	Conflict:    "conflict",
+	Refused:     "refused",
+	Unconfirmed: "unconfirmed",
+	TimedOut:    "timed-out",
 }
 
-// MarshalText gives the code's name in JSON errors.
-func (c Code) MarshalText() ([]byte, error) { return []byte(names[c]), nil }
+// MarshalText returns the code's name in JSON errors.
+func (c Code) MarshalText() ([]byte, error) { return []byte(codeNames[c]), nil }
 
 // Error is a failure that a user can act on.
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
-	// Hint says how to mend it. Agents obey hints, so one never suggests
-	// getting round a rule.
+	// Hint says how to fix the failure. Agents obey hints, so a hint never
+	// suggests getting round a rule.
 	Hint  string `json:"hint"`
 	cause error
 }
@@ -56,11 +61,12 @@ func (e *Error) Error() string { return e.Message }
 func (e *Error) Unwrap() error { return e.cause }
 
 // From describes any error: its whole message, with the code and hint of the
-// outermost Error in it. An error that holds none has Failed.
+// outermost Error in it. The code is Failed if err wraps no Error.
 func From(err error) *Error {
 	described := &Error{Code: Failed, Message: err.Error(), cause: err}
 	if inner, ok := errors.AsType[*Error](err); ok {
-		described.Code, described.Hint = inner.Code, inner.Hint
+		described.Code = inner.Code
+		described.Hint = inner.Hint
 	}
 	return described
 }

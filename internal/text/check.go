@@ -10,7 +10,7 @@ import (
 	"github.com/parley/parley/internal/fault"
 )
 
-// Valid refuses what is not text. what names it in the error: "the body".
+// Valid returns an error unless s is UTF-8 text. The error calls s by what, such as "the body".
 func Valid(what, s string) error {
 	const hint = "give it as UTF-8 text; for a binary file, give its path"
 	if !utf8.ValidString(s) {
@@ -32,14 +32,17 @@ func Check(what, s string, limit int) error {
 
 // Lines is a file's text with plain newlines and no byte-order mark.
 func Lines(s string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(strings.TrimPrefix(s, "\ufeff"), "\r\n", "\n"), "\r", "\n")
+	s = strings.TrimPrefix(s, "\ufeff")
+	s = strings.ReplaceAll(s, "\r\n", "\n")
+	return strings.ReplaceAll(s, "\r", "\n")
 }
 
 // Fold gives the form in which two spellings are the same word, whatever their
 // letter case, width or way of writing accents.
 func Fold(s string) string {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		return strings.ToLower(s) // without paging in Unicode's tables
+	isASCII := !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
+	if isASCII {
+		return strings.ToLower(s) // This avoids loading Unicode's tables into memory.
 	}
 	return norm.NFKC.String(cases.Fold().String(norm.NFKC.String(s)))
 }

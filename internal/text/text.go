@@ -1,13 +1,12 @@
-// Package text keeps other people's words from acting: on a terminal, in
-// parley's own framing, or in a shell command that parley prints.
+// Package text makes untrusted text safe to show: on a terminal, among parley's own
+// lines, or in a shell command that parley prints. It also validates and formats text.
 package text
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -16,13 +15,11 @@ import (
 // and anything else that could move the cursor, break a line or reorder what
 // is displayed is spelled out as an escape.
 func Clean(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, acts) {
-		return s
-	}
 	var b strings.Builder
+	b.Grow(len(s))
 	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
 		switch {
-		case !acts(r):
+		case !needsEscape(r):
 			b.WriteRune(r)
 		case r < utf8.RuneSelf:
 			fmt.Fprintf(&b, `\x%02x`, r)
@@ -33,17 +30,35 @@ func Clean(s string) string {
 	return b.String()
 }
 
-func acts(r rune) bool {
-	if r <= unicode.MaxLatin1 {
-		return unicode.IsControl(r) && r != '\n' && r != '\t'
+// CleanJSON is Clean for encoded JSON, and keeps the JSON's meaning.
+func CleanJSON(encoded []byte) []byte {
+	if !bytes.ContainsFunc(encoded, needsEscape) {
+		return encoded
 	}
-	return r >= '\u2028' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
+	var cleaned []byte
+	for _, r := range string(encoded) {
+		if needsEscape(r) {
+			cleaned = fmt.Appendf(cleaned, `\u%04x`, r)
+		} else {
+			cleaned = utf8.AppendRune(cleaned, r)
+		}
+	}
+	return cleaned
+}
+
+func needsEscape(r rune) bool {
+	isControl := unicode.IsControl(r) && r != '\n' && r != '\t'
+	isLineSeparator := r == '\u2028' || r == '\u2029'
+	isBidiOverride := r >= '\u202a' && r <= '\u202e'
+	isBidiIsolate := r >= '\u2066' && r <= '\u2069'
+	return isControl || isLineSeparator || isBidiOverride || isBidiIsolate
 }
 
 // Line is s as one clean line of at most limit characters.
 func Line(s string, limit int) string {
 	var b strings.Builder
 	for word := range strings.FieldsSeq(s) {
+		// s may be megabytes long, so no more is cleaned than can be shown.
 		if b.Len() > limit*utf8.UTFMax {
 			break
 		}
@@ -55,88 +70,58 @@ func Line(s string, limit int) string {
 	return Cut(b.String(), limit)
 }
 
-// Cut shortens s to at most limit characters, the last an ellipsis if it was
-// longer.
+// Cut shortens s to at most limit characters. A shortened result ends in an ellipsis.
 func Cut(s string, limit int) string {
-	count, last := 0, 0
-	for i := range s {
+	count := 0
+	previousOffset := 0
+	for offset := range s {
 		if count == limit {
-			return s[:last] + "…"
+			return s[:previousOffset] + "…"
 		}
-		count, last = count+1, i
+		count++
+		previousOffset = offset
 	}
 	return s
 }
 
-// Quote cleans s and puts a bar before each of its lines, so that none of them
-// can pass for a line of parley's own. The result has no final newline.
+const quoteBar = "| "
+
+// Quote cleans s and puts a bar before each line, so that no line can pass for parley's
+// own. The result has no final newline.
 func Quote(s string) string {
-	return "| " + strings.ReplaceAll(strings.TrimRight(Clean(s), "\n"), "\n", "\n| ")
+	cleaned := strings.TrimRight(Clean(s), "\n")
+	return quoteBar + strings.ReplaceAll(cleaned, "\n", "\n"+quoteBar)
 }
 
-// Shell writes s as one word of a POSIX shell command.
-func Shell(s string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:@%+,", r)
-	}
-	if s != "" && !strings.ContainsFunc(s, special) {
-		return s
-	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-}
-
-// Count writes "1 message" or "2 messages".
-func Count[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// Command writes an argument list as a POSIX shell command.
-func Command(argv []string) string {
-	words := make([]string, len(argv))
-	for i, arg := range argv {
-		words[i] = Shell(arg)
-	}
-	return strings.Join(words, " ")
-}
-
-// JSON writes a value that is known to encode, indented for people to read.
-func JSON(v any) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(v)
-	return strings.TrimSuffix(b.String(), "\n")
-}
-
-// Age writes a duration in its largest unit: 40s, 5m, 3h, 7d.
-func Age(d time.Duration) string {
-	switch d = max(d, 0); {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", d/time.Second)
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", d/time.Minute)
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh", d/time.Hour)
-	}
-	return fmt.Sprintf("%dd", d/(24*time.Hour))
-}
-
-// CleanJSON is Clean for encoded JSON, whose meaning it keeps.
-func CleanJSON(encoded []byte) []byte {
-	if !bytes.ContainsFunc(encoded, acts) {
-		return encoded
-	}
-	var cleaned []byte
-	for _, r := range string(encoded) {
-		if acts(r) {
-			cleaned = fmt.Appendf(cleaned, `\u%04x`, r)
+// Hang cleans a message that is printed after a label such as "parley: ", and keeps its
+// later lines out of the first column, where labels go. A later line is indented, unless
+// it is already quoted. One that begins like a label is quoted, since a reader may
+// overlook an indent. The result has no final newline.
+func Hang(message string) string {
+	lines := strings.Split(strings.TrimRight(Clean(message), "\n"), "\n")
+	for i := 1; i < len(lines); i++ {
+		line := lines[i]
+		if line == "" || strings.HasPrefix(line, quoteBar) {
+			continue
+		}
+		if beginsWithLabel(line) {
+			lines[i] = quoteBar + line
 		} else {
-			cleaned = utf8.AppendRune(cleaned, r)
+			lines[i] = "  " + line
 		}
 	}
-	return cleaned
+	return strings.Join(lines, "\n")
+}
+
+// beginsWithLabel reports whether a line reads as if it began with one of parley's labels,
+// whatever its letter case, spacing or invisible characters.
+func beginsWithLabel(line string) bool {
+	visible := strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return r
+	}, Fold(line))
+	label, _, hasColon := strings.Cut(visible, ":")
+	return hasColon && slices.Contains([]string{"parley", "hint", "fix"}, label)
 }

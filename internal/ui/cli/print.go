@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,28 +19,41 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// printer writes results to stdout and everything else to stderr. Whatever it is
-// given, no control sequence gets through.
+// printer writes results to stdout and everything else to stderr. It escapes every
+// control sequence in what it prints.
 type printer struct {
 	out  *bufio.Writer
 	json bool
 }
 
 // stdout writes to descriptor 1 directly. Through os.Stdout a closed pipe would kill
-// the process, with no word of what had been stored.
+// the process before it could say what had been stored.
 type stdout struct{}
 
-func (stdout) Write(p []byte) (written int, err error) {
-	for written < len(p) {
-		n, err := syscall.Write(1, p[written:])
-		switch written += max(n, 0); {
-		case errors.Is(err, syscall.EAGAIN):
-			_, _ = unix.Poll([]unix.PollFd{{Fd: 1, Events: unix.POLLOUT}}, -1)
-		case err != nil && !errors.Is(err, syscall.EINTR):
+func (stdout) Write(data []byte) (int, error) {
+	written := 0
+	for written < len(data) {
+		n, err := syscall.Write(syscall.Stdout, data[written:])
+		if errors.Is(err, syscall.EINTR) {
+			continue
+		}
+		if errors.Is(err, syscall.EAGAIN) {
+			waitUntilWritable()
+			continue
+		}
+		if err != nil {
 			return written, fmt.Errorf("cannot write to stdout: %w", err)
 		}
+		written += n
 	}
 	return written, nil
+}
+
+// waitUntilWritable blocks until a non-blocking stdout has room.
+func waitUntilWritable() {
+	const noTimeout = -1
+	descriptors := []unix.PollFd{{Fd: int32(syscall.Stdout), Events: unix.POLLOUT}}
+	_, _ = unix.Poll(descriptors, noTimeout) // The next write reports any failure.
 }
 
 func newPrinter() printer { return printer{out: bufio.NewWriterSize(stdout{}, 32<<10)} }
@@ -47,22 +61,26 @@ func newPrinter() printer { return printer{out: bufio.NewWriterSize(stdout{}, 32
 // flush reports any failure to print so far.
 func (p *printer) flush() error { return p.out.Flush() }
 
-// hasReader refuses a stdout that was closed when the program began. Go has put
-// /dev/null there, open for reading too, which a shell's redirection is not.
+// hasReader returns an error if stdout was closed when the program began. Go then puts
+// /dev/null there, open for reading and writing. A shell's redirection is write-only.
 func hasReader() error {
 	null, _ := os.Stat(os.DevNull)
 	out, _ := os.Stdout.Stat()
-	if mode, _ := unix.FcntlInt(1, unix.F_GETFL, 0); os.SameFile(null, out) && mode&unix.O_ACCMODE == unix.O_RDWR {
+	flags, _ := unix.FcntlInt(uintptr(syscall.Stdout), unix.F_GETFL, 0)
+	isNull := os.SameFile(null, out) // false if either Stat failed
+	isReadWrite := flags&unix.O_ACCMODE == unix.O_RDWR
+	if isNull && isReadWrite {
 		return fault.New(fault.Failed, "stdout is closed, so nobody would see the message; nothing was acked")
 	}
 	return nil
 }
 
 func (p *printer) linef(format string, args ...any) {
-	_, _ = p.out.WriteString(text.Clean(fmt.Sprintf(format, args...))) // flush reports it.
+	_, _ = p.out.WriteString(text.Clean(fmt.Sprintf(format, args...))) // flush reports any error.
 	_ = p.out.WriteByte('\n')
 }
 
+// encode writes v as JSON on one line, with no final newline.
 func encode(w io.Writer, v any) {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
@@ -70,7 +88,7 @@ func encode(w io.Writer, v any) {
 	if err := encoder.Encode(v); err != nil {
 		panic(err) // Every result is made of types that encode.
 	}
-	// JSON lets some control characters stand as they are.
+	// The encoder leaves some control characters unescaped.
 	_, _ = w.Write(text.CleanJSON(bytes.TrimSuffix(b.Bytes(), []byte("\n"))))
 }
 
@@ -90,47 +108,69 @@ func (p *printer) say(v any, format string, args ...any) error {
 	return p.result(v, func() { p.linef(format, args...) })
 }
 
-// tableOr prints rows in columns, or a line if there are none. It leaves out any
-// column that is empty throughout.
-func (p *printer) tableOr(none string, header []string, rows [][]string) {
+// maxCellWidth is the most characters that a table's cell shows.
+const maxCellWidth = 120
+
+// tableOr prints rows in columns, or the line ifEmpty if there are no rows. It leaves out
+// any column that is empty in every row.
+func (p *printer) tableOr(ifEmpty string, header []string, rows [][]string) {
 	if len(rows) == 0 {
-		p.linef("%s", none)
+		p.linef("%s", ifEmpty)
 		return
 	}
-	w := tabwriter.NewWriter(p.out, 0, 0, 2, ' ', 0)
-	used := make([]bool, len(header))
+	columns := usedColumns(len(header), rows)
+	table := tabwriter.NewWriter(p.out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, formatRow(header, columns))
 	for _, row := range rows {
-		for i, cell := range row {
-			used[i] = used[i] || cell != ""
-		}
+		fmt.Fprintln(table, formatRow(row, columns))
 	}
-	for _, row := range append([][]string{header}, rows...) {
-		var cells []string
-		for i, cell := range row {
-			if cell = text.Line(cell, 120); used[i] && cell == "" {
-				cells = append(cells, "-")
-			} else if used[i] {
-				cells = append(cells, cell)
+	table.Flush()
+}
+
+// usedColumns reports for each column whether any row has a value in it.
+func usedColumns(count int, rows [][]string) []bool {
+	used := make([]bool, count)
+	for _, row := range rows {
+		for column, cell := range row {
+			if cell != "" {
+				used[column] = true
 			}
 		}
-		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
-	w.Flush()
+	return used
+}
+
+func formatRow(row []string, used []bool) string {
+	var cells []string
+	for column, cell := range row {
+		if used[column] {
+			cells = append(cells, cmp.Or(text.Line(cell, maxCellWidth), "-"))
+		}
+	}
+	return strings.Join(cells, "\t")
 }
 
 func (p *printer) warnf(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "parley: "+text.Clean(fmt.Sprintf(format, args...)))
+	printLabeled("parley", fmt.Sprintf(format, args...))
 }
 
-func (p *printer) fail(e *fault.Error) {
+// fail prints the error that ends a command.
+func (p *printer) fail(err *fault.Error) {
 	if p.json {
-		encode(os.Stderr, object{"error": e})
+		encode(os.Stderr, object{"error": err})
 		fmt.Fprintln(os.Stderr)
 		return
 	}
-	if p.warnf("%s", e.Message); e.Hint != "" {
-		fmt.Fprintln(os.Stderr, "hint: "+text.Clean(e.Hint))
+	printLabeled("parley", err.Message)
+	if err.Hint != "" {
+		printLabeled("hint", err.Hint)
 	}
+}
+
+// printLabeled prints every error, warning and hint. A message may hold a command's output
+// or a file's name, and no line of those may pass for a labeled line.
+func printLabeled(label, message string) {
+	fmt.Fprintf(os.Stderr, "%s: %s\n", label, text.Hang(message))
 }
 
 type object = map[string]any
