@@ -1,5 +1,5 @@
-// Package skills holds the skills that init installs. They carry the judgement
-// that the binary cannot; the rules are the binary's.
+// Package skills holds the skills that init installs. Skills advise an agent on
+// matters of judgement; the binary enforces the rules.
 package skills
 
 import (
@@ -11,15 +11,19 @@ import (
 var files embed.FS
 
 // Skill is one SKILL.md.
-type Skill struct{ Name, Text string }
+type Skill struct {
+	Name string // the name of its directory
+	Text string
+}
 
-// All gives the skills, stamped with the binary's version.
+// All returns the skills, stamped with the binary's version.
 func All(version string) []Skill {
 	var all []Skill
-	dirs, _ := files.ReadDir(".") // What is embedded can be read.
+	dirs, _ := files.ReadDir(".") // Reading embedded files cannot fail.
 	for _, dir := range dirs {
-		text, _ := files.ReadFile(dir.Name() + "/SKILL.md")
-		all = append(all, Skill{dir.Name(), strings.Replace(string(text), `version: "source"`, `version: "`+version+`"`, 1)})
+		source, _ := files.ReadFile(dir.Name() + "/SKILL.md")
+		stamped := strings.Replace(string(source), `version: "source"`, `version: "`+version+`"`, 1)
+		all = append(all, Skill{Name: dir.Name(), Text: stamped})
 	}
 	return all
 }

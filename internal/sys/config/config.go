@@ -6,8 +6,10 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -45,43 +47,73 @@ type Harness struct {
 	Headless    []string `toml:"headless"`
 }
 
-// Load reads the user's settings. Having none is not an error.
+// The range and default of Project.Autonomy.
+const (
+	minAutonomy     = 0
+	defaultAutonomy = 2
+	maxAutonomy     = 3
+)
+
+// Load reads the user's settings. A missing file is not an error.
 func Load() (Config, error) {
-	c := Config{Project: Project{Autonomy: 2, Spar: Spar{Partners: []string{"codex", "claude", "gemini"}}}}
-	err := decode(File(), &c, &c.Project)
-	return c, err
+	c := Config{Project: Project{
+		Autonomy: defaultAutonomy,
+		Spar:     Spar{Partners: []string{"codex", "claude", "gemini"}},
+	}}
+	if err := decodeFile(File(), &c); err != nil {
+		return c, err
+	}
+	return c, c.Project.validate(File())
 }
 
-// InRepository lays the settings of the repository at root over c.
+// InRepository returns c, overridden by the settings of the repository at root.
 func (c Config) InRepository(root string) (Config, error) {
-	err := decode(filepath.Join(root, ".parley", "config.toml"), &c.Project, &c.Project)
-	return c, err
+	// The decoder writes into these, and the caller's Config must not change.
+	c.Spar.Partners = slices.Clone(c.Spar.Partners)
+	c.Spar.Models = maps.Clone(c.Spar.Models)
+
+	path := filepath.Join(root, ".parley", "config.toml")
+	if err := decodeFile(path, &c.Project); err != nil {
+		return c, err
+	}
+	return c, c.Project.validate(path)
 }
 
-func decode(path string, into any, project *Project) error {
-	data, err := os.ReadFile(path)
+// decodeFile reads a TOML file over the values in settings, if the file exists.
+func decodeFile(path string, settings any) error {
+	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(into)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		first := unknown.Errors[0]
+	content = bytes.TrimPrefix(content, []byte("\ufeff"))
+	decoder := toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields()
+	if err := decoder.Decode(settings); err != nil {
+		return describeDecodeError(path, err)
+	}
+	return nil
+}
+
+func describeDecodeError(path string, err error) error {
+	if unknownErr, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		first := unknownErr.Errors[0]
 		line, _ := first.Position()
 		return fault.New(fault.Usage, "%s:%d: unknown key %q", path, line, strings.Join(first.Key(), ".")).
 			WithHint("the user's config takes hub, notify, autonomy, [spar] and [harness.NAME]; a repository's takes only autonomy and [spar]")
 	}
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, column := bad.Position()
+	if syntaxErr, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, column := syntaxErr.Position()
 		return fault.New(fault.Usage, "%s:%d:%d: %w", path, line, column, err).WithHint("correct the file: it is TOML, saved as UTF-8")
 	}
-	if err != nil {
-		return fault.New(fault.Usage, "%s: %w", path, err)
-	}
-	if project.Autonomy < 0 || project.Autonomy > 3 {
-		return fault.New(fault.Usage, "%s: autonomy is %d", path, project.Autonomy).
+	return fault.New(fault.Usage, "%s: %w", path, err)
+}
+
+// validate checks the settings that were read from path.
+func (p Project) validate(path string) error {
+	if p.Autonomy < minAutonomy || p.Autonomy > maxAutonomy {
+		return fault.New(fault.Usage, "%s: autonomy is %d", path, p.Autonomy).
 			WithHint("use 0 (guardian), 1 (supervised), 2 (balanced) or 3 (unattended)")
 	}
 	return nil

@@ -16,50 +16,63 @@ func Home() string {
 	if home := os.Getenv("HOME"); home != "" {
 		return home
 	}
-	if u, err := user.Current(); err == nil {
-		return u.HomeDir
+	if account, err := user.Current(); err == nil {
+		return account.HomeDir
 	}
 	return "/"
 }
 
-func xdg(variable, fallback string) string {
-	base := os.Getenv(variable)
-	if !filepath.IsAbs(base) {
-		base = filepath.Join(Home(), fallback)
+// xdgDir is the directory in an XDG variable, or else the fallback under the home
+// directory. The XDG specification says to ignore a relative path.
+func xdgDir(variable, fallback string) string {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return dir
 	}
-	return base
+	return filepath.Join(Home(), fallback)
 }
 
 // XDGConfigHome is where programs keep their settings.
-func XDGConfigHome() string { return xdg("XDG_CONFIG_HOME", ".config") }
+func XDGConfigHome() string { return xdgDir("XDG_CONFIG_HOME", ".config") }
 
 // File is the path of the user's settings.
 func File() string { return filepath.Join(XDGConfigHome(), "parley", "config.toml") }
 
 // DataDir holds what belongs to this machine. Unlike the hub, no sandboxed
 // agent is allowed to write there.
-func DataDir() string { return filepath.Join(xdg("XDG_DATA_HOME", ".local/share"), "parley") }
+func DataDir() string { return filepath.Join(xdgDir("XDG_DATA_HOME", ".local/share"), "parley") }
 
-// HubLocation picks the hub: the flag, PARLEY_HUB, the user's settings, or the
-// state directory. It is an absolute directory or a URL.
+// MachineIDFile holds this machine's random id. Running agents hold locks on the file, so
+// parley never deletes or replaces it.
+func MachineIDFile() string { return filepath.Join(DataDir(), "machine-id") }
+
+// HubLocation picks the hub: the flag, PARLEY_HUB, the user's settings, or the state
+// directory, in that order. The result is an absolute directory or a URL.
 func (c Config) HubLocation(flag string) (string, error) {
-	given := cmp.Or(flag, os.Getenv("PARLEY_HUB"))
-	location := cmp.Or(given, c.Hub, filepath.Join(xdg("XDG_STATE_HOME", ".local/state"), "parley"))
+	override := cmp.Or(flag, os.Getenv("PARLEY_HUB"))
+	defaultDir := filepath.Join(xdgDir("XDG_STATE_HOME", ".local/state"), "parley")
+	location := cmp.Or(override, c.Hub, defaultDir)
 	if strings.Contains(location, "://") {
 		return location, nil
 	}
-	if slices.ContainsFunc([]string{"postgres:", "postgresql:", "password=", "dbname=", "host="}, func(s string) bool { return strings.Contains(location, s) }) {
-		return "", fault.New(fault.Usage, "the hub is given as a database, but not as a URL").WithHint("write it as postgres://USER@HOST:PORT/DATABASE")
+	if looksLikeDatabase(location) {
+		return "", fault.New(fault.Usage, "the hub is given as a database, but not as a URL").
+			WithHint("write it as postgres://USER@HOST:PORT/DATABASE")
 	}
 	if rest, ok := strings.CutPrefix(location, "~/"); ok {
 		location = filepath.Join(Home(), rest)
 	}
-	// It would name another hub in every directory.
-	if given == "" && !filepath.IsAbs(location) {
+	// A relative path in the settings would name a different hub in every directory.
+	if override == "" && !filepath.IsAbs(location) {
 		return "", fault.New(fault.Usage, "%s: hub is a relative path", File()).
 			WithHint("give an absolute directory or a postgres:// URL")
 	}
 	return filepath.Abs(location)
+}
+
+// looksLikeDatabase recognizes a mistyped URL or a key=value connection string.
+func looksLikeDatabase(location string) bool {
+	signs := []string{"postgres:", "postgresql:", "password=", "dbname=", "host="}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(location, sign) })
 }
 
 // Workspace is the root of the git checkout that holds dir, or else dir.
