@@ -34,6 +34,9 @@ func Place() string {
 	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(here().machine+" "+here().namespace)))
 }
 
+// HasMachineID reports whether this machine's id could be read or made.
+func HasMachineID() bool { return here().machine != "" }
+
 // Hostname is this machine's name. It is for display: a laptop's changes with its network.
 func Hostname() string {
 	name, _ := os.Hostname() // uname does not fail
@@ -82,7 +85,7 @@ func machineID() string {
 // It is opened once and never closed, since closing any descriptor of a file releases
 // the process's locks on it. It is nil if it can be neither read nor made.
 var machineFile = sync.OnceValue(func() *os.File {
-	path := filepath.Join(config.DataDir(), "machine-id")
+	path := config.MachineIDFile()
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		_ = createMachineFile(path) // Another process may have got there first.
 	}

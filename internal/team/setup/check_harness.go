@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +13,8 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// harnessChecks are a harness's: its version, and each account that was set up.
+// harnessChecks returns the checks of a harness's version and of each of its accounts.
+// The args are the extra arguments that the user's settings give the harness.
 func harnessChecks(h harness.Harness, o Options, args []string) []Check {
 	current, others, err := installations(h)
 	if err != nil {
@@ -34,21 +36,19 @@ func harnessChecks(h harness.Harness, o Options, args []string) []Check {
 }
 
 func checkInstallation(ctx context.Context, in installation, o Options, args []string) []Finding {
-	_, statErr := os.Stat(in.receipt.Home)
-	isCurrent := in.receipt.Home == in.Home(in.CurrentAccount())
-	if !isCurrent && (statErr != nil || !in.isReachable()) {
+	if isAbandoned(in) {
 		return []Finding{{Name: in.Name, Status: Note, Detail: "it was set up, but its directory is gone or no longer used"}}
 	}
 	program, err := Program()
 	if err != nil {
 		return []Finding{problem(in.Name, err)}
 	}
-	var e edits
-	plan, err := o.stage(&e, in, program)
-	if err != nil {
+	plan := o.plan(in, program)
+	var staged changeSet
+	if err := staged.install(in, plan); err != nil {
 		return []Finding{problem(in.Name, err)}
 	}
-	if changes := e.changes(); len(changes) > 0 {
+	if changes := staged.list(); len(changes) > 0 {
 		detail := fmt.Sprintf("%s missing or out of date, such as %s", text.Count(len(changes), "file"), changes[0].Path)
 		return []Finding{{Name: in.Name, Status: Problem, Detail: detail, Fix: in.command("init", "--harness", in.Name)}}
 	}
@@ -57,54 +57,78 @@ func checkInstallation(ctx context.Context, in installation, o Options, args []s
 		return []Finding{problem(in.Name, err)}
 	}
 
-	var findings []Finding
-	hooksRun := true
+	var obstacles []harness.Obstacle
 	if plan.Check != nil {
-		for _, obstacle := range plan.Check(ctx, harness.Session{Dir: dir, Env: in.Environ(in.receipt.Account), Args: args}) {
-			finding := Finding{Name: in.Name + " " + string(obstacle.Topic), Status: Problem, Detail: obstacle.Detail, Fix: obstacle.Fix}
-			if obstacle.Minor {
-				finding.Status = Note
-			} else if obstacle.Topic == harness.HooksTopic {
-				hooksRun = false
-			}
-			findings = append(findings, finding)
+		obstacles = plan.Check(ctx, in.session(dir, args))
+	}
+	var findings []Finding
+	// If the hooks cannot run now, saying when they last fired would mislead.
+	if !slices.ContainsFunc(obstacles, blocksHooks) {
+		findings = append(findings, checkFired(in, plan))
+	}
+	for _, obstacle := range obstacles {
+		finding := Finding{Name: in.Name + " " + string(obstacle.Topic), Status: Problem, Detail: obstacle.Detail, Fix: obstacle.Fix}
+		if obstacle.Minor {
+			finding.Status = Note
 		}
+		findings = append(findings, finding)
 	}
-	if !hooksRun { // That they once fired would mislead.
-		return findings
-	}
-	return append([]Finding{checkFired(in, plan)}, findings...)
+	return findings
 }
 
-// usesLoginShell reports whether any account of a harness may run its commands in one.
+// isAbandoned reports whether an account other than the current one has lost its directory.
+func isAbandoned(in installation) bool {
+	if in.receipt.Home == in.Home(in.CurrentAccount()) {
+		return false
+	}
+	_, err := os.Stat(in.receipt.Home)
+	return err != nil || !in.isReachable()
+}
+
+func blocksHooks(obstacle harness.Obstacle) bool {
+	return obstacle.Topic == harness.HooksTopic && !obstacle.Minor
+}
+
+// session describes a session of the installation's account.
+func (in installation) session(dir string, args []string) harness.Session {
+	return harness.Session{Dir: dir, Env: in.Environ(in.receipt.Account), Args: args}
+}
+
+// usesLoginShell reports whether any account of a harness may run commands in a login shell.
 func usesLoginShell(ctx context.Context, h harness.Harness, args []string) bool {
-	current, others, _ := installations(h) // harnessChecks reports a failure.
+	current, others, err := installations(h)
+	if err != nil {
+		return false // harnessChecks reports this error.
+	}
+	dir, _ := os.Getwd() // checkInstallation reports this error.
 	for _, in := range append(others, current) {
-		uses := h.Setup(harness.Site{Account: in.receipt.Account}).UsesLoginShell
-		dir, _ := os.Getwd() // So does checkInstallation.
-		if uses != nil && uses(ctx, harness.Session{Dir: dir, Env: h.Environ(in.receipt.Account), Args: args}) {
+		plan := h.Setup(harness.Site{Account: in.receipt.Account})
+		if plan.UsesLoginShell != nil && plan.UsesLoginShell(ctx, in.session(dir, args)) {
 			return true
 		}
 	}
 	return false
 }
 
+// checkFired reports when each of an installation's hooks last fired.
 func checkFired(in installation, plan harness.Plan) Finding {
-	var fired []string
-	ever := false
+	var descriptions []string
+	anyFired := false
 	for _, event := range in.Hooks.Events {
 		when := "never"
-		if at := hook.LastFired(in.Harness, in.receipt.Account, event.Name); !at.IsZero() {
-			when = text.Age(time.Since(at)) + " ago"
-			ever = true
+		if firedAt := hook.LastFired(in.Harness, in.receipt.Account, event.Name); !firedAt.IsZero() {
+			when = text.Age(time.Since(firedAt)) + " ago"
+			anyFired = true
 		}
-		fired = append(fired, event.Name+" "+when)
+		descriptions = append(descriptions, event.Name+" "+when)
 	}
-	if ever {
-		return Finding{Name: in.Name, Status: OK, Detail: "hooks last fired: " + strings.Join(fired, ", ")}
+	if anyFired {
+		return Finding{Name: in.Name, Status: OK, Detail: "hooks last fired: " + strings.Join(descriptions, ", ")}
 	}
 	return Finding{
-		Name: in.Name, Status: Note, Detail: "hooks and skills are installed, but no hook has fired yet",
-		Fix: strings.Join(append(plan.Steps, "send it a prompt"), "; then "),
+		Name:   in.Name,
+		Status: Note,
+		Detail: "hooks and skills are installed, but no hook has fired yet",
+		Fix:    strings.Join(append(plan.Steps, "send it a prompt"), "; then "),
 	}
 }

@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/parley/parley/internal/sys/harness"
@@ -21,61 +17,35 @@ import (
 )
 
 const (
-	// programTime is how long a program has to print its version, or a shell to log in.
-	programTime = 15 * time.Second
-	oldestTmux  = "3.3"
+	// programTimeout is how long a program has to print its version, or a shell to log in.
+	programTimeout = 15 * time.Second
+	// maxOutput is how much of the end of a program's output is kept, in bytes.
+	maxOutput  = 64 << 10
+	oldestTmux = "3.3"
 )
 
-var errNoAnswer = errors.New("it did not answer within " + programTime.String())
+var errNoAnswer = errors.New("it did not answer within " + programTimeout.String())
 
-// output runs a program with no input, and gives the end of its standard output.
-func output(ctx context.Context, argv ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, programTime)
+// programOutput runs a program with no input, and returns the end of its standard output.
+func programOutput(ctx context.Context, program string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, programTimeout)
 	defer cancel()
-	printed := &proc.Tail{Limit: 64 << 10}
-	complaints := &proc.Tail{Limit: 300}
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Stdout = printed
-	cmd.Stderr = complaints
+	stdout := &proc.Tail{Limit: maxOutput}
+	stderr := &proc.Tail{Limit: 300}
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
 	err := proc.Run(cmd)
 	switch {
 	case err == nil:
+		return stdout.String(), nil
 	case ctx.Err() != nil:
-		err = errNoAnswer
-	case complaints.String() != "":
-		err = fmt.Errorf("%w: %s", err, text.Line(complaints.String(), 300))
-	}
-	return printed.String(), err
-}
-
-// loginOutput runs a script in a login shell, and gives the end of its standard output.
-// It ends nothing but the shell: a profile may start a tmux server or an ssh-agent that
-// the user goes on to rely on. Those may keep the output open, so that is not a pipe.
-func loginOutput(ctx context.Context, shell, script string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, programTime)
-	defer cancel()
-	file, err := os.CreateTemp("", "parley-doctor")
-	if err != nil {
+		return "", errNoAnswer
+	case stderr.String() != "":
+		return "", fmt.Errorf("%w: %s", err, text.Line(stderr.String(), 300))
+	default:
 		return "", err
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	cmd := exec.CommandContext(ctx, shell, "-l", "-c", script)
-	cmd.Stdout = file
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // It gets no terminal to ask at.
-	runErr := cmd.Run()
-	if runErr != nil && ctx.Err() != nil {
-		runErr = errNoAnswer
-	}
-	info, err := file.Stat()
-	if err != nil {
-		return "", err
-	}
-	printed := &proc.Tail{Limit: 64 << 10}
-	if _, err := io.Copy(printed, io.NewSectionReader(file, 0, info.Size())); err != nil {
-		return "", err
-	}
-	return printed.String(), runErr
 }
 
 // versionIn finds the first version number in a program's output.
@@ -84,14 +54,16 @@ func versionIn(printed string) string {
 }
 
 func compareVersions(a, b string) int {
-	numbers := func(version string) (all []int) {
-		for part := range strings.SplitSeq(version, ".") {
-			n, _ := strconv.Atoi(part) // versionIn gives only digits.
-			all = append(all, n)
-		}
-		return all
+	return slices.Compare(versionNumbers(a), versionNumbers(b))
+}
+
+func versionNumbers(version string) []int {
+	var numbers []int
+	for part := range strings.SplitSeq(version, ".") {
+		number, _ := strconv.Atoi(part) // versionIn returns only digits and dots.
+		numbers = append(numbers, number)
 	}
-	return slices.Compare(numbers(a), numbers(b))
+	return numbers
 }
 
 func checkVersion(ctx context.Context, h harness.Harness) Finding {
@@ -100,7 +72,7 @@ func checkVersion(ctx context.Context, h harness.Harness) Finding {
 		finding.Detail = "there is no " + h.Program + " on the PATH"
 		return finding
 	}
-	printed, err := output(ctx, h.Program, "--version")
+	printed, err := programOutput(ctx, h.Program, "--version")
 	version := versionIn(printed)
 	tested := "tested with " + h.Tested.Oldest + " to " + h.Tested.Newest
 	switch {
@@ -128,9 +100,14 @@ func checkVersion(ctx context.Context, h harness.Harness) Finding {
 
 func checkTmux(ctx context.Context) []Finding {
 	if _, err := exec.LookPath("tmux"); err != nil {
-		return []Finding{{Name: "tmux", Status: Note, Detail: "it is not installed, so agents can be spawned only inside herdr", Fix: "install tmux"}}
+		return []Finding{{
+			Name:   "tmux",
+			Status: Note,
+			Detail: "it is not installed, so agents can be spawned only inside herdr",
+			Fix:    "install tmux",
+		}}
 	}
-	printed, err := output(ctx, "tmux", "-V")
+	printed, err := programOutput(ctx, "tmux", "-V")
 	version := versionIn(printed)
 	finding := Finding{Name: "tmux", Status: OK, Detail: text.Line(strings.TrimPrefix(printed, "tmux "), 100)}
 	switch {
@@ -147,62 +124,4 @@ func checkTmux(ctx context.Context) []Finding {
 		finding.Fix = "install tmux " + oldestTmux + " or later"
 	}
 	return []Finding{finding}
-}
-
-// loginShells are the user's: the one in SHELL, and the one in the password file, which
-// is the one that Codex takes.
-func loginShells() []string {
-	shells := []string{os.Getenv("SHELL")}
-	users, _ := os.ReadFile("/etc/passwd") // A directory service may hold the user instead.
-	for line := range strings.Lines(string(users)) {
-		fields := strings.Split(strings.TrimSpace(line), ":")
-		if len(fields) == 7 && fields[2] == strconv.Itoa(os.Getuid()) {
-			shells = append(shells, fields[6])
-			break
-		}
-	}
-	shells = slices.DeleteFunc(shells, func(shell string) bool {
-		return !slices.Contains([]string{"sh", "dash", "bash", "zsh", "ksh", "fish"}, filepath.Base(shell))
-	})
-	if len(shells) == 0 {
-		return []string{"/bin/sh"}
-	}
-	return slices.Compact(shells)
-}
-
-// checkLoginShell looks for this binary as a login shell would, since a profile may set
-// the PATH anew. A failure is a problem only if isUsed says that an agent uses one.
-func checkLoginShell(ctx context.Context, isUsed func() bool) []Finding {
-	program, err := Program()
-	if err != nil {
-		return []Finding{problem("login shell", err)}
-	}
-	// The marks set the answer apart from whatever a profile prints.
-	const script = `exec /bin/sh -c 'echo "<parley>$(command -v parley)</parley>"'`
-	for _, shell := range loginShells() {
-		printed, err := loginOutput(ctx, shell, script)
-		_, rest, _ := strings.Cut(printed, "<parley>")
-		found, _, answered := strings.Cut(rest, "</parley>")
-		finding := Finding{Name: "login shell", Status: Note, Fix: "put " + filepath.Dir(program) + " first on the PATH in that shell's login profile"}
-		switch {
-		case !answered:
-			finding.Detail = shell + " -l did not run a command"
-			if err != nil {
-				finding.Detail += ": " + err.Error()
-			}
-			finding.Fix = "have its profile neither wait nor start another program when there is no terminal"
-		case found == "":
-			finding.Detail = shell + " -l does not find parley"
-		case !sameFile(found, program):
-			finding.Detail = shell + " -l finds another parley, " + text.Line(found, 300)
-		default:
-			continue
-		}
-		if isUsed() {
-			finding.Status = Problem
-			finding.Detail += "; Codex runs its commands in a login shell"
-		}
-		return []Finding{finding}
-	}
-	return []Finding{{Name: "login shell", Status: OK, Detail: "it finds " + program}}
 }

@@ -8,11 +8,11 @@ import (
 	"github.com/parley/parley/internal/team/wake"
 )
 
-// checkUnits says of each idle session on this machine whether it could be woken now.
+// checkUnits reports whether each idle unit on this machine could be woken now.
 func checkUnits(ctx context.Context, settings config.Config, location string) []Finding {
 	h, err := hub.Open(ctx, location)
 	if err != nil {
-		return nil // checkHub has said why.
+		return nil // checkHub reports this error.
 	}
 	defer h.Close()
 	checks, err := wake.Waker{Hub: h, Config: settings}.CheckAll(ctx)

@@ -13,11 +13,12 @@ import (
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// checkTime is how long doctor waits for all of its checks.
-const checkTime = 40 * time.Second
+// checkTimeout is how long doctor waits for all of its checks.
+const checkTimeout = 40 * time.Second
 
 // Status is how a check came out.
 type Status string
@@ -35,7 +36,7 @@ type Finding struct {
 	Status Status `json:"status"`
 	Detail string `json:"detail"`
 	Fix    string `json:"fix,omitempty"`
-	// Account is the directory that it concerns, where a harness has several.
+	// Account is the directory that the finding concerns, if the harness has several accounts.
 	Account string `json:"account,omitempty"`
 }
 
@@ -58,17 +59,20 @@ func Doctor(ctx context.Context, hubFlag, version string) []Finding {
 	if err != nil {
 		return []Finding{problem("config", err)}
 	}
-	found, _ := Options{}.harnesses() // Only a name can be wrong.
+	found := foundHarnesses()
 	checks := []Check{
+		func(context.Context) []Finding { return checkMachineID() },
 		func(ctx context.Context) []Finding { return checkPath(ctx, found, settings) },
 		checkTmux,
 		func(context.Context) []Finding { return checkNotify(settings) },
 	}
+	options := Options{Hub: location, Version: version}
 	for _, h := range found {
-		checks = append(checks, harnessChecks(h, Options{Hub: location, Version: version}, settings.Harness[h.Name].Args)...)
+		checks = append(checks, harnessChecks(h, options, settings.Harness[h.Name].Args)...)
 	}
 	checks = append(checks, func(ctx context.Context) []Finding { return checkUnits(ctx, settings, location) })
-	// This comes first, since it makes the hub that other checks try to reach.
+
+	// checkHub runs first, since it creates the hub that other checks try to reach.
 	findings := checkHub(ctx, location)
 	findings = append(findings, runChecks(ctx, checks)...)
 	if len(found) == 0 {
@@ -77,9 +81,9 @@ func Doctor(ctx context.Context, hubFlag, version string) []Finding {
 	return findings
 }
 
-// runChecks runs them all at once, and gives their findings in order.
+// runChecks runs the checks concurrently, and returns their findings in order.
 func runChecks(ctx context.Context, checks []Check) []Finding {
-	ctx, cancel := context.WithTimeout(ctx, checkTime)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	findings := make([][]Finding, len(checks))
 	var running sync.WaitGroup
@@ -90,13 +94,32 @@ func runChecks(ctx context.Context, checks []Check) []Finding {
 	return slices.Concat(findings...)
 }
 
+// checkMachineID has a finding only if this machine has no id.
+func checkMachineID() []Finding {
+	if proc.HasMachineID() {
+		return nil
+	}
+	return []Finding{{
+		Name:   "machine id",
+		Status: Problem,
+		Detail: config.MachineIDFile() + " can be neither read nor made, so parley may not know whether an agent is still running",
+		Fix:    "make that file readable, or delete it if it is empty; make its directory writable",
+	}}
+}
+
 func checkPath(ctx context.Context, found []harness.Harness, settings config.Config) []Finding {
 	if !isOnPath() {
-		return []Finding{{Name: "path", Status: Problem, Detail: "this binary is not the parley on the PATH", Fix: "put its directory first on your PATH"}}
+		return []Finding{{
+			Name:   "path",
+			Status: Problem,
+			Detail: "this binary is not the parley on the PATH",
+			Fix:    "put its directory first on your PATH",
+		}}
 	}
-	return checkLoginShell(ctx, func() bool {
+	anyUsesLoginShell := func() bool {
 		return slices.ContainsFunc(found, func(h harness.Harness) bool { return usesLoginShell(ctx, h, settings.Harness[h.Name].Args) })
-	})
+	}
+	return checkLoginShell(ctx, anyUsesLoginShell)
 }
 
 func checkNotify(settings config.Config) []Finding {
@@ -110,32 +133,46 @@ func checkNotify(settings config.Config) []Finding {
 }
 
 func checkHub(ctx context.Context, location string) []Finding {
-	var owners []unit.Unit
 	h, err := hub.Open(ctx, location)
-	if err == nil {
-		err = h.Write(ctx, func(tx *hub.Tx) error {
-			owners, err = unit.Owners(tx)
-			return err
-		})
+	if err != nil {
+		return []Finding{problem("hub", err)}
 	}
+	defer h.Close()
+
+	// A write transaction proves that the hub can be written.
+	var owners []unit.Unit
+	err = h.Write(ctx, func(tx *hub.Tx) (err error) {
+		owners, err = unit.Owners(tx)
+		return err
+	})
 	if err != nil {
 		return []Finding{problem("hub", err)}
 	}
 	owner := Finding{Name: "owner", Status: OK, Detail: strings.Join(unit.Handles(owners), ", ")}
 	if len(owners) == 0 {
-		owner = Finding{Name: "owner", Status: Problem, Detail: "there is none, so reports have nowhere to go", Fix: "parley unit register --standing --handle NAME"}
+		owner.Status = Problem
+		owner.Detail = "there is none, so reports have nowhere to go"
+		owner.Fix = "parley unit register --standing --handle NAME"
 	}
 	return []Finding{{Name: "hub", Status: OK, Detail: h.String()}, owner}
 }
 
-// Remains lists what --remove leaves for the person to delete.
+// Remains lists what a removal leaves for the person to delete. It looks for refs in the
+// repository of dir, and in those of the spawned units.
 func Remains(ctx context.Context, h *hub.Hub, dir string) ([]string, error) {
 	var units []unit.Unit
 	err := h.Read(ctx, func(tx *hub.Tx) (err error) {
 		units, err = unit.Spawned(tx)
 		return err
 	})
-	remains, checkouts := []string{"the hub at " + h.String(), "parley's own files in " + config.DataDir()}, []string{dir}
+	if err != nil {
+		return nil, err
+	}
+	remains := []string{
+		"the hub at " + h.String(),
+		"parley's own files in " + config.DataDir() + ", once no agent is running: agents depend on its machine-id",
+	}
+	checkouts := []string{dir}
 	for _, u := range units {
 		if !u.Worktree.IsZero() {
 			remains = append(remains, "the worktree "+u.Worktree.Path)
@@ -143,18 +180,5 @@ func Remains(ctx context.Context, h *hub.Hub, dir string) ([]string, error) {
 		checkout, _, _ := strings.Cut(u.Dir, "/"+git.WorktreesDir+"/")
 		checkouts = append(checkouts, checkout)
 	}
-	slices.Sort(checkouts)
-	for _, checkout := range slices.Compact(checkouts) {
-		repo, notGit := git.Open(ctx, checkout)
-		if notGit != nil {
-			continue
-		}
-		refs, _ := repo.Run(ctx, append([]string{"for-each-ref", "--format=%(refname)"}, git.OwnRefs()...)...)
-		for ref := range strings.FieldsSeq(refs) {
-			if line := ref + " in " + repo.Common; !slices.Contains(remains, line) {
-				remains = append(remains, line)
-			}
-		}
-	}
-	return remains, err
+	return append(remains, ownRefs(ctx, checkouts)...), nil
 }

@@ -1,111 +1,118 @@
 package setup
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/parley/parley/internal/sys/harness"
 )
 
-// handOver comes before a removal. Installations may share files through links, so
-// whatever one that stays needs is moved to its receipt, to go when that one does.
-// It gives a note for each pair that shares something.
-func (o Options) handOver(e *edits, leaving []installation, program string) ([]string, error) {
+// handOver comes before a removal. Installations may share files through links, so whatever
+// a staying installation needs moves to its receipt, and is removed when that one is.
+// handOver returns a note for each pair that shares something.
+func (o Options) handOver(changes *changeSet, leaving []installation, program string) ([]string, error) {
 	staying, err := installationsOtherThan(leaving)
 	if err != nil {
 		return nil, err
 	}
-	notes := []string{}
+	var notes []string
 	for i := range leaving {
 		from := &leaving[i]
-		from.receipt = o.installed(*from, o.plan(*from, program))
-		from.hasReceipt = true
 		for j := range staying {
 			to := &staying[j]
-			before := to.receipt
-			if !from.receipt.give(&to.receipt, o.plan(*to, program)) {
+			enlarged := to.receipt.clone()
+			if !from.receipt.transferShared(&enlarged, o.plan(*to, program)) {
 				continue
 			}
-			if err := e.setReceipt(to.receiptFile, before, to.receipt); err != nil {
+			notes = append(notes, from.Title+": "+from.receipt.Home+" shares files with "+to.receipt.Home+", so parley stays in those")
+			if !from.hasReceipt { // A guessed receipt may list the user's own rules.
+				continue
+			}
+			if err := changes.stageReceipt(to.receiptFile, to.receipt, enlarged); err != nil {
 				return nil, err
 			}
-			notes = append(notes, from.Title+": "+from.receipt.Home+" shares files with "+to.receipt.Home+", so parley stays in those")
+			to.receipt = enlarged
 		}
 	}
 	return notes, nil
 }
 
-// installationsOtherThan gives the rest of those that were set up, of any harness.
-func installationsOtherThan(these []installation) (rest []installation, err error) {
+// installationsOtherThan returns the other reachable installations, of any harness.
+func installationsOtherThan(excluded []installation) ([]installation, error) {
+	var others []installation
 	for _, h := range harness.Builtin() {
-		files, err := receiptFiles(h)
+		all, err := readInstallations(h)
 		if err != nil {
 			return nil, err
 		}
-		for _, file := range files {
-			if slices.ContainsFunc(these, func(in installation) bool { return in.receiptFile == file }) {
-				continue
-			}
-			in, err := readInstallation(h, file)
-			if err != nil {
-				return nil, err
-			}
-			if in.isReachable() {
-				rest = append(rest, in)
+		for _, in := range all {
+			isExcluded := slices.ContainsFunc(excluded, func(other installation) bool { return other.receiptFile == in.receiptFile })
+			if !isExcluded && in.isReachable() {
+				others = append(others, in)
 			}
 		}
 	}
-	return rest, nil
+	return others, nil
 }
 
-// give moves to another receipt what its installation has or needs too, under the paths
-// by which that knows the files. It reports whether there was anything.
-func (r *receipt) give(to *receipt, needs harness.Plan) bool {
-	var kept []string
-	var files []harness.File
-	for _, f := range r.Files {
-		if slices.ContainsFunc(to.Files, func(other harness.File) bool { return sameFile(other.Path, f.Path) }) {
-			kept = append(kept, f.Path)
-		} else {
-			files = append(files, f)
+// transferShared moves to another receipt whatever that installation also has or plans,
+// under the paths by which it knows the files. It reports whether anything is shared.
+func (r *receipt) transferShared(to *receipt, plan harness.Plan) bool {
+	needed := slices.Concat(to.Entries, plan.Entries)
+	sharedFiles := r.dropSharedFiles(to.Files)
+	sharedSettings := r.transferEntries(to, needed)
+	shared := slices.Concat(sharedFiles, sharedSettings)
+
+	for _, created := range r.Containers {
+		if slices.Contains(shared, created.Path) {
+			created.Path = pathAmong(needed, created.Path)
+			to.addContainer(created)
 		}
 	}
-	r.Files = files
+	for _, dir := range r.Dirs {
+		holdsShared := slices.ContainsFunc(shared, func(path string) bool { return isUnder(dir, path) })
+		if holdsShared {
+			to.addDir(dir)
+		}
+	}
+	return len(shared) > 0
+}
 
-	needed := slices.Concat(to.Entries, needs.Entries)
-	var entries []harness.Entry
+// dropSharedFiles takes the files that are also among others off the receipt, and returns
+// their paths.
+func (r *receipt) dropSharedFiles(others []harness.File) []string {
+	var paths []string
+	var unshared []harness.File
+	for _, f := range r.Files {
+		isShared := slices.ContainsFunc(others, func(other harness.File) bool { return sameFile(other.Path, f.Path) })
+		if isShared {
+			paths = append(paths, f.Path)
+		} else {
+			unshared = append(unshared, f)
+		}
+	}
+	r.Files = unshared
+	return paths
+}
+
+// transferEntries moves the needed entries to another receipt, and returns their files' paths.
+func (r *receipt) transferEntries(to *receipt, needed []harness.Entry) []string {
+	var paths []string
+	var unshared []harness.Entry
 	for _, entry := range r.Entries {
 		moved := entry
 		moved.Path = pathAmong(needed, entry.Path)
-		if !hasEntry(needed, moved) {
-			entries = append(entries, entry)
-			continue
-		}
-		kept = append(kept, entry.Path)
-		if !hasEntry(to.Entries, moved) {
-			to.Entries = append(to.Entries, moved)
+		if hasEntry(needed, moved) {
+			paths = append(paths, entry.Path)
+			to.addEntry(moved)
+		} else {
+			unshared = append(unshared, entry)
 		}
 	}
-	r.Entries = entries
-
-	var made []place
-	for _, p := range r.Made {
-		if slices.Contains(kept, p.Path) {
-			p.Path = pathAmong(needed, p.Path)
-			made = append(made, p)
-		}
-	}
-	to.Made = append(made, to.Made...)
-	for _, dir := range r.Dirs {
-		holdsKept := slices.ContainsFunc(kept, func(path string) bool { return isUnder(dir, path) })
-		if holdsKept {
-			to.Dirs = append(to.Dirs, dir)
-		}
-	}
-	return len(kept) > 0
+	r.Entries = unshared
+	return paths
 }
 
-// pathAmong is the path by which these entries know a file. It is empty if they do not.
+// pathAmong returns the path by which the entries name a file, or "" if none names it.
 func pathAmong(entries []harness.Entry, path string) string {
 	for _, entry := range entries {
 		if sameFile(entry.Path, path) {
@@ -113,9 +120,4 @@ func pathAmong(entries []harness.Entry, path string) string {
 		}
 	}
 	return ""
-}
-
-func isUnder(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,161 +13,142 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// tomlDocument edits TOML as text, which is the only way to keep its comments. An
-// edit counts only if the result parses to exactly what was meant.
+// tomlDocument edits TOML as text, which is the only way to keep its comments. Each edit
+// tries candidate texts, and accepts one only if it parses to exactly what was meant.
 type tomlDocument struct{ source string }
 
-func parseTOML(data []byte) (document, error) {
-	d := &tomlDocument{string(data)}
-	_, err := decodeTOML(d.source)
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, column := bad.Position()
-		err = fmt.Errorf("line %d, column %d: %w", line, column, err)
+type tomlTable = map[string]any
+
+func parseTOML(content []byte) (document, error) {
+	source := string(content)
+	_, err := decodeTOML(source)
+	if syntaxErr, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, column := syntaxErr.Position()
+		return nil, fmt.Errorf("line %d, column %d: %w", line, column, err)
 	}
-	return d, err
+	if err != nil {
+		return nil, err
+	}
+	return &tomlDocument{source: source}, nil
 }
 
-type table = map[string]any
-
-func decodeTOML(source string) (table, error) {
-	root := table{}
-	return root, toml.Unmarshal([]byte(strings.TrimPrefix(source, "\ufeff")), &root)
+func decodeTOML(source string) (tomlTable, error) {
+	root := tomlTable{}
+	if err := toml.Unmarshal([]byte(strings.TrimPrefix(source, byteOrderMark)), &root); err != nil {
+		return nil, err
+	}
+	return root, nil
 }
 
-// walk decodes the document, and gives the table that holds the last name of a
-// path, making empty ones on the way.
-func walk(source string, at []string) (root, holder table, err error) {
-	root, err = decodeTOML(source)
-	holder = root
-	for _, name := range at[:len(at)-1] {
-		next, ok := holder[name].(table)
-		if !ok {
-			next = table{}
-			holder[name] = next
+// extract decodes a source, and separates the value at a path from the rest. The rest has
+// every table on the path, so that adding an empty one makes no difference to it.
+func extract(source string, at []string) (value any, rest tomlTable, err error) {
+	rest, err = decodeTOML(source)
+	if err != nil {
+		return nil, nil, err
+	}
+	parent, key := splitPath(at)
+	table := rest
+	for _, name := range parent {
+		child, isTable := table[name].(tomlTable)
+		if !isTable {
+			child = tomlTable{}
+			table[name] = child
 		}
-		holder = next
+		table = child
 	}
-	return root, holder, err
+	value = table[key]
+	delete(table, key)
+	return value, rest, nil
 }
 
 func (d *tomlDocument) bytes() []byte { return []byte(d.source) }
 
 func (d *tomlDocument) value(at []string) any {
-	_, holder, _ := walk(d.source, at)
-	return holder[at[len(at)-1]]
+	value, _, _ := extract(d.source, at) // A document's source always parses.
+	return value
 }
 
 func (d *tomlDocument) exists(at []string) bool { return d.value(at) != nil }
 
-func (d *tomlDocument) has(e harness.Entry) bool {
-	if list, ok := d.value(e.At).([]any); ok && !e.Member {
-		return slices.ContainsFunc(list, func(item any) bool { return reflect.DeepEqual(item, e.Value) })
+func (d *tomlDocument) has(entry harness.Entry) bool {
+	value := d.value(entry.At)
+	if list, isList := value.([]any); isList && !entry.Member {
+		return slices.ContainsFunc(list, func(item any) bool { return reflect.DeepEqual(item, entry.Value) })
 	}
-	return reflect.DeepEqual(d.value(e.At), plain(e.Value))
+	return reflect.DeepEqual(value, asDecoded(entry.Value))
 }
 
 // isFollowed is false: no list in a TOML file has positions that matter.
 func (d *tomlDocument) isFollowed(harness.Entry) bool { return false }
 
-func (d *tomlDocument) newline() string {
-	if strings.Contains(d.source, "\r\n") {
-		return "\r\n"
+// accept takes the first candidate that has the wanted value at a path, and is otherwise
+// the same as the document. An empty list counts as no value.
+func (d *tomlDocument) accept(candidates []string, at []string, want any) error {
+	_, wantRest, err := extract(d.source, at)
+	if err != nil {
+		return err
 	}
-	return "\n"
-}
-
-// forms gives the text of an entry: as a table of its own, as a line in a table
-// that is there, and as an item in a list that is there.
-func (d *tomlDocument) forms(e harness.Entry) (block, line, item string) {
-	newline := d.newline()
-	if e.Member {
-		body, _ := toml.Marshal(e.Value) // A plan holds only plain values.
-		return strings.ReplaceAll("\n["+dotted(e.At)+"]\n"+string(body), "\n", newline), "", ""
-	}
-	last := len(e.At) - 1
-	item = text.JSON(e.Value)
-	line = e.At[last] + " = [" + item + "]" + newline
-	return newline + "[" + dotted(e.At[:last]) + "]" + newline + line, line, item
-}
-
-// become takes the first candidate whose value at the entry's place is want, and
-// that is otherwise the same. A list that is left empty may go.
-func (d *tomlDocument) become(e harness.Entry, want any, candidates []string) error {
-	name := e.At[len(e.At)-1]
-	meant, holder, _ := walk(d.source, e.At)
-	delete(holder, name)
 	for _, candidate := range candidates {
-		root, holder, err := walk(candidate, e.At)
-		got := holder[name]
-		delete(holder, name)
-		if list, ok := got.([]any); ok && len(list) == 0 {
-			got = nil
+		value, rest, err := extract(candidate, at)
+		if err != nil {
+			continue
 		}
-		if err == nil && reflect.DeepEqual(got, want) && reflect.DeepEqual(root, meant) {
+		if list, isList := value.([]any); isList && len(list) == 0 {
+			value = nil
+		}
+		if reflect.DeepEqual(value, want) && reflect.DeepEqual(rest, wantRest) {
 			d.source = candidate
 			return nil
 		}
 	}
 	if want == nil {
-		return fmt.Errorf("%s is written in a way that parley cannot edit; delete it by hand", tomlKey(e.At))
+		return fmt.Errorf("%s is written in a way that parley cannot edit; delete it by hand", tomlKey(at))
 	}
-	return fmt.Errorf("%s is written in a way that parley cannot edit; it should hold %s", dotted(e.At), text.Line(text.JSON(want), 300))
+	return fmt.Errorf("%s is written in a way that parley cannot edit; it should hold %s", dotted(at), text.Line(text.JSON(want), 300))
 }
 
-func (d *tomlDocument) add(e harness.Entry) error {
-	if isKey(e) {
-		return d.addKey(e)
-	}
-	block, line, item := d.forms(e)
-	candidates := []string{d.source + block}
-	if e.Member {
-		return d.become(e, plain(e.Value), candidates)
-	}
-	after := func(pattern, insertion string) {
-		for _, found := range regexp.MustCompile(pattern).FindAllStringIndex(d.source, -1) {
-			candidates = append(candidates, d.source[:found[1]]+insertion+d.source[found[1]:])
-		}
-	}
-	last := len(e.At) - 1
-	after(regexp.QuoteMeta(e.At[last])+`["']?\s*=\s*\[`, item+", ")
-	after(regexp.QuoteMeta(e.At[last-1])+`["']?\s*\].*\n`, line)
-	after(`\A\x{feff}?`, dotted(e.At[:last])+"."+line)
-	list, _ := d.value(e.At).([]any)
-	return d.become(e, append([]any{e.Value}, list...), candidates)
+// isStringKey reports whether an entry is one key with a string value. Any other member
+// is a table.
+func isStringKey(entry harness.Entry) bool {
+	_, isString := entry.Value.(string)
+	return entry.Member && isString
 }
 
-func (d *tomlDocument) remove(e harness.Entry) error {
-	if isKey(e) {
-		return d.removeKey(e)
+func (d *tomlDocument) add(entry harness.Entry) error {
+	if isStringKey(entry) {
+		return d.accept(d.withKey(entry), entry.At, entry.Value)
 	}
-	block, line, item := d.forms(e)
+	if entry.Member {
+		return d.accept([]string{d.source + d.tableText(entry)}, entry.At, asDecoded(entry.Value))
+	}
+	list, _ := d.value(entry.At).([]any)
+	return d.accept(d.withItem(entry), entry.At, append([]any{entry.Value}, list...))
+}
+
+func (d *tomlDocument) remove(entry harness.Entry) error {
+	if isStringKey(entry) {
+		return d.accept(d.withoutKey(entry), entry.At, nil)
+	}
+	if entry.Member {
+		return d.accept(d.withoutTable(entry), entry.At, nil)
+	}
 	var want any
-	if list, _ := d.value(e.At).([]any); len(list) > 1 {
-		i := slices.Index(list, e.Value)
+	if list, _ := d.value(entry.At).([]any); len(list) > 1 {
+		i := slices.Index(list, entry.Value)
 		want = slices.Delete(list, i, i+1)
 	}
-	var candidates []string
-	for _, form := range []string{block, strings.TrimLeft(block, "\r\n"), dotted(e.At[:len(e.At)-1]) + "." + line, line, item + ", ", item + ",", item} {
-		for _, found := range regexp.MustCompile(regexp.QuoteMeta(form)).FindAllStringIndex(d.source, 8) {
-			candidates = append(candidates, d.source[:found[0]]+d.source[found[1]:])
-		}
-	}
-	if e.Member {
-		candidates = append(candidates, d.withoutRewrittenTable(e)...)
-	} else {
-		candidates = append(candidates, d.without(stringPattern(e.Value)+`[ \t]*,?`)...)
-	}
-	return d.become(e, want, candidates)
+	return d.accept(d.withoutItem(entry), entry.At, want)
 }
 
-func (d *tomlDocument) replace(old, with harness.Entry) error {
+func (d *tomlDocument) replace(old, replacement harness.Entry) error {
 	if err := d.remove(old); err != nil {
 		return err
 	}
-	return d.add(with)
+	return d.add(replacement)
 }
 
-// removeIfEmpty has nothing to remove: a table goes with the entry that made it.
+// removeIfEmpty has nothing to remove: a table goes with the entry that created it.
 func (d *tomlDocument) removeIfEmpty(at []string) bool {
 	return len(at) > 0 || strings.TrimSpace(d.source) == ""
 }

@@ -77,7 +77,7 @@ func (a *app) settleOwner(name string, report *setup.Report) error {
 
 func (a *app) printSetup(r setup.Report, dryRun bool) {
 	for _, c := range r.Changes {
-		a.linef("%s %s", map[bool]string{true: "would " + c.Action, false: c.Action + "d"}[dryRun], c.Path)
+		a.linef("%s %s", map[bool]string{true: "would " + string(c.Action), false: string(c.Action) + "d"}[dryRun], c.Path)
 	}
 	if len(r.Harnesses) == 0 {
 		a.linef("no agent CLI is on the PATH; name one with --harness")
@@ -116,9 +116,9 @@ func (a *app) doctorCommand() *cobra.Command {
 				if f.Account != "" {
 					name += " (" + f.Account + ")"
 				}
-				a.linef("%-8s%s: %s", f.Status, name, f.Detail)
+				a.linef("%-8s%s: %s", f.Status, name, text.Hang(f.Detail))
 				if f.Fix != "" {
-					a.linef("        fix: %s", f.Fix)
+					a.linef("        fix: %s", text.Hang(f.Fix))
 				}
 			}
 		})

@@ -9,31 +9,35 @@ import (
 	"github.com/parley/parley/internal/sys/harness"
 )
 
-// roundTrip installs entries into a file, lets its user edit it, and removes them.
-func roundTrip(t *testing.T, name, original string, entries []harness.Entry, edit func(string) string) (installed, removed string, err error) {
+// roundTrip installs entries into a file, lets the user edit the file, and removes them.
+func roundTrip(t *testing.T, name, original string, entries []harness.Entry, edit func(string) string) (string, string, error) {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(original), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.WriteFile(path, []byte(original), 0o600))
 	var plan harness.Plan
 	for _, entry := range entries {
 		entry.Path = path
 		plan.Entries = append(plan.Entries, entry)
 	}
-	var e edits
-	r, err := e.move(receipt{}, plan)
+	var changes changeSet
+	first, err := changes.migrate(receipt{}, plan)
 	if err != nil {
 		return "", "", err
 	}
-	installed = string(e.files[0].now)
-	if r, err = e.move(r, plan); err != nil || string(e.files[0].now) != installed {
-		t.Fatalf("a second run gives %q, %v", e.files[0].now, err)
+	f := changes.files[0]
+	installed := string(f.after)
+
+	second, err := changes.migrate(first, plan)
+	must(t, err)
+	if string(f.after) != installed {
+		t.Fatalf("a second run gives %q", f.after)
 	}
-	e.files[0].now = []byte(edit(installed))
-	if _, err := e.move(r, harness.Plan{}); err != nil {
+
+	f.after = []byte(edit(installed))
+	if _, err := changes.migrate(second, harness.Plan{}); err != nil {
 		t.Fatalf("removing from %q: %v", installed, err)
 	}
-	return installed, string(e.files[0].now), nil
+	return installed, string(f.after), nil
 }
 
 func unedited(s string) string { return s }
@@ -46,7 +50,8 @@ var jsonEntries = []harness.Entry{
 
 func FuzzJSONComesBackByteForByte(f *testing.F) {
 	for _, seed := range []string{
-		"", " \n", "\ufeff", "{}", "\ufeff{\r\n\t\"a\": 1\r\n}", `{"hooks":{"Stop":["second" , ]},}`, "// c\n{\"hooks\": {} /* d */ , \"hooks\": {\"Stop\": [1 // e\n]}}",
+		"", " \n", "\ufeff", "{}", "\ufeff{\r\n\t\"a\": 1\r\n}", `{"hooks":{"Stop":["second" , ]},}`,
+		"// c\n{\"hooks\": {} /* d */ , \"hooks\": {\"Stop\": [1 // e\n]}}",
 		`{"servers":{"parley":"theirs"}}`, `{"hooks":null}`, `[]`,
 	} {
 		f.Add(seed)
@@ -60,7 +65,8 @@ func FuzzJSONComesBackByteForByte(f *testing.F) {
 }
 
 func TestWhatTheUserAddsLaterStays(t *testing.T) {
-	_, removed, err := roundTrip(t, "s.json", "{}", jsonEntries, func(s string) string { return strings.Replace(s, `"second"`, `/* mine */"second","theirs"`, 1) })
+	addItem := func(s string) string { return strings.Replace(s, `"second"`, `/* mine */"second","theirs"`, 1) }
+	_, removed, err := roundTrip(t, "s.json", "{}", jsonEntries, addItem)
 	if want := `{"hooks": {"Stop": [/* mine */"theirs"]}}`; removed != want || err != nil {
 		t.Fatalf("want %s, got %s, %v", want, removed, err)
 	}
@@ -72,7 +78,8 @@ func TestTOMLComesBackByteForByte(t *testing.T) {
 		{At: []string{"servers", "parley"}, Member: true, Value: map[string]any{"command": "parley", "args": []string{"mcp"}}},
 	}
 	for _, original := range []string{
-		"", "a = 1", "\ufeffa = 1\r\n[sandbox] # c\r\nnet = true\r\n", "[sandbox]\nroots = []\n", "# roots = [\n[other]\nroots = ['x']\n[sandbox]\nroots = [\n 'y',\n]\n",
+		"", "a = 1", "\ufeffa = 1\r\n[sandbox] # c\r\nnet = true\r\n", "[sandbox]\nroots = []\n",
+		"# roots = [\n[other]\nroots = ['x']\n[sandbox]\nroots = [\n 'y',\n]\n",
 		"sandbox.net = true\n[servers.theirs]\n", "sandbox = { roots = ['y'] }\n",
 	} {
 		installed, removed, err := roundTrip(t, "c.toml", original, entries, unedited)
