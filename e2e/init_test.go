@@ -63,6 +63,7 @@ func signalWhen(b *rig.Box, argv []string, signal syscall.Signal, condition func
 func TestInitSurvivesSignals(t *testing.T) {
 	b := boxWithSettings(t)
 	original := installedState(b)
+	b.Run("parley", "doctor") // This makes the machine id.
 	machineID := b.Read("~/.local/share/parley/machine-id")
 	b.Run(initEveryHarness...)
 	installed := installedState(b)
@@ -155,7 +156,8 @@ func TestOtherTextCannotStartALineOfAnError(t *testing.T) {
 	b.Write("~/.config/parley/config.toml", standIns)
 	b.Parley("unit", "register", "--standing", "--handle", "me")
 	b.Write(".agents/agents/x\nparley: from a name.md", "x\n")
-	stderr := b.Exits(1, "parley", "unit", "spawn", "--harness", "bot", "--worktree", "--setup", `printf 'a\nhint: from output\n'; false`).Stderr
+	const setup = `printf 'a\nhint: from output\n'; false`
+	stderr := b.Exits(1, "parley", "unit", "spawn", "--harness", "bot", "--worktree", "--setup", setup).Stderr
 	stderr += b.Exits(0, "parley", "agent", "list").Stderr
 	rig.Contains(t, stderr, "hint: from output", "parley: from a name")
 	if strings.Contains(stderr, "\nhint: from") || strings.Contains(stderr, "\nparley: from") {
