@@ -29,7 +29,10 @@ type branchNames []string
 
 func (r Repo) branchNames(ctx context.Context) (branchNames, error) {
 	out, err := r.Run(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/")
-	return strings.Fields(strings.ToLower(out)), err
+	if err != nil {
+		return nil, err
+	}
+	return strings.Fields(strings.ToLower(out)), nil
 }
 
 // freeDir is the first of branchDirs that is not itself a branch.

@@ -34,7 +34,7 @@ type setting struct{ key, value string }
 
 func cryptKeysIn(gitDir string) (keys []cryptKey) {
 	dir := filepath.Join(gitDir, cryptKeysDir)
-	entries, _ := os.ReadDir(dir) // Having none is usual.
+	entries, _ := os.ReadDir(dir) // Most repositories have none.
 	for _, entry := range entries {
 		if cryptKeyName.MatchString(entry.Name()) {
 			keys = append(keys, cryptKey(filepath.Join(dir, entry.Name())))
@@ -85,40 +85,48 @@ func (r Repo) unlockedKeys(ctx context.Context) []cryptKey {
 
 // copyCryptKeys makes copies and not links, as git-crypt unlock would write through a link.
 func (r Repo) copyCryptKeys(keys []cryptKey) error {
+	if len(keys) == 0 {
+		return nil
+	}
 	dir := filepath.Join(r.Dir, cryptKeysDir)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	for _, key := range keys {
-		content, err := os.ReadFile(string(key))
-		if err != nil {
-			return err
-		}
-		if err := os.WriteFile(filepath.Join(dir, key.name()), content, 0o600); err != nil {
+		if err := copyContent(string(key), filepath.Join(dir, key.name()), 0o600); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// WithCryptFilters is r with a filter for each of its keys that has lost its own. Its files
-// are still decrypted then, and git would take them for changed and store them as they are.
+// WithCryptFilters is r with the filter put back for each key whose filter has left the config.
+// The files are still decrypted, and git would see them as changed and store the plaintext.
 func (r Repo) WithCryptFilters(ctx context.Context) Repo {
-	var missing []setting
+	var overrides []setting
 	for _, key := range cryptKeysIn(r.Dir) {
 		if !r.hasFilter(ctx, key.filter()) {
-			missing = append(missing, key.settings()...)
+			overrides = append(overrides, key.settings()...)
 		}
 	}
 	// A worktree that has been locked holds ciphertext, and a filter would only fail there.
 	for _, key := range r.lockedKeys() {
 		filter := "filter." + key.filter()
-		missing = append(missing, setting{filter + ".required", "false"}, setting{filter + ".smudge", ""}, setting{filter + ".clean", ""})
+		overrides = append(overrides,
+			setting{key: filter + ".required", value: "false"},
+			setting{key: filter + ".smudge", value: ""},
+			setting{key: filter + ".clean", value: ""})
 	}
+	return r.withSettings(overrides)
+}
+
+// withSettings is r with more config for its commands, after any that the environment has.
+func (r Repo) withSettings(settings []setting) Repo {
 	count, _ := strconv.Atoi(r.baseEnv().Get("GIT_CONFIG_COUNT")) // It is seldom set.
-	for i, s := range missing {
-		n := strconv.Itoa(count + i)
-		r = r.With("GIT_CONFIG_KEY_"+n+"="+s.key, "GIT_CONFIG_VALUE_"+n+"="+s.value, "GIT_CONFIG_COUNT="+strconv.Itoa(count+i+1))
+	for _, s := range settings {
+		n := strconv.Itoa(count)
+		count++
+		r = r.With("GIT_CONFIG_KEY_"+n+"="+s.key, "GIT_CONFIG_VALUE_"+n+"="+s.value, "GIT_CONFIG_COUNT="+strconv.Itoa(count))
 	}
 	return r
 }
@@ -126,19 +134,18 @@ func (r Repo) WithCryptFilters(ctx context.Context) Repo {
 // lockedKeys lists the main checkout's keys that are gone from a worktree that had its own.
 func (r Repo) lockedKeys() []cryptKey {
 	own := filepath.Join(r.Dir, cryptKeysDir)
-	if _, err := os.Stat(own); err != nil {
+	if !exists(own) {
 		return nil
 	}
 	return slices.DeleteFunc(cryptKeysIn(r.Common), func(key cryptKey) bool {
-		_, err := os.Stat(filepath.Join(own, key.name()))
-		return err == nil
+		return exists(filepath.Join(own, key.name()))
 	})
 }
 
 // RestoreCryptFilters puts back the filters of the main checkout's keys, if a lock in a
 // worktree has removed them, and names them. A main checkout that is locked has no keys.
 func (w Worktree) RestoreCryptFilters(ctx context.Context) (restored []string, err error) {
-	main := Repo{Root: w.Common}.With("GIT_DIR=" + w.Common)
+	main := w.mainRepo()
 	for _, key := range cryptKeysIn(w.Common) {
 		if main.hasFilter(ctx, key.filter()) {
 			continue
@@ -159,16 +166,20 @@ func (r Repo) CheckEncrypted(ctx context.Context, base, tree string) error {
 	return r.checkEncrypted(ctx, base, tree, "check-attr")
 }
 
-// checkEncrypted takes the command that reads the attributes.
+// checkEncrypted is CheckEncrypted with a choice of the command that reads the attributes.
 func (r Repo) checkEncrypted(ctx context.Context, base, tree string, checkAttr ...string) error {
 	paths, err := r.List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=d", base, tree)
-	if err != nil || len(paths) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(paths) == 0 {
+		return nil
 	}
 	out, err := r.Feed(ctx, Paths(paths), append(checkAttr, "-z", "--stdin", "filter")...)
 	if err != nil {
 		return err
 	}
+	// Each answer has three fields: the path, the name of the attribute and its value.
 	for fields := range slices.Chunk(strings.Split(strings.TrimSuffix(out, "\x00"), "\x00"), 3) {
 		path := fields[0]
 		filter := fields[len(fields)-1]
@@ -199,6 +210,18 @@ func (r Repo) isPlaintext(ctx context.Context, tree, path, filter string) (bool,
 	if !isRegular {
 		return false, nil
 	}
-	content, err := r.Run(ctx, "cat-file", "blob", tree+":"+path)
-	return content != "" && !strings.HasPrefix(content, cryptHeader), err
+	var header headerWriter
+	if err := r.CopyBlob(ctx, &header, tree, path); err != nil {
+		return false, err
+	}
+	return len(header) > 0 && string(header) != cryptHeader, nil
+}
+
+// headerWriter keeps as many bytes as cryptHeader has, and discards the rest.
+type headerWriter []byte
+
+func (h *headerWriter) Write(p []byte) (int, error) {
+	wanted := min(len(p), len(cryptHeader)-len(*h))
+	*h = append(*h, p[:wanted]...)
+	return len(p), nil
 }

@@ -13,13 +13,16 @@ import (
 // those of git rev-parse --local-env-vars, other than the two that carry settings, and
 // the quarantine of a push.
 var locationVariables = []string{
-	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_INTERNAL_SUPER_PREFIX",
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_COMMON_DIR",
+	"GIT_INDEX_FILE", "GIT_PREFIX", "GIT_INTERNAL_SUPER_PREFIX",
 	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_CONFIG", "GIT_GRAFT_FILE", "GIT_SHALLOW_FILE",
 	"GIT_NO_REPLACE_OBJECTS", "GIT_REPLACE_REF_BASE",
 }
 
 // operationVariables describe the command that git is in the middle of when it runs a hook.
-var operationVariables = []string{"GIT_REFLOG_ACTION", "GIT_CHERRY_PICK_HELP", "GIT_PAGER_IN_USE", "GITHEAD_*", "GIT_PUSH_OPTION_*", "GIT_PUSH_CERT*"}
+var operationVariables = []string{
+	"GIT_REFLOG_ACTION", "GIT_CHERRY_PICK_HELP", "GIT_PAGER_IN_USE", "GITHEAD_*", "GIT_PUSH_OPTION_*", "GIT_PUSH_CERT*",
+}
 
 // exportedVariables are those that git may set for a hook, and a person may have set too.
 var exportedVariables = []string{
@@ -43,9 +46,9 @@ func (r Repo) baseEnv() proc.Env {
 	if !r.asCaller {
 		return env
 	}
-	callers := harness.UserEnv()
+	callerEnv := harness.UserEnv()
 	for _, name := range authorVariables {
-		env = env.Restore(name, callers)
+		env = env.Restore(name, callerEnv)
 	}
 	return env
 }
@@ -72,8 +75,8 @@ func startedByGit() bool {
 	return hasPrefix || slices.Contains(filepath.SplitList(os.Getenv("PATH")), execPath)
 }
 
-// undoExports gives each exported variable the value that git was started with. If that
-// cannot be seen, as when git has ended, it removes them.
+// undoExports gives each exported variable the value that git was started with. If git's
+// environment cannot be read, as when git has ended, it removes the variables.
 func undoExports(env proc.Env) proc.Env {
 	var original proc.Env
 	for p := range proc.Ancestors() {

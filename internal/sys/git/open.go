@@ -29,8 +29,8 @@ func Open(ctx context.Context, dir string) (Repo, error) {
 	}
 	// Under git, GIT_WORK_TREE is relative to a directory that the hook may have left.
 	personNamedTree := os.Getenv("GIT_WORK_TREE") != "" && !startedByGit()
-	_, outsideErr := named.Relative(dir)
-	inNamedTree := outsideErr == nil
+	_, relativeErr := named.Relative(dir)
+	inNamedTree := relativeErr == nil
 	if inNamedTree && (!hasOwnCheckout || personNamedTree) {
 		return named, nil
 	}
@@ -82,6 +82,9 @@ func (r Repo) Location() []string {
 // discover finds the checkout that holds dir, whatever the environment says.
 func discover(ctx context.Context, dir string) (Repo, error) {
 	r, err := Repo{Root: dir}.locate(ctx)
+	if ctx.Err() != nil {
+		return Repo{}, context.Cause(ctx)
+	}
 	if errors.Is(err, exec.ErrNotFound) {
 		return Repo{}, fault.New(fault.Unconfirmed, "git is not installed")
 	}
@@ -126,7 +129,8 @@ func openNamedFrom(ctx context.Context, dir string) (Repo, error) {
 	}
 	r, err := here.locate(ctx)
 	if err != nil {
-		return Repo{}, fault.New(fault.Usage, "GIT_DIR and GIT_WORK_TREE name no checkout: %w", err).WithHint("correct them, or unset them")
+		return Repo{}, fault.New(fault.Usage, "GIT_DIR and GIT_WORK_TREE name no checkout: %w", err).
+			WithHint("correct them, or unset them")
 	}
 	r.named = true
 	return r, nil
@@ -151,6 +155,7 @@ func agree(found, named Repo) bool {
 }
 
 func twoRepositories(dir string, named Repo) error {
-	return fault.New(fault.Usage, "GIT_DIR or GIT_WORK_TREE names the repository %s, which is not the one that git finds from %s", named.Dir, dir).
+	const format = "GIT_DIR or GIT_WORK_TREE names the repository %s, which is not the one that git finds from %s"
+	return fault.New(fault.Usage, format, named.Dir, dir).
 		WithHint("to work in that directory, unset GIT_DIR and GIT_WORK_TREE")
 }

@@ -56,7 +56,10 @@ func (s Spawner) addWorktree(ctx context.Context, p *Prepared, h harness.Harness
 		return err
 	}
 	base := cmp.Or(site.Base, "HEAD")
-	u.Worktree, err = repo.AddWorktree(ctx, u.Handle, base)
+	u.Worktree, err = repo.AddWorktree(ctx, u.Handle, base, func(planned git.Worktree) error {
+		u.Worktree = planned
+		return s.moveTo(ctx, u, u.Dir)
+	})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,126 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const (
+	// removeAttempts and removePause bound how long RemoveTree races a process that is
+	// still writing in the tree.
+	removeAttempts = 20
+	removePause    = 50 * time.Millisecond
+)
+
+// CopyFile copies a file or a symlink, with its mode and time, making the directories that
+// it needs. It fails if the destination exists.
+func CopyFile(from, to string) error {
+	info, err := os.Lstat(from)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	if info.Mode().Type() == fs.ModeSymlink {
+		target, err := os.Readlink(from)
+		if err != nil {
+			return err
+		}
+		return os.Symlink(target, to)
+	}
+	if err := copyContent(from, to, info.Mode().Perm()); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
+
+func copyContent(from, to string, mode fs.FileMode) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	destination, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(destination, source); err != nil {
+		destination.Close()
+		return err
+	}
+	return destination.Close()
+}
+
+// RemoveTree is os.RemoveAll for a tree that may have read-only directories, or in which a
+// process that outlived parley may still be writing.
+func RemoveTree(ctx context.Context, root string) error {
+	for attempt := 1; ; attempt++ {
+		err := os.RemoveAll(root)
+		if err == nil || attempt == removeAttempts {
+			return err
+		}
+		if errors.Is(err, fs.ErrPermission) {
+			makeDirsWritable(root)
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(removePause):
+		}
+	}
+}
+
+// makeDirsWritable ignores errors, because the removal that follows reports them.
+func makeDirsWritable(root string) {
+	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+}
+
+// exists reports whether a path can be seen. It follows no symlink.
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// readLine gives the content of a one-line file, or nothing if the file cannot be read.
+func readLine(path string) string {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(content))
+}
+
+// samePath reports whether two absolute paths lead to one place, which need not exist.
+func samePath(a, b string) bool { return realPath(a) == realPath(b) }
+
+// realPath resolves the symlinks in as much of a path as exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	return filepath.Join(realPath(parent), filepath.Base(path))
+}
+
+// absoluteFrom takes a relative path to start at dir.
+func absoluteFrom(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

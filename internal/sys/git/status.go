@@ -1,0 +1,153 @@
+package git
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"hash/fnv"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Standing is a summary of a worktree's git status.
+type Standing struct {
+	Path   string `json:"path"`
+	Branch string `json:"branch"`
+	Head   string `json:"head"`
+	Dirty  bool   `json:"dirty"`
+}
+
+func (s Standing) String() string {
+	state := "clean"
+	if s.Dirty {
+		state = "dirty"
+	}
+	return fmt.Sprintf("%s at %.12s, %s", s.Branch, s.Head, state)
+}
+
+// status is the parsed output of git status.
+type status struct {
+	branch  string
+	head    string
+	changes []statusChange
+}
+
+type statusChange struct {
+	path string
+	// onlyMissing is set if the file is in the index as it is in HEAD, and is not on disk.
+	onlyMissing bool
+}
+
+// readStatus takes the value for git's --ignore-submodules.
+func (r Repo) readStatus(ctx context.Context, ignoreSubmodules string) (status, error) {
+	entries, err := r.WithCryptFilters(ctx).List(ctx, "status", "--porcelain=v2", "--branch", "-z", "--no-renames",
+		"--untracked-files=normal", "--ignore-submodules="+ignoreSubmodules)
+	if err != nil {
+		return status{}, err
+	}
+	var s status
+	for _, entry := range entries {
+		kind, rest, _ := strings.Cut(entry, " ")
+		switch kind {
+		case "#":
+			s.readHeader(rest)
+		case "1": // changed
+			s.changes = append(s.changes, statusChange{path: afterFields(rest, 7), onlyMissing: strings.HasPrefix(rest, ".D")})
+		case "u": // unmerged
+			s.changes = append(s.changes, statusChange{path: afterFields(rest, 9)})
+		case "?": // untracked
+			s.changes = append(s.changes, statusChange{path: rest})
+		}
+	}
+	return s, nil
+}
+
+func (s *status) readHeader(header string) {
+	name, value, _ := strings.Cut(header, " ")
+	switch name {
+	case "branch.oid":
+		s.head = value
+	case "branch.head":
+		s.branch = value
+	}
+}
+
+// afterFields drops the first count space-separated fields.
+func afterFields(entry string, count int) string {
+	for range count {
+		_, entry, _ = strings.Cut(entry, " ")
+	}
+	return entry
+}
+
+// repo is the worktree with the config of the repository that it was made from. A sandboxed
+// agent could point the worktree at another repository, and a config can name programs.
+func (w Worktree) repo() Repo {
+	return Repo{Root: w.Path, Common: w.Common}.With("GIT_COMMON_DIR=" + w.Common)
+}
+
+// Standing asks git about the worktree, and looks into no repository inside it. With an
+// error, it still gives the recorded path and branch.
+func (w Worktree) Standing(ctx context.Context) (Standing, error) {
+	recorded := Standing{Path: w.Path, Branch: w.Branch}
+	// Without its .git file, git would take the worktree for part of the checkout around it.
+	gitDir, err := w.linkedGitDir()
+	if err != nil {
+		return recorded, err
+	}
+	r := w.repo()
+	r.Dir = gitDir
+	s, err := r.readStatus(ctx, "dirty")
+	if err != nil {
+		return recorded, err
+	}
+	return Standing{Path: w.Path, Branch: s.branch, Head: s.head, Dirty: len(s.changes) > 0}, nil
+}
+
+// Fingerprint changes with whatever is done in the worktree, to ignored files and inner
+// repositories too. If the worktree cannot be read, the fingerprint is random.
+func (w Worktree) Fingerprint(ctx context.Context) string {
+	if w.IsZero() {
+		return ""
+	}
+	head, err := w.repo().Resolve(ctx, "HEAD")
+	if err != nil {
+		return rand.Text()
+	}
+	hash := fnv.New128a()
+	err = filepath.WalkDir(w.Path, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			return nil
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(hash, path, info.Mode(), info.Size(), info.ModTime().UnixNano())
+		return nil
+	})
+	if err != nil {
+		return rand.Text()
+	}
+	return fmt.Sprintf("%s %x", head, hash.Sum(nil))
+}
+
+// Ignored lists what git ignores in the worktree, other than the included files. The list
+// is only shown to the user, so an error leaves it empty.
+func (w Worktree) Ignored(ctx context.Context) []string {
+	state, _, err := w.inspect()
+	if err != nil || state == stateAbsent {
+		return nil
+	}
+	paths, _ := w.repo().List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	included, _ := w.included(ctx, w.Path)
+	return slices.DeleteFunc(paths, func(path string) bool {
+		_, isIncluded := slices.BinarySearch(included, path)
+		return isIncluded
+	})
+}
