@@ -1,51 +1,74 @@
 package commit
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
-	"github.com/parley/parley/internal/sys/proc"
 )
 
 const (
-	// lockTime is how long another git command may hold one of git's locks.
-	lockTime = 3 * time.Second
-	// envTurn tells a commit that is started by a hook or a condition that its turn
-	// has come.
-	envTurn = "PARLEY_COMMITTING"
+	// indexLockTimeout is how long another git command may hold the index's lock.
+	indexLockTimeout = 3 * time.Second
+	// maxIndexLockPause is the longest pause between two tries for that lock, which is only a
+	// file and so cannot be waited on.
+	maxIndexLockPause = 50 * time.Millisecond
+
+	// indexFile has this name both in the git directory and in a scratch directory.
+	indexFile = "index"
+	// indexLockFile, in the git directory, is the lock that git takes on the index.
+	indexLockFile = "index.lock"
+	// lockOwnerFile, in a scratch directory, becomes that lock.
+	lockOwnerFile = "owner"
 )
 
-var errMoved = errors.New("HEAD has moved")
-
-// takeTurn queues behind parley's other commits in this checkout. Racing them
-// would be as safe, but every loser would run its conditions again.
-func (b *build) takeTurn(ctx context.Context) (unlock func(), err error) {
-	if os.Getenv(envTurn) == b.shared.Dir {
-		return func() {}, nil
-	}
-	b.shared = b.shared.With(envTurn + "=" + b.shared.Dir)
-	lock := flock.New(filepath.Join(b.shared.Dir, "parley-commit.lock"))
-	_, err = lock.TryLockContext(ctx, 2*time.Millisecond)
-	return func() { _ = lock.Unlock() }, err
-}
+var errHeadMoved = errors.New("HEAD has moved")
 
 // land moves HEAD to the commit, and brings the shared index up to date with it.
 //
-// Both are locked before either changes, and the index changes first. A plain git
-// commit that saw the new HEAD with the old index would revert this one.
-func (b *build) land(ctx context.Context) (sha string, err error) {
+// Both are locked before either changes, and the index changes first. A plain git commit
+// that saw the new HEAD with the old index would revert this one.
+func (b *builder) land(ctx context.Context) (string, error) {
+	sha, err := b.writeCommit(ctx)
+	if err != nil {
+		return "", err
+	}
+	if err := b.lockIndex(ctx); err != nil {
+		return "", err
+	}
+	defer os.Remove(b.gitFile(indexLockFile))
+	if err := b.requireNoOperation(ctx); err != nil {
+		return "", err
+	}
+	if err := b.prepareIndex(ctx); err != nil {
+		return "", err
+	}
+	if err := b.recordLanding(sha); err != nil {
+		return "", err
+	}
+	update, err := b.prepareHead(ctx, sha)
+	if err != nil {
+		return "", err
+	}
+	// From here an interrupt would only do harm, so no step takes ctx.
+	if err := os.Rename(b.scratch.File(indexFile), b.gitFile(indexFile)); err != nil {
+		return "", errors.Join(err, update.abort())
+	}
+	if err := update.commit(); err != nil {
+		return "", errors.Join(err, b.restoreIndex(b.scratch))
+	}
+	return sha, nil
+}
+
+// gitFile gives the path of a file in the checkout's git directory.
+func (b *builder) gitFile(name string) string { return filepath.Join(b.shared.Dir, name) }
+
+func (b *builder) writeCommit(ctx context.Context) (string, error) {
 	args := []string{"commit-tree", "-F", b.messageFile(), b.tree}
 	if b.parent != "" {
 		args = append(args, "-p", b.parent)
@@ -53,118 +76,82 @@ func (b *build) land(ctx context.Context) (sha string, err error) {
 	if b.sign {
 		args = append(args, "-S")
 	}
-	if sha, err = b.shared.Run(ctx, args...); err != nil {
-		return "", err
-	}
-	index := filepath.Join(b.shared.Dir, "index")
-	if err := lockIndex(ctx, index+".lock"); err != nil {
-		return "", err
-	}
-	defer os.Remove(index + ".lock")
-	ctx = context.WithoutCancel(ctx) // From here an interrupt would only do harm.
-	if err := b.atRest(ctx); err != nil {
-		return "", err
-	}
-	finish, err := b.prepareHead(ctx, sha)
-	if err != nil {
-		return "", err
-	}
-	undo, err := b.swapIndex(ctx, index)
-	if err != nil {
-		return "", errors.Join(err, finish("abort"))
-	}
-	if err := finish("commit"); err != nil {
-		return "", errors.Join(err, undo())
-	}
-	return sha, nil
+	return b.shared.Run(ctx, args...)
 }
 
-func lockIndex(ctx context.Context, path string) error {
-	for deadline := time.Now().Add(lockTime); ctx.Err() == nil; time.Sleep(time.Millisecond) {
-		lock, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
-		switch {
-		case err == nil:
-			return lock.Close()
-		case !errors.Is(err, fs.ErrExist):
+// lockIndex takes git's lock on the shared index.
+func (b *builder) lockIndex(ctx context.Context) error {
+	deadline := time.Now().Add(indexLockTimeout)
+	for pause := time.Millisecond; ; pause = min(2*pause, maxIndexLockPause) {
+		err := b.createIndexLock()
+		if !errors.Is(err, fs.ErrExist) {
 			return err
-		case time.Now().After(deadline):
-			return held(path + " exists")
+		}
+		if time.Now().After(deadline) {
+			return lockHeld(b.gitFile(indexLockFile) + " exists")
+		}
+		// The holder may be a commit that was killed after this one began.
+		if err := b.recoverKilledCommits(ctx); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(pause):
 		}
 	}
-	return context.Cause(ctx)
 }
 
-func held(what string) error {
+// createIndexLock makes the lock file with the scratch directory's name in it, by which a
+// later commit can tell the lock of a killed one from the lock of a running git.
+func (b *builder) createIndexLock() error {
+	owner := []byte(filepath.Base(b.scratch.Path))
+	if err := os.WriteFile(b.scratch.File(lockOwnerFile), owner, 0o666); err != nil {
+		return err
+	}
+	// A hard link makes the file and its content appear at once.
+	err := os.Link(b.scratch.File(lockOwnerFile), b.gitFile(indexLockFile))
+	if err == nil || errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	// Some file systems have no hard links.
+	file, err := os.OpenFile(b.gitFile(indexLockFile), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, _ = file.Write(owner) // The lock holds even without its owner's name.
+	return nil
+}
+
+func lockHeld(what string) error {
 	return fault.New(fault.Conflict, "another git process holds a lock (%s); nothing was committed", what).
 		WithHint("try again when it has finished; if none is running, tell a person")
 }
 
-// prepareHead locks HEAD, if it is still the parent. finish commits or aborts.
-func (b *build) prepareHead(ctx context.Context, sha string) (finish func(verb string) error, err error) {
-	subject, _, _ := strings.Cut(strings.TrimSpace(b.Message), "\n")
-	cmd := b.shared.Command(ctx, "-c", "core.filesRefLockTimeout=1000", "update-ref", "-m", "commit: "+subject, "--stdin")
-	complaints := &proc.Tail{Limit: maxOutput}
-	cmd.Stderr = complaints
-	input, err := cmd.StdinPipe()
-	if err != nil {
-		return nil, err
-	}
-	output, err := cmd.StdoutPipe()
-	if err := cmp.Or(err, cmd.Start()); err != nil {
-		return nil, err
-	}
-	finish = func(verb string) error {
-		fmt.Fprintln(input, verb)
-		input.Close()
-		if err := cmd.Wait(); err != nil {
-			return fmt.Errorf("git update-ref: %s", complaints)
-		}
-		return nil
-	}
-	fmt.Fprintf(input, "start\nupdate HEAD %s %s\nprepare\n", sha, cmp.Or(b.parent, strings.Repeat("0", len(sha))))
-	for replies := bufio.NewScanner(output); replies.Scan(); {
-		if replies.Text() == "prepare: ok" && b.currentBranch(ctx) == b.branch {
-			return finish, nil
-		} else if replies.Text() == "prepare: ok" {
-			return nil, cmp.Or(finish("abort"), errMoved)
-		}
-	}
-	err = finish("abort")
-	if now, _ := b.shared.Resolve(ctx, "HEAD"); now != b.parent {
-		return nil, errMoved
-	}
-	if strings.Contains(complaints.String(), ".lock") {
-		return nil, held(strings.SplitN(complaints.String(), "\n", 2)[0])
-	}
-	return nil, err
-}
-
-// swapIndex gives the shared index the committed paths, and leaves the rest of it.
-func (b *build) swapIndex(ctx context.Context, index string) (undo func() error, err error) {
-	next, old := filepath.Join(b.scratch, "index"), filepath.Join(b.scratch, "old")
-	os.Remove(next)
-	repo, err := b.shared.Scratch(b.scratch)
-	if err != nil {
-		return nil, err
+// prepareIndex makes the private index what the shared one is to become: the committed
+// paths are brought up to date, and the rest is left as it is.
+func (b *builder) prepareIndex(ctx context.Context) error {
+	if err := b.resetPrivateIndex(); err != nil {
+		return err
 	}
 	var entries, present []string
 	for _, c := range b.changes {
-		if entries = append(entries, c.mode+" "+c.object+"\t"+c.path); !c.deleted() {
+		entries = append(entries, c.mode+" "+c.object+"\t"+c.path)
+		if !c.deleted() {
 			present = append(present, c.path)
 		}
 	}
-	if _, err := repo.Feed(ctx, git.Paths(entries), "update-index", "-z", "--index-info"); err != nil {
-		return nil, err
+	if _, err := b.private.Feed(ctx, git.Paths(entries), "update-index", "-z", "--index-info"); err != nil {
+		return err
 	}
-	if len(present) > fewPaths {
+	if len(present) == 0 {
+		return nil
+	}
+	if len(present) > maxPathspecs {
 		present = []string{"."}
 	}
-	if len(present) > 0 { // If this fails, the next git status does it.
-		_, _ = repo.Feed(ctx, git.Paths(present), "--literal-pathspecs", "add", "--refresh", "--pathspec-from-file=-", "--pathspec-file-nul")
-	}
-	undo = func() error { return os.Remove(index) }
-	if os.Link(index, old) == nil || git.CopyFile(index, old) == nil {
-		undo = func() error { return os.Rename(old, index) }
-	}
-	return undo, os.Rename(next, index)
+	// If the refresh fails, the next git status does it.
+	_, _ = b.private.Feed(ctx, git.Paths(present), "--literal-pathspecs", "add", "--refresh", "--pathspec-from-file=-", "--pathspec-file-nul")
+	return nil
 }
