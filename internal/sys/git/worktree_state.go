@@ -83,7 +83,8 @@ func (w Worktree) inspect() (worktreeState, adminDir, error) {
 		return stateEmpty, admin, nil
 	}
 	linked, err := w.linkedGitDir()
-	isReadable := err == nil && exists(filepath.Join(linked, "HEAD")) && exists(w.Common)
+	hasRepository := exists(filepath.Join(w.Common, "objects")) && exists(filepath.Join(w.Common, "refs"))
+	isReadable := err == nil && exists(filepath.Join(linked, "HEAD")) && hasRepository
 	switch {
 	case !isReadable:
 		return stateAbsent, "", w.orphaned()
