@@ -49,7 +49,7 @@ func StartPostgres(addresses string) (*Postgres, error) {
 }
 
 func (p *Postgres) run(program string, args ...string) error {
-	cmd := exec.Command(program, args...)
+	cmd := exec.Command(postgresProgram(program), args...)
 	if cmd.Dir = p.dir; os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}

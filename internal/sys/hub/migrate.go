@@ -2,83 +2,130 @@ package hub
 
 import (
 	"context"
-	_ "embed"
-	"errors"
+	"embed"
+	"fmt"
+	"sync"
+	"time"
 
 	"github.com/parley/parley/internal/fault"
 )
 
-//go:embed schema/1.sql
-var schema1 string
+//go:embed schema
+var schemaFiles embed.FS
 
-// migrations take a hub from each format to the next; the first makes a new
-// hub. A released one is never edited.
-var migrations = []string{schema1}
+// embeddedMigrations gives schema/1.sql, schema/2.sql and so on. File N takes a hub from
+// format N-1 to format N, and is never edited once it is released.
+var embeddedMigrations = sync.OnceValue(func() []string {
+	var scripts []string
+	for {
+		script, err := schemaFiles.ReadFile(fmt.Sprintf("schema/%d.sql", len(scripts)+1))
+		if err != nil {
+			return scripts
+		}
+		scripts = append(scripts, string(script))
+	}
+})
 
-// errNoSchema is an engine's explanation for a database with no tables.
-var errNoSchema = errors.New("the database holds no hub")
+const (
+	createFormatTable = `CREATE TABLE IF NOT EXISTS parley (format {int}, indexed {int})`
+	formatQuery       = `SELECT coalesce(max(format), 0) FROM parley`
+)
 
 // Format is the version of the schema that this binary writes.
-func Format() int { return len(migrations) }
+func Format() int { return len(embeddedMigrations()) }
 
-const formatQuery = `SELECT coalesce(max(format), 0) FROM parley`
+// Format is the version of the schema that the transaction sees.
+func (tx *Tx) Format() int { return tx.format }
 
-// readFormat gives 0 for an empty database. To save round trips it runs outside a
-// transaction, and so needs its own limit on the wait for a lock.
-func (h *Hub) readFormat(ctx context.Context) (int, error) {
-	conn, err := h.db.Conn(ctx)
-	if err != nil {
-		return 0, h.engine.explain(err)
+func (h *Hub) currentFormat() int { return len(h.options.migrations) }
+
+// beginInCurrentFormat starts a transaction on a hub of this binary's format, first
+// creating or migrating the hub if that is needed and allowed.
+func (h *Hub) beginInCurrentFormat(ctx context.Context, m mode) (*Tx, error) {
+	for {
+		wasCurrent := h.sawCurrentFormat.Load()
+		tx, err := h.begin(ctx, m)
+		if err != nil {
+			return nil, err
+		}
+		if tx.format == h.currentFormat() {
+			h.sawCurrentFormat.Store(true)
+			return tx, nil
+		}
+		tx.session.end()
+		if err := h.checkMigratable(tx.format); err != nil {
+			return nil, err
+		}
+		if wasCurrent {
+			return nil, fault.New(fault.Failed, "the hub at %s was emptied or replaced while this process was using it", h).
+				WithHint("if that was intended, run the command again")
+		}
+		if err := h.migrate(ctx); err != nil {
+			return nil, err
+		}
+		h.sawCurrentFormat.Store(true)
 	}
-	defer conn.Close()
-	limited, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	var format int
-	err = conn.QueryRowContext(limited, formatQuery).Scan(&format)
-	if err == nil {
-		return format, nil
-	}
-	waitedTooLong := limited.Err() != nil && ctx.Err() == nil
-	if waitedTooLong {
-		return 0, busy(h.name)
-	}
-	err = h.engine.explain(err)
-	if errors.Is(err, errNoSchema) {
-		return 0, nil
-	}
-	return 0, err
 }
 
+// checkMigratable fails unless this process may bring a hub from a format to the current one.
+func (h *Hub) checkMigratable(format int) error {
+	if format > h.currentFormat() {
+		return newerError(h.name, format, h.currentFormat())
+	}
+	isNew := format == 0
+	if !isNew && !h.options.mayMigrate {
+		return outdatedError(h.name, format, h.currentFormat())
+	}
+	return nil
+}
+
+// migrate brings the hub to the current format in one transaction, so that a process
+// which is killed part of the way leaves the hub as it was.
 func (h *Hub) migrate(ctx context.Context) error {
-	format, err := h.readFormat(ctx)
+	tx, err := h.begin(ctx, modeMigrate)
 	if err != nil {
 		return err
 	}
-	if format < Format() {
-		err = h.Write(ctx, func(tx *Tx) error {
-			// Another process may have got here first.
-			err := tx.Exec(h.engine.dialect().Replace(`CREATE TABLE IF NOT EXISTS parley (format {int}, indexed {int})`))
-			if err != nil {
-				return err
-			}
-			if err := tx.Row(formatQuery).Scan(&format); err != nil || format >= Format() {
-				return err
-			}
-			return upgrade(tx, format)
-		})
-	}
-	if err == nil && format > Format() {
-		return fault.New(fault.Failed, "the hub at %s is newer than this parley: its format is %d, and this parley knows up to %d", h, format, Format()).
-			WithHint("upgrade parley; the hub was not changed")
-	}
-	return err
+	return tx.run(func(tx *Tx) error {
+		if err := tx.runScript(createFormatTable); err != nil {
+			return err
+		}
+		if err := tx.Row(formatQuery).Scan(&tx.format); err != nil {
+			return err
+		}
+		if tx.format == h.currentFormat() {
+			return nil // Another process migrated the hub while this one waited for the lock.
+		}
+		if err := h.checkMigratable(tx.format); err != nil {
+			return err
+		}
+		notice := time.AfterFunc(h.options.timeouts.notice, func() { h.options.onWait(waitingForOwnMigration) })
+		defer notice.Stop()
+		if err := tx.startMigration(); err != nil {
+			return err
+		}
+		return tx.migrateTo(h.currentFormat())
+	})
 }
 
-func upgrade(tx *Tx, from int) error {
-	for _, step := range migrations[from:] {
-		if err := tx.Exec(tx.engine.dialect().Replace(step)); err != nil {
+// startMigration lifts the transaction's time limits, and those of everyone who waits for it.
+func (tx *Tx) startMigration() error {
+	if err := tx.ExtendDeadlines(); err != nil {
+		return err
+	}
+	return tx.session.announceMigration()
+}
+
+func (tx *Tx) migrateTo(format int) error {
+	for _, script := range tx.hub.options.migrations[tx.format:format] {
+		if err := tx.runScript(script); err != nil {
 			return err
 		}
 	}
-	return tx.Exec(`UPDATE parley SET format = $1`, Format())
+	tx.format = format
+	return tx.Exec(`UPDATE parley SET format = $1`, format)
+}
+
+func (tx *Tx) runScript(script string) error {
+	return tx.Exec(tx.hub.engine.dialect().Replace(script))
 }

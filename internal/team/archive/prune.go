@@ -11,9 +11,12 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// Pruning takes the write lock for stride ids at a time, and then leaves it free
+// Pruning takes the write lock for idsPerStep ids at a time. It then leaves the lock free
 // for long enough that a waiting sender or hook gets it.
-const stride, breather = 1000, 2 * time.Millisecond
+const (
+	idsPerStep        = 1000
+	pauseBetweenSteps = 2 * time.Millisecond
+)
 
 // Pruned counts what was deleted.
 type Pruned struct {
@@ -24,39 +27,56 @@ type Pruned struct {
 
 // Prune deletes what is older than age, but never unread mail or a live decision.
 // If it is interrupted, the hub is sound and partly pruned.
-func Prune(ctx context.Context, h *hub.Hub, c unit.Caller, age time.Duration) (p Pruned, err error) {
-	if err := mayKeep(c); err != nil {
-		return p, err
+func Prune(ctx context.Context, h *hub.Hub, c unit.Caller, age time.Duration) (Pruned, error) {
+	var pruned Pruned
+	err := mayKeep(c)
+	if err != nil {
+		return pruned, err
 	}
-	if p.Messages, err = sweep(ctx, h, "message", age, mail.Prune); err == nil {
-		p.Decisions, err = sweep(ctx, h, "decision", age, decision.Prune)
+	// Messages go first, because a decision is kept for as long as the message that it answers.
+	pruned.Messages, err = pruneTable(ctx, h, mail.Prunable, age)
+	if err != nil {
+		return pruned, err
 	}
-	if err == nil {
-		p.Events, err = sweep(ctx, h, "event", age, event.Prune)
+	pruned.Decisions, err = pruneTable(ctx, h, decision.Prunable, age)
+	if err != nil {
+		return pruned, err
 	}
-	return p, err
+	pruned.Events, err = pruneTable(ctx, h, event.Prunable, age)
+	return pruned, err
 }
 
-// sweep offers prune every row of a table but the last, which holds the next id.
-func sweep(ctx context.Context, h *hub.Hub, table string, age time.Duration, prune func(*hub.Tx, hub.Span, hub.Time) (int64, error)) (total int64, err error) {
-	var span hub.Span
-	var last int64
+// pruneTable offers the table's owner every row but the last, from which the next id is computed.
+func pruneTable(ctx context.Context, h *hub.Hub, target hub.Prunable, age time.Duration) (int64, error) {
+	var lastID int64
 	var before hub.Time
-	err = h.Read(ctx, func(tx *hub.Tx) error {
-		next, err := tx.NextID(table)
-		last, before = next-1, tx.Now.Add(-age)
+	err := h.Read(ctx, func(tx *hub.Tx) error {
+		nextID, err := tx.NextID(target.Table)
+		lastID = nextID - 1
+		before = tx.Now.Add(-age)
 		return err
 	})
-	for ; err == nil && span.End < last; time.Sleep(breather) {
-		err = h.Write(ctx, func(tx *hub.Tx) error {
-			if err := tx.Row(`SELECT min(id) FROM `+table+` WHERE id >= $1`, span.End).Scan(&span.Start); err != nil {
+	if err != nil {
+		return 0, err
+	}
+	var total int64
+	var span hub.Span
+	for span.End < lastID {
+		var deleted int64
+		err := h.Write(ctx, func(tx *hub.Tx) error {
+			start, err := tx.FirstIDFrom(target.Table, span.End)
+			if err != nil {
 				return err
 			}
-			span.End = min(span.Start+stride, last)
-			n, err := prune(tx, span, before)
-			total += n
+			span = hub.Span{Start: start, End: min(start+idsPerStep, lastID)}
+			deleted, err = target.Delete(tx, span, before)
 			return err
 		})
+		if err != nil {
+			return total, err
+		}
+		total += deleted
+		time.Sleep(pauseBetweenSteps)
 	}
-	return total, err
+	return total, nil
 }

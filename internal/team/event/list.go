@@ -129,8 +129,3 @@ func List(ctx context.Context, h *hub.Hub, f Filter, follow bool, show func([]Ev
 	}
 	return nil
 }
-
-// Prune deletes a span's events from before a time.
-func Prune(tx *hub.Tx, span hub.Span, before hub.Time) (int64, error) {
-	return tx.Change(`DELETE FROM event WHERE t < $1 AND `+span.Holds(`id`), before)
-}
