@@ -5,7 +5,17 @@ import "fmt"
 // NextID is the id for a table's next row. Whatever deletes from such a table keeps its
 // last row, so that no id is given twice.
 func (tx *Tx) NextID(table string) (int64, error) {
-	return Value[int64](tx.Row(`SELECT coalesce(max(id), 0) + 1 FROM ` + table))
+	var id int64
+	err := tx.Batch(NextIDQuery(table, &id))
+	return id, err
+}
+
+// NextIDQuery is NextID as part of a Batch.
+func NextIDQuery(table string, id *int64) Query {
+	return Query{
+		SQL:  `SELECT coalesce(max(id), 0) + 1 FROM ` + table,
+		Each: func(row Row) error { return row.Scan(id) },
+	}
 }
 
 // FirstIDFrom is a table's lowest id that is at least from. The table must have one.

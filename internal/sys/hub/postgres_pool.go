@@ -15,7 +15,7 @@ const (
 	// maxQueryConnections, with the LISTEN connection, makes four for a process.
 	maxQueryConnections = 3
 	// sendTimeout limits the write of a short message whose answer is not awaited.
-	sendTimeout = time.Second
+	sendTimeout = 10 * time.Second
 )
 
 var errClosed = errors.New("the hub is closed")

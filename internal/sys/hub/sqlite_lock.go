@@ -7,15 +7,16 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// lock takes the write lock, which is a file lock so that writers queue in the kernel.
+// lock takes the write lock, and gives the function that releases it. The lock is a file
+// lock, so that writers queue in the kernel.
 // SQLite's own lock is won by polling, which lets one writer lose again and again.
-func (e *sqliteEngine) lock(ctx context.Context) (unlock func(), err error) {
+func (e *sqliteEngine) lock(ctx context.Context) (func(), error) {
 	wait := newLockWait(e.dir, e.options)
 	if _, err := receive(ctx, wait, e.writerTurn, e.isMigrating); err != nil {
 		return nil, err
 	}
 	file := flock.New(filepath.Join(e.dir, "hub.lock"))
-	unlock = func() {
+	unlock := func() {
 		_ = file.Unlock() // The lock ends with the process in any case.
 		e.writerTurn <- struct{}{}
 	}

@@ -20,4 +20,3 @@ func (t Time) String() string { return t.UTC().Format(time.RFC3339) }
 func (t Time) MarshalText() ([]byte, error) {
 	return t.UTC().AppendFormat(nil, "2006-01-02T15:04:05.000Z"), nil
 }
-

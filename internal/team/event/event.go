@@ -1,10 +1,8 @@
-// Package event is the log that a conductor reads: typed records, each checked
-// before it is stored, numbered in the order that they were committed.
+// Package event is the log that a conductor reads: typed records, each checked before it
+// is stored, and numbered in the order of their commits.
 package event
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -15,7 +13,8 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-const day = 24 * time.Hour
+// maxSummary is how many characters Event.String gives at most.
+const maxSummary = 400
 
 // Event is one record.
 type Event struct {
@@ -30,28 +29,38 @@ type Event struct {
 	Data        json.RawMessage `json:"data"`
 }
 
-// String is the event as a line, less its number and time.
-func (e Event) String() string { return text.Line(e.Agent+" "+e.Op+" "+e.Task+" "+string(e.Data), 400) }
+// String is the event on one line, without its number and time.
+func (e Event) String() string {
+	return text.Line(e.Agent+" "+e.Op+" "+e.Task+" "+string(e.Data), maxSummary)
+}
 
 // Author is whom an event is from.
 type Author struct {
-	Unit             int64 // zero for a shell
-	Agent, Terminal  string
-	PID, Incarnation int
+	// Unit is zero for a shell.
+	Unit        int64
+	Agent       string
+	Terminal    string
+	PID         int
+	Incarnation int
 }
 
 // Append stores an event that a caller wrote.
-func Append(ctx context.Context, h *hub.Hub, by Author, op, task string, data []byte) (e Event, err error) {
-	if t, err := FindType(op); err != nil {
-		return e, err
-	} else if t.Reserved {
-		return e, fault.New(fault.Refused, "only parley writes %s, when it has done so", op).WithHint("for your own events use a type that starts with x.")
+func Append(ctx context.Context, h *hub.Hub, by Author, op, task string, data []byte) (Event, error) {
+	eventType, err := FindType(op)
+	if err != nil {
+		return Event{}, err
 	}
+	if eventType.Reserved {
+		return Event{}, fault.New(fault.Refused, "only parley writes %s, when it has done so", op).
+			WithHint("for your own events use a type that starts with x.")
+	}
+	var stored Event
 	err = h.Write(ctx, func(tx *hub.Tx) error {
-		e, err = store(tx, by, op, task, data)
+		var err error
+		stored, err = store(tx, by, op, task, data)
 		return err
 	})
-	return e, err
+	return stored, err
 }
 
 // Data is the data of one of parley's own events.
@@ -61,87 +70,63 @@ type Data map[string]any
 func Log(tx *hub.Tx, by Author, op string, data Data) error { return LogTask(tx, by, op, "", data) }
 
 // LogTask is Log for an event that belongs to a task.
-func LogTask(tx *hub.Tx, by Author, op, task string, data Data) (err error) {
-	var encoded []byte
-	if data != nil {
-		if encoded, err = json.Marshal(data); err != nil {
-			return err
-		}
+func LogTask(tx *hub.Tx, by Author, op, task string, data Data) error {
+	if data == nil {
+		data = Data{}
+	}
+	encoded, err := json.Marshal(data)
+	if err != nil {
+		return err
 	}
 	_, err = store(tx, by, op, task, encoded)
 	return err
 }
 
+// store checks an event, inserts it, and updates its author's progress.
 func store(tx *hub.Tx, by Author, op, task string, data []byte) (Event, error) {
-	t, err := FindType(op)
-	if err := cmp.Or(err, checkName("the task", task)); err != nil {
-		return Event{}, err
-	}
-	f, err := t.check(data, by.Terminal)
+	eventType, err := FindType(op)
 	if err != nil {
 		return Event{}, err
 	}
-	var compact bytes.Buffer
-	encoder := json.NewEncoder(&compact)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(f); err != nil {
+	if err := checkName("the task", task); err != nil {
+		return Event{}, err
+	}
+	checked, err := eventType.checkData(data, by.Terminal)
+	if err != nil {
+		return Event{}, err
+	}
+	encoded, err := checked.encode()
+	if err != nil {
 		return Event{}, err
 	}
 	e := Event{
-		T: tx.Now, Agent: by.Agent, PID: by.PID, Hostname: proc.Hostname(), Incarnation: by.Incarnation,
-		Op: op, Task: task, Data: bytes.TrimSpace(compact.Bytes()),
+		T:           tx.Now,
+		Agent:       by.Agent,
+		PID:         by.PID,
+		Hostname:    proc.Hostname(),
+		Incarnation: by.Incarnation,
+		Op:          op,
+		Task:        task,
+		Data:        encoded,
 	}
-	if e.Seq, err = tx.NextID("event"); err != nil {
-		return e, err
+	progress := map[int64]Progress{}
+	if err := tx.Batch(hub.NextIDQuery("event", &e.Seq), progressQuery(progress, by.Unit)); err != nil {
+		return Event{}, err
 	}
-	err = tx.Exec(`INSERT INTO event VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
-		e.Seq, e.T, dayOf(e.T.UTC()), e.Agent, e.PID, e.Hostname, e.Incarnation, op, task, f.text("terminal_id"), string(e.Data))
-	if err != nil || by.Unit == 0 {
-		return e, err
-	}
-	return e, fold(tx, by.Unit, e, f)
-}
-
-func dayOf(t time.Time) int64 { return t.UnixMilli() / day.Milliseconds() }
-
-// Progress is where a unit's events leave it.
-type Progress struct {
-	Task    string
-	Phase   string
-	Waiting string // the prompt of an awaiting-input that still stands
-	Seen    hub.Time
-}
-
-// ProgressOf gives the progress of these units.
-func ProgressOf[ID ~int64](tx *hub.Tx, units ...ID) (map[ID]Progress, error) {
-	all := map[ID]Progress{}
-	return all, tx.Each(func(row hub.Row) error {
-		var unit ID
-		var p Progress
-		err := row.Scan(&unit, &p.Task, &p.Phase, &p.Waiting, &p.Seen)
-		all[unit] = p
-		return err
-	}, `SELECT unit, task, phase, waiting, seen FROM progress WHERE `+hub.In(`unit`, units))
-}
-
-// fold keeps progress as events arrive, so that reading it never walks the log.
-func fold(tx *hub.Tx, unit int64, e Event, f fields) error {
-	stored, err := ProgressOf(tx, unit)
+	err = tx.Exec(`INSERT INTO event (id, t, day, agent, pid, hostname, incarnation, op, task, terminal, data)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
+		e.Seq, e.T, dayOf(e.T.UTC()), e.Agent, e.PID, e.Hostname, e.Incarnation, e.Op, e.Task, checked.text(terminalField), string(e.Data))
 	if err != nil {
-		return err
+		return Event{}, err
 	}
-	p := stored[unit]
-	if e.Task != "" && e.Task != p.Task {
-		p.Task, p.Phase = e.Task, ""
+	if by.Unit == 0 {
+		return e, nil
 	}
-	switch e.Op {
-	case PhaseChanged:
-		p.Phase, p.Waiting = text.Line(f.text("phase"), maxName), ""
-	case AwaitingInput:
-		p.Waiting = text.Line(f.text("prompt"), maxName)
-	case InputRescinded, Unenrolled:
-		p.Waiting = ""
-	}
-	return tx.Exec(`INSERT INTO progress VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (unit) DO UPDATE SET task = $2, phase = $3, waiting = $4, seen = $5`, unit, p.Task, p.Phase, p.Waiting, e.T)
+	return e, saveProgress(tx, by.Unit, progress[by.Unit].after(e, checked))
+}
+
+// dayOf counts the whole days from the Unix epoch to t.
+func dayOf(t time.Time) int64 {
+	const day = 24 * time.Hour
+	return t.UnixMilli() / day.Milliseconds()
 }
