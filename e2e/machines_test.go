@@ -125,7 +125,7 @@ func TestACommitInDoubtSaysSo(t *testing.T) {
 		go io.Copy(client, server) //nolint:errcheck // It ends when the client is cut off.
 		for chunk := make([]byte, 1<<16); err == nil; {
 			var n int
-			if n, err = client.Read(chunk); strings.Contains(string(chunk[:n]), "; COMMIT") {
+			if n, err = client.Read(chunk); strings.Contains(string(chunk[:n]), "COMMIT\x00") {
 				client.Close()
 			}
 			_, _ = server.Write(chunk[:n])
