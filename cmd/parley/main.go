@@ -5,7 +5,11 @@ package main
 import (
 	"os"
 
+	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/ui/cli"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() {
+	proc.HandleCleanup()
+	os.Exit(cli.Main(os.Args[1:]))
+}

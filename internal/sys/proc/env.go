@@ -30,17 +30,18 @@ func (e Env) With(name, value string) Env {
 	return append(e.Without(name), name+"="+value)
 }
 
-// Without is e without these variables. A name that ends in * stands for all that
-// begin as it does.
+// Without is e without these variables. A name that ends in * stands for every name
+// with that prefix.
 func (e Env) Without(names ...string) Env {
-	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool {
-		return slices.ContainsFunc(names, func(name string) bool {
-			if prefix, isPattern := strings.CutSuffix(name, "*"); isPattern {
-				return strings.HasPrefix(entry, prefix)
-			}
-			return strings.HasPrefix(entry, name+"=")
-		})
-	})
+	remaining := slices.Clone(e)
+	for _, name := range names {
+		prefix, isPattern := strings.CutSuffix(name, "*")
+		if !isPattern {
+			prefix = name + "="
+		}
+		remaining = slices.DeleteFunc(remaining, func(entry string) bool { return strings.HasPrefix(entry, prefix) })
+	}
+	return remaining
 }
 
 // Restore is e with a variable as it is in original, which may mean not set.

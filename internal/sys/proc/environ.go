@@ -3,6 +3,7 @@ package proc
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 	"strings"
 )
 
@@ -10,6 +11,17 @@ import (
 // finds none if that cannot be read; Environ tells the two cases apart.
 func (p Process) Getenv(name string) (value string, ok bool) {
 	return Env(p.Environ()).Lookup(name)
+}
+
+// hasEnv reports whether the process was started with all of these NAME=VALUE entries.
+func (p Process) hasEnv(entries ...string) bool {
+	environ := p.Environ()
+	for _, entry := range entries {
+		if !slices.Contains(environ, entry) {
+			return false
+		}
+	}
+	return true
 }
 
 // splitEntries splits strings that each end in a zero byte.

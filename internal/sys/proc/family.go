@@ -1,7 +1,9 @@
 package proc
 
 import (
+	"context"
 	"crypto/rand"
+	"os/exec"
 	"slices"
 	"sync"
 	"syscall"
@@ -9,10 +11,10 @@ import (
 )
 
 const (
-	// followInterval is the time between two looks at a running command's descendants.
-	followInterval = 500 * time.Millisecond
+	// trackInterval is the time between two searches for a running command's descendants.
+	trackInterval = 500 * time.Millisecond
 	// killRounds bounds how often survivors are looked for: one may fork as it is killed.
-	killRounds = 10
+	killRounds = 100
 )
 
 // family is the processes that one command has started. They are known by a mark in their
@@ -22,83 +24,101 @@ type family struct {
 	mark string // NAME=VALUE
 
 	mu      sync.Mutex
-	members map[ID]bool
+	group   int // the command's process group, or zero if it shares parley's
+	members []processKey
+}
+
+// familySnapshot is a family as the guard is told of it.
+type familySnapshot struct {
+	Mark    string
+	Group   int
+	Members []processKey
 }
 
 func newFamily() *family {
-	return &family{mark: "PARLEY_CALL_" + rand.Text() + "=1", members: map[ID]bool{}}
+	return &family{mark: "PARLEY_CALL_" + rand.Text() + "=1"}
 }
 
-// follow notes the descendants of a process, until stop is called.
-func (f *family) follow(pid int) (stop func()) {
+func (f *family) snapshot() familySnapshot {
 	f.mu.Lock()
-	f.members[Of(pid)] = true
-	f.mu.Unlock()
-	done := make(chan struct{})
-	var follower sync.WaitGroup
-	follower.Go(func() {
+	defer f.mu.Unlock()
+	return familySnapshot{Mark: f.mark, Group: f.group, Members: slices.Clone(f.members)}
+}
+
+func (s familySnapshot) restore() *family {
+	return &family{mark: s.Mark, group: s.Group, members: s.Members}
+}
+
+// addCommand makes a member of a command that has just started.
+func (f *family) addCommand(cmd *exec.Cmd) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if cmd.SysProcAttr != nil && cmd.SysProcAttr.Setsid {
+		f.group = cmd.Process.Pid
+	}
+	if p, err := Find(cmd.Process.Pid); err == nil {
+		f.members = append(f.members, p.key())
+	}
+}
+
+// track keeps adding the members' descendants, and reports each change, until stop is called.
+func (f *family) track(changed func(familySnapshot)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	reported := f.snapshot()
+	var tracker sync.WaitGroup
+	tracker.Go(func() {
 		for {
 			select {
-			case <-done:
+			case <-ctx.Done():
 				return
-			case <-time.After(followInterval):
-				f.addDescendants(processes())
+			case <-time.After(trackInterval):
+			}
+			f.refresh(func(Process) bool { return false })
+			current := f.snapshot()
+			if !slices.Equal(current.Members, reported.Members) {
+				changed(current)
+				reported = current
 			}
 		}
 	})
 	return func() {
-		close(done)
-		follower.Wait()
+		cancel()
+		tracker.Wait()
 	}
 }
 
-// findMembers gives the members that are running now.
+// findMembers returns the members that are running now. Unlike track, it reads the
+// environment of every process.
 func (f *family) findMembers() []Process {
-	all := processes()
-	for _, p := range all {
-		if slices.Contains(p.Environ(), f.mark) {
-			f.mu.Lock()
-			f.members[p.ID()] = true
-			f.mu.Unlock()
-		}
-	}
-	return f.addDescendants(all)
+	return f.refresh(func(p Process) bool { return p.hasEnv(f.mark) })
 }
 
-// addDescendants makes members of the members' descendants, forgets those that have ended,
-// and gives the rest.
-func (f *family) addDescendants(all []Process) (running []Process) {
+// refresh adds the processes that isNewMember accepts and all members' descendants, forgets
+// the members that have ended, and returns the rest.
+func (f *family) refresh(isNewMember func(Process) bool) []Process {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	children := map[int][]Process{}
-	for _, p := range all {
-		if f.members[p.ID()] {
-			running = append(running, p)
-		} else {
-			children[p.parent] = append(children[p.parent], p)
-		}
-	}
-	for i := 0; i < len(running); i++ {
-		running = append(running, children[running[i].PID]...)
-	}
-	clear(f.members)
+	running := withDescendants(processes(), func(p Process) bool {
+		return slices.Contains(f.members, p.key()) || isNewMember(p)
+	})
+	f.members = nil
 	for _, p := range running {
-		f.members[p.ID()] = true
+		f.members = append(f.members, p.key())
 	}
 	return running
 }
 
-// kill ends every member.
+// kill ends every member that this user may signal.
 func (f *family) kill() {
+	members := f.findMembers()
+	if group := f.snapshot().Group; group > 0 {
+		_ = syscall.Kill(-group, syscall.SIGKILL) // The group is usually empty by now.
+	}
 	for range killRounds {
-		killed := false
-		for _, p := range f.findMembers() {
-			if err := syscall.Kill(p.PID, syscall.SIGKILL); err == nil {
-				killed = true
-			}
-		}
-		if !killed {
+		if signalAll(members, syscall.SIGKILL) == 0 {
 			return
 		}
+		time.Sleep(pollInterval)
+		members = f.findMembers()
 	}
 }

@@ -1,5 +1,5 @@
 // Package proc names processes, says whether they still run, and runs commands so that
-// nothing of them is left behind. Start with ID, in id.go.
+// nothing of them is left behind. Start with ID, in id.go, and Run, in run.go.
 package proc
 
 import (
@@ -21,6 +21,15 @@ type Process struct {
 	// the clock is set, and every process would then look like a new one.
 	start string
 }
+
+// processKey tells a process from a later one with the same pid. Unlike an ID, it means
+// something only here, and making one touches no file.
+type processKey struct {
+	PID   int
+	Start string
+}
+
+func (p Process) key() processKey { return processKey{PID: p.PID, Start: p.start} }
 
 // Lineage yields the process with this pid, its parent and so on, as far as
 // they can be seen. It leaves out pid 1, which in a sandbox lasts for only one

@@ -1,8 +1,13 @@
 package proc
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -37,6 +42,23 @@ func describe(info unix.KinfoProc) Process {
 	}
 }
 
+// lsofTimeout bounds lsof, which can hang on a network file system.
+const lsofTimeout = 5 * time.Second
+
+// Dir is the process's working directory, or "" if it is unknown. It asks lsof, because
+// macOS has no sysctl for it.
+func (p Process) Dir() string {
+	ctx, cancel := context.WithTimeout(context.Background(), lsofTimeout)
+	defer cancel()
+	output, err := exec.CommandContext(ctx, "/usr/sbin/lsof", "-a", "-p", strconv.Itoa(p.PID), "-d", "cwd", "-Fn").Output()
+	if err != nil || p.isGone() {
+		return ""
+	}
+	// Each field is a line that begins with a letter. The name, n, comes last.
+	_, dir, _ := strings.Cut(string(output), "\nn")
+	return strings.TrimSuffix(dir, "\n")
+}
+
 // Args is the process's command line, or nothing if it cannot be read.
 func (p Process) Args() []string {
 	raw, _ := unix.SysctlRaw("kern.procargs2", p.PID)
@@ -57,8 +79,9 @@ func kernel() (boot, namespace string) {
 	return boot, "-"
 }
 
-// processes lists this user's.
-func processes() (all []Process) {
+// processes lists this user's processes.
+func processes() []Process {
+	var all []Process
 	found, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", unix.Getuid())
 	for _, info := range found {
 		if info.Proc.P_stat != zombie {

@@ -1,43 +1,85 @@
 package proc
 
 import (
+	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 )
+
+// The positions of the fields of /proc/PID/stat, counted from the one after the name.
+const (
+	statState           = 0
+	statParent          = 1
+	statGroup           = 2
+	statForegroundGroup = 5
+	statStart           = 19
+)
+
+func procPath(pid int, name string) string {
+	return filepath.Join("/proc", strconv.Itoa(pid), name)
+}
 
 // Find looks a process up. One that has ended, reaped or not, is fs.ErrNotExist.
 func Find(pid int) (Process, error) {
-	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	stat, err := os.ReadFile(procPath(pid, "stat"))
+	if errors.Is(err, syscall.ESRCH) { // The process ended while its file was open.
+		return Process{}, fs.ErrNotExist
+	}
 	if err != nil {
 		return Process{}, err
 	}
-	// The name is in brackets and may hold anything, brackets too.
-	line := string(stat)
-	open, end := strings.IndexByte(line, '('), strings.LastIndexByte(line, ')')
-	const state, parent, group, terminalGroup, start = 0, 1, 2, 5, 19
-	f := strings.Fields(line[end+1:])
-	if len(f) <= start || f[state] == "Z" {
+	return parseStat(pid, string(stat))
+}
+
+func parseStat(pid int, stat string) (Process, error) {
+	// The name is in parentheses and may hold anything, parentheses too.
+	nameStart := strings.IndexByte(stat, '(') + 1
+	nameEnd := strings.LastIndexByte(stat, ')')
+	fields := strings.Fields(stat[nameEnd+1:])
+	if len(fields) <= statStart || fields[statState] == "Z" {
 		return Process{}, fs.ErrNotExist
 	}
-	ppid, err := strconv.Atoi(f[parent])
+	parent, err := strconv.Atoi(fields[statParent])
+	if err != nil {
+		return Process{}, err
+	}
 	return Process{
-		PID: pid, Name: line[open+1 : end], parent: ppid, start: f[start],
-		Stopped: strings.EqualFold(f[state], "T"), Foreground: f[group] == f[terminalGroup],
-	}, err
+		PID:        pid,
+		Name:       stat[nameStart:nameEnd],
+		Stopped:    strings.EqualFold(fields[statState], "T"),
+		Foreground: fields[statGroup] == fields[statForegroundGroup],
+		parent:     parent,
+		start:      fields[statStart],
+	}, nil
+}
+
+// Dir is the process's working directory, or "" if it is unknown. A directory that has been
+// removed keeps the path that it had.
+func (p Process) Dir() string {
+	dir, err := os.Readlink(procPath(p.PID, "cwd"))
+	if err != nil || p.isGone() {
+		return ""
+	}
+	if _, err := os.Lstat(dir); err != nil {
+		return strings.TrimSuffix(dir, " (deleted)")
+	}
+	return dir
 }
 
 // Args is the process's command line, or nothing if it cannot be read.
 func (p Process) Args() []string {
-	line, _ := os.ReadFile("/proc/" + strconv.Itoa(p.PID) + "/cmdline")
+	line, _ := os.ReadFile(procPath(p.PID, "cmdline"))
 	return splitEntries(line)
 }
 
 // Environ is the environment that the process was started with, or nothing if it
 // cannot be read, as for another user's process.
 func (p Process) Environ() []string {
-	raw, _ := os.ReadFile("/proc/" + strconv.Itoa(p.PID) + "/environ")
+	raw, _ := os.ReadFile(procPath(p.PID, "environ"))
 	return splitEntries(raw)
 }
 
@@ -47,8 +89,9 @@ func kernel() (boot, namespace string) {
 	return strings.TrimSpace(string(id)), namespace
 }
 
-// processes lists those that can be seen.
-func processes() (all []Process) {
+// processes lists the processes that can be seen.
+func processes() []Process {
+	var all []Process
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())

@@ -6,12 +6,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"os/signal"
 	"runtime/debug"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -20,6 +17,7 @@ import (
 	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
 )
@@ -219,7 +217,7 @@ func (a *app) connect() error {
 // catchSignals turns an interrupt into the end of a.ctx, for a command that has
 // something to clean up.
 func (a *app) catchSignals() {
-	a.ctx, _ = signal.NotifyContext(a.ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	a.ctx = proc.CatchSignals(a.ctx)
 }
 
 // untilInterrupted runs a command whose normal end is an interrupt.

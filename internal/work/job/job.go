@@ -7,15 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"os/signal"
 	"slices"
 	"syscall"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
@@ -60,24 +59,9 @@ func Run(ctx context.Context, h *hub.Hub, c unit.Caller, handle string, argv []s
 	}
 	// It runs in the caller's place, so in a git hook it keeps the hook's index.
 	cmd.Env = slices.Concat(unit.Unmarked(harness.UserEnv()), u.Identity(), []string{h.Variable()})
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
-	if err := cmd.Start(); errors.Is(err, syscall.ENOEXEC) {
+	status, err = proc.RunAttached(cmd)
+	if errors.Is(err, syscall.ENOEXEC) {
 		return 0, fault.New(fault.Usage, "%s is not a program", argv[0]).WithHint("begin a script with a line such as #!/bin/sh")
-	} else if err != nil {
-		return 0, err
 	}
-	go func() {
-		for s := range signals {
-			if !c.Terminal || s == syscall.SIGTERM { // A terminal signals both processes itself.
-				_ = cmd.Process.Signal(s)
-			}
-		}
-	}()
-	_ = cmd.Wait() // Its state says how it went.
-	if state := cmd.ProcessState.Sys().(syscall.WaitStatus); state.Signaled() {
-		return 128 + int(state.Signal()), nil
-	}
-	return cmd.ProcessState.ExitCode(), nil
+	return status, err
 }
