@@ -35,7 +35,7 @@ type object = map[string]any
 
 func answerHerdr(b *rig.Box, method string, params rig.JSON) object {
 	id := "%" + strings.TrimPrefix(params.Text("pane_id")+params.Text("target_pane_id"), "w1:p")
-	if method != "tab.create" && b.Try("tmux", "has-session", "-t", id).Code != 0 {
+	if method != "tab.create" && method != "pane.list" && b.Try("tmux", "has-session", "-t", id).Code != 0 {
 		return object{"error": object{"code": "pane_not_found", "message": "pane not found"}}
 	}
 	tmux := func(args ...string) string {
@@ -49,6 +49,12 @@ func answerHerdr(b *rig.Box, method string, params rig.JSON) object {
 	switch method {
 	case "pane.get":
 		result["pane"] = describe(id).Value
+	case "pane.list":
+		var panes []any
+		for id := range strings.FieldsSeq(tmux("list-panes", "-a", "-F", "#{pane_id}")) {
+			panes = append(panes, describe(id).Value)
+		}
+		result["panes"] = panes
 	case "pane.process_info":
 		result["process_info"] = describe(id).Value
 	case "pane.split":

@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
-	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 
-	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/sys/screen"
 	"github.com/parley/parley/internal/text"
 )
@@ -20,6 +18,10 @@ import (
 // herdr is driven over its socket, one line of JSON each way. A pane's token is
 // the id of its terminal, which herdr never gives to another.
 type herdr struct{}
+
+// herdrTokenVariable holds Launch.Token in the environment of a pane's own process, because
+// herdr chooses a terminal's id itself.
+const herdrTokenVariable = "PARLEY_PANE_TOKEN"
 
 type params = map[string]any
 
@@ -37,6 +39,7 @@ type herdrPane struct {
 // herdrResult has the members of every answer that parley reads.
 type herdrResult struct {
 	Pane     herdrPane
+	Panes    []herdrPane
 	RootPane herdrPane `json:"root_pane"`
 	Read     struct{ Text string }
 	Process  struct {
@@ -44,89 +47,143 @@ type herdrResult struct {
 	} `json:"process_info"`
 }
 
-func (herdr) here() Pane {
-	if os.Getenv("HERDR_PANE_ID") == "" {
-		return Pane{}
-	}
-	socket := os.Getenv("HERDR_SOCKET_PATH")
-	if socket == "" {
-		socket = filepath.Join(config.XDGConfigHome(), "herdr", "herdr.sock")
-	}
-	return Pane{Mux: "herdr", ID: os.Getenv("HERDR_PANE_ID"), Server: socket}
+func (p herdrPane) on(server string) Pane {
+	return Pane{Mux: herdrName, ID: p.ID, Token: p.Terminal, Server: server}
 }
 
-func (herdr) call(ctx context.Context, server, method string, p params) (herdrResult, error) {
+// isScrolledBack reports whether the pane shows its history, and not the program's screen.
+func (p herdrPane) isScrolledBack() bool { return p.Scroll.Offset > 0 }
+
+// call makes one request.
+func (herdr) call(ctx context.Context, server, method string, args params) (herdrResult, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", server)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
+		return herdrResult{}, fmt.Errorf("%w (herdr is not running)", ErrGone)
+	}
+	if err != nil {
+		return herdrResult{}, err
+	}
+	defer conn.Close()
+	stopWatching := context.AfterFunc(ctx, func() { conn.Close() })
+	defer stopWatching()
+
+	request := params{"id": "parley", "method": method, "params": args}
+	if err := json.NewEncoder(conn).Encode(request); err != nil {
+		return herdrResult{}, fmt.Errorf("herdr: %w", err)
+	}
 	var answer struct {
 		Result herdrResult
 		Error  struct{ Code, Message string }
 	}
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", server)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
-		return answer.Result, fmt.Errorf("%w (herdr is not running)", ErrGone)
-	} else if err != nil {
-		return answer.Result, err
+	if err := json.NewDecoder(conn).Decode(&answer); err != nil {
+		return herdrResult{}, fmt.Errorf("herdr: %w", err)
 	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	if err = json.NewEncoder(conn).Encode(params{"id": "parley", "method": method, "params": p}); err == nil {
-		err = json.NewDecoder(conn).Decode(&answer)
+	if strings.HasSuffix(answer.Error.Code, "not_found") {
+		return herdrResult{}, ErrGone
 	}
-	switch {
-	case err != nil:
-		err = fmt.Errorf("herdr: %w", err)
-	case strings.HasSuffix(answer.Error.Code, "not_found"):
-		err = ErrGone
-	case answer.Error.Code != "":
-		err = fmt.Errorf("herdr: %s", answer.Error.Message)
+	if answer.Error.Code != "" {
+		return herdrResult{}, fmt.Errorf("herdr: %s", answer.Error.Message)
 	}
-	return answer.Result, err
+	return answer.Result, nil
 }
 
 // get describes a pane, if it is still the one that was bound.
 func (h herdr) get(ctx context.Context, p Pane) (herdrPane, error) {
-	got, err := h.call(ctx, p.Server, "pane.get", params{"pane_id": p.ID})
-	if err == nil && got.Pane.Terminal != p.Token {
-		err = ErrGone
+	result, err := h.call(ctx, p.Server, "pane.get", params{"pane_id": p.ID})
+	if err != nil {
+		return herdrPane{}, err
 	}
-	return got.Pane, err
+	if result.Pane.Terminal != p.Token {
+		return herdrPane{}, ErrGone
+	}
+	return result.Pane, nil
 }
 
+// pid returns the id of the pane's own process.
+func (h herdr) pid(ctx context.Context, p Pane) (int, error) {
+	result, err := h.call(ctx, p.Server, "pane.process_info", params{"pane_id": p.ID})
+	return result.Process.PID, err
+}
+
+// open types the launch script's command into a new pane, since herdr starts only a shell.
 func (h herdr) open(ctx context.Context, beside Pane, script string, l Launch) (Pane, error) {
-	got, err := h.call(ctx, beside.Server, "pane.get", params{"pane_id": beside.ID})
+	neighbour, err := h.call(ctx, beside.Server, "pane.get", params{"pane_id": beside.ID})
 	if err != nil {
 		return Pane{}, err
 	}
-	if l.At == Right || l.At == Down {
-		got, err = h.call(ctx, beside.Server, "pane.split", params{"target_pane_id": beside.ID, "direction": l.At, "cwd": l.Dir, "focus": false})
-	} else {
-		got, err = h.call(ctx, beside.Server, "tab.create", params{"workspace_id": got.Pane.Workspace, "label": l.Title, "cwd": l.Dir, "focus": false})
-		got.Pane = got.RootPane
-	}
+	pane, err := h.create(ctx, beside, neighbour.Pane.Workspace, l)
 	if err != nil {
 		return Pane{}, err
 	}
-	pane := Pane{Mux: "herdr", ID: got.Pane.ID, Token: got.Pane.Terminal, Server: beside.Server}
-	// herdr offers only a shell, and one that is still starting may drop its input.
-	for err == nil {
-		var view View
-		if view, err = h.look(ctx, pane); view.String() != "" {
-			break
-		}
-		err = errors.Join(err, Pause(ctx))
+	if err := h.waitForShell(ctx, pane); err != nil {
+		return pane, err
 	}
-	if err == nil {
-		_, err = h.call(ctx, pane.Server, "pane.send_input",
-			params{"pane_id": pane.ID, "text": " exec /bin/sh " + text.Shell(script), "keys": []string{"enter"}})
-	}
-	if err != nil {
-		_ = pane.Close(context.WithoutCancel(ctx)) // The first error is the one to tell.
-	}
+	input := params{"pane_id": pane.ID, "text": " exec /bin/sh " + text.Shell(script), "keys": []string{"enter"}}
+	_, err = h.call(ctx, pane.Server, "pane.send_input", input)
 	return pane, err
 }
 
+// create makes a pane with a shell in it.
+func (h herdr) create(ctx context.Context, beside Pane, workspace string, l Launch) (Pane, error) {
+	ctx, cancel := uninterruptible(ctx)
+	defer cancel()
+	args := params{"cwd": l.Dir, "focus": false, "env": params{herdrTokenVariable: l.Token}}
+	if l.At == Right || l.At == Down {
+		args["target_pane_id"] = beside.ID
+		args["direction"] = l.At
+		result, err := h.call(ctx, beside.Server, "pane.split", args)
+		return result.Pane.on(beside.Server), err
+	}
+	args["workspace_id"] = workspace
+	args["label"] = l.Title
+	result, err := h.call(ctx, beside.Server, "tab.create", args)
+	return result.RootPane.on(beside.Server), err
+}
+
+// waitForShell waits for a new pane's prompt. A shell that is still starting may drop input.
+func (h herdr) waitForShell(ctx context.Context, p Pane) error {
+	for {
+		view, err := h.look(ctx, p)
+		if err != nil {
+			return err
+		}
+		if view.String() != "" {
+			return nil
+		}
+		if err := Pause(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+func (h herdr) find(ctx context.Context, wanted Pane) (Pane, error) {
+	result, err := h.call(ctx, wanted.Server, "pane.list", params{})
+	if err != nil {
+		return Pane{}, err
+	}
+	for _, listed := range result.Panes {
+		pane := listed.on(wanted.Server)
+		if pane.Token == wanted.Token {
+			return pane, nil
+		}
+		pid, err := h.pid(ctx, pane)
+		if errors.Is(err, ErrGone) { // It has closed since it was listed.
+			continue
+		}
+		if err != nil {
+			return Pane{}, err
+		}
+		process, _ := proc.Find(pid) // A process that has ended has no variables.
+		if token, _ := process.Getenv(herdrTokenVariable); token == wanted.Token {
+			return pane, nil
+		}
+	}
+	return Pane{}, ErrGone
+}
+
 func (h herdr) bind(ctx context.Context, p Pane) (string, error) {
-	got, err := h.call(ctx, p.Server, "pane.get", params{"pane_id": p.ID})
-	return got.Pane.Terminal, err
+	result, err := h.call(ctx, p.Server, "pane.get", params{"pane_id": p.ID})
+	return result.Pane.Terminal, err
 }
 
 func (h herdr) look(ctx context.Context, p Pane) (View, error) {
@@ -134,15 +191,17 @@ func (h herdr) look(ctx context.Context, p Pane) (View, error) {
 	if err != nil {
 		return View{}, err
 	}
-	process, err := h.call(ctx, p.Server, "pane.process_info", params{"pane_id": p.ID})
+	pid, err := h.pid(ctx, p)
 	if err != nil {
 		return View{}, err
 	}
-	got, err := h.call(ctx, p.Server, "pane.read", params{"pane_id": p.ID, "source": "visible", "format": "ansi", "strip_ansi": false})
-	// Scrolled back, the screen is not what the program is showing.
-	view := View{Screen: screen.Parse(got.Read.Text), PID: process.Process.PID, NoInput: pane.Scroll.Offset > 0}
+	result, err := h.call(ctx, p.Server, "pane.read", params{"pane_id": p.ID, "source": "visible", "format": "ansi", "strip_ansi": false})
+	if err != nil {
+		return View{}, err
+	}
+	view := View{Screen: screen.Parse(result.Read.Text), PID: pid, ExitStatus: unknownExitStatus, NoInput: pane.isScrolledBack()}
 	view.Title = pane.Title
-	return view, err
+	return view, nil
 }
 
 func (h herdr) paste(ctx context.Context, p Pane, text string) error {
@@ -158,15 +217,15 @@ func (h herdr) send(ctx context.Context, p Pane, input params) error {
 	if err != nil {
 		return err
 	}
-	if pane.Scroll.Offset > 0 {
+	if pane.isScrolledBack() {
 		return ErrNoInput
 	}
 	_, err = h.call(ctx, p.Server, "pane.send_input", input)
 	return err
 }
 
-// act runs a method that takes only the pane.
-func (h herdr) act(ctx context.Context, p Pane, method string) error {
+// callOnPane calls a method that takes only a pane id, if the pane is still the bound one.
+func (h herdr) callOnPane(ctx context.Context, p Pane, method string) error {
 	if _, err := h.get(ctx, p); err != nil {
 		return err
 	}
@@ -175,14 +234,17 @@ func (h herdr) act(ctx context.Context, p Pane, method string) error {
 }
 
 func (h herdr) focus(ctx context.Context, p Pane) error {
-	if err := h.act(ctx, p, "pane.focus"); err != nil {
+	if err := h.callOnPane(ctx, p, "pane.focus"); err != nil {
 		return err
 	}
 	pane, err := h.get(ctx, p)
-	if err == nil && !pane.Focused {
+	if err != nil {
+		return err
+	}
+	if !pane.Focused {
 		return errors.New("herdr does not show the pane")
 	}
-	return err
+	return nil
 }
 
-func (h herdr) close(ctx context.Context, p Pane) error { return h.act(ctx, p, "pane.close") }
+func (h herdr) close(ctx context.Context, p Pane) error { return h.callOnPane(ctx, p, "pane.close") }

@@ -14,7 +14,7 @@ import (
 // Place is where a new pane goes.
 type Place string
 
-// Right and Down split the caller's own pane.
+// Tab opens a new window. Right and Down split the caller's own pane.
 const (
 	Tab   Place = "tab"
 	Right Place = "right"
@@ -27,9 +27,13 @@ type Launch struct {
 	Dir   string
 	Title string
 	At    Place
-	// Env is the environment of the program, and of the multiplexer if one has
-	// to be started. Own is added for the program alone.
-	Env, Own []string
+	// Env is the environment of the program, and of the multiplexer if one has to be started.
+	Env []string
+	// Own is added to Env for the program alone.
+	Own []string
+	// Token, if set, marks the pane in the request that makes it, so that Find can locate the
+	// pane from then on. In herdr the Pane that Open returns has herdr's own token instead.
+	Token string
 }
 
 // paneVariables describe the terminal, so a program takes them from its pane
@@ -39,45 +43,88 @@ var paneVariables = []string{
 	"HERDR_ENV", "HERDR_PANE_ID", "HERDR_TAB_ID", "HERDR_WORKSPACE_ID", "HERDR_SOCKET_PATH",
 }
 
-// Open starts a program as the own process of a new, bound pane near beside.
-// With no pane to be beside, it opens in a detached tmux session.
+// Open starts a program as the own process of a new, bound pane near beside. If beside is
+// zero, the pane opens in a detached tmux session. If Open fails or ctx is cancelled, Open
+// closes the pane that it made.
 func Open(ctx context.Context, beside Pane, l Launch) (Pane, error) {
-	if beside.IsZero() {
-		beside.Mux = "tmux"
+	if l.Token == "" {
+		l.Token = NewToken()
 	}
-	file, err := os.CreateTemp("", "parley-launch-")
+	if !consistsOf(l.Token, tokenCharacters) {
+		return Pane{}, fmt.Errorf("%q is not a pane token", l.Token)
+	}
+	if beside.IsZero() {
+		beside.Mux = tmuxName
+	}
+	if beside.Mux == herdrName {
+		l.Own = append(slices.Clip(l.Own), herdrTokenVariable+"="+l.Token)
+	}
+	script, err := l.writeScript()
 	if err != nil {
 		return Pane{}, err
 	}
-	_, err = file.WriteString(l.script())
+
 	var pane Pane
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = beside.do(ctx, func(ctx context.Context, m multiplexer) (err error) {
-			pane, err = m.open(ctx, beside, file.Name(), l)
-			return err
-		})
+	err = beside.onServer(ctx, func(ctx context.Context, m multiplexer) (err error) {
+		pane, err = m.open(ctx, beside, script, l)
+		return err
+	})
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
 	}
 	if err != nil {
-		os.Remove(file.Name())
+		os.Remove(script)
+		closeErr := pane.Close(context.WithoutCancel(ctx))
+		return Pane{}, errors.Join(err, closeErr)
 	}
-	return pane, err
+	return pane, nil
 }
 
-// script removes itself and becomes the program. A multiplexer would give the
-// program the environment that its server started with, and would read some
-// arguments as its own syntax; and a key must not be on any command line.
+// uninterruptible keeps ctx's deadline, but not its cancellation. A request that makes a
+// pane runs under it, because the answer is needed to close that pane again.
+func uninterruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, _ := ctx.Deadline() // onServer has set one.
+	return context.WithDeadline(context.WithoutCancel(ctx), deadline)
+}
+
+// writeScript saves the launch script in a temporary file, and returns its path.
+func (l Launch) writeScript() (string, error) {
+	file, err := os.CreateTemp("", "parley-launch-")
+	if err != nil {
+		return "", err
+	}
+	if _, err := file.WriteString(l.script()); err != nil {
+		file.Close()
+		os.Remove(file.Name())
+		return "", err
+	}
+	if err := file.Close(); err != nil {
+		os.Remove(file.Name())
+		return "", err
+	}
+	return file.Name(), nil
+}
+
+// script returns a shell script that removes itself and becomes the program. Started
+// directly, the program would get the environment of the multiplexer's server, the
+// multiplexer would read some arguments as its own syntax, and API keys would be on a
+// command line.
 func (l Launch) script() string {
 	var b strings.Builder
+	// The script first runs itself again, with only the pane's variables.
 	b.WriteString(`[ "$1" = cleared ] || exec /usr/bin/env -i`)
 	for _, name := range paneVariables {
 		fmt.Fprintf(&b, ` ${%[1]s+"%[1]s=$%[1]s"}`, name)
 	}
-	b.WriteString(" /bin/sh \"$0\" cleared\n/bin/rm -f \"$0\"\n")
+	b.WriteString(` /bin/sh "$0" cleared` + "\n")
+	b.WriteString(`/bin/rm -f "$0"` + "\n")
 	for _, entry := range slices.Concat(l.Env, l.Own) {
-		if name, _, _ := strings.Cut(entry, "="); !slices.Contains(paneVariables, name) {
-			// Through command, a name that the shell cannot export is not fatal.
-			fmt.Fprintf(&b, "command export %s 2>/dev/null\n", text.Shell(entry))
+		name, _, _ := strings.Cut(entry, "=")
+		if slices.Contains(paneVariables, name) {
+			continue
 		}
+		// With "command", a name that the shell cannot export does not end the script.
+		fmt.Fprintf(&b, "command export %s 2>/dev/null\n", text.Shell(entry))
 	}
 	fmt.Fprintf(&b, "cd %s && exec %s\n", text.Shell(l.Dir), text.Command(l.Argv))
 	return b.String()

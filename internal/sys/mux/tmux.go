@@ -6,115 +6,145 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
+	"io"
 	"os/exec"
-	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/parley/parley/internal/sys/screen"
 	"github.com/parley/parley/internal/text"
 )
 
-// tmux keeps a pane's token in the pane option @parley. Each request is one run
-// of the tmux client, whose commands the server takes in one go.
-type tmux struct{ env []string }
-
-func (tmux) here() Pane {
-	// $TMUX is "SOCKET,PID,SESSION".
-	fields := strings.Split(os.Getenv("TMUX"), ",")
-	if len(fields) < 3 {
-		return Pane{}
-	}
-	return Pane{Mux: "tmux", ID: os.Getenv("TMUX_PANE"), Server: strings.Join(fields[:len(fields)-2], ",")}
+// tmux keeps a pane's token in the pane option @parley. Each request is one run of the tmux
+// client, and the server runs a request's commands without interleaving others.
+type tmux struct {
+	env []string // the client's environment, or nil for this process's
 }
 
-func (t tmux) run(ctx context.Context, server, stdin string, args ...string) (string, error) {
-	flags := []string{"-u"} // UTF-8, whatever the locale
-	if server != "" {
-		flags = append(flags, "-S", server)
-	}
-	cmd := exec.CommandContext(ctx, "tmux", append(flags, args...)...)
-	var stderr bytes.Buffer
-	cmd.Env, cmd.Stderr = t.env, &stderr
-	// The client hands its streams to the server, and a frozen one keeps them.
-	cmd.WaitDelay = patience
-	if stdin != "" {
-		cmd.Stdin = strings.NewReader(stdin)
-	}
-	out, err := cmd.Output()
-	if err == nil {
-		return strings.TrimSuffix(string(out), "\n"), nil
-	}
-	said := strings.TrimSpace(stderr.String())
-	gone := []string{"can't find", "no such pane", "no current target", "no server running", "server exited", "(No such file or directory)"}
-	if slices.ContainsFunc(gone, func(phrase string) bool { return strings.Contains(said, phrase) }) {
-		return "", fmt.Errorf("%w (tmux: %s)", ErrGone, said)
-	}
-	if said == "" {
-		return "", fmt.Errorf("tmux: %w", err)
-	}
-	return "", fmt.Errorf("tmux: %s", said)
+// tmuxGoneMessages are parts of the errors that mean that a pane or its server is gone.
+var tmuxGoneMessages = []string{
+	"can't find", "no such pane", "no current target", "no server running", "server exited", "(No such file or directory)",
 }
 
-func (t tmux) bind(ctx context.Context, p Pane) (string, error) {
-	return t.run(ctx, p.Server, "",
-		"set-option", "-p", "-F", "-t", p.ID, "@parley", "#{?@parley,#{@parley},"+rand.Text()+"}", ";",
-		"show-options", "-p", "-v", "-t", p.ID, "@parley")
-}
-
-// Formats that are true of a pane.
+// Formats that expand to 1 or 0 for a pane.
 const (
 	tmuxNoInput = "#{||:#{pane_in_mode},#{||:#{pane_input_off},#{pane_dead}}}"
 	tmuxShown   = "#{&&:#{pane_active},#{window_active_clients}}"
 )
 
-func isBound(p Pane) string { return "#{&&:#{@parley},#{==:#{@parley}," + p.Token + "}}" }
+// tokenArgument marks a pane's start command with its token. tmux cannot set an option in
+// the command that makes a pane, so this stands for @parley until that is set.
+func tokenArgument(token string) string { return "parley-token=" + token + ".end" }
 
-func (t tmux) look(ctx context.Context, p Pane) (View, error) {
-	out, err := t.run(ctx, p.Server, "",
-		"display-message", "-p", "-t", p.ID, isBound(p)+" #{pane_pid} #{pane_dead} "+tmuxNoInput+" #{cursor_y} #{cursor_x} #{cursor_flag} #{pane_width} #{pane_title}", ";",
-		"capture-pane", "-p", "-e", "-t", p.ID)
+// hasTokenFormat expands to 1 for a pane that is bound to the token.
+func hasTokenFormat(token string) string {
+	inOption := "#{==:#{@parley}," + token + "}"
+	inStartCommand := "#{m:*" + tokenArgument(token) + "*,#{pane_start_command}}"
+	return "#{?@parley," + inOption + "," + inStartCommand + "}"
+}
+
+// paneFormat describes a pane, with a label that sets the line apart from the output of a
+// user's tmux hooks.
+const (
+	paneLabel  = "parley-pane "
+	paneFormat = paneLabel + "#{pane_id} #{socket_path}"
+)
+
+// parsePane reads the first line in paneFormat.
+func parsePane(output, token string) (Pane, bool) {
+	for line := range strings.SplitSeq(output, "\n") {
+		if fields, found := strings.CutPrefix(line, paneLabel); found {
+			id, server, _ := strings.Cut(fields, " ")
+			return Pane{Mux: tmuxName, ID: id, Token: token, Server: server}, true
+		}
+	}
+	return Pane{}, false
+}
+
+// run makes one request, and returns its output. An empty server means the user's default.
+func (t tmux) run(ctx context.Context, server string, args ...string) (string, error) {
+	return t.runWithInput(ctx, server, nil, args...)
+}
+
+func (t tmux) runWithInput(ctx context.Context, server string, stdin io.Reader, args ...string) (string, error) {
+	flags := []string{"-u"} // UTF-8, whatever the locale
+	if server != "" {
+		flags = append(flags, "-S", server)
+	}
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "tmux", append(flags, args...)...)
+	cmd.Env = t.env
+	cmd.Stdin = stdin
+	cmd.Stderr = &stderr
+	// The client hands its streams to the server, and a frozen server never closes them.
+	cmd.WaitDelay = requestTimeout
+	output, err := cmd.Output()
 	if err != nil {
-		return View{}, err
+		return "", tmuxError(err, strings.TrimSpace(stderr.String()))
 	}
-	facts, rows, _ := strings.Cut(out, "\n")
-	f := strings.SplitN(facts, " ", 9)
-	if len(f) < 9 || f[0] != "1" {
-		return View{}, ErrGone
+	return strings.TrimSuffix(string(output), "\n"), nil
+}
+
+// tmuxError explains a failed request by what the client wrote to stderr.
+func tmuxError(runErr error, message string) error {
+	if message == "" {
+		return fmt.Errorf("tmux: %w", runErr)
 	}
-	view := View{Screen: screen.Parse(rows), Dead: f[2] == "1", NoInput: f[3] == "1"}
-	if view.Dead { // tmux's own word of that may have pushed the program's off the screen.
-		rows, _ = t.run(ctx, p.Server, "", "capture-pane", "-p", "-S", "-20", "-t", p.ID)
-		view.Screen = screen.Parse(rows)
+	for _, phrase := range tmuxGoneMessages {
+		if strings.Contains(message, phrase) {
+			return fmt.Errorf("%w (tmux: %s)", ErrGone, message)
+		}
 	}
-	view.PID, _ = strconv.Atoi(f[1])
-	view.Cursor = screen.Cursor{Known: true, Visible: f[6] == "1"}
-	view.Cursor.Row, _ = strconv.Atoi(f[4])
-	view.Cursor.Column, _ = strconv.Atoi(f[5])
-	view.Width, _ = strconv.Atoi(f[7])
-	view.Title = f[8]
-	return view, nil
+	return fmt.Errorf("tmux: %s", message)
+}
+
+func (t tmux) find(ctx context.Context, p Pane) (Pane, error) {
+	output, err := t.run(ctx, p.Server, "list-panes", "-a", "-f", hasTokenFormat(p.Token), "-F", paneFormat)
+	if err != nil {
+		return Pane{}, err
+	}
+	pane, found := parsePane(output, p.Token)
+	if !found {
+		return Pane{}, ErrGone
+	}
+	return pane, nil
+}
+
+func (t tmux) bind(ctx context.Context, p Pane) (string, error) {
+	return t.bindTo(ctx, p, NewToken())
+}
+
+// bindTo gives the pane this token unless it has one, and returns the token that it has.
+func (t tmux) bindTo(ctx context.Context, p Pane, token string) (string, error) {
+	return t.run(ctx, p.Server,
+		"set-option", "-p", "-F", "-t", p.ID, "@parley", "#{?@parley,#{@parley},"+token+"}", ";",
+		"show-options", "-p", "-v", "-t", p.ID, "@parley")
 }
 
 func (t tmux) paste(ctx context.Context, p Pane, text string) error {
-	return t.send(ctx, p, text, "-p")
+	return t.send(ctx, p, text, "paste-buffer -p")
 }
 
 // enter sends a carriage return through a buffer. The named key is encoded in
-// ways that differ between versions, and synchronize-panes copies it to others.
-func (t tmux) enter(ctx context.Context, p Pane) error { return t.send(ctx, p, "\n", "") }
+// ways that differ between versions, and synchronize-panes copies it to other panes.
+func (t tmux) enter(ctx context.Context, p Pane) error {
+	return t.send(ctx, p, "\n", "paste-buffer")
+}
 
 // send checks the pane in the same request that writes to it.
-func (t tmux) send(ctx context.Context, p Pane, text, flag string) error {
+func (t tmux) send(ctx context.Context, p Pane, text, pasteCommand string) error {
 	buffer := "parley-" + rand.Text()
-	out, err := t.run(ctx, p.Server, text, "load-buffer", "-b", buffer, "-", ";",
-		"if-shell", "-F", "-t", p.ID, "#{?"+tmuxNoInput+",0,"+isBound(p)+"}",
-		fmt.Sprintf("paste-buffer -d %s -b %s -t %s ; display-message -p sent", flag, buffer, p.ID),
-		"delete-buffer -b "+buffer)
-	if err != nil || out == "sent" {
+	takesInput := "#{?" + tmuxNoInput + ",0," + hasTokenFormat(p.Token) + "}"
+	paste := fmt.Sprintf("%s -d -b %s -t %s ; display-message -p sent", pasteCommand, buffer, p.ID)
+	discard := "delete-buffer -b " + buffer
+	output, err := t.runWithInput(ctx, p.Server, strings.NewReader(text),
+		"load-buffer", "-b", buffer, "-", ";",
+		"if-shell", "-F", "-t", p.ID, takesInput, paste, discard)
+	if err != nil {
 		return err
 	}
+	if output == "sent" {
+		return nil
+	}
+	// The pane has another token, or else it takes no input.
 	if _, err := t.look(ctx, p); err != nil {
 		return err
 	}
@@ -125,24 +155,29 @@ func (t tmux) focus(ctx context.Context, p Pane) error {
 	if _, err := t.look(ctx, p); err != nil {
 		return err
 	}
-	if clients, err := t.run(ctx, p.Server, "", "list-clients"); err != nil {
+	clients, err := t.run(ctx, p.Server, "list-clients")
+	if err != nil {
 		return err
-	} else if clients == "" {
+	}
+	if clients == "" {
 		return ErrNoClient
 	}
-	shown, err := t.run(ctx, p.Server, "", "switch-client", "-t", p.ID, ";", "display-message", "-p", "-t", p.ID, tmuxShown)
-	if err == nil && shown != "1" {
+	shown, err := t.run(ctx, p.Server, "switch-client", "-t", p.ID, ";", "display-message", "-p", "-t", p.ID, tmuxShown)
+	if err != nil {
+		return err
+	}
+	if shown != "1" {
 		return errors.New("no client shows the pane")
 	}
-	return err
+	return nil
 }
 
 func (t tmux) close(ctx context.Context, p Pane) error {
-	_, err := t.run(ctx, p.Server, "", "if-shell", "-F", "-t", p.ID, isBound(p), "kill-pane -t "+p.ID)
+	_, err := t.run(ctx, p.Server, "if-shell", "-F", "-t", p.ID, hasTokenFormat(p.Token), "kill-pane -t "+p.ID)
 	return err
 }
 
-// Attach is the command that shows a pane opened from outside a multiplexer.
+// Attach returns the command that shows a pane that was opened from outside a multiplexer.
 func (p Pane) Attach() string {
 	return text.Command([]string{"tmux", "-S", p.Server, "attach", "-t", p.ID})
 }

@@ -16,15 +16,18 @@ type serverOptions struct {
 	exitUnattached bool
 }
 
-// readOptions asks the server, after any other commands.
+// readOptions asks the server for its options, after running the commands in first.
 func (o opener) readOptions(ctx context.Context, first ...string) (serverOptions, error) {
-	out, err := o.run(ctx, o.server, "", slices.Concat(first, []string{
+	output, err := o.run(ctx, o.server, slices.Concat(first, []string{
 		"display-message", "-p", "version #{version}", ";",
 		"show-options", "-g", "-w", "window-size", ";",
 		"show-options", "-s", "exit-unattached",
 	})...)
+	if err != nil {
+		return serverOptions{}, err
+	}
 	var options serverOptions
-	for line := range strings.SplitSeq(out, "\n") {
+	for line := range strings.SplitSeq(output, "\n") {
 		name, value, _ := strings.Cut(line, " ")
 		switch name {
 		case "version":
@@ -35,7 +38,7 @@ func (o opener) readOptions(ctx context.Context, first ...string) (serverOptions
 			options.exitUnattached = value == "on"
 		}
 	}
-	return options, err
+	return options, nil
 }
 
 // checkWindowSize refuses to ask a running server for a window that would crash it.
@@ -44,11 +47,11 @@ func (o opener) checkWindowSize(ctx context.Context) error {
 	return options.checkWindowSize()
 }
 
-// checkServerStays names the option that ends a server which has just been given a detached
-// session. If it has ended already, it is started once more to read the user's config.
+// checkServerStays fails if an option would end a server that has just been given a detached
+// session. A server that has ended already is started once more, to read the user's config.
 func (o opener) checkServerStays(ctx context.Context) error {
 	options, err := o.readOptions(ctx, "start-server", ";")
-	if err != nil { // It may have been ending at that moment.
+	if err != nil { // The server may have been exiting at that moment.
 		options, _ = o.readOptions(ctx, "start-server", ";")
 	}
 	if options.exitUnattached && !o.hasClient(ctx) {
@@ -59,7 +62,7 @@ func (o opener) checkServerStays(ctx context.Context) error {
 }
 
 func (o opener) hasClient(ctx context.Context) bool {
-	clients, err := o.run(ctx, o.server, "", "list-clients")
+	clients, err := o.run(ctx, o.server, "list-clients")
 	return err == nil && clients != ""
 }
 
