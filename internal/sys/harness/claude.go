@@ -50,6 +50,9 @@ func parseClaudeHook(event Event, data []byte) (Call, error) {
 	call, p, err := parsePayload(event, data)
 	call.Attended = os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0"
 	call.Channel = claudeChannel(event, p.PermissionMode, p.Dir)
+	if event.Moment == Stop {
+		call.BackgroundTasks = countClaudeBackgroundTasks(data)
+	}
 	if event.Moment == Prompt && p.PromptID != "" {
 		call.Record = p.PromptID + " " + p.Transcript
 	}
@@ -61,6 +64,24 @@ func parseClaudeHook(event Event, data []byte) (Call, error) {
 		call.Moment = Ignored
 	}
 	return call, err
+}
+
+// countClaudeBackgroundTasks counts the shells and subagents that a Stop payload lists as
+// unfinished. A list in an unknown shape counts as empty, so that the hook still works.
+func countClaudeBackgroundTasks(data []byte) int {
+	var stop struct {
+		Tasks []struct{ Status string } `json:"background_tasks"`
+	}
+	if err := json.Unmarshal(data, &stop); err != nil {
+		return 0
+	}
+	count := 0
+	for _, task := range stop.Tasks {
+		if task.Status == "running" || task.Status == "pending" {
+			count++
+		}
+	}
+	return count
 }
 
 // placedInClaude looks in the transcript, because to a hook a prompt that the model has

@@ -40,6 +40,10 @@ func gemini() Harness {
 func parseGeminiHook(event Event, data []byte) (Call, error) {
 	call, p, err := parsePayload(event, data)
 	call.Attended = atTerminal() && !startedWith("-p", "--prompt")
+	// /resume fires no hook, so the next prompt is the first sign of the other session id.
+	if event.Moment == Prompt && call.Attended {
+		call.Cause = Reset
+	}
 	if event.Moment == Blocked && p.Notification != "ToolPermission" {
 		call.Moment = Ignored
 	}

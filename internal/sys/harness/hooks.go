@@ -120,7 +120,7 @@ func parsePayload(event Event, data []byte) (Call, payload, error) {
 	err := json.Unmarshal(data, &p)
 	call := Call{Moment: event.Moment, Session: p.Session, Dir: p.Dir, Text: p.Prompt, Subagent: p.Subagent != ""}
 	call.Turn = cmp.Or(p.PromptID, p.TurnID)
-	call.Cause = map[string]Cause{"clear": Reset, "resume": Resume, "compact": Compact}[p.Source+p.Reason]
+	call.Cause = parseCause(cmp.Or(p.Source, p.Reason))
 	switch event.Moment {
 	case Stop, Idle:
 		call.Text = cmp.Or(p.LastMessage, p.Response)
@@ -128,6 +128,21 @@ func parsePayload(event Event, data []byte) (Call, payload, error) {
 		call.Text = cmp.Or(p.Message, "permission to use "+p.Tool)
 	}
 	return call, p, err
+}
+
+// parseCause reads SessionStart's source or SessionEnd's reason. A fork has the same source
+// in a running program as in a new one, so only the hook's process tells them apart.
+func parseCause(word string) Cause {
+	switch word {
+	case "clear", "fork":
+		return Reset
+	case "resume":
+		return Resume
+	case "compact":
+		return Compact
+	default:
+		return Fresh
+	}
 }
 
 func addContext(event Event, text string) any {
