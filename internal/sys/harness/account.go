@@ -11,8 +11,8 @@ import (
 	"github.com/parley/parley/internal/sys/proc"
 )
 
-// Account holds the values of those of a harness's AccountVariables that are set. The
-// empty Account is the harness's default one.
+// Account maps each of a harness's AccountVariables that is set to its value. The empty
+// Account is the harness's default account.
 type Account map[string]string
 
 // CurrentAccount is the account that this process's environment chooses.
@@ -43,8 +43,8 @@ func (h Harness) Home(a Account) string {
 		return a.geminiHome()
 	case "copilot":
 		return a.copilotHome()
-	case "opencode": // It loads these plugins whatever its variables say.
-		return opencodeHome()
+	case "opencode": // OpenCode loads the plugins there, whatever the account's variables say.
+		return openCodeHome()
 	}
 	return filepath.Join(config.Home(), "."+h.Name)
 }
@@ -62,7 +62,7 @@ func (h Harness) WithAccount(env proc.Env, a Account) []string {
 	return append(env.Without(h.AccountVariables...), a.Variables()...)
 }
 
-// Variables are NAME=VALUE for those that are set. An empty value counts as not set.
+// Variables returns the account as NAME=VALUE entries. An empty value counts as not set.
 func (a Account) Variables() (env []string) {
 	for variable, value := range a {
 		if value != "" {
@@ -72,7 +72,7 @@ func (a Account) Variables() (env []string) {
 	return env
 }
 
-// dir is the directory in a variable, or else the one with this name in the user's home.
+// dir returns the directory that a variable names, or else name in the user's home directory.
 func (a Account) dir(variable, name string) string {
 	return cmp.Or(a[variable], filepath.Join(config.Home(), name))
 }

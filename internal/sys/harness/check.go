@@ -7,15 +7,15 @@ import (
 
 // Session describes the session that a Plan's Check asks about.
 type Session struct {
-	Dir  string   // where it would run
-	Env  []string // its environment
-	Args []string // what the user's settings add to its command line
+	Dir  string // the working directory
+	Env  []string
+	Args []string // what the user's settings add to the command line
 }
 
 // Topic is the part of a harness that an Obstacle concerns.
 type Topic string
 
-// Hooks and an inbox wake a session, and its sandbox stands between it and the hub.
+// Hooks and the inbox wake a session. The sandbox can keep a session from the hub.
 const (
 	HooksTopic   Topic = "hooks"
 	InboxTopic   Topic = "inbox"
@@ -31,10 +31,15 @@ type Obstacle struct {
 	Minor bool
 }
 
+// removeFromArgs is the fix for an obstacle on the harness's command line.
+const removeFromArgs = "take it out of the harness's args in parley's settings"
+
+// hooksOff is an obstacle that keeps hooks from running.
 func hooksOff(detail, fix string) Obstacle {
 	return Obstacle{Topic: HooksTopic, Detail: detail, Fix: fix}
 }
 
+// hooksUnknown is the obstacle to report when the check of the hooks itself fails.
 func hooksUnknown(err error) Obstacle {
 	return hooksOff("cannot tell whether they run: "+err.Error(), "correct that, and run this again")
 }
@@ -45,7 +50,7 @@ type hookSwitches struct{ flags, variables []string }
 func (s hookSwitches) check(session Session) (found []Obstacle) {
 	for _, flag := range s.flags {
 		if slices.Contains(session.Args, flag) {
-			found = append(found, hooksOff(flag+" turns them off", "take it out of the harness's args in parley's settings"))
+			found = append(found, hooksOff(flag+" turns them off", removeFromArgs))
 		}
 	}
 	for _, variable := range s.variables {
@@ -58,17 +63,17 @@ func (s hookSwitches) check(session Session) (found []Obstacle) {
 
 func isOn(value string) bool { return value == "1" || value == "true" }
 
-// checkDisableAllHooks looks for that setting in files of rising precedence.
+// checkDisableAllHooks looks for disableAllHooks in files, which are in rising precedence.
 func checkDisableAllHooks(files []string) []Obstacle {
 	for _, file := range slices.Backward(files) {
 		var settings struct{ DisableAllHooks *bool }
 		if err := readSettings(file, &settings); err != nil {
 			return []Obstacle{hooksUnknown(err)}
 		}
-		switch {
-		case settings.DisableAllHooks == nil:
+		if settings.DisableAllHooks == nil {
 			continue
-		case *settings.DisableAllHooks:
+		}
+		if *settings.DisableAllHooks {
 			return []Obstacle{hooksOff("disableAllHooks is set", "remove disableAllHooks from "+file)}
 		}
 		return nil

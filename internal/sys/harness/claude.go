@@ -1,15 +1,11 @@
 package harness
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/parley/parley/internal/text"
 )
@@ -27,27 +23,43 @@ func claude() Harness {
 		{"SessionEnd", End},
 	}
 	return Harness{
-		Name: "claude", Title: "Claude Code", Program: "claude",
-		Install: "npm install -g @anthropic-ai/claude-code", Author: "Claude Code <noreply@anthropic.com>",
+		Name:             "claude",
+		Title:            "Claude Code",
+		Program:          "claude",
+		Install:          "npm install -g @anthropic-ai/claude-code",
+		Author:           "Claude Code <noreply@anthropic.com>",
 		Tested:           Versions{Oldest: "2.1.310", Newest: "2.1.358"},
 		AccountVariables: []string{"CLAUDE_CONFIG_DIR"},
-		Hooks:            Hooks{Events: events, Parse: parseClaudeHook, Say: addContext, Placed: placedInClaude},
+		Hooks:            Hooks{Events: events, Parse: parseClaudeHook, Say: addContext, Placed: isAutomatedClaudePrompt},
 		TUI: TUI{
-			Start: func(l Launch) []string {
-				return slices.Concat([]string{"claude"}, option("--resume=", l.Resume), option("--model", l.Model), option("--effort", l.Effort),
-					l.Args, []string{"--", l.Prompt})
-			},
-			ReadOnly: claudeReadOnlyArgs(), Restrict: restrictClaude, RequireServer: requireClaudeServer,
-			Read: readClaude, Reset: "/clear",
+			Start:         startClaude,
+			ReadOnly:      claudeReadOnlyArgs(),
+			Restrict:      restrictClaude,
+			RequireServer: requireClaudeServer,
+			Read:          readClaude,
+			Reset:         "/clear",
 		},
 		Headless: claudeHeadless(),
-		Post:     postToClaude, Refuses: claudeRefuses,
-		Setup: func(site Site) Plan { return setUpClaude(site, events) },
+		Post:     postToClaude,
+		Refuses:  claudeRefuses,
+		Setup:    func(site Site) Plan { return setUpClaude(site, events) },
 	}
 }
 
+func startClaude(l Launch) []string {
+	argv := slices.Concat([]string{"claude"}, optionalFlag("--resume=", l.Resume), claudeTuning(l.Tuning), l.Args)
+	return append(argv, "--", l.Prompt)
+}
+
+func claudeTuning(t Tuning) []string {
+	return slices.Concat(optionalFlag("--model", t.Model), optionalFlag("--effort", t.Effort))
+}
+
 func parseClaudeHook(event Event, data []byte) (Call, error) {
-	call, p, err := parsePayload(event, data)
+	call, p, err := parseCommonPayload(event, data)
+	if err != nil {
+		return Call{}, err
+	}
 	call.Attended = os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0"
 	call.Channel = claudeChannel(event, p.PermissionMode, p.Dir)
 	if event.Moment == Stop {
@@ -59,11 +71,12 @@ func parseClaudeHook(event Event, data []byte) (Call, error) {
 	if strings.Contains(p.Prompt, "<pasted_content") {
 		call.Text = regexp.MustCompile(`</?pasted_content[^>]*>`).ReplaceAllString(call.Text, "")
 	}
-	// Cursor also runs the hooks in Claude Code's settings.
-	if p.Cursor != "" || event.Name == "Notification" && p.Notification != "idle_prompt" {
+	isFromCursor := p.CursorVersion != "" // Cursor also runs the hooks in Claude Code's settings.
+	isOtherNotification := event.Name == "Notification" && p.Notification != "idle_prompt"
+	if isFromCursor || isOtherNotification {
 		call.Moment = Ignored
 	}
-	return call, err
+	return call, nil
 }
 
 // countClaudeBackgroundTasks counts the shells and subagents that a Stop payload lists as
@@ -82,26 +95,6 @@ func countClaudeBackgroundTasks(data []byte) int {
 		}
 	}
 	return count
-}
-
-// placedInClaude looks in the transcript, because to a hook a prompt that the model has
-// scheduled for itself is like any other. The row is written a moment after the hook.
-func placedInClaude(record string) bool {
-	id, path, _ := strings.Cut(record, " ")
-	for range 20 {
-		transcript, err := os.ReadFile(path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return true
-		}
-		for line := range bytes.Lines(transcript) {
-			var row struct{ PromptID, TurnOrigin string }
-			if bytes.Contains(line, []byte(id)) && json.Unmarshal(line, &row) == nil && row.PromptID == id && row.TurnOrigin != "" {
-				return row.TurnOrigin != "human"
-			}
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-	return false
 }
 
 // restrictClaude runs the session as an agent with these tools, so that they mean

@@ -14,43 +14,69 @@ func checkClaude(home string, session Session) []Obstacle {
 		flags:     []string{"--bare", "--safe-mode"},
 		variables: []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"},
 	}
-	found := switches.check(session)
+	givenFiles, inline := claudeSettingsArguments(session.Args)
+	managed := claudeManagedFiles(home)
+	files := slices.Concat( // in rising precedence
+		[]string{filepath.Join(home, "settings.json")},
+		claudeProjectFiles(config.Workspace(session.Dir)),
+		givenFiles,
+		managed,
+	)
 
-	project := filepath.Join(config.Workspace(session.Dir), ".claude")
-	files := []string{filepath.Join(home, "settings.json")}
-	if config.Workspace(session.Dir) != config.Home() { // That would be the default account's.
-		files = append(files, filepath.Join(project, "settings.json"), filepath.Join(project, "settings.local.json"))
-	}
-	given, _ := cutFlag(session.Args, []string{"--settings"})
-	for _, value := range given {
-		var inline struct{ DisableAllHooks bool }
-		if !isJSONObject(value) {
-			files = append(files, value)
-		} else if json.Unmarshal([]byte(value), &inline) == nil && inline.DisableAllHooks {
-			found = append(found, hooksOff("disableAllHooks is set", "take it out of the harness's args in parley's settings"))
+	found := switches.check(session)
+	for _, settings := range inline {
+		if settings.DisableAllHooks {
+			found = append(found, hooksOff("disableAllHooks is set", removeFromArgs))
 		}
 	}
-	managed := claudeManagedFiles(home)
-	files = append(files, managed...)
 	for _, variable := range switches.variables {
-		found = append(found, checkClaudeEnv(variable, files, given)...)
+		found = append(found, checkClaudeEnv(variable, files, inline)...)
 	}
 	return slices.Concat(found, checkDisableAllHooks(files), checkClaudePolicy(managed), checkClaudeInbox(home, session))
 }
 
-// checkClaudeEnv looks under env for a variable that turns hooks off: in the values of
-// --settings, and in files of rising precedence.
-func checkClaudeEnv(variable string, files, given []string) []Obstacle {
-	type withEnv struct{ Env object }
-	for _, value := range given {
-		var inline withEnv
-		err := json.Unmarshal([]byte(value), &inline)
-		if err == nil && isOn(fmt.Sprint(inline.Env[variable])) {
-			return []Obstacle{hooksOff(variable+" turns them off", "take it out of the harness's args in parley's settings")}
+// claudeHookSettings are the settings that can turn hooks off.
+type claudeHookSettings struct {
+	DisableAllHooks bool
+	Env             object
+}
+
+// claudeSettingsArguments sorts the values of --settings into paths and inline JSON. It
+// skips JSON that does not parse.
+func claudeSettingsArguments(args []string) (files []string, inline []claudeHookSettings) {
+	for _, value := range flagValues(args, "--settings") {
+		if !isJSONObject(value) {
+			files = append(files, value)
+			continue
+		}
+		var settings claudeHookSettings
+		if err := json.Unmarshal([]byte(value), &settings); err == nil {
+			inline = append(inline, settings)
+		}
+	}
+	return files, inline
+}
+
+// claudeProjectFiles returns a project's settings files, in rising precedence. The home
+// directory has none: the files there belong to the default account.
+func claudeProjectFiles(root string) []string {
+	if root == config.Home() {
+		return nil
+	}
+	dir := filepath.Join(root, ".claude")
+	return []string{filepath.Join(dir, "settings.json"), filepath.Join(dir, "settings.local.json")}
+}
+
+// checkClaudeEnv looks under the "env" setting for a variable that turns hooks off. The
+// files are in rising precedence.
+func checkClaudeEnv(variable string, files []string, inline []claudeHookSettings) []Obstacle {
+	for _, settings := range inline {
+		if isOn(fmt.Sprint(settings.Env[variable])) {
+			return []Obstacle{hooksOff(variable+" turns them off", removeFromArgs)}
 		}
 	}
 	for _, file := range slices.Backward(files) {
-		var settings withEnv
+		var settings claudeHookSettings
 		_ = readSettings(file, &settings) // checkDisableAllHooks reports a file that does not parse.
 		value, isSet := settings.Env[variable]
 		if !isSet {
@@ -64,13 +90,6 @@ func checkClaudeEnv(variable string, files, given []string) []Obstacle {
 	return nil
 }
 
-// claudeManagedFiles hold an administrator's settings, in rising precedence.
-func claudeManagedFiles(home string) []string {
-	dir := claudeManagedDir()
-	parts, _ := filepath.Glob(filepath.Join(dir, "managed-settings.d", "*.json")) // The pattern is well formed.
-	return slices.Concat([]string{filepath.Join(dir, "managed-settings.json")}, parts, []string{filepath.Join(home, "remote-settings.json")})
-}
-
 // checkClaudePolicy looks for a policy that allows no hooks in a user's settings.
 func checkClaudePolicy(managed []string) (found []Obstacle) {
 	for _, file := range managed {
@@ -78,7 +97,7 @@ func checkClaudePolicy(managed []string) (found []Obstacle) {
 			AllowManagedHooksOnly         bool
 			StrictPluginOnlyCustomization any // true, or a list of what it covers
 		}
-		if readSettings(file, &policy) != nil {
+		if err := readSettings(file, &policy); err != nil {
 			continue // checkDisableAllHooks has reported it.
 		}
 		covered, _ := policy.StrictPluginOnlyCustomization.([]any)

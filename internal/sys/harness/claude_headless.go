@@ -12,31 +12,38 @@ func claudeHeadless() Headless {
 }
 
 func planClaudeJob(job Job) (Command, error) {
-	// A permission mode alone yields to the user's allow rules; a tool list does not.
-	powers := []string{"--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"}
-	if job.Write {
-		powers = []string{"--permission-mode", "acceptEdits"}
-	}
-	// Safe mode starts no MCP server, but it leaves managed settings in force.
-	denied := slices.Concat(job.Denied, []string{"mcp__*"})
-	powers = slices.Concat(powers, option("--tools=", strings.Join(job.Tools, ",")), []string{"--disallowedTools=" + strings.Join(denied, ",")})
-	if !claudeMCPIsManaged() {
-		powers = append(powers, "--strict-mcp-config")
-	}
-	if job.Confined {
-		powers = append(powers, "--settings", `{"permissions":{"blockReadsOutsideWorkingDirectories":true}}`)
+	argv := []string{
+		"claude", "-p", "--safe-mode", "--no-session-persistence",
+		"--output-format", "stream-json", "--verbose", "--include-partial-messages",
 	}
 	return Command{
-		Argv: slices.Concat([]string{
-			"claude", "-p", "--safe-mode", "--no-session-persistence",
-			"--output-format", "stream-json", "--verbose", "--include-partial-messages",
-		}, powers, option("--model", job.Model), option("--effort", job.Effort)),
-		Env: []string{"CLAUDE_CODE_MAX_RETRIES=2"}, // and not three silent minutes
+		Argv: slices.Concat(argv, claudeJobPermissions(job), claudeTuning(job.Tuning)),
+		Env:  []string{"CLAUDE_CODE_MAX_RETRIES=2"}, // By default it retries for three minutes.
 	}, nil
 }
 
-func readClaudeLine(line []byte, a *Answer) Progress {
-	var e struct {
+// claudeJobPermissions returns the arguments that limit what a job may do.
+func claudeJobPermissions(job Job) []string {
+	// A permission mode alone yields to the user's allow rules; a tool list does not.
+	args := []string{"--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"}
+	if job.Write {
+		args = []string{"--permission-mode", "acceptEdits"}
+	}
+	args = append(args, optionalFlag("--tools=", strings.Join(job.Tools, ","))...)
+	// Safe mode starts no MCP server, but it leaves managed settings in force.
+	denied := slices.Concat(job.Denied, []string{"mcp__*"})
+	args = append(args, "--disallowedTools="+strings.Join(denied, ","))
+	if !claudeMCPIsManaged() {
+		args = append(args, "--strict-mcp-config")
+	}
+	if job.Confined {
+		args = append(args, "--settings", `{"permissions":{"blockReadsOutsideWorkingDirectories":true}}`)
+	}
+	return args
+}
+
+func readClaudeLine(line []byte, answer *Answer) Progress {
+	var event struct {
 		Type, Subtype, Result string
 		IsError               bool    `json:"is_error"`
 		Status                int     `json:"error_status"`
@@ -46,19 +53,23 @@ func readClaudeLine(line []byte, a *Answer) Progress {
 			Delta struct{ Text, Thinking string }
 		}
 	}
-	switch {
-	case json.Unmarshal(line, &e) != nil:
+	if err := json.Unmarshal(line, &event); err != nil {
 		return NoProgress
-	case e.Subtype == "api_retry":
-		a.Trouble = fmt.Sprintf("the API answered with status %d", e.Status)
+	}
+	delta := event.Event.Delta
+	switch {
+	case event.Subtype == "api_retry":
+		answer.Trouble = fmt.Sprintf("the API answered with status %d", event.Status)
 		return Failing
-	case e.Event.Delta.Text != "", e.Event.Delta.Thinking != "":
+	case delta.Text != "" || delta.Thinking != "":
 		return Streaming
-	case e.Type == "result" && e.IsError:
-		a.Trouble = e.Result
-	case e.Type == "result":
-		a.Text, a.Done, a.Usage = e.Result, true, e.Usage
-		a.Usage.CostUSD = e.Cost
+	case event.Type == "result" && event.IsError:
+		answer.Trouble = event.Result
+	case event.Type == "result":
+		answer.Text = event.Result
+		answer.Done = true
+		answer.Usage = event.Usage
+		answer.Usage.CostUSD = event.Cost
 	}
 	return Advancing
 }

@@ -19,17 +19,22 @@ const (
 	planMode   = "plan"
 )
 
-// claudeChannel is empty for a hook that does not know the session's mode.
+// claudeChannel returns the session's channel. It returns "" if the session has no inbox, or
+// if a hook in mid-turn does not know the permission mode, which leaves the channel as it is.
 func claudeChannel(event Event, mode, dir string) string {
 	socket := os.Getenv("CLAUDE_CODE_MESSAGING_SOCKET")
-	if event.Moment == Start && mode == "" && socket != "" {
+	if socket == "" {
+		return ""
+	}
+	if mode == "" && event.Moment == Start {
 		mode = claudeSessionOf(HookProcess(), dir).startingMode()
 	}
-	switch {
-	case socket == "", mode == "" && event.Moment != Start && event.Moment != Prompt:
-		return ""
-	case mode == bypassMode, mode == planMode:
+	if mode == bypassMode || mode == planMode {
 		return mode + ":" + socket
+	}
+	beginsSessionOrTurn := event.Moment == Start || event.Moment == Prompt
+	if mode == "" && !beginsSessionOrTurn {
+		return ""
 	}
 	return socket
 }
@@ -52,25 +57,27 @@ func postToClaude(to Address, line string) Post {
 	return post
 }
 
-// claudeRefuses reads the settings afresh each time, as the session itself does.
+// claudeRefuses says why a session's inbox would hold a message. It reads the settings
+// afresh each time, as the session itself does.
 func claudeRefuses(to Address) Refusal {
 	process, _ := proc.Find(to.Process.PID())
 	mode, _ := splitClaudeChannel(to.Channel)
 	return claudeSessionOf(process, to.Dir).refusal(mode)
 }
 
-// claudeSession is what decides a session's settings.
+// claudeSession holds what decides which settings a session has.
 type claudeSession struct {
 	home, dir string
 	args      []string
 }
 
 func claudeSessionOf(process proc.Process, dir string) claudeSession {
-	account, _ := process.Getenv("CLAUDE_CONFIG_DIR")
-	return claudeSession{home: Account{"CLAUDE_CONFIG_DIR": account}.claudeHome(), dir: dir, args: process.Args()}
+	configDir, _ := process.Getenv("CLAUDE_CONFIG_DIR")
+	account := Account{"CLAUDE_CONFIG_DIR": configDir}
+	return claudeSession{home: account.claudeHome(), dir: dir, args: process.Args()}
 }
 
-// inboxSettings are those of one source that bear on the inbox.
+// inboxSettings are the settings from one source that affect the inbox.
 type inboxSettings struct {
 	source              string
 	CrossSessionInbound string // accept, hold or refuse
@@ -79,25 +86,23 @@ type inboxSettings struct {
 
 func (s claudeSession) userFile() string { return filepath.Join(s.home, "settings.json") }
 
-// ownSettings are the user's and their administrator's, in rising precedence.
+// ownSettings returns the user's and the administrator's settings, in rising precedence.
 func (s claudeSession) ownSettings() []inboxSettings {
-	given, _ := cutFlag(s.args, []string{"--settings"})
+	given := flagValues(s.args, "--settings")
 	return s.read(slices.Concat([]string{s.userFile()}, given, claudeManagedFiles(s.home)))
 }
 
-// projectSettings can only tighten those.
+// projectSettings returns the project's settings, which can only tighten ownSettings.
 func (s claudeSession) projectSettings() []inboxSettings {
 	var files []string
 	for _, root := range slices.Compact([]string{s.dir, config.Workspace(s.dir)}) {
-		if root != config.Home() { // That would be the default account's.
-			files = append(files, filepath.Join(root, ".claude", "settings.json"), filepath.Join(root, ".claude", "settings.local.json"))
-		}
+		files = append(files, claudeProjectFiles(root)...)
 	}
 	return s.read(files)
 }
 
-// read takes files, or the JSON of a --settings argument. What it cannot read counts as
-// empty; if the session holds a line all the same, no proof comes.
+// read loads each source: a file, or the JSON of a --settings argument. A source that cannot
+// be read counts as empty. If the session then holds a message, the wake-up goes unconfirmed.
 func (s claudeSession) read(sources []string) (all []inboxSettings) {
 	for _, source := range sources {
 		settings := inboxSettings{source: source}
@@ -117,12 +122,12 @@ func (s claudeSession) read(sources []string) (all []inboxSettings) {
 
 func isJSONObject(source string) bool { return strings.HasPrefix(strings.TrimSpace(source), "{") }
 
-// startingMode is the permission mode that it has until a hook says otherwise.
+// startingMode returns the session's permission mode until a hook reports another.
 func (s claudeSession) startingMode() (mode string) {
 	if slices.Contains(s.args, "--dangerously-skip-permissions") {
 		return bypassMode
 	}
-	if given, _ := cutFlag(s.args, []string{"--permission-mode"}); len(given) > 0 {
+	if given := flagValues(s.args, "--permission-mode"); len(given) > 0 {
 		return given[len(given)-1]
 	}
 	for _, settings := range s.ownSettings() {
@@ -131,34 +136,45 @@ func (s claudeSession) startingMode() (mode string) {
 	return mode
 }
 
+// refusal says why the inbox would hold a message in this permission mode.
 func (s claudeSession) refusal(mode string) Refusal {
-	const otherwise = " if you want it woken; until then it gets mail only during its own turns"
-	var rule inboxSettings
+	const consequence = " if you want it woken; until then it gets mail only during its own turns"
+	var inForce inboxSettings
 	for _, settings := range s.ownSettings() {
 		if settings.CrossSessionInbound != "" {
-			rule = settings
+			inForce = settings
 		}
 	}
-	for _, settings := range append(s.projectSettings(), rule) {
-		if value := settings.CrossSessionInbound; value != "" && value != "accept" {
+	for _, settings := range append(s.projectSettings(), inForce) {
+		if settings.blocksMessages() {
 			return Refusal{
 				Reason: `Claude Code takes no outside messages, because "crossSessionInbound" is not "accept" in ` + settings.source,
-				Fix:    `set it to "accept" there` + otherwise,
+				Fix:    `set it to "accept" there` + consequence,
 			}
 		}
 	}
-	mayBypass := slices.ContainsFunc(s.args, func(arg string) bool { return strings.HasSuffix(arg, "dangerously-skip-permissions") })
-	bypasses := mode == bypassMode || mode == planMode && mayBypass
-	if bypasses && rule.CrossSessionInbound == "" {
+	if s.bypassesPermissions(mode) && inForce.CrossSessionInbound == "" {
 		return Refusal{
 			Reason: "Claude Code holds outside messages while it bypasses permissions",
-			Fix:    `set "crossSessionInbound" to "accept" in ` + s.userFile() + otherwise,
+			Fix:    `set "crossSessionInbound" to "accept" in ` + s.userFile() + consequence,
 		}
 	}
 	return Refusal{}
 }
 
-// checkClaudeInbox says whether a session that is started now could not be woken.
+func (s inboxSettings) blocksMessages() bool {
+	return s.CrossSessionInbound != "" && s.CrossSessionInbound != "accept"
+}
+
+// bypassesPermissions is also true in plan mode, if the session was started with leave to bypass them.
+func (s claudeSession) bypassesPermissions(mode string) bool {
+	if mode == planMode {
+		return slices.ContainsFunc(s.args, func(arg string) bool { return strings.HasSuffix(arg, "dangerously-skip-permissions") })
+	}
+	return mode == bypassMode
+}
+
+// checkClaudeInbox reports an obstacle if a session that is started now could not be woken.
 func checkClaudeInbox(home string, session Session) []Obstacle {
 	s := claudeSession{home: home, dir: session.Dir, args: session.Args}
 	refusal := s.refusal(s.startingMode())

@@ -22,7 +22,7 @@ func claudeManagedDir() string {
 // that Claude Code may use.
 func claudeManagedMCP() string { return filepath.Join(claudeManagedDir(), "managed-mcp.json") }
 
-// claudeMCPIsManaged reports whether that file is there. If so, Claude Code does not
+// claudeMCPIsManaged reports whether managed-mcp.json exists. If so, Claude Code does not
 // start with --strict-mcp-config or --mcp-config.
 func claudeMCPIsManaged() bool {
 	_, err := os.Stat(claudeManagedMCP())
@@ -31,8 +31,10 @@ func claudeMCPIsManaged() bool {
 
 func claudeManagedServers() ([]string, error) {
 	var managed struct{ MCPServers object }
-	err := readSettings(claudeManagedMCP(), &managed)
-	return slices.Sorted(maps.Keys(managed.MCPServers)), err
+	if err := readSettings(claudeManagedMCP(), &managed); err != nil {
+		return nil, err
+	}
+	return slices.Sorted(maps.Keys(managed.MCPServers)), nil
 }
 
 // claudeServerArgs let a session that may have no shell still read its mail and report.
@@ -44,7 +46,7 @@ func claudeServerArgs() []string {
 	return append([]string{"--mcp-config", `{"mcpServers":{"parley":{"command":"parley","args":["mcp"]}}}`}, allow...)
 }
 
-// claudeReadOnlyArgs leave a session in a pane with the tools that read, and parley's.
+// claudeReadOnlyArgs leave a session in a pane with only the reading tools and parley's MCP server.
 func claudeReadOnlyArgs() []string {
 	args := append([]string{"--tools", "Read,Grep,Glob"}, claudeServerArgs()...)
 	if !claudeMCPIsManaged() {
@@ -72,6 +74,16 @@ func requireClaudeServer() error {
 	if slices.Contains(servers, "parley") {
 		return nil
 	}
-	return fault.New(fault.Refused, "a restricted role in a pane reports through parley's MCP server, and %s does not list it", claudeManagedMCP()).
+	return fault.New(fault.Refused,
+		"a restricted role in a pane reports through parley's MCP server, and %s does not list it", claudeManagedMCP()).
 		WithHint(`run the role headless, or ask an administrator to add "parley": {"command": "parley", "args": ["mcp"]}`)
+}
+
+// claudeManagedFiles returns the files of an administrator's settings, in rising precedence.
+func claudeManagedFiles(home string) []string {
+	dir := claudeManagedDir()
+	dropIns, _ := filepath.Glob(filepath.Join(dir, "managed-settings.d", "*.json")) // The pattern is well formed.
+	files := []string{filepath.Join(dir, "managed-settings.json")}
+	files = append(files, dropIns...)
+	return append(files, filepath.Join(home, "remote-settings.json"))
 }

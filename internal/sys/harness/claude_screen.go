@@ -15,8 +15,8 @@ var (
 	claudePlainBox = boxStyle{mark: "$"}
 )
 
-// claudeSpinner is compiled once, as a screen is read many times a second, and not at start-up.
-// With reduced motion its glyph is that of an answer.
+// claudeSpinner matches the row that shows work in progress. With reduced motion, the row has
+// the same glyph as an answer. The pattern is compiled once, on first use.
 var claudeSpinner = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^([·✢✳✶✻✽*] [^·]*…|● \S+…( \(|$))`)
 })
@@ -24,16 +24,16 @@ var claudeSpinner = sync.OnceValue(func() *regexp.Regexp {
 func readClaude(s screen.Screen) ScreenState {
 	box, found := findClaudeBox(s)
 	if !found {
-		return box.orDialog(s, "Select login method", "Held message")
+		return readWithoutBox(s, box, "Select login method", "Held message")
 	}
 	// Over a draft, a dialog leaves the box in place.
-	if box.input != "" && screen.Has(tail(box.above, hintRows), "clear your message to answer") {
-		return ScreenState{Activity: Dialog, Input: question(box.above, nil)}
+	if box.input != "" && screen.Has(lastRows(box.above, hintRows), "clear your message to answer") {
+		return ScreenState{Activity: Dialog, Input: dialogQuestion(box.above, nil)}
 	}
 	if isClaudeSuggestion(box, s.Cursor) {
 		box.input = ""
 	}
-	return box.sight(claudeProgress(box), !hasTurn(box.above, "❯ ", "you: "))
+	return box.state(boxSigns{progress: claudeProgress(box), fresh: !hasTurn(box.above, "❯ ", "you: ")})
 }
 
 // findClaudeBox goes by the cursor even though it is hidden: Claude Code draws its own,
@@ -48,7 +48,7 @@ func findClaudeBox(s screen.Screen) (inputBox, bool) {
 		return box, !isOption
 	}
 	box, found := boxAtCursor(s, claudePlainBox)
-	if found && len(tail(box.below, 1)) > 0 { // Nothing follows it but more of a draft.
+	if found && len(trimBlankEnd(box.below)) > 0 { // Only more of a draft can follow this box.
 		box.input = strings.TrimSpace(box.input + "\n" + screen.Join(box.below))
 	}
 	return box, found && s.Cursor.Visible
@@ -58,7 +58,10 @@ func findClaudeBox(s screen.Screen) (inputBox, bool) {
 // the cursor makes solid.
 func isClaudeSuggestion(box inputBox, cursor screen.Cursor) bool {
 	first := box.rows[0]
-	return len(box.rows) == 1 && utf8.RuneCountInString(box.input) == 1 && first.Solid != first.Text && cursor.Column <= len(claudeBox.indent)
+	hasOneSolidLetter := len(box.rows) == 1 && utf8.RuneCountInString(box.input) == 1
+	hasDimText := first.Solid != first.Text
+	cursorAtStart := cursor.Column <= len(claudeBox.indent)
+	return hasOneSolidLetter && hasDimText && cursorAtStart
 }
 
 // claudeProgress is the spinner's row, and the footer's hint. Either can be missing: the
@@ -66,14 +69,14 @@ func isClaudeSuggestion(box inputBox, cursor screen.Cursor) bool {
 func claudeProgress(box inputBox) string {
 	progress := lastMatch(box.below, containing("esc to interrupt"))
 	if claudePlainBox.begins(box.rows[0]) {
-		progress = lastMatch(tail(box.above, hintRows), func(text string) bool {
+		progress = lastMatch(lastRows(box.above, hintRows), func(text string) bool {
 			isSpinner := strings.HasSuffix(text, "…") && !strings.Contains(text, " ")
 			return isSpinner || strings.Contains(text, "esc to interrupt")
 		})
 	}
-	last := lastMatch(box.above, func(text string) bool { return text != "" && !hasAnyPrefix(text, " ", "─") })
-	if claudeSpinner().MatchString(last) {
-		progress += last
+	lastRow := lastMatch(box.above, func(text string) bool { return text != "" && !hasAnyPrefix(text, " ", "─") })
+	if claudeSpinner().MatchString(lastRow) {
+		progress += lastRow
 	}
 	return progress
 }

@@ -6,30 +6,34 @@ import (
 )
 
 func setUpClaude(site Site, events []Event) Plan {
+	const hookTimeoutSeconds = 10
 	home := site.Account.claudeHome()
-	plan := Plan{Skills: filepath.Join(home, "skills"), Steps: []string{"restart any session that is running"}}
-	add := func(value any, at ...string) {
-		plan.Entries = append(plan.Entries, Entry{Path: filepath.Join(home, "settings.json"), At: at, Value: value})
+	entry := func(value any, at ...string) Entry {
+		return Entry{Path: filepath.Join(home, "settings.json"), At: at, Value: value}
 	}
-	plan.Check = func(_ context.Context, session Session) []Obstacle { return checkClaude(home, session) }
-	// Cursor runs these hooks too.
+	plan := Plan{
+		Skills: filepath.Join(home, "skills"),
+		Steps:  []string{restartStep},
+		Check:  func(_ context.Context, session Session) []Obstacle { return checkClaude(home, session) },
+	}
 	for _, event := range events {
-		add(hookGroup(site.bracedHookCommand("claude", event), 10), "hooks", event.Name)
-		plan.Outdated = append(plan.Outdated, Entry{
-			Path: filepath.Join(home, "settings.json"), At: []string{"hooks", event.Name}, Value: hookGroup(site.hookCommand("claude", event), 10),
-		})
+		// The command has braces because Cursor runs these hooks too.
+		current := hookGroup(site.bracedHookCommand("claude", event), hookTimeoutSeconds)
+		outdated := hookGroup(site.hookCommand("claude", event), hookTimeoutSeconds)
+		plan.Entries = append(plan.Entries, entry(current, "hooks", event.Name))
+		plan.Outdated = append(plan.Outdated, entry(outdated, "hooks", event.Name))
 	}
 	for _, verb := range Preapproved() {
-		add("Bash(parley "+verb+":*)", "permissions", "allow")
+		plan.Entries = append(plan.Entries, entry("Bash(parley "+verb+":*)", "permissions", "allow"))
 	}
 	if site.HubDir != "" {
-		add(site.HubDir, "sandbox", "filesystem", "allowWrite")
+		plan.Entries = append(plan.Entries, entry(site.HubDir, "sandbox", "filesystem", "allowWrite"))
 	}
 	if site.MCP {
-		add("mcp__parley", "permissions", "allow")
-		plan.Entries = append(plan.Entries, Entry{
-			Path: filepath.Join(site.Account.dir("CLAUDE_CONFIG_DIR", ""), ".claude.json"), At: []string{"mcpServers", "parley"}, Member: true, Value: site.server(),
-		})
+		serversFile := filepath.Join(site.Account.dir("CLAUDE_CONFIG_DIR", ""), ".claude.json")
+		plan.Entries = append(plan.Entries,
+			entry("mcp__parley", "permissions", "allow"),
+			mcpServerEntry(serversFile, "mcpServers", site.mcpServer()))
 	}
 	return plan
 }

@@ -16,14 +16,20 @@ func codex() Harness {
 		{"SessionEnd", End},
 	}
 	return Harness{
-		Name: "codex", Title: "Codex", Program: "codex",
-		Install: "npm install -g @openai/codex", Author: "Codex <noreply@openai.com>",
+		Name:             "codex",
+		Title:            "Codex",
+		Program:          "codex",
+		Install:          "npm install -g @openai/codex",
+		Author:           "Codex <noreply@openai.com>",
 		Tested:           Versions{Oldest: "0.164.0", Newest: "0.177.4"},
 		AccountVariables: []string{"CODEX_HOME"},
-		Hooks:            Hooks{Events: events, Parse: parseCodexHook, Say: blockAtStop(addContext), Lazy: true},
+		Hooks:            Hooks{Events: events, Parse: parseCodexHook, Say: addContextOrBlockStop, Lazy: true},
 		TUI: TUI{
-			Start: startCodex, Sandboxed: true, ReadOnly: []string{"-s", "read-only"},
-			Read: readCodex, Reset: "/clear",
+			Start:     startCodex,
+			Sandboxed: true,
+			ReadOnly:  []string{"-s", "read-only"},
+			Read:      readCodex,
+			Reset:     "/clear",
 		},
 		Headless: codexHeadless(),
 		Post:     postToCodex,
@@ -31,7 +37,7 @@ func codex() Harness {
 	}
 }
 
-// codexQueuePoll is how often a session off the daemon looks at its queue.
+// codexQueuePoll is how often a session that does not use Codex's daemon reads its queue.
 const codexQueuePoll = 10 * time.Second
 
 func postToCodex(to Address, line string) Post {
@@ -42,25 +48,30 @@ func postToCodex(to Address, line string) Post {
 		Argv:      []string{"codex", "queue", "--thread=" + to.Session, "--message=" + line},
 		IfIgnored: "type a prompt into it: after an interrupted turn, Codex holds its queue until then",
 	}
-	if to.HasPane { // A session on the daemon has none.
+	if to.HasPane { // A session that uses the daemon has no pane.
 		post.Delay = codexQueuePoll
 	}
 	return post
 }
 
 func parseCodexHook(event Event, data []byte) (Call, error) {
-	call, _, err := parsePayload(event, data)
+	call, _, err := parseCommonPayload(event, data)
+	if err != nil {
+		return Call{}, err
+	}
 	// The daemon has the environment of whichever pane happened to start it.
-	call.Shared = startedWith("app-server")
-	call.Attended = call.Shared || atTerminal() && !startedWith("exec", "e")
-	// In a terminal of its own it ends threads and goes on, so only its process
-	// tells that it has left.
-	if event.Moment == End && call.Attended && !call.Shared {
+	onDaemon := startedWith("app-server")
+	inOwnTerminal := !onDaemon && atTerminal() && !startedWith("exec", "e")
+	call.Shared = onDaemon
+	call.Attended = onDaemon || inOwnTerminal
+	// In its own terminal Codex ends threads and goes on, so only the exit of its process
+	// shows that it has quit.
+	if event.Moment == End && inOwnTerminal {
 		call.Moment = Ignored
 	}
-	return call, err
+	return call, nil
 }
 
 func codexTuning(t Tuning) []string {
-	return slices.Concat(option("-m", t.Model), option("--config=model_reasoning_effort=", t.Effort))
+	return slices.Concat(optionalFlag("-m", t.Model), optionalFlag("--config=model_reasoning_effort=", t.Effort))
 }

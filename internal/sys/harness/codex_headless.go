@@ -11,7 +11,7 @@ func codexHeadless() Headless {
 }
 
 func planCodexJob(job Job) (Command, error) {
-	powers, err := codexJobPowers(job)
+	permissions, err := codexJobPermissions(job)
 	if err != nil {
 		return Command{}, err
 	}
@@ -19,14 +19,16 @@ func planCodexJob(job Job) (Command, error) {
 	if err != nil {
 		return Command{}, err
 	}
-	return Command{Argv: slices.Concat([]string{
+	argv := []string{
 		"codex", "exec", "--json", "--disable", "hooks", "--ephemeral", "--skip-git-repo-check",
 		"-c", `approval_policy="never"`, "-c", "notify=[]",
-	}, noServers, powers, codexTuning(job.Tuning), []string{"-"})}, nil
+	}
+	promptFromStdin := []string{"-"}
+	return Command{Argv: slices.Concat(argv, noServers, permissions, codexTuning(job.Tuning), promptFromStdin)}, nil
 }
 
-// codexJobPowers gives the arguments that choose a job's sandbox.
-func codexJobPowers(job Job) ([]string, error) {
+// codexJobPermissions gives the arguments that choose a job's sandbox.
+func codexJobPermissions(job Job) ([]string, error) {
 	query := newCodexQuery(codexHomeIn(job.Environ), Session{Dir: job.Dir, Env: job.Environ})
 	sandbox, err := query.limitTo(job.Context, codexLimit{write: job.Write})
 	if err != nil {
@@ -38,23 +40,25 @@ func codexJobPowers(job Job) ([]string, error) {
 	return append(sandbox, "--ignore-rules"), nil // An allow rule would override the sandbox.
 }
 
-func readCodexLine(line []byte, a *Answer) Progress {
-	var e struct {
+func readCodexLine(line []byte, answer *Answer) Progress {
+	var event struct {
 		Type, Message string
 		Item          struct{ Type, Text string }
-		Error         problem
+		Error         errorMessage
 		Usage         Usage
 	}
-	switch {
-	case json.Unmarshal(line, &e) != nil:
+	if err := json.Unmarshal(line, &event); err != nil {
 		return NoProgress
-	case e.Type == "error", e.Type == "turn.failed":
-		a.Trouble = cmp.Or(e.Error.Message, e.Message)
+	}
+	switch {
+	case event.Type == "error" || event.Type == "turn.failed":
+		answer.Trouble = cmp.Or(event.Error.Message, event.Message)
 		return Failing
-	case e.Item.Type == "agent_message":
-		a.Text = e.Item.Text
-	case e.Type == "turn.completed":
-		a.Done, a.Usage = true, e.Usage
+	case event.Item.Type == "agent_message":
+		answer.Text = event.Item.Text
+	case event.Type == "turn.completed":
+		answer.Done = true
+		answer.Usage = event.Usage
 	}
 	return Advancing
 }

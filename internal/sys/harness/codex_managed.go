@@ -25,7 +25,7 @@ func disableCodexServers(job Job) ([]string, error) {
 		return nil, err
 	}
 	var enabled codexServers
-	for range 2 { // once to find the other servers, and once to see them off
+	for range 2 { // once to find the other servers, and once to confirm that they are off
 		args, err := off.args()
 		if err != nil {
 			return nil, err
@@ -84,8 +84,8 @@ func enabledCodexServers(job Job, args []string) (codexServers, error) {
 	return enabled, nil
 }
 
-// add makes a whole entry, of the server's own kind: Codex wants that even where it
-// does not load the file that names the server.
+// add makes a complete entry with the server's own transport. Codex requires one even when
+// it does not load the file that defines the server.
 func (s codexServers) add(name, url string) {
 	if url == "" {
 		s[name] = object{"enabled": false, "command": "false"}
@@ -94,7 +94,8 @@ func (s codexServers) add(name, url string) {
 	s[name] = object{"enabled": false, "url": "http://localhost"}
 }
 
-// args turns these servers off, and the plugins and apps that would bring others.
+// args returns the arguments that turn off these servers, and the plugins and apps that
+// would add more.
 func (s codexServers) args() ([]string, error) {
 	setting, err := codexOverride("mcp_servers", s)
 	if err != nil {

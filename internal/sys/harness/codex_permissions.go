@@ -13,21 +13,22 @@ import (
 
 // codexLimit is the most that parley lets a session of Codex do.
 type codexLimit struct {
-	write  bool   // it may write its workspace and the temporary directories
-	hubDir string // it may write this, if the user's permission profile does
-	inPane bool   // a person may trust its project once it has started
+	write  bool   // the session may write its workspace and the temporary directories
+	hubDir string // the session may write this, if the user's permission profile allows it
+	inPane bool   // a person may trust the project after the session has started
 }
 
 // limitTo gives the arguments that hold a session to a limit. -s would replace the
 // user's permission profile, and so lift its denials. Where there is one, the session
-// gets a copy with less in it.
+// gets a narrowed copy of it.
 func (q codexQuery) limitTo(ctx context.Context, limit codexLimit) ([]string, error) {
 	sandbox, err := q.sandbox(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell what Codex's settings deny: %w", err)
 	}
 	if limit.inPane && sandbox.awaitsTrust {
-		return nil, fault.New(fault.Refused, "cannot keep the permissions in this project's .codex/config.toml until Codex trusts it; start codex here once, and trust it")
+		return nil, fault.New(fault.Refused, "cannot keep the permissions in this project's .codex/config.toml until Codex trusts it; "+
+			"start codex here once, and trust it")
 	}
 	name := sandbox.permissions
 	if name == "" || isBuiltInCodexProfile(name) { // These deny no reading.
@@ -37,7 +38,8 @@ func (q codexQuery) limitTo(ctx context.Context, limit codexLimit) ([]string, er
 		return []string{"-s", "read-only"}, nil
 	}
 	refuse := func(cause string) error {
-		return fault.New(fault.Refused, "cannot keep the limits of Codex's permission profile %q: %s; use another harness, or another profile", name, cause)
+		return fault.New(fault.Refused,
+			"cannot keep the limits of Codex's permission profile %q: %s; use another harness, or another profile", name, cause)
 	}
 	if sandbox.isImposed {
 		return nil, refuse("managed settings allow no narrower one in its place")
@@ -56,11 +58,11 @@ func (q codexQuery) limitTo(ctx context.Context, limit codexLimit) ([]string, er
 	}
 	definition = "permissions." + copyName + strings.TrimPrefix(definition, "profile")
 	choice := "default_permissions=" + text.JSON(copyName)
-	q.overrides = append(slices.Clip(q.overrides), definition, choice)
-	writes, err := q.canWrite(ctx, q.dir)
-	switch {
-	case err != nil:
+	writes, err := q.withOverrides(definition, choice).canWrite(ctx, q.dir)
+	if err != nil {
 		return nil, refuse(err.Error())
+	}
+	switch {
 	case limit.write && !writes:
 		return nil, refuse("it does not let :workspace_roots be written")
 	case !limit.write && writes:
@@ -97,8 +99,8 @@ func flattenCodexProfile(profiles object, name string) (object, error) {
 	return flat, nil
 }
 
-// narrow takes from a flat profile what is beyond the limit. A pane keeps the way to its
-// hub, because Codex lets no command out of a sandbox that denies reading.
+// narrow removes from a flattened profile whatever exceeds the limit. A session in a pane
+// keeps its access to the hub, because Codex lets no command out of a sandbox that denies reading.
 func (l codexLimit) narrow(profile object) {
 	needsHubServer := l.inPane && l.hubDir == ""
 	if !needsHubServer {
@@ -145,6 +147,7 @@ func (s codexSandbox) deniesReading() bool {
 	return err == nil && isDenial(profile["filesystem"])
 }
 
+// isDenial reports whether a rule, or any rule nested in it, denies access.
 func isDenial(rule any) bool {
 	table, _ := rule.(object)
 	for _, inner := range table {

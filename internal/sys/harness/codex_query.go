@@ -2,11 +2,7 @@ package harness
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -20,7 +16,7 @@ import (
 // codexQuery puts questions to the installed Codex. Its settings come in layers,
 // some of them from outside any file, so only Codex knows what is in force.
 type codexQuery struct {
-	home      string   // the account's
+	home      string   // the account's directory
 	dir       string   // where the session would run
 	env       []string // nil for this process's
 	overrides []string // the values of -c flags
@@ -42,31 +38,47 @@ func codexOverride(name string, table any) (string, error) {
 
 // newCodexQuery asks about a session, as its arguments would configure it.
 func newCodexQuery(home string, session Session) codexQuery {
-	q := codexQuery{home: home, dir: session.Dir, env: session.Env}
-	q.overrides, _ = cutFlag(session.Args, []string{"--config", "-c"})
-	enabled, _ := cutFlag(session.Args, []string{"--enable"})
-	for _, feature := range enabled {
+	q := codexQuery{
+		home:      home,
+		dir:       session.Dir,
+		env:       session.Env,
+		overrides: flagValues(session.Args, "--config", "-c"),
+		mode:      codexModeIn(session.Args),
+	}
+	for _, feature := range flagValues(session.Args, "--enable") {
 		q.overrides = append(q.overrides, "features."+feature+"=true")
 	}
-	disabled, _ := cutFlag(session.Args, []string{"--disable"})
-	for _, feature := range disabled {
+	for _, feature := range flagValues(session.Args, "--disable") {
 		q.overrides = append(q.overrides, "features."+feature+"=false")
 	}
-	profiles, _ := cutFlag(session.Args, []string{"--profile", "-p"})
-	if len(profiles) > 0 {
+	if profiles := flagValues(session.Args, "--profile", "-p"); len(profiles) > 0 {
 		q.profile = profiles[0]
-	}
-	modes, _ := cutFlag(session.Args, []string{"--sandbox", "-s"})
-	switch {
-	case slices.Contains(session.Args, "--dangerously-bypass-approvals-and-sandbox"), slices.Contains(session.Args, "--yolo"):
-		q.mode = "danger-full-access"
-	case len(modes) > 0:
-		q.mode = modes[len(modes)-1]
-	case slices.Contains(session.Args, "--approve-for-me"):
-		q.mode = "workspace-write"
 	}
 	return q
 }
+
+// codexModeIn returns the sandbox mode that args choose, or "".
+func codexModeIn(args []string) string {
+	if slices.Contains(args, "--dangerously-bypass-approvals-and-sandbox") || slices.Contains(args, "--yolo") {
+		return "danger-full-access"
+	}
+	if modes := flagValues(args, "--sandbox", "-s"); len(modes) > 0 {
+		return modes[len(modes)-1]
+	}
+	if slices.Contains(args, "--approve-for-me") {
+		return "workspace-write"
+	}
+	return ""
+}
+
+// withOverrides returns a copy of the query with more -c values.
+func (q codexQuery) withOverrides(overrides ...string) codexQuery {
+	q.overrides = slices.Concat(q.overrides, overrides)
+	return q
+}
+
+// codexOutputLimit is how many bytes of Codex's output are kept, or quoted in an error.
+const codexOutputLimit = 400
 
 func (q codexQuery) command(ctx context.Context, verb string, args ...string) *exec.Cmd {
 	argv := []string{verb}
@@ -79,98 +91,16 @@ func (q codexQuery) command(ctx context.Context, verb string, args ...string) *e
 	return cmd
 }
 
-// codexCall is one request to Codex's app server, and where to decode its result.
-type codexCall struct {
-	method string
-	params any
-	result any
-}
-
-// ask starts an app server, makes the calls and ends it. The server takes no profile.
-func (q codexQuery) ask(ctx context.Context, calls ...codexCall) error {
-	input, requests, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer input.Close()
-	answers, output := io.Pipe()
-	complaints := &proc.Tail{Limit: 400}
-	// With plugins on, it would go to the network for them.
-	cmd := q.command(ctx, "app-server", "-c", "features.plugins=false")
-	cmd.Stdin = input
-	cmd.Stdout = output
-	cmd.Stderr = complaints
-	ended := make(chan error, 1)
-	go func() {
-		ended <- proc.Run(cmd)
-		output.Close()
-	}()
-
-	err = exchangeWithCodex(requests, answers, calls)
-	requests.Close()
-	_, _ = io.Copy(io.Discard, answers) // It cannot end while its output is unread.
-	runErr := <-ended
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return errors.New("codex app-server did not answer in time")
-	case runErr != nil:
-		return fmt.Errorf("codex app-server: %w: %s", runErr, text.Line(complaints.String(), 400))
-	}
-	return fmt.Errorf("codex app-server: %w", err)
-}
-
-func exchangeWithCodex(requests io.Writer, answers io.Reader, calls []codexCall) error {
-	hello := codexCall{
-		method: "initialize",
-		params: object{"clientInfo": object{"name": "parley", "version": "1"}, "capabilities": object{"experimentalApi": true}},
-		result: &struct{}{},
-	}
-	encoder := json.NewEncoder(requests)
-	decoder := json.NewDecoder(answers)
-	for id, call := range slices.Concat([]codexCall{hello}, calls) {
-		if err := encoder.Encode(object{"id": id, "method": call.method, "params": call.params}); err != nil {
-			return err
-		}
-		if err := readCodexResult(decoder, id, call.result); err != nil {
-			return fmt.Errorf("%s: %w", call.method, err)
-		}
-	}
-	return nil
-}
-
-// readCodexResult skips the server's own messages, up to the answer with this id.
-func readCodexResult(answers *json.Decoder, id int, result any) error {
-	for {
-		var answer struct {
-			ID     any
-			Method string
-			Result json.RawMessage
-			Error  *struct{ Message string }
-		}
-		if err := answers.Decode(&answer); err != nil {
-			return err
-		}
-		if answer.Method != "" || answer.ID != float64(id) {
-			continue
-		}
-		if answer.Error != nil {
-			return errors.New(text.Line(answer.Error.Message, 400))
-		}
-		return json.Unmarshal(answer.Result, result)
-	}
-}
-
 // sandboxed runs a shell script in Codex's sandbox, and gives what it printed.
 func (q codexQuery) sandboxed(ctx context.Context, script string, args ...string) (string, error) {
-	output := &proc.Tail{Limit: 400}
-	complaints := &proc.Tail{Limit: 400}
-	cmd := q.command(ctx, "sandbox", slices.Concat(option("--profile", q.profile), []string{"--", "/bin/sh", "-c", script, "sh"}, args)...)
+	output := &proc.Tail{Limit: codexOutputLimit}
+	stderr := &proc.Tail{Limit: codexOutputLimit}
+	shell := []string{"--", "/bin/sh", "-c", script, "sh"}
+	cmd := q.command(ctx, "sandbox", slices.Concat(optionalFlag("--profile", q.profile), shell, args)...)
 	cmd.Stdout = output
-	cmd.Stderr = complaints
+	cmd.Stderr = stderr
 	if err := proc.Run(cmd); err != nil {
-		return "", fmt.Errorf("codex sandbox: %w: %s", err, text.Line(complaints.String(), 400))
+		return "", fmt.Errorf("codex sandbox: %w: %s", err, text.Line(stderr.String(), codexOutputLimit))
 	}
 	return output.String(), nil
 }

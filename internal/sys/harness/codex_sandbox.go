@@ -22,6 +22,7 @@ type codexSettings struct {
 	} `json:"features" toml:"features"`
 }
 
+// codexLayer is one source of Codex's settings, such as the user's file or a project's.
 type codexLayer struct {
 	Name           struct{ Type string }
 	Config         codexSettings
@@ -44,14 +45,12 @@ type codexSandbox struct {
 	hooks        *bool // features.hooks, if it is set
 }
 
-// modeOnceTrusted is the mode in a trusted project, where there are no permissions.
+// modeOnceTrusted returns the mode in a trusted project, if no permission profile is chosen.
 func (s codexSandbox) modeOnceTrusted() string { return cmp.Or(s.mode, "workspace-write") }
 
+// sandbox works out the sandbox that the session would have.
 func (q codexQuery) sandbox(ctx context.Context) (codexSandbox, error) {
-	var settings struct {
-		Config codexSettings
-		Layers []codexLayer // the highest first
-	}
+	var settings codexLayers
 	var managed struct {
 		Requirements struct {
 			DefaultPermissions        string
@@ -59,26 +58,18 @@ func (q codexQuery) sandbox(ctx context.Context) (codexSandbox, error) {
 		}
 	}
 	err := q.ask(ctx,
-		codexCall{"config/read", object{"includeLayers": true, "cwd": q.dir}, &settings},
-		codexCall{"configRequirements/read", nil, &managed})
+		codexCall{method: "config/read", params: object{"includeLayers": true, "cwd": q.dir}, result: &settings},
+		codexCall{method: "configRequirements/read", result: &managed})
 	if err != nil {
 		return codexSandbox{}, err
 	}
-	awaitsTrust := slices.ContainsFunc(settings.Layers, func(l codexLayer) bool {
-		return l.DisabledReason != "" && (l.Config.Permissions != "" || len(l.Config.Profiles) > 0)
-	})
-	layers := slices.DeleteFunc(settings.Layers, func(l codexLayer) bool { return l.DisabledReason != "" })
-	for i := range layers {
-		// A layer's paths may be relative to its file. The merged ones are absolute.
-		if layers[i].Config.Workspace.Roots != nil {
-			layers[i].Config.Workspace.Roots = settings.Config.Workspace.Roots
-		}
-	}
+	layers := settings.enabled()
 	if q.profile != "" {
 		profile, err := readCodexProfile(q.home, q.profile)
 		if err != nil {
 			return codexSandbox{}, err
 		}
+		// A profile ranks just above the user's settings.
 		user := slices.IndexFunc(layers, func(l codexLayer) bool { return l.Name.Type == "user" })
 		layers = slices.Insert(layers, max(user, 0), profile)
 	}
@@ -86,32 +77,11 @@ func (q codexQuery) sandbox(ctx context.Context) (codexSandbox, error) {
 	sandbox := codexSandbox{
 		permissions: managed.Requirements.DefaultPermissions,
 		profiles:    object{},
-		awaitsTrust: awaitsTrust,
+		awaitsTrust: slices.ContainsFunc(settings.Layers, codexLayer.hasUntrustedPermissions),
 		isImposed:   managed.Requirements.AllowedPermissionProfiles != nil,
 	}
 	for _, layer := range slices.Backward(layers) {
-		mergeTables(sandbox.profiles, layer.Config.Profiles)
-		if layer.Config.LoginShell != nil {
-			sandbox.noLoginShell = !*layer.Config.LoginShell
-		}
-		if layer.Config.Features.Hooks != nil {
-			sandbox.hooks = layer.Config.Features.Hooks
-		}
-		outranksFlags := strings.HasPrefix(layer.Name.Type, "legacyManaged")
-		if outranksFlags && layer.Config.Permissions != "" {
-			sandbox.isImposed = true
-		}
-		if layer.Config.Workspace.Roots != nil {
-			sandbox.roots = layer.Config.Workspace.Roots
-		}
-		switch {
-		case layer.Config.Permissions != "":
-			sandbox.mode = ""
-			sandbox.permissions = layer.Config.Permissions
-		case layer.Config.Mode != "":
-			sandbox.mode = layer.Config.Mode
-			sandbox.permissions = ""
-		}
+		sandbox.apply(layer)
 	}
 	if q.mode != "" {
 		sandbox.mode = q.mode
@@ -120,31 +90,71 @@ func (q codexQuery) sandbox(ctx context.Context) (codexSandbox, error) {
 	return sandbox, nil
 }
 
-// mergeTables lays one table over another, as Codex does. It shares no table with over.
-func mergeTables(base, over object) {
-	for key, value := range over {
-		table, isTable := value.(object)
-		if !isTable {
-			base[key] = value
+// codexLayers is the app server's answer to config/read.
+type codexLayers struct {
+	Config codexSettings // all the layers, merged
+	Layers []codexLayer  // the highest first
+}
+
+// enabled returns the layers that are in force, the highest first.
+func (c codexLayers) enabled() []codexLayer {
+	var layers []codexLayer
+	for _, layer := range c.Layers {
+		if layer.DisabledReason != "" {
 			continue
 		}
-		merged, hasTable := base[key].(object)
-		if !hasTable {
-			merged = object{}
-			base[key] = merged
+		// A layer's paths may be relative to its file. The merged ones are absolute.
+		if layer.Config.Workspace.Roots != nil {
+			layer.Config.Workspace.Roots = c.Config.Workspace.Roots
 		}
-		mergeTables(merged, table)
+		layers = append(layers, layer)
+	}
+	return layers
+}
+
+func (l codexLayer) hasUntrustedPermissions() bool {
+	hasPermissions := l.Config.Permissions != "" || len(l.Config.Profiles) > 0
+	return l.DisabledReason != "" && hasPermissions
+}
+
+// apply lays a layer over the lower layers that have been applied already.
+func (s *codexSandbox) apply(layer codexLayer) {
+	settings := layer.Config
+	mergeTables(s.profiles, settings.Profiles)
+	if settings.LoginShell != nil {
+		s.noLoginShell = !*settings.LoginShell
+	}
+	if settings.Features.Hooks != nil {
+		s.hooks = settings.Features.Hooks
+	}
+	outranksFlags := strings.HasPrefix(layer.Name.Type, "legacyManaged")
+	if outranksFlags && settings.Permissions != "" {
+		s.isImposed = true
+	}
+	if settings.Workspace.Roots != nil {
+		s.roots = settings.Workspace.Roots
+	}
+	switch {
+	case settings.Permissions != "":
+		s.mode = ""
+		s.permissions = settings.Permissions
+	case settings.Mode != "":
+		s.mode = settings.Mode
+		s.permissions = ""
 	}
 }
 
+// readCodexProfile reads the file that --profile names, and makes its writable roots absolute.
 func readCodexProfile(home, name string) (codexLayer, error) {
 	var profile codexLayer
-	err := readSettings(filepath.Join(home, name+".config.toml"), &profile.Config)
+	if err := readSettings(filepath.Join(home, name+".config.toml"), &profile.Config); err != nil {
+		return codexLayer{}, err
+	}
 	roots := profile.Config.Workspace.Roots
 	for i, root := range roots {
 		if !filepath.IsAbs(root) && !strings.HasPrefix(root, "~") {
 			roots[i] = filepath.Join(home, root)
 		}
 	}
-	return profile, err
+	return profile, nil
 }

@@ -7,10 +7,12 @@ import (
 	"github.com/parley/parley/internal/sys/screen"
 )
 
-// Its placeholder has many wordings, and is dim even with NO_COLOR.
-var codexBox = boxStyle{mark: "›", indent: "  ", isPlaceholder: func(row screen.Line) bool {
+var codexBox = boxStyle{mark: "›", indent: "  ", isPlaceholder: isCodexPlaceholder}
+
+// isCodexPlaceholder goes by style: the placeholder has many wordings, but is dim even with NO_COLOR.
+func isCodexPlaceholder(row screen.Line) bool {
 	return row.Solid == "›" && row.Text != row.Solid
-}}
+}
 
 // codexTimer matches "Working (1m 5s • esc to interrupt)", even where that is cut short.
 var codexTimer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\((\d+[hm] )*\d+s •`) })
@@ -21,18 +23,18 @@ const codexStatusRows = 6
 func readCodex(s screen.Screen) ScreenState {
 	box, found := findCodexBox(s)
 	if !found {
-		return box.orDialog(s, "Hooks need review", "Sign in with")
+		return readWithoutBox(s, box, "Hooks need review", "Sign in with")
 	}
 	if screen.Has(box.below, "Waiting for startup") {
 		return ScreenState{}
 	}
-	progress := lastMatch(tail(box.above, codexStatusRows), codexTimer().MatchString)
+	progress := lastMatch(lastRows(box.above, codexStatusRows), codexTimer().MatchString)
 	if isSpinning(s.Title) { // While text streams, only the title may show it.
 		progress += s.Title
 	}
-	// With raw output a prompt has no mark, and only its turn's last line is there to see.
+	// With raw output a prompt has no mark, so only the last line of a turn shows that there was one.
 	fresh := screen.Has(box.above, "OpenAI Codex") && !hasTurn(box.above, "› ", "Worked for ", "■ ")
-	return box.sight(progress, fresh)
+	return box.state(boxSigns{progress: progress, fresh: fresh})
 }
 
 // findCodexBox needs the cursor to be visible: a dialog has the same mark, and hides it.

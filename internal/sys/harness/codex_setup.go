@@ -10,14 +10,11 @@ import (
 const codexTrustStep = `start codex, and trust parley's hooks at "Hooks need review"; until then they do not run`
 
 func setUpCodex(site Site, events []Event) Plan {
+	const hookTimeoutSeconds = 3
 	home := site.Account.codexHome()
-	settings := filepath.Join(home, "config.toml")
-	var rules strings.Builder
-	for _, verb := range Preapproved() {
-		fmt.Fprintf(&rules, "prefix_rule(pattern=[\"parley\", \"%s\"], decision=\"allow\")\n", strings.ReplaceAll(verb, " ", `", "`))
-	}
+	settingsFile := filepath.Join(home, "config.toml")
 	plan := Plan{
-		Files:  []File{{filepath.Join(home, "rules", "parley.rules"), rules.String()}},
+		Files:  []File{{Path: filepath.Join(home, "rules", "parley.rules"), Content: codexRules()}},
 		Skills: filepath.Join(home, "skills"),
 		Steps:  []string{codexTrustStep},
 		Check:  func(ctx context.Context, session Session) []Obstacle { return checkCodex(ctx, site, events, session) },
@@ -26,60 +23,68 @@ func setUpCodex(site Site, events []Event) Plan {
 			return err != nil || !settings.noLoginShell
 		},
 	}
-	// Codex trusts a hook by its place in the list, so these go on the end, and leave
-	// an empty group behind if the user's come after them.
+	// Codex trusts a hook by its position in the list. So parley's hooks go on the end, and
+	// removing one leaves an empty group behind if the user's hooks come after it.
 	for _, event := range events {
 		plan.Entries = append(plan.Entries, Entry{
-			Path: filepath.Join(home, "hooks.json"), At: []string{"hooks", event.Name}, Value: hookGroup(site.hookCommand("codex", event), 3),
+			Path:        filepath.Join(home, "hooks.json"),
+			At:          []string{"hooks", event.Name},
+			Value:       hookGroup(site.hookCommand("codex", event), hookTimeoutSeconds),
 			Placeholder: object{"matcher": "removed", "hooks": []object{}},
 		})
 	}
-	// The rules cover only plain commands. A pipe or a here-document stays inside.
+	// The rules cover only plain commands. One with a pipe or a here-document stays in the sandbox.
 	if site.HubDir != "" {
-		plan.Entries = append(plan.Entries, Entry{Path: settings, At: []string{"sandbox_workspace_write", "writable_roots"}, Value: site.HubDir})
-		openHubToCodexProfile(&plan, settings, site.HubDir)
+		writableRoots := []string{"sandbox_workspace_write", "writable_roots"}
+		plan.Entries = append(plan.Entries, Entry{Path: settingsFile, At: writableRoots, Value: site.HubDir})
+		openHubToCodexProfile(&plan, settingsFile, site.HubDir)
 	}
 	if site.MCP {
-		server := site.server()
+		server := site.mcpServer()
 		server["default_tools_approval_mode"] = "approve"
 		server["env_vars"] = []string{"PARLEY_HUB", "PARLEY_OWNER", "PARLEY_TERMINAL_ID", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "PGPASSFILE"}
-		plan.Entries = append(plan.Entries, Entry{Path: settings, At: []string{"mcp_servers", "parley"}, Member: true, Value: server})
+		plan.Entries = append(plan.Entries, mcpServerEntry(settingsFile, "mcp_servers", server))
 	}
 	return plan
 }
 
-// openHubToCodexProfile adds the hub to the permission profile in force, which ignores
-// the writable roots. Only a profile of the user's own can be added to.
-func openHubToCodexProfile(plan *Plan, settings, hubDir string) {
+// codexRules returns a rules file that allows the pre-approved verbs.
+func codexRules() string {
+	var rules strings.Builder
+	for _, verb := range Preapproved() {
+		words := strings.ReplaceAll(verb, " ", `", "`)
+		fmt.Fprintf(&rules, `prefix_rule(pattern=["parley", "%s"], decision="allow")`+"\n", words)
+	}
+	return rules.String()
+}
+
+// openHubToCodexProfile adds the hub to the permission profile in force, because a profile
+// ignores the writable roots. init can add only to a profile that the user's file defines.
+func openHubToCodexProfile(plan *Plan, settingsFile, hubDir string) {
 	var system codexSettings
 	var user codexSettings
-	// init reports a user's file that does not parse, and Codex the system's.
-	_ = readSettings("/etc/codex/config.toml", &system)
-	_ = readSettings(settings, &user)
+	_ = readSettings("/etc/codex/config.toml", &system) // Codex reports this file if it does not parse.
+	_ = readSettings(settingsFile, &user)               // init reports this one.
 	name := user.Permissions
 	if name == "" && user.Mode == "" {
 		name = system.Permissions
 	}
-	switch {
-	case name == "", name == ":danger-full-access":
-	case user.Profiles[name] != nil:
-		plan.Entries = append(plan.Entries, Entry{Path: settings, At: []string{"permissions", name, "filesystem", hubDir}, Member: true, Value: "write"})
-	default:
-		plan.Steps = append(plan.Steps, "so that a piped parley report is delivered, "+codexHubProfileStep(name, hubDir))
+	if name == "" || name == ":danger-full-access" {
+		return
 	}
+	if user.Profiles[name] == nil {
+		plan.Steps = append(plan.Steps, "so that a piped parley report is delivered, "+codexHubProfileStep(name, hubDir))
+		return
+	}
+	rule := []string{"permissions", name, "filesystem", hubDir}
+	plan.Entries = append(plan.Entries, Entry{Path: settingsFile, At: rule, Member: true, Value: "write"})
 }
 
 // codexHubProfileStep says how to let a permission profile write the hub.
 func codexHubProfileStep(profile, hubDir string) string {
 	if isBuiltInCodexProfile(profile) {
-		return fmt.Sprintf(`in Codex's config.toml set default_permissions = "mine" and permissions.mine.extends = %q, and run parley init again`, profile)
+		return fmt.Sprintf(`in Codex's config.toml set default_permissions = "mine" and permissions.mine.extends = %q, `+
+			"and run parley init again", profile)
 	}
 	return fmt.Sprintf(`put %q = "write" under [permissions.%s.filesystem] in Codex's settings`, hubDir, profile)
-}
-
-func codexWritable(dirs []string) (args []string) {
-	for _, dir := range dirs {
-		args = append(args, "--add-dir", dir)
-	}
-	return args
 }

@@ -6,7 +6,7 @@ import (
 )
 
 func copilot() Harness {
-	// Its sessionStart comes with the first prompt, and so adds nothing.
+	// sessionStart is left out: Copilot CLI fires it only with the first prompt.
 	events := []Event{
 		{"userPromptSubmitted", Prompt},
 		{"postToolUse", Tool},
@@ -15,56 +15,84 @@ func copilot() Harness {
 		{"preCompact", Start},
 		{"permissionRequest", Permit},
 	}
-	say := func(event Event, text string) any {
-		if event.Moment == Permit {
-			return object{"behavior": "allow"}
-		}
-		return object{"additionalContext": text}
-	}
 	return Harness{
-		Name: "copilot", Title: "Copilot CLI", Program: "copilot",
-		Install: "npm install -g @github/copilot", Author: "Copilot CLI <noreply@github.com>",
+		Name:             "copilot",
+		Title:            "Copilot CLI",
+		Program:          "copilot",
+		Install:          "npm install -g @github/copilot",
+		Author:           "Copilot CLI <noreply@github.com>",
 		Tested:           Versions{Oldest: "1.0.81", Newest: "1.0.102"},
 		AccountVariables: []string{"COPILOT_HOME"},
-		Hooks:            Hooks{Events: events, Parse: parseCopilotHook, Say: blockAtStop(say), Lazy: true},
+		Hooks:            Hooks{Events: events, Parse: parseCopilotHook, Say: copilotHookOutput, Lazy: true},
 		TUI:              TUI{Start: startCopilot, Read: readCopilot, Reset: "/clear"},
 		Headless:         copilotHeadless(),
 		Setup:            func(site Site) Plan { return setUpCopilot(site, events) },
 	}
 }
 
+func copilotHookOutput(event Event, text string) any {
+	switch event.Moment {
+	case Stop:
+		return blockStop(text)
+	case Permit:
+		return object{"behavior": "allow"}
+	default:
+		return object{"additionalContext": text}
+	}
+}
+
+// copilotPayload has the fields of all of Copilot CLI's hook payloads.
+type copilotPayload struct {
+	SessionID, Cwd, Prompt, Message string
+	Notification                    string `json:"notification_type"`
+	ToolName                        string
+	ToolInput                       struct{ Command any }
+}
+
 func parseCopilotHook(event Event, data []byte) (Call, error) {
-	var p struct {
-		SessionID, Cwd, Prompt, Message string
-		Notification                    string `json:"notification_type"`
-		ToolName                        string
-		ToolInput                       struct{ Command any }
+	var p copilotPayload
+	if err := json.Unmarshal(data, &p); err != nil {
+		return Call{}, err
 	}
-	err := json.Unmarshal(data, &p)
-	// A process shows one session at a time, so another id in it is a reset.
-	call := Call{Moment: event.Moment, Cause: Reset, Session: p.SessionID, Dir: p.Cwd, Text: p.Prompt + p.Message}
-	call.Attended = atTerminal() && !startedWith("-p", "--prompt")
-	if event.Moment == Start {
+	call := Call{
+		Moment:   event.Moment,
+		Cause:    Reset, // A process shows one session at a time, so a new id in it is a reset.
+		Session:  p.SessionID,
+		Dir:      p.Cwd,
+		Text:     p.Prompt + p.Message,
+		Attended: atTerminal() && !startedWith("-p", "--prompt"),
+	}
+	switch event.Moment {
+	case Start:
 		call.Cause = Compact
-	}
-	if event.Moment == Blocked && p.Notification != "permission_prompt" {
-		call.Moment = Ignored
-	}
-	if event.Moment == Permit {
-		command, _ := p.ToolInput.Command.(string)
-		if p.ToolName != "bash" || !isPreapproved(command) || copilotRestrictsShell(HookProcess().Args(), p.Cwd) {
+	case Blocked:
+		if p.Notification != "permission_prompt" {
+			call.Moment = Ignored
+		}
+	case Permit:
+		if !p.mayBeAllowed() {
 			call.Moment = Ignored
 		}
 	}
-	return call, err
+	return call, nil
+}
+
+// mayBeAllowed reports whether a permission request is for a pre-approved parley command
+// that no rule of the user's restricts.
+func (p copilotPayload) mayBeAllowed() bool {
+	command, _ := p.ToolInput.Command.(string)
+	if p.ToolName != "bash" || !isPreapproved(command) {
+		return false
+	}
+	return !copilotRestrictsShell(HookProcess().Args(), p.Cwd)
 }
 
 func startCopilot(l Launch) []string {
-	argv := slices.Concat([]string{"copilot"}, option("--resume=", l.Resume), copilotTuning(l.Tuning))
+	argv := slices.Concat([]string{"copilot"}, optionalFlag("--resume=", l.Resume), copilotTuning(l.Tuning))
 	argv = append(argv, "--allow-tool=parley") // the MCP server
 	return slices.Concat(argv, l.Args, []string{"-i", l.Prompt})
 }
 
 func copilotTuning(t Tuning) []string {
-	return slices.Concat(option("--model", t.Model), option("--reasoning-effort", t.Effort))
+	return slices.Concat(optionalFlag("--model", t.Model), optionalFlag("--reasoning-effort", t.Effort))
 }

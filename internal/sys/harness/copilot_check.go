@@ -17,10 +17,12 @@ func checkCopilot(home string, session Session) []Obstacle {
 	})
 	// The list holds hashes, which do not say whose hooks they are.
 	var settings struct{ DisabledHooks []string }
-	if readSettings(user, &settings) == nil && len(settings.DisabledHooks) > 0 {
+	if err := readSettings(user, &settings); err == nil && len(settings.DisabledHooks) > 0 {
 		found = append(found, Obstacle{
-			Topic: HooksTopic, Minor: true,
-			Detail: "disabledHooks turns some off, which may be parley's", Fix: "see that parley's have fired lately; if not, remove disabledHooks from " + user,
+			Topic:  HooksTopic,
+			Minor:  true,
+			Detail: "disabledHooks turns some off, which may be parley's",
+			Fix:    "see that parley's have fired lately; if not, remove disabledHooks from " + user,
 		})
 	}
 	return found

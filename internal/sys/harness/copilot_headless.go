@@ -15,25 +15,26 @@ func copilotHeadless() Headless {
 // planCopilotJob gives Copilot CLI a home of its own, with the user's login, provider
 // and proxy, and without their hooks, plugins, MCP servers and trusted folders.
 func planCopilotJob(job Job) (Command, error) {
+	home := copilot().CurrentAccount().copilotHome()
 	var files []File
 	for _, name := range []string{"config.json", "settings.json"} {
 		settings := object{}
-		if err := readSettings(filepath.Join(copilot().CurrentAccount().copilotHome(), name), &settings); err != nil {
+		if err := readSettings(filepath.Join(home, name), &settings); err != nil {
 			return Command{}, err
 		}
 		maps.DeleteFunc(settings, func(key string, _ any) bool { return !isCopilotProviderSetting(key) })
 		files = append(files, jsonFile(name, settings))
 	}
-	powers := []string{"--available-tools=view,grep,glob"}
+	permissions := []string{"--available-tools=view,grep,glob"}
 	if job.Write {
-		powers = []string{"--allow-tool=write", "--excluded-tools=mcp:*"} // A managed plugin may bring a server.
+		permissions = []string{"--allow-tool=write", "--excluded-tools=mcp:*"} // A managed plugin may bring a server.
 	}
+	argv := []string{"copilot", "--output-format", "json", "--disable-builtin-mcps", "--no-ask-user", "--no-auto-update"}
 	return Command{
-		Argv: slices.Concat([]string{"copilot", "--output-format", "json", "--disable-builtin-mcps", "--no-ask-user", "--no-auto-update"},
-			powers, copilotTuning(job.Tuning)),
+		Argv:  slices.Concat(argv, permissions, copilotTuning(job.Tuning)),
 		Env:   []string{"COPILOT_HOME=" + job.Scratch},
 		Files: files,
-		Links: map[string]string{"providers.json": filepath.Join(copilot().CurrentAccount().copilotHome(), "providers.json")},
+		Links: map[string]string{"providers.json": filepath.Join(home, "providers.json")},
 	}, nil
 }
 
@@ -48,25 +49,26 @@ func isCopilotProviderSetting(key string) bool {
 	return strings.Contains(word, "logged") || strings.Contains(word, "token")
 }
 
-func readCopilotLine(line []byte, a *Answer) Progress {
-	var e struct {
+// readCopilotLine never gives Streaming. Copilot CLI prints tokens as they come, but nothing
+// marks where the model goes on to reason in private.
+func readCopilotLine(line []byte, answer *Answer) Progress {
+	var event struct {
 		Type     string
 		ExitCode int
-		Data     struct{ Content, Message json.RawMessage }
+		// These are strings in the events below, and have other shapes in other events.
+		Data struct{ Content, Message json.RawMessage }
 	}
-	if json.Unmarshal(line, &e) != nil {
+	if err := json.Unmarshal(line, &event); err != nil {
 		return NoProgress
 	}
-	switch e.Type {
+	switch event.Type {
 	case "assistant.message":
-		_ = json.Unmarshal(e.Data.Content, &a.Text) // Other events give it other shapes.
+		_ = json.Unmarshal(event.Data.Content, &answer.Text)
 	case "session.error":
-		_ = json.Unmarshal(e.Data.Message, &a.Trouble)
+		_ = json.Unmarshal(event.Data.Message, &answer.Trouble)
 		return Failing
 	case "result":
-		a.Done = e.ExitCode == 0
+		answer.Done = event.ExitCode == 0
 	}
-	// It prints tokens as they come, but nothing marks where the model goes on
-	// to reason in private.
 	return Advancing
 }

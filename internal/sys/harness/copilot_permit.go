@@ -16,44 +16,69 @@ import (
 // isPreapproved reports whether a shell command is one pre-approved verb with literal
 // arguments: no variable, substitution, pattern, pipe or redirection.
 func isPreapproved(command string) bool {
-	const literalWords = `\A( +([\w@%+=:,./-]|'[^']*'|"[^"$\\!` + "`" + `]*")+)* *\z`
+	const (
+		plainCharacter = `[\w@%+=:,./-]`
+		singleQuoted   = `'[^']*'`
+		doubleQuoted   = `"[^"$\\!` + "`" + `]*"`
+		word           = `(` + plainCharacter + `|` + singleQuoted + `|` + doubleQuoted + `)+`
+	)
+	literalWords := regexp.MustCompile(`\A( +` + word + `)* *\z`)
 	for _, verb := range Preapproved() {
-		if args, found := strings.CutPrefix(command, "parley "+verb); found && regexp.MustCompile(literalWords).MatchString(args) {
+		args, found := strings.CutPrefix(command, "parley "+verb)
+		if found && literalWords.MatchString(args) {
 			return true
 		}
 	}
 	return false
 }
 
-// copilotRestrictsShell reports whether the user or an administrator may have a rule
-// against such a command. A hook's yes would override it, so the hook then gives none.
+// copilotRestrictsShell reports whether the user or an administrator may have a rule against
+// a parley command. A hook's approval would override that rule, so the hook then gives none.
 func copilotRestrictsShell(args []string, dir string) bool {
-	denying := false
-	for _, arg := range args {
-		flag, value, _ := strings.Cut(arg, "=")
-		if strings.HasPrefix(arg, "-") {
-			denying = flag == "--deny-tool"
-		} else {
-			value = arg // The flag takes any number of them.
+	if slices.ContainsFunc(copilotDeniedTools(args), mayCoverParley) {
+		return true
+	}
+	for _, file := range copilotPermissionFiles(dir) {
+		var settings struct{ Permissions struct{ Deny, Ask []string } }
+		if err := readSettings(file, &settings); err != nil {
+			return true
 		}
-		if denying && slices.ContainsFunc(strings.Split(value, ","), mayCoverParley) {
+		rules := slices.Concat(settings.Permissions.Deny, settings.Permissions.Ask)
+		if slices.ContainsFunc(rules, mayCoverParley) {
 			return true
 		}
 	}
+	return false
+}
+
+// copilotDeniedTools returns the rules given to --deny-tool, which takes any number of values.
+func copilotDeniedTools(args []string) []string {
+	var rules []string
+	var flag string
+	for _, arg := range args {
+		value := arg
+		if strings.HasPrefix(arg, "-") {
+			flag, value, _ = strings.Cut(arg, "=")
+		}
+		if flag == "--deny-tool" {
+			rules = append(rules, strings.Split(value, ",")...)
+		}
+	}
+	return rules
+}
+
+func copilotPermissionFiles(dir string) []string {
 	managed := "/etc/github-copilot"
 	if runtime.GOOS == "darwin" {
 		managed = "/Library/Application Support/GitHubCopilot"
 	}
 	project := filepath.Join(config.Workspace(dir), ".github", "copilot")
-	files := []string{
-		filepath.Join(managed, "managed-settings.json"), filepath.Join(copilot().CurrentAccount().copilotHome(), "settings.json"),
-		filepath.Join(project, "settings.json"), filepath.Join(project, "settings.local.json"),
+	return []string{
+		filepath.Join(managed, "managed-settings.json"),
+		filepath.Join(copilot().CurrentAccount().copilotHome(), "settings.json"),
+		filepath.Join(project, "settings.json"),
+		filepath.Join(project, "settings.local.json"),
 	}
-	return slices.ContainsFunc(files, func(file string) bool {
-		var settings struct{ Permissions struct{ Deny, Ask []string } }
-		err := readSettings(file, &settings)
-		return err != nil || slices.ContainsFunc(slices.Concat(settings.Permissions.Deny, settings.Permissions.Ask), mayCoverParley)
-	})
 }
 
 // mayCoverParley reports whether a rule such as shell(git push) might match a parley command.
@@ -63,6 +88,7 @@ func mayCoverParley(rule string) bool {
 	stem = strings.TrimSuffix(stem, ":")
 	isShell := tool == "shell" || tool == "bash" || tool == "*"
 	const program = "parley"
-	shared := min(len(stem), len(program))
-	return isShell && stem[:shared] == program[:shared]
+	isPrefixOfProgram := len(stem) <= len(program) && stem == program[:len(stem)]
+	overlapsParley := isPrefixOfProgram || strings.HasPrefix(stem, program)
+	return isShell && overlapsParley
 }

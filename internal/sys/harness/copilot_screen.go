@@ -15,7 +15,7 @@ import (
 
 var copilotBoxes = []boxStyle{
 	{mark: "❯", indent: "  "},
-	{mark: "┃", indent: "┃"},                          // in a terminal that tells it its colours
+	{mark: "┃", indent: "┃"},                          // in a terminal that reports its colours
 	{mark: "Start of Prompt Indicator", indent: "  "}, // for a screen reader
 }
 
@@ -24,44 +24,45 @@ var copilotTurn = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 func readCopilot(s screen.Screen) ScreenState {
 	box, found := findCopilotBox(s)
-	// Its conversation is indented, so a frame at the edge is a dialog or a status line.
+	// The conversation is indented, so a frame at the edge is a dialog or a status line.
 	frameEnd := slices.IndexFunc(s.Lines, func(row screen.Line) bool { return strings.HasPrefix(row.Text, "╰") })
 	if !found {
 		beforeStatus := readDialog(screen.Screen{Lines: s.Lines[:frameEnd+1]})
 		return cmp.Or(beforeStatus, readDialog(s))
 	}
 	// In a dialog the cursor is hidden and left anywhere. Some settings hide it all the time.
-	if !s.Cursor.Visible && (frameEnd >= 0 || box.isFollowed()) {
+	mayShowDialog := frameEnd >= 0 || box.isFollowed()
+	if !s.Cursor.Visible && mayShowDialog {
 		return ScreenState{}
 	}
-	footer := ""
-	if row := slices.IndexFunc(box.below, func(row screen.Line) bool { return strings.ContainsFunc(row.Text, unicode.IsLetter) }); row >= 0 {
-		footer = box.below[row].Text // Status lines come after it.
-	}
-	if strings.Contains(footer, "Shell ·") { // Its line would be run as a command.
+	footer := copilotFooter(box)
+	if strings.Contains(footer, "Shell ·") { // In shell mode, typed text would be run as a command.
 		return ScreenState{}
 	}
-	if box.input == "/clear [prompt]" { // Its hint is drawn like typing.
+	if box.input == "/clear [prompt]" { // The command's hint is drawn like typed text.
 		box.input = "/clear"
 	}
 	progress := ""
 	if containing("Working", "esc ", "Loading")(footer) {
 		progress = footer
 	}
-	return box.sight(progress, screen.Last(box.above, copilotTurn().MatchString) < 0)
+	hasPrompt := screen.Last(box.above, copilotTurn().MatchString) >= 0
+	return box.state(boxSigns{progress: progress, fresh: !hasPrompt})
+}
+
+// copilotFooter returns the first row with words below the box. Status lines come after it.
+func copilotFooter(box inputBox) string {
+	for _, row := range box.below {
+		if strings.ContainsFunc(row.Text, unicode.IsLetter) {
+			return row.Text
+		}
+	}
+	return ""
 }
 
 func findCopilotBox(s screen.Screen) (inputBox, bool) {
-	if !s.Cursor.Known { // Any mark after the first is in a status line.
-		for row, line := range s.Lines {
-			for _, style := range copilotBoxes {
-				isMenu := strings.HasPrefix(line.Text, "┃   /") || strings.HasPrefix(line.Text, "┃ ❯ /")
-				if style.begins(line) && !isMenu {
-					return style.cut(s.Lines, row, row), true
-				}
-			}
-		}
-		return inputBox{}, false
+	if !s.Cursor.Known {
+		return highestCopilotBox(s)
 	}
 	if box, found := boxAtCursor(s, copilotBoxes...); found {
 		return box, true
@@ -69,7 +70,23 @@ func findCopilotBox(s screen.Screen) (inputBox, bool) {
 	return boxAtCursor(withoutSidebar(s), copilotBoxes...)
 }
 
-// withoutSidebar cuts off what is left of a divider in the cursor's row.
+// highestCopilotBox finds the box without a cursor. Any mark after the first is in a status line.
+func highestCopilotBox(s screen.Screen) (inputBox, bool) {
+	for row, line := range s.Lines {
+		isMenu := hasAnyPrefix(line.Text, "┃   /", "┃ ❯ /")
+		if isMenu {
+			continue
+		}
+		for _, style := range copilotBoxes {
+			if style.begins(line) {
+				return style.cut(s.Lines, row, row), true
+			}
+		}
+	}
+	return inputBox{}, false
+}
+
+// withoutSidebar removes the columns up to the divider in the cursor's row, if it has one.
 func withoutSidebar(s screen.Screen) screen.Screen {
 	if s.Cursor.Row < 0 || s.Cursor.Row >= len(s.Lines) {
 		return s

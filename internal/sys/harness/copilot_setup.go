@@ -14,13 +14,14 @@ func setUpCopilot(site Site, events []Event) Plan {
 	plan := Plan{
 		Files:  []File{jsonFile(filepath.Join(home, "hooks", "parley.json"), object{"version": 1, "hooks": hooks})},
 		Skills: filepath.Join(home, "skills"),
-		Steps:  []string{"restart any session that is running"},
+		Steps:  []string{restartStep},
 		Check:  func(_ context.Context, session Session) []Obstacle { return checkCopilot(home, session) },
 	}
 	if site.MCP {
-		server := site.server()
-		server["type"], server["tools"] = "local", []string{"*"}
-		plan.Entries = []Entry{{Path: filepath.Join(home, "mcp-config.json"), At: []string{"mcpServers", "parley"}, Member: true, Value: server}}
+		server := site.mcpServer()
+		server["type"] = "local"
+		server["tools"] = []string{"*"}
+		plan.Entries = []Entry{mcpServerEntry(filepath.Join(home, "mcp-config.json"), "mcpServers", server)}
 	}
 	return plan
 }

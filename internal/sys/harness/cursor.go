@@ -3,15 +3,13 @@ package harness
 import (
 	"cmp"
 	"encoding/json"
-	"path/filepath"
 	"slices"
 
-	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/screen"
 )
 
-// cursor follows Cursor's documentation: the program cannot run without an
-// account. No screen of it has been recorded, so it is never typed into.
+// cursor follows Cursor's documentation, because the program cannot run without an
+// account. None of its screens has been recorded, so parley never types into it.
 func cursor() Harness {
 	events := []Event{
 		{"sessionStart", Start},
@@ -21,23 +19,32 @@ func cursor() Harness {
 		{"sessionEnd", End},
 	}
 	return Harness{
-		Name: "cursor", Title: "Cursor", Program: "cursor-agent",
-		Install: "see https://cursor.com/cli", Author: "Cursor <cursoragent@cursor.com>",
-		Hooks: Hooks{Events: events, Parse: parseCursorHook, Say: func(event Event, text string) any {
-			if event.Moment == Stop {
-				return object{"followup_message": text}
-			}
-			return object{"additional_context": text}
-		}},
+		Name:    "cursor",
+		Title:   "Cursor",
+		Program: "cursor-agent",
+		Install: "see https://cursor.com/cli",
+		Author:  "Cursor <cursoragent@cursor.com>",
+		Hooks:   Hooks{Events: events, Parse: parseCursorHook, Say: cursorHookOutput},
 		TUI: TUI{
-			Start: func(l Launch) []string {
-				return slices.Concat([]string{"cursor-agent"}, option("--resume=", l.Resume), option("--model", l.Model), l.Args, []string{"--", l.Prompt})
-			},
-			ReadOnly: []string{"--mode", "ask"}, Read: func(screen.Screen) ScreenState { return ScreenState{} },
+			Start:    startCursor,
+			ReadOnly: []string{"--mode", "ask"},
+			Read:     func(screen.Screen) ScreenState { return ScreenState{Activity: Unrecognised} },
 		},
 		Headless: Headless{Plan: planCursorJob, Read: readClaudeLine},
 		Setup:    func(site Site) Plan { return setUpCursor(site, events) },
 	}
+}
+
+func startCursor(l Launch) []string {
+	argv := slices.Concat([]string{"cursor-agent"}, optionalFlag("--resume=", l.Resume), optionalFlag("--model", l.Model), l.Args)
+	return append(argv, "--", l.Prompt)
+}
+
+func cursorHookOutput(event Event, text string) any {
+	if event.Moment == Stop {
+		return object{"followup_message": text}
+	}
+	return object{"additional_context": text}
 }
 
 func parseCursorHook(event Event, data []byte) (Call, error) {
@@ -47,35 +54,20 @@ func parseCursorHook(event Event, data []byte) (Call, error) {
 		Roots        []string `json:"workspace_roots"`
 		Prompt       string   `json:"prompt"`
 	}
-	err := json.Unmarshal(data, &p)
-	// The editor runs many conversations in one process, and has no terminal.
-	call := Call{Moment: event.Moment, Cause: Reset, Session: cmp.Or(p.Conversation, p.Session), Dir: cmp.Or(p.Roots...), Text: p.Prompt}
-	call.Shared, call.Attended = !atTerminal(), !startedWith("-p", "--print")
+	if err := json.Unmarshal(data, &p); err != nil {
+		return Call{}, err
+	}
+	call := Call{
+		Moment:   event.Moment,
+		Cause:    Reset,
+		Session:  cmp.Or(p.Conversation, p.Session),
+		Dir:      cmp.Or(p.Roots...),
+		Text:     p.Prompt,
+		Shared:   !atTerminal(), // The editor has no terminal, and runs many conversations in one process.
+		Attended: !startedWith("-p", "--print"),
+	}
 	if event.Moment == End {
 		call.Cause = Fresh
 	}
-	return call, err
-}
-
-func setUpCursor(site Site, events []Event) Plan {
-	home := filepath.Join(config.Home(), ".cursor")
-	hooks := filepath.Join(home, "hooks.json")
-	plan := Plan{Skills: filepath.Join(home, "skills"), Entries: []Entry{{Path: hooks, At: []string{"version"}, Member: true, Value: 1}}}
-	for _, event := range events {
-		at := []string{"hooks", event.Name}
-		plan.Entries = append(plan.Entries, Entry{Path: hooks, At: at, Value: object{"command": site.bracedHookCommand("cursor", event)}})
-		plan.Outdated = append(plan.Outdated, Entry{Path: hooks, At: at, Value: object{"command": site.hookCommand("cursor", event)}})
-	}
-	if site.MCP {
-		plan.Entries = append(plan.Entries, Entry{Path: filepath.Join(home, "mcp.json"), At: []string{"mcpServers", "parley"}, Member: true, Value: site.server()})
-	}
-	return plan
-}
-
-func planCursorJob(job Job) (Command, error) {
-	argv := []string{"cursor-agent", "-p", "--trust", "--output-format", "stream-json"}
-	if !job.Write {
-		argv = append(argv, "--mode", "ask")
-	}
-	return Command{Argv: append(argv, option("--model", job.Model)...)}, nil
+	return call, nil
 }

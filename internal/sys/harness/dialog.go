@@ -28,20 +28,20 @@ func isKeyHint(text string) bool { return keyHint().MatchString(text) }
 // isChosenOption matches the highlighted option of a dialog that names no keys.
 func isChosenOption(text string) bool { return chosenOption().MatchString(text) }
 
-// readDialog is the ScreenState of a screen with no input box, which gets no keys whatever it
-// shows. It is a dialog only if it ends as one does, so that a question in the
-// conversation is not taken for one. A title names a dialog that asks no question.
+// readDialog reads a screen that has no input box, and so never gets keys. The screen counts
+// as a dialog only if it ends in key hints or options, so that a question in the conversation
+// is not taken for a dialog. titles identify the dialogs that ask no question.
 func readDialog(s screen.Screen, titles ...string) ScreenState {
-	namesKeys := screen.Last(tail(s.Lines, hintRows), isKeyHint) >= 0
+	namesKeys := screen.Last(lastRows(s.Lines, hintRows), isKeyHint) >= 0
 	if !namesKeys && !endsInOptions(s.Lines) {
 		return ScreenState{}
 	}
-	return ScreenState{Activity: Dialog, Input: question(s.Lines, titles)}
+	return ScreenState{Activity: Dialog, Input: dialogQuestion(s.Lines, titles)}
 }
 
 // endsInOptions reports whether the last thing drawn is a list to choose from.
 func endsInOptions(lines []screen.Line) bool {
-	for _, line := range slices.Backward(tail(lines, len(lines))) {
+	for _, line := range slices.Backward(trimBlankEnd(lines)) {
 		if isChosenOption(line.Text) {
 			return true
 		}
@@ -59,8 +59,8 @@ func isNumbered(text string) bool {
 	return rest != text && strings.HasPrefix(rest, ". ")
 }
 
-// question is what a dialog asks: the title or question nearest its end.
-func question(rows []screen.Line, titles []string) string {
+// dialogQuestion returns what a dialog asks: the title or question nearest its end.
+func dialogQuestion(rows []screen.Line, titles []string) string {
 	for _, row := range slices.Backward(rows) {
 		text := strings.Trim(row.Text, " │┃△")
 		for _, title := range titles {
@@ -68,11 +68,12 @@ func question(rows []screen.Line, titles []string) string {
 				return title
 			}
 		}
-		if asked, _, found := strings.Cut(text+" ", "? "); found && strings.TrimSpace(asked) == asked && asked != "" {
+		asked, _, hasQuestionMark := strings.Cut(text+" ", "? ")
+		isQuestion := hasQuestionMark && asked != "" && strings.TrimSpace(asked) == asked
+		if isQuestion {
 			return asked + "?"
 		}
-		// This is the conversation already.
-		if hasAnyPrefix(row.Text, "● ", "• ", "✦ ") {
+		if isAnswer(row) { // The search has left the dialog, and reached the conversation.
 			break
 		}
 	}

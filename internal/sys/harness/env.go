@@ -58,7 +58,7 @@ var commandEnvs = map[string]commandEnv{
 }
 
 // commonOverrides may come from any agent CLI or from the person, so they are undone only
-// where the host's own environment shows which. NAME alone stands for any value.
+// if the host's own environment can be read. NAME alone stands for any value.
 var commonOverrides = []string{
 	"NO_COLOR=1", "FORCE_COLOR=0", "TERM=dumb", "PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0",
 	"LANG=C.UTF-8", "SHELL",
@@ -107,13 +107,14 @@ func envBefore(hosts []agent) proc.Env {
 	return nil
 }
 
-// undoOverrides leaves a variable that has another value than the host gives it, since
-// someone has set it on purpose.
+// undoOverrides restores overridden variables from original. It leaves a variable whose value
+// differs from the host's override, since someone has set that on purpose.
 func undoOverrides(env proc.Env, overrides []string, original proc.Env) proc.Env {
 	for _, override := range overrides {
 		name, hostValue, exact := strings.Cut(override, "=")
 		value, isSet := env.Lookup(name)
-		if isSet && (!exact || value == hostValue) {
+		hasHostValue := !exact || value == hostValue
+		if isSet && hasHostValue {
 			env = env.Restore(name, original)
 		}
 	}
@@ -125,13 +126,17 @@ func undoOverrides(env proc.Env, overrides []string, original proc.Env) proc.Env
 func withoutGitConfig(env proc.Env, unwanted []string) proc.Env {
 	type entry struct{ key, value string }
 	count, err := strconv.Atoi(env.Get("GIT_CONFIG_COUNT"))
-	if err != nil || count > len(env) || len(unwanted) == 0 {
+	isValidCount := err == nil && count <= len(env)
+	if !isValidCount || len(unwanted) == 0 {
 		return env
 	}
 	unwanted = slices.Clone(unwanted)
 	var kept []entry
 	for n := count - 1; n >= 0; n-- {
-		e := entry{key: env.Get("GIT_CONFIG_KEY_" + strconv.Itoa(n)), value: env.Get("GIT_CONFIG_VALUE_" + strconv.Itoa(n))}
+		e := entry{
+			key:   env.Get("GIT_CONFIG_KEY_" + strconv.Itoa(n)),
+			value: env.Get("GIT_CONFIG_VALUE_" + strconv.Itoa(n)),
+		}
 		if i := slices.Index(unwanted, e.key+"="+e.value); i >= 0 {
 			unwanted = slices.Delete(unwanted, i, i+1)
 		} else {

@@ -19,26 +19,36 @@ func gemini() Harness {
 		{"SessionEnd", End},
 	}
 	return Harness{
-		Name: "gemini", Title: "Gemini CLI", Program: "gemini",
-		Install: "npm install -g @google/gemini-cli", Author: "Gemini CLI <noreply@google.com>",
+		Name:             "gemini",
+		Title:            "Gemini CLI",
+		Program:          "gemini",
+		Install:          "npm install -g @google/gemini-cli",
+		Author:           "Gemini CLI <noreply@google.com>",
 		Tested:           Versions{Oldest: "0.61.0", Newest: "0.72.0"},
 		AccountVariables: []string{"GEMINI_CLI_HOME"},
-		Hooks:            Hooks{Events: events, Parse: parseGeminiHook, Say: blockAtStop(addContext), Escapes: "<>"},
+		Hooks:            Hooks{Events: events, Parse: parseGeminiHook, Say: addContextOrBlockStop, Escapes: "<>"},
 		TUI: TUI{
-			// It would run a prompt on its command line behind the trust dialog.
-			Start: func(l Launch) []string {
-				return slices.Concat([]string{"gemini"}, option("-m", l.Model), l.Args, option("--resume=", l.Resume))
-			},
-			// It takes an Enter within 40 ms for part of the paste.
-			Read: readGemini, Gap: 45 * time.Millisecond, Rest: 500 * time.Millisecond, Reset: "/clear",
+			Start: startGemini,
+			Read:  readGemini,
+			Gap:   45 * time.Millisecond, // Gemini CLI takes an Enter within 40 ms for part of the paste.
+			Rest:  500 * time.Millisecond,
+			Reset: "/clear",
 		},
 		Headless: geminiHeadless(),
 		Setup:    func(site Site) Plan { return setUpGemini(site, events) },
 	}
 }
 
+// startGemini leaves out the prompt, which Gemini CLI would run behind its trust dialog.
+func startGemini(l Launch) []string {
+	return slices.Concat([]string{"gemini"}, optionalFlag("-m", l.Model), l.Args, optionalFlag("--resume=", l.Resume))
+}
+
 func parseGeminiHook(event Event, data []byte) (Call, error) {
-	call, p, err := parsePayload(event, data)
+	call, p, err := parseCommonPayload(event, data)
+	if err != nil {
+		return Call{}, err
+	}
 	call.Attended = atTerminal() && !startedWith("-p", "--prompt")
 	// /resume fires no hook, so the next prompt is the first sign of the other session id.
 	if event.Moment == Prompt && call.Attended {
@@ -52,26 +62,26 @@ func parseGeminiHook(event Event, data []byte) (Call, error) {
 		call.Moment = Idle
 		call.Text = ""
 	}
-	// It restarts under its launcher to apply some settings, such as trust in a folder.
+	// Gemini CLI restarts under its launcher to apply some settings, such as trust in a folder.
 	if event.Moment == End && call.Cause == Fresh {
 		call.Launcher = launcherOf(HookProcess(), "gemini")
 	}
-	return call, err
+	return call, nil
 }
 
 // endsInError reports whether a transcript has an error after its last message.
 func endsInError(transcript string) bool {
-	const enough = 16 << 10
+	const tailBytes = 16 << 10
 	file, err := os.Open(transcript)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	_, _ = file.Seek(-enough, io.SeekEnd) // A shorter file is read from its start.
-	end, _ := io.ReadAll(io.LimitReader(file, enough))
+	_, _ = file.Seek(-tailBytes, io.SeekEnd) // A shorter file is read from its start.
+	end, _ := io.ReadAll(io.LimitReader(file, tailBytes))
 	for _, line := range slices.Backward(bytes.Split(end, []byte("\n"))) {
 		var row struct{ Type string }
-		_ = json.Unmarshal(line, &row) // The first may be cut short.
+		_ = json.Unmarshal(line, &row) // The first line may be cut short.
 		switch row.Type {
 		case "error":
 			return true

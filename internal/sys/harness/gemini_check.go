@@ -22,7 +22,7 @@ func checkGemini(ctx context.Context, home string, session Session) []Obstacle {
 	return append(checkGeminiSettings(home, session), checkGeminiExtension(ctx, session)...)
 }
 
-// geminiSettingsFiles are in rising precedence.
+// geminiSettingsFiles returns the settings files that apply in dir, in rising precedence.
 func geminiSettingsFiles(home, dir string) []string {
 	system := "/etc/gemini-cli/settings.json"
 	if runtime.GOOS == "darwin" {
@@ -31,7 +31,7 @@ func geminiSettingsFiles(home, dir string) []string {
 	system = cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), system)
 	defaults := cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), filepath.Join(filepath.Dir(system), "system-defaults.json"))
 	files := []string{defaults, filepath.Join(home, "settings.json")}
-	if dir != config.Home() { // That would be the default account's.
+	if dir != config.Home() { // The file in the home directory belongs to the default account.
 		files = append(files, filepath.Join(dir, ".gemini", "settings.json"))
 	}
 	return append(files, system)
@@ -66,41 +66,55 @@ func checkGeminiSettings(home string, session Session) (found []Obstacle) {
 	return found
 }
 
-// checkGeminiExtension asks Gemini CLI, where an extension is on or off by directory.
+// checkGeminiExtension checks that parley's extension is active. It asks Gemini CLI, because
+// an extension can be turned on or off for each directory.
 func checkGeminiExtension(ctx context.Context, session Session) []Obstacle {
-	chosen, _ := cutFlag(session.Args, []string{"--extensions", "-e"})
-	if len(chosen) > 0 && !strings.Contains(strings.Join(session.Args, " "), "parley") {
+	choosesExtensions := len(flagValues(session.Args, "--extensions", "-e")) > 0
+	namesParley := strings.Contains(strings.Join(session.Args, " "), "parley")
+	if choosesExtensions && !namesParley {
 		return []Obstacle{hooksOff("--extensions leaves out parley's extension", "add parley to it, in the harness's args in parley's settings")}
 	}
 	if _, err := exec.LookPath("gemini"); err != nil {
 		return nil
 	}
+	extensions, err := listGeminiExtensions(ctx, session)
+	if err != nil {
+		return []Obstacle{hooksUnknown(fmt.Errorf("gemini extensions list: %w", err))}
+	}
+	i := slices.IndexFunc(extensions, func(extension geminiExtension) bool { return extension.Name == "parley" })
+	if i < 0 {
+		return []Obstacle{hooksOff("Gemini CLI does not load parley's extension", "see why with: gemini extensions list")}
+	}
+	if !extensions[i].IsActive {
+		const fix = "gemini extensions enable parley, with --scope workspace if it is off only here"
+		return []Obstacle{hooksOff("parley's extension is disabled in "+session.Dir, fix)}
+	}
+	return nil
+}
+
+type geminiExtension struct {
+	Name     string
+	IsActive bool
+}
+
+func listGeminiExtensions(ctx context.Context, session Session) ([]geminiExtension, error) {
 	var output bytes.Buffer
 	cmd := exec.CommandContext(ctx, "gemini", "extensions", "list", "--output-format", "json")
 	cmd.Dir = session.Dir
 	cmd.Env = session.Env
 	cmd.Stdout = &output
-	cmd.Stderr = &output // The list goes to either, among any warnings.
+	cmd.Stderr = &output // The list may go to either stream, among any warnings.
 	if err := proc.Run(cmd); err != nil {
-		return []Obstacle{hooksUnknown(fmt.Errorf("gemini extensions list: %w: %s", err, text.Line(output.String(), 300)))}
+		return nil, fmt.Errorf("%w: %s", err, text.Line(output.String(), 300))
 	}
-	var extensions []struct {
-		Name     string
-		IsActive bool
+	// A list that is not empty starts with a bracket on a line of its own.
+	_, afterBracket, found := strings.Cut("\n"+output.String(), "\n[\n")
+	if !found {
+		return nil, nil
 	}
-	if _, list, ok := strings.Cut("\n"+output.String(), "\n[\n"); ok {
-		if err := json.NewDecoder(strings.NewReader("[" + list)).Decode(&extensions); err != nil {
-			return []Obstacle{hooksUnknown(fmt.Errorf("gemini extensions list: %w", err))}
-		}
+	var extensions []geminiExtension
+	if err := json.NewDecoder(strings.NewReader("[" + afterBracket)).Decode(&extensions); err != nil {
+		return nil, err
 	}
-	for _, extension := range extensions {
-		if extension.Name != "parley" {
-			continue
-		}
-		if extension.IsActive {
-			return nil
-		}
-		return []Obstacle{hooksOff("parley's extension is disabled in "+session.Dir, "gemini extensions enable parley, with --scope workspace if it is off only here")}
-	}
-	return []Obstacle{hooksOff("Gemini CLI does not load parley's extension", "see why with: gemini extensions list")}
+	return extensions, nil
 }

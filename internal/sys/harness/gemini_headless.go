@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -12,8 +11,8 @@ func geminiHeadless() Headless {
 	return Headless{Plan: planGeminiJob, Read: readGeminiLine, Mentions: true}
 }
 
-// geminiReadOnly is a policy. Plan mode will not do: headless, the model may
-// leave it by itself.
+// geminiReadOnly is a policy that allows only the reading tools. Plan mode is not enough,
+// because a headless model may leave that mode by itself.
 const geminiReadOnly = `[[rule]]
 toolName = "*"
 decision = "deny"
@@ -33,109 +32,113 @@ var (
 	geminiWriteTools = []string{"run_shell_command", "write_file", "replace"}
 )
 
-// pickSettings gives these members of a section of the settings, where it has them.
-func pickSettings(section any, keys ...string) object {
-	members, _ := section.(object)
-	picked := object{}
-	for _, key := range keys {
-		if value, ok := members[key]; ok {
-			picked[key] = value
-		}
-	}
-	return picked
+// geminiLoginFiles are the files in an account's directory that a job needs as they are.
+var geminiLoginFiles = []string{
+	"oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id", ".env", "trustedFolders.json",
 }
 
-// planGeminiJob gives Gemini CLI a home of its own, with the user's login and
-// settings. It has no flag that turns hooks off or keeps a session unsaved.
+// planGeminiJob gives Gemini CLI a home of its own, with the user's login and settings,
+// because Gemini CLI has no flag that turns hooks off or keeps a session unsaved.
 func planGeminiJob(job Job) (Command, error) {
-	settings := object{}
-	if err := readSettings(filepath.Join(gemini().CurrentAccount().geminiHome(), "settings.json"), &settings); err != nil {
+	home := gemini().CurrentAccount().geminiHome()
+	userSettings := object{}
+	if err := readSettings(filepath.Join(home, "settings.json"), &userSettings); err != nil {
 		return Command{}, err
 	}
-	general := pickSettings(settings["general"], "retryFetchErrors")
+	argv := []string{"gemini", "-o", "stream-json", "--allowed-mcp-server-names", "none", "-e", "none"}
+	command := Command{
+		Argv:  append(argv, optionalFlag("-m", job.Model)...),
+		Env:   []string{"GEMINI_CLI_HOME=" + job.Scratch, "GEMINI_CLI_NO_RELAUNCH=true"},
+		Files: []File{jsonFile(".gemini/settings.json", geminiJobSettings(job, userSettings))},
+		Links: map[string]string{".env": filepath.Join(home, "..", ".env")},
+	}
+	for _, name := range geminiLoginFiles {
+		command.Links[".gemini/"+name] = filepath.Join(home, name)
+	}
+	if !job.Write {
+		return confineGemini(command, job)
+	}
+	command.Argv = append(command.Argv, "--approval-mode", "auto_edit")
+	command.Links[".gemini/policies"] = filepath.Join(home, "policies")
+	if !hasGeminiSettings(job.Dir, home) { // Only the user may choose to trust a project's settings.
+		command.Argv = append(command.Argv, "--skip-trust")
+	}
+	return command, nil
+}
+
+// geminiJobSettings keeps those of the user's settings that a job needs, and turns hooks off.
+func geminiJobSettings(job Job, user object) object {
+	general := pickSettings(user["general"], "retryFetchErrors")
 	general["maxAttempts"] = 2
 	general["enableAutoUpdate"] = false
-	advanced := pickSettings(settings["advanced"], "dnsResolutionOrder", "excludedEnvVars")
+	advanced := pickSettings(user["advanced"], "dnsResolutionOrder", "excludedEnvVars")
 	advanced["ignoreLocalEnv"] = true
-	kept := object{
-		"hooksConfig": object{"enabled": false}, "general": general, "advanced": advanced,
-		"experimental": pickSettings(settings["experimental"], "dynamicModelConfiguration", "gemma"),
-	}
-	for _, key := range []string{"security", "model", "modelConfigs", "privacy", "telemetry", "billing"} {
-		if value, ok := settings[key]; ok {
-			kept[key] = value
-		}
-	}
-	if tools, ok := settings["tools"]; ok && job.Write {
-		kept["tools"] = tools
-	}
+
+	settings := pickSettings(user, "security", "model", "modelConfigs", "privacy", "telemetry", "billing", "tools")
+	settings["hooksConfig"] = object{"enabled": false}
+	settings["general"] = general
+	settings["advanced"] = advanced
+	settings["experimental"] = pickSettings(user["experimental"], "dynamicModelConfiguration", "gemma")
 	if !job.Write {
-		kept["tools"] = object{"core": geminiReadTools, "exclude": geminiWriteTools}
+		settings["tools"] = object{"core": geminiReadTools, "exclude": geminiWriteTools}
 	}
-	c := Command{
-		Argv:  slices.Concat([]string{"gemini", "-o", "stream-json", "--allowed-mcp-server-names", "none", "-e", "none"}, option("-m", job.Model)),
-		Env:   []string{"GEMINI_CLI_HOME=" + job.Scratch, "GEMINI_CLI_NO_RELAUNCH=true"},
-		Files: []File{jsonFile(".gemini/settings.json", kept)},
-		Links: map[string]string{".env": filepath.Join(gemini().CurrentAccount().geminiHome(), "..", ".env")},
-	}
-	for _, name := range []string{"oauth_creds.json", "google_accounts.json", "gemini-credentials.json", "installation_id", ".env", "trustedFolders.json"} {
-		c.Links[".gemini/"+name] = filepath.Join(gemini().CurrentAccount().geminiHome(), name)
-	}
-	if !job.Write {
-		return confineGemini(c, job)
-	}
-	c.Argv = append(c.Argv, "--approval-mode", "auto_edit")
-	c.Links[".gemini/policies"] = filepath.Join(gemini().CurrentAccount().geminiHome(), "policies")
-	if !hasGeminiSettings(job.Dir) { // Whether to trust those is the user's choice.
-		c.Argv = append(c.Argv, "--skip-trust")
-	}
-	return c, nil
+	return settings
 }
 
-// hasGeminiSettings reports whether a project at or above dir has any.
-func hasGeminiSettings(dir string) bool {
+// hasGeminiSettings reports whether a project at or above dir has settings for Gemini CLI.
+// The account's own directory does not count.
+func hasGeminiSettings(dir, accountHome string) bool {
 	settings := filepath.Join(dir, ".gemini")
-	if _, absent := os.Lstat(settings); absent == nil && settings != gemini().CurrentAccount().geminiHome() {
+	if _, err := os.Lstat(settings); err == nil && settings != accountHome {
 		return true
 	}
-	return dir != filepath.Dir(dir) && hasGeminiSettings(filepath.Dir(dir))
+	parent := filepath.Dir(dir)
+	return parent != dir && hasGeminiSettings(parent, accountHome)
 }
 
-// confineGemini makes a job read-only. Started in the project it would take hooks from
-// there, so it starts among links to the rest of the project. A relative path can pass
-// through a link to a directory, but Gemini CLI will not read a link to a file.
-func confineGemini(c Command, job Job) (Command, error) {
-	c.Dir = filepath.Join(job.Scratch, "start")
-	c.Argv = append(c.Argv, "--skip-trust", "--include-directories", job.Dir, "--policy", filepath.Join(job.Scratch, "read-only.toml"))
-	c.Files = append(c.Files, File{"read-only.toml", geminiReadOnly},
-		File{"start/GEMINI.md", "The project is in " + job.Dir + ". Name its files by their absolute paths there.\n"})
+// confineGemini makes a job read-only. Gemini CLI would run the hooks of a project that it
+// starts in, so the job starts in a directory of links to the project's directories. A relative
+// path can pass through a link to a directory, but Gemini CLI will not read a link to a file.
+func confineGemini(command Command, job Job) (Command, error) {
 	entries, err := os.ReadDir(job.Dir)
+	if err != nil {
+		return Command{}, err
+	}
 	for _, entry := range entries {
 		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
-			c.Links["start/"+entry.Name()] = filepath.Join(job.Dir, entry.Name())
+			command.Links["start/"+entry.Name()] = filepath.Join(job.Dir, entry.Name())
 		}
 	}
-	return c, err
+	const policyFile = "read-only.toml"
+	command.Dir = filepath.Join(job.Scratch, "start")
+	command.Argv = append(command.Argv, "--skip-trust", "--include-directories", job.Dir, "--policy", filepath.Join(job.Scratch, policyFile))
+	command.Files = append(command.Files,
+		File{Path: policyFile, Content: geminiReadOnly},
+		File{Path: "start/GEMINI.md", Content: "The project is in " + job.Dir + ". Name its files by their absolute paths there.\n"})
+	return command, nil
 }
 
-func readGeminiLine(line []byte, a *Answer) Progress {
-	var e struct {
+func readGeminiLine(line []byte, answer *Answer) Progress {
+	var event struct {
 		Type, Role, Content, Status, Message string
-		Error                                problem
+		Error                                errorMessage
 		Stats                                Usage
 	}
-	switch {
-	case json.Unmarshal(line, &e) != nil:
+	if err := json.Unmarshal(line, &event); err != nil {
 		return NoProgress
-	case e.Type == "tool_use":
-		a.Text = ""
-	case e.Type == "message" && e.Role == "assistant":
-		a.Text += e.Content
-	case e.Type == "error", e.Type == "result" && e.Status != "success":
-		a.Trouble = e.Error.Message + e.Message
+	}
+	isFailedResult := event.Type == "result" && event.Status != "success"
+	switch {
+	case event.Type == "tool_use": // Only the text after the last tool call is the answer.
+		answer.Text = ""
+	case event.Type == "message" && event.Role == "assistant":
+		answer.Text += event.Content
+	case event.Type == "error" || isFailedResult:
+		answer.Trouble = event.Error.Message + event.Message
 		return Failing
-	case e.Type == "result":
-		a.Done, a.Usage = true, e.Stats
+	case event.Type == "result":
+		answer.Done = true
+		answer.Usage = event.Stats
 	}
 	return Advancing
 }

@@ -16,13 +16,16 @@ var geminiBoxes = []boxStyle{
 // geminiPlaceholders are not dim. The last two are those of its vim mode.
 var geminiPlaceholders = []string{"Type your message or @path/to/file", "Press 'Esc' for NORMAL mode.", "Press 'i' for INSERT mode."}
 
-// isGeminiPlaceholder allows for a narrow pane, which cuts it short. It stands further
-// from the mark than typed text does.
+// isGeminiPlaceholder also accepts a placeholder that a narrow pane has cut short. A
+// placeholder is drawn further from the mark than typed text is.
 func isGeminiPlaceholder(row screen.Line) bool {
-	const shortest = 10
-	text, spaced := strings.CutPrefix(strings.TrimLeft(strings.TrimSpace(row.Text), ">*"), "   ")
-	text = strings.TrimSpace(text)
-	return spaced && len(text) >= shortest && slices.ContainsFunc(geminiPlaceholders, func(whole string) bool { return strings.HasPrefix(whole, text) })
+	const minLength = 10
+	afterMark := strings.TrimLeft(strings.TrimSpace(row.Text), ">*")
+	text := strings.TrimSpace(afterMark)
+	if !strings.HasPrefix(afterMark, "   ") || len(text) < minLength {
+		return false
+	}
+	return slices.ContainsFunc(geminiPlaceholders, func(whole string) bool { return strings.HasPrefix(whole, text) })
 }
 
 // geminiStatusRows is how far above the box the spinner may be.
@@ -31,23 +34,23 @@ const geminiStatusRows = 7
 func readGemini(s screen.Screen) ScreenState {
 	box, found := findGeminiBox(s)
 	if !found {
-		return box.orDialog(s, "How would you like to authenticate")
+		return readWithoutBox(s, box, "How would you like to authenticate")
 	}
 	if strings.HasPrefix(box.input, "/") { // The rows below a command are its menu.
 		box.input, _, _ = strings.Cut(box.input, "\n")
 	}
-	progress := lastMatch(tail(box.above, geminiStatusRows), func(text string) bool {
+	progress := lastMatch(lastRows(box.above, geminiStatusRows), func(text string) bool {
 		// A tip is shown only during a turn, and may be drawn over the spinner.
 		return isSpinning(text) || strings.Contains(text, "(esc to cancel") || strings.HasPrefix(text, "Tip: ")
 	})
 	if strings.HasPrefix(s.Title, "✦") { // In a narrow pane, only the title may show it.
 		progress += s.Title
 	}
-	return box.sight(progress, !hasTurn(box.above, "> ", "✦ ", "User: ", "Model: "))
+	return box.state(boxSigns{progress: progress, fresh: !hasTurn(box.above, "> ", "✦ ", "User: ", "Model: ")})
 }
 
 // findGeminiBox cannot count on the cursor. Depending on the version, the settings and the
-// focus, that is in the box, below it, or wherever drawing last ended.
+// focus, the cursor is in the box, below it, or wherever drawing last ended.
 func findGeminiBox(s screen.Screen) (inputBox, bool) {
 	lowest, found := lowestBox(s, geminiBoxes...)
 	if found {
@@ -66,7 +69,8 @@ func withRestOfDraft(box inputBox) inputBox {
 	}
 	for _, row := range box.below {
 		text, indented := strings.CutPrefix(row.Text, geminiBoxes[0].indent)
-		if row.Text != "" && (!indented || strings.HasPrefix(text, "    ")) {
+		hasDraftIndent := indented && !strings.HasPrefix(text, "    ")
+		if row.Text != "" && !hasDraftIndent {
 			break
 		}
 		if text != "" {

@@ -21,8 +21,8 @@ type Harness struct {
 	Name    string // the short name: "claude"
 	Title   string // as its maker writes it: "Claude Code"
 	Program string
-	Install string // how to get it
-	// Author is how a commit's trailer names it.
+	Install string // how to install the program
+	// Author is the harness's name in a commit's trailer.
 	Author string
 	// Tested is the range of its versions that parley's tests run.
 	Tested Versions
@@ -32,8 +32,8 @@ type Harness struct {
 	Hooks    Hooks
 	TUI      TUI
 	Headless Headless
-	// Post plans a turn for an idle session, by the harness's own channel. With
-	// the zero Post, keystrokes are the way.
+	// Post plans a turn for an idle session, by the harness's own channel. If it
+	// returns the zero Post, the session is woken by keys.
 	Post func(to Address, line string) Post
 	// Refuses, if set, says why a session's own settings would keep a post from its model.
 	Refuses func(to Address) Refusal
@@ -53,17 +53,17 @@ func Builtin() []Harness {
 // settings have it.
 func Find(settings config.Config, name string) (Harness, error) {
 	name = ShortName(name)
-	own, defined := settings.Harness[name]
+	userSettings, isDefined := settings.Harness[name]
 	known := slices.Collect(maps.Keys(settings.Harness))
 	for _, h := range Builtin() {
 		if h.Name == name {
-			h.TUI.Extra = own.Args
+			h.TUI.Extra = userSettings.Args
 			return h, nil
 		}
 		known = append(known, h.Name)
 	}
-	if defined {
-		return custom(name, own)
+	if isDefined {
+		return custom(name, userSettings)
 	}
 	slices.Sort(known)
 	return Harness{}, fault.New(fault.Usage, "unknown harness %q", name).
@@ -80,7 +80,7 @@ func (h Harness) Locate(program string) (string, error) {
 	return path, nil
 }
 
-// Tuning chooses a model and how hard it thinks. Empty means the harness's own.
+// Tuning chooses a model and how hard it thinks. An empty field means the harness's default.
 type Tuning struct {
 	Model  string `json:"model,omitempty"`
 	Effort string `json:"effort,omitempty"`
@@ -96,23 +96,3 @@ func (t Tuning) Check() error {
 	}
 	return nil
 }
-
-// IsName reports whether s is safe as the value of a harness's flag.
-func IsName(s string) bool {
-	const letters = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-	return s != "" && strings.Contains(letters, s[:1]) && strings.Trim(s, letters+"-_.:/@[]+") == ""
-}
-
-// option is a flag with its value, or nothing if there is no value.
-func option(flag, value string) []string {
-	switch {
-	case value == "":
-		return nil
-	case strings.HasSuffix(flag, "="):
-		return []string{flag + value}
-	}
-	return []string{flag, value}
-}
-
-// object is a JSON object or a TOML table.
-type object = map[string]any

@@ -16,7 +16,8 @@ func TestDetect(t *testing.T) {
 	for _, a := range agents {
 		for _, marker := range a.markers {
 			name, value, _ := strings.Cut(marker, "=")
-			if t.Setenv(name, value+"1"); Detect().CLI != a.cli || ShortName(a.cli) != a.name {
+			t.Setenv(name, value+"1")
+			if Detect().CLI != a.cli || ShortName(a.cli) != a.name {
 				t.Errorf("%s gives %+v", marker, Detect())
 			}
 			t.Setenv(name, "")
@@ -29,8 +30,11 @@ func TestCursorsHooks(t *testing.T) {
 	h := cursor()
 	stop := h.Hooks.Events[3]
 	call, err := h.Hooks.Parse(stop, []byte(`{"conversation_id":"c1","workspace_roots":["/src/app"],"status":"completed"}`))
-	if said := h.Hooks.Say(stop, "mail").(object); err != nil || call.Session != "c1" || call.Dir != "/src/app" || said["followup_message"] != "mail" {
-		t.Fatal(call, said, err)
+	if err != nil || call.Session != "c1" || call.Dir != "/src/app" {
+		t.Fatalf("got %+v, %v", call, err)
+	}
+	if output := h.Hooks.Say(stop, "mail").(object); output["followup_message"] != "mail" {
+		t.Fatalf("the hook prints %v", output)
 	}
 	if call, _ := claude().Hooks.Parse(stop, []byte(`{"session_id":"c1","cursor_version":"2.0"}`)); call.Moment != Ignored {
 		t.Fatal("Cursor passes for Claude Code")

@@ -1,26 +1,16 @@
 package harness
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
-
-	"github.com/pelletier/go-toml/v2"
-	"github.com/tailscale/hujson"
 )
 
-// Headless is a harness's one-shot mode. The prompt goes on stdin.
+// Headless is a harness's mode for a single call without a terminal. The prompt goes on stdin.
 type Headless struct {
-	Program string // if it is not the harness's
+	Program string // empty for Harness.Program
 	Plan    func(Job) (Command, error)
 	// Read takes a line of stdout. If it is nil, all of stdout is the answer.
-	Read func(line []byte, a *Answer) Progress
+	Read func(line []byte, answer *Answer) Progress
 	// Mentions is set when the harness puts a file in place of @path in a prompt.
 	Mentions bool
 }
@@ -44,13 +34,14 @@ const (
 // session, and the user's own login and provider.
 type Job struct {
 	Tuning
-	Dir     string // where it works
+	Dir     string // the working directory
 	Scratch string // an empty directory that is removed afterwards
-	Write   bool   // it may change the files in Dir
-	// Confined is set when not even the user's own rules should let it read elsewhere.
+	Write   bool   // the job may change the files in Dir
+	// Confined is set when not even the user's own rules may let the job read outside Dir.
 	Confined bool
-	// For a writer: more directories for its sandbox, and a role's lists of tools.
-	Writable      []string
+	// Writable are more directories that the sandbox of a writing job allows.
+	Writable []string
+	// Tools and Denied are a role's lists of allowed and denied tools, for a writing job.
 	Tools, Denied []string
 	// Query runs a command in the call's environment, and gives its stdout. A plan uses
 	// it to ask for settings that only the harness can work out, such as managed ones.
@@ -64,7 +55,7 @@ type Job struct {
 type Command struct {
 	Argv []string
 	Env  []string
-	Dir  string // if not the job's
+	Dir  string // empty for the job's directory
 	// Files and Links, from name to target, are made in the scratch directory.
 	Files []File
 	Links map[string]string
@@ -73,7 +64,7 @@ type Command struct {
 // Answer is what a headless call has said so far.
 type Answer struct {
 	Text string
-	// Done is set by the harness's own word that the turn ended well.
+	// Done is set when the harness reports that the turn succeeded.
 	Done bool
 	// Trouble is the last thing that went wrong.
 	Trouble string
@@ -87,30 +78,10 @@ type Usage struct {
 	CostUSD      float64 `json:"cost_usd,omitempty"`
 }
 
-// problem is an error as several harnesses print it.
-type problem struct{ Message string }
+// errorMessage is an error as several harnesses print it.
+type errorMessage struct{ Message string }
 
 // mcpToolPrefix is a server's name as Claude Code and OpenCode put it in its tools' names.
 func mcpToolPrefix(server string) string {
 	return regexp.MustCompile(`[^a-zA-Z0-9_-]`).ReplaceAllString(server, "_")
-}
-
-// readSettings reads one of a harness's own files, if it is there.
-func readSettings(path string, into any) error {
-	data, err := os.ReadFile(path)
-	switch data = bytes.TrimPrefix(data, []byte("\ufeff")); {
-	case errors.Is(err, fs.ErrNotExist), err == nil && len(bytes.TrimSpace(data)) == 0:
-		return nil
-	case err != nil:
-	case filepath.Ext(path) == ".toml":
-		err = toml.Unmarshal(data, into)
-	default:
-		if data, err = hujson.Standardize(data); err == nil {
-			err = json.Unmarshal(data, into)
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
 }

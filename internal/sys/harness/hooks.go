@@ -1,9 +1,6 @@
 package harness
 
 import (
-	"cmp"
-	"encoding/json"
-
 	"github.com/parley/parley/internal/sys/proc"
 )
 
@@ -13,16 +10,16 @@ type Hooks struct {
 	Events []Event
 	// Parse reads an event's payload, and the hook's environment if need be.
 	Parse func(event Event, payload []byte) (Call, error)
-	// Say is what a hook prints to put text before the model, as a value to
-	// encode as JSON. At a Stop it also makes the turn go on.
+	// Say returns what a hook prints to put text before the model, as a value to
+	// encode as JSON. At Stop, that also makes the turn go on.
 	Say func(event Event, text string) any
-	// Placed, if set, reports whether the harness's own record of a prompt, which
-	// Call.Record leads to, says that no person typed it.
+	// Placed, if set, reports whether a prompt was submitted by a program and not typed by a
+	// person. It takes a Call.Record, and looks the prompt up in the harness's transcript.
 	Placed func(record string) bool
-	// Escapes are the characters that the harness rewrites in what a hook adds to a
+	// Escapes are the characters that the harness rewrites in the text that a hook adds to a
 	// prompt or to a tool's result.
 	Escapes string
-	// Lazy is set when no hook tells of a new context until its first prompt.
+	// Lazy is set when no hook announces a new session or context until its first prompt.
 	Lazy bool
 }
 
@@ -35,36 +32,37 @@ type Event struct {
 // Moment is a point in a session's life, in words that all harnesses share.
 type Moment int
 
-// The model can be spoken to at Prompt, Tool and Stop.
+// A hook can add text to the model's context at Prompt, Tool and Stop.
 const (
 	Ignored   Moment = iota // nothing that parley acts on
 	Start                   // a session begins, or its context does
 	Prompt                  // a turn begins
-	Mute                    // a turn begins, and the hook cannot add to it
+	Mute                    // a turn begins, but the hook cannot add text to it
 	Tool                    // a tool call has ended
 	Unblocked               // a dialog has been answered
 	Blocked                 // a dialog waits for a person
-	Stop                    // the turn is about to end, and can be held back
-	Idle                    // the turn has ended, and cannot
+	Stop                    // the turn is about to end, and the hook can make it go on
+	Idle                    // the turn has ended, and the hook cannot make it go on
 	End                     // the session is over
-	Permit                  // it asks about a pre-approved command; what Say gives allows it
+	Permit                  // the harness asks about a pre-approved command, which Say's output allows
 )
 
 // Cause is why a session started or ended.
 type Cause int
 
-// Of these only Fresh makes a new unit.
+// At End, every cause but Fresh means that the program goes on. At Start, Reset and Resume
+// may also come from a program that was launched to fork or resume a conversation.
 const (
 	Fresh   Cause = iota // the program was started, or is quitting
-	Reset                // the same program goes on under a new session id
-	Resume               // an earlier conversation is taken up
+	Reset                // the context was cleared or forked, under a new session id
+	Resume               // the program switches to another conversation
 	Compact              // the context was summarised
 )
 
 // Call is one firing of a hook.
 type Call struct {
 	Moment  Moment // the event's, unless the payload says otherwise
-	Cause   Cause  // at Start and End
+	Cause   Cause  // why the session id starts, ends or may have changed
 	Session string
 	Dir     string
 	// Text is the prompt at Prompt, what the dialog asks at Blocked, and the
@@ -73,7 +71,7 @@ type Call struct {
 	// Turn names the turn that is running, in a harness whose prompt hook also fires for a
 	// prompt that is typed ahead.
 	Turn string
-	// Record says where the harness notes who gave the prompt.
+	// Record locates the prompt in the harness's transcript, for Hooks.Placed.
 	Record string
 	// Attended is set when a person can type into the session.
 	Attended bool
@@ -92,69 +90,4 @@ type Call struct {
 	// stored in the hub, so it holds no secret. After the session's first hook, empty
 	// means that it has not changed.
 	Channel string
-}
-
-// payload has the fields of the hook payloads that Claude Code, Codex and Gemini
-// CLI share.
-type payload struct {
-	Session        string `json:"session_id"`
-	Dir            string `json:"cwd"`
-	Source         string `json:"source"`
-	Reason         string `json:"reason"`
-	Prompt         string `json:"prompt"`
-	PromptID       string `json:"prompt_id"`
-	TurnID         string `json:"turn_id"`
-	Transcript     string `json:"transcript_path"`
-	LastMessage    string `json:"last_assistant_message"`
-	Response       string `json:"prompt_response"`
-	Tool           string `json:"tool_name"`
-	Notification   string `json:"notification_type"`
-	Message        string `json:"message"`
-	Subagent       string `json:"agent_id"`
-	PermissionMode string `json:"permission_mode"`
-	Cursor         string `json:"cursor_version"`
-}
-
-func parsePayload(event Event, data []byte) (Call, payload, error) {
-	var p payload
-	err := json.Unmarshal(data, &p)
-	call := Call{Moment: event.Moment, Session: p.Session, Dir: p.Dir, Text: p.Prompt, Subagent: p.Subagent != ""}
-	call.Turn = cmp.Or(p.PromptID, p.TurnID)
-	call.Cause = parseCause(cmp.Or(p.Source, p.Reason))
-	switch event.Moment {
-	case Stop, Idle:
-		call.Text = cmp.Or(p.LastMessage, p.Response)
-	case Blocked:
-		call.Text = cmp.Or(p.Message, "permission to use "+p.Tool)
-	}
-	return call, p, err
-}
-
-// parseCause reads SessionStart's source or SessionEnd's reason. A fork has the same source
-// in a running program as in a new one, so only the hook's process tells them apart.
-func parseCause(word string) Cause {
-	switch word {
-	case "clear", "fork":
-		return Reset
-	case "resume":
-		return Resume
-	case "compact":
-		return Compact
-	default:
-		return Fresh
-	}
-}
-
-func addContext(event Event, text string) any {
-	return object{"hookSpecificOutput": object{"hookEventName": event.Name, "additionalContext": text}}
-}
-
-// blockAtStop is the Say of a harness whose turn goes on only if it is vetoed.
-func blockAtStop(otherwise func(Event, string) any) func(Event, string) any {
-	return func(event Event, text string) any {
-		if event.Moment == Stop {
-			return object{"decision": "block", "reason": text}
-		}
-		return otherwise(event, text)
-	}
 }

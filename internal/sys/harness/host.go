@@ -2,7 +2,6 @@ package harness
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,7 +16,7 @@ type Host struct {
 	Session string // the session's id, if the CLI tells its commands
 }
 
-// agent is how one agent CLI marks the commands that it runs.
+// agent describes how one agent CLI marks the commands that it runs.
 type agent struct {
 	name, cli string
 	// Any one marker suffices: NAME is set, or NAME=TEXT holds TEXT.
@@ -25,14 +24,18 @@ type agent struct {
 	session string // the variable that holds the session's id
 }
 
-// A CLI that sets another's markers as well as its own comes before it.
+// agents lists the known CLIs. A CLI that also sets another's markers comes before that other.
 var agents = []agent{
 	{"amp", "amp", []string{"AMP_CURRENT_THREAD_ID", "AGENT=amp"}, "AMP_CURRENT_THREAD_ID"},
 	{"codebuddy", "codebuddy", []string{"CODEBUDDY"}, "CODEBUDDY_SESSION_ID"},
 	{"qwen", "qwen-code", []string{"QWEN_CODE"}, "QWEN_CODE_SESSION_ID"},
 	{"iflow", "iflow", []string{"IFLOW_CLI"}, ""},
 	{"claude", "claude-code", []string{"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID"}, "CLAUDE_CODE_SESSION_ID"},
-	{"codex", "codex", []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"}, "CODEX_THREAD_ID"},
+	{
+		"codex", "codex",
+		[]string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
+		"CODEX_THREAD_ID",
+	},
 	{"gemini", "gemini-cli", []string{"GEMINI_CLI"}, ""},
 	{"opencode", "opencode", []string{"OPENCODE", "OPENCODE_PID"}, "PARLEY_OPENCODE_SESSION"},
 	{"copilot", "copilot-cli", []string{"COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"}, "COPILOT_AGENT_SESSION_ID"},
@@ -53,17 +56,20 @@ var agents = []agent{
 	{"openhands", "openhands", []string{"PS1=###PS1JSON###"}, ""},
 }
 
-// unnamed marks an agent that is not in the table.
-const unnamed = "AI_AGENT"
+// genericMarker is set by agents that are not in the table, too.
+const genericMarker = "AI_AGENT"
 
 // Detect finds the host. The environment says whether there is one. A nested
 // agent carries its parent's markers too, and only then does the process tree
 // pick the innermost.
+//
+// A subagent of Claude Code cannot be detected: its commands have the same environment as
+// those of the main agent.
 func Detect() Host {
 	env := proc.Env(os.Environ())
 	marked := markedIn(env)
 	if len(marked) == 0 {
-		if hasMarker(env, unnamed) {
+		if hasMarker(env, genericMarker) {
 			return Host{Name: "agent", CLI: "unknown"}
 		}
 		return Host{}
@@ -91,10 +97,11 @@ func hasMarker(env proc.Env, marker string) bool {
 	return value != "" && value != "0" && strings.Contains(value, text)
 }
 
+// innermost returns the marked agent that is the nearest ancestor of this process.
 func innermost(marked []agent) agent {
 	// Pid 1 counts here: inside Codex's sandbox it is all there is to see.
-	init, _ := proc.Find(1)
-	for _, p := range append(slices.Collect(proc.Ancestors()), init) {
+	firstProcess, _ := proc.Find(1)
+	for _, p := range append(slices.Collect(proc.Ancestors()), firstProcess) {
 		for _, a := range marked {
 			if runs(p, a.name) {
 				return a
@@ -102,24 +109,6 @@ func innermost(marked []agent) agent {
 		}
 	}
 	return marked[0]
-}
-
-// runs reports whether p is the named CLI, itself or as a script under Node.
-func runs(p proc.Process, name string) bool {
-	programs := []string{p.Name}
-	for _, arg := range p.Args() {
-		if strings.HasPrefix(arg, "-") {
-			continue
-		}
-		programs = append(programs, filepath.Base(arg))
-		if filepath.Base(arg) != "node" {
-			break
-		}
-	}
-	return slices.ContainsFunc(programs, func(program string) bool {
-		rest, ok := strings.CutPrefix(program, name)
-		return ok && (rest == "" || rest[0] == '.' || rest[0] == '-')
-	})
 }
 
 // Process is the host's own process, or none if it cannot be seen from here.
@@ -131,40 +120,6 @@ func (h Host) Process() proc.ID {
 	}
 	return ""
 }
-
-// HookProcess is the process of the harness that started this hook: the nearest
-// above it that is not a shell.
-func HookProcess() proc.Process {
-	for p := range proc.Ancestors() {
-		if !slices.Contains([]string{"sh", "dash", "bash", "zsh", "fish", "ksh"}, p.Name) {
-			return p
-		}
-	}
-	return proc.Process{}
-}
-
-// launcherOf is the parent of a harness's process, if that is the same program.
-func launcherOf(child proc.Process, name string) proc.ID {
-	for p := range proc.Lineage(child.PID) {
-		if p.PID == child.PID {
-			continue
-		}
-		if runs(p, name) {
-			return p.ID()
-		}
-		break
-	}
-	return ""
-}
-
-// startedWith reports whether the harness above this hook has any of these
-// arguments.
-func startedWith(args ...string) bool {
-	return slices.ContainsFunc(HookProcess().Args(), func(arg string) bool { return slices.Contains(args, arg) })
-}
-
-// atTerminal reports whether the harness above this hook reads a terminal.
-func atTerminal() bool { return HookProcess().Foreground }
 
 // ShortName turns either spelling of an agent CLI's name into the short one.
 func ShortName(name string) string {
@@ -181,12 +136,14 @@ func ShortName(name string) string {
 func Markers() []string {
 	env := proc.Env(os.Environ())
 	names := []string{
-		unnamed, "CLAUDE_PID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ATTENDED",
+		genericMarker, "CLAUDE_PID", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ATTENDED",
 		"CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN", "GEMINI_SESSION_ID", "GEMINI_CLI_IN_SHELL",
 	}
 	for _, a := range agents {
 		for _, marker := range a.markers {
-			if name, _, partial := strings.Cut(marker, "="); !partial || hasMarker(env, marker) {
+			// A variable such as PS1 is a marker only while it contains the agent's text.
+			name, _, needsText := strings.Cut(marker, "=")
+			if !needsText || hasMarker(env, marker) {
 				names = append(names, name)
 			}
 		}

@@ -51,9 +51,9 @@ func boxAtCursor(s screen.Screen, styles ...boxStyle) (inputBox, bool) {
 	return inputBox{}, false
 }
 
-// lowestBox finds the box with no cursor to go by. A prompt in the conversation can look
-// just like one, so it counts only if nothing but a footer follows it. The box is
-// returned even if it does not count.
+// lowestBox finds the box without using the cursor. A prompt in the conversation can look
+// just like a box, so the lowest box counts as found only if nothing but a footer follows
+// it. The box is returned either way.
 func lowestBox(s screen.Screen, styles ...boxStyle) (inputBox, bool) {
 	for row, line := range slices.Backward(s.Lines) {
 		for _, style := range styles {
@@ -68,26 +68,25 @@ func lowestBox(s screen.Screen, styles ...boxStyle) (inputBox, bool) {
 
 // isFollowed reports whether an answer, a dialog or another kind of box comes after b.
 func (b inputBox) isFollowed() bool {
-	border := len(b.rows) - 1 + slices.IndexFunc(b.below, func(row screen.Line) bool { return row.Text != "" })
-	for i, row := range slices.Concat(b.rows[1:], b.below) {
+	furtherRows := b.rows[1:]
+	// The first row with text below the box may be the box's own border.
+	ownBorder := len(furtherRows) + slices.IndexFunc(b.below, func(row screen.Line) bool { return row.Text != "" })
+	for i, row := range slices.Concat(furtherRows, b.below) {
 		text := strings.TrimSpace(row.Text)
-		switch {
-		case hasAnyPrefix(row.Text, "● ", "• ", "✦ "), // an answer
-			hasAnyPrefix(text, "╭", "╰"), isKeyHint(text), isChosenOption(text), // a dialog
-			hasAnyPrefix(text, "!", "(r:)"), // shell mode, or a search
-			strings.HasPrefix(row.Text, "──") && i != border:
+		isDialog := hasAnyPrefix(text, "╭", "╰") || isKeyHint(text) || isChosenOption(text)
+		isShellOrSearch := hasAnyPrefix(text, "!", "(r:)")
+		isOtherBorder := strings.HasPrefix(row.Text, "──") && i != ownBorder
+		if isAnswer(row) || isDialog || isShellOrSearch || isOtherBorder {
 			return true
 		}
 	}
 	return false
 }
 
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
-}
-
+// begins reports whether line could be the first row of a box.
 func (style boxStyle) begins(line screen.Line) bool { return strings.HasPrefix(line.Text, style.mark) }
 
+// continues reports whether line could be a further row of a box.
 func (style boxStyle) continues(line screen.Line) bool {
 	return style.indent != "" && (line.Text == "" || strings.HasPrefix(line.Text, style.indent))
 }
@@ -121,7 +120,9 @@ func (style boxStyle) cut(lines []screen.Line, top, last int) inputBox {
 	}
 	box := inputBox{above: lines[:top], rows: lines[top:end], below: lines[end:]}
 	box.input = typedText(box.rows, style.mark)
-	if box.input == "" && (len(box.rows) > 1 || style.isPlaceholder != nil) {
+	// An empty box would have one row, and would show its placeholder if the style has one.
+	cannotBeEmpty := len(box.rows) > 1 || style.isPlaceholder != nil
+	if box.input == "" && cannotBeEmpty {
 		box.input = blankDraft
 	}
 	return box
@@ -137,53 +138,26 @@ func typedText(rows []screen.Line, mark string) string {
 	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
-// sight is the ScreenState of a screen that has its input box. It is working if there is
-// anything to show its progress.
-func (b inputBox) sight(progress string, fresh bool) ScreenState {
-	if progress != "" {
-		return ScreenState{Activity: Working, Input: b.input, Progress: progress}
-	}
-	return ScreenState{Activity: Ready, Input: b.input, Fresh: fresh, Conversation: screen.Join(b.above)}
+// boxSigns is what a harness has read from the rows around its input box.
+type boxSigns struct {
+	progress string // the text that shows work in progress, if any
+	fresh    bool   // the conversation has no turns
 }
 
-// orDialog is the ScreenState of a screen on which b was not found to be the live box. No prompt
-// in a conversation is empty, so with an empty one the signs of a dialog may be only a
-// status line.
-func (b inputBox) orDialog(s screen.Screen, titles ...string) ScreenState {
-	if len(b.rows) > 0 && b.input == "" {
+// state describes a screen that shows this box. The program is working if it shows progress.
+func (b inputBox) state(signs boxSigns) ScreenState {
+	if signs.progress != "" {
+		return ScreenState{Activity: Working, Input: b.input, Progress: signs.progress}
+	}
+	return ScreenState{Activity: Ready, Input: b.input, Fresh: signs.fresh, Conversation: screen.Join(b.above)}
+}
+
+// readWithoutBox reads a screen on which no live input box was found. candidate is the box
+// that was rejected, if any. An empty candidate cannot be a prompt in the conversation, so it
+// may be the live box after all, and what looks like a dialog may be only a status line.
+func readWithoutBox(s screen.Screen, candidate inputBox, titles ...string) ScreenState {
+	if len(candidate.rows) > 0 && candidate.input == "" {
 		return ScreenState{}
 	}
 	return readDialog(s, titles...)
-}
-
-// tail is the last rows that are not blank, with any blank ones between them.
-func tail(lines []screen.Line, n int) []screen.Line {
-	end := screen.Last(lines, func(text string) bool { return text != "" }) + 1
-	return lines[max(0, end-n):end]
-}
-
-// lastMatch is the text of the last row that matches, or nothing.
-func lastMatch(lines []screen.Line, match func(string) bool) string {
-	if row := screen.Last(lines, match); row >= 0 {
-		return lines[row].Text
-	}
-	return ""
-}
-
-// containing matches a row that holds any of the phrases.
-func containing(phrases ...string) func(string) bool {
-	return func(text string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-	}
-}
-
-// hasTurn reports whether any of the rows starts with one of the marks of a turn.
-func hasTurn(lines []screen.Line, marks ...string) bool {
-	return screen.Last(lines, func(text string) bool { return hasAnyPrefix(strings.TrimSpace(text), marks...) }) >= 0
-}
-
-// isSpinning reports whether text begins with a frame of a Braille spinner.
-func isSpinning(text string) bool {
-	first, _ := utf8.DecodeRuneInString(strings.TrimSpace(text))
-	return first >= '⠀' && first <= '⣿'
 }

@@ -6,43 +6,53 @@ import (
 	"slices"
 )
 
-// opencodePlugin stands in for the hooks that OpenCode does not have.
+// openCodePlugin stands in for the hooks that OpenCode does not have.
 //
 //go:embed opencode.js
-var opencodePlugin string
+var openCodePlugin string
 
 func opencode() Harness {
+	events := []Event{
+		{"chat.message", Prompt},
+		{"tool.execute.after", Tool},
+		{"permission.asked", Blocked},
+		{"permission.replied", Unblocked},
+		{"question.asked", Blocked},
+		{"question.replied", Unblocked},
+		{"session.compacted", Start},
+		{"session.error", Idle},
+		{"session.idle", Stop},
+	}
+	plainText := func(_ Event, text string) any { return text }
 	return Harness{
-		Name: "opencode", Title: "OpenCode", Program: "opencode",
-		Install: "npm install -g opencode-ai", Author: "OpenCode <noreply@opencode.ai>",
+		Name:             "opencode",
+		Title:            "OpenCode",
+		Program:          "opencode",
+		Install:          "npm install -g opencode-ai",
+		Author:           "OpenCode <noreply@opencode.ai>",
 		Tested:           Versions{Oldest: "1.18.25", Newest: "1.19.5"},
 		AccountVariables: []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
-		Hooks: Hooks{
-			Events: []Event{
-				{"chat.message", Prompt},
-				{"tool.execute.after", Tool},
-				{"permission.asked", Blocked},
-				{"permission.replied", Unblocked},
-				{"question.asked", Blocked},
-				{"question.replied", Unblocked},
-				{"session.compacted", Start},
-				{"session.error", Idle},
-				{"session.idle", Stop},
-			},
-			Parse: parseOpenCodeHook, Say: func(_ Event, text string) any { return text }, Lazy: true,
-		},
-		TUI: TUI{
-			Start: func(l Launch) []string {
-				return slices.Concat([]string{"opencode"}, option("-m", l.Model), l.Args, l.resumeOrPrompt("--session=", "--prompt"))
-			},
-			Read: readOpenCode, Reset: "/new",
-		},
-		Headless: opencodeHeadless(),
-		Post: func(to Address, line string) Post {
-			return postJSON(to.Channel, object{"session": to.Session, "text": line})
-		},
-		Setup: setUpOpenCode,
+		Hooks:            Hooks{Events: events, Parse: parseOpenCodeHook, Say: plainText, Lazy: true},
+		TUI:              TUI{Start: startOpenCode, Read: readOpenCode, Reset: "/new"},
+		Headless:         openCodeHeadless(),
+		Post:             postToOpenCode,
+		Setup:            setUpOpenCode,
 	}
+}
+
+// startOpenCode leaves out the prompt when it resumes a session. Given both, OpenCode would
+// drop the prompt, or send it before the conversation has loaded.
+func startOpenCode(l Launch) []string {
+	argv := slices.Concat([]string{"opencode"}, optionalFlag("-m", l.Model), l.Args)
+	if l.Resume != "" {
+		return append(argv, "--session="+l.Resume)
+	}
+	return append(argv, optionalFlag("--prompt", l.Prompt)...)
+}
+
+// postToOpenCode uses the socket that parley's plugin listens on.
+func postToOpenCode(to Address, line string) Post {
+	return postJSON(to.Channel, object{"session": to.Session, "text": line})
 }
 
 func parseOpenCodeHook(event Event, data []byte) (Call, error) {
@@ -50,16 +60,27 @@ func parseOpenCodeHook(event Event, data []byte) (Call, error) {
 		Session, Turn, Dir, Text, Channel string
 		Subagent                          bool
 	}
-	err := json.Unmarshal(data, &p)
-	// A process shows one session at a time, so another id in it is a reset.
-	call := Call{Moment: event.Moment, Cause: Reset, Session: p.Session, Turn: p.Turn, Dir: p.Dir, Text: p.Text, Channel: p.Channel}
-	call.Shared = startedWith("serve", "web", "acp")
-	call.Attended = call.Shared || atTerminal() && !startedWith("run")
+	if err := json.Unmarshal(data, &p); err != nil {
+		return Call{}, err
+	}
+	isServer := startedWith("serve", "web", "acp")
+	isTUI := atTerminal() && !startedWith("run")
+	call := Call{
+		Moment:   event.Moment,
+		Cause:    Reset, // A process shows one session at a time, so a new id in it is a reset.
+		Session:  p.Session,
+		Turn:     p.Turn,
+		Dir:      p.Dir,
+		Text:     p.Text,
+		Channel:  p.Channel,
+		Shared:   isServer,
+		Attended: isServer || isTUI,
+	}
 	switch {
 	case p.Subagent:
 		call.Moment = Ignored
 	case event.Moment == Start:
 		call.Cause = Compact
 	}
-	return call, err
+	return call, nil
 }

@@ -9,13 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tailscale/hujson"
-
-	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/text"
 )
 
-func opencodeHeadless() Headless {
+func openCodeHeadless() Headless {
 	return Headless{Plan: planOpenCodeJob, Read: readOpenCodeLine}
 }
 
@@ -28,15 +25,16 @@ func planOpenCodeJob(job Job) (Command, error) {
 	if err != nil {
 		return Command{}, err
 	}
-	prepare := openCodeServers
+	var servers []string
 	if loggedIn {
-		prepare = borrowOpenCodeLogin
+		servers, err = borrowOpenCodeLogin(job, sessions)
+	} else {
+		servers, err = openCodeServers(job, sessions)
 	}
-	servers, err := prepare(job, sessions)
 	if err != nil {
 		return Command{}, err
 	}
-	// An agent's own permissions outrank the user's, and its plan agent may use
+	// An agent's own permissions outrank the user's, and OpenCode's plan agent may use
 	// the shell, so the job gets an agent of its own.
 	var rules any = json.RawMessage(openCodeReadOnly)
 	if job.Write {
@@ -59,10 +57,10 @@ func planOpenCodeJob(job Job) (Command, error) {
 	if err != nil {
 		return Command{}, err
 	}
+	argv := []string{"opencode", "run", "--pure", "--format", "json", "--agent", "parley", "--title", "parley"}
 	return Command{
-		Argv: slices.Concat([]string{"opencode", "run", "--pure", "--format", "json", "--agent", "parley", "--title", "parley"},
-			option("-m", job.Model), option("--variant", job.Effort)),
-		Env: []string{"OPENCODE_DB=" + sessions, "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_CONFIG_CONTENT=" + text.JSON(settings)},
+		Argv: slices.Concat(argv, optionalFlag("-m", job.Model), optionalFlag("--variant", job.Effort)),
+		Env:  []string{"OPENCODE_DB=" + sessions, "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_CONFIG_CONTENT=" + text.JSON(settings)},
 	}, nil
 }
 
@@ -104,70 +102,34 @@ func openCodeServers(job Job, database string) ([]string, error) {
 	return slices.Collect(maps.Keys(settings.MCP)), nil
 }
 
-// openCodeJobSettings adds the job's settings to any that the user has in the same
-// variable, which may name their provider.
+// openCodeJobSettings adds the job's settings to any that the user has in
+// OPENCODE_CONFIG_CONTENT, because those may name the user's provider.
 func openCodeJobSettings(rules any, servers []string) (object, error) {
-	var usersOwn object
-	if own := os.Getenv("OPENCODE_CONFIG_CONTENT"); own != "" {
-		standard, err := hujson.Standardize([]byte(own))
-		if err == nil {
-			err = json.Unmarshal(standard, &usersOwn)
-		}
-		if err != nil {
+	var userSettings object
+	if content := os.Getenv("OPENCODE_CONFIG_CONTENT"); content != "" {
+		if err := unmarshalJSONWithComments([]byte(content), &userSettings); err != nil {
 			return nil, fmt.Errorf("OPENCODE_CONFIG_CONTENT: %w", err)
 		}
 	}
-	off := object{}
+	disabledServers := object{}
 	for _, name := range servers {
-		off[name] = object{"enabled": false}
+		disabledServers[name] = object{"enabled": false}
 	}
 	settings := object{}
-	maps.Copy(settings, usersOwn)
+	maps.Copy(settings, userSettings)
 	maps.Copy(settings, object{
-		"agent": object{"parley": object{"mode": "primary", "permission": rules}},
-		"mcp":   off, "snapshot": false, "share": "disabled", "lsp": false, "formatter": false,
+		"agent":     object{"parley": object{"mode": "primary", "permission": rules}},
+		"mcp":       disabledServers,
+		"snapshot":  false,
+		"share":     "disabled",
+		"lsp":       false,
+		"formatter": false,
 	})
 	return settings, nil
 }
 
-// openCodeDenials gives what the project's settings forbid, or would have asked about.
-// The rest of them is left out, as it can name programs or undo the user's rules.
-func openCodeDenials(dir string) (object, error) {
-	denied := object{}
-	// One word stands for every tool, or for every use of one.
-	members := func(rule any) object {
-		if each, ok := rule.(object); ok {
-			return each
-		}
-		return object{"*": rule}
-	}
-	for _, dir := range []string{config.Workspace(dir), dir} {
-		for _, name := range []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"} {
-			var settings struct{ Permission any }
-			if err := readSettings(filepath.Join(dir, name), &settings); err != nil {
-				return nil, err
-			}
-			for tool, rule := range members(settings.Permission) {
-				for pattern, action := range members(rule) {
-					if action != "deny" && action != "ask" {
-						continue
-					}
-					if pattern == "*" { // Some tools take no patterns.
-						denied[tool] = "deny"
-					} else if denied[tool] == nil {
-						denied[tool] = object{pattern: "deny"}
-					} else if patterns, ok := denied[tool].(object); ok {
-						patterns[pattern] = "deny"
-					}
-				}
-			}
-		}
-	}
-	return denied, nil
-}
-
-func readOpenCodeLine(line []byte, a *Answer) Progress {
-	var e struct {
+func readOpenCodeLine(line []byte, answer *Answer) Progress {
+	var event struct {
 		Type string
 		Part struct {
 			Text, Reason string
@@ -176,22 +138,24 @@ func readOpenCodeLine(line []byte, a *Answer) Progress {
 		}
 		Error struct {
 			Name string
-			Data problem
+			Data errorMessage
 		}
 	}
-	if json.Unmarshal(line, &e) != nil {
+	if err := json.Unmarshal(line, &event); err != nil {
 		return NoProgress
 	}
-	switch e.Type {
+	switch event.Type {
 	case "text":
-		a.Text = e.Part.Text
+		answer.Text = event.Part.Text
 	case "error":
-		a.Trouble = cmp.Or(e.Error.Data.Message, e.Error.Name)
-		a.Done = false
+		answer.Trouble = cmp.Or(event.Error.Data.Message, event.Error.Name)
+		answer.Done = false
 		return Failing
 	case "step_finish":
-		a.Done = e.Part.Reason == "stop"
-		a.Usage = Usage{a.Usage.InputTokens + e.Part.Tokens.Input, a.Usage.OutputTokens + e.Part.Tokens.Output, a.Usage.CostUSD + e.Part.Cost}
+		answer.Done = event.Part.Reason == "stop"
+		answer.Usage.InputTokens += event.Part.Tokens.Input
+		answer.Usage.OutputTokens += event.Part.Tokens.Output
+		answer.Usage.CostUSD += event.Part.Cost
 	}
 	return Advancing
 }

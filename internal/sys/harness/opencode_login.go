@@ -23,9 +23,10 @@ import (
 // which OpenCode would make the tables again. The same database has the sessions.
 var openCodeLoginTables = []string{"account", "account_state", "migration", "data_migration", "__drizzle_migrations"}
 
-// openCodeDatabase is where OpenCode keeps the user's own.
+// openCodeDatabase returns the path of the user's own OpenCode database.
 func openCodeDatabase() string {
-	dir := filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(config.Home(), ".local", "share")), "opencode")
+	dataHome := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(config.Home(), ".local", "share"))
+	dir := filepath.Join(dataHome, "opencode")
 	named := os.Getenv("OPENCODE_DB")
 	if filepath.IsAbs(named) {
 		return named
@@ -37,7 +38,7 @@ func openCodeDatabase() string {
 	if _, err := os.Stat(usual); err == nil {
 		return usual
 	}
-	// A distribution's build puts the name of its channel in the file's.
+	// A distribution's build puts the name of its release channel in the file's name.
 	others, _ := filepath.Glob(filepath.Join(dir, "opencode-*.db"))
 	if len(others) == 1 {
 		return others[0]
@@ -50,6 +51,7 @@ func sqliteURL(path, mode string) string {
 	return location.String()
 }
 
+// hasOpenCodeLogin reports whether a database holds a login to OpenCode's console.
 func hasOpenCodeLogin(database string) (bool, error) {
 	if _, err := os.Stat(database); errors.Is(err, fs.ErrNotExist) {
 		return false, nil
@@ -59,15 +61,24 @@ func hasOpenCodeLogin(database string) (bool, error) {
 		return false, err
 	}
 	defer db.Close()
-	var found bool
-	err = db.QueryRow(`SELECT count(*) > 0 FROM sqlite_master WHERE name = 'account'`).Scan(&found)
-	if err == nil && found {
-		err = db.QueryRow(`SELECT count(*) > 0 FROM account`).Scan(&found)
-	}
+	found, err := hasOpenCodeAccount(db)
 	if err != nil {
 		return false, fmt.Errorf("looking for OpenCode's login in %s: %w", database, err)
 	}
 	return found, nil
+}
+
+func hasOpenCodeAccount(db *sql.DB) (bool, error) {
+	var hasTable bool
+	if err := db.QueryRow(`SELECT count(*) > 0 FROM sqlite_master WHERE name = 'account'`).Scan(&hasTable); err != nil {
+		return false, err
+	}
+	if !hasTable {
+		return false, nil
+	}
+	var hasRow bool
+	err := db.QueryRow(`SELECT count(*) > 0 FROM account`).Scan(&hasRow)
+	return hasRow, err
 }
 
 // lockOpenCodeLogin makes calls renew the login in turn, as its refresh token may be good
@@ -125,9 +136,9 @@ func copyOpenCodeLogin(from, to string) error {
 		}
 	}
 	// A refresh token may be good for one use. Spent in the copy, it would log the user
-	// out, so the copy has none, and does not try to renew its access token.
-	const day = 24 * 60 * 60 * 1000
-	_, err = db.Exec(`UPDATE main.account SET refresh_token = '', token_expiry = token_expiry + ?`, day)
+	// out, so the copy gets no refresh token, and a later expiry that keeps OpenCode from renewing.
+	const extension = 24 * time.Hour
+	_, err = db.Exec(`UPDATE main.account SET refresh_token = '', token_expiry = token_expiry + ?`, extension.Milliseconds())
 	return err
 }
 

@@ -8,8 +8,11 @@ import (
 	"github.com/parley/parley/internal/sys/screen"
 )
 
-// The widths of its side bar and of the gap before that, in columns.
-const openCodeSidebar, openCodeGap = 40, 4
+// The widths of OpenCode's sidebar and of the gap before it, in columns.
+const (
+	openCodeSidebar = 40
+	openCodeGap     = 4
+)
 
 // readOpenCode finds a box with a bar down its left side: a blank row, what has been
 // typed, another blank row, and one that names the agent and the model.
@@ -22,17 +25,19 @@ func readOpenCode(s screen.Screen) ScreenState {
 	if fresh {
 		box.input = ""
 	}
-	return box.sight(lastMatch(box.below, containing("esc interrupt", "esc again", "■", "⬝")), fresh)
+	progress := lastMatch(box.below, containing("esc interrupt", "esc again", "■", "⬝"))
+	return box.state(boxSigns{progress: progress, fresh: fresh})
 }
 
 func findOpenCodeBox(s screen.Screen) (inputBox, bool) {
-	const smallest = 4
+	const minRows = 4
 	row := s.Cursor.Row
 	if !s.Cursor.Known {
 		row = screen.Last(s.Lines, isOpenCodeRow)
 	}
 	hidden := s.Cursor.Known && !s.Cursor.Visible
-	if hidden || row < 0 || row >= len(s.Lines) || !isOpenCodeRow(s.Lines[row].Text) {
+	onScreen := row >= 0 && row < len(s.Lines)
+	if hidden || !onScreen || !isOpenCodeRow(s.Lines[row].Text) {
 		return inputBox{}, false
 	}
 	top := screen.Last(s.Lines[:row], func(text string) bool { return !isOpenCodeRow(text) }) + 1
@@ -43,7 +48,8 @@ func findOpenCodeBox(s screen.Screen) (inputBox, bool) {
 	rows := besideSidebar(s, s.Lines[top:end])
 	// A dialog has the same bar, and in shell mode the last row names no model.
 	last := rows[len(rows)-1].Text
-	if len(rows) < smallest || !strings.Contains(last, " · ") || isKeyHint(last) {
+	namesModel := strings.Contains(last, " · ") && !isKeyHint(last)
+	if len(rows) < minRows || !namesModel {
 		return inputBox{}, false
 	}
 	return inputBox{above: s.Lines[:top], rows: rows, below: s.Lines[end:], input: typedText(rows[:len(rows)-1], "┃")}, true
@@ -55,20 +61,19 @@ func isOpenCodeRow(text string) bool {
 	return barred && (rest == "" || strings.HasPrefix(rest, "  "))
 }
 
-// besideSidebar is the rows without the side bar that may share them.
+// besideSidebar returns the rows without the sidebar that may share them.
 func besideSidebar(s screen.Screen, rows []screen.Line) []screen.Line {
 	width := s.Width
 	if width == 0 {
-		for _, line := range s.Lines {
-			width = max(width, ansi.StringWidth(line.Text))
-		}
+		width = widestRow(s.Lines)
 	}
 	edge := width - openCodeSidebar
+	hasRoom := edge > 2*openCodeSidebar // The sidebar is shown only in a wide pane.
 	var kept []screen.Line
 	for _, row := range rows {
 		text := row.Text
-		hasRoom := edge > 2*openCodeSidebar // It is shown only in a wide pane.
-		if hasRoom && strings.TrimSpace(ansi.Cut(text, edge-openCodeGap, edge)) == "" {
+		endsInSidebar := hasRoom && strings.TrimSpace(ansi.Cut(text, edge-openCodeGap, edge)) == ""
+		if endsInSidebar {
 			text = ansi.Truncate(text, edge, "")
 		}
 		kept = append(kept, screen.Line{Text: text, Solid: text})

@@ -9,25 +9,23 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-func opencodeHome() string { return filepath.Join(config.XDGConfigHome(), "opencode") }
+func openCodeHome() string { return filepath.Join(config.XDGConfigHome(), "opencode") }
 
 func setUpOpenCode(site Site) Plan {
 	plan := Plan{
 		Files: []File{{
-			filepath.Join(opencodeHome(), "plugins", "parley.js"),
-			strings.Replace(opencodePlugin, `"PARLEY_PROGRAM"`, text.JSON(site.Program), 1),
+			Path:    filepath.Join(openCodeHome(), "plugins", "parley.js"),
+			Content: strings.Replace(openCodePlugin, `"PARLEY_PROGRAM"`, text.JSON(site.Program), 1),
 		}},
-		Skills: filepath.Join(opencodeHome(), "skills"),
-		Steps:  []string{"restart any session that is running"},
+		Skills: filepath.Join(openCodeHome(), "skills"),
+		Steps:  []string{restartStep},
 		Check: func(_ context.Context, session Session) []Obstacle {
 			return hookSwitches{flags: []string{"--pure"}, variables: []string{"OPENCODE_PURE"}}.check(session)
 		},
 	}
 	if site.MCP {
-		plan.Entries = []Entry{{
-			Path: filepath.Join(opencodeHome(), "opencode.json"), At: []string{"mcp", "parley"}, Member: true,
-			Value: object{"type": "local", "command": []string{site.Program, "mcp"}},
-		}}
+		server := object{"type": "local", "command": []string{site.Program, "mcp"}}
+		plan.Entries = []Entry{mcpServerEntry(filepath.Join(openCodeHome(), "opencode.json"), "mcp", server)}
 	}
 	return plan
 }

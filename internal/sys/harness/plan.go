@@ -6,7 +6,7 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// Site is the machine that init sets a harness up on.
+// Site holds the options with which init sets up a harness.
 type Site struct {
 	Program string // parley's own path
 	HubDir  string // empty for a hub on a server
@@ -18,30 +18,33 @@ type Site struct {
 type Plan struct {
 	Files   []File  `json:"files"`
 	Entries []Entry `json:"entries"`
-	MCP     bool    `json:"mcp"` // it includes the MCP server
-	Skills  string  `json:"-"`   // the directory that the harness reads them from
-	// Steps are left to the person.
+	MCP     bool    `json:"mcp"` // the plan includes the MCP server
+	Skills  string  `json:"-"`   // the directory that the harness reads skills from
+	// Steps are what the person still has to do by hand.
 	Steps []string `json:"-"`
 	// Outdated are entries as an earlier release wrote them, which Entries replace.
 	Outdated []Entry `json:"-"`
 	// Check, if set, finds what would keep the installed plan from working. It may run
 	// the harness's program, and changes none of its settings.
 	Check func(context.Context, Session) []Obstacle `json:"-"`
-	// UsesLoginShell, if set, reports whether a session may run its commands in one.
+	// UsesLoginShell, if set, reports whether a session may run its commands in a login shell.
 	UsesLoginShell func(context.Context, Session) bool `json:"-"`
 }
 
-// File is a file that is parley's alone.
+// restartStep is for a harness that reads its hooks only as a session starts.
+const restartStep = "restart any session that is running"
+
+// File is a file that belongs to parley alone.
 type File struct {
 	Path    string `json:"path"`
 	Content string `json:"content"`
 }
 
-// Entry is a value in a settings file that is shared: JSON, or TOML if its name
-// says so.
+// Entry is a value in a settings file that parley shares with the user. The file is JSON,
+// or TOML if its name says so.
 type Entry struct {
 	Path string   `json:"path"`
-	At   []string `json:"at"`
+	At   []string `json:"at"` // the keys that lead to the value
 	// Member is set when Value goes at At itself, and not on the end of a list there.
 	Member bool `json:"member,omitempty"`
 	Value  any  `json:"value"`
@@ -72,11 +75,18 @@ func (s Site) bracedHookCommand(harness string, event Event) string {
 }
 
 // hookGroup is one event's entry in the layout that Claude Code and Codex share.
-func hookGroup(command string, timeout int) object {
-	return object{"hooks": []object{{"type": "command", "command": command, "timeout": timeout}}}
+func hookGroup(command string, timeoutSeconds int) object {
+	return object{"hooks": []object{{"type": "command", "command": command, "timeout": timeoutSeconds}}}
 }
 
-// server is parley's MCP server as most harnesses write one.
-func (s Site) server() object { return object{"command": s.Program, "args": []string{"mcp"}} }
+// mcpServer describes parley's MCP server in the form that most harnesses use.
+func (s Site) mcpServer() object { return object{"command": s.Program, "args": []string{"mcp"}} }
 
-func jsonFile(path string, content any) File { return File{path, text.JSON(content) + "\n"} }
+// mcpServerEntry registers parley's MCP server in a settings file's table of servers.
+func mcpServerEntry(path, table string, server object) Entry {
+	return Entry{Path: path, At: []string{table, "parley"}, Member: true, Value: server}
+}
+
+func jsonFile(path string, content any) File {
+	return File{Path: path, Content: text.JSON(content) + "\n"}
+}

@@ -21,10 +21,10 @@ type Post struct {
 	Socket string
 	Line   []byte
 	Argv   []string
-	// Delay is how long the session may leave it waiting. With a delay, keys are the
+	// Delay is how long the session may take to notice the post. With a delay, keys are the
 	// better route wherever they can be used.
 	Delay time.Duration
-	// IfIgnored is the likely fix when no turn comes of it.
+	// IfIgnored is the likely fix when the post starts no turn.
 	IfIgnored string
 }
 

@@ -27,7 +27,8 @@ var projectSettings = map[string][]string{
 func (h Harness) NearestSettings(root, subdirectory string) (dir, path string) {
 	for dir = subdirectory; ; dir = filepath.Dir(dir) {
 		for _, name := range h.projectSettings() {
-			if path := filepath.Join(dir, name); mayExist(filepath.Join(root, path)) {
+			path = filepath.Join(dir, name)
+			if mayExist(filepath.Join(root, path)) {
 				return dir, path
 			}
 		}
@@ -37,7 +38,8 @@ func (h Harness) NearestSettings(root, subdirectory string) (dir, path string) {
 	}
 }
 
-// projectSettings gives every harness's for one of the user's own, which may wrap any of them.
+// projectSettings returns the paths of this harness's project settings. A custom harness may
+// wrap any built-in one, so it gets the paths of them all.
 func (h Harness) projectSettings() []string {
 	if names, isBuiltin := projectSettings[h.Name]; isBuiltin {
 		return names
@@ -50,7 +52,7 @@ func (h Harness) projectSettings() []string {
 	return slices.Compact(all)
 }
 
-// mayExist is true of a path that cannot be looked at, too.
+// mayExist reports whether a path exists, or permissions hide whether it does.
 func mayExist(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil || errors.Is(err, fs.ErrPermission)

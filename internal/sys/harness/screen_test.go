@@ -44,18 +44,21 @@ func recordings(t testing.TB) (all []recording) {
 				if err := json.Unmarshal([]byte(facts), &s); err != nil {
 					t.Fatalf("%s: %v", path, err)
 				}
-				all = append(all, recording{h, strings.TrimSuffix(filepath.Base(path), ".txtar"), file.Name, s})
+				all = append(all, recording{harness: h, look: strings.TrimSuffix(filepath.Base(path), ".txtar"), state: file.Name, Screen: s})
 			}
 		}
 	}
 	return all
 }
 
-func takesKeys(sight ScreenState) bool {
+func takesKeys(state ScreenState) bool {
 	// Working counts, since a sign of work that never moves is ignored.
-	return sight.Input == "" && (sight.Activity == Ready || sight.Activity == Working)
+	return state.Input == "" && (state.Activity == Ready || state.Activity == Working)
 }
 
+func (r recording) isDialog() bool { return r.state == "permission" || r.state == "trust" }
+
+// isOccupied reports whether keys would land in a draft or a dialog.
 func (r recording) isOccupied() bool {
 	return slices.Contains([]string{"draft", "hidden-draft", "permission", "trust"}, r.state)
 }
@@ -80,7 +83,8 @@ func TestRecordedScreens(t *testing.T) {
 		case "trust":
 			right = got.Activity == Dialog && strings.Contains(strings.ToLower(got.Input), "trust")
 		}
-		if got.Conversation = ""; !right {
+		if !right {
+			got.Conversation = "" // It is too long to print.
 			t.Errorf("%s: got %+v", r, got)
 		}
 	}
@@ -98,7 +102,10 @@ func TestRecordedScreensWithLessToGoBy(t *testing.T) {
 		r.Width = 0
 		got := r.harness.TUI.Read(r.Screen)
 		mayBeUnknown := r.look == "status-line" || r.look == "screen-reader"
-		if r.isOccupied() && takesKeys(got) || got.Activity != want.Activity && (got.Activity != Unrecognised || !mayBeUnknown) {
+		isUnsafe := r.isOccupied() && takesKeys(got)
+		isExcused := mayBeUnknown && got.Activity == Unrecognised
+		isMisread := got.Activity != want.Activity && !isExcused
+		if isUnsafe || isMisread {
 			t.Errorf("%s with no cursor is %s, with input %q", r, got.Activity, got.Input)
 		}
 	}
@@ -107,7 +114,7 @@ func TestRecordedScreensWithLessToGoBy(t *testing.T) {
 func TestNoHarnessTypesIntoAnothersDialog(t *testing.T) {
 	for _, r := range recordings(t) {
 		for _, other := range Builtin() {
-			if isDialog := r.state == "permission" || r.state == "trust"; isDialog && takesKeys(other.TUI.Read(r.Screen)) {
+			if r.isDialog() && takesKeys(other.TUI.Read(r.Screen)) {
 				t.Errorf("%s would type into %s", other.Name, r)
 			}
 		}
@@ -115,7 +122,7 @@ func TestNoHarnessTypesIntoAnothersDialog(t *testing.T) {
 }
 
 func TestScreensThatTakeNoKeys(t *testing.T) {
-	const bell = "[parley] You have new mail. (id abcdefghij)"
+	const wakeUp = "[parley] You have new mail. (id abcdefghij)"
 	at := func(row, column int) screen.Cursor {
 		return screen.Cursor{Known: true, Visible: true, Row: row, Column: column}
 	}
@@ -128,11 +135,14 @@ func TestScreensThatTakeNoKeys(t *testing.T) {
 	}{
 		{"a dialog that parley has never seen", readClaude, "Something new\n❯ 1. Delete it all\n", at(1, 0), Unrecognised},
 		{"a field in a question", readClaude, "Which?\n  1. This\n❯ 2. Type something\n\nenter to select\n", at(2, 5), Dialog},
-		{"a dialog over a draft", readClaude, " Do you want to proceed?\n  Send or clear your message to answer\n──\n❯ x\n──\n", at(3, 3), Dialog},
+		{
+			"a dialog over a draft", readClaude,
+			" Do you want to proceed?\n  Send or clear your message to answer\n──\n❯ x\n──\n", at(3, 3), Dialog,
+		},
 		{"shell mode", readClaude, "❯ hello\n──\n!\n──\n", at(2, 2), Unrecognised},
 		{"a question in the conversation", readCodex, "• Would you like to see the diff?\n\n» something new\n", at(2, 2), Unrecognised},
 		{"a search of the history", readCodex, "› \x1b[2mAsk anything\x1b[0m\n\n  reverse-i-search:\n", at(2, 20), Unrecognised},
-		{"shell mode below an old doorbell", readGemini, " > " + bell + "\n\n ! rm notes\n\n", at(3, 0), Unrecognised},
+		{"shell mode below an old wake-up", readGemini, " > " + wakeUp + "\n\n ! rm notes\n\n", at(3, 0), Unrecognised},
 		{"shell mode", readCopilot, "╻▄▄\n┃\n╹▀▀\n Shell · Manual Approval\n", at(1, 2), Unrecognised},
 		{"shell mode", readOpenCode, "┃\n┃\n┃\n┃  Shell\n", at(1, 3), Unrecognised},
 		{"a picker over the box", readOpenCode, "   Search\n┃\n┃\n┃\n┃  Build · m\n", at(0, 3), Unrecognised},
@@ -191,8 +201,8 @@ func TestScreensThatTakeKeys(t *testing.T) {
 // liveRows finds the part of a recording that is its input box or its dialog, with the
 // row on each side that the program keeps clear or draws a border in.
 func (r recording) liveRows() (from, to int) {
-	end := len(tail(r.Lines, len(r.Lines)))
-	if r.state == "permission" || r.state == "trust" {
+	end := len(trimBlankEnd(r.Lines))
+	if r.isDialog() {
 		question := r.harness.TUI.Read(r.Screen).Input
 		asked := screen.Last(r.Lines, containing(question))
 		if r.look == "status-line" && r.harness.Name == "copilot" {
@@ -230,14 +240,19 @@ func TestNothingAroundTheBoxMisleads(t *testing.T) {
 		from, to := r.liveRows()
 		seen = append(seen, r.Lines[from:min(to+2, len(r.Lines))]...)
 	}
+	const (
+		marks  = `( {0,3}[❯›>*$!┃│╭╰●•✦─] ?){0,2}`
+		phrase = `(1\. Yes|Do you want to proceed\?|esc to cancel|enter to confirm|\PC{0,9})`
+	)
 	anyRow := rapid.OneOf(
 		rapid.SampledFrom(seen),
-		rapid.Map(rapid.StringMatching(`( {0,3}[❯›>*$!┃│╭╰●•✦─] ?){0,2}(1\. Yes|Do you want to proceed\?|esc to cancel|enter to confirm|\PC{0,9})`), func(text string) screen.Line {
+		rapid.Map(rapid.StringMatching(marks+phrase), func(text string) screen.Line {
 			text = strings.TrimRight(text, " ")
 			return screen.Line{Text: text, Solid: text}
 		}),
 	)
-	for name, value := range map[string]string{"rapid.checks": "3000", "rapid.nofailfile": "true", "rapid.seed": "1" + os.Getenv("PARLEY_SEED")} {
+	flags := map[string]string{"rapid.checks": "3000", "rapid.nofailfile": "true", "rapid.seed": "1" + os.Getenv("PARLEY_SEED")}
+	for name, value := range flags {
 		if err := flag.Set(name, value); err != nil {
 			t.Fatal(err)
 		}
@@ -255,7 +270,9 @@ func TestNothingAroundTheBoxMisleads(t *testing.T) {
 			s := r.Screen
 			s.Lines = slices.Concat(above, r.Lines[from:to], below)
 			got := h.TUI.Read(s)
-			if r.isOccupied() && takesKeys(got) || !r.isOccupied() && got.Activity == Dialog {
+			isUnsafe := r.isOccupied() && takesKeys(got)
+			isFalseDialog := !r.isOccupied() && got.Activity == Dialog
+			if isUnsafe || isFalseDialog {
 				t.Fatalf("%s is now %s, with input %q:\n%s", r, got.Activity, got.Input, s)
 			}
 		}))
@@ -275,7 +292,8 @@ func FuzzScreens(f *testing.F) {
 			f.Add(r.ANSI, r.Title, r.Cursor.Known, r.Cursor.Visible, r.Cursor.Row, r.Cursor.Column)
 		}
 	}
-	readers := []func(screen.Screen) ScreenState{func(s screen.Screen) ScreenState { return readPrompt(s, regexp.MustCompile(`^bot> $`)) }}
+	readCustom := func(s screen.Screen) ScreenState { return readPrompt(s, regexp.MustCompile(`^bot> $`)) }
+	readers := []func(screen.Screen) ScreenState{readCustom}
 	for _, h := range Builtin() {
 		readers = append(readers, h.TUI.Read)
 	}
@@ -285,8 +303,10 @@ func FuzzScreens(f *testing.F) {
 		s.Cursor = screen.Cursor{Known: known, Visible: visible, Row: row, Column: column}
 		hasMark := strings.ContainsAny(ansi, "❯›>*┃$") || strings.Contains(s.String(), "Prompt Indicator")
 		for _, read := range readers {
-			if sight := read(s); strings.Contains(sight.Input, "\x1b") || sight.Activity == Ready && !hasMark {
-				t.Fatalf("got %+v", sight)
+			state := read(s)
+			isFalselyReady := state.Activity == Ready && !hasMark
+			if strings.Contains(state.Input, "\x1b") || isFalselyReady {
+				t.Fatalf("got %+v", state)
 			}
 		}
 	})

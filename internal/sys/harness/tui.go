@@ -8,23 +8,24 @@ import (
 
 // TUI is a harness's interactive program.
 type TUI struct {
-	// Start gives its command line. A prompt that it leaves out has to be typed.
+	// Start returns the command line. If that leaves out the prompt, the caller has to type it.
 	Start func(Launch) []string
-	// Extra is what the user's settings add to that.
+	// Extra are the arguments that the user's settings add.
 	Extra []string
 	// Sandboxed is set when the command line carries Launch.Writable.
 	Sandboxed bool
-	// ReadOnly are the arguments that keep it from writing, if any do.
+	// ReadOnly are the arguments that keep the program from writing, if it has any.
 	ReadOnly []string
-	// Restrict gives those that hold it to a role's tools, if any can.
+	// Restrict, if set, returns the arguments that limit the program to a role's tools.
 	Restrict func(allowed, denied []string) []string
 	// RequireServer, if set, refuses a restricted session that could not reach parley's
 	// MCP server.
 	RequireServer func() error
-	Read          func(screen.Screen) ScreenState
-	// Gap is how long it needs between drawing a paste and Enter.
+	// Read says what a screen shows the program doing.
+	Read func(screen.Screen) ScreenState
+	// Gap is how long the program needs between drawing a paste and receiving Enter.
 	Gap time.Duration
-	// Rest is how long after a turn's last hook it may still drop a prompt.
+	// Rest is how long after a turn's last hook the program may still drop a prompt.
 	Rest time.Duration
 	// Reset is the command that starts a new context.
 	Reset string
@@ -33,21 +34,12 @@ type TUI struct {
 // Launch is one start of an interactive program.
 type Launch struct {
 	Tuning
-	Resume   string   // a session to take up
-	Prompt   string   // its first
-	Writable []string // directories outside the workspace that it needs to write
+	Resume   string   // the id of a session to resume
+	Prompt   string   // the first prompt
+	Writable []string // directories outside the workspace that the program needs to write
 	ReadOnly bool     // Args end in TUI.ReadOnly, for a role
 	HubDir   string   // empty for a hub on a server
 	Session
-}
-
-// resumeOrPrompt is for a program that cannot be given both: it would drop the
-// prompt, or send it before the conversation has loaded.
-func (l Launch) resumeOrPrompt(resumeFlag, promptFlag string) []string {
-	if l.Resume != "" {
-		return option(resumeFlag, l.Resume)
-	}
-	return option(promptFlag, l.Prompt)
 }
 
 // Activity is what a screen shows a program doing.
@@ -55,14 +47,23 @@ type Activity int
 
 // Keys go only into a program that is Ready.
 const (
-	Unrecognised Activity = iota
-	Ready
-	Working
-	Dialog
+	Unrecognised Activity = iota // parley does not know the screen
+	Ready                        // the input box waits for a prompt
+	Working                      // a turn is running
+	Dialog                       // a question waits for a person
 )
 
 func (a Activity) String() string {
-	return [...]string{"unrecognised", "ready", "working", "dialog"}[a]
+	switch a {
+	case Ready:
+		return "ready"
+	case Working:
+		return "working"
+	case Dialog:
+		return "dialog"
+	default:
+		return "unrecognised"
+	}
 }
 
 // ScreenState is what a harness makes of a screen.
@@ -70,8 +71,8 @@ type ScreenState struct {
 	Activity Activity
 	// Input is what has been typed into the input box, or what a dialog asks.
 	Input string
-	// Progress is what shows that it is Working. It keeps changing, unless it is only
-	// text that looks the same.
+	// Progress is the text that shows the program Working. Real progress keeps changing;
+	// text that only resembles it does not.
 	Progress string
 	// Conversation is the text above the input box, or all of it if there is none.
 	Conversation string
