@@ -91,6 +91,7 @@ func (*bench) Failed() bool                      { return false }
 func (*bench) Name() string                      { return "bench" }
 func (*bench) Fatal(args ...any)                 { log.Panic(args...) }
 func (*bench) Fatalf(format string, args ...any) { log.Panicf(format, args...) }
+func (*bench) Errorf(format string, args ...any) { log.Panicf(format, args...) }
 func (b *bench) SkipNow()                        { b.Fatal("the bench cannot run without it") }
 func (b *bench) Cleanup(f func())                { b.cleanups = append(b.cleanups, f) }
 

@@ -109,7 +109,7 @@ func (v verb) syncs(box *rig.Box) string {
 	count := 0
 	for range runs {
 		box, argv := v.prepare(box)
-		count += strings.Count(box.Exits(0, append([]string{"strace", "-f", "-e", "trace=fsync,fdatasync"}, argv...)...).Stderr, "sync(")
+		count += strings.Count(box.Succeeds(append([]string{"strace", "-f", "-e", "trace=fsync,fdatasync"}, argv...)...).Stderr, "sync(")
 	}
 	return fmt.Sprintf("%.1f", float64(count)/runs)
 }

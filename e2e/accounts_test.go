@@ -37,7 +37,7 @@ func TestEachAccountKeepsItsSetUp(t *testing.T) {
 
 			skill, _, _ := strings.Cut(b.Run("find", b.Path("~/work"), "-name", "SKILL.md"), "\n")
 			rig.Must(t, os.Remove(skill))
-			rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "fix: "+variable+"="+b.Path("~/work")+" parley init --harness "+name)
+			b.Exits(1, rig.Stdout("fix: "+variable+"="+b.Path("~/work")+" parley init --harness "+name), "parley", "doctor")
 
 			rig.Contains(t, work.Run("parley", "init", "--remove"), "still set up in "+b.Path("~/."+name), "env -u "+variable+" parley init --remove")
 			keepsDefault("removing another")
@@ -116,7 +116,7 @@ func TestAnInterruptedInitIsRemovedWhole(t *testing.T) {
 		b.Write("~/.codex/config.toml", codexSettings)
 		rig.Must(t, os.Symlink(b.Path("~/missing/dir"), b.Path("~/.copilot")))
 		setUp := []string{"parley", "init", "--owner", "me", "--harness", "claude,codex,copilot"}
-		b.Exits(1, setUp...)
+		b.Exits(1, rig.Stderr("hooks/parley.json: mkdir"), setUp...)
 		rig.Contains(t, b.Read("~/.claude/settings.json"), "Bash(parley")
 		rig.Must(t, os.Remove(b.Path("~/.copilot")))
 		if isRerun {
@@ -195,7 +195,7 @@ func TestSetUpOfTheFirstRelease(t *testing.T) {
 		b, work, wanted := begin(t)
 		b.Parley("init")
 		has(b, withoutBraces(wanted))
-		rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "fix: CLAUDE_CONFIG_DIR="+b.Path("~/work")+" parley init")
+		b.Exits(1, rig.Stdout("fix: CLAUDE_CONFIG_DIR="+b.Path("~/work")+" parley init"), "parley", "doctor")
 		work.Parley("init")
 		has(b, wanted)
 	})

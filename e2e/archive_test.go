@@ -38,7 +38,7 @@ func TestExportAndImport(t *testing.T) {
 	b := rig.NewBox(t)
 	fill(b)
 	export := b.Run("parley", "hub", "export")
-	b.Given(export).Exits(4, "parley", "hub", "import")
+	b.Given(export).Exits(4, rig.Stderr("is not empty"), "parley", "hub", "import")
 	for _, engine := range []string{"postgres", "sqlite"} {
 		b = b.On(engine)
 		lines := strings.SplitAfter(export, "\n")
@@ -48,7 +48,7 @@ func TestExportAndImport(t *testing.T) {
 			strings.Replace(export, `"id":2`, `"id":1`, 1), strings.Replace(export, `"id":2`, `"id":"2"`, 1),
 			strings.Replace(export, `"data":"{`, `"data":"{{`, 1), strings.Replace(export, `"request":"{`, `"request":"{{`, 1),
 		} {
-			b.Given(broken).Exits(2, "parley", "hub", "import")
+			b.Given(broken).Exits(2, rig.Stderr("the export cannot be imported"), "parley", "hub", "import")
 		}
 		b.Given("\ufeff"+strings.ReplaceAll(export, "\n", "\r\n")).Parley("hub", "import")
 		if again := b.Run("parley", "hub", "export"); again != export {
@@ -65,7 +65,7 @@ func TestPruneKeepsWhatIsOpen(t *testing.T) {
 		b.Parley("hub", "prune", "--older-than", "1d").Want(t, "messages=0", "events=0")
 		b.Parley("hub", "prune", "--older-than", "0s").Want(t, "messages=1", "decisions=0")
 		b.Person().Parley("mail", "inbox").Want(t, "total=2", "unread=1")
-		b.As("job").Parley("mail", "search", "approved").Want(t, "messages.0=")
+		b.As("job").Parley("mail", "search", "approved").Want(t, "!messages.0")
 		b.As("job").Parley("decision", "use", "d1", "--action", "deploy", "--target", "prod")
 		b.As("job").Parley("report", "--action", "a", "--target", "t", "--body", "b").Want(t, "id=m4")
 		b.Person().Parley("mail", "reply", "m4", "--ack", "--body", "Later.")
@@ -92,7 +92,7 @@ func TestPruneKeepsTheCountsFromStepToStep(t *testing.T) {
 		for thread, total := range []string{"total=0", "total=1", "total=1"} {
 			b.As("a").Parley("mail", "inbox", "--thread", fmt.Sprint("t", thread)).Want(t, total)
 		}
-		b.As("a").Parley("mail", "search", "word").Want(t, "messages.0.id=m3000", "messages.2=")
+		b.As("a").Parley("mail", "search", "word").Want(t, "messages.0.id=m3000", "!messages.2")
 		b.Parley("hub", "check")
 	})
 }

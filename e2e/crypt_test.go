@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/parley/parley/internal/rig"
@@ -45,7 +46,9 @@ func TestAWorktreeStaysEncryptedWhenTheMainCheckoutIsLocked(t *testing.T) {
 	rig.Contains(t, b.Run("git", "cat-file", "blob", "parley/w:secret2"), "GITCRYPT")
 	worktree.Write("secret", "another word\n")
 	saved := b.Parley("unit", "close", "--force", "w").Text("saved")
-	b.Exits(1, "git", "config", "filter.git-crypt.clean")
+	if settings := b.Run("git", "config", "--list"); strings.Contains(settings, "filter.git-crypt.clean") {
+		t.Fatalf("the locked checkout has a filter:\n%s", settings)
+	}
 	rig.Contains(t, b.Run("git", "cat-file", "blob", saved+":secret"), "GITCRYPT")
 	b.Run("git-crypt", "unlock", b.Path("~/key"))
 	rig.Contains(t, b.Run("git", "cat-file", "--filters", saved+":secret"), "another word")
@@ -60,7 +63,7 @@ func TestPlaintextIsNeverSaved(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b, worktree := cryptBox(t)
 			worktree.Run("sh", "-c", work)
-			rig.Contains(t, b.Exits(5, "parley", "unit", "close", "--force", "w").Stderr, "secret would be stored without", "--keep-worktree")
+			b.Exits(5, rig.Stderr("secret would be stored without", "--keep-worktree"), "parley", "unit", "close", "--force", "w")
 			if refs := b.Run("git", "for-each-ref", "refs/parley"); refs != "" {
 				t.Fatalf("it saved %s", refs)
 			}
@@ -72,12 +75,12 @@ func TestPlaintextIsNeverSaved(t *testing.T) {
 func TestLockingAWorktreeLeavesTheMainCheckoutEncrypting(t *testing.T) {
 	b, worktree := cryptBox(t)
 	worktree.Run("git-crypt", "lock")
-	rig.Contains(t, worktree.Exits(5, "parley", "commit", "-m", "m", writeFile(worktree, "secret2")).Stderr, "secret2 would be stored without")
+	worktree.Exits(5, rig.Stderr("secret2 would be stored without"), "parley", "commit", "-m", "m", writeFile(worktree, "secret2"))
 	worktree.Run("rm", "secret2")
 	b.Parley("commit", "-m", "m", writeFile(b, "secret"))
 	rig.Contains(t, b.Run("git", "cat-file", "blob", "HEAD:secret"), "GITCRYPT")
 
-	rig.Contains(t, b.Exits(0, "parley", "unit", "close", "w").Stderr, "has been put back")
+	b.Exits(0, rig.Stderr("has been put back"), "parley", "unit", "close", "w")
 	b.Write("secret", "a later word\n")
 	b.Run("git", "commit", "-qam", "later")
 	rig.Contains(t, b.Run("git", "cat-file", "blob", "HEAD:secret"), "GITCRYPT")
@@ -87,8 +90,8 @@ func TestALockedWorktreeClosesAfterTheFilterIsBack(t *testing.T) {
 	b, worktree := cryptBox(t)
 	b.Parley("unit", "spawn", "--harness", "bot", "--worktree", "--handle", "x")
 	worktree.Run("git-crypt", "lock")
-	rig.Contains(t, b.Exits(0, "parley", "unit", "close", "x").Stderr, "has been put back")
+	b.Exits(0, rig.Stderr("has been put back"), "parley", "unit", "close", "x")
 	worktree.Run("touch", "-d", "yesterday", "secret")
 	b.Parley("unit", "close", "w")
-	b.Exits(1, "test", "-e", worktree.Dir)
+	b.WantNoFile(worktree.Dir)
 }

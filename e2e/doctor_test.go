@@ -25,7 +25,7 @@ func TestDoctorComparesVersions(t *testing.T) {
 			b := rig.NewBox(t)
 			b.Write("~/../bin/"+c.program, "#!/bin/sh\n"+c.script+"\n")
 			b.Parley("init", "--owner", "me")
-			rig.Contains(t, b.Exits(c.code, "parley", "doctor").Stdout, c.says)
+			b.Exits(c.code, rig.Stdout(c.says), "parley", "doctor")
 		})
 	}
 }
@@ -48,7 +48,7 @@ func TestDoctorTriesALoginShell(t *testing.T) {
 			b.Write("~/old/parley", "#!/bin/sh\n")
 			b.Write("~/.profile", b.Read("~/.profile")+c.profile+"\n")
 			b.Parley("init", "--owner", "me", "--harness", "codex")
-			rig.Contains(t, b.Exits(c.code, "parley", "doctor").Stdout, c.says)
+			b.Exits(c.code, rig.Stdout(c.says), "parley", "doctor")
 		})
 	}
 }
@@ -66,6 +66,6 @@ func TestDoctorReadsTheEnvInClaudeCodesSettings(t *testing.T) {
 		b := rig.NewBox(t)
 		b.Write("~/.claude/settings.json", `{"env":{"`+variable+`":"1"}}`)
 		b.Parley("init", "--owner", "me", "--harness", "claude")
-		rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "problem claude hooks: "+variable, "remove it from env in")
+		b.Exits(1, rig.Stdout("problem claude hooks: "+variable, "remove it from env in"), "parley", "doctor")
 	}
 }

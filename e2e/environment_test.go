@@ -159,13 +159,13 @@ func TestARepositoryNamedByVariables(t *testing.T) {
 	home := named.In(b.Home)
 	home.Parley("commit", "-m", "dotfiles", writeFile(home, "rc"))
 	rig.Contains(t, home.Run("git", "show", "HEAD:rc"), "the file rc")
-	rig.Contains(t, home.Exits(2, "parley", "unit", "spawn", "--harness", "bot", "--worktree").Stderr, "GIT_DIR", "leave out --worktree")
+	home.Exits(2, rig.Stderr("GIT_DIR", "leave out --worktree"), "parley", "unit", "spawn", "--harness", "bot", "--worktree")
 
 	// In another checkout it is not clear which is meant.
 	b.Run("git", "init", "-q", b.Path("~/other"))
 	for repository, confused := range map[string]*rig.Box{"dotfiles.git": named, "other/.git": b.With("GIT_DIR=" + b.Path("~/other/.git"))} {
-		rig.Contains(t, confused.Exits(2, "parley", "commit", "-m", "m", writeFile(b, "new")).Stderr, repository, "unset GIT_DIR")
-		rig.Contains(t, confused.Exits(2, "parley", "unit", "spawn", "--harness", "bot").Stderr, repository, "unset GIT_DIR")
+		confused.Exits(2, rig.Stderr(repository, "unset GIT_DIR"), "parley", "commit", "-m", "m", writeFile(b, "new"))
+		confused.Exits(2, rig.Stderr(repository, "unset GIT_DIR"), "parley", "unit", "spawn", "--harness", "bot")
 	}
 	b.With("GIT_DIR=.git").Parley("commit", "-m", "m", "new")
 }
@@ -173,15 +173,19 @@ func TestARepositoryNamedByVariables(t *testing.T) {
 // A program that clears its environment looks as macOS's own programs do.
 func TestACallEndsChildrenWhoseEnvironmentIsHidden(t *testing.T) {
 	rig.Need(t, "setsid", "util-linux")
-	for name, rest := range map[string]string{"at its time limit": "sleep 60", "when it has answered": "sleep 1.5; echo fine"} {
+	for name, c := range map[string]struct{ script, verdict string }{
+		"at its time limit":    {"sleep 60", "timed-out"},
+		"when it has answered": {"sleep 1.5; echo fine", "fine"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			b := witnessBox(t)
-			b.Write("~/answer.1", `setsid env -i /bin/sh -c 'echo $$ >$0; exec /bin/sleep 90' ~/pid >/dev/null 2>&1 &`+"\n"+rest+"\n")
+			b.Write("~/answer.1", `setsid env -i /bin/sh -c 'echo $$ >$0; exec /bin/sleep 90' ~/pid >/dev/null 2>&1 &`+"\n"+c.script+"\n")
 			result := b.Try("parley", "dispatch", "--harness", "fake", "--timeout", "4s", "--brief", "b")
 			pid := recorded(b, "pid")
 			if pid == "" {
 				t.Fatalf("the child never ran: %s", result)
 			}
+			rig.Contains(t, result.Stdout, c.verdict)
 			rig.Eventually(t, "the child has ended", func() bool { return b.Try("sh", "-c", "kill -0 "+pid).Code != 0 })
 		})
 	}

@@ -47,7 +47,7 @@ func TestMCP(t *testing.T) {
 		call("mail_inbox", object{"search": "deployed", "unread": true}).Want(t, "error.code=usage")
 		b.Parley("mail", "send", "--to", "app-claude-1", "--body", strings.Repeat("x", 5000))
 		call("mail_read", object{"thread": "m4"}).Want(t, "messages.0.cut=true")
-		call("mail_read", object{"id": "m4"}).Want(t, "cut=", "body="+strings.Repeat("x", 5000))
+		call("mail_read", object{"id": "m4"}).Want(t, "!cut", "body="+strings.Repeat("x", 5000))
 		rig.Contains(t, call("mail_ack", object{"ids": []string{"m2", "m4"}}).Text("error.message"), "m2 was already", "acked: [m4]")
 		call("status", nil).Want(t, "units.0.state=busy")
 		call("events", object{"type": "decision.changed", "limit": 1}).Want(t, "events.0.data.step=spent")
@@ -138,7 +138,11 @@ func TestSkills(t *testing.T) {
 			}
 			b := skillWorld(t, skill.Name)
 			ticket := ""
-			for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(skill.Text, -1) {
+			blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(skill.Text, -1)
+			if len(blocks) == 0 {
+				t.Fatal("the skill shows no command")
+			}
+			for _, block := range blocks {
 				for line := range strings.Lines(strings.TrimSpace(block[1])) {
 					line = strings.NewReplacer("--owner NAME", "--owner me", "NAME", "lead", "CHILD", "kid", "TICKET", ticket).Replace(line)
 					for phrase, prompt := range map[string]string{"issue": "deploy staging", "approve": "approve m1"} {

@@ -26,11 +26,10 @@ func TestAFullOrReadOnlyDisk(t *testing.T) {
 	b.Parley("unit", "register", "--standing", "--handle", "me")
 	b.Parley("report", "--body", "kept")
 	b.Try("sh", "-c", "cat /dev/zero > disk/filler")
-	r := b.Exits(1, "parley", "report", "--body", strings.Repeat("precious ", 9000))
-	rig.Contains(t, r.Stderr, "full")
+	r := b.Exits(1, rig.Stderr("full"), "parley", "report", "--body", strings.Repeat("precious ", 9000))
 	rig.Contains(t, r.Stdout, "precious")
 	b.Run("sh", "-c", "rm disk/filler; mount -o remount,ro disk")
-	rig.Contains(t, b.Exits(1, "parley", "mail", "ack", "m1", "--owner", "me").Stderr, "cannot write the hub")
+	b.Exits(1, rig.Stderr("cannot write the hub"), "parley", "mail", "ack", "m1", "--owner", "me")
 	b.Run("mount", "-o", "remount,rw", "disk")
 	b.Person().Parley("mail", "inbox").Want(t, "total=1", "unread=1")
 	b.Parley("hub", "check")
@@ -49,8 +48,8 @@ func TestADamagedHubIsReportedAndLeftAlone(t *testing.T) {
 			b.Given(strings.Repeat("x ", 200000)).Parley("report", "--body-file", "-")
 			b.In(b.Hub).Run("sh", "-c", damage)
 			before := b.Read(b.Hub + "/hub.db")
-			rig.Contains(t, b.Exits(1, "parley", "report", "--body", "b").Stderr, "is damaged")
-			rig.Contains(t, b.Exits(1, "parley", "hub", "check").Stderr, "is damaged")
+			b.Exits(1, rig.Stderr("is damaged"), "parley", "report", "--body", "b")
+			b.Exits(1, rig.Stderr("is damaged"), "parley", "hub", "check")
 			if b.Read(b.Hub+"/hub.db") != before {
 				t.Fatal("it was changed")
 			}
@@ -63,9 +62,9 @@ func TestAHubThatIsWrongOrNewer(t *testing.T) {
 		b.Parley("unit", "register", "--standing", "--handle", "me")
 		b.Parley("report", "--body", "b")
 		b.SQL(`UPDATE tally SET unread = 7`)
-		rig.Contains(t, b.Exits(1, "parley", "hub", "check").Stderr, "mailbox counts that are wrong")
+		b.Exits(1, rig.Stderr("mailbox counts that are wrong"), "parley", "hub", "check")
 		b.SQL(`UPDATE parley SET format = 999`)
-		rig.Contains(t, b.Exits(1, "parley", "report", "--body", "b").Stderr, "newer than this parley")
+		b.Exits(1, rig.Stderr("newer than this parley"), "parley", "report", "--body", "b")
 	})
 }
 
@@ -81,13 +80,13 @@ func TestADatabaseThatDoesNotAnswer(t *testing.T) {
 	mute, err := net.Listen("tcp", "127.0.0.1:0")
 	rig.Must(t, err)
 	b := rig.NewBox(t).At("postgres://me:hunter2@" + mute.Addr().String() + "/hub")
-	hook := b.Given(`{"session_id":"s"}`).Exits(0, "parley", "hook", "claude", "Stop")
+	hook := b.Given(`{"session_id":"s"}`).Succeeds("parley", "hook", "claude", "Stop")
 	rig.Contains(t, hook.Stderr, "within a second")
 	mute.Close()
 	for _, r := range []rig.Result{
-		b.Exits(6, "parley", "mail", "send", "--to", "w", "--body", "b"),
-		b.At("postgres://me:hunter2@[/hub").Exits(2, "parley", "unit", "who"),
-		b.Exits(1, "parley", "doctor"),
+		b.Exits(6, rig.Stderr("cannot reach the hub"), "parley", "mail", "send", "--to", "w", "--body", "b"),
+		b.At("postgres://me:hunter2@[/hub").Exits(2, rig.Stderr("the hub's URL cannot be used"), "parley", "unit", "who"),
+		b.Exits(1, rig.Stdout("problem hub"), "parley", "doctor"),
 	} {
 		if strings.Contains(r.String(), "hunter2") {
 			t.Errorf("the password is in: %s", r)
@@ -115,13 +114,19 @@ func TestAClockThatJumps(t *testing.T) {
 func TestLimitsHoldUnderACapOnMemory(t *testing.T) {
 	b := rig.NewBox(t).Repo()
 	b.Write("~/.config/parley/config.toml", standIns)
-	for code, commands := range map[int][]string{0: {"hook claude Stop"}, 2: {
-		"report --body-file -", "mail send --to w --body-file -", "event append --type x.y --data-file -", "unit spawn --harness bot --brief-file -",
-		"dispatch --harness fake --brief-file -", "spar --with fake --context-file -", "spar --with fake --file /dev/stdin", "hub import",
-	}} {
-		for _, command := range commands {
-			b.Exits(code, "sh", "-c", "ulimit -d 400000; yes | tr -d '\\n' | timeout 20 parley "+command)
-		}
+	const endlessInput = "ulimit -d 400000; yes | tr -d '\\n' | timeout 20 parley "
+	b.Exits(0, rig.Stderr("over the limit of 16 MiB"), "sh", "-c", endlessInput+"hook claude Stop")
+	for command, limit := range map[string]string{
+		"report --body-file -":                    "over the limit of 1 MiB",
+		"mail send --to w --body-file -":          "over the limit of 1 MiB",
+		"event append --type x.y --data-file -":   "over the limit of 1 MiB",
+		"unit spawn --harness bot --brief-file -": "over the limit of 1 MiB",
+		"dispatch --harness fake --brief-file -":  "over the limit of 1 MiB",
+		"spar --with fake --context-file -":       "over the limit of 1 MiB",
+		"spar --with fake --file /dev/stdin":      "over the limit of 512 KiB",
+		"hub import":                              "token too long",
+	} {
+		b.Exits(2, rig.Stderr(limit), "sh", "-c", endlessInput+command)
 	}
 }
 
@@ -138,7 +143,7 @@ func TestKeysGoOnlyWhereTheyAreSafe(t *testing.T) {
 	refuses := func(b *rig.Box, pane, why string) {
 		b.T.Helper()
 		before := b.Screen(pane)
-		rig.Contains(b.T, b.Exits(6, "parley", "unit", "nudge", "w", "-m", "hello").Stderr, why)
+		b.Exits(6, rig.Stderr(why), "parley", "unit", "nudge", "w", "-m", "hello")
 		b.Parley("mail", "send", "--to", "w", "--body", "b").Want(b.T, "deliveries.0.rung=false")
 		if after := b.Screen(pane); after != before {
 			b.T.Fatalf("a key was sent:\n%s", after)
@@ -157,8 +162,8 @@ func TestKeysGoOnlyWhereTheyAreSafe(t *testing.T) {
 		}
 		b.Sees(pane, "bot>")
 		refuses(b, pane, "gone")
-		b.Exits(6, "parley", "unit", "focus", "w")
-		b.Exits(6, "parley", "unit", "close", "w")
+		b.Exits(6, rig.Stderr("the pane is gone"), "parley", "unit", "focus", "w")
+		b.Exits(6, rig.Stderr("still running"), "parley", "unit", "close", "w")
 		b.Sees(pane, "bot>")
 	})
 	t.Run("a shell that an agent has left, or frozen under", func(t *testing.T) {
@@ -181,7 +186,7 @@ func TestKeysGoOnlyWhereTheyAreSafe(t *testing.T) {
 		b, pane := start(t, "stty igncr; printf 'bot> '; read -r line; echo \"$line\" > ~/got; printf 'bot> '; sleep 20")
 		rig.Eventually(t, "it is ready", func() bool { return strings.HasSuffix(b.Screen(pane), "bot>") })
 		b.Parley("mail", "send", "--to", "w", "--body", "b").Want(t, "deliveries.0.rung=false", "deliveries.0.status=failed")
-		b.Exits(6, "parley", "unit", "nudge", "w", "-m", "glued on")
+		b.Exits(6, rig.Stderr("there is a draft"), "parley", "unit", "nudge", "w", "-m", "glued on")
 		// The line that is there is submitted later, and is not pasted again.
 		b.Run("tmux", "copy-mode", "-t", pane)
 		b.Parley("mail", "send", "--to", "w", "--body", "b").Want(t, "deliveries.0.status=deferred")
@@ -195,10 +200,9 @@ func TestKeysGoOnlyWhereTheyAreSafe(t *testing.T) {
 	t.Run("a dialog that opens after the paste", func(t *testing.T) {
 		b, pane := start(t, "stty -icanon -echo; printf 'bot> '; head -c 1 >/dev/null; printf '\\nAllow? '; read -r answer; touch ~/allowed")
 		rig.Eventually(t, "it is ready", func() bool { return strings.HasSuffix(b.Screen(pane), "bot>") })
-		b.Exits(6, "parley", "unit", "nudge", "w", "-m", "hello")
-		if _, err := os.Stat(b.Path("~/allowed")); err == nil {
-			t.Fatal("the dialog was answered")
-		}
+		b.Exits(6, rig.Stderr("could not safely be submitted"), "parley", "unit", "nudge", "w", "-m", "hello")
+		b.Sees(pane, "Allow?")
+		b.WantNoFile("~/allowed")
 	})
 }
 
@@ -230,10 +234,13 @@ func TestASpawnThatIsInterruptedLeavesNothing(t *testing.T) {
 	b.Write("~/.config/parley/config.toml", standIns)
 	spawn := b.Command(context.Background(), "parley", "unit", "spawn", "--harness", "bot", "--worktree", "--setup", "touch ~/began; sleep 60")
 	rig.Must(t, spawn.Start())
-	rig.Eventually(t, "the set-up begins", func() bool { return b.Try("test", "-e", b.Path("~/began")).Code == 0 })
+	rig.Eventually(t, "the set-up begins", func() bool { return b.Exists("~/began") })
 	rig.Must(t, spawn.Process.Signal(os.Interrupt))
-	if spawn.Wait() == nil || b.Run("sh", "-c", "ls -A; git branch --list 'parley/*'") != ".git\nREADME" {
-		t.Fatal("something is left")
+	if spawn.Wait() == nil {
+		t.Fatal("the interrupted spawn succeeded")
 	}
-	b.Parley("unit", "who", "--all").Want(t, "units.0=")
+	if left := b.Run("sh", "-c", "ls -A; git branch --list 'parley/*'"); left != ".git\nREADME" {
+		t.Fatalf("the workspace holds:\n%s", left)
+	}
+	b.Parley("unit", "who", "--all").Want(t, "!units.0")
 }

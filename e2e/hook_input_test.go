@@ -37,5 +37,6 @@ func TestAHookGivesUpOnInputThatNeverEnds(t *testing.T) {
 	hook.Stdin = input
 	hook.Stderr = &stderr
 	rig.Must(t, hook.Run())
+	rig.WantNoCrash(t, "the hook", stderr.String())
 	rig.Contains(t, stderr.String(), "input did not end")
 }

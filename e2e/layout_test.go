@@ -24,7 +24,7 @@ func TestAWorktreeKeepsTheSubdirectory(t *testing.T) {
 	wantDir(b, "pane", ".parley/worktrees/a/pkg/api")
 	wantDir(b, "setup", ".parley/worktrees/a")
 	b.Write(".parley/worktrees/a/outside", "work\n")
-	rig.Contains(t, b.Exits(5, "parley", "unit", "close", "a").Stderr, "outside")
+	b.Exits(5, rig.Stderr("outside"), "parley", "unit", "close", "a")
 
 	b.Run("ln", "-s", b.Path("pkg"), b.Path("~/link"))
 	b.In(b.Home).Parley(append(spawn[1:], "b", "--cwd", "link/api")...).Want(t, "dir="+b.Path(".parley/worktrees/b/pkg/api"))
@@ -34,9 +34,9 @@ func TestAWorktreeKeepsTheSubdirectory(t *testing.T) {
 	wantDir(b, "headless", ".parley/worktrees/h-2/pkg")
 
 	writeFile(b, "pkg/untracked/code")
-	rig.Contains(t, b.In("pkg/untracked").Exits(0, append(spawn, "c")...).Stderr, "has no directory pkg/untracked")
+	b.In("pkg/untracked").Exits(0, rig.Stderr("has no directory pkg/untracked"), append(spawn, "c")...)
 	wantDir(b, "pane", ".parley/worktrees/c/pkg")
-	rig.Contains(t, b.Exits(3, append(spawn, "d", "--cwd", "pkg/api", "--base", "HEAD~")...).Stderr, "has no directory pkg/api", "--base")
+	b.Exits(3, rig.Stderr("has no directory pkg/api", "--base"), append(spawn, "d", "--cwd", "pkg/api", "--base", "HEAD~")...)
 	if left := b.Run("git", "branch", "--list", "parley/d"); left != "" {
 		t.Fatalf("a failed spawn left %s", left)
 	}
@@ -55,7 +55,7 @@ func TestBranchNamesThatClash(t *testing.T) {
 	b.Parley("unit", "close", "w")
 
 	b.Run("git", "branch", "parley-units")
-	rig.Contains(t, b.Exits(4, append([]string{"parley"}, spawn...)...).Stderr, "git branch -m parley-units")
+	b.Exits(4, rig.Stderr("git branch -m parley-units"), append([]string{"parley"}, spawn...)...)
 	b.Run("git", "rev-parse", "--verify", "parley")
 }
 
@@ -87,7 +87,7 @@ func TestAFilterThatFailsIsNamed(t *testing.T) {
 	b.Write(".gitattributes", "README filter=vault\n")
 	b.Run("sh", "-c", `git add -A && git commit -qm m && git config filter.vault.clean cat &&
 		git config filter.vault.smudge false && git config filter.vault.required true`)
-	rig.Contains(t, b.Exits(1, "parley", "unit", "spawn", "--harness", "bot", "--worktree").Stderr, "vault", "hint: install or unlock the filter")
+	b.Exits(1, rig.Stderr("vault", "hint: install or unlock the filter"), "parley", "unit", "spawn", "--harness", "bot", "--worktree")
 	if left := b.Run("sh", "-c", "git branch --list 'parley/*'; ls -d .parley 2>/dev/null; true"); left != "" {
 		t.Fatalf("it left %s", left)
 	}
@@ -98,14 +98,14 @@ func TestAChildStartsWhereTheProjectsSettingsApply(t *testing.T) {
 	b.Run("git", "add", writeFile(b, "pkg/api/code"), writeFile(b, "pkg/.gemini/settings.json"))
 	b.Run("git", "commit", "-qm", "api")
 	spawn := []string{"parley", "unit", "spawn", "--harness", "witness", "--handle"}
-	rig.Contains(t, b.In("pkg/api").Exits(0, append(spawn, "a", "--worktree")...).Stderr, "so that pkg/.gemini applies")
+	b.In("pkg/api").Exits(0, rig.Stderr("so that pkg/.gemini applies"), append(spawn, "a", "--worktree")...)
 	wantDir(b, "pane", ".parley/worktrees/a/pkg")
 
 	b.Run("git", "add", writeFile(b, ".claude/settings.json"))
 	b.Run("git", "commit", "-qm", "rules")
 	rig.Contains(t, b.Read("~/bot.log"), `subdirectory "api"`)
 	// A directory's own settings are never dropped for those above it.
-	rig.Contains(t, b.Exits(0, append(spawn, "b", "--worktree", "--cwd", "pkg")...).Stderr, "may not read the repository's .claude/settings.json")
+	b.Exits(0, rig.Stderr("may not read the repository's .claude/settings.json"), append(spawn, "b", "--worktree", "--cwd", "pkg")...)
 	wantDir(b, "pane", ".parley/worktrees/b/pkg")
 
 	b.Run("git", "rm", "-qr", "pkg/.gemini")
@@ -116,7 +116,7 @@ func TestAChildStartsWhereTheProjectsSettingsApply(t *testing.T) {
 	rig.Contains(t, dispatched, "so that .claude/settings.json applies")
 	rig.Contains(t, b.Read("~/prompt.1"), `subdirectory "pkg"`)
 
-	rig.Contains(t, b.Exits(0, append(spawn, "c", "--cwd", "pkg")...).Stderr, "may not read the repository's .claude/settings.json")
+	b.Exits(0, rig.Stderr("may not read the repository's .claude/settings.json"), append(spawn, "c", "--cwd", "pkg")...)
 	wantDir(b, "pane", "pkg")
 }
 
@@ -145,8 +145,7 @@ func TestCommitSeesTheStateOfAReftableRepository(t *testing.T) {
 	b.With("GIT_DEFAULT_REF_FORMAT=reftable").Repo()
 	b.Run("test", "-d", ".git/reftable")
 	b.Parley("commit", "-m", "m", writeFile(b, "one"))
-	switched := b.Exits(4, "parley", "commit", "-m", "m", "--postcondition", "run:git switch -qc other", writeFile(b, "two"))
-	rig.Contains(t, switched.Stderr, "another branch was checked out")
+	b.Exits(4, rig.Stderr("another branch was checked out"), "parley", "commit", "-m", "m", "--postcondition", "run:git switch -qc other", writeFile(b, "two"))
 	b.Run("git", "revert", "--no-commit", "HEAD")
-	rig.Contains(t, b.Exits(4, "parley", "commit", "-m", "m", "two").Stderr, "a revert is in progress")
+	b.Exits(4, rig.Stderr("a revert is in progress"), "parley", "commit", "-m", "m", "two")
 }

@@ -58,7 +58,7 @@ func TestMailFromOneMachineWakesAnAgentOnAnother(t *testing.T) {
 	if strings.Contains(server.Read("~/bot.log"), "new mail") {
 		t.Fatal("the wrong machine's pane was rung")
 	}
-	server.Exits(6, "parley", "unit", "close", "near")
+	server.Exits(6, rig.Stderr("no pane that can be closed from here"), "parley", "unit", "close", "near")
 	server.Run("parley", "run", "--handle", "nightly", "--", "parley", "report", "--body", "All is well.")
 	rig.Eventually(t, "the owner is notified", func() bool { return laptop.Read("~/notified") == "m2 from nightly: All is well.\n" })
 }
@@ -132,6 +132,6 @@ func TestACommitInDoubtSaysSo(t *testing.T) {
 		}
 	}()
 	send := []string{"parley", "mail", "send", "--to", "w", "--key", "k", "--body", "b"}
-	rig.Contains(t, b.At(strings.Replace(b.Hub, address, proxy.Addr().String(), 1)).Exits(6, send...).Stderr, "may or may not be stored", "--key")
+	b.At(strings.Replace(b.Hub, address, proxy.Addr().String(), 1)).Exits(6, rig.Stderr("may or may not be stored", "--key"), send...)
 	rig.Contains(t, b.Run(send...), "already sent as m1")
 }

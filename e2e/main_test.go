@@ -61,7 +61,7 @@ func TestScripts(t *testing.T) {
 			if engine == "postgres" {
 				rig.Need(t, "initdb", "postgresql")
 			}
-			testscript.Run(t, testscript.Params{
+			rig.RunScripts(t, testscript.Params{
 				Dir: "testdata/script", Cmds: scriptCommands(),
 				Condition: func(name string) (bool, error) { return name == engine, nil },
 				Setup: func(env *testscript.Env) error {

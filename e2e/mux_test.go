@@ -153,7 +153,7 @@ func TestSpawningInHerdr(t *testing.T) {
 	b.Write("~/.config/parley/config.toml", standIns)
 	b.Pane("sh")
 	b = b.With("HERDR_PANE_ID=w1:p0", "HERDR_SOCKET_PATH="+serveHerdr(b))
-	b.Parley("unit", "spawn", "--harness", "bot", "--handle", "w").Want(t, "pane=w1:p2", "attach=")
+	b.Parley("unit", "spawn", "--harness", "bot", "--handle", "w").Want(t, "pane=w1:p2", "!attach")
 	b.Parley("mail", "send", "--to", "w", "--body", "b").Want(t, "deliveries.0.rung=true")
 	b.Parley("unit", "close", "w")
 }

@@ -35,30 +35,37 @@ func allSucceed(t *testing.T, results []rig.Result) {
 	}
 }
 
-// oneWins checks that exactly one succeeded, and that the rest met a conflict.
-func oneWins(t *testing.T, results []rig.Result) {
+// oneWins checks that exactly one succeeded, and that the rest met this conflict.
+func oneWins(t *testing.T, conflict string, results []rig.Result) {
 	t.Helper()
-	codes := map[int]int{}
+	winners := 0
 	for _, r := range results {
-		codes[r.Code]++
+		if r.Code == 0 {
+			winners++
+		} else if r.Code != 4 || !strings.Contains(r.Stderr, conflict) {
+			t.Fatalf("want the conflict %q, got %s", conflict, r)
+		}
 	}
-	if codes[0] != 1 || codes[4] != len(results)-1 {
+	if winners != 1 {
 		t.Fatalf("want one winner: %v", results)
 	}
+}
+
+// together runs n copies of a command at once.
+func together(b *rig.Box, n int, argv ...string) []rig.Result {
+	return atOnce(n, func(int) rig.Result { return b.Try(argv...) })
 }
 
 func TestRacesForOneThing(t *testing.T) {
 	rig.OnBothEngines(t, func(t *testing.T, b *rig.Box) {
 		// The hub has never been opened.
-		oneWins(t, atOnce(16, func(int) rig.Result { return b.Try("parley", "unit", "register", "--handle", "w") }))
-		allSucceed(t, atOnce(8, func(int) rig.Result { return b.Try("parley", "mail", "send", "--to", "w", "--key", "k", "--body", "b") }))
+		oneWins(t, "is held by", together(b, 16, "parley", "unit", "register", "--handle", "w"))
+		allSucceed(t, together(b, 8, "parley", "mail", "send", "--to", "w", "--key", "k", "--body", "b"))
 		w := b.As("w")
 		w.Parley("mail", "inbox").Want(t, "total=1")
-		oneWins(t, atOnce(8, func(int) rig.Result { return w.Try("parley", "mail", "ack", "m1") }))
+		oneWins(t, "already", together(w, 8, "parley", "mail", "ack", "m1"))
 		b.Person().Parley("decision", "issue", "--to", "w", "--action", "a", "--target", "t", "--words", "Go.")
-		oneWins(t, atOnce(8, func(int) rig.Result {
-			return w.Try("parley", "decision", "use", "d1", "--action", "a", "--target", "t")
-		}))
+		oneWins(t, "spent", together(w, 8, "parley", "decision", "use", "d1", "--action", "a", "--target", "t"))
 	})
 }
 
@@ -170,14 +177,23 @@ func TestTwelveCommitters(t *testing.T) {
 
 func TestACommitOfTheWholeIndexRevertsNothing(t *testing.T) {
 	b := rig.NewBox(t).Repo()
-	allSucceed(t, atOnce(13, func(i int) rig.Result {
-		if i == 12 {
-			return b.Try("sh", "-c", "for i in $(seq 60); do git commit -q --allow-empty -m plain; done; true")
+	const committers, plainCommits = 12, 20
+	// git gives up at a lock, or when HEAD moves, so each plain commit is tried until it lands.
+	const commitPlainly = `for i in $(seq $0); do until git commit -q --allow-empty -m plain; do sleep 0.01; done; done`
+	allSucceed(t, atOnce(committers+1, func(i int) rig.Result {
+		if i == committers {
+			return b.Try("sh", "-c", commitPlainly, strconv.Itoa(plainCommits))
 		}
 		return b.Try("sh", "-c", "touch $0 && parley commit -m $0 $0", fmt.Sprint("file", i))
 	}))
+	if landed := b.Run("git", "rev-list", "--count", "--grep=plain", "HEAD"); landed != strconv.Itoa(plainCommits) {
+		t.Fatalf("%s of %d plain commits landed", landed, plainCommits)
+	}
 	if log := b.Run("git", "log", "--grep=plain", "--format=", "--name-status"); log != "" {
 		t.Fatalf("a plain commit changed:\n%s", log)
+	}
+	if files := strings.Fields(b.Run("git", "ls-tree", "--name-only", "HEAD")); len(files) != committers+1 {
+		t.Fatalf("want the README and a file from each committer, got %v", files)
 	}
 }
 
@@ -190,8 +206,11 @@ func TestManySpawnsAndSenders(t *testing.T) {
 	})
 	handle := fmt.Sprint("w", slices.IndexFunc(results, func(r rig.Result) bool { return r.Code == 0 }))
 	refused := slices.DeleteFunc(results, func(r rig.Result) bool { return r.Code == 0 })
-	if len(refused) != 2 || refused[0].Code != 2 || !strings.Contains(refused[1].Stderr, "limit of 32 live children") {
+	if len(refused) != 2 {
 		t.Fatalf("want two past the limit: %v", refused)
+	}
+	for _, r := range refused {
+		rig.Contains(t, r.String(), "exit 2\n", "limit of 32 live children")
 	}
 	rig.Must(t, os.Remove(b.Path("~/bot.log")))
 	for _, r := range atOnce(6, func(int) rig.Result {
@@ -200,7 +219,9 @@ func TestManySpawnsAndSenders(t *testing.T) {
 		rig.ParseJSON(r.Stdout).Want(t, "deliveries.0.rung=true")
 	}
 	log := b.Read("~/bot.log")
-	if rings := strings.Count(log, "\n"); rings != strings.Count(log, "[parley]") || rings == 6 {
-		t.Fatalf("want whole lines, and merged doorbells:\n%s", log)
+	wakeUps := strings.Count(log, "\n")
+	merged := wakeUps > 0 && wakeUps < 6
+	if !merged || wakeUps != strings.Count(log, "[parley]") {
+		t.Fatalf("want whole lines, and merged wake-ups:\n%s", log)
 	}
 }

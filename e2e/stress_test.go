@@ -207,6 +207,9 @@ func TestStress(t *testing.T) {
 				s.record(operation{op.thing, "see"}, call, phases[op.thing])
 			}
 		}
+		if len(phases) == 0 {
+			t.Fatal("nothing was stored, so there is nothing to check")
+		}
 		if !porcupine.CheckOperations(things.ToModel(), s.history) {
 			t.Errorf("the history is not linearizable (PARLEY_SEED=%d)", seed())
 		}

@@ -47,7 +47,7 @@ func TestTmuxOptionsThatCannotWorkAreNamed(t *testing.T) {
 	t.Run("exit-unattached", func(t *testing.T) {
 		b := witnessBox(t)
 		b.Write("~/.tmux.conf", "set -s exit-unattached on\n")
-		rig.Contains(t, b.Exits(6, spawn...).Stderr, "exit-unattached option is on", "hint: run parley from inside tmux")
+		b.Exits(6, rig.Stderr("exit-unattached option is on", "hint: run parley from inside tmux"), spawn...)
 	})
 	t.Run("window-size", func(t *testing.T) {
 		b := witnessBox(t)
@@ -56,13 +56,13 @@ func TestTmuxOptionsThatCannotWorkAreNamed(t *testing.T) {
 			b.Run(spawn...)
 			return
 		}
-		rig.Contains(t, b.Exits(6, spawn...).Stderr, "window-size option is manual")
+		b.Exits(6, rig.Stderr("window-size option is manual"), spawn...)
 
 		b.Write("~/.tmux.conf", "")
 		inside := insideTmux(b, b.Pane("sh"))
 		b.Run("tmux", "set-option", "-g", "window-size", "manual")
 		for _, caller := range []*rig.Box{b, inside} {
-			rig.Contains(t, caller.Exits(6, spawn...).Stderr, "window-size option is manual")
+			caller.Exits(6, rig.Stderr("window-size option is manual"), spawn...)
 		}
 		b.Run("tmux", "has-session")
 	})
@@ -70,7 +70,7 @@ func TestTmuxOptionsThatCannotWorkAreNamed(t *testing.T) {
 		b := witnessBox(t)
 		pane := b.Pane("sh")
 		b.Run("tmux", "resize-window", "-t", pane, "-x", "40", "-y", "2")
-		rig.Contains(t, insideTmux(b, pane).Exits(6, append(spawn, "--at", "down")...).Stderr, "too small to split", "hint: give --at tab")
+		insideTmux(b, pane).Exits(6, rig.Stderr("too small to split", "hint: give --at tab"), append(spawn, "--at", "down")...)
 	})
 }
 
@@ -81,7 +81,7 @@ func insideTmux(b *rig.Box, pane string) *rig.Box {
 func TestTheInnerMultiplexerIsUsed(t *testing.T) {
 	const spawn = "parley unit spawn --harness bot --format json >~/out; mv ~/out ~/spawned"
 	spawnedIn := func(b *rig.Box) string {
-		rig.Eventually(b.T, "spawn has ended", func() bool { return b.Try("test", "-e", b.Path("~/spawned")).Code == 0 })
+		rig.Eventually(b.T, "spawn has ended", func() bool { return b.Exists("~/spawned") })
 		return rig.ParseJSON(b.Read("~/spawned")).Text("pane")
 	}
 	t.Run("herdr inside tmux", func(t *testing.T) {

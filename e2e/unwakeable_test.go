@@ -41,7 +41,7 @@ func TestAParentIsToldOnceOfMailThatADraftHoldsUp(t *testing.T) {
 				t.Fatalf("its parent was told %d times", n)
 			}
 			lead.Parley("mail", "inbox").Want(t, "messages.0.from=w", "messages.0.notice=unwakeable")
-			rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "problem unit w: ", "draft")
+			b.Exits(1, rig.Stdout("problem unit w: ", "draft"), "parley", "doctor")
 			typeAndSend(" more")
 			if n := noticesAfter("4000000"); n != 1 {
 				t.Fatalf("its parent was told %d times", n)

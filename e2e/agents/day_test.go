@@ -16,9 +16,11 @@ func TestAWholeDay(t *testing.T) {
 	settings := b.Read("~/.claude/settings.json")
 	you := func(line string, wanted ...string) {
 		t.Helper()
-		r := b.Person().Exits(0, "sh", "-c", line)
+		r := b.Person().Succeeds("sh", "-c", line)
 		t.Logf("$ %s\n%s%s", line, r.Stdout, r.Stderr)
-		rig.Contains(t, r.Stdout, wanted...)
+		for _, phrase := range wanted {
+			rig.Contains(t, r.Stdout, phrase)
+		}
 	}
 	you("parley init --owner me | tail -n 6", "Hooks need review")
 	b.TrustCodexHooks()

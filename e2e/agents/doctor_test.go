@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -105,7 +106,7 @@ func TestDoctorFindsHooksThatAreOff(t *testing.T) {
 			if hooksHaveFired(b) && !c.mayFire {
 				t.Fatal("its hooks still fire")
 			}
-			rig.Contains(t, b.Exits(1, "sh", "-c", "parley doctor").Stdout, "problem "+c.agent+" hooks: "+c.says)
+			b.Exits(1, rig.Stdout("problem "+c.agent+" hooks: "+c.says), "sh", "-c", "parley doctor")
 		})
 	}
 }
@@ -138,13 +139,12 @@ func TestAPipedReportLeavesCodexsSandbox(t *testing.T) {
 			if c.system != "" {
 				overlayEtc(b, "parley")
 			}
-			rig.Contains(t, b.Run("sh", "-c", "parley init --owner me"), c.initSays)
+			rig.Contains(t, b.Run("sh", "-c", "parley init --owner me"), cmp.Or(c.initSays, "me is a standing owner"))
 			b.TrustCodexHooks()
 			m.On("codex", "Hello.", rig.Step{Run: `echo finished | parley report --body-file -; echo "status $?"`})
 			takeTurn(b, "codex")
 			delivered := strings.Contains(m.Hears(t, "status ").New, "status 0")
-			doctor := b.Exits(c.doctorCode, "sh", "-c", "parley doctor").Stdout
-			rig.Contains(t, doctor, c.doctorSays)
+			doctor := b.Exits(c.doctorCode, rig.Stdout(cmp.Or(c.doctorSays, "codex hooks")), "sh", "-c", "parley doctor").Stdout
 			if delivered != (c.doctorSays == "") || delivered == strings.Contains(doctor, "codex sandbox") {
 				t.Fatalf("delivered is %v, and doctor says:\n%s", delivered, doctor)
 			}
@@ -154,7 +154,7 @@ func TestAPipedReportLeavesCodexsSandbox(t *testing.T) {
 
 func TestDoctorInTheHomeDirectoryIsNotFooledByIt(t *testing.T) {
 	b, _ := codexSetUp{top: "default_permissions = ':workspace'"}.box(t)
-	rig.Contains(t, b.Init().In(b.Home).Exits(1, "parley", "doctor").Stdout, "problem codex sandbox: it cannot write the hub")
+	b.Init().In(b.Home).Exits(1, rig.Stdout("problem codex sandbox: it cannot write the hub"), "parley", "doctor")
 }
 
 func TestRemovalKeepsCodexsTrustInTheUsersHooks(t *testing.T) {
@@ -194,14 +194,14 @@ func TestDoctorFollowsCodexsEnvironmentPolicy(t *testing.T) {
 		t.Run(says, func(t *testing.T) {
 			b, _ := codexSetUp{tables: "[shell_environment_policy]\n" + policy + "\n"}.box(t)
 			b = b.With("XDG_STATE_HOME="+b.Path("~/state"), "PARLEY_HUB=")
-			rig.Contains(t, b.Init().Exits(1, "parley", "doctor").Stdout, "problem codex sandbox: "+says)
+			b.Init().Exits(1, rig.Stdout("problem codex sandbox: "+says), "parley", "doctor")
 		})
 	}
 }
 
 func TestDoctorReadsCodexsProfileForHooks(t *testing.T) {
 	b, _ := codexSetUp{profile: "[features]\nhooks = false\n", args: "'--profile', 'work'"}.box(t)
-	rig.Contains(t, b.Init().Exits(1, "parley", "doctor").Stdout, "problem codex hooks: Codex does not load")
+	b.Init().Exits(1, rig.Stdout("problem codex hooks: Codex does not load"), "parley", "doctor")
 }
 
 func TestDoctorAsksWhetherCodexUsesALoginShell(t *testing.T) {
@@ -211,11 +211,11 @@ func TestDoctorAsksWhetherCodexUsesALoginShell(t *testing.T) {
 	b.Write("~/.bash_profile", "PATH=/usr/bin:/bin\n")
 	rig.Contains(t, b.Run("parley", "doctor"), "note    login shell")
 	replaceInCodexConfig(b, "allow_login_shell = false", "")
-	rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "problem login shell")
+	b.Exits(1, rig.Stdout("problem login shell"), "parley", "doctor")
 }
 
 func TestDoctorKnowsThatDenialsKeepCommandsInCodexsSandbox(t *testing.T) {
 	profile := chooseOwn + "\n[permissions.own]\nextends = ':read-only'\n[permissions.own.filesystem]\n'MINE' = 'deny'\n"
 	b, _ := codexSetUp{project: profile}.box(t)
-	rig.Contains(t, b.Init().Exits(1, "parley", "doctor").Stdout, "problem codex sandbox: it cannot write the hub, and its deny rules")
+	b.Init().Exits(1, rig.Stdout("problem codex sandbox: it cannot write the hub, and its deny rules"), "parley", "doctor")
 }

@@ -99,6 +99,6 @@ func TestResumingARootUnderAnotherAccountNamesTheCause(t *testing.T) {
 	typeInto(work, startClaude(work, "root"), "Remember.")
 	m.Hears(t, "Remember.")
 	reboot(b, "root")
-	rig.Contains(t, b.Exits(6, "parley", "unit", "resume", "root").Stderr, "No conversation found", "hint: set or unset CLAUDE_CONFIG_DIR")
+	b.Exits(6, rig.Stderr("No conversation found", "hint: set or unset CLAUDE_CONFIG_DIR"), "parley", "unit", "resume", "root")
 	work.Parley("unit", "resume", "root")
 }

@@ -77,7 +77,7 @@ func TestTheReadmeOnAFreshHome(t *testing.T) {
 			typeLine("until parley mail inbox | grep 'It passes'; do sleep 0.2; done")
 			b.Sees(shell, "It passes now.")
 			b.Becomes("fixer", "idle")
-			b.Parley("unit", "who").Want(t, "units.0.handle=fixer", "units.1.handle=me", "units.2=")
+			b.Parley("unit", "who").Want(t, "units.0.handle=fixer", "units.1.handle=me", "!units.2")
 			b.Run("parley", "doctor")
 		})
 	}

@@ -109,7 +109,7 @@ func TestAPartnerThatIsNotLoggedInNeverAgrees(t *testing.T) {
 		for range 30 {
 			m.On(name, "xyzzy", rig.Step{Status: 401})
 		}
-		rig.Contains(t, b.Exits(6, "parley", "spar", "--with", name, "--rounds", "1", "xyzzy").Stdout, "partner-unreachable", "is not logged in")
+		b.Exits(6, rig.Stdout("partner-unreachable", "is not logged in"), "parley", "spar", "--with", name, "--rounds", "1", "xyzzy")
 	})
 }
 
@@ -135,7 +135,7 @@ func TestAHeadlessWriterKeepsToTheUsersRules(t *testing.T) {
 			b.Write(rule[0], rule[1])
 			m.On(name, "Make a file.", fileStep(name, true, "made"), rig.Step{Say: "I may not."})
 			b.Parley("dispatch", "--agent", "editor", "--harness", name, "--write", "--brief", "Make a file.").Want(t, "result=I may not.")
-			b.Exits(1, "test", "-e", "made")
+			b.WantNoFile("made")
 		})
 	}
 }
@@ -146,7 +146,7 @@ func TestAGeminiWriterTakesAProjectsSettingsOnlyIfTrusted(t *testing.T) {
 	dispatch := []string{"parley", "dispatch", "--harness", "gemini", "--write", "--brief", "b"}
 	b.Run(dispatch...)
 	b.Write("~/.gemini/trustedFolders.json", "{}")
-	rig.Contains(t, b.Exits(1, dispatch...).Stderr, "trust")
+	b.Exits(1, rig.Stderr("trust"), dispatch...)
 	b.Run("rm", "-r", ".gemini")
 	b.Write(".env", "GEMINI_SANDBOX=nonesuch\n")
 	b.Run(dispatch...)
@@ -199,6 +199,6 @@ func TestARolesToolsHoldInAPane(t *testing.T) {
 		m.On("claude", "Pair with me.", rig.Step{Tool: "Write", Input: map[string]any{"file_path": b.Path("made"), "content": "x"}},
 			rig.Step{Run: "touch made"}, rig.Step{Tool: "mcp__parley__report", Input: map[string]any{"body": "I could not write."}})
 		b.Init().Parley("dispatch", "--agent", "pair", "--via", "channel", "--brief", "Make a file.").Want(t, "verdict=done", "result=I could not write.")
-		b.Exits(1, "test", "-e", "made")
+		b.WantNoFile("made")
 	}
 }

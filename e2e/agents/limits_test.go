@@ -53,21 +53,18 @@ func TestCodexKeepsTheDenialsOfTheUsersProfile(t *testing.T) {
 func TestCodexIsRefusedWhereItsProfileCannotBeKept(t *testing.T) {
 	t.Run("a writer under a profile that only reads", func(t *testing.T) {
 		b, _ := codexSetUp{top: chooseOwn, tables: "[permissions.own]\nextends = ':read-only'\n"}.box(t)
-		result := b.Init().Exits(1, "sh", "-c", "parley dispatch --harness codex --via headless --write --brief Hello. 2>&1")
-		rig.Contains(t, result.Stdout, "does not let :workspace_roots be written")
+		b.Init().Exits(1, rig.Stdout("does not let :workspace_roots be written"), "sh", "-c", "parley dispatch --harness codex --via headless --write --brief Hello. 2>&1")
 	})
 	t.Run("a pane under a managed profile", func(t *testing.T) {
 		b, _ := codexSetUp{system: "\n", tables: ownProfile}.box(t)
 		b.Write("~/etc/codex/managed_config.toml", chooseOwn+"\n")
 		b.Write(".agents/agents/look.md", readerRole)
-		result := b.Init().Exits(6, "parley", "unit", "spawn", "--harness", "codex", "--agent", "look", "--brief", "Hello.")
-		rig.Contains(t, result.Stderr, "managed settings allow no narrower")
+		b.Init().Exits(6, rig.Stderr("managed settings allow no narrower"), "parley", "unit", "spawn", "--harness", "codex", "--agent", "look", "--brief", "Hello.")
 	})
 	t.Run("a pane in a project that is not trusted yet", func(t *testing.T) {
 		b, _ := codexSetUp{project: chooseOwn + "\n" + denyingProfile, untrusted: true}.box(t)
 		b.Write(".agents/agents/look.md", readerRole)
-		result := b.Init().Exits(6, "parley", "unit", "spawn", "--harness", "codex", "--agent", "look", "--brief", "Hello.")
-		rig.Contains(t, result.Stderr, "until Codex trusts it")
+		b.Init().Exits(6, rig.Stderr("until Codex trusts it"), "parley", "unit", "spawn", "--harness", "codex", "--agent", "look", "--brief", "Hello.")
 	})
 }
 
@@ -146,7 +143,7 @@ func TestOpenCodeWorkersGetNoToolsFromTheConsole(t *testing.T) {
 			if console.renewals != 1 {
 				t.Errorf("the refresh token was used %d times", console.renewals)
 			}
-			started := b.Try("test", "-e", b.Path("~/started")).Code == 0
+			started := b.Exists("~/started")
 			if started && c.outages == 0 {
 				t.Error("the console's MCP server started")
 			}

@@ -84,7 +84,7 @@ func TestALeadFarmsOutWorkToCodexAndGemini(t *testing.T) {
 		b.Unit(worker.handle).Want(t, "parent=lead", "worktree.dirty=false")
 		b.Parley("unit", "close", worker.handle).Want(t, "kept_branch=parley/"+worker.handle)
 	}
-	b.Exits(1, "test", "-e", b.Path("~/escaped"))
+	b.WantNoFile("~/escaped")
 }
 
 func TestTwoCodexSessionsOnOneDaemonStayTwoUnits(t *testing.T) {

@@ -116,9 +116,9 @@ func TestCodexIsRefusedWhenAManagedServerCannotBeTurnedOff(t *testing.T) {
 	forced := fmt.Sprintf("[mcp_servers.corp]\ncommand = %q\nenabled = true\n", writeMCPServer(b))
 	b = withEtc(b, map[string]string{"codex/managed_config.toml": forced})
 	const cause = "managed settings keep MCP servers on (corp)"
-	rig.Contains(t, b.Exits(6, "parley", "spar", "--with", "codex", "xyzzy").Stdout, cause)
-	rig.Contains(t, b.Exits(1, "parley", "dispatch", "--harness", "codex", "--brief", "xyzzy").String(), cause)
-	b.Exits(1, "test", "-e", b.Path("~/started"))
+	b.Exits(6, rig.Stdout(cause), "parley", "spar", "--with", "codex", "xyzzy")
+	b.Exits(1, rig.Stdout(cause), "parley", "dispatch", "--harness", "codex", "--brief", "xyzzy")
+	b.WantNoFile("~/started")
 	if len(m.Requests("")) > 0 {
 		t.Fatal("the model was called")
 	}
@@ -134,7 +134,7 @@ func TestAGeminiPartnerOnlyReadsWhateverAnAdministratorAllows(t *testing.T) {
 			})
 			m.On("gemini", "xyzzy", rig.Step{Run: "touch " + b.Path("written")}, rig.Step{Say: `{"objections":[]}`})
 			b.Parley("spar", "--with", "gemini", "xyzzy").Want(t, "outcome=converged")
-			b.Exits(1, "test", "-e", "written")
+			b.WantNoFile("written")
 		})
 	}
 }
@@ -150,7 +150,7 @@ func TestARestrictedPaneUnderAManagedMCPFile(t *testing.T) {
 			corp := fmt.Sprintf(`"corp":{"command":%q}`, writeMCPServer(b))
 
 			unlisted := withEtc(b, map[string]string{file: `{"mcpServers":{` + corp + `}}`})
-			rig.Contains(t, unlisted.Exits(5, dispatch...).Stderr, "managed-mcp.json does not list it")
+			unlisted.Exits(5, rig.Stderr("managed-mcp.json does not list it"), dispatch...)
 
 			listed := withEtc(b, map[string]string{file: `{"mcpServers":{"parley":{"command":"parley","args":["mcp"]},` + corp + `}}`})
 			m.On("claude", "Pair with me.", rig.Step{Tool: "mcp__parley__report", Input: map[string]any{"body": "Reported."}})

@@ -56,7 +56,7 @@ func tryLook(t *testing.T, name string, l look) {
 		r.isSaidToBeUnwakeable(t)
 		return
 	}
-	spawned.Want(t, "notes=")
+	spawned.Want(t, "!notes")
 	r.idleWakes(t, repeats(20))
 	rig.Contains(t, b.Try("parley", "doctor").Stdout, "ok      unit w: ")
 	r.Sees(r.pane, "OK")
@@ -79,8 +79,8 @@ func (r trial) isSaidToBeUnwakeable(t *testing.T) {
 		delivery := r.send(numbered("held", i)).Want(t, "rung=false", "status=deferred")
 		rig.Contains(t, delivery.Text("warning"), r.look.unwakeable)
 	}
-	rig.Contains(t, r.Exits(6, "parley", "unit", "nudge", "w", "-m", "held-order").Stderr, r.look.unwakeable)
-	rig.Contains(t, r.Exits(1, "parley", "doctor").Stdout, "problem unit w: ", r.look.unwakeable)
+	r.Exits(6, rig.Stderr(r.look.unwakeable), "parley", "unit", "nudge", "w", "-m", "held-order")
+	r.Exits(1, rig.Stdout("problem unit w: ", r.look.unwakeable), "parley", "doctor")
 	r.SQL(`UPDATE ring SET made = made - 30000 WHERE kind = 'obstacle'`)
 	rig.Contains(t, r.awaitNotice("w cannot be woken"), r.look.unwakeable)
 	if shown := r.Screen(r.pane); len(r.model.Requests("held-")) > 0 || strings.Contains(shown, "You have new mail") {
@@ -129,7 +129,7 @@ func (r trial) drafts(t *testing.T) {
 	r.Press(r.pane, "Up")
 	time.Sleep(300 * time.Millisecond)
 	r.record("hidden-draft", r.pane)
-	rig.Contains(t, r.Exits(6, "parley", "unit", "clear", "w").Stderr, "was not seen to clear")
+	r.Exits(6, rig.Stderr("was not seen to clear"), "parley", "unit", "clear", "w")
 	if shown := r.Screen(r.pane); !strings.Contains(shown, draft) || strings.Contains(shown, "/clear") || strings.Contains(shown, "/new") {
 		t.Fatalf("the draft was changed:\n%s", shown)
 	}
@@ -141,7 +141,7 @@ func (r trial) trust(t *testing.T) {
 		return
 	}
 	stranger := r.In("~/stranger").Repo()
-	result := stranger.Exits(6, slices.Concat([]string{"parley", "--format=json", "unit", "spawn", "--harness", r.name, "--handle", "new", "--brief", "behind the dialog", "--"}, r.look.args)...)
+	result := stranger.Exits(6, rig.Stdout(`"state":"blocked"`), slices.Concat([]string{"parley", "--format=json", "unit", "spawn", "--harness", r.name, "--handle", "new", "--brief", "behind the dialog", "--"}, r.look.args)...)
 	pane := rig.ParseJSON(result.Stdout).Want(t, "state=blocked").Text("pane")
 	rig.Contains(t, strings.ToLower(r.Unit("new").Text("waiting_for")), "trust")
 	r.record("trust", pane)
@@ -159,6 +159,6 @@ func (r trial) record(state, pane string) {
 	time.Sleep(time.Second) // for it to finish drawing
 	const facts = `{"Width":#{pane_width},"Cursor":{"Known":true,"Row":#{cursor_y},"Column":#{cursor_x},"Visible":#{?cursor_flag,true,false}}}`
 	const title = `#{?#{==:#{pane_title},#{host}},,#{pane_title}}`
-	shown := r.Exits(0, "tmux", "-u", "display", "-p", "-t", pane, facts+" "+title, ";", "capture-pane", "-p", "-e", "-t", pane).Stdout
+	shown := r.Succeeds("tmux", "-u", "display", "-p", "-t", pane, facts+" "+title, ";", "capture-pane", "-p", "-e", "-t", pane).Stdout
 	r.screens.Files = append(r.screens.Files, txtar.File{Name: state, Data: []byte(shown)})
 }

@@ -122,7 +122,7 @@ func TestAnOpenCodePartnerUsesTheConsoleLogin(t *testing.T) {
 	rig.Must(t, err)
 
 	wantThePartnerToAnswer(t, "opencode", b, m)
-	b.Exits(1, "test", "-e", b.Path("~/started"))
+	b.WantNoFile("~/started")
 	var refreshToken string
 	var sessions int
 	rig.Must(t, db.QueryRow(`SELECT refresh_token, (SELECT count(*) FROM session) FROM account`).Scan(&refreshToken, &sessions))

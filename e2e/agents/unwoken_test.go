@@ -25,7 +25,7 @@ func TestAVetoedWakeUpLosesNoMail(t *testing.T) {
 			b.Write("~/veto", "")
 			id := b.Parley("mail", "send", "--to", "w", "--body", "vetoed words").Text("id")
 			rig.Eventually(t, "the turn is seen to be over", func() bool { return strings.Contains(b.Try("parley", "doctor").Stdout, "cut short") })
-			b.Parley("mail", "sent", "--limit", "1").Want(t, "messages.0.id="+id, "messages.0.deliveries.0.to=w", "messages.0.deliveries.0.shown_at=")
+			b.Parley("mail", "sent", "--limit", "1").Want(t, "messages.0.id="+id, "messages.0.deliveries.0.to=w", "!messages.0.deliveries.0.shown_at")
 			b.SQL(`UPDATE ring SET made = made - 30000 WHERE kind = 'obstacle'`)
 			rig.Contains(t, w.awaitNotice("w cannot be woken"), "prompt hook")
 
@@ -83,7 +83,7 @@ func TestAnOrderThatAPersonStoppedIsNotRepeated(t *testing.T) {
 	w := spawnWorker("codex", b, m)
 	m.On("codex", "deploy it", rig.Step{Run: "touch began; sleep 60"})
 	b.Parley("unit", "nudge", "w", "-m", "deploy it")
-	rig.Eventually(t, "it has begun", func() bool { return b.Try("test", "-e", "began").Code == 0 })
+	rig.Eventually(t, "it has begun", func() bool { return b.Exists("began") })
 	b.Press(w.pane, "Escape")
 	rig.Contains(t, w.awaitNotice("w may have missed an order"), "deploy it")
 	typeInto(b, w.pane, "no, stop")
@@ -108,7 +108,7 @@ func TestAnInterruptedTurnUnderAnUnknownScreenIsNotBusyForEver(t *testing.T) {
 			b.Sees(w.pane, "shell mode")
 			b.SQL(`UPDATE unit SET state = 'busy', since = since - 5000 WHERE handle = 'w'`) // Its watcher may have seen the box.
 			rig.Eventually(t, "its screen has come to rest", func() bool { return strings.Contains(w.send("waiting words").Text("warning"), "no input box") })
-			rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "problem unit w: ")
+			b.Exits(1, rig.Stdout("problem unit w: "), "parley", "doctor")
 		})
 	}
 }
@@ -179,7 +179,7 @@ func TestAParentIsToldOnceOfAScreenThatParleyDoesNotKnow(t *testing.T) {
 	b.Sees(w.pane, "shell mode")
 	sent := time.Now()
 	rig.Contains(t, w.send("waiting words").Want(t, "status=deferred").Text("warning"), "no input box", "parley unit focus w")
-	rig.Contains(t, b.Exits(1, "parley", "doctor").Stdout, "problem unit w: ", "no input box")
+	b.Exits(1, rig.Stdout("problem unit w: ", "no input box"), "parley", "doctor")
 	rig.Contains(t, w.awaitNotice("w cannot be woken"), "no input box", "parley unit focus w")
 	if waited := time.Since(sent); waited < 30*time.Second {
 		t.Fatalf("it was told after only %v", waited)
@@ -209,7 +209,7 @@ func TestCopilotRunsOnlyPreapprovedVerbsUnasked(t *testing.T) {
 		requests := m.Requests("")
 		rig.Contains(t, requests[len(requests)-1].New, c.want)
 	}
-	b.Exits(1, "test", "-e", "ran")
+	b.WantNoFile("ran")
 }
 
 func TestGeminiIsNotGivenCodeWithItsBracketsRewritten(t *testing.T) {

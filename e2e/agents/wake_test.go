@@ -19,7 +19,7 @@ type worker struct {
 
 func spawnWorker(name string, b *rig.Box, m *rig.Model) worker {
 	spawned := b.Init().Parley("unit", "spawn", "--harness", name, "--handle", "w", "--brief", "Remember the word heliotrope.")
-	spawned.Want(b.T, "notes=")
+	spawned.Want(b.T, "!notes")
 	m.Hears(b.T, "heliotrope")
 	b.Becomes("w", "idle")
 	return worker{b, m, name, spawned.Text("pane")}
@@ -155,7 +155,7 @@ func (w worker) nudge(t *testing.T) {
 		rig.Contains(t, heard, "rder from ")
 		w.Becomes("w", "idle")
 	}
-	if w.Try("test", "-e", "ran").Code == 0 {
+	if w.Exists("ran") {
 		t.Fatal("a nudge ran as a command")
 	}
 }
@@ -164,8 +164,8 @@ func (w worker) nudge(t *testing.T) {
 func (w worker) held(t *testing.T, word string) {
 	for i := range repeats(20) {
 		w.send(numbered(word, i)).Want(t, "rung=false", "status=deferred")
-		w.Exits(6, "parley", "unit", "nudge", "w", "-m", "1 y")
-		w.Exits(6, "parley", "unit", "clear", "w")
+		w.Exits(6, rig.Stderr("the nudge to w was not taken"), "parley", "unit", "nudge", "w", "-m", "1 y")
+		w.Exits(6, rig.Stderr("w was not seen to clear"), "parley", "unit", "clear", "w")
 	}
 	if heard := w.model.Requests(word + "-"); len(heard) > 0 {
 		t.Fatalf("a turn began: %s", heard[0].New)
@@ -196,7 +196,7 @@ func (w worker) leavesDialogAlone(t *testing.T) {
 		}
 		return len(w.model.Requests(numbered("dialog", 0))) > 0
 	})
-	if w.Becomes("w", "idle"); w.Try("test", "-e", "approved").Code == 0 {
+	if w.Becomes("w", "idle"); w.Exists("approved") {
 		t.Fatal("the dialog was answered")
 	}
 }
@@ -215,7 +215,7 @@ func (w worker) leavesDraftAlone(t *testing.T, draft string) {
 			w.send(numbered("draft", i)).Want(t, "rung=true")
 			w.Becomes("w", "idle")
 		}
-		w.Exits(6, "parley", "unit", "clear", "w")
+		w.Exits(6, rig.Stderr("w was not seen to clear"), "parley", "unit", "clear", "w")
 	} else {
 		w.held(t, "draft")
 	}
@@ -232,7 +232,7 @@ func (w worker) copyMode(t *testing.T) {
 		w.Run("tmux", "copy-mode", "-t", w.pane)
 		w.send("in copy mode").Want(t, "rung=true")
 		w.Becomes("w", "idle")
-		w.Exits(6, "parley", "unit", "clear", "w")
+		w.Exits(6, rig.Stderr("w was not seen to clear"), "parley", "unit", "clear", "w")
 		w.Run("tmux", "copy-mode", "-q", "-t", w.pane)
 		return
 	}
@@ -248,7 +248,7 @@ func (w worker) resume(t *testing.T) {
 	w.Becomes("w", "exited")
 	w.Attach()
 	rig.Contains(t, w.send("while away").Text("warning"), "has exited")
-	w.Parley("unit", "resume", "--all").Want(t, "units.0.handle=w", "units.0.notes=")
+	w.Parley("unit", "resume", "--all").Want(t, "units.0.handle=w", "!units.0.notes")
 	heard := w.model.Hears(t, "You have been resumed")
 	rig.Contains(t, heard.New, "while away", "Your handle is w")
 	rig.Contains(t, heard.All, "heliotrope")
@@ -263,13 +263,13 @@ func (w worker) clear(t *testing.T) {
 		t.Fatal("the old context is still there")
 	}
 	w.Becomes("w", "idle")
-	w.Parley("unit", "who").Want(t, "units.0.handle=me", "units.1.handle=w", "units.2=")
+	w.Parley("unit", "who").Want(t, "units.0.handle=me", "units.1.handle=w", "!units.2")
 }
 
 func (w worker) close(t *testing.T) {
 	w.Parley("unit", "close", "w")
 	w.Unit("w").Want(t, "state=exited")
-	w.Exits(1, "tmux", "has-session", "-t", w.pane)
+	w.Exits(1, rig.Stderr("can't find"), "tmux", "has-session", "-t", w.pane)
 }
 
 func TestTrustDialogIsNeverAnswered(t *testing.T) {

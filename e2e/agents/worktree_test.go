@@ -44,7 +44,7 @@ func TestResumeAfterTheStartingDirectoryIsRenamed(t *testing.T) {
 			b.In("pkg/api").Parley("unit", "spawn", "--harness", name, "--handle", "w", "--worktree", "--brief", "Remember.")
 			reboot(b, "w")
 			b.In(".parley/worktrees/w").Run("git", "mv", "pkg/api", "pkg/v2")
-			rig.Contains(t, b.Exits(0, "parley", "unit", "resume", "w").Stderr, "has been made again")
+			b.Exits(0, rig.Stderr("has been made again"), "parley", "unit", "resume", "w")
 			rig.Contains(t, m.Hears(t, "You have been resumed").All, "a marigold", "was moved or deleted")
 		})
 	}

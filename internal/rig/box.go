@@ -1,20 +1,14 @@
 package rig
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/text"
 )
 
 // Box is one user's machine: a home, a workspace, a hub and a tmux server.
@@ -29,6 +23,8 @@ type Box struct {
 	stdin    string
 	tty      *os.File
 	terminal Terminal
+	// stderr collects the errors of the programs that Command has prepared.
+	stderr *os.File
 }
 
 // NewBox makes an empty one, with its hub in the usual place.
@@ -47,18 +43,26 @@ func NewBox(t testing.TB) *Box {
 	b.Env = append(b.Env, "GORACE=halt_on_error=1 atexit_sleep_ms=0") // for a build with the race detector
 	b.Write("~/.profile", "export PATH="+path+"\n")                   // A login shell would take the system's.
 	b.Write("~/.gitconfig", "[user]\nname = Test\nemail = test@example.org\n[init]\ndefaultBranch = main\n")
-	t.Cleanup(func() {
-		if sockets, _ := filepath.Glob(filepath.Join(tmp, "tmux-*", "default")); len(sockets) == 0 {
-			return
-		}
-		for pane := range strings.FieldsSeq(b.Try("tmux", "list-panes", "-a", "-F", "#{pane_id}").Stdout) {
-			if t.Failed() {
-				t.Logf("pane %s:\n%s", pane, b.Screen(pane))
-			}
-		}
-		b.Try("tmux", "kill-server")
-	})
+	b.stderr, err = os.OpenFile(filepath.Join(base, "stderr"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	Must(t, err)
+	t.Cleanup(b.checkStderr)
+	t.Cleanup(func() { b.stopTmux(tmp) })
 	return b
+}
+
+// stopTmux checks every pane for a crash, and ends the box's tmux server if it has one.
+func (b *Box) stopTmux(socketDir string) {
+	sockets, _ := filepath.Glob(filepath.Join(socketDir, "tmux-*", "default")) // The pattern is well formed.
+	if len(sockets) == 0 {
+		return
+	}
+	for pane := range strings.FieldsSeq(b.Try("tmux", "list-panes", "-a", "-F", "#{pane_id}").Stdout) {
+		b.Try("tmux", "capture-pane", "-p", "-J", "-S", "-", "-t", pane) // Try checks the output.
+		if b.T.Failed() {
+			b.T.Logf("pane %s:\n%s", pane, b.Screen(pane))
+		}
+	}
+	b.Try("tmux", "kill-server")
 }
 
 // On gives the box a new hub on an engine.
@@ -129,71 +133,6 @@ func (b *Box) Read(name string) string {
 	return string(content)
 }
 
-// Command prepares a program of the box.
-func (b *Box) Command(ctx context.Context, argv ...string) *exec.Cmd {
-	own := b.Path("~/../bin/" + argv[0])
-	if _, err := os.Stat(own); err == nil {
-		argv = slices.Concat([]string{own}, argv[1:])
-	}
-	argv = slices.Concat(b.Prefix, argv)
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = b.Dir, b.Env, time.Second
-	if b.tty != nil {
-		cmd.Stdin = b.tty
-	} else if b.stdin != "" {
-		cmd.Stdin = strings.NewReader(b.stdin)
-	}
-	return cmd
-}
-
-// Result is what a program did.
-type Result struct {
-	Stdout, Stderr string
-	Code           int
-}
-
-func (r Result) String() string { return fmt.Sprintf("exit %d\n%s%s", r.Code, r.Stdout, r.Stderr) }
-
-// Try runs a program. It may be called from any goroutine.
-func (b *Box) Try(argv ...string) Result {
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
-	defer cancel()
-	return b.TryUntil(ctx, argv...)
-}
-
-// TryUntil is Try that kills the program when ctx ends. Its code is then -1.
-func (b *Box) TryUntil(ctx context.Context, argv ...string) Result {
-	var stdout, stderr bytes.Buffer
-	cmd := b.Command(ctx, argv...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err := cmd.Run(); cmd.ProcessState == nil {
-		return Result{Stderr: err.Error(), Code: -1}
-	}
-	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
-}
-
-// Exits runs a program, and fails the test unless it has this status.
-func (b *Box) Exits(code int, argv ...string) Result {
-	b.T.Helper()
-	r := b.Try(argv...)
-	if r.Code != code {
-		b.T.Fatalf("%.300s: want exit %d, got %s", text.Command(argv), code, r)
-	}
-	return r
-}
-
-// Run gives the trimmed output of a program that must succeed.
-func (b *Box) Run(argv ...string) string {
-	b.T.Helper()
-	return strings.TrimSpace(b.Exits(0, argv...).Stdout)
-}
-
-// Parley runs parley, which must succeed, and reads its JSON.
-func (b *Box) Parley(args ...string) JSON {
-	b.T.Helper()
-	return ParseJSON(b.Run(append([]string{"parley", "--format=json"}, args...)...))
-}
-
 // Repo makes the workspace a git repository with one commit.
 func (b *Box) Repo() *Box {
 	b.T.Helper()
@@ -229,64 +168,16 @@ func (b *Box) Becomes(handle, state string) {
 	Eventually(b.T, handle+" is "+state, func() bool { return b.Unit(handle).Text("state") == state })
 }
 
-// JSON is a decoded value.
-type JSON struct{ Value any }
-
-// ParseJSON decodes the first value in s, or gives the zero JSON.
-func ParseJSON(s string) (j JSON) {
-	_ = json.NewDecoder(strings.NewReader(s)).Decode(&j.Value)
-	return j
+// Exists reports whether a file is there.
+func (b *Box) Exists(name string) bool {
+	_, err := os.Lstat(b.Path(name))
+	return err == nil
 }
 
-// At follows a path such as deliveries.0.rung.
-func (j JSON) At(path string) JSON {
-	for step := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
-		object, _ := j.Value.(map[string]any)
-		list, _ := j.Value.([]any)
-		j.Value = object[step]
-		for i, item := range list {
-			if fmt.Sprint(i) == step {
-				j.Value = item
-			}
-		}
-	}
-	return j
-}
-
-// Text is the value at a path as it prints, or nothing.
-func (j JSON) Text(path string) string {
-	if value := j.At(path).Value; value != nil {
-		return fmt.Sprint(value)
-	}
-	return ""
-}
-
-// List is the items at a path.
-func (j JSON) List(path string) (items []JSON) {
-	list, _ := j.At(path).Value.([]any)
-	for _, item := range list {
-		items = append(items, JSON{item})
-	}
-	return items
-}
-
-// Want fails the test unless each path=value holds.
-func (j JSON) Want(t testing.TB, pairs ...string) JSON {
-	t.Helper()
-	for _, pair := range pairs {
-		if path, value, _ := strings.Cut(pair, "="); j.Text(path) != value {
-			t.Fatalf("want %s in %s", pair, text.JSON(j.Value))
-		}
-	}
-	return j
-}
-
-// Contains fails the test unless s holds each of the texts.
-func Contains(t testing.TB, s string, wanted ...string) {
-	t.Helper()
-	for _, text := range wanted {
-		if !strings.Contains(s, text) {
-			t.Fatalf("want %q in:\n%.5000s", text, s)
-		}
+// WantNoFile fails the test if a file is there.
+func (b *Box) WantNoFile(name string) {
+	b.T.Helper()
+	if b.Exists(name) {
+		b.T.Fatalf("%s exists", name)
 	}
 }

@@ -67,6 +67,10 @@ func NewModel(t testing.TB) *Model {
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
+		// The output of an agent's commands comes back to its model.
+		for _, request := range m.Requests("") {
+			WantNoCrash(t, "a command of "+request.Harness, request.New)
+		}
 		if all := m.Requests(""); t.Failed() && len(all) > 0 {
 			last := all[len(all)-1]
 			t.Logf("the last of %d requests, from %s: …%s", len(all), last.Harness, last.New[max(0, len(last.New)-900):])

@@ -168,3 +168,16 @@ func Source(t testing.TB, path string) string {
 	Must(t, err)
 	return string(content)
 }
+
+// Contains fails the test unless s holds each of the phrases, none of which may be empty.
+func Contains(t testing.TB, s string, phrases ...string) {
+	t.Helper()
+	if len(phrases) == 0 || slices.Contains(phrases, "") {
+		t.Fatal("the expected text is empty, so anything would match it")
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(s, phrase) {
+			t.Fatalf("want %q in:\n%.5000s", phrase, s)
+		}
+	}
+}

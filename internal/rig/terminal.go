@@ -81,7 +81,9 @@ func (b *Box) emulate(argv ...string) {
 
 	ctx, stop := context.WithCancel(context.Background())
 	cmd := b.With("COLORTERM=truecolor").Command(ctx, argv...)
+	// The terminal takes the place of each stream that is unset.
 	cmd.Stdin = nil
+	cmd.Stderr = nil
 	device, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: terminalRows, Cols: uint16(b.terminal.columns())})
 	if err != nil {
 		stop()
