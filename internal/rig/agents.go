@@ -3,7 +3,6 @@ package rig
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,44 +32,82 @@ func (b *Box) WithRelease(release Release, names ...string) (*Box, *Model) {
 	return b, m
 }
 
+// configure logs an agent CLI in to the model at url, and returns the variables that it needs.
 func (b *Box) configure(name, url string) (env []string) {
 	switch name {
 	case "claude":
-		b.Write("~/.claude.json", encode(object{"hasCompletedOnboarding": true, "projects": object{b.Dir: object{"hasTrustDialogAccepted": true}}}))
-		b.Write("~/.claude/settings.json", encode(object{
-			"env": object{"ANTHROPIC_BASE_URL": url, "ANTHROPIC_AUTH_TOKEN": "dummy"},
-		}))
-		// Left to itself it asks no permission.
-		b.Write("~/.config/parley/config.toml", "[harness.claude]\nargs = ['--permission-mode', 'manual']\n")
-		return []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1"}
+		return b.configureClaude(url)
 	case "codex":
 		b.Write("~/.codex/config.toml", fmt.Sprintf(codexConfig, url, b.Dir))
 		return []string{"MOCK_API_KEY=dummy"}
 	case "gemini":
-		b.Write("~/.gemini/trustedFolders.json", encode(object{b.Dir: "TRUST_FOLDER"}))
-		b.Write("~/.gemini/settings.json", encode(object{
-			"security": object{"auth": object{"selectedType": "gemini-api-key"}}, "model": object{"name": "gemini-2.5-flash"},
-			"general": object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
-			"privacy": object{"usageStatisticsEnabled": false}, "telemetry": object{"enabled": false},
-		}))
-		return []string{"GOOGLE_GEMINI_BASE_URL=" + url, "GEMINI_API_KEY=dummy"}
+		return b.configureGemini(url)
 	case "opencode":
-		b.Write("~/.config/opencode/opencode.json", encode(object{
-			"model": "mock/m", "autoupdate": false, "share": "disabled", "enabled_providers": []string{"mock"},
-			"permission": object{"bash": object{"touch *": "ask"}},
-			"provider": object{"mock": object{
-				"npm": "@ai-sdk/openai-compatible", "options": object{"baseURL": url + "/v1", "apiKey": "dummy"}, "models": object{"m": object{}},
-			}},
-		}))
-		return []string{
-			"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_DEFAULT_PLUGINS=1",
-			"OPENCODE_DISABLE_LSP_DOWNLOAD=1", "npm_config_offline=true",
-		}
+		return b.configureOpenCode(url)
+	case "copilot":
+		return b.configureCopilot(url)
 	}
+	b.T.Fatalf("unknown agent CLI %q", name)
+	return nil
+}
+
+func (b *Box) configureClaude(url string) (env []string) {
+	b.Write("~/.claude.json", encode(object{
+		"hasCompletedOnboarding": true,
+		"projects":               object{b.Dir: object{"hasTrustDialogAccepted": true}},
+	}))
+	b.Write("~/.claude/settings.json", encode(object{
+		"env": object{"ANTHROPIC_BASE_URL": url, "ANTHROPIC_AUTH_TOKEN": "dummy"},
+	}))
+	// By default Claude Code shows no permission dialogs.
+	b.Write("~/.config/parley/config.toml", "[harness.claude]\nargs = ['--permission-mode', 'manual']\n")
+	return []string{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1"}
+}
+
+func (b *Box) configureGemini(url string) (env []string) {
+	b.Write("~/.gemini/trustedFolders.json", encode(object{b.Dir: "TRUST_FOLDER"}))
+	b.Write("~/.gemini/settings.json", encode(object{
+		"security":  object{"auth": object{"selectedType": "gemini-api-key"}},
+		"model":     object{"name": "gemini-2.5-flash"},
+		"general":   object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+		"privacy":   object{"usageStatisticsEnabled": false},
+		"telemetry": object{"enabled": false},
+	}))
+	return []string{"GOOGLE_GEMINI_BASE_URL=" + url, "GEMINI_API_KEY=dummy"}
+}
+
+func (b *Box) configureOpenCode(url string) (env []string) {
+	provider := object{
+		"npm":     "@ai-sdk/openai-compatible",
+		"options": object{"baseURL": url + "/v1", "apiKey": "dummy"},
+		"models":  object{"m": object{}},
+	}
+	b.Write("~/.config/opencode/opencode.json", encode(object{
+		"model":             "mock/m",
+		"autoupdate":        false,
+		"share":             "disabled",
+		"enabled_providers": []string{"mock"},
+		"permission":        object{"bash": object{"touch *": "ask"}},
+		"provider":          object{"mock": provider},
+	}))
+	return []string{
+		"OPENCODE_DISABLE_AUTOUPDATE=1",
+		"OPENCODE_DISABLE_MODELS_FETCH=1",
+		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1",
+		"OPENCODE_DISABLE_LSP_DOWNLOAD=1",
+		"npm_config_offline=true",
+	}
+}
+
+func (b *Box) configureCopilot(url string) (env []string) {
 	b.Write("~/.copilot/config.json", encode(object{"trustedFolders": []string{b.Dir}}))
 	return []string{
-		"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_PROVIDER_BASE_URL=" + url + "/v1",
-		"COPILOT_PROVIDER_API_KEY=dummy", "COPILOT_MODEL=mock-model", "XDG_CACHE_HOME=" + filepath.Join(root(), "cache"),
+		"COPILOT_OFFLINE=true",
+		"COPILOT_AUTO_UPDATE=false",
+		"COPILOT_PROVIDER_BASE_URL=" + url + "/v1",
+		"COPILOT_PROVIDER_API_KEY=dummy",
+		"COPILOT_MODEL=mock-model",
+		"XDG_CACHE_HOME=" + filepath.Join(root(), "cache"),
 	}
 }
 
@@ -115,17 +152,22 @@ func (b *Box) TrustCodexHooks() {
 	requests, err := server.StdinPipe()
 	Must(b.T, err)
 	answers, err := server.StdoutPipe()
-	Must(b.T, errors.Join(err, server.Start()))
-	fmt.Fprintln(requests, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`+"\n"+
-		`{"method":"initialized"}`+"\n"+`{"id":2,"method":"hooks/list","params":{}}`)
+	Must(b.T, err)
+	Must(b.T, server.Start())
+	fmt.Fprintln(requests, `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`)
+	fmt.Fprintln(requests, `{"method":"initialized"}`)
+	fmt.Fprintln(requests, `{"id":2,"method":"hooks/list","params":{}}`)
 	var trusted strings.Builder
-	for lines := bufio.NewScanner(answers); lines.Scan(); {
-		if answer := ParseJSON(lines.Text()); answer.Text("id") == "2" {
-			for _, hook := range answer.List("result.data.0.hooks") {
-				fmt.Fprintf(&trusted, "[hooks.state.%q]\ntrusted_hash = %q\n", hook.Text("key"), hook.Text("currentHash"))
-			}
-			requests.Close()
+	lines := bufio.NewScanner(answers)
+	for lines.Scan() {
+		answer := ParseJSON(lines.Text())
+		if answer.Text("id") != "2" {
+			continue
 		}
+		for _, hook := range answer.List("result.data.0.hooks") {
+			fmt.Fprintf(&trusted, "[hooks.state.%q]\ntrusted_hash = %q\n", hook.Text("key"), hook.Text("currentHash"))
+		}
+		requests.Close() // The server then exits.
 	}
 	Must(b.T, server.Wait())
 	Contains(b.T, trusted.String(), "trusted_hash")

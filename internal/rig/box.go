@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,21 +28,34 @@ type Box struct {
 	stderr *os.File
 }
 
-// NewBox makes an empty one, with its hub in the usual place.
+// NewBox makes an empty box, with its hub in the usual place.
 func NewBox(t testing.TB) *Box {
 	t.Helper()
 	base, err := os.MkdirTemp(root(), "")
 	Must(t, err)
 	b := &Box{T: t, Home: filepath.Join(base, "home"), Dir: filepath.Join(base, "app")}
 	b.Hub = filepath.Join(b.Home, ".local/state/parley")
-	bin, tmp := filepath.Join(base, "bin"), filepath.Join(base, "tmp")
+	bin := filepath.Join(base, "bin")
+	tmp := filepath.Join(base, "tmp")
 	for _, dir := range []string{b.Home, b.Dir, bin, tmp} {
 		Must(t, os.Mkdir(dir, 0o755))
 	}
 	path := bin + ":" + Tools()
-	b.Env = []string{"HOME=" + b.Home, "PATH=" + path, "TMPDIR=" + tmp, "TMUX_TMPDIR=" + tmp, "LANG=C.UTF-8", "SHELL=/bin/sh", "TERM=xterm-256color"}
-	b.Env = append(b.Env, "GORACE=halt_on_error=1 atexit_sleep_ms=0") // for a build with the race detector
-	b.Write("~/.profile", "export PATH="+path+"\n")                   // A login shell would take the system's.
+	b.Env = []string{
+		"HOME=" + b.Home,
+		"PATH=" + path,
+		"TMPDIR=" + tmp,
+		"TMUX_TMPDIR=" + tmp,
+		"LANG=C.UTF-8",
+		"SHELL=/bin/sh",
+		"TERM=xterm-256color",
+		"GORACE=halt_on_error=1 atexit_sleep_ms=0", // for a build with the race detector
+	}
+	if dir := os.Getenv(envCover); dir != "" {
+		// Panes, hooks and background processes inherit it too.
+		b.Env = append(b.Env, "GOCOVERDIR="+dir)
+	}
+	b.Write("~/.profile", "export PATH="+path+"\n") // A login shell would take the system's.
 	b.Write("~/.gitconfig", "[user]\nname = Test\nemail = test@example.org\n[init]\ndefaultBranch = main\n")
 	b.stderr, err = os.OpenFile(filepath.Join(base, "stderr"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	Must(t, err)
@@ -113,7 +127,8 @@ func (b Box) For(t testing.TB) *Box {
 func (b *Box) Path(name string) string {
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
 		return filepath.Join(b.Home, rest)
-	} else if filepath.IsAbs(name) {
+	}
+	if filepath.IsAbs(name) {
 		return name
 	}
 	return filepath.Join(b.Dir, name)
@@ -122,14 +137,20 @@ func (b *Box) Path(name string) string {
 // Write makes a file, which can be run if it is a script.
 func (b *Box) Write(name, content string) {
 	b.T.Helper()
-	mode := map[bool]os.FileMode{true: 0o755, false: 0o644}[strings.HasPrefix(content, "#!")]
+	mode := os.FileMode(0o644)
+	if strings.HasPrefix(content, "#!") {
+		mode = 0o755
+	}
 	Must(b.T, os.MkdirAll(filepath.Dir(b.Path(name)), 0o755))
 	Must(b.T, os.WriteFile(b.Path(name), []byte(content), mode))
 }
 
-// Read gives a file's content, or nothing if it is not there.
+// Read gives a file's content, or "" if it is not there.
 func (b *Box) Read(name string) string {
-	content, _ := os.ReadFile(b.Path(name))
+	content, err := os.ReadFile(b.Path(name))
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		b.T.Errorf("reading %s: %v", name, err)
+	}
 	return string(content)
 }
 

@@ -87,15 +87,15 @@ func npmProgram(name string) string {
 // Recent is a release of a program that the tests run as well as the system's.
 type Recent struct{ name, version string }
 
-// They come from conda-forge.
+// The recent releases come from conda-forge.
 var (
-	RecentTmux = Recent{"tmux", "3.6a"}
-	RecentGit  = Recent{"git", "2.56.0"} // which has reftable
+	RecentTmux = Recent{name: "tmux", version: "3.6a"}
+	RecentGit  = Recent{name: "git", version: "2.56.0"} // which has reftable
 )
 
 func (r Recent) String() string { return r.name + "-" + r.version }
 
-// Install installs it into the user's cache, once. Without micromamba it does nothing,
+// Install installs the program into the user's cache, once. Without micromamba it does nothing,
 // and Using skips its test.
 func (r Recent) Install(tools string) error {
 	micromamba, _ := exec.LookPath("micromamba")
@@ -103,7 +103,8 @@ func (r Recent) Install(tools string) error {
 		return nil
 	}
 	dir, err := cached(r.String(), func(dir string) error {
-		create := exec.Command(micromamba, "create", "--yes", "--quiet", "--prefix", filepath.Join(dir, "env"), "--channel", "conda-forge", r.name+"="+r.version)
+		create := exec.Command(micromamba, "create", "--yes", "--quiet", "--channel", "conda-forge",
+			"--prefix", filepath.Join(dir, "env"), r.name+"="+r.version)
 		if out, err := create.CombinedOutput(); err != nil {
 			return fmt.Errorf("installing %s: %w\n%s", r, err, out)
 		}

@@ -36,7 +36,7 @@ type Step struct {
 	From func(Request) Step
 }
 
-// Request is one that a harness has made.
+// Request is what a harness has sent to the model.
 type Request struct {
 	Harness string
 	// New is the text since the model last spoke, and All is the whole request's.
@@ -60,7 +60,7 @@ type Model struct {
 	requests []Request
 }
 
-// NewModel starts one on loopback. A harness is known by the first part of its path.
+// NewModel starts a model on loopback. A harness is known by the first part of its path.
 func NewModel(t testing.TB) *Model {
 	m := &Model{queued: map[string][]Step{}}
 	server := httptest.NewServer(m)
@@ -85,10 +85,10 @@ func NewModel(t testing.TB) *Model {
 func (m *Model) On(harness, trigger string, steps ...Step) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.scripts = append(m.scripts, script{harness, trigger, steps})
+	m.scripts = append(m.scripts, script{harness: harness, trigger: trigger, steps: steps})
 }
 
-// Requests lists those so far whose new text holds a phrase.
+// Requests lists the requests so far whose new text holds a phrase.
 func (m *Model) Requests(phrase string) []Request {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -102,36 +102,61 @@ func (m *Model) Hears(t testing.TB, phrase string) Request {
 	return m.Requests(phrase)[0]
 }
 
+// next records a request, and takes the step that answers it. The serial counts the requests.
 func (m *Model) next(r Request) (step Step, serial int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.requests = append(m.requests, r)
-	if i := slices.IndexFunc(m.scripts, func(s script) bool { return s.harness == r.Harness && strings.Contains(r.New, s.trigger) }); i >= 0 {
-		m.queued[r.Harness] = append(m.queued[r.Harness], m.scripts[i].steps...)
-		m.scripts = slices.Delete(m.scripts, i, i+1)
+	serial = len(m.requests)
+	triggered := slices.IndexFunc(m.scripts, func(s script) bool {
+		return s.harness == r.Harness && strings.Contains(r.New, s.trigger)
+	})
+	if triggered >= 0 {
+		m.queued[r.Harness] = append(m.queued[r.Harness], m.scripts[triggered].steps...)
+		m.scripts = slices.Delete(m.scripts, triggered, triggered+1)
 	}
-	if step.Say = "OK"; len(m.queued[r.Harness]) > 0 {
-		step, m.queued[r.Harness] = m.queued[r.Harness][0], m.queued[r.Harness][1:]
+	queue := m.queued[r.Harness]
+	if len(queue) == 0 {
+		return Step{Say: "OK"}, serial
 	}
-	return step, len(m.requests)
+	m.queued[r.Harness] = queue[1:]
+	return queue[0], serial
+}
+
+// stepFor chooses the answer to a request's body.
+func (m *Model) stepFor(path string, body object) (step Step, serial int) {
+	// A request with no tools is a harness's own, such as for a session's name.
+	tools, _ := body["tools"].([]any)
+	if len(tools) == 0 || strings.HasSuffix(path, ":generateContent") {
+		return Step{Say: "A title"}, 0
+	}
+	request := Request{
+		Harness: strings.Split(path, "/")[1],
+		New:     strings.Join(texts(sinceModel(body)), "\n"),
+		All:     strings.Join(texts(body), "\n"),
+		At:      time.Now(),
+	}
+	step, serial = m.next(request)
+	if step.From != nil {
+		step = step.From(request)
+	}
+	return step, serial
 }
 
 func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var body map[string]any
-	raw, _ := io.ReadAll(r.Body)
-	if json.Unmarshal(raw, &body) != nil || strings.Contains(r.URL.Path, "count") {
+	// The server notices a closed connection only once the whole body has been read.
+	raw, err := io.ReadAll(r.Body)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	var body object
+	countsTokens := strings.Contains(r.URL.Path, "count")
+	if err := json.Unmarshal(raw, &body); err != nil || countsTokens {
 		http.NotFound(w, r)
 		return
 	}
-	harness := strings.Split(r.URL.Path, "/")[1]
-	step, serial := Step{Say: "A title"}, 0
-	// A request with no tools is a harness's own, such as for a session's name.
-	if tools, _ := body["tools"].([]any); len(tools) > 0 && !strings.HasSuffix(r.URL.Path, ":generateContent") {
-		request := Request{harness, strings.Join(texts(sinceModel(body)), "\n"), strings.Join(texts(body), "\n"), time.Now()}
-		if step, serial = m.next(request); step.From != nil {
-			step = step.From(request)
-		}
-	}
+	step, serial := m.stepFor(r.URL.Path, body)
 	if step.Until != nil {
 		select {
 		case <-step.Until:
@@ -157,15 +182,22 @@ func sinceModel(body map[string]any) (entries []any) {
 	for _, key := range []string{"messages", "input", "contents"} {
 		all, _ := body[key].([]any)
 		for _, entry := range all {
-			fields, _ := entry.(map[string]any)
-			if entries = append(entries, entry); fields["role"] == "assistant" || fields["role"] == "model" || fields["type"] == "function_call" {
+			if isFromModel(entry) {
 				entries = nil
+			} else {
+				entries = append(entries, entry)
 			}
 		}
 	}
 	return entries
 }
 
+func isFromModel(entry any) bool {
+	fields, _ := entry.(object)
+	return fields["role"] == "assistant" || fields["role"] == "model" || fields["type"] == "function_call"
+}
+
+// texts lists every string in a decoded value.
 func texts(value any) (all []string) {
 	switch value := value.(type) {
 	case string:

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"syscall"
 	"testing"
 )
 
@@ -42,31 +41,28 @@ func StartPgBouncer(t testing.TB, database string, mode PoolMode) string {
 	Need(t, program, "pgbouncer")
 	location, err := url.Parse(database)
 	Must(t, err)
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := freePort()
 	Must(t, err)
-	address := free.Addr().(*net.TCPAddr)
-	Must(t, free.Close())
+	address := fmt.Sprintf("127.0.0.1:%d", port)
 
-	settings := filepath.Join(root(), fmt.Sprintf("pgbouncer-%d.ini", address.Port))
-	content := fmt.Sprintf(pgBouncerConfig, location.Hostname(), location.Port(), address.Port, mode)
+	settings := filepath.Join(root(), fmt.Sprintf("pgbouncer-%d.ini", port))
+	content := fmt.Sprintf(pgBouncerConfig, location.Hostname(), location.Port(), port, mode)
 	Must(t, os.WriteFile(settings, []byte(content), 0o644))
 	cmd := exec.Command(program, settings)
-	if os.Geteuid() == 0 {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	}
+	unprivileged(cmd)
 	Must(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill() // It may have ended by itself.
 		_ = cmd.Wait()
 	})
 	Eventually(t, "PgBouncer listens", func() bool {
-		conn, err := net.Dial("tcp", address.String())
+		conn, err := net.Dial("tcp", address)
 		if err != nil {
 			return false
 		}
 		conn.Close()
 		return true
 	})
-	location.Host = address.String()
+	location.Host = address
 	return location.String()
 }

@@ -2,7 +2,6 @@ package rig
 
 import (
 	"database/sql"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -18,41 +17,74 @@ import (
 
 // Postgres is a real server with a directory of its own.
 type Postgres struct {
-	Port int
-	dir  string
-	made atomic.Int64
+	Port      int
+	dir       string
+	databases atomic.Int64
 }
 
-// nobody runs the server when the tests are run by root, which it refuses.
+// unprivileged makes a command run as nobody if the tests are run by root. PostgreSQL
+// and PgBouncer both refuse to run as root.
+func unprivileged(cmd *exec.Cmd) {
+	if os.Geteuid() == 0 {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	}
+}
+
+// nobody is the user and group id of that name.
 const nobody = 65534
+
+func freePort() (int, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return 0, err
+	}
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port, nil
+}
+
+const postgresConfig = `port = %d
+listen_addresses = '%s'
+unix_socket_directories = ''
+max_connections = 300
+`
 
 // StartPostgres makes and starts a server that listens on these addresses.
 func StartPostgres(addresses string) (*Postgres, error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := freePort()
 	if err != nil {
 		return nil, err
 	}
-	p := &Postgres{Port: free.Addr().(*net.TCPAddr).Port}
-	free.Close()
-	if p.dir, err = os.MkdirTemp(root(), "pg"); err == nil && os.Geteuid() == 0 {
-		err = os.Chown(p.dir, nobody, nobody)
-	}
-	if err == nil {
-		err = p.run("initdb", "--no-sync", "--auth=trust", "--username=parley", "--encoding=UTF8", "--locale=C", "-D", p.dir)
-	}
+	dir, err := os.MkdirTemp(root(), "pg")
 	if err != nil {
 		return nil, err
 	}
-	settings := fmt.Sprintf("port = %d\nlisten_addresses = '%s'\nunix_socket_directories = ''\nmax_connections = 300\n", p.Port, addresses)
-	return p, errors.Join(os.WriteFile(filepath.Join(p.dir, "postgresql.conf"), []byte(settings), 0o600),
-		os.WriteFile(filepath.Join(p.dir, "pg_hba.conf"), []byte("host all all all trust\n"), 0o600), p.Start())
+	p := &Postgres{Port: port, dir: dir}
+	if err := p.create(addresses); err != nil {
+		return nil, err
+	}
+	return p, p.Start()
+}
+
+func (p *Postgres) create(addresses string) error {
+	if os.Geteuid() == 0 {
+		if err := os.Chown(p.dir, nobody, nobody); err != nil {
+			return err
+		}
+	}
+	if err := p.run("initdb", "--no-sync", "--auth=trust", "--username=parley", "--encoding=UTF8", "--locale=C", "-D", p.dir); err != nil {
+		return err
+	}
+	settings := fmt.Sprintf(postgresConfig, p.Port, addresses)
+	if err := os.WriteFile(filepath.Join(p.dir, "postgresql.conf"), []byte(settings), 0o600); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(p.dir, "pg_hba.conf"), []byte("host all all all trust\n"), 0o600)
 }
 
 func (p *Postgres) run(program string, args ...string) error {
 	cmd := exec.Command(program, args...)
-	if cmd.Dir = p.dir; os.Geteuid() == 0 {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	}
+	cmd.Dir = p.dir
+	unprivileged(cmd)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w: %s", program, err, out)
 	}
@@ -71,14 +103,17 @@ func (p *Postgres) Crash() error {
 
 // NewDatabase makes an empty database, and gives its URL.
 func (p *Postgres) NewDatabase() (string, error) {
-	server, name := fmt.Sprintf("postgres://parley@127.0.0.1:%d/", p.Port), fmt.Sprintf("hub%d", p.made.Add(1))
+	server := fmt.Sprintf("postgres://parley@127.0.0.1:%d/", p.Port)
+	name := fmt.Sprintf("hub%d", p.databases.Add(1))
 	db, err := sql.Open("pgx", server+"postgres")
 	if err != nil {
 		return "", err
 	}
 	defer db.Close()
-	_, err = db.Exec("CREATE DATABASE " + name)
-	return server + name + "?sslmode=disable", err
+	if _, err := db.Exec("CREATE DATABASE " + name); err != nil {
+		return "", err
+	}
+	return server + name + "?sslmode=disable", nil
 }
 
 var (
@@ -95,14 +130,17 @@ func stopPostgres() {
 	}
 }
 
-// Engines are the names of the two that a hub can be on.
+// Engines are the databases that a hub can be on.
 var Engines = []string{"sqlite", "postgres"}
 
 // NewHub gives the location of a hub that has never been opened.
 func NewHub(engine string) (string, error) {
 	if engine == "sqlite" {
 		dir, err := os.MkdirTemp(root(), "hub")
-		return filepath.Join(dir, "hub"), err
+		if err != nil {
+			return "", err
+		}
+		return filepath.Join(dir, "hub"), nil
 	}
 	if err := startShared(); err != nil {
 		return "", err
@@ -110,7 +148,7 @@ func NewHub(engine string) (string, error) {
 	return shared.NewDatabase()
 }
 
-// OnBothEngines runs a test once with a new hub on each.
+// OnBothEngines runs a test once with a new hub on each engine.
 func OnBothEngines(t *testing.T, test func(t *testing.T, b *Box)) {
 	for _, engine := range Engines {
 		t.Run(engine, func(t *testing.T) { test(t, NewBox(t).On(engine)) })

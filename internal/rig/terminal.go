@@ -56,7 +56,9 @@ func (b *Box) Attach() {
 	if b.Try("tmux", "has-session", "-t", "="+session).Code == 0 {
 		return
 	}
-	b.Run("tmux", "-u", "new-session", "-d", "-s", session, "-c", b.Dir, "-x", strconv.Itoa(b.terminal.columns()), "-y", strconv.Itoa(terminalRows))
+	width := strconv.Itoa(b.terminal.columns())
+	height := strconv.Itoa(terminalRows)
+	b.Run("tmux", "-u", "new-session", "-d", "-s", session, "-c", b.Dir, "-x", width, "-y", height)
 	if b.terminal.Detached {
 		return
 	}

@@ -27,7 +27,8 @@ func answer(w http.ResponseWriter, path string, s Step, id string) {
 	case strings.HasSuffix(path, "/responses"):
 		input := object{"cmd": s.Run, "yield_time_ms": 30000}
 		if s.Escalate {
-			input["sandbox_permissions"], input["justification"] = "require_escalated", "a test"
+			input["sandbox_permissions"] = "require_escalated"
+			input["justification"] = "a test"
 		}
 		events = responsesEvents(s.calling("exec_command", input), id)
 	case strings.HasSuffix(path, "/completions"):
@@ -81,7 +82,8 @@ func streamReasoning(w http.ResponseWriter, path, text string) {
 // calling turns a shell command into a call of the harness's tool for it.
 func (s Step) calling(shell string, input object) Step {
 	if s.Run != "" {
-		s.Tool, s.Input = shell, input
+		s.Tool = shell
+		s.Input = input
 	}
 	if s.Input == nil {
 		s.Input = object{}
@@ -90,47 +92,64 @@ func (s Step) calling(shell string, input object) Step {
 }
 
 func anthropicEvents(s Step, id string) []object {
-	block, delta, reason := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": s.Say}, "end_turn"
-	if s.Tool != "" {
-		block, reason = object{"type": "tool_use", "id": id, "name": s.Tool, "input": object{}}, "tool_use"
-		delta = object{"type": "input_json_delta", "partial_json": encode(s.Input)}
-	}
 	usage := object{"input_tokens": 10, "output_tokens": 2}
-	events := []object{
-		{"type": "message_start", "message": object{"id": "msg_" + id, "type": "message", "role": "assistant", "model": "mock", "content": []any{}, "usage": usage}},
-		{"type": "content_block_start", "index": 0, "content_block": block},
-		{"type": "content_block_delta", "index": 0, "delta": delta},
-		{"type": "content_block_stop", "index": 0},
+	message := object{"id": "msg_" + id, "type": "message", "role": "assistant", "model": "mock", "content": []any{}, "usage": usage}
+	events := []object{{"type": "message_start", "message": message}}
+	reason := "end_turn"
+	if s.Tool == "" {
+		events = append(events, anthropicBlock(0, object{"type": "text", "text": ""}, object{"type": "text_delta", "text": s.Say})...)
+	} else {
+		events = append(events, anthropicToolUse(0, id, s.Tool, s.Input)...)
+		reason = "tool_use"
 	}
 	if s.Also != "" {
-		events = append(events,
-			object{"type": "content_block_start", "index": 1, "content_block": object{"type": "tool_use", "id": id + "b", "name": s.Tool, "input": object{}}},
-			object{"type": "content_block_delta", "index": 1, "delta": object{"type": "input_json_delta", "partial_json": encode(object{"command": s.Also})}},
-			object{"type": "content_block_stop", "index": 1})
+		events = append(events, anthropicToolUse(1, id+"b", s.Tool, object{"command": s.Also})...)
 	}
-	return append(events, object{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": usage}, object{"type": "message_stop"})
+	return append(events,
+		object{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": usage},
+		object{"type": "message_stop"},
+	)
+}
+
+func anthropicToolUse(index int, id, tool string, input object) []object {
+	block := object{"type": "tool_use", "id": id, "name": tool, "input": object{}}
+	delta := object{"type": "input_json_delta", "partial_json": encode(input)}
+	return anthropicBlock(index, block, delta)
+}
+
+func anthropicBlock(index int, block, delta object) []object {
+	return []object{
+		{"type": "content_block_start", "index": index, "content_block": block},
+		{"type": "content_block_delta", "index": index, "delta": delta},
+		{"type": "content_block_stop", "index": index},
+	}
 }
 
 func responsesEvents(s Step, id string) []object {
-	item := object{"type": "message", "role": "assistant", "id": "msg_" + id, "content": []object{{"type": "output_text", "text": s.Say}}}
+	content := []object{{"type": "output_text", "text": s.Say}}
+	item := object{"type": "message", "role": "assistant", "id": "msg_" + id, "content": content}
 	if s.Tool != "" {
 		item = object{"type": "function_call", "call_id": id, "name": s.Tool, "arguments": encode(s.Input)}
 		if namespace, name, ok := strings.Cut(s.Tool, "/"); ok {
-			item["namespace"], item["name"] = namespace, name
+			item["namespace"] = namespace
+			item["name"] = name
 		}
 	}
+	usage := object{"input_tokens": 10, "output_tokens": 2, "total_tokens": 12}
 	return []object{
 		{"type": "response.created", "response": object{"id": id}},
 		{"type": "response.output_item.done", "item": item},
-		{"type": "response.completed", "response": object{"id": id, "usage": object{"input_tokens": 10, "output_tokens": 2, "total_tokens": 12}}},
+		{"type": "response.completed", "response": object{"id": id, "usage": usage}},
 	}
 }
 
 func chatEvents(s Step, id string) []object {
-	delta, reason := object{"role": "assistant", "content": s.Say}, "stop"
+	delta := object{"role": "assistant", "content": s.Say}
+	reason := "stop"
 	if s.Tool != "" {
 		call := object{"index": 0, "id": id, "type": "function", "function": object{"name": s.Tool, "arguments": encode(s.Input)}}
-		delta, reason = object{"role": "assistant", "tool_calls": []object{call}}, "tool_calls"
+		delta = object{"role": "assistant", "tool_calls": []object{call}}
+		reason = "tool_calls"
 	}
 	chunk := func(choice object) object {
 		choice["index"] = 0
