@@ -5,7 +5,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unre
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 FUZZTIME ?= 20s
 
-.PHONY: build install demo test test-agents test-matrix test-race stress fuzz lint bench screens docs dist
+.PHONY: build install demo test test-agents test-matrix test-race cover stress fuzz lint bench screens docs dist
 
 build:
 	go build -ldflags '-s -w -X github.com/parley/parley/internal/ui/cli.version=$(VERSION)' -o bin/parley ./cmd/parley
@@ -34,6 +34,11 @@ test-matrix:
 # The binary under test is built with the race detector too.
 test-race:
 	cd e2e && CGO_ENABLED=1 PARLEY_RACE=1 go test -race -timeout 20m -run 'Scripts/sqlite/(pane|dispatch|spar|hook)|MCP|Top|Authority'
+
+# RUN narrows both kinds of test, as go test -run does.
+cover:
+	@scripts/need git-crypt:git-crypt /usr/sbin/pgbouncer:pgbouncer
+	@scripts/cover '$(RUN)'
 
 stress:
 	cd e2e && PARLEY_REPEATS=full go test -v -timeout 60m -run 'TestStress'
