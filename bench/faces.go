@@ -12,45 +12,61 @@ import (
 	"github.com/parley/parley/internal/rig"
 )
 
-func (b *bench) tools(engine string, hubs ...*rig.Box) {
-	table("MCP tools on "+engine, "Tool", "At ten, ms", "At 1,000,000, ms")
-	ctx := context.Background()
-	cover("parley", "mcp")
-	var sessions []*mcp.ClientSession
-	for _, box := range hubs {
-		session, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, &mcp.CommandTransport{Command: box.Command(ctx, "parley", "mcp")}, nil)
-		rig.Must(b, err)
-		defer session.Close()
-		sessions = append(sessions, session)
-	}
-	for _, call := range [][2]string{
-		{"mail_inbox", `{"limit":10}`},
-		{"mail_read", `{"id":"m5"}`},
-		{"who", `{}`},
-		{"status", `{}`},
-		{"events", `{"limit":10}`},
-		{"mail_send", `{"to":["s1"],"body":"b"}`},
-		{"report", `{"body":"b"}`},
-		{"mail_ack", `{"ids":["ID"]}`},
-		{"decision_use", `{"id":"ID","action":"a","target":"t"}`},
-	} {
-		var trials []trial
-		for i, session := range sessions {
-			trials = append(trials, func() time.Duration {
-				arguments := call[1]
-				if before := map[string]string{"mail_ack": "mail send --to w --body b", "decision_use": "decision issue --to w --action a --target t --words Go"}[call[0]]; before != "" {
-					arguments = strings.Replace(arguments, "ID", hubs[i].Person().Parley(strings.Fields(before)...).Text("id"), 1)
-				}
-				return timed(func() {
-					result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: call[0], Arguments: rig.ParseJSON(arguments).Value})
-					if rig.Must(b, err); result.IsError {
-						b.Fatal(result.Content[0])
-					}
-				})()
-			})
+// toolCall is a call of an MCP tool to time. In its arguments, ID stands for the id
+// that a person's command, setUp, has just given.
+type toolCall struct{ tool, arguments, setUp string }
+
+var toolCalls = []toolCall{
+	{tool: "mail_inbox", arguments: `{"limit":10}`},
+	{tool: "mail_read", arguments: `{"id":"m5"}`},
+	{tool: "who", arguments: `{}`},
+	{tool: "status", arguments: `{}`},
+	{tool: "events", arguments: `{"limit":10}`},
+	{tool: "mail_send", arguments: `{"to":["s1"],"body":"b"}`},
+	{tool: "report", arguments: `{"body":"b"}`},
+	{tool: "mail_ack", arguments: `{"ids":["ID"]}`, setUp: "mail send --to w --body b"},
+	{
+		tool:      "decision_use",
+		arguments: `{"id":"ID","action":"a","target":"t"}`,
+		setUp:     "decision issue --to w --action a --target t --words Go",
+	},
+}
+
+func (c toolCall) trial(box *rig.Box, session *mcp.ClientSession) trial {
+	return func() time.Duration {
+		arguments := c.arguments
+		if c.setUp != "" {
+			id := box.Person().Parley(strings.Fields(c.setUp)...).Text("id")
+			arguments = strings.Replace(arguments, "ID", id, 1)
 		}
-		ms := medians(21, trials...)
-		row("`%s` | %.2f | %.2f", call[0], ms[0], ms[1])
+		return elapsed(func() {
+			result, err := session.CallTool(context.Background(), &mcp.CallToolParams{Name: c.tool, Arguments: rig.ParseJSON(arguments).Value})
+			rig.Must(box.T, err)
+			if result.IsError {
+				box.T.Fatal(result.Content[0])
+			}
+		})
+	}
+}
+
+func connectMCP(box *rig.Box) *mcp.ClientSession {
+	ctx := context.Background()
+	client := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil)
+	session, err := client.Connect(ctx, &mcp.CommandTransport{Command: box.Command(ctx, "parley", "mcp")}, nil)
+	rig.Must(box.T, err)
+	return session
+}
+
+func (b *bench) tools(engine string, small, large *rig.Box) {
+	table("MCP tools on "+engine, "Tool", "At ten, ms", "At 1,000,000, ms")
+	markTimed("parley", "mcp")
+	smallSession := connectMCP(small)
+	defer smallSession.Close()
+	largeSession := connectMCP(large)
+	defer largeSession.Close()
+	for _, call := range toolCalls {
+		ms := medians(21, call.trial(small, smallSession), call.trial(large, largeSession))
+		row("`%s` | %.2f | %.2f", call.tool, ms[0], ms[1])
 	}
 }
 
@@ -58,20 +74,23 @@ func (b *bench) top(engine string, box *rig.Box) {
 	// The million messages become the owner's.
 	box.SQL(`UPDATE unit SET kind = 'script' WHERE id = 2; UPDATE unit SET kind = 'owner' WHERE id = 1`)
 	box.Pane("sleep", "600") // It keeps the server up.
-	cover("parley", "top")
+	markTimed("parley", "top")
 	var pane string
 	opening := func(argv ...string) trial {
 		return func() time.Duration {
 			box.Try("tmux", "kill-pane", "-t", pane)
-			return timed(func() {
-				for pane = box.Pane(argv...); !strings.Contains(box.Screen(pane), "Inbox of"); {
+			return elapsed(func() {
+				pane = box.Pane(argv...)
+				for !strings.Contains(box.Screen(pane), "Inbox of") {
 					time.Sleep(time.Millisecond)
 				}
-			})()
+			})
 		}
 	}
 	pane = box.Pane("sleep", "600")
 	ms := medians(7, opening("sh", "-c", "echo Inbox of; sleep 600"), opening("parley", "top"))
-	pid, _ := strconv.Atoi(box.Run("tmux", "display", "-p", "-t", pane, "#{pane_pid}"))
-	fmt.Printf("\n`top` on %s opens on 1,000,000 messages in %.0f ms more than a shell's echo, and idles at %.2f%% of a core.\n", engine, ms[1]-ms[0], cpuShare(pid))
+	pid, err := strconv.Atoi(box.Run("tmux", "display", "-p", "-t", pane, "#{pane_pid}"))
+	rig.Must(b, err)
+	fmt.Printf("\n`top` on %s opens on 1,000,000 messages in %.0f ms more than a shell's echo, and idles at %.2f%% of a core.\n",
+		engine, ms[1]-ms[0], b.cpuShare(pid))
 }

@@ -13,10 +13,17 @@ const payload = `{"session_id":"s","cwd":"/"}`
 
 const million = 1_000_000
 
+// mailState is how the mail of a filled hub stands.
+type mailState int
+
+const (
+	allUnread mailState = iota // on one thread
+	allAcked                   // on threads of ten messages
+)
+
 // filled is a hub whose session, w, has n messages of 200 bytes, and that has n events
-// and 200 units, of which s2 is s1's child, and n/50 that have exited. Its mail is all
-// unread on one thread, or else all acked on many.
-func (b *bench) filled(engine string, n int, unread bool) *rig.Box {
+// and 200 units, of which s2 is s1's child, and n/50 that have exited.
+func (b *bench) filled(engine string, n int, state mailState) *rig.Box {
 	box := rig.NewBox(b).On(engine)
 	box.Given(payload).Run("parley", "hook", "claude", "UserPromptSubmit")
 	box.Parley("unit", "rename", "u:1", "w")
@@ -24,22 +31,27 @@ func (b *bench) filled(engine string, n int, unread bool) *rig.Box {
 	for i := range 198 {
 		box.Parley("unit", "register", "--handle", fmt.Sprint("s", i))
 	}
-	thread, acked := `'t' || ((i - 1) / 10)`, "1"
-	if unread {
-		thread, acked = `'t0'`, "0"
+	thread := `'t' || ((i - 1) / 10)`
+	acked := "1"
+	if state == allUnread {
+		thread = `'t0'`
+		acked = "0"
 	}
 	numbers := fmt.Sprintf(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d) `, n)
 	counts := func(thread, sender, group string) string {
-		return `INSERT INTO tally SELECT 1, ` + thread + `, ` + sender + `, count(*), count(*) * (1 - ` + acked + `) FROM message ` + group + `;`
+		return `INSERT INTO tally SELECT 1, ` + thread + `, ` + sender +
+			`, count(*), count(*) * (1 - ` + acked + `) FROM message ` + group + `;`
 	}
-	box.SQL(numbers + `INSERT INTO message SELECT i, 3, 0, 3, 1, ` + thread + `, '', 'A subject', '', '', '` + strings.Repeat("word ", 40) + `', '' FROM n;
+	body := strings.Repeat("word ", 40)
+	box.SQL(numbers + `INSERT INTO message SELECT i, 3, 0, 3, 1, ` + thread + `, '', 'A subject', '', '', '` + body + `', '' FROM n;
 		INSERT INTO delivery SELECT id, 1, 1, ` + acked + `, ` + acked + ` FROM message;
 		INSERT INTO search (rowid, words) SELECT id, '§1 §3 a subject word n' || id FROM message;
 		UPDATE parley SET indexed = (SELECT max(id) FROM message); INSERT INTO shown SELECT 1, 1, max(id) FROM message;
 		UPDATE unit SET parent = 4 WHERE handle = 's2';` +
 		counts(`''`, `0`, ``) + counts(`''`, `3`, ``) + counts(`thread`, `0`, `GROUP BY thread`) + counts(`thread`, `3`, `GROUP BY thread`) +
 		numbers + `INSERT INTO event SELECT i + 1000, 1, 0, 's0', 1, 'host', 1, 'heartbeat', ` + thread + `, '', '{}' FROM n`)
-	box.SQL(numbers + fmt.Sprintf(`INSERT INTO unit SELECT i + 200, 'past' || i, 'past' || i, '', kind, 'released', parent, claimant, harness, '', attended,
+	box.SQL(numbers + fmt.Sprintf(
+		`INSERT INTO unit SELECT i + 200, 'past' || i, 'past' || i, '', kind, 'released', parent, claimant, harness, '', attended,
 		'exited', since, detail, incarnation, oriented, dir, '', runner, pane, channel, hooked, 0, heard, thread, unreported, worktree
 		FROM n, unit WHERE id = 1 AND i <= %d; INSERT INTO progress SELECT id, 't', 'p', '', 1 FROM unit WHERE id > 200`, n/50))
 	if engine == "postgres" {
@@ -53,7 +65,7 @@ func (b *bench) filled(engine string, n int, unread bool) *rig.Box {
 func (b *bench) upkeep() {
 	table("A whole hub", "Command", "Engine", "At ten, ms", "At 1,000,000, s", "Peak MB")
 	for _, engine := range rig.Engines {
-		hubs := []*rig.Box{b.filled(engine, 10, false), b.filled(engine, million, false)}
+		hubs := []*rig.Box{b.filled(engine, 10, allAcked), b.filled(engine, million, allAcked)}
 		for _, line := range []string{"hub check", "hub export", "hub import", "unit prune", "hub prune --older-than 1d"} {
 			var took []time.Duration
 			var peak int
@@ -63,7 +75,7 @@ func (b *bench) upkeep() {
 					box = box.On(engine)
 					box.Prefix = []string{"sh", "-c", `exec "$@" <export`, "sh"}
 				}
-				took = append(took, timed(func() { peak = peakMB(box, strings.Fields("parley "+line)...) })())
+				took = append(took, elapsed(func() { peak = peakMB(box, strings.Fields("parley "+line)...) }))
 			}
 			row("`%s` | %s | %d | %.1f | %d", line, engine, took[0].Milliseconds(), took[1].Seconds(), peak)
 		}

@@ -19,17 +19,16 @@ func crowd(workers, each int, prepare func(worker int) trial) (times []time.Dura
 	}
 	times = make([]time.Duration, workers*each)
 	var all sync.WaitGroup
-	took := timed(func() {
-		for worker := range workers {
-			all.Go(func() {
-				for i := range each {
-					times[worker*each+i] = trials[worker]()
-				}
-			})
-		}
-		all.Wait()
-	})()
-	return times, float64(len(times)) / took.Seconds()
+	start := time.Now()
+	for worker, trial := range trials {
+		all.Go(func() {
+			for i := range each {
+				times[worker*each+i] = trial()
+			}
+		})
+	}
+	all.Wait()
+	return times, float64(len(times)) / time.Since(start).Seconds()
 }
 
 func sending(box *rig.Box, to string) trial {
@@ -39,50 +38,61 @@ func sending(box *rig.Box, to string) trial {
 // waking times the way from the start of a send to the end of an await.
 func waking(box *rig.Box, to string) trial {
 	return func() time.Duration {
-		waiter := box.As(to).Command(context.Background(), "parley", "mail", "await", "--thread", fmt.Sprint(time.Now().UnixNano()))
+		thread := fmt.Sprint(time.Now().UnixNano())
+		waiter := box.As(to).Command(context.Background(), "parley", "mail", "await", "--thread", thread)
 		rig.Must(box.T, waiter.Start())
-		time.Sleep(60 * time.Millisecond)
-		sender := box.Command(context.Background(), "parley", "mail", "send", "--to", to, "--body", "b", "--thread", waiter.Args[4])
-		defer func() { rig.Must(box.T, sender.Wait()) }()
-		return timed(func() {
+		time.Sleep(60 * time.Millisecond) // for the waiter to start waiting
+		sender := box.Command(context.Background(), "parley", "mail", "send", "--to", to, "--body", "b", "--thread", thread)
+		took := elapsed(func() {
 			rig.Must(box.T, sender.Start())
 			rig.Must(box.T, waiter.Wait())
-		})()
+		})
+		rig.Must(box.T, sender.Wait())
+		return took
 	}
 }
 
+// loadColumn is one engine's cells in the table of load.
+type loadColumn struct{ wakeUp, senders, idleWaiter, crowdedSends, crowdedWakeUp string }
+
 func (b *bench) load() {
 	table("Under load", "Measure", "SQLite", "PostgreSQL")
-	cells := make([][]any, 5)
-	note := func(i int, format string, args ...any) { cells[i] = append(cells[i], fmt.Sprintf(format, args...)) }
-	for _, engine := range rig.Engines {
-		box := rig.NewBox(b).On(engine)
-		for i := range 200 {
-			box.Parley("unit", "register", "--handle", fmt.Sprint("s", i))
-		}
-		ms := medians(51, floorF(box), waking(box, "s0"))
-		floor := medians(301, floorF(box))[0]
-		note(0, "%.1f ms, %.1f F", ms[1], ms[1]/floor)
-		times, rate := crowd(32, 40, func(int) trial { return sending(box, "s0") })
-		note(1, "%.0f/s, %.2f of F's rate; p99 %.1f × the median", rate, rate*floor/1000, percentile(times, 99)/percentile(times, 50))
+	sqlite := b.loadOn("sqlite")
+	postgres := b.loadOn("postgres")
+	row("Start of a send to the end of `await` | %s | %s", sqlite.wakeUp, postgres.wakeUp)
+	row("32 senders | %s | %s", sqlite.senders, postgres.senders)
+	row("An idle waiter | %s | %s", sqlite.idleWaiter, postgres.idleWaiter)
+	row("Sends among 200 units and 100 waiters | %s | %s", sqlite.crowdedSends, postgres.crowdedSends)
+	row("A wake among them | %s | %s", sqlite.crowdedWakeUp, postgres.crowdedWakeUp)
+}
 
-		ctx, stop := context.WithCancel(context.Background())
-		var pid int
-		for i := range 100 {
-			waiter := box.As(fmt.Sprint("s", 100+i)).Command(ctx, "parley", "mail", "await")
-			rig.Must(b, waiter.Start())
-			pid = waiter.Process.Pid
-			go waiter.Wait() //nolint:errcheck // It is killed.
-		}
-		note(2, "%.3f%% of a core", cpuShare(pid))
-		_, rate = crowd(8, 20, func(i int) trial { return sending(box, fmt.Sprint("s", i)) })
-		note(3, "%.0f/s", rate)
-		note(4, "%.1f ms", medians(11, waking(box, "s0"))[0])
-		stop()
+func (b *bench) loadOn(engine string) loadColumn {
+	box := rig.NewBox(b).On(engine)
+	for i := range 200 {
+		box.Parley("unit", "register", "--handle", fmt.Sprint("s", i))
 	}
-	for i, name := range []string{"Start of a send to the end of `await`", "32 senders", "An idle waiter", "Sends among 200 units and 100 waiters", "A wake among them"} {
-		row(name+" | %s | %s", cells[i]...)
+	var column loadColumn
+	wakeUp := medians(51, floorF(box), waking(box, "s0"))[1]
+	floor := medians(301, floorF(box))[0]
+	column.wakeUp = fmt.Sprintf("%.1f ms, %.1f F", wakeUp, wakeUp/floor)
+	times, rate := crowd(32, 40, func(int) trial { return sending(box, "s0") })
+	tail := percentile(times, 99) / percentile(times, 50)
+	column.senders = fmt.Sprintf("%.0f/s, %.2f of F's rate; p99 %.1f × the median", rate, rate*floor/1000, tail)
+
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	var pid int
+	for i := range 100 {
+		waiter := box.As(fmt.Sprint("s", 100+i)).Command(ctx, "parley", "mail", "await")
+		rig.Must(b, waiter.Start())
+		pid = waiter.Process.Pid
+		go func() { _ = waiter.Wait() }() // It is killed.
 	}
+	column.idleWaiter = fmt.Sprintf("%.3f%% of a core", b.cpuShare(pid))
+	_, rate = crowd(8, 20, func(i int) trial { return sending(box, fmt.Sprint("s", i)) })
+	column.crowdedSends = fmt.Sprintf("%.0f/s", rate)
+	column.crowdedWakeUp = fmt.Sprintf("%.1f ms", medians(11, waking(box, "s0"))[0])
+	return column
 }
 
 // delay puts a slow network between the senders and PostgreSQL.
@@ -96,14 +106,7 @@ func (b *bench) delay() {
 	for _, trip := range []time.Duration{time.Millisecond, 30 * time.Millisecond} {
 		proxy, err := net.Listen("tcp", "127.0.0.1:0")
 		rig.Must(b, err)
-		go func() {
-			for client, err := proxy.Accept(); err == nil; client, err = proxy.Accept() {
-				server, err := net.Dial("tcp", address)
-				rig.Must(b, err)
-				go relay(client, server, 0)
-				go relay(server, client, trip)
-			}
-		}()
+		go b.serveDelayed(proxy, address, trip)
 		far := box.At(strings.Replace(box.Hub, address, proxy.Addr().String(), 1))
 		_, rate := crowd(8, 3, func(int) trial { return sending(far, "s1") })
 		ms := medians(5, sending(far, "w"), running(far.Given(payload), "parley", "hook", "claude", "UserPromptSubmit"))
@@ -112,12 +115,30 @@ func (b *bench) delay() {
 	}
 }
 
+// serveDelayed relays each client to the server at address, until the proxy is closed.
+func (b *bench) serveDelayed(proxy net.Listener, address string, trip time.Duration) {
+	for {
+		client, err := proxy.Accept()
+		if err != nil {
+			return
+		}
+		server, err := net.Dial("tcp", address)
+		rig.Must(b, err)
+		go relay(client, server, 0)
+		go relay(server, client, trip)
+	}
+}
+
 func relay(to, from net.Conn, delay time.Duration) {
 	defer to.Close()
-	for chunk := make([]byte, 1<<16); ; {
+	chunk := make([]byte, 1<<16)
+	for {
 		n, err := from.Read(chunk)
+		if err != nil {
+			return
+		}
 		time.Sleep(delay)
-		if _, failed := to.Write(chunk[:n]); err != nil || failed != nil {
+		if _, err := to.Write(chunk[:n]); err != nil {
 			return
 		}
 	}

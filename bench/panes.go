@@ -53,53 +53,61 @@ ready = '^bot> $'
 		row("`%s` | %.0f | %.0f E", line, ms[i+1], ms[i+1]/ms[0])
 	}
 	// With no hooks to go by, status has to read every screen.
-	const crew = 30
-	for range crew {
+	const children = 30
+	for range children {
 		box.Parley("unit", "spawn", "--harness", "bot", "--worktree")
 	}
 	ms = medians(11, floorE(box), running(box, "parley", "unit", "who"), running(box, "parley", "status"))
-	row("`unit who`, reading %d screens | %.0f | %.0f E", crew, ms[1], ms[1]/ms[0])
-	row("`status`, and %d worktrees | %.0f | %.0f E", crew, ms[2], ms[2]/ms[0])
+	row("`unit who`, reading %d screens | %.0f | %.0f E", children, ms[1], ms[1]/ms[0])
+	row("`status`, and %d worktrees | %.0f | %.0f E", children, ms[2], ms[2]/ms[0])
 }
 
 func (b *bench) wake() {
-	table("A send with a confirmed wake", "Harness", "In all, ms", "The harness's own delay, ms", "Beyond that, ms", "Of which, drawing the paste", "`unit clear`, ms")
+	table("A send with a confirmed wake", "Harness", "In all, ms", "The harness's own delay, ms", "Beyond that, ms",
+		"Of which, drawing the paste", "`unit clear`, ms")
 	for _, name := range rig.Agents {
-		box, _ := rig.NewBox(b).Repo().WithAgents(name)
-		pane := box.Init().Parley("unit", "spawn", "--harness", name, "--handle", "w").Text("pane")
-		h, err := hub.Open(context.Background(), box.Hub)
-		rig.Must(b, err)
-		get := func() (u unit.Unit) {
-			rig.Must(b, h.Read(context.Background(), func(tx *hub.Tx) (err error) {
-				u, err = unit.Find(tx, "w")
-				return err
-			}))
-			return u
-		}
-		rest := func() {
-			box.Becomes("w", "idle")
-			box.SQL(`DELETE FROM ring`)
-			time.Sleep(500 * time.Millisecond)
-		}
-		var drawn time.Duration
-		ms := medians(11, func() time.Duration {
-			rest()
-			return timed(func() { box.Parley("mail", "send", "--to", "w", "--body", "b").Want(b, "deliveries.0.rung=true") })()
-		}, func() time.Duration {
-			rest()
-			before := get()
-			drawn = submit(box, name, pane, before)
-			return timed(func() {
-				for get().Since == before.Since {
-					time.Sleep(time.Millisecond)
-				}
-			})()
-		}, func() time.Duration { return drawn })
-		rest()
-		cleared := running(box, "parley", "unit", "clear", "w")()
-		row("%s | %.0f | %.0f | %.0f | %.0f | %d", name, ms[0], ms[1], ms[0]-ms[1], ms[2], cleared.Milliseconds())
-		box.Parley("unit", "close", "w")
+		b.wakeAgent(name)
 	}
+}
+
+func (b *bench) wakeAgent(name string) {
+	box, _ := rig.NewBox(b).Repo().WithAgents(name)
+	pane := box.Init().Parley("unit", "spawn", "--harness", name, "--handle", "w").Text("pane")
+	h, err := hub.Open(context.Background(), box.Hub)
+	rig.Must(b, err)
+	defer h.Close()
+	loadWorker := func() (u unit.Unit) {
+		rig.Must(b, h.Read(context.Background(), func(tx *hub.Tx) (err error) {
+			u, err = unit.Find(tx, "w")
+			return err
+		}))
+		return u
+	}
+	awaitIdle := func() {
+		box.Becomes("w", "idle")
+		box.SQL(`DELETE FROM ring`)
+		time.Sleep(500 * time.Millisecond)
+	}
+	withParley := func() time.Duration {
+		awaitIdle()
+		return elapsed(func() { box.Parley("mail", "send", "--to", "w", "--body", "b").Want(b, "deliveries.0.rung=true") })
+	}
+	var drawing []time.Duration
+	withoutParley := func() time.Duration {
+		awaitIdle()
+		before := loadWorker()
+		drawing = append(drawing, submit(box, name, pane, before))
+		return elapsed(func() {
+			for loadWorker().Since == before.Since {
+				time.Sleep(time.Millisecond)
+			}
+		})
+	}
+	ms := medians(11, withParley, withoutParley)
+	awaitIdle()
+	cleared := running(box, "parley", "unit", "clear", "w")()
+	row("%s | %.0f | %.0f | %.0f | %.0f | %d", name, ms[0], ms[1], ms[0]-ms[1], percentile(drawing, 50), cleared.Milliseconds())
+	box.Parley("unit", "close", "w")
 }
 
 // submit starts a turn by the route that parley would take, without parley. It gives
@@ -108,7 +116,7 @@ func submit(box *rig.Box, name, pane string, u unit.Unit) (drawn time.Duration) 
 	if u.Channel == "" {
 		line := fmt.Sprint("hello ", time.Now().UnixNano())
 		box.Run("tmux", "set-buffer", line, ";", "paste-buffer", "-p", "-t", pane)
-		drawn = timed(func() { box.Sees(pane, line) })()
+		drawn = elapsed(func() { box.Sees(pane, line) })
 		time.Sleep(300 * time.Millisecond)
 		box.Run("tmux", "send-keys", "-t", pane, "Enter")
 		return drawn

@@ -68,29 +68,36 @@ func (v verb) String() string {
 	return line
 }
 
-// prepare gives the box and the arguments for one run.
+// prepare runs the steps before the last, and gives the box and the arguments for the last.
 func (v verb) prepare(base *rig.Box) (box *rig.Box, argv []string) {
+	steps := strings.Split(v.steps, "; ")
+	last := len(steps) - 1
 	id := ""
-	for step := range strings.SplitSeq(v.steps, "; ") {
-		if box != nil {
-			id = box.Parley(argv[1:]...).Text("id")
-		}
-		caller, line, _ := strings.Cut(step, " ")
-		argv = strings.Fields("parley " + strings.NewReplacer("ID", id, "NEW", "n"+rand.Text(), "BODY", strings.Repeat("x", 200)).Replace(line))
-		switch {
-		case argv[1] == "hook":
-			box = base.Given(payload)
-		case caller == "w":
-			box = base.With("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=s")
-		case caller == "me":
-			box = base.Person()
-		case caller == "cron":
-			box = base
-		default:
-			box = base.As(caller)
-		}
+	for _, step := range steps[:last] {
+		box, argv := parseStep(base, step, id)
+		id = box.Parley(argv[1:]...).Text("id")
 	}
-	return box, argv
+	return parseStep(base, steps[last], id)
+}
+
+// parseStep gives the caller's box and the arguments of one step, with id in place of ID.
+func parseStep(base *rig.Box, step, id string) (box *rig.Box, argv []string) {
+	caller, line, _ := strings.Cut(step, " ")
+	placeholders := strings.NewReplacer("ID", id, "NEW", "n"+rand.Text(), "BODY", strings.Repeat("x", 200))
+	argv = strings.Fields("parley " + placeholders.Replace(line))
+	if argv[1] == "hook" {
+		return base.Given(payload), argv
+	}
+	switch caller {
+	case "w":
+		return base.With("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=s"), argv
+	case "me":
+		return base.Person(), argv
+	case "cron":
+		return base, argv
+	default:
+		return base.As(caller), argv
+	}
 }
 
 func (v verb) trial(box *rig.Box) trial {
@@ -100,23 +107,27 @@ func (v verb) trial(box *rig.Box) trial {
 	}
 }
 
-// syncs counts those of a run, over enough runs to take in the checkpoints.
+// syncs is the mean number of fsyncs in a run, over enough runs to take in the checkpoints.
 func (v verb) syncs(box *rig.Box) string {
-	if _, err := exec.LookPath("strace"); err != nil || v.floor != "F" || strings.Contains(box.Hub, "://") {
+	writesLocally := v.floor == "F" && !strings.Contains(box.Hub, "://")
+	if _, err := exec.LookPath("strace"); err != nil || !writesLocally {
 		return ""
 	}
 	const runs = 20
 	count := 0
 	for range runs {
 		box, argv := v.prepare(box)
-		count += strings.Count(box.Succeeds(append([]string{"strace", "-f", "-e", "trace=fsync,fdatasync"}, argv...)...).Stderr, "sync(")
+		traced := box.Succeeds(append([]string{"strace", "-f", "-e", "trace=fsync,fdatasync"}, argv...)...)
+		count += strings.Count(traced.Stderr, "sync(")
 	}
 	return fmt.Sprintf("%.1f", float64(count)/runs)
 }
 
 func (b *bench) verbs(engine string) {
-	hubs := []*rig.Box{b.filled(engine, 10, true), b.filled(engine, million, true), b.filled(engine, million, false)}
-	if small := hubs[0]; engine == "sqlite" {
+	small := b.filled(engine, 10, allUnread)
+	unread := b.filled(engine, million, allUnread)
+	acked := b.filled(engine, million, allAcked)
+	if engine == "sqlite" {
 		table("Before parley's own code", "Program", "ms", "Ratio")
 		ms := medians(301, floorE(small), floorF(small), running(small, "linked"), running(small, "linked", small.Hub))
 		for i, name := range []string{"E", "F", "One that only imports parley's libraries", "The same, reading one row from SQLite"} {
@@ -125,19 +136,25 @@ func (b *bench) verbs(engine string) {
 	}
 	table("Commands on "+engine, "Command", "At ten, ms", "Ratio", "1,000,000 unread", "1,000,000 acked", "Peak MB", "Output bytes", "Syncs")
 	for _, v := range verbs {
-		rounds := map[bool]int{true: 101, false: 21}[engine == "sqlite" && !strings.Contains(v.steps, "large")]
-		alike, _ := v.prepare(hubs[0]) // The floor has the same on its stdin.
-		floor := map[string]trial{"E": floorE(alike), "F": floorF(alike)}[v.floor]
-		ms := medians(rounds, floor, v.trial(hubs[0]), v.trial(hubs[1]), v.trial(hubs[2]))
-		box, argv := v.prepare(hubs[1])
+		rounds := 21
+		if engine == "sqlite" && !strings.Contains(v.steps, "large") {
+			rounds = 101
+		}
+		caller, _ := v.prepare(small) // The floor gets the same stdin as the command.
+		floor := floorE(caller)
+		if v.floor == "F" {
+			floor = floorF(caller)
+		}
+		ms := medians(rounds, floor, v.trial(small), v.trial(unread), v.trial(acked))
+		box, argv := v.prepare(unread)
 		peak := peakMB(box, argv...)
-		if argv[1] == "hook" { // It took the measuring program for the session's.
+		if argv[1] == "hook" { // The hook took the measuring program for the session's process.
 			box.Run("parley", "hook", "claude", "UserPromptSubmit")
 		}
-		box, argv = v.prepare(hubs[0])
+		box, argv = v.prepare(small)
 		row("`%s` | %.2f | %.1f %s | %.2f × | %.2f × | %d | %d | %s",
-			v, ms[1], ms[1]/ms[0], v.floor, ms[2]/ms[1], ms[3]/ms[1], peak, len(box.Run(argv...)), v.syncs(hubs[0]))
+			v, ms[1], ms[1]/ms[0], v.floor, ms[2]/ms[1], ms[3]/ms[1], peak, len(box.Run(argv...)), v.syncs(small))
 	}
-	b.tools(engine, hubs[0], hubs[1])
-	b.top(engine, hubs[1])
+	b.tools(engine, small, unread)
+	b.top(engine, unread)
 }

@@ -5,10 +5,13 @@ import "os"
 
 func main() {
 	file, err := os.OpenFile(os.Args[1], os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err == nil {
-		_, err = file.Write(make([]byte, 300))
+	if err != nil {
+		os.Exit(1)
 	}
-	if err != nil || file.Sync() != nil {
+	if _, err := file.Write(make([]byte, 300)); err != nil {
+		os.Exit(1)
+	}
+	if err := file.Sync(); err != nil {
 		os.Exit(1)
 	}
 }

@@ -20,10 +20,10 @@ func main() {
 		return
 	}
 	db, err := sql.Open("sqlite", os.Args[1]+"/hub.db")
-	if err == nil {
-		err = db.QueryRow(`SELECT format FROM parley`).Scan(new(int))
-	}
 	if err != nil {
+		log.Fatal(err)
+	}
+	if err := db.QueryRow(`SELECT format FROM parley`).Scan(new(int)); err != nil {
 		log.Fatal(err)
 	}
 }

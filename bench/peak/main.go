@@ -11,7 +11,8 @@ import (
 
 func main() {
 	cmd := exec.Command(os.Args[1], os.Args[2:]...)
-	if cmd.Stdin = os.Stdin; cmd.Run() != nil {
+	cmd.Stdin = os.Stdin
+	if err := cmd.Run(); err != nil {
 		os.Exit(1)
 	}
 	fmt.Println(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
