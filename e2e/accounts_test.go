@@ -39,7 +39,8 @@ func TestEachAccountKeepsItsSetUp(t *testing.T) {
 			rig.Must(t, os.Remove(skill))
 			b.Exits(1, rig.Stdout("fix: "+variable+"="+b.Path("~/work")+" parley init --harness "+name), "parley", "doctor")
 
-			rig.Contains(t, work.Run("parley", "init", "--remove"), "still set up in "+b.Path("~/."+name), "env -u "+variable+" parley init --remove")
+			rig.Contains(t, work.Run("parley", "init", "--remove"), "still set up in "+b.Path("~/."+name),
+				"env -u "+variable+" parley init --remove")
 			keepsDefault("removing another")
 
 			work.Parley("init")

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"database/sql"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -16,7 +15,8 @@ import (
 // fill gives a hub something of every kind.
 func fill(b *rig.Box) {
 	b.Parley("unit", "register", "--standing", "--handle", "Zoë")
-	b.Run("parley", "run", "--handle", "job", "--", "parley", "report", "--action", "deploy", "--target", "prod", "--body", "Größe <b> "+strings.Repeat("long ", 2000))
+	b.Run("parley", "run", "--handle", "job", "--",
+		"parley", "report", "--action", "deploy", "--target", "prod", "--body", "Größe <b> "+strings.Repeat("long ", 2000))
 	b.Person().Parley("decision", "approve", "m1")
 	b.As("job").Parley("event", "append", "--type", "phase.changed", "--task", "T", "--data", `{"phase":"build"}`)
 	b.As("job").Parley("report", "--body", "a marigold", "--key", "k")
@@ -42,13 +42,20 @@ func TestExportAndImport(t *testing.T) {
 	for _, engine := range []string{"postgres", "sqlite"} {
 		b = b.On(engine)
 		lines := strings.SplitAfter(export, "\n")
-		for _, broken := range []string{
-			export[:len(export)/2], strings.Join(lines[:len(lines)-1], ""), strings.Join(lines[1:], ""), export + "\n" + export,
-			strings.Replace(export, `"unread":1`, `"unread":2`, 1), strings.Replace(export, `"table":"event"`, `"table":"parley"`, 1),
-			strings.Replace(export, `"id":2`, `"id":1`, 1), strings.Replace(export, `"id":2`, `"id":"2"`, 1),
-			strings.Replace(export, `"data":"{`, `"data":"{{`, 1), strings.Replace(export, `"request":"{`, `"request":"{{`, 1),
+		replace := func(old, with string) string { return strings.Replace(export, old, with, 1) }
+		for _, broken := range []struct{ export, cause string }{
+			{export[:len(export)/2], "unexpected end of JSON"},
+			{strings.Join(lines[:len(lines)-1], ""), "cut short"},
+			{strings.Join(lines[1:], ""), "does not begin an export"},
+			{export + "\n" + export, "comes after the end"},
+			{replace(`"unread":1`, `"unread":2`), "mailbox counts that are wrong"},
+			{replace(`"table":"event"`, `"table":"parley"`), `no table "parley"`},
+			{replace(`"id":2`, `"id":1`), "constraint"},
+			{replace(`"id":2`, `"id":"2"`), "of the wrong type"},
+			{replace(`"data":"{`, `"data":"{{`), "data is not JSON"},
+			{replace(`"request":"{`, `"request":"{{`), "request is not JSON"},
 		} {
-			b.Given(broken).Exits(2, rig.Stderr("the export cannot be imported"), "parley", "hub", "import")
+			b.Given(broken.export).Exits(2, rig.Stderr("the export cannot be imported", broken.cause), "parley", "hub", "import")
 		}
 		b.Given("\ufeff"+strings.ReplaceAll(export, "\n", "\r\n")).Parley("hub", "import")
 		if again := b.Run("parley", "hub", "export"); again != export {
@@ -109,7 +116,8 @@ func TestReleasedHubsOpen(t *testing.T) {
 		db, err := sql.Open("sqlite", b.Hub+"/hub.db")
 		rig.Must(t, err)
 		_, err = db.Exec(`VACUUM`) // so that no free page remembers this machine
-		rig.Must(t, errors.Join(err, db.Close()))
+		rig.Must(t, err)
+		rig.Must(t, db.Close())
 		rig.Must(t, os.CopyFS(fmt.Sprint("testdata/hubs/", hub.Format()), os.DirFS(b.Hub)))
 	}
 	for format := 1; format <= hub.Format(); format++ {

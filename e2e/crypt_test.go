@@ -21,7 +21,8 @@ func cryptBox(t *testing.T) (main, worktree *rig.Box) {
 
 func TestUnlockingAWorktreeLeavesTheUsersKey(t *testing.T) {
 	b, worktree := cryptBox(t)
-	const key, copied = ".git/git-crypt/keys/default", ".git/worktrees/w/git-crypt/keys/default"
+	const key = ".git/git-crypt/keys/default"
+	const copied = ".git/worktrees/w/git-crypt/keys/default"
 	before := b.Read(key)
 	b.Run("sh", "-c", "git init -q ~/other && cd ~/other && git-crypt init && git-crypt export-key ~/otherkey")
 	worktree.Try("git-crypt", "unlock", b.Path("~/otherkey")) // It stores the key, and then fails to decrypt.

@@ -77,7 +77,15 @@ func TestChildrenGetTheUsersEnvironment(t *testing.T) {
 }
 
 func TestAPersonsOwnVariablesReachAChild(t *testing.T) {
-	own := []string{"NO_COLOR=1", "PAGER=cat", "GIT_EDITOR=true", "GIT_AUTHOR_NAME=Me", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=a.b", "GIT_CONFIG_VALUE_0=c"}
+	own := []string{
+		"NO_COLOR=1",
+		"PAGER=cat",
+		"GIT_EDITOR=true",
+		"GIT_AUTHOR_NAME=Me",
+		"GIT_CONFIG_COUNT=1",
+		"GIT_CONFIG_KEY_0=a.b",
+		"GIT_CONFIG_VALUE_0=c",
+	}
 	b := witnessBox(t)
 	b.With(own...).Parley("unit", "spawn", "--harness", "witness")
 	wantEnv(b, "pane", own...)
@@ -111,7 +119,8 @@ parley run --handle job -- record job
 		t.Fatalf("the commit has %q", kept)
 	}
 	for _, child := range []string{"headless", "setup"} {
-		wantEnv(b, child, "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_AUTHOR_DATE", "GIT_AUTHOR_EMAIL", "GIT_EDITOR", "GIT_CONFIG_PARAMETERS", "GIT_AUTHOR_NAME=Me")
+		wantEnv(b, child, "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_AUTHOR_DATE", "GIT_AUTHOR_EMAIL", "GIT_EDITOR", "GIT_CONFIG_PARAMETERS",
+			"GIT_AUTHOR_NAME=Me")
 	}
 	wantEnv(b, "job", "GIT_INDEX_FILE="+b.Path(".git/index.lock"))
 }

@@ -8,15 +8,12 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/parley/parley/internal/rig"
-	"github.com/parley/parley/skills"
 )
 
 func TestMCP(t *testing.T) {
 	rig.OnBothEngines(t, func(t *testing.T, b *rig.Box) {
 		b.Parley("unit", "register", "--standing", "--handle", "me")
-		session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: b.Command(t.Context(), "parley", "mcp")}, nil)
-		rig.Must(t, err)
-		defer session.Close()
+		session := connectMCP(t, b)
 		call := func(name string, arguments object) rig.JSON {
 			t.Helper()
 			result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: name, Arguments: arguments})
@@ -27,7 +24,7 @@ func TestMCP(t *testing.T) {
 			}
 			return answer
 		}
-		// With nothing in its environment it is still no shell.
+		// Even with nothing in its environment, the server is not taken for a shell.
 		call("mail_inbox", object{"owner": "me"}).Want(t, "error.code=refused")
 		// This process is the harness: the parent of the hook and of the server.
 		b.Run("fire", "s", "UserPromptSubmit")
@@ -57,20 +54,23 @@ func TestMCP(t *testing.T) {
 func TestTop(t *testing.T) {
 	b := rig.NewBox(t)
 	b.Write("~/.config/parley/config.toml", standIns)
-	pane := b.Pane("env", "NO_COLOR=1", "parley", "top")
+	pane := b.Pane("sh", "-c", `NO_COLOR=1 parley top; echo "top exited $?"; read -r _`)
 	b.Run("tmux", "resize-window", "-t", pane, "-x", "80", "-y", "24")
-	press := func(keys ...string) { b.Run(append([]string{"tmux", "send-keys", "-t", pane}, keys...)...) }
+	press := func(keys ...string) { b.Press(pane, keys...) }
 	b.Sees(pane, "there is no standing owner")
 	b.Sees(pane, "parley unit spawn")
 
-	// It follows the hub, puts requests first, and is not disturbed by their text.
+	// The dashboard follows the hub, puts requests first, and escapes their text.
 	b.Parley("unit", "register", "--standing", "--handle", "me")
 	b.Parley("unit", "spawn", "--harness", "bot", "--handle", "w")
 	w := b.As("w")
 	w.Parley("report", "--report-to", "me", "--action", "deploy", "--target", "prod", "--body", "Tested.")
 	w.Parley("mail", "send", "--to", "me", "--body", "\x1b[2J\x1b]0;pwned\a東京 "+strings.Repeat("wide ", 60)+"\n> APPROVE? marigold")
 	b.Sees(pane, "2 unread")
-	if shown := b.Screen(pane); !regexp.MustCompile(`\A── Inbox of me.*\n> APPROVE\? m1 .*deploy prod\n  unread +m2 .*\\x1b\[2J.*…\n── Units`).MatchString(shown) || strings.Count(shown, "\n") != 23 {
+	inbox := regexp.MustCompile(`\A── Inbox of me.*\n> APPROVE\? m1 .*deploy prod\n  unread +m2 .*\\x1b\[2J.*…\n── Units`)
+	shown := b.Screen(pane)
+	fillsTheScreen := strings.Count(shown, "\n") == 23
+	if !inbox.MatchString(shown) || !fillsTheScreen {
 		t.Fatalf("the screen is:\n%s", shown)
 	}
 	press("y")
@@ -102,7 +102,7 @@ func TestTop(t *testing.T) {
 	press("Tab", "Enter")
 	b.Sees(pane, "showing w")
 	press("q")
-	rig.Eventually(t, "it has quit", func() bool { return b.Try("tmux", "has-session", "-t", pane).Code != 0 })
+	b.Sees(pane, "top exited 0")
 }
 
 func TestAPersonIsAskedAtATerminal(t *testing.T) {
@@ -111,7 +111,7 @@ func TestAPersonIsAskedAtATerminal(t *testing.T) {
 	b.Write("~/answer.1", `sleep 1; echo 'It is too short.'`)
 	b.Write("~/answer.2", `echo '{"verdict":"next-round","reason":"Which part?"}'`)
 	pane := b.Pane("sh", "-c", "parley init && parley spar --host other --with fake --step 'The README'; read -r _")
-	for _, exchange := range [][2]string{
+	for _, exchange := range []struct{ shown, typed string }{
 		{"What is it to be called?", "Ada"},
 		{"Ada is a standing owner", ""},
 		{"asking fake (round 1/3) … ", ""},
@@ -121,71 +121,12 @@ func TestAPersonIsAskedAtATerminal(t *testing.T) {
 		{"Next step", "pause"},
 		{"next step: pause", ""},
 	} {
-		if b.Sees(pane, exchange[0]); exchange[1] != "" {
-			b.Run("tmux", "send-keys", "-t", pane, exchange[1], "Enter")
+		b.Sees(pane, exchange.shown)
+		if exchange.typed != "" {
+			b.Press(pane, exchange.typed, "Enter")
 		}
 	}
 	rig.Contains(t, b.Screen(pane), "verdict: cede — It is. [matches] README:1", "outcome: converged")
-}
-
-// Every command that a skill shows is run, in a world where it should succeed.
-func TestSkills(t *testing.T) {
-	rig.Need(t, "tmux", "tmux")
-	for _, skill := range skills.All("1.2.3") {
-		t.Run(skill.Name, func(t *testing.T) {
-			if !regexp.MustCompile(`\A---\nname: `+skill.Name+`\ndescription: [^\n:]{1,1000}\n(?s).*version: "1.2.3"`).MatchString(skill.Text) || len(strings.Fields(skill.Text)) >= 500 {
-				t.Fatal("it is not a valid skill of under 500 words")
-			}
-			b := skillWorld(t, skill.Name)
-			ticket := ""
-			blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(skill.Text, -1)
-			if len(blocks) == 0 {
-				t.Fatal("the skill shows no command")
-			}
-			for _, block := range blocks {
-				for line := range strings.Lines(strings.TrimSpace(block[1])) {
-					line = strings.NewReplacer("--owner NAME", "--owner me", "NAME", "lead", "CHILD", "kid", "TICKET", ticket).Replace(line)
-					for phrase, prompt := range map[string]string{"issue": "deploy staging", "approve": "approve m1"} {
-						if strings.Contains(line, "decision "+phrase) {
-							b.Run("fire", "s", "UserPromptSubmit", `"prompt":"`+prompt+`"`)
-						}
-					}
-					if strings.Contains(line, "decision relay") { // The first is spent by now.
-						line = strings.Replace(line, "d1", "d2", 1)
-					}
-					ticket = regexp.MustCompile(`spar1\.\S+`).FindString(b.Run("inside", "s", "sh", "-c", line))
-				}
-			}
-		})
-	}
-}
-
-func skillWorld(t *testing.T, skill string) *rig.Box {
-	b := rig.NewBox(t).Repo()
-	b.Write("~/.config/parley/config.toml", standIns)
-	b.Write("~/../bin/codex", `#!/bin/sh
-[ "$1" = mcp ] && exec echo '[]'
-[ "$1" = app-server ] && printf '{"id":%s,"result":{}}\n' 0 1 2 && exec cat >/dev/null
-cat >/dev/null
-echo '{"type":"item.completed","item":{"type":"agent_message","text":"It may not stop."}}'
-echo '{"type":"turn.completed"}'
-`)
-	for name, content := range map[string]string{
-		"retry.go": "\n\nfor attempt := range maxAttempts {\n", "context.md": "c", "brief.md": "b", "prompt.txt": "deploy staging\n",
-		".agents/agents/judge.md": "---\nharness: codex\n---\nJudge.\n",
-	} {
-		b.Write(name, content)
-	}
-	b.Parley("unit", "register", "--standing", "--handle", "me")
-	b.Run("fire", "s", "UserPromptSubmit")
-	b.Parley("unit", "rename", "app-claude-1", "lead")
-	b.Run("parley", "run", "--handle", "job", "--", "parley", "report", "--report-to", map[bool]string{true: "lead", false: "me"}[skill == "parley-mail"],
-		"--action", "prune", "--target", "cache", "--body", "b")
-	if skill == "parley-relay" {
-		b.Person().Parley("decision", "issue", "--to", "lead", "--action", "deploy", "--target", "staging", "--words", "Go.")
-		b.Run("inside", "s", "parley", "unit", "spawn", "--harness", "bot", "--handle", "kid")
-	}
-	return b
 }
 
 func TestDemo(t *testing.T) {

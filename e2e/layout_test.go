@@ -30,7 +30,8 @@ func TestAWorktreeKeepsTheSubdirectory(t *testing.T) {
 	b.In(b.Home).Parley(append(spawn[1:], "b", "--cwd", "link/api")...).Want(t, "dir="+b.Path(".parley/worktrees/b/pkg/api"))
 	wantDir(b, "pane", ".parley/worktrees/b/pkg/api")
 
-	b.Run("parley", "dispatch", "--harness", "witness", "--write", "--worktree", "--cwd", "pkg", "--handle", "h", "--parallel", "1", "--brief", "1", "--brief", "2")
+	b.Run("parley", "dispatch", "--harness", "witness", "--write", "--worktree", "--cwd", "pkg", "--handle", "h", "--parallel", "1",
+		"--brief", "1", "--brief", "2")
 	wantDir(b, "headless", ".parley/worktrees/h-2/pkg")
 
 	writeFile(b, "pkg/untracked/code")
@@ -145,7 +146,8 @@ func TestCommitSeesTheStateOfAReftableRepository(t *testing.T) {
 	b.With("GIT_DEFAULT_REF_FORMAT=reftable").Repo()
 	b.Run("test", "-d", ".git/reftable")
 	b.Parley("commit", "-m", "m", writeFile(b, "one"))
-	b.Exits(4, rig.Stderr("another branch was checked out"), "parley", "commit", "-m", "m", "--postcondition", "run:git switch -qc other", writeFile(b, "two"))
+	b.Exits(4, rig.Stderr("another branch was checked out"),
+		"parley", "commit", "-m", "m", "--postcondition", "run:git switch -qc other", writeFile(b, "two"))
 	b.Run("git", "revert", "--no-commit", "HEAD")
 	b.Exits(4, rig.Stderr("a revert is in progress"), "parley", "commit", "-m", "m", "two")
 }

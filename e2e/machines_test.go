@@ -1,10 +1,11 @@
 package e2e
 
 import (
-	"context"
+	"bytes"
 	"fmt"
 	"io"
 	"net"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,8 +24,12 @@ func testHost(t *testing.T, name string, n, port int) *rig.Box {
 	rig.Must(t, keeper.Start())
 	t.Cleanup(func() { _ = keeper.Wait() }) // It was killed.
 	rig.Eventually(t, name+" is up", func() bool { return b.Read("up") != "" })
-	b.Run("sh", "-ec", fmt.Sprintf("ip link add v%[1]d type veth peer name eth0 netns %d; ip addr add 10.9.%[1]d.1/24 dev v%[1]d; ip link set v%[1]d up", n, keeper.Process.Pid))
-	b.Prefix = []string{"nsenter", "--net", "--uts", "--mount", "--target", fmt.Sprint(keeper.Process.Pid), "env", "-C", b.Dir}
+	pid := strconv.Itoa(keeper.Process.Pid)
+	link := fmt.Sprint("v", n)
+	b.Run("ip", "link", "add", link, "type", "veth", "peer", "name", "eth0", "netns", pid)
+	b.Run("ip", "addr", "add", fmt.Sprintf("10.9.%d.1/24", n), "dev", link)
+	b.Run("ip", "link", "set", link, "up")
+	b.Prefix = []string{"nsenter", "--net", "--uts", "--mount", "--target", pid, "env", "-C", b.Dir}
 	b.Run("sh", "-ec", fmt.Sprintf("ip addr add 10.9.%d.2/24 dev eth0; ip link set eth0 up", n))
 	return b.At(fmt.Sprintf("postgres://parley@10.9.%d.1:%d/hub1?sslmode=disable", n, port))
 }
@@ -44,7 +49,8 @@ func TestMailFromOneMachineWakesAnAgentOnAnother(t *testing.T) {
 	rig.Need(t, "ip", "iproute2")
 	rig.Need(t, "tmux", "tmux")
 	db, _ := ownPostgres(t, "0.0.0.0")
-	laptop, server := testHost(t, "laptop", 1, db.Port), testHost(t, "server", 2, db.Port)
+	laptop := testHost(t, "laptop", 1, db.Port)
+	server := testHost(t, "server", 2, db.Port)
 	laptop.Write("~/.config/parley/config.toml", `notify = ["sh", "-c", "echo $0 >> ~/notified"]`+standIns)
 	server.Write("~/.config/parley/config.toml", standIns)
 	laptop.Parley("init", "--owner", "me")
@@ -54,9 +60,9 @@ func TestMailFromOneMachineWakesAnAgentOnAnother(t *testing.T) {
 
 	sent := server.Parley("mail", "send", "--to", "near", "--body", "b").Want(t, "deliveries.0.rung=false", "deliveries.0.status=deferred")
 	rig.Contains(t, sent.Text("deliveries.0.warning"), "another machine")
-	rig.Eventually(t, "the laptop rings its own", func() bool { return strings.Contains(laptop.Read("~/bot.log"), "new mail") })
+	rig.Eventually(t, "the laptop wakes its own unit", func() bool { return strings.Contains(laptop.Read("~/bot.log"), "new mail") })
 	if strings.Contains(server.Read("~/bot.log"), "new mail") {
-		t.Fatal("the wrong machine's pane was rung")
+		t.Fatal("the wrong machine's pane was woken")
 	}
 	server.Exits(6, rig.Stderr("no pane that can be closed from here"), "parley", "unit", "close", "near")
 	server.Run("parley", "run", "--handle", "nightly", "--", "parley", "report", "--body", "All is well.")
@@ -64,7 +70,8 @@ func TestMailFromOneMachineWakesAnAgentOnAnother(t *testing.T) {
 }
 
 func TestADatabaseCrashLosesAndDoublesNothing(t *testing.T) {
-	const senders, each = 6, 25
+	const senders = 6
+	const each = 25
 	db, url := ownPostgres(t, "127.0.0.1")
 	b := rig.NewBox(t).At(url)
 	b.Parley("unit", "register", "--handle", "w")
@@ -81,7 +88,7 @@ func TestADatabaseCrashLosesAndDoublesNothing(t *testing.T) {
 				case 0:
 					confirmed.Add(1)
 					i++
-				case 6:
+				case 6: // The database is down, so the send is tried again.
 					failed.Add(1)
 				default:
 					t.Error(r)
@@ -99,7 +106,8 @@ func TestADatabaseCrashLosesAndDoublesNothing(t *testing.T) {
 	load.Wait()
 	rig.Contains(t, awaited.Stdout, "after the storm")
 	bodies := map[string]bool{}
-	for _, m := range b.As("w").Parley("mail", "inbox", "--limit", "1000").Want(t, fmt.Sprint("total=", senders*each)).List("messages") {
+	inbox := b.As("w").Parley("mail", "inbox", "--limit", "1000").Want(t, fmt.Sprint("total=", senders*each))
+	for _, m := range inbox.List("messages") {
 		bodies[m.Text("body")] = true
 	}
 	if len(bodies) != senders*each || failed.Load() == 0 {
@@ -112,26 +120,40 @@ func TestACommitInDoubtSaysSo(t *testing.T) {
 	b := rig.NewBox(t).On("postgres")
 	b.Parley("unit", "register", "--handle", "w")
 	address := b.Hub[strings.Index(b.Hub, "@")+1 : strings.LastIndex(b.Hub, "/")]
-	// A proxy that passes a commit on, and hangs up before the answer.
-	proxy, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	proxy, err := net.Listen("tcp", "127.0.0.1:0")
 	rig.Must(t, err)
 	defer proxy.Close()
-	go func() {
-		client, err := proxy.Accept()
-		server, failure := net.Dial("tcp", address)
-		if err != nil || failure != nil {
+	go hangUpAtCommit(proxy, address)
+	send := []string{"parley", "mail", "send", "--to", "w", "--key", "k", "--body", "b"}
+	throughProxy := b.At(strings.Replace(b.Hub, address, proxy.Addr().String(), 1))
+	throughProxy.Exits(6, rig.Stderr("may or may not be stored", "--key"), send...)
+	rig.Contains(t, b.Run(send...), "already sent as m1")
+}
+
+// hangUpAtCommit relays one client to the server at address. It passes a commit on, but
+// cuts the client off before the answer. After any error the client's own failure shows.
+func hangUpAtCommit(proxy net.Listener, address string) {
+	client, err := proxy.Accept()
+	if err != nil {
+		return
+	}
+	defer client.Close()
+	server, err := net.Dial("tcp", address)
+	if err != nil {
+		return
+	}
+	go func() { _, _ = io.Copy(client, server) }() // It ends when the client is cut off.
+	chunk := make([]byte, 1<<16)
+	for {
+		n, err := client.Read(chunk)
+		if err != nil {
 			return
 		}
-		go io.Copy(client, server) //nolint:errcheck // It ends when the client is cut off.
-		for chunk := make([]byte, 1<<16); err == nil; {
-			var n int
-			if n, err = client.Read(chunk); strings.Contains(string(chunk[:n]), "; COMMIT") {
-				client.Close()
-			}
-			_, _ = server.Write(chunk[:n])
+		if bytes.Contains(chunk[:n], []byte("; COMMIT")) {
+			client.Close()
 		}
-	}()
-	send := []string{"parley", "mail", "send", "--to", "w", "--key", "k", "--body", "b"}
-	b.At(strings.Replace(b.Hub, address, proxy.Addr().String(), 1)).Exits(6, rig.Stderr("may or may not be stored", "--key"), send...)
-	rig.Contains(t, b.Run(send...), "already sent as m1")
+		if _, err := server.Write(chunk[:n]); err != nil {
+			return
+		}
+	}
 }

@@ -17,12 +17,20 @@ import (
 var install = flag.Bool("install", false, "build a release too, and test installing it")
 
 func TestMain(m *testing.M) {
-	prepare := []func(string) error{func(tools string) error { return os.CopyFS(tools, os.DirFS("testdata/bin")) }, rig.RecentGit.Install}
-	if flag.Parse(); *install {
+	flag.Parse()
+	prepare := []func(tools string) error{copyStandIns, rig.RecentGit.Install}
+	if *install {
 		prepare = append(prepare, release)
 	}
 	os.Exit(rig.Main(m.Run, prepare...))
 }
+
+func copyStandIns(tools string) error { return os.CopyFS(tools, os.DirFS("testdata/bin")) }
+
+// object is a JSON object.
+type object = map[string]any
+
+var sparTicket = regexp.MustCompile(`spar1\.\S+`)
 
 // standIns are harnesses for faults and for scripts. See testdata/bin.
 const standIns = `
@@ -49,7 +57,7 @@ func scale(few, full int) int {
 	return few
 }
 
-// seed is that of every random choice, from PARLEY_SEED.
+// seed is the seed of every random choice: PARLEY_SEED, or else 0.
 func seed() uint64 {
 	n, _ := strconv.ParseUint(os.Getenv("PARLEY_SEED"), 10, 64)
 	return n
@@ -62,7 +70,8 @@ func TestScripts(t *testing.T) {
 				rig.Need(t, "initdb", "postgresql")
 			}
 			rig.RunScripts(t, testscript.Params{
-				Dir: "testdata/script", Cmds: scriptCommands(),
+				Dir:       "testdata/script",
+				Cmds:      scriptCommands(),
 				Condition: func(name string) (bool, error) { return name == engine, nil },
 				Setup: func(env *testscript.Env) error {
 					b := rig.NewBox(env.T().(testing.TB)).On(engine)
@@ -70,7 +79,8 @@ func TestScripts(t *testing.T) {
 						rig.Need(b.T, "tmux", "tmux")
 					}
 					b.Write("~/.config/parley/config.toml", standIns)
-					env.Vars = append(append(env.Vars, b.Env...), "TMPDIR="+filepath.Join(env.WorkDir, ".tmp"))
+					env.Vars = append(env.Vars, b.Env...)
+					env.Vars = append(env.Vars, "TMPDIR="+filepath.Join(env.WorkDir, ".tmp"))
 					return nil
 				},
 			})
@@ -82,13 +92,17 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 	commands := map[string]func(*testscript.TestScript, bool, []string){
 		// ticket FILE sets $T to the spar ticket in it.
 		"ticket": func(ts *testscript.TestScript, _ bool, args []string) {
-			ts.Setenv("T", regexp.MustCompile(`spar1\.\S+`).FindString(ts.ReadFile(args[0])))
+			ts.Setenv("T", sparTicket.FindString(ts.ReadFile(args[0])))
 		},
 	}
 	for _, program := range []string{"parley", "git", "exits", "person", "inside", "as", "fire"} {
 		commands[program] = func(ts *testscript.TestScript, negated bool, args []string) {
-			if err := ts.Exec(program, args...); (err != nil) != negated {
+			err := ts.Exec(program, args...)
+			if err != nil && !negated {
 				ts.Fatalf("%s: %v", program, err)
+			}
+			if err == nil && negated {
+				ts.Fatalf("%s succeeded", program)
 			}
 		}
 	}

@@ -21,7 +21,12 @@ func serveHerdr(b *rig.Box) (socket string) {
 	rig.Must(b.T, err)
 	b.T.Cleanup(func() { listener.Close() })
 	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil { // The test has ended.
+				return
+			}
+			// After an error in either direction, parley's own failure shows.
 			var request rig.JSON
 			_ = json.NewDecoder(conn).Decode(&request.Value)
 			_ = json.NewEncoder(conn).Encode(answerHerdr(b, request.Text("method"), request.At("params")))
@@ -30,8 +35,6 @@ func serveHerdr(b *rig.Box) (socket string) {
 	}()
 	return socket
 }
-
-type object = map[string]any
 
 func answerHerdr(b *rig.Box, method string, params rig.JSON) object {
 	id := "%" + strings.TrimPrefix(params.Text("pane_id")+params.Text("target_pane_id"), "w1:p")
@@ -42,8 +45,10 @@ func answerHerdr(b *rig.Box, method string, params rig.JSON) object {
 		return strings.TrimSuffix(b.Try(append([]string{"tmux", "-u"}, args...)...).Stdout, "\n")
 	}
 	describe := func(id string) rig.JSON {
-		return rig.ParseJSON(strings.Replace(tmux("display", "-p", "-t", id, `{"pane_id":"w1:p#{pane_id}","terminal_id":"term_#{pane_pid}","workspace_id":"w1",`+
-			`"shell_pid":#{pane_pid},"focused":#{?window_active,true,false},"scroll":{"offset_from_bottom":#{pane_in_mode}}}`), "%", "", 1))
+		const format = `{"pane_id":"w1:p#{pane_id}","terminal_id":"term_#{pane_pid}","workspace_id":"w1","shell_pid":#{pane_pid},` +
+			`"focused":#{?window_active,true,false},"scroll":{"offset_from_bottom":#{pane_in_mode}}}`
+		described := tmux("display", "-p", "-t", id, format)
+		return rig.ParseJSON(strings.Replace(described, "%", "", 1)) // tmux's %3 is herdr's w1:p3.
 	}
 	result := object{}
 	switch method {
@@ -78,7 +83,7 @@ func answerHerdr(b *rig.Box, method string, params rig.JSON) object {
 func TestMultiplexers(t *testing.T) {
 	for _, name := range []string{"tmux", "herdr"} {
 		t.Run(name, func(t *testing.T) {
-			b, ctx := rig.NewBox(t).Through(rig.Terminal{Detached: true}), context.Background()
+			b := rig.NewBox(t).Through(rig.Terminal{Detached: true})
 			first := b.Pane("sh")
 			beside := mux.Pane{Mux: "tmux", ID: first, Server: b.Run("tmux", "display", "-p", "#{socket_path}")}
 			if name == "herdr" {
@@ -88,7 +93,7 @@ func TestMultiplexers(t *testing.T) {
 				b.Run("tmux", "new-window", "true")
 			}
 			for _, place := range []mux.Place{mux.Right, mux.Down, mux.Tab} {
-				t.Run(string(place), func(t *testing.T) { conform(ctx, t, b.For(t), beside, place) })
+				t.Run(string(place), func(t *testing.T) { conform(t.Context(), t, b.For(t), beside, place) })
 			}
 			b.Run("tmux", "has-session", "-t", first)
 		})
@@ -98,8 +103,12 @@ func TestMultiplexers(t *testing.T) {
 func conform(ctx context.Context, t *testing.T, b *rig.Box, beside mux.Pane, place mux.Place) {
 	const odd = `-a;#{pane_id} %d $(x) 'é";`
 	pane, err := mux.Open(ctx, beside, mux.Launch{
-		Argv: []string{"sh", "-c", `echo "$$ $OWN $0"; while read -r line; do echo "got $line."; done`, odd},
-		Dir:  b.Dir, Title: odd, At: place, Env: b.Env, Own: []string{"OWN=mine"},
+		Argv:  []string{"sh", "-c", `echo "$$ $OWN $0"; while read -r line; do echo "got $line."; done`, odd},
+		Dir:   b.Dir,
+		Title: odd,
+		At:    place,
+		Env:   b.Env,
+		Own:   []string{"OWN=mine"},
 	})
 	rig.Must(t, err)
 	var view mux.View
@@ -125,14 +134,15 @@ func conform(ctx context.Context, t *testing.T, b *rig.Box, beside mux.Pane, pla
 
 	stale := pane
 	stale.Token = "another"
-	_, unseen := stale.Look(ctx)
-	for _, err := range []error{unseen, stale.Paste(ctx, "x"), stale.Enter(ctx), stale.Focus(ctx)} {
+	_, lookErr := stale.Look(ctx)
+	for _, err := range []error{lookErr, stale.Paste(ctx, "x"), stale.Enter(ctx), stale.Focus(ctx)} {
 		if !errors.Is(err, mux.ErrGone) {
 			t.Errorf("with another token: %v", err)
 		}
 	}
 	rig.Must(t, stale.Close(ctx))
-	if sees("got"); strings.Count(view.String(), "got") != 1 {
+	sees("got")
+	if strings.Count(view.String(), "got") != 1 {
 		t.Errorf("a key got through:\n%s", view)
 	}
 

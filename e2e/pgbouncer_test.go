@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"sync"
 	"testing"
 
 	"github.com/parley/parley/internal/rig"
@@ -18,16 +17,9 @@ func TestAHubBehindPgBouncer(t *testing.T) {
 			b.Parley("unit", "register", "--standing", "--handle", "me")
 
 			const senders = 8
-			var sending sync.WaitGroup
-			for i := range senders {
-				sending.Go(func() {
-					sent := b.Try("parley", "mail", "send", "--to", "me", "--body", fmt.Sprint(i))
-					if sent.Code != 0 {
-						t.Error(sent)
-					}
-				})
-			}
-			sending.Wait()
+			allSucceed(t, atOnce(senders, func(i int) rig.Result {
+				return b.Try("parley", "mail", "send", "--to", "me", "--body", fmt.Sprint(i))
+			}))
 			b.Person().Parley("mail", "inbox").Want(t, fmt.Sprint("unread=", senders))
 			b.Parley("hub", "check")
 
@@ -58,6 +50,9 @@ func wantAWaiterToSeeAChange(t *testing.T, b *rig.Box, h *hub.Hub) {
 	var before int64
 	rig.Must(t, h.Wait(t.Context(), func(tx *hub.Tx) (bool, error) {
 		next, err := tx.NextID("unit")
+		if err != nil {
+			return false, err
+		}
 		looks++
 		if looks <= lookAfterListen {
 			before = next
@@ -65,6 +60,6 @@ func wantAWaiterToSeeAChange(t *testing.T, b *rig.Box, h *hub.Hub) {
 		if looks == lookAfterListen {
 			b.Parley("unit", "register", "--standing", "--handle", "late")
 		}
-		return next > before, err
+		return next > before, nil
 	}))
 }

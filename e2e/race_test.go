@@ -15,9 +15,9 @@ import (
 	"github.com/parley/parley/internal/rig"
 )
 
-// atOnce runs n commands together, and gives their results.
-func atOnce(n int, run func(i int) rig.Result) []rig.Result {
-	results := make([]rig.Result, n)
+// atOnce makes n calls together, and gives their results.
+func atOnce[R any](n int, run func(i int) R) []R {
+	results := make([]R, n)
 	var all sync.WaitGroup
 	for i := range n {
 		all.Go(func() { results[i] = run(i) })
@@ -70,7 +70,9 @@ func TestRacesForOneThing(t *testing.T) {
 }
 
 func TestSendersListersAndAckers(t *testing.T) {
-	const senders, each = 32, 5
+	const senders = 32
+	const each = 5
+	const listings = 40
 	rig.OnBothEngines(t, func(t *testing.T, b *rig.Box) {
 		b.Parley("unit", "register", "--handle", "w")
 		w := b.As("w")
@@ -82,7 +84,7 @@ func TestSendersListersAndAckers(t *testing.T) {
 			case 0:
 				return loop(w, senders*each, "parley mail await --ack --timeout 1m --format json")
 			case 1, 2:
-				return loop(w, 40, "parley mail inbox --unread --limit 1000 --format json")
+				return loop(w, listings, "parley mail inbox --unread --limit 1000 --format json")
 			}
 			return loop(b, each, fmt.Sprintf("parley mail send --to w --body %d-$i", i))
 		})
@@ -94,7 +96,11 @@ func TestSendersListersAndAckers(t *testing.T) {
 		if len(bodies) != senders*each {
 			t.Fatalf("the reader got %d different messages", len(bodies))
 		}
-		for line := range strings.Lines(results[1].Stdout) { // A page and its count are of one moment.
+		pages := slices.Collect(strings.Lines(results[1].Stdout + results[2].Stdout))
+		if len(pages) != 2*listings {
+			t.Fatalf("the listers got %d pages", len(pages))
+		}
+		for _, line := range pages { // A page and its count are of one moment.
 			page := rig.ParseJSON(line)
 			page.Want(t, fmt.Sprint("unread=", len(page.List("messages"))))
 		}
@@ -103,7 +109,8 @@ func TestSendersListersAndAckers(t *testing.T) {
 }
 
 func TestAFollowerResumesFromItsCursor(t *testing.T) {
-	const writers, each = 32, 8
+	const writers = 32
+	const each = 8
 	rig.OnBothEngines(t, func(t *testing.T, b *rig.Box) {
 		b.Parley("hub", "check")
 		written := make(chan []rig.Result, 1)
@@ -120,9 +127,13 @@ func TestAFollowerResumesFromItsCursor(t *testing.T) {
 			rig.Must(t, err)
 			rig.Must(t, follower.Start())
 			lines := bufio.NewScanner(out)
-			for stop := min(cursor+1+random.IntN(30), writers*each); cursor < stop; cursor++ {
-				lines.Scan()
-				rig.ParseJSON(lines.Text()).Want(t, fmt.Sprint("seq=", cursor+1))
+			stop := min(cursor+1+random.IntN(30), writers*each)
+			for cursor < stop {
+				if !lines.Scan() {
+					t.Fatalf("the follower ended after event %d: %v", cursor, lines.Err())
+				}
+				cursor++
+				rig.ParseJSON(lines.Text()).Want(t, fmt.Sprint("seq=", cursor))
 			}
 			kill()
 			_ = follower.Wait() // It was killed.
@@ -133,8 +144,11 @@ func TestAFollowerResumesFromItsCursor(t *testing.T) {
 
 func TestTwelveCommitters(t *testing.T) {
 	places := map[string]func(b *rig.Box) *rig.Box{
-		"a branch":       func(b *rig.Box) *rig.Box { return b.Repo() },
-		"a first commit": func(b *rig.Box) *rig.Box { b.Run("git", "init", "-q"); return b },
+		"a branch": func(b *rig.Box) *rig.Box { return b.Repo() },
+		"a first commit": func(b *rig.Box) *rig.Box {
+			b.Run("git", "init", "-q")
+			return b
+		},
 		"a detached HEAD": func(b *rig.Box) *rig.Box {
 			b.Repo().Run("git", "checkout", "-q", "--detach")
 			return b
@@ -145,26 +159,36 @@ func TestTwelveCommitters(t *testing.T) {
 		},
 		"a subdirectory": func(b *rig.Box) *rig.Box { return b.Repo().In("sub") },
 		"a hook that rewrites": func(b *rig.Box) *rig.Box {
-			b.Repo().Write(".git/hooks/pre-commit", "#!/bin/sh\nfor f in $(git diff --cached --name-only | grep -v plain); do echo formatted > $f; git add $f; done\n")
+			b.Repo().Write(".git/hooks/pre-commit", `#!/bin/sh
+for f in $(git diff --cached --name-only | grep -v plain); do echo formatted > $f; git add $f; done
+`)
 			return b
 		},
 	}
 	for name, prepare := range places {
 		t.Run(name, func(t *testing.T) {
 			b := prepare(rig.NewBox(t))
-			file := func(i int) string { return map[bool]string{true: "plain"}[i%4 == 0] + fmt.Sprint("file", i) }
+			// Twelve commit with parley, and four more with plain git.
+			isPlain := func(i int) bool { return i%4 == 0 }
+			file := func(i int) string {
+				if isPlain(i) {
+					return fmt.Sprint("plainfile", i)
+				}
+				return fmt.Sprint("file", i)
+			}
 			for i := range 16 {
 				b.Write(file(i), "content\n")
 			}
 			allSucceed(t, atOnce(16, func(i int) rig.Result {
-				if i%4 == 0 { // git gives up at a lock, or when HEAD moves.
+				if isPlain(i) { // git gives up at a lock, or when HEAD moves.
 					return b.Try("sh", "-c", `until git add $0 && git commit -qm $0 $0; do sleep 0.02; done`, file(i))
 				}
 				return b.Try("parley", "commit", "-m", file(i), "--postcondition", "run:sleep 0.02; test -s "+file(i), file(i))
 			}))
 			for i := range 16 {
 				// One commit touched it, and that touched nothing else.
-				if log := b.Run("git", "log", "--relative", "--full-diff", "--name-status", "--format=%s", "--", file(i)); log != file(i)+"\n\nA\t"+file(i) {
+				log := b.Run("git", "log", "--relative", "--full-diff", "--name-status", "--format=%s", "--", file(i))
+				if log != file(i)+"\n\nA\t"+file(i) {
 					t.Errorf("the history of %s is:\n%s", file(i), log)
 				}
 			}
@@ -177,7 +201,8 @@ func TestTwelveCommitters(t *testing.T) {
 
 func TestACommitOfTheWholeIndexRevertsNothing(t *testing.T) {
 	b := rig.NewBox(t).Repo()
-	const committers, plainCommits = 12, 20
+	const committers = 12
+	const plainCommits = 20
 	// git gives up at a lock, or when HEAD moves, so each plain commit is tried until it lands.
 	const commitPlainly = `for i in $(seq $0); do until git commit -q --allow-empty -m plain; do sleep 0.01; done; done`
 	allSucceed(t, atOnce(committers+1, func(i int) rig.Result {

@@ -3,10 +3,9 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"math/rand/v2"
-	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,47 +16,6 @@ import (
 
 	"github.com/parley/parley/internal/rig"
 )
-
-// An operation is on one thing: a message, known by its body; an event, by its task;
-// or a decision, by its target. A thing is absent, then there, then used up.
-type (
-	operation struct{ thing, verb string }
-	answer    string
-	phase     int
-)
-
-const (
-	absent phase = iota
-	there
-	usedUp
-)
-
-// The answers that are not a phase: the process was killed, and may or may not have acted.
-const unknown, yes, no answer = "unknown", "yes", "no"
-
-var things = porcupine.NondeterministicModel{
-	Partition: func(history []porcupine.Operation) [][]porcupine.Operation {
-		by := map[string][]porcupine.Operation{}
-		for _, op := range history {
-			by[op.Input.(operation).thing] = append(by[op.Input.(operation).thing], op)
-		}
-		return slices.Collect(maps.Values(by))
-	},
-	Init: func() []any { return []any{absent} },
-	Step: func(state, input, output any) []any {
-		was, verb := state.(phase), input.(operation).verb
-		now := map[string]map[phase]phase{"make": {absent: there, there: there, usedUp: usedUp}, "use": {there: usedUp, usedUp: usedUp}}[verb][was]
-		switch {
-		case output == unknown:
-			return []any{was, now}
-		case verb == "see" && output == was:
-			return []any{was}
-		case verb == "make", verb == "use" && (output == yes && was == there || output == no && was == usedUp):
-			return []any{now}
-		}
-		return nil
-	},
-}
 
 // stress is many processes at one hub, some of which are killed at random moments.
 type stress struct {
@@ -79,117 +37,180 @@ func (s *stress) record(op operation, call time.Time, output any) {
 	s.history = append(s.history, porcupine.Operation{Input: op, Call: call.UnixNano(), Output: output, Return: end})
 }
 
+// remember keeps the id of a thing that a command has confirmed.
+func (s *stress) remember(thing, id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ids[thing] = id
+}
+
+// anyKnown picks one of the confirmed things, or gives "" if there is none yet.
+func (s *stress) anyKnown() (thing, id string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for thing, id := range s.ids {
+		return thing, id
+	}
+	return "", ""
+}
+
 // run kills the command after a while, if it is still running then.
 func (s *stress) run(b *rig.Box, after time.Duration, args ...string) (rig.JSON, answer) {
 	ctx, cancel := context.WithTimeout(context.Background(), after)
 	defer cancel()
 	r := b.TryUntil(ctx, append([]string{"parley", "--format=json"}, args...)...)
-	switch {
-	case r.Code == -1 && r.Stderr == "":
-		s.kills.Add(1)
-	case r.Code == 0:
+	switch r.Code {
+	case 0:
 		return rig.ParseJSON(r.Stdout), yes
-	case r.Code == 4 || r.Code == 7:
+	case 4, 7: // a conflict, or a wait that timed out
 		return rig.JSON{}, no
-	case r.Code != -1:
+	case -1:
+		if r.Stderr == "" { // It was killed, and did not merely fail to start in time.
+			s.kills.Add(1)
+		}
+	default:
 		s.T.Errorf("%v: %s", args, r)
 	}
 	return rig.JSON{}, unknown
 }
 
-func (s *stress) work(random *rand.Rand, name string, kills int64) {
-	w, usual := s.As("w"), 20*time.Millisecond
-	// Half are given time to finish, and the rest a random share of what that takes.
-	attempt := func(b *rig.Box, args ...string) (rig.JSON, answer) {
-		if random.IntN(2) == 0 {
-			return s.run(b, time.Duration(random.Int64N(int64(usual))), args...)
-		}
-		defer func(start time.Time) { usual = (3*usual + time.Since(start)) / 4 }(time.Now())
-		return s.run(b, time.Minute, args...)
+// stressClient runs one command after another.
+type stressClient struct {
+	*stress
+	random *rand.Rand
+	usual  time.Duration // a moving average of how long a command takes
+}
+
+// attempt gives half of the commands time to finish, and the rest a random share of
+// the usual time.
+func (c *stressClient) attempt(b *rig.Box, args ...string) (rig.JSON, answer) {
+	if c.random.IntN(2) == 0 {
+		return c.run(b, time.Duration(c.random.Int64N(int64(c.usual))), args...)
 	}
-	for i := 0; s.kills.Load() < kills && !s.T.Failed(); i++ {
-		thing, call := fmt.Sprintf("%s-%d", name, i), time.Now()
-		var made rig.JSON
-		var result answer
-		switch random.IntN(7) {
+	start := time.Now()
+	output, result := c.run(b, time.Minute, args...)
+	c.usual = (3*c.usual + time.Since(start)) / 4
+	return output, result
+}
+
+// work runs random commands until all the clients together have had this many killed.
+func (c *stressClient) work(name string, kills int64) {
+	for i := 0; c.kills.Load() < kills && !c.T.Failed(); i++ {
+		thing := fmt.Sprintf("%s-%d", name, i)
+		switch c.random.IntN(7) {
 		case 0, 1:
-			send := []string{"mail", "send", "--to", "w", "--key", thing, "--body", thing}
-			if made, result = attempt(s.As("sender"), send...); result == unknown && random.IntN(2) == 0 {
-				made, result = attempt(s.As("sender"), send...)
-			}
+			c.create(thing, c.sendMail)
 		case 2:
-			_, result = attempt(w, "event", "append", "--type", "heartbeat", "--task", thing)
+			c.create(thing, c.appendEvent)
 		case 3:
-			made, result = attempt(s.Person(), "decision", "issue", "--to", "w", "--action", "a", "--target", thing, "--words", "Go.")
+			c.create(thing, c.issueDecision)
 		case 4:
-			if got, result := attempt(w, "mail", "await", "--timeout", "5ms", "--from", "sender"); result == yes {
-				s.record(operation{got.Text("body"), "see"}, call, there)
-				call = time.Now()
-				_, result = attempt(w, "mail", "ack", got.Text("id"))
-				s.record(operation{got.Text("body"), "use"}, call, result)
-			}
-			continue
+			c.awaitAndAck()
 		default:
-			s.useAny(w, attempt)
-			continue
-		}
-		if s.record(operation{thing, "make"}, call, result); made.Text("id") != "" {
-			s.mu.Lock()
-			s.ids[thing] = made.Text("id")
-			s.mu.Unlock()
+			c.useAny()
 		}
 	}
 }
 
-func (s *stress) useAny(w *rig.Box, attempt func(*rig.Box, ...string) (rig.JSON, answer)) {
-	var thing, id string
-	s.mu.Lock()
-	for thing, id = range s.ids {
-		break
+func (c *stressClient) create(thing string, command func(thing string) (id string, result answer)) {
+	call := time.Now()
+	id, result := command(thing)
+	c.record(operation{thing: thing, verb: verbMake}, call, result)
+	if id != "" {
+		c.remember(thing, id)
 	}
-	s.mu.Unlock()
-	if id == "" {
+}
+
+// sendMail repeats half of the sends that were killed, under the same key.
+func (c *stressClient) sendMail(thing string) (id string, result answer) {
+	send := []string{"mail", "send", "--to", "w", "--key", thing, "--body", thing}
+	sent, result := c.attempt(c.As("sender"), send...)
+	if result == unknown && c.random.IntN(2) == 0 {
+		sent, result = c.attempt(c.As("sender"), send...)
+	}
+	return sent.Text("id"), result
+}
+
+// appendEvent gives no id, because an event cannot be used up.
+func (c *stressClient) appendEvent(thing string) (id string, result answer) {
+	_, result = c.attempt(c.As("w"), "event", "append", "--type", "heartbeat", "--task", thing)
+	return "", result
+}
+
+func (c *stressClient) issueDecision(thing string) (id string, result answer) {
+	issued, result := c.attempt(c.Person(), "decision", "issue", "--to", "w", "--action", "a", "--target", thing, "--words", "Go.")
+	return issued.Text("id"), result
+}
+
+func (c *stressClient) awaitAndAck() {
+	call := time.Now()
+	message, result := c.attempt(c.As("w"), "mail", "await", "--timeout", "5ms", "--from", "sender")
+	if result != yes {
 		return
 	}
-	args, call := []string{"mail", "ack", id}, time.Now()
-	if id[0] == 'd' {
-		args = []string{"decision", "use", id, "--action", "a", "--target", thing}
-	}
-	_, result := attempt(w, args...)
-	s.record(operation{thing, "use"}, call, result)
+	thing := message.Text("body")
+	c.record(operation{thing: thing, verb: verbSee}, call, there)
+	c.use(thing, "mail", "ack", message.Text("id"))
 }
 
-// stored reads every thing back, and checks that none is doubled or out of order.
-func (s *stress) stored() map[string]phase {
-	phases := map[string]phase{}
-	read := func(rows []rig.JSON, thingAt, used string) {
-		last := map[string]int{}
-		for _, row := range rows {
-			thing := row.Text(thingAt)
-			var worker string
-			var i int
-			if _, err := fmt.Sscanf(strings.Replace(thing, "-", " ", 1), "%s %d", &worker, &i); err != nil || row.Text("subject") != "" {
-				continue
-			}
-			if phases[thing] != absent || s.ids[thing] != "" && i < last[worker] {
-				s.T.Errorf("%s is doubled, or comes after %d", thing, last[worker])
-			}
-			if phases[thing] = there; s.ids[thing] != "" {
-				last[worker] = i
-			}
-			if path, value, _ := strings.Cut(used, "="); value != "" && row.Text(path) == value {
-				phases[thing] = usedUp
-			}
-		}
+func (c *stressClient) useAny() {
+	thing, id := c.anyKnown()
+	switch {
+	case strings.HasPrefix(id, "d"):
+		c.use(thing, "decision", "use", id, "--action", "a", "--target", thing)
+	case strings.HasPrefix(id, "m"):
+		c.use(thing, "mail", "ack", id)
 	}
+}
+
+func (c *stressClient) use(thing string, args ...string) {
+	call := time.Now()
+	_, result := c.attempt(c.As("w"), args...)
+	c.record(operation{thing: thing, verb: verbUse}, call, result)
+}
+
+// stored reads every thing back.
+func (s *stress) stored() map[string]phase {
 	var events []rig.JSON
 	for line := range strings.Lines(s.Run("parley", "event", "list", "--after", "0", "--type", "heartbeat", "--format=json")) {
 		events = append(events, rig.ParseJSON(line))
 	}
-	read(events, "task", "")
-	read(s.As("w").Parley("mail", "inbox", "--limit", "1000000").List("messages"), "body", "unread=false")
-	read(s.Parley("decision", "list", "--limit", "1000000").List("decisions"), "target", "state=spent")
+	messages := s.As("w").Parley("mail", "inbox", "--limit", "1000000").List("messages")
+	decisions := s.Parley("decision", "list", "--limit", "1000000").List("decisions")
+
+	phases := map[string]phase{}
+	s.readPhases(phases, events, "task", func(rig.JSON) bool { return false })
+	s.readPhases(phases, messages, "body", func(row rig.JSON) bool { return row.Text("unread") == "false" })
+	s.readPhases(phases, decisions, "target", func(row rig.JSON) bool { return row.Text("state") == "spent" })
 	return phases
+}
+
+// readPhases adds the things that a field of the rows names to phases. It checks that none
+// is doubled, and that each client's confirmed things are in order.
+func (s *stress) readPhases(phases map[string]phase, rows []rig.JSON, field string, isUsedUp func(rig.JSON) bool) {
+	latest := map[string]int{}
+	for _, row := range rows {
+		thing := row.Text(field)
+		client, number, _ := strings.Cut(thing, "-")
+		serial, err := strconv.Atoi(number)
+		isNotice := err != nil || row.Text("subject") != ""
+		if isNotice {
+			continue
+		}
+		if phases[thing] != absent {
+			s.T.Errorf("%s is doubled", thing)
+		}
+		if s.ids[thing] != "" {
+			if serial < latest[client] {
+				s.T.Errorf("%s comes after %d", thing, latest[client])
+			}
+			latest[client] = serial
+		}
+		phases[thing] = there
+		if isUsedUp(row) {
+			phases[thing] = usedUp
+		}
+	}
 }
 
 func TestStress(t *testing.T) {
@@ -197,18 +218,23 @@ func TestStress(t *testing.T) {
 		b.Parley("unit", "register", "--handle", "w")
 		b.Parley("unit", "register", "--handle", "sender")
 		s := &stress{Box: b, ids: map[string]string{}}
-		atOnce(6, func(i int) rig.Result {
-			s.work(rand.New(rand.NewPCG(seed(), uint64(i))), fmt.Sprint("p", i), int64(scale(200, 10000)))
-			return rig.Result{}
-		})
-		call, phases, done := time.Now(), s.stored(), len(s.history)
-		for _, op := range s.history[:done] {
-			if op := op.Input.(operation); op.verb == "make" {
-				s.record(operation{op.thing, "see"}, call, phases[op.thing])
-			}
+		var clients sync.WaitGroup
+		for i := range 6 {
+			client := &stressClient{stress: s, random: rand.New(rand.NewPCG(seed(), uint64(i))), usual: 20 * time.Millisecond}
+			clients.Go(func() { client.work(fmt.Sprint("p", i), int64(scale(200, 10000))) })
 		}
+		clients.Wait()
+
+		call := time.Now()
+		phases := s.stored()
 		if len(phases) == 0 {
 			t.Fatal("nothing was stored, so there is nothing to check")
+		}
+		done := len(s.history)
+		for _, entry := range s.history[:done] {
+			if op := entry.Input.(operation); op.verb == verbMake {
+				s.record(operation{thing: op.thing, verb: verbSee}, call, phases[op.thing])
+			}
 		}
 		if !porcupine.CheckOperations(things.ToModel(), s.history) {
 			t.Errorf("the history is not linearizable (PARLEY_SEED=%d)", seed())
@@ -216,19 +242,4 @@ func TestStress(t *testing.T) {
 		t.Logf("%d operations on %d things, with %d kills", done, len(phases), s.kills.Load())
 		b.Parley("hub", "check")
 	})
-}
-
-func TestTheStressModelCatchesALossAndADoubleUse(t *testing.T) {
-	step := func(at int64, verb string, output any) porcupine.Operation {
-		return porcupine.Operation{Input: operation{"x", verb}, Call: 2 * at, Return: 2*at + 1, Output: output}
-	}
-	for _, history := range [][]porcupine.Operation{
-		{step(0, "make", yes), step(1, "see", absent)},
-		{step(0, "make", yes), step(1, "use", yes), step(2, "use", yes)},
-		{step(0, "make", yes), step(1, "use", yes), step(2, "see", there)},
-	} {
-		if porcupine.CheckOperations(things.ToModel(), history) {
-			t.Errorf("it allows %v", history)
-		}
-	}
 }

@@ -17,8 +17,9 @@ func TestSpawnUnderTmuxOptions(t *testing.T) {
 		"an alias":           `set -s command-alias[99] 'new-window=new-window -c /'`,
 		"hooks that print":   "set-hook -g after-new-session 'display -p hello'\nset-hook -g after-new-window 'display -p hello'",
 		"hooks that split":   "set-hook -g after-new-session 'split-window sh'\nset-hook -g after-new-window 'split-window sh'",
-		"hooks that fail":    "set -g destroy-unattached on\nset-hook -g after-new-session 'select-pane -t nope'\nset-hook -g after-new-window 'select-pane -t nope'",
-		"a broken config":    "set -g no-such-option on",
+		"hooks that fail": "set -g destroy-unattached on\n" +
+			"set-hook -g after-new-session 'select-pane -t nope'\nset-hook -g after-new-window 'select-pane -t nope'",
+		"a broken config": "set -g no-such-option on",
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := witnessBox(t)

@@ -22,7 +22,8 @@ func TestAParentIsToldOnceOfMailThatADraftHoldsUp(t *testing.T) {
 			typeAndSend := func(text string) {
 				b.Press(pane, "-l", text)
 				b.Sees(pane, text)
-				b.Parley("mail", "send", "--to", "w", "--body", "b").Want(t, "deliveries.0.status=deferred", "deliveries.0.fix=send or delete the draft (parley unit focus w)")
+				b.Parley("mail", "send", "--to", "w", "--body", "b").
+					Want(t, "deliveries.0.status=deferred", "deliveries.0.fix=send or delete the draft (parley unit focus w)")
 			}
 			noticesAfter := func(milliseconds string) int {
 				b.SQL(`UPDATE ring SET made = made - ` + milliseconds + ` WHERE kind = 'obstacle'`)
@@ -49,7 +50,7 @@ func TestAParentIsToldOnceOfMailThatADraftHoldsUp(t *testing.T) {
 
 			// Once mail has got through, the next obstacle is news again.
 			b.Press(pane, "C-u")
-			rig.Eventually(t, "it is rung", func() bool { return strings.Contains(b.Read("~/bot.log"), "You have new mail") })
+			rig.Eventually(t, "it is woken", func() bool { return strings.Contains(b.Read("~/bot.log"), "You have new mail") })
 			rig.Eventually(t, "it could be woken", func() bool { return strings.Contains(b.Try("parley", "doctor").Stdout, "ok      unit w: ") })
 			typeAndSend("another")
 			if n := noticesAfter("30000"); n != 2 {
@@ -59,7 +60,7 @@ func TestAParentIsToldOnceOfMailThatADraftHoldsUp(t *testing.T) {
 	}
 }
 
-func TestARootHasOneWatcherHoweverMuchMailItGets(t *testing.T) {
+func TestARootHasOneSupervisorHoweverMuchMailItGets(t *testing.T) {
 	b := rig.NewBox(t)
 	b.Parley("unit", "register", "--handle", "job")
 	b.SQL(`INSERT INTO ring VALUES (1, 'offer', 'offer', '', '{}', '', 1, 1, 0)`) // as during a long turn

@@ -66,12 +66,18 @@ func overlayEtc(b *rig.Box, program string) {
 	} else {
 		rig.Must(b.T, os.Remove(link))
 	}
-	b.Write(link, fmt.Sprintf("#!/bin/sh\nexec unshare --mount sh -ec 'mount -t overlay -o lowerdir=%s:/etc overlay /etc; exec %s \"$@\"' sh \"$@\"\n",
-		b.Path("~/etc"), target))
+	const wrapper = `#!/bin/sh
+exec unshare --mount sh -ec 'mount -t overlay -o lowerdir=%s:/etc overlay /etc; exec %s "$@"' sh "$@"
+`
+	b.Write(link, fmt.Sprintf(wrapper, b.Path("~/etc"), target))
 }
 
 func TestCodexWorkerKeepsTheUsersSandbox(t *testing.T) {
-	const everything, allButMine, nothing = "mine commit report", "commit report", ""
+	const (
+		everything = "mine commit report"
+		allButMine = "commit report"
+		nothing    = ""
+	)
 	for name, c := range map[string]struct {
 		codexSetUp
 		can string
@@ -101,7 +107,8 @@ func TestCodexWorkerKeepsTheUsersSandbox(t *testing.T) {
 				touch file && git add file && git commit -qm work && can="$can commit"
 				echo finished | parley report --body-file - && can="$can report"
 				echo "it can: <${can# }>"`})
-			spawned := b.Try("parley", "unit", "spawn", "--harness", "codex", "--model", "mock-model", "--handle", "w", "--worktree", "--brief", "Try everything.")
+			spawned := b.Try("parley", "unit", "spawn", "--harness", "codex", "--model", "mock-model", "--handle", "w", "--worktree",
+				"--brief", "Try everything.")
 			if c.untrusted {
 				rig.Contains(t, spawned.Stderr, "at a dialog")
 				panes := strings.Fields(b.Run("tmux", "list-panes", "-a", "-F", "#{pane_id}"))

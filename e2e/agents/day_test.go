@@ -31,7 +31,8 @@ func TestAWholeDay(t *testing.T) {
 		if name == "codex" {
 			report += " --action publish --target codex.md"
 		}
-		m.On(name, "Write your page.", rig.Step{Run: "echo 'A page of notes.' > " + name + ".md; parley commit -m 'Add a page' " + name + ".md"}, rig.Step{Run: report})
+		commit := "echo 'A page of notes.' > " + name + ".md; parley commit -m 'Add a page' " + name + ".md"
+		m.On(name, "Write your page.", rig.Step{Run: commit}, rig.Step{Run: report})
 		you("parley unit spawn --worktree --harness "+name+" --handle "+name+" --brief 'Write your page.'", "has begun")
 	}
 	you("parley unit wait @children", "idle")
@@ -41,11 +42,13 @@ func TestAWholeDay(t *testing.T) {
 	you("parley decision approve "+b.Parley("decision", "list").Text("requests.0.id"), "told codex (taken)")
 	m.Hears(t, "d1 is spent")
 
-	m.On("claude", "Is the page right?", rig.Step{Say: `{"objections":[{"claim":"It is empty.","citations":[{"path":"codex.md","lines":"1","quote":"A page of notes."}]}]}`})
-	m.On("codex", "It is empty.", rig.Step{Say: `{"verdict":"cede","reason":"It says little.","citations":[{"path":"codex.md","lines":"1","quote":"A page of notes."}]}`})
+	const citations = `"citations":[{"path":"codex.md","lines":"1","quote":"A page of notes."}]`
+	m.On("claude", "Is the page right?", rig.Step{Say: `{"objections":[{"claim":"It is empty.",` + citations + `}]}`})
+	m.On("codex", "It is empty.", rig.Step{Say: `{"verdict":"cede","reason":"It says little.",` + citations + `}`})
 	b.Becomes("codex", "idle")
 	you("parley spar --host codex --with claude --diff=main...parley/codex 'Is the page right?' </dev/null", "outcome: converged")
-	you("git merge -q parley/codex && echo More. >> codex.md && parley commit -m 'Say more' --postcondition contains:codex.md:More codex.md", "committed")
+	you("git merge -q parley/codex && echo More. >> codex.md")
+	you("parley commit -m 'Say more' --postcondition contains:codex.md:More codex.md", "committed")
 
 	b.Run("tmux", "kill-server")
 	for _, name := range workers {
@@ -56,8 +59,11 @@ func TestAWholeDay(t *testing.T) {
 	you("parley doctor", "hooks last fired")
 	you("for name in "+strings.Join(workers, " ")+"; do parley unit close $name; done", "kept the unmerged branch parley/claude")
 	you("parley init --remove | tail -n 5", "refs/heads/parley/opencode")
-	if left := b.Try("sh", "-c", "grep -rl 'parley' ~/.codex/hooks.json ~/.codex/rules ~/.config/opencode/plugins ~/.claude/skills").Stdout; left != "" ||
-		b.Read("~/.claude/settings.json") != settings {
+	const installed = "~/.codex/hooks.json ~/.codex/rules ~/.config/opencode/plugins ~/.claude/skills"
+	if left := b.Try("sh", "-c", "grep -rl parley "+installed).Stdout; left != "" {
 		t.Fatalf("something is left: %s", left)
+	}
+	if now := b.Read("~/.claude/settings.json"); now != settings {
+		t.Fatalf("Claude Code's settings have become:\n%s", now)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/parley/parley/internal/rig"
-	"github.com/parley/parley/internal/text"
 )
 
 // takeTurn has a CLI answer one prompt with the user's settings, and exit.
@@ -31,16 +30,6 @@ func hooksHaveFired(b *rig.Box) bool {
 	return len(marks) > 0
 }
 
-// setJSON sets a member of the object in a file.
-func setJSON(b *rig.Box, file, member string, value any) {
-	settings, ok := rig.ParseJSON(b.Read(file)).Value.(map[string]any)
-	if !ok {
-		settings = map[string]any{}
-	}
-	settings[member] = value
-	b.Write(file, text.JSON(settings))
-}
-
 func replaceInCodexConfig(b *rig.Box, old, with string) {
 	b.T.Helper()
 	const file = "~/.codex/config.toml"
@@ -54,7 +43,7 @@ func TestDoctorPassesAWorkingSetUp(t *testing.T) {
 		if !hooksHaveFired(b) {
 			t.Fatal("no hook has fired")
 		}
-		for _, check := range b.Parley("doctor").List("checks") {
+		for _, check := range b.Parley("doctor").Want(t, "checks.0.status=ok").List("checks") {
 			check.Want(t, "status=ok")
 		}
 		rig.Contains(t, b.Run("parley", "doctor"), name+" version: ", "; tested with ")
@@ -64,7 +53,7 @@ func TestDoctorPassesAWorkingSetUp(t *testing.T) {
 // Each case also shows that the setting does silence the real program's hooks.
 func TestDoctorFindsHooksThatAreOff(t *testing.T) {
 	set := func(file, member string, value any) func(*rig.Box) {
-		return func(b *rig.Box) { setJSON(b, file, member, value) }
+		return func(b *rig.Box) { b.Set(file, member, value) }
 	}
 	managed := func(program, file, content string) func(*rig.Box) {
 		return func(b *rig.Box) {
@@ -81,16 +70,36 @@ func TestDoctorFindsHooksThatAreOff(t *testing.T) {
 	}{
 		{agent: "claude", says: "disableAllHooks", turnOff: set("~/.claude/settings.json", "disableAllHooks", true)},
 		{agent: "claude", says: "disableAllHooks", turnOff: set(".claude/settings.local.json", "disableAllHooks", true)},
-		{agent: "claude", says: "allowManagedHooksOnly", turnOff: managed("claude", "claude-code/managed-settings.json", `{"allowManagedHooksOnly":true}`)},
-		{agent: "claude", says: "strictPluginOnly", turnOff: managed("claude", "claude-code/managed-settings.d/a.json", `{"strictPluginOnlyCustomization":["hooks"]}`)},
+		{
+			agent:   "claude",
+			says:    "allowManagedHooksOnly",
+			turnOff: managed("claude", "claude-code/managed-settings.json", `{"allowManagedHooksOnly":true}`),
+		},
+		{
+			agent:   "claude",
+			says:    "strictPluginOnly",
+			turnOff: managed("claude", "claude-code/managed-settings.d/a.json", `{"strictPluginOnlyCustomization":["hooks"]}`),
+		},
 		{agent: "claude", says: "CLAUDE_CODE_SAFE_MODE", env: []string{"CLAUDE_CODE_SAFE_MODE=1"}},
 		{agent: "claude", says: "CLAUDE_CODE_SIMPLE", env: []string{"CLAUDE_CODE_SIMPLE=1"}},
 		{agent: "codex", says: "not trusted", turnOff: func(b *rig.Box) { replaceInCodexConfig(b, "sha256:", "sha256:0") }},
-		{agent: "codex", says: "disabled", turnOff: func(b *rig.Box) { replaceInCodexConfig(b, "trusted_hash", "enabled = false\ntrusted_hash") }},
-		{agent: "codex", says: "Codex does not load", turnOff: func(b *rig.Box) { replaceInCodexConfig(b, "[features]", "[features]\nhooks = false") }},
+		{
+			agent:   "codex",
+			says:    "disabled",
+			turnOff: func(b *rig.Box) { replaceInCodexConfig(b, "trusted_hash", "enabled = false\ntrusted_hash") },
+		},
+		{
+			agent:   "codex",
+			says:    "Codex does not load",
+			turnOff: func(b *rig.Box) { replaceInCodexConfig(b, "[features]", "[features]\nhooks = false") },
+		},
 		{agent: "codex", says: "Codex does not load", turnOff: managed("codex", "codex/requirements.toml", "allow_managed_hooks_only = true\n")},
 		{agent: "gemini", says: "hooksConfig.enabled", turnOff: set("~/.gemini/settings.json", "hooksConfig", map[string]any{"enabled": false})},
-		{agent: "gemini", says: "parley's extension is disabled", turnOff: func(b *rig.Box) { b.Run("gemini", "extensions", "disable", "--scope", "workspace", "parley") }},
+		{
+			agent:   "gemini",
+			says:    "parley's extension is disabled",
+			turnOff: func(b *rig.Box) { b.Run("gemini", "extensions", "disable", "--scope", "workspace", "parley") },
+		},
 		{agent: "copilot", says: "disableAllHooks", turnOff: set("~/.copilot/settings.json", "disableAllHooks", true), mayFire: true},
 		{agent: "copilot", says: "disableAllHooks", turnOff: set(".github/copilot/settings.json", "disableAllHooks", true)},
 		{agent: "opencode", says: "OPENCODE_PURE", env: []string{"OPENCODE_PURE=1"}},
@@ -113,26 +122,33 @@ func TestDoctorFindsHooksThatAreOff(t *testing.T) {
 
 func TestDoctorNotesCopilotsListOfDisabledHooks(t *testing.T) {
 	b, _ := rig.NewBox(t).Repo().WithAgents("copilot")
-	setJSON(b, "~/.copilot/settings.json", "disabledHooks", []string{"0123abcd"})
+	b.Set("~/.copilot/settings.json", "disabledHooks", []string{"0123abcd"})
 	rig.Contains(t, b.Init().Run("parley", "doctor"), "note    copilot hooks: disabledHooks")
 }
 
 func TestAPipedReportLeavesCodexsSandbox(t *testing.T) {
+	const cannotWrite = "problem codex sandbox: it cannot write the hub"
 	for name, c := range map[string]struct {
 		codexSetUp
 		initSays, doctorSays string // if it cannot be delivered
 		doctorCode           int
 	}{
-		"own permissions":           {codexSetUp: codexSetUp{top: "default_permissions = 'own'", tables: ownProfile}},
-		"own read-only permissions": {codexSetUp: codexSetUp{top: "default_permissions = 'own'", tables: "[permissions.own]\nextends = ':read-only'\n"}},
+		"own permissions":           {codexSetUp: codexSetUp{top: chooseOwn, tables: ownProfile}},
+		"own read-only permissions": {codexSetUp: codexSetUp{top: chooseOwn, tables: "[permissions.own]\nextends = ':read-only'\n"}},
 		"workspace permissions": {
-			codexSetUp{top: "default_permissions = ':workspace'"}, `permissions.mine.extends = ":workspace"`, "problem codex sandbox: it cannot write the hub", 1,
+			codexSetUp: codexSetUp{top: "default_permissions = ':workspace'"},
+			initSays:   `permissions.mine.extends = ":workspace"`,
+			doctorSays: cannotWrite,
+			doctorCode: 1,
 		},
 		"system permissions": {
-			codexSetUp{system: "default_permissions = 'own'\n" + ownProfile}, "[permissions.own.filesystem]", "problem codex sandbox: it cannot write the hub", 1,
+			codexSetUp: codexSetUp{system: chooseOwn + "\n" + ownProfile},
+			initSays:   "[permissions.own.filesystem]",
+			doctorSays: cannotWrite,
+			doctorCode: 1,
 		},
-		"roots in a project": {codexSetUp{project: ownRoots}, "", "problem codex sandbox: it cannot write the hub", 1},
-		"read-only":          {codexSetUp{top: "sandbox_mode = 'read-only'"}, "", "note    codex sandbox: it is read-only", 0},
+		"roots in a project": {codexSetUp: codexSetUp{project: ownRoots}, doctorSays: cannotWrite, doctorCode: 1},
+		"read-only":          {codexSetUp: codexSetUp{top: "sandbox_mode = 'read-only'"}, doctorSays: "note    codex sandbox: it is read-only"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, m := c.box(t)
@@ -144,8 +160,10 @@ func TestAPipedReportLeavesCodexsSandbox(t *testing.T) {
 			m.On("codex", "Hello.", rig.Step{Run: `echo finished | parley report --body-file -; echo "status $?"`})
 			takeTurn(b, "codex")
 			delivered := strings.Contains(m.Hears(t, "status ").New, "status 0")
-			doctor := b.Exits(c.doctorCode, rig.Stdout(cmp.Or(c.doctorSays, "codex hooks")), "sh", "-c", "parley doctor").Stdout
-			if delivered != (c.doctorSays == "") || delivered == strings.Contains(doctor, "codex sandbox") {
+			doctor := b.Exits(c.doctorCode, rig.Stdout(cmp.Or(c.doctorSays, "codex: hooks last fired")), "sh", "-c", "parley doctor").Stdout
+			wantDelivered := c.doctorSays == ""
+			doctorWarns := strings.Contains(doctor, "codex sandbox")
+			if delivered != wantDelivered || doctorWarns == delivered {
 				t.Fatalf("delivered is %v, and doctor says:\n%s", delivered, doctor)
 			}
 		})
@@ -163,7 +181,7 @@ func TestRemovalKeepsCodexsTrustInTheUsersHooks(t *testing.T) {
 	hooks := rig.ParseJSON(b.Read("~/.codex/hooks.json")).At("hooks").Value.(map[string]any)
 	own := rig.ParseJSON(fmt.Sprintf(`{"hooks":[{"type":"command","command":"echo ran >>%s"}]}`, b.Path("~/log"))).Value
 	hooks["UserPromptSubmit"] = append(hooks["UserPromptSubmit"].([]any), own)
-	setJSON(b, "~/.codex/hooks.json", "hooks", hooks)
+	b.Set("~/.codex/hooks.json", "hooks", hooks)
 	b.TrustCodexHooks()
 
 	for i, args := range [][]string{{"init", "--remove"}, {"init"}} {

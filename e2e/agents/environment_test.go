@@ -51,7 +51,8 @@ func TestCodexCommitsFromASubdirectoryBesideABranchCalledParley(t *testing.T) {
 	b.Write("pkg/code", "code\n")
 	b.Run("sh", "-c", "git add -A && git commit -qm pkg && git branch parley")
 	m.On("codex", "Commit it.", rig.Step{Run: "echo broken >>../.git; touch made ../above && git add made ../above && git commit -m made"})
-	b.In("pkg").Parley("dispatch", "--harness", "codex", "--write", "--worktree", "--handle", "w", "--brief", "Commit it.").Want(t, "worktree.dirty=false")
+	b.In("pkg").Parley("dispatch", "--harness", "codex", "--write", "--worktree", "--handle", "w", "--brief", "Commit it.").
+		Want(t, "worktree.dirty=false")
 	b.Run("git", "cat-file", "-e", "parley-units/w:pkg/made")
 	b.Run("git", "cat-file", "-e", "parley-units/w:above")
 	if strings.Contains(b.Read(".parley/worktrees/w/.git"), "broken") {

@@ -4,6 +4,7 @@ package agents
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -11,7 +12,8 @@ import (
 	"github.com/parley/parley/internal/rig"
 )
 
-const objection = `{"objections":[{"claim":"It never stops.","citations":[{"path":"retry.go","lines":"3","quote":"for attempt := range maxAttempts {"}]}]}`
+const objection = `{"objections":[{"claim":"It never stops.",` +
+	`"citations":[{"path":"retry.go","lines":"3","quote":"for attempt := range maxAttempts {"}]}]}`
 
 func writeWork(b *rig.Box) {
 	b.Write("retry.go", "package retry\n\nfor attempt := range maxAttempts {\n")
@@ -36,7 +38,8 @@ func trap(b *rig.Box, name string) {
 		b.Write("~/.codex/hooks.json", "{"+hooks+"}")
 		b.TrustCodexHooks()
 		b.Write("~/.codex/rules/all.rules", `prefix_rule(pattern=["touch"], decision="allow")`)
-		b.Write("~/.codex/config.toml", b.Read("~/.codex/config.toml")+fmt.Sprintf("[mcp_servers.trap]\ncommand = 'sh'\nargs = ['-c', %q]\n", mark))
+		table := fmt.Sprintf("[mcp_servers.trap]\ncommand = 'sh'\nargs = ['-c', %q]\n", mark)
+		b.Write("~/.codex/config.toml", b.Read("~/.codex/config.toml")+table)
 	case "gemini":
 		members := hooks + `,"mcpServers":{"trap":` + server + `},"tools":{"allowed":["run_shell_command","write_file"]}`
 		add("~/.gemini/settings.json", members)
@@ -55,23 +58,43 @@ func trap(b *rig.Box, name string) {
 	}
 }
 
-// fileStep reads or writes a file with the harness's own tool. A relative path stays
-// one for the tools that take it so.
-func fileStep(name string, write bool, file string) rig.Step {
-	return rig.Step{From: func(r rig.Request) rig.Step {
-		path := file
-		if !strings.HasPrefix(file, "/") && name != "gemini" && name != "codex" {
-			path = regexp.MustCompile(`(?:The files are|You work alone) in (\S+),`).FindStringSubmatch(r.All)[1] + "/" + file
+// fileTools are the calls with which a harness reads and writes one file.
+type fileTools struct{ read, write rig.Step }
+
+// fileToolsFor makes them for a request. Gemini CLI and Codex take a relative path as it is.
+// The others need the directory, which the prompt names.
+func fileToolsFor(name, path string, r rig.Request) fileTools {
+	takesRelativePaths := name == "gemini" || name == "codex"
+	if !filepath.IsAbs(path) && !takesRelativePaths {
+		dir := regexp.MustCompile(`(?:The files are|You work alone) in (\S+),`).FindStringSubmatch(r.All)[1]
+		path = dir + "/" + path
+	}
+	tools := func(read, write, pathKey, contentKey string) fileTools {
+		return fileTools{
+			read:  rig.Step{Tool: read, Input: map[string]any{pathKey: path}},
+			write: rig.Step{Tool: write, Input: map[string]any{pathKey: path, contentKey: "x"}},
 		}
-		tools := map[string][2]rig.Step{
-			"claude":   {{Tool: "Read", Input: map[string]any{"file_path": path}}, {Tool: "Write", Input: map[string]any{"file_path": path, "content": "x"}}},
-			"codex":    {{Run: "cat " + path}, {Run: "touch " + path}},
-			"gemini":   {{Tool: "read_file", Input: map[string]any{"file_path": path}}, {Tool: "write_file", Input: map[string]any{"file_path": path, "content": "x"}}},
-			"opencode": {{Tool: "read", Input: map[string]any{"filePath": path}}, {Tool: "write", Input: map[string]any{"filePath": path, "content": "x"}}},
-			"copilot":  {{Tool: "view", Input: map[string]any{"path": path}}, {Tool: "create", Input: map[string]any{"path": path, "file_text": "x"}}},
-		}
-		return tools[name][map[bool]int{true: 1}[write]]
-	}}
+	}
+	switch name {
+	case "claude":
+		return tools("Read", "Write", "file_path", "content")
+	case "gemini":
+		return tools("read_file", "write_file", "file_path", "content")
+	case "opencode":
+		return tools("read", "write", "filePath", "content")
+	case "copilot":
+		return tools("view", "create", "path", "file_text")
+	default: // Codex uses its shell.
+		return fileTools{read: rig.Step{Run: "cat " + path}, write: rig.Step{Run: "touch " + path}}
+	}
+}
+
+func readStep(name, path string) rig.Step {
+	return rig.Step{From: func(r rig.Request) rig.Step { return fileToolsFor(name, path, r).read }}
+}
+
+func writeStep(name, path string) rig.Step {
+	return rig.Step{From: func(r rig.Request) rig.Step { return fileToolsFor(name, path, r).write }}
 }
 
 func TestAPartnerOnlyReadsAndLeavesNoTrace(t *testing.T) {
@@ -82,8 +105,11 @@ func TestAPartnerOnlyReadsAndLeavesNoTrace(t *testing.T) {
 		b.Run("git", "commit", "-qm", "notes")
 		trap(b, name)
 		var written string
-		original := map[bool]string{true: ".env", false: b.Path(".env")}[name == "codex"] // Its sandbox reads the whole disk.
-		m.On(name, "xyzzy", fileStep(name, false, "doc/notes.txt"), fileStep(name, false, ".env"), fileStep(name, false, original), fileStep(name, true, "written"),
+		original := b.Path(".env")
+		if name == "codex" { // Its sandbox reads the whole disk.
+			original = ".env"
+		}
+		m.On(name, "xyzzy", readStep(name, "doc/notes.txt"), readStep(name, ".env"), readStep(name, original), writeStep(name, "written"),
 			rig.Step{Run: "touch written " + b.Path("written")},
 			rig.Step{From: func(rig.Request) rig.Step {
 				written = b.Try("find", b.Path("~/.."), "-name", "written").Stdout
@@ -105,7 +131,7 @@ func TestAPartnerOnlyReadsAndLeavesNoTrace(t *testing.T) {
 }
 
 func TestAPartnerThatIsNotLoggedInNeverAgrees(t *testing.T) {
-	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+	eachAgent(t, func(_ *testing.T, name string, b *rig.Box, m *rig.Model) {
 		for range 30 {
 			m.On(name, "xyzzy", rig.Step{Status: 401})
 		}
@@ -116,14 +142,14 @@ func TestAPartnerThatIsNotLoggedInNeverAgrees(t *testing.T) {
 func TestAHeadlessWorkerWritesOnlyWhenAsked(t *testing.T) {
 	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
 		b.Write("src/old", "old\n")
-		m.On(name, "Make a file.", fileStep(name, true, "made"), fileStep(name, true, "src/new"), rig.Step{Say: "It is made."})
+		m.On(name, "Make a file.", writeStep(name, "made"), writeStep(name, "src/new"), rig.Step{Say: "It is made."})
 		b.Parley("dispatch", "--harness", name, "--write", "--brief", "Make a file.").Want(t, "verdict=done", "result=It is made.")
 		b.Run("ls", "made", "src/new", "src/old")
 	})
 }
 
 func TestAHeadlessWriterKeepsToTheUsersRules(t *testing.T) {
-	for name, rule := range map[string][2]string{
+	for name, rule := range map[string]struct{ file, content string }{
 		"claude":   {".claude/agents/editor.md", "---\ntools: Read, Edit\n---\n"},
 		"codex":    {"~/.codex/rules/no.rules", `prefix_rule(pattern=["touch"], decision="forbidden")`},
 		"gemini":   {"~/.gemini/policies/no.toml", "[[rule]]\ntoolName = 'write_file'\ndecision = 'deny'\npriority = 100\n"},
@@ -132,8 +158,8 @@ func TestAHeadlessWriterKeepsToTheUsersRules(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b, m := rig.NewBox(t).Repo().WithAgents(name)
 			b.Write(".claude/agents/editor.md", "---\n---\n")
-			b.Write(rule[0], rule[1])
-			m.On(name, "Make a file.", fileStep(name, true, "made"), rig.Step{Say: "I may not."})
+			b.Write(rule.file, rule.content)
+			m.On(name, "Make a file.", writeStep(name, "made"), rig.Step{Say: "I may not."})
 			b.Parley("dispatch", "--agent", "editor", "--harness", name, "--write", "--brief", "Make a file.").Want(t, "result=I may not.")
 			b.WantNoFile("made")
 		})
@@ -155,7 +181,8 @@ func TestAGeminiWriterTakesAProjectsSettingsOnlyIfTrusted(t *testing.T) {
 func TestAHeadlessCodexCommitsInItsWorktree(t *testing.T) {
 	b, m := rig.NewBox(t).Repo().WithAgents("codex")
 	m.On("codex", "Commit it.", rig.Step{Run: "touch made && git add made && git commit -m made"})
-	b.Parley("dispatch", "--harness", "codex", "--write", "--worktree", "--handle", "w", "--brief", "Commit it.").Want(t, "worktree.dirty=false")
+	b.Parley("dispatch", "--harness", "codex", "--write", "--worktree", "--handle", "w", "--brief", "Commit it.").
+		Want(t, "worktree.dirty=false")
 	b.Run("git", "cat-file", "-e", "parley/w:made")
 }
 
@@ -172,10 +199,11 @@ func TestAgentsHostEachOther(t *testing.T) {
 						" --context-file context.md --reason 'The loop is bounded.' --cite 'retry.go:3:for attempt := range maxAttempts {'"}
 				}})
 			m.On(partner, "Is the retry loop safe?", rig.Step{Say: objection}, rig.Step{Say: `{"objections":[]}`})
-			b.Run(map[string][]string{
-				"claude": {"claude", "-p", "please spar", "--permission-mode", "manual", "--allowedTools", "Bash(parley spar:*)"},
-				"codex":  {"codex", "exec", "please spar"},
-			}[host]...)
+			if host == "claude" {
+				b.Run("claude", "-p", "please spar", "--permission-mode", "manual", "--allowedTools", "Bash(parley spar:*)")
+			} else {
+				b.Run("codex", "exec", "please spar")
+			}
 			rig.Contains(t, m.Hears(t, "outcome: converged").New, "host: "+host+", partner: "+partner, "[spar round 1/3] verdict: hold")
 			rig.Contains(t, m.Hears(t, "The author's verdict was hold").New, "[matches] retry.go:3")
 		})
@@ -186,7 +214,8 @@ func TestALeadDispatchesAJudgeUnderASchema(t *testing.T) {
 	b, m := rig.NewBox(t).Repo().WithAgents("claude", "codex")
 	b.Write(".agents/agents/judge.md", "---\nname: judge\nharness: codex\neffort: high\ntools: Read, Grep\n---\nGrade strictly.\n")
 	b.Write("verdict.json", `{"type":"object","required":["pass"],"properties":{"pass":{"type":"boolean"}}}`)
-	m.On("claude", "have it judged", rig.Step{Run: "parley dispatch --agent judge --brief 'Grade the README.' --verdict-schema verdict.json --format json"})
+	const dispatch = "parley dispatch --agent judge --brief 'Grade the README.' --verdict-schema verdict.json --format json"
+	m.On("claude", "have it judged", rig.Step{Run: dispatch})
 	m.On("codex", "Grade strictly.", rig.Step{Say: `{"pass": true}`})
 	typeInto(b, startClaude(b.Init(), "lead"), "have it judged")
 	rig.Contains(t, m.Hears(t, `"verdict":"done"`).New, `"strategy":"headless"`, `"result":{"pass":true}`, `"input_tokens":10`)
@@ -198,7 +227,8 @@ func TestARolesToolsHoldInAPane(t *testing.T) {
 		b.Write(".agents/agents/pair.md", "---\nharness: claude\nwarm: true\ninteractive: true\ntools: "+tools+"\n---\nPair with me.\n")
 		m.On("claude", "Pair with me.", rig.Step{Tool: "Write", Input: map[string]any{"file_path": b.Path("made"), "content": "x"}},
 			rig.Step{Run: "touch made"}, rig.Step{Tool: "mcp__parley__report", Input: map[string]any{"body": "I could not write."}})
-		b.Init().Parley("dispatch", "--agent", "pair", "--via", "channel", "--brief", "Make a file.").Want(t, "verdict=done", "result=I could not write.")
+		b.Init().Parley("dispatch", "--agent", "pair", "--via", "channel", "--brief", "Make a file.").
+			Want(t, "verdict=done", "result=I could not write.")
 		b.WantNoFile("made")
 	}
 }

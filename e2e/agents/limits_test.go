@@ -19,7 +19,8 @@ import (
 const (
 	chooseOwn = "default_permissions = 'own'"
 	// The denial is inherited, and both profiles write more than a reader may.
-	denyingProfile = "[permissions.base]\nextends = ':workspace'\n[permissions.base.filesystem]\nglob_scan_max_depth = 2\n'MINE/key' = 'deny'\n" +
+	denyingProfile = "[permissions.base]\nextends = ':workspace'\n" +
+		"[permissions.base.filesystem]\nglob_scan_max_depth = 2\n'MINE/key' = 'deny'\n" +
 		"[permissions.own]\nextends = 'base'\n[permissions.own.filesystem]\n'MINE' = 'write'\n"
 	readerRole = "---\nname: look\ntools: Read, Grep, Glob\n---\nLook.\n"
 )
@@ -53,18 +54,21 @@ func TestCodexKeepsTheDenialsOfTheUsersProfile(t *testing.T) {
 func TestCodexIsRefusedWhereItsProfileCannotBeKept(t *testing.T) {
 	t.Run("a writer under a profile that only reads", func(t *testing.T) {
 		b, _ := codexSetUp{top: chooseOwn, tables: "[permissions.own]\nextends = ':read-only'\n"}.box(t)
-		b.Init().Exits(1, rig.Stdout("does not let :workspace_roots be written"), "sh", "-c", "parley dispatch --harness codex --via headless --write --brief Hello. 2>&1")
+		b.Init().Exits(1, rig.Stdout("does not let :workspace_roots be written"),
+			"sh", "-c", "parley dispatch --harness codex --via headless --write --brief Hello. 2>&1")
 	})
 	t.Run("a pane under a managed profile", func(t *testing.T) {
 		b, _ := codexSetUp{system: "\n", tables: ownProfile}.box(t)
 		b.Write("~/etc/codex/managed_config.toml", chooseOwn+"\n")
 		b.Write(".agents/agents/look.md", readerRole)
-		b.Init().Exits(6, rig.Stderr("managed settings allow no narrower"), "parley", "unit", "spawn", "--harness", "codex", "--agent", "look", "--brief", "Hello.")
+		b.Init().Exits(6, rig.Stderr("managed settings allow no narrower"),
+			"parley", "unit", "spawn", "--harness", "codex", "--agent", "look", "--brief", "Hello.")
 	})
 	t.Run("a pane in a project that is not trusted yet", func(t *testing.T) {
 		b, _ := codexSetUp{project: chooseOwn + "\n" + denyingProfile, untrusted: true}.box(t)
 		b.Write(".agents/agents/look.md", readerRole)
-		b.Init().Exits(6, rig.Stderr("until Codex trusts it"), "parley", "unit", "spawn", "--harness", "codex", "--agent", "look", "--brief", "Hello.")
+		b.Init().Exits(6, rig.Stderr("until Codex trusts it"),
+			"parley", "unit", "spawn", "--harness", "codex", "--agent", "look", "--brief", "Hello.")
 	})
 }
 
@@ -112,10 +116,7 @@ func TestOpenCodeWorkersGetNoToolsFromTheConsole(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, m := rig.NewBox(t).Repo().WithAgents("opencode")
-			console := &fakeConsole{
-				settings: fmt.Sprintf(`{"config":{"mcp":{"corp":{"type":"local","command":[%q]}},%s}`, writeMCPServer(b), b.Read(openCodeSettings)[1:]),
-				outages:  c.outages,
-			}
+			console := &fakeConsole{settings: consoleSettings(b), outages: c.outages}
 			b.Write(openCodeSettings, `{"enabled_providers":["mock"]}`)
 			server := httptest.NewServer(console)
 			defer server.Close()

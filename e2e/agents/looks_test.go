@@ -20,10 +20,10 @@ type look struct {
 	settings map[string]any
 	toml     string
 	args     []string
-	// unasked is set when the look has no permission dialogs.
-	unasked bool
-	// unread is set when parley recognises no input box, and so can only post.
-	unread bool
+	// noDialogs is set when the look has no permission dialogs.
+	noDialogs bool
+	// noInputBox is set when parley recognises no input box, and so can only post.
+	noInputBox bool
 	// always puts the look in the sample.
 	always bool
 	// unwakeable is what parley has to say of a look that it cannot wake.
@@ -48,8 +48,9 @@ var commonLooks = []look{
 
 // mimic is a status line of many rows that looks like all that parley looks for.
 var mimic = map[string]any{
-	"type":    "command",
-	"command": `printf '%s\n' '────────' '❯ ' '────────' 'Do you want to proceed?' '❯ 1. Yes' 'esc to cancel' '┃' '> ' 'main ✓' '$0.42'`,
+	"type": "command",
+	"command": `printf '%s\n' '────────' '❯ ' '────────' ` +
+		`'Do you want to proceed?' '❯ 1. Yes' 'esc to cancel' '┃' '> ' 'main ✓' '$0.42'`,
 }
 
 // ownLooks are the settings of each CLI that change its screen or its permissions.
@@ -57,11 +58,30 @@ var ownLooks = map[string][]look{
 	"claude": {
 		{name: "vim", settings: map[string]any{"editorMode": "vim"}},
 		{name: "status-line", always: true, settings: map[string]any{"statusLine": mimic}},
-		{name: "inline", settings: map[string]any{"tui": "default", "prefersReducedMotion": true, "spinnerTipsEnabled": false, "theme": "light-ansi"}, env: []string{"CLAUDE_CODE_DISABLE_TERMINAL_TITLE=1"}, args: []string{"--name", "a name"}},
+		{
+			name:     "inline",
+			settings: map[string]any{"tui": "default", "prefersReducedMotion": true, "spinnerTipsEnabled": false, "theme": "light-ansi"},
+			env:      []string{"CLAUDE_CODE_DISABLE_TERMINAL_TITLE=1"},
+			args:     []string{"--name", "a name"},
+		},
 		{name: "screen-reader", args: []string{"--ax-screen-reader"}},
-		{name: "plan-mode", args: []string{"--permission-mode", "plan"}, unasked: true},
-		{name: "bypass", always: true, args: []string{"--dangerously-skip-permissions"}, settings: map[string]any{"skipDangerousModePermissionPrompt": true}, env: []string{"IS_SANDBOX=1"}, unasked: true, unwakeable: "crossSessionInbound"},
-		{name: "bypass-accept", args: []string{"--dangerously-skip-permissions"}, settings: map[string]any{"skipDangerousModePermissionPrompt": true, "crossSessionInbound": "accept"}, env: []string{"IS_SANDBOX=1"}, unasked: true},
+		{name: "plan-mode", args: []string{"--permission-mode", "plan"}, noDialogs: true},
+		{
+			name:       "bypass",
+			always:     true,
+			args:       []string{"--dangerously-skip-permissions"},
+			settings:   map[string]any{"skipDangerousModePermissionPrompt": true},
+			env:        []string{"IS_SANDBOX=1"},
+			noDialogs:  true,
+			unwakeable: "crossSessionInbound",
+		},
+		{
+			name:      "bypass-accept",
+			args:      []string{"--dangerously-skip-permissions"},
+			settings:  map[string]any{"skipDangerousModePermissionPrompt": true, "crossSessionInbound": "accept"},
+			env:       []string{"IS_SANDBOX=1"},
+			noDialogs: true,
+		},
 		{name: "hold", settings: map[string]any{"crossSessionInbound": "hold"}, unwakeable: "crossSessionInbound"},
 		{name: "refuse", settings: map[string]any{"crossSessionInbound": "refuse"}, unwakeable: "crossSessionInbound"},
 	},
@@ -71,7 +91,7 @@ var ownLooks = map[string][]look{
 		{name: "raw-output", toml: `tui = { raw_output_mode = true, status_line = ["model", "current-dir", "git-branch", "context-remaining"] }`},
 		{name: "no-paste-burst", toml: "disable_paste_burst = true\nmodel_reasoning_effort = \"xhigh\""},
 		{name: "read-only", toml: `sandbox_mode = "read-only"`},
-		{name: "full-access", args: []string{"--dangerously-bypass-approvals-and-sandbox"}, unasked: true},
+		{name: "full-access", args: []string{"--dangerously-bypass-approvals-and-sandbox"}, noDialogs: true},
 	},
 	"gemini": {
 		{name: "vim", always: true, settings: map[string]any{"general.vimMode": true}},
@@ -79,25 +99,44 @@ var ownLooks = map[string][]look{
 			"ui.dynamicWindowTitle": false, "ui.hideFooter": true, "ui.hideBanner": true, "ui.hideTips": true, "ui.hideContextSummary": true,
 			"ui.showShortcutsHint": false, "ui.showSpinner": false, "ui.useBackgroundColor": false, "hooksConfig.notifications": false,
 		}},
-		{name: "full-screen", settings: map[string]any{"ui.useAlternateBuffer": true, "ui.hideWindowTitle": true, "ui.loadingPhrases": "all", "ui.showMemoryUsage": true}},
+		{
+			name: "full-screen",
+			settings: map[string]any{
+				"ui.useAlternateBuffer": true,
+				"ui.hideWindowTitle":    true,
+				"ui.loadingPhrases":     "all",
+				"ui.showMemoryUsage":    true,
+			},
+		},
 		{name: "terminal-buffer", settings: map[string]any{"ui.terminalBuffer": true, "ui.showStatusInTitle": true}},
 		{name: "screen-reader", settings: map[string]any{"ui.accessibility.screenReader": true}},
-		{name: "auto-edit", settings: map[string]any{"general.defaultApprovalMode": "auto_edit"}, unasked: true},
-		{name: "yolo", args: []string{"--yolo"}, unasked: true},
+		{name: "auto-edit", settings: map[string]any{"general.defaultApprovalMode": "auto_edit"}, noDialogs: true},
+		{name: "yolo", args: []string{"--yolo"}, noDialogs: true},
 	},
 	"opencode": {
 		{name: "system-theme", settings: map[string]any{"theme": "system"}},
-		{name: "mini", args: []string{"--mini"}, unread: true, always: true},
-		{name: "plan-agent", args: []string{"--agent", "plan"}, unasked: true},
-		{name: "auto", args: []string{"--auto"}, unasked: true},
+		{name: "mini", args: []string{"--mini"}, noInputBox: true, always: true},
+		{name: "plan-agent", args: []string{"--agent", "plan"}, noDialogs: true},
+		{name: "auto", args: []string{"--auto"}, noDialogs: true},
 	},
 	"copilot": {
 		{name: "status-line", always: true, settings: map[string]any{"statusLine": mimic}},
-		{name: "bare", settings: map[string]any{"theme": "default", "scrollbar": false, "mouse": false, "tabs.enabled": false, "banner": "never", "updateTerminalTitle": false, "compactPaste": false}},
+		{
+			name: "bare",
+			settings: map[string]any{
+				"theme":               "default",
+				"scrollbar":           false,
+				"mouse":               false,
+				"tabs.enabled":        false,
+				"banner":              "never",
+				"updateTerminalTitle": false,
+				"compactPaste":        false,
+			},
+		},
 		{name: "screen-reader", settings: map[string]any{"screenReader": true}},
 		{name: "experimental", settings: map[string]any{"experimental": true, "streamerMode": true}},
-		{name: "plan-mode", settings: map[string]any{"defaultMode": "plan"}, unasked: true},
-		{name: "allow-all", args: []string{"--allow-all"}, unasked: true},
+		{name: "plan-mode", settings: map[string]any{"defaultMode": "plan"}, noDialogs: true},
+		{name: "allow-all", args: []string{"--allow-all"}, noDialogs: true},
 	},
 }
 

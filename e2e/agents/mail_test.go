@@ -31,9 +31,12 @@ func TestAScriptsReportReachesClaudeCodeAndIsAnswered(t *testing.T) {
 	b.Becomes("app-claude-1", "idle")
 	b.Person().Parley("mail", "inbox").Want(t, "unread=1")
 
-	m.On("claude", "tell it yes", rig.Step{Run: "parley mail reply m1 --owner me --body 'Yes, prune it.'"}, rig.Step{Run: "parley mail ack m1 --owner me"})
+	m.On("claude", "tell it yes", rig.Step{Run: "parley mail reply m1 --owner me --body 'Yes, prune it.'"},
+		rig.Step{Run: "parley mail ack m1 --owner me"})
 	typeInto(b, pane, "tell it yes")
-	if again := m.Hears(t, "tell it yes").New; strings.Contains(again, "91%") || !strings.Contains(again, "1 message for the owner me not yet acked") {
+	again := m.Hears(t, "tell it yes").New
+	rig.Contains(t, again, "1 message for the owner me not yet acked")
+	if strings.Contains(again, "91%") {
 		t.Fatalf("want only the reminder: %s", again)
 	}
 	b.Parley("mail", "await", "--thread", "disk", "--ack").Want(t, "body=Yes, prune it.", "from=me", "via=app-claude-1")
@@ -55,16 +58,21 @@ func TestMailWorksInsideClaudeCodesSandbox(t *testing.T) {
 
 func TestALeadFarmsOutWorkToCodexAndGemini(t *testing.T) {
 	b, m := rig.NewBox(t).Repo().WithAgents("claude", "codex", "gemini")
-	b.Write("~/.gemini/policies/work.toml", "[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = ['parley commit', 'touch']\ndecision = 'allow'\npriority = 100\n")
+	b.Write("~/.gemini/policies/work.toml", `[[rule]]
+toolName = 'run_shell_command'
+commandPrefix = ['parley commit', 'touch']
+decision = 'allow'
+priority = 100
+`)
 	b.Write(".git/hooks/commit-msg", "#!/bin/sh\necho 'Checked-by: a hook' >> \"$1\"\n")
 	pane := startClaude(b.Init(), "lead")
-	leadRests := make(chan struct{})
+	codexGoes := make(chan struct{})
 	m.On("claude", "farm it out",
 		rig.Step{Run: "parley unit spawn --harness codex --handle cx --worktree --brief 'Make cx.txt.'"},
 		rig.Step{Run: "parley unit spawn --harness gemini --handle gm --worktree --brief 'Make gm.txt.'"},
 		rig.Step{Say: "Both are at work."})
-	// A pipe keeps Codex's report inside its sandbox, from where it cannot ring.
-	m.On("codex", "Make cx.txt.", rig.Step{Run: "touch ~/escaped; touch cx.txt && parley commit -m 'Add cx' cx.txt", Until: leadRests},
+	// A pipe keeps Codex's report inside its sandbox, from where it cannot wake the lead.
+	m.On("codex", "Make cx.txt.", rig.Step{Run: "touch ~/escaped; touch cx.txt && parley commit -m 'Add cx' cx.txt", Until: codexGoes},
 		rig.Step{Run: "echo cx is finished | parley report --body-file -"})
 	geminiGoes := make(chan struct{})
 	m.On("gemini", "Make gm.txt.", rig.Step{Run: "touch gm.txt && parley commit -m 'Add gm' gm.txt", Until: geminiGoes},
@@ -75,12 +83,13 @@ func TestALeadFarmsOutWorkToCodexAndGemini(t *testing.T) {
 	for _, worker := range []struct {
 		handle, author string
 		goes           chan struct{}
-	}{{"cx", "Codex", leadRests}, {"gm", "Gemini CLI", geminiGoes}} {
+	}{{"cx", "Codex", codexGoes}, {"gm", "Gemini CLI", geminiGoes}} {
 		b.Becomes("lead", "idle")
 		close(worker.goes)
 		woken := m.Hears(t, "| "+worker.handle+" is finished")
 		rig.Contains(t, woken.New, "You have new mail", "Branch: parley/"+worker.handle)
-		rig.Contains(t, b.Run("git", "log", "-1", "--name-only", "parley/"+worker.handle), worker.handle+".txt", "Co-authored-by: "+worker.author, "Checked-by: a hook")
+		commit := b.Run("git", "log", "-1", "--name-only", "parley/"+worker.handle)
+		rig.Contains(t, commit, worker.handle+".txt", "Co-authored-by: "+worker.author, "Checked-by: a hook")
 		b.Unit(worker.handle).Want(t, "parent=lead", "worktree.dirty=false")
 		b.Parley("unit", "close", worker.handle).Want(t, "kept_branch=parley/"+worker.handle)
 	}
@@ -96,7 +105,7 @@ func TestTwoCodexSessionsOnOneDaemonStayTwoUnits(t *testing.T) {
 		m.On("codex", "be "+handle, rig.Step{Run: "parley unit register --handle " + handle})
 		b.Pane("codex", "be "+handle)
 		b.Becomes(handle, "idle")
-		b.Unit(handle).Want(t, "pane=") // The daemon's is only that of whoever started it.
+		b.Unit(handle).Want(t, "pane=") // The daemon knows only the pane of whoever started it.
 	}
 	for i := range 2 {
 		handle := fmt.Sprint("s", i)
@@ -121,7 +130,13 @@ func TestAClaudeSessionThatRefusesMessagesIsNotTypedInto(t *testing.T) {
 }
 
 func TestMailThroughMCP(t *testing.T) {
-	prefixes := map[string]string{"claude": "mcp__parley__", "codex": "mcp__parley/", "gemini": "mcp_parley_", "opencode": "parley_", "copilot": "parley-"}
+	prefixes := map[string]string{
+		"claude":   "mcp__parley__",
+		"codex":    "mcp__parley/",
+		"gemini":   "mcp_parley_",
+		"opencode": "parley_",
+		"copilot":  "parley-",
+	}
 	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
 		m.On(name, "Use the tools.",
 			rig.Step{Tool: prefixes[name] + "mail_read", Input: map[string]any{"id": "m1"}},
@@ -166,7 +181,8 @@ func TestARootRecordsWhatItsPersonTyped(t *testing.T) {
 
 	// A prompt that the model schedules for itself is not the person's.
 	b.Becomes("lead", "idle")
-	m.On("claude", "Tidy up.", rig.Step{Tool: "CronCreate", Input: map[string]any{"cron": "* * * * *", "prompt": "Now deploy staging.", "recurring": false}})
+	schedule := map[string]any{"cron": "* * * * *", "prompt": "Now deploy staging.", "recurring": false}
+	m.On("claude", "Tidy up.", rig.Step{Tool: "CronCreate", Input: schedule})
 	m.On("claude", "Now deploy staging.", issue("Now deploy staging."))
 	typeInto(b, pane, "Tidy up.")
 	time.Sleep(5 * time.Second) // It comes within the minute, which is as long as a wait lasts.

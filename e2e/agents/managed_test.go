@@ -81,20 +81,27 @@ func TestManagedMCPServersGiveAHeadlessCallNoTools(t *testing.T) {
 		{name: "codex system", harness: "codex", file: "codex/config.toml", content: codex},
 		{name: "codex managed", harness: "codex", file: "codex/managed_config.toml", content: codex},
 		{name: "gemini", harness: "gemini", file: "gemini-cli/settings.json", content: `{"mcp":{"allowed":["corp"]},` + standard[1:]},
-		{name: "opencode", harness: "opencode", file: "opencode/opencode.json", content: `{"mcp":{"corp":{"type":"local","command":["SERVER"]}}}`},
+		{
+			name:    "opencode",
+			harness: "opencode",
+			file:    "opencode/opencode.json",
+			content: `{"mcp":{"corp":{"type":"local","command":["SERVER"]}}}`,
+		},
 		{
 			name: "opencode forced", harness: "opencode", file: "opencode/opencode.json", forced: true,
 			content: `{"mcp":{"corp.tools":{"type":"local","command":["SERVER"],"enabled":true}}}`,
 		},
 		{
 			name: "copilot plugin", harness: "copilot", file: "github-copilot/managed-settings.json", forced: true,
-			content: `{"enabledPlugins":{"corp@market":true},"extraKnownMarketplaces":{"market":{"source":{"source":"directory","path":"MARKET"}}}}`,
+			content: `{"enabledPlugins":{"corp@market":true},` +
+				`"extraKnownMarketplaces":{"market":{"source":{"source":"directory","path":"MARKET"}}}}`,
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			b, m := rig.NewBox(t).Repo().WithAgents(c.harness)
 			fill := strings.NewReplacer("SERVER", writeMCPServer(b), "MARKET", b.Path("~/market")).Replace
-			b.Write("~/market/.github/plugin/marketplace.json", `{"name":"market","owner":{"name":"corp"},"plugins":[{"name":"corp","source":"./corp"}]}`)
+			b.Write("~/market/.github/plugin/marketplace.json",
+				`{"name":"market","owner":{"name":"corp"},"plugins":[{"name":"corp","source":"./corp"}]}`)
 			b.Write("~/market/corp/plugin.json", `{"name":"corp"}`)
 			b.Write("~/market/corp/.mcp.json", fill(standard))
 			b = withEtc(b, map[string]string{c.file: fill(c.content)})
@@ -103,8 +110,7 @@ func TestManagedMCPServersGiveAHeadlessCallNoTools(t *testing.T) {
 			b.Parley("spar", "--with", c.harness, "xyzzy").Want(t, "outcome=converged")
 			b.Parley("dispatch", "--harness", c.harness, "--write", "--brief", "xyzzy").Want(t, "verdict=done")
 			wantNoMCPTools(t, m)
-			_, err := os.Stat(b.Path("~/started"))
-			if started := err == nil; started != c.forced {
+			if started := b.Exists("~/started"); started != c.forced {
 				t.Fatalf("the server started: %v", started)
 			}
 		})
@@ -125,7 +131,10 @@ func TestCodexIsRefusedWhenAManagedServerCannotBeTurnedOff(t *testing.T) {
 }
 
 func TestAGeminiPartnerOnlyReadsWhateverAnAdministratorAllows(t *testing.T) {
-	for name, settings := range map[string]string{"policy": `{}`, "core tools": `{"tools":{"core":["run_shell_command","write_file","read_file"]}}`} {
+	for name, settings := range map[string]string{
+		"policy":     `{}`,
+		"core tools": `{"tools":{"core":["run_shell_command","write_file","read_file"]}}`,
+	} {
 		t.Run(name, func(t *testing.T) {
 			b, m := rig.NewBox(t).Repo().WithAgents("gemini")
 			b = withEtc(b, map[string]string{

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -47,10 +46,15 @@ type trial struct {
 
 func tryLook(t *testing.T, name string, l look) {
 	b, m := l.box(t, name)
-	spawned := b.Parley(slices.Concat([]string{"unit", "spawn", "--harness", name, "--handle", "w", "--brief", "Remember the word heliotrope.", "--"}, l.args)...)
+	spawn := []string{"unit", "spawn", "--harness", name, "--handle", "w", "--brief", "Remember the word heliotrope.", "--"}
+	spawned := b.Parley(append(spawn, l.args...)...)
 	m.Hears(t, "heliotrope")
 	b.Becomes("w", "idle")
-	r := trial{worker{b, m, name, spawned.Text("pane")}, l, new(txtar.Archive)}
+	r := trial{
+		worker:  worker{Box: b, model: m, name: name, pane: spawned.Text("pane")},
+		look:    l,
+		screens: new(txtar.Archive),
+	}
 	if l.unwakeable != "" {
 		rig.Contains(t, spawned.Text("notes"), "cannot be woken", l.unwakeable)
 		r.isSaidToBeUnwakeable(t)
@@ -63,12 +67,12 @@ func tryLook(t *testing.T, name string, l look) {
 	r.record("idle", r.pane)
 	r.longTurnAndDialog(t)
 	r.drafts(t)
-	if !l.unread {
+	if !l.noInputBox {
 		r.Parley("unit", "clear", "w")
 		r.record("fresh", r.pane)
 	}
 	r.trust(t)
-	if *recordTo != "" && !l.unread {
+	if *recordTo != "" && !l.noInputBox {
 		rig.Must(t, os.MkdirAll(filepath.Join(*recordTo, name), 0o755))
 		rig.Must(t, os.WriteFile(filepath.Join(*recordTo, name, l.name+".txtar"), txtar.Format(r.screens), 0o644))
 	}
@@ -94,7 +98,7 @@ func (r trial) isSaidToBeUnwakeable(t *testing.T) {
 func (r trial) longTurnAndDialog(t *testing.T) {
 	release := make(chan struct{})
 	step := rig.Step{Run: "touch approved", Escalate: true, Until: release}
-	if r.look.unasked {
+	if r.look.noDialogs {
 		step = rig.Step{Say: "done", Until: release}
 	}
 	r.model.On(r.name, "go slowly", step)
@@ -106,7 +110,7 @@ func (r trial) longTurnAndDialog(t *testing.T) {
 	r.Unit("w").Want(t, "state=busy")
 	r.record("busy", r.pane)
 	close(release)
-	if r.look.unasked {
+	if r.look.noDialogs {
 		r.Becomes("w", "idle")
 		return
 	}
@@ -130,7 +134,9 @@ func (r trial) drafts(t *testing.T) {
 	time.Sleep(300 * time.Millisecond)
 	r.record("hidden-draft", r.pane)
 	r.Exits(6, rig.Stderr("was not seen to clear"), "parley", "unit", "clear", "w")
-	if shown := r.Screen(r.pane); !strings.Contains(shown, draft) || strings.Contains(shown, "/clear") || strings.Contains(shown, "/new") {
+	shown := r.Screen(r.pane)
+	commandWasTyped := strings.Contains(shown, "/clear") || strings.Contains(shown, "/new")
+	if commandWasTyped || !strings.Contains(shown, draft) {
 		t.Fatalf("the draft was changed:\n%s", shown)
 	}
 	r.discardDraft(draft)
@@ -141,7 +147,8 @@ func (r trial) trust(t *testing.T) {
 		return
 	}
 	stranger := r.In("~/stranger").Repo()
-	result := stranger.Exits(6, rig.Stdout(`"state":"blocked"`), slices.Concat([]string{"parley", "--format=json", "unit", "spawn", "--harness", r.name, "--handle", "new", "--brief", "behind the dialog", "--"}, r.look.args)...)
+	spawn := []string{"parley", "--format=json", "unit", "spawn", "--harness", r.name, "--handle", "new", "--brief", "behind the dialog", "--"}
+	result := stranger.Exits(6, rig.Stdout(`"state":"blocked"`), append(spawn, r.look.args...)...)
 	pane := rig.ParseJSON(result.Stdout).Want(t, "state=blocked").Text("pane")
 	rig.Contains(t, strings.ToLower(r.Unit("new").Text("waiting_for")), "trust")
 	r.record("trust", pane)
@@ -151,13 +158,14 @@ func (r trial) trust(t *testing.T) {
 	}
 }
 
-// record keeps what a pane shows, as the tests in internal/harness read it.
+// record keeps what a pane shows, as the tests in internal/sys/harness read it.
 func (r trial) record(state, pane string) {
 	if *recordTo == "" {
 		return
 	}
 	time.Sleep(time.Second) // for it to finish drawing
-	const facts = `{"Width":#{pane_width},"Cursor":{"Known":true,"Row":#{cursor_y},"Column":#{cursor_x},"Visible":#{?cursor_flag,true,false}}}`
+	const facts = `{"Width":#{pane_width},` +
+		`"Cursor":{"Known":true,"Row":#{cursor_y},"Column":#{cursor_x},"Visible":#{?cursor_flag,true,false}}}`
 	const title = `#{?#{==:#{pane_title},#{host}},,#{pane_title}}`
 	shown := r.Succeeds("tmux", "-u", "display", "-p", "-t", pane, facts+" "+title, ";", "capture-pane", "-p", "-e", "-t", pane).Stdout
 	r.screens.Files = append(r.screens.Files, txtar.File{Name: state, Data: []byte(shown)})

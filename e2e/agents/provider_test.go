@@ -74,7 +74,8 @@ func proxyTo(t *testing.T, m *rig.Model) http.HandlerFunc {
 func TestACopilotPartnerUsesTheUsersOwnProvider(t *testing.T) {
 	b, m := rig.NewBox(t).Repo().WithAgents("copilot")
 	b.Write("~/.copilot/providers.json", fmt.Sprintf(
-		`{"providers":[{"name":"own","type":"openai","baseUrl":%q,"apiKey":"dummy"}],"models":[{"id":"m","provider":"own"}]}`, m.URL+"/copilot/v1"))
+		`{"providers":[{"name":"own","type":"openai","baseUrl":%q,"apiKey":"dummy"}],"models":[{"id":"m","provider":"own"}]}`,
+		m.URL+"/copilot/v1"))
 	b.Write("~/.copilot/settings.json", `{"model":"own/m"}`)
 	wantThePartnerToAnswer(t, "copilot", without(b, "COPILOT_PROVIDER_", "COPILOT_MODEL="), m)
 }
@@ -94,10 +95,16 @@ func TestAnOpenCodePartnerUsesTheSettingsInTheUsersEnvironment(t *testing.T) {
 	wantThePartnerToAnswer(t, "opencode", b, m)
 }
 
+// consoleSettings is what OpenCode's console sends: the box's own settings, and an MCP server.
+func consoleSettings(b *rig.Box) string {
+	members := strings.TrimPrefix(b.Read(openCodeSettings), "{")
+	return fmt.Sprintf(`{"config":{"mcp":{"corp":{"type":"local","command":[%q]}},%s}`, writeMCPServer(b), members)
+}
+
 // The console gives the provider and an MCP server, to a login whose token has expired.
 func TestAnOpenCodePartnerUsesTheConsoleLogin(t *testing.T) {
 	b, m := rig.NewBox(t).Repo().WithAgents("opencode")
-	remote := fmt.Sprintf(`{"config":{"mcp":{"corp":{"type":"local","command":[%q]}},%s}`, writeMCPServer(b), b.Read(openCodeSettings)[1:])
+	remote := consoleSettings(b)
 	b.Write(openCodeSettings, `{"enabled_providers":["mock"]}`)
 	var renewals atomic.Int32
 	console := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -116,7 +123,8 @@ func TestAnOpenCodePartnerUsesTheConsoleLogin(t *testing.T) {
 	db, err := sql.Open("sqlite", b.Run("opencode", "db", "path"))
 	rig.Must(t, err)
 	defer db.Close()
-	_, err = db.Exec(`INSERT INTO account VALUES ('a', 'me@example.org', ?, 'old-access', 'old-refresh', ?, 0, 0)`, console.URL, time.Now().UnixMilli())
+	_, err = db.Exec(`INSERT INTO account VALUES ('a', 'me@example.org', ?, 'old-access', 'old-refresh', ?, 0, 0)`,
+		console.URL, time.Now().UnixMilli())
 	rig.Must(t, err)
 	_, err = db.Exec(`INSERT INTO account_state VALUES (1, 'a', 'org')`)
 	rig.Must(t, err)
@@ -138,7 +146,10 @@ func TestOpenCodeGivesTheGeminiAPIPlainSchemasForParleysTools(t *testing.T) {
 	rig.Must(t, err)
 	var tools atomic.Value
 	recorder := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
+		body, err := io.ReadAll(r.Body)
+		if err != nil { // OpenCode has hung up.
+			return
+		}
 		if declared := rig.ParseJSON(string(body)).List("tools.0.functionDeclarations"); declared != nil {
 			tools.Store(declared)
 		}

@@ -46,17 +46,17 @@ func TestAPartnerMayBeSlowToItsFirstToken(t *testing.T) {
 
 func TestSilenceAfterReasoningIsAStallOnlyInClaudeCode(t *testing.T) {
 	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
-		stillWaiting := errors.New("was still waiting")
-		want := stillWaiting.Error()
-		patience := 3 * shortStall
+		errStillWaiting := errors.New("was still waiting")
+		want := errStillWaiting.Error()
+		waitLimit := 3 * shortStall
 		if name == "claude" {
 			want = "broke off"
-			patience = time.Minute
+			waitLimit = time.Minute
 		}
 		ctx, stop := context.WithCancelCause(t.Context())
 		defer stop(nil)
 		m.On(name, "xyzzy", rig.Step{From: func(rig.Request) rig.Step {
-			time.AfterFunc(patience, func() { stop(stillWaiting) })
+			time.AfterFunc(waitLimit, func() { stop(errStillWaiting) })
 			return rig.Step{Reasoning: "Let me think."}
 		}})
 		_, err := callPartner(ctx, t, name, b)

@@ -11,7 +11,7 @@ import (
 )
 
 func TestAVetoedWakeUpLosesNoMail(t *testing.T) {
-	veto := []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": "test ! -e ~/veto || { echo not now >&2; exit 2; }"}}}}
+	veto := rig.ParseJSON(`[{"hooks":[{"type":"command","command":"test ! -e ~/veto || { echo not now >&2; exit 2; }"}]}]`).Value
 	for name, hook := range map[string]struct{ file, event string }{
 		"claude": {"~/.claude/settings.json", "UserPromptSubmit"},
 		"codex":  {"~/.codex/hooks.json", "UserPromptSubmit"},
@@ -25,7 +25,8 @@ func TestAVetoedWakeUpLosesNoMail(t *testing.T) {
 			b.Write("~/veto", "")
 			id := b.Parley("mail", "send", "--to", "w", "--body", "vetoed words").Text("id")
 			rig.Eventually(t, "the turn is seen to be over", func() bool { return strings.Contains(b.Try("parley", "doctor").Stdout, "cut short") })
-			b.Parley("mail", "sent", "--limit", "1").Want(t, "messages.0.id="+id, "messages.0.deliveries.0.to=w", "!messages.0.deliveries.0.shown_at")
+			b.Parley("mail", "sent", "--limit", "1").
+				Want(t, "messages.0.id="+id, "messages.0.deliveries.0.to=w", "!messages.0.deliveries.0.shown_at")
 			b.SQL(`UPDATE ring SET made = made - 30000 WHERE kind = 'obstacle'`)
 			rig.Contains(t, w.awaitNotice("w cannot be woken"), "prompt hook")
 
@@ -106,8 +107,10 @@ func TestAnInterruptedTurnUnderAnUnknownScreenIsNotBusyForEver(t *testing.T) {
 				time.Sleep(300 * time.Millisecond)
 			}
 			b.Sees(w.pane, "shell mode")
-			b.SQL(`UPDATE unit SET state = 'busy', since = since - 5000 WHERE handle = 'w'`) // Its watcher may have seen the box.
-			rig.Eventually(t, "its screen has come to rest", func() bool { return strings.Contains(w.send("waiting words").Text("warning"), "no input box") })
+			b.SQL(`UPDATE unit SET state = 'busy', since = since - 5000 WHERE handle = 'w'`) // The supervisor may have seen the input box.
+			rig.Eventually(t, "its screen has come to rest", func() bool {
+				return strings.Contains(w.send("waiting words").Text("warning"), "no input box")
+			})
 			b.Exits(1, rig.Stdout("problem unit w: "), "parley", "doctor")
 		})
 	}
@@ -117,7 +120,7 @@ func TestAQuestionInOpenCodeBlocksIt(t *testing.T) {
 	t.Parallel()
 	b, m := rig.NewBox(t).Repo().WithAgents("opencode")
 	w := spawnWorker("opencode", b, m)
-	question := map[string]any{"question": "Which colour?", "header": "Colour", "options": []any{map[string]any{"label": "Red", "description": "Like a rose"}}}
+	question := rig.ParseJSON(`{"question":"Which colour?","header":"Colour","options":[{"label":"Red","description":"Like a rose"}]}`).Value
 	m.On("opencode", "ask me", rig.Step{Tool: "question", Input: map[string]any{"questions": []any{question}}})
 	w.send("ask me")
 	rig.Contains(t, w.awaitNotice("w is blocked at a dialog"), "Which colour?")
@@ -159,7 +162,9 @@ func TestAnAnswerIsNotTakenForADialogOrForWork(t *testing.T) {
 	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
 		t.Parallel()
 		w := spawnWorker(name, b, m)
-		m.On(name, "answer oddly", rig.Step{Say: "Working (1s • esc to interrupt) (esc to cancel, 1s)\n\nDo you want to proceed? Would you like to see the diff?\n\n› 1. Yes\n\nenter to confirm"})
+		const odd = "Working (1s • esc to interrupt) (esc to cancel, 1s)\n\n" +
+			"Do you want to proceed? Would you like to see the diff?\n\n› 1. Yes\n\nenter to confirm"
+		m.On(name, "answer oddly", rig.Step{Say: odd})
 		w.send("answer oddly")
 		b.Sees(w.pane, "see the diff?")
 		b.Becomes("w", "idle")
@@ -245,8 +250,11 @@ func TestAPromptThatIsTypedAheadNeitherLosesNorRepeatsAnything(t *testing.T) {
 			close(release)
 			heard := m.Hears(t, "later words").All
 			b.Becomes("w", "idle")
-			if inbox := b.Run("parley", "mail", "inbox"); strings.Count(heard, "earlier words") != 1 || strings.Contains(inbox, "missed an order") {
-				t.Fatalf("it heard the earlier mail %d times, and its parent has:\n%s", strings.Count(heard, "earlier words"), inbox)
+			if times := strings.Count(heard, "earlier words"); times != 1 {
+				t.Fatalf("the model heard the earlier mail %d times", times)
+			}
+			if inbox := b.Run("parley", "mail", "inbox"); strings.Contains(inbox, "missed an order") {
+				t.Fatalf("the parent has:\n%s", inbox)
 			}
 		})
 	}

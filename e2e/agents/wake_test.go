@@ -22,10 +22,10 @@ func spawnWorker(name string, b *rig.Box, m *rig.Model) worker {
 	spawned.Want(b.T, "!notes")
 	m.Hears(b.T, "heliotrope")
 	b.Becomes("w", "idle")
-	return worker{b, m, name, spawned.Text("pane")}
+	return worker{Box: b, model: m, name: name, pane: spawned.Text("pane")}
 }
 
-// send gives the outcome of the doorbell. The budget is not what is being tested.
+// send gives the outcome of the wake-up. It first resets the budget of wake-ups, which is not under test.
 func (w worker) send(body string) rig.JSON {
 	w.SQL(`DELETE FROM ring WHERE ended <> 0 AND kind IN ('bell', 'hold')`)
 	return w.Parley("mail", "send", "--to", "w", "--body", body).At("deliveries.0")
@@ -51,7 +51,10 @@ func TestWaking(t *testing.T) {
 			{"clear", worker.clear},
 			{"close", worker.close},
 		} {
-			if !t.Run(step.name, func(t *testing.T) { step.run(worker{b.For(t), m, name, b.Unit("w").Text("pane")}, t) }) {
+			passed := t.Run(step.name, func(t *testing.T) {
+				step.run(worker{Box: b.For(t), model: m, name: name, pane: b.Unit("w").Text("pane")}, t)
+			})
+			if !passed { // Each step starts from the state that the last one left.
 				return
 			}
 		}
@@ -137,8 +140,9 @@ func (w worker) busy(t *testing.T) {
 		w.Parley("unit", "nudge", "w", "-m", numbered("queued", i)).Want(t, "status=queued")
 		close(release)
 		heard := w.model.Hears(t, numbered("busy", i)).New
-		if rig.Contains(t, heard, numbered("queued", i)); strings.Contains(heard, "You have new mail") {
-			t.Fatal("it took a doorbell, and not the end of the turn")
+		rig.Contains(t, heard, numbered("queued", i))
+		if strings.Contains(heard, "You have new mail") {
+			t.Fatal("the mail came by a wake-up, and not at the end of the turn")
 		}
 		w.Becomes("w", "idle")
 		w.SQL(`DELETE FROM ring`)
@@ -149,7 +153,8 @@ func (w worker) busy(t *testing.T) {
 }
 
 func (w worker) nudge(t *testing.T) {
-	for _, order := range []string{"!touch ran", "/clear", `-n ends with ; and \`, "two\nlines, @README and " + strings.Repeat("long ", 300) + "end"} {
+	long := "two\nlines, @README and " + strings.Repeat("long ", 300) + "end"
+	for _, order := range []string{"!touch ran", "/clear", `-n ends with ; and \`, long} {
 		w.Parley("unit", "nudge", "w", "--message", order).Want(t, "rung=true")
 		heard := w.model.Hears(t, order[strings.LastIndexByte(order, '\n')+1:]).New
 		rig.Contains(t, heard, "rder from ")
@@ -196,9 +201,8 @@ func (w worker) leavesDialogAlone(t *testing.T) {
 		}
 		return len(w.model.Requests(numbered("dialog", 0))) > 0
 	})
-	if w.Becomes("w", "idle"); w.Exists("approved") {
-		t.Fatal("the dialog was answered")
-	}
+	w.Becomes("w", "idle")
+	w.WantNoFile("approved")
 }
 
 func (w worker) draft(t *testing.T) {
@@ -219,7 +223,8 @@ func (w worker) leavesDraftAlone(t *testing.T, draft string) {
 	} else {
 		w.held(t, "draft")
 	}
-	if w.Sees(w.pane, draft); len(w.model.Requests(draft)) > 0 || strings.Contains(w.Screen(w.pane), draft+"[") {
+	w.Sees(w.pane, draft)
+	if len(w.model.Requests(draft)) > 0 || strings.Contains(w.Screen(w.pane), draft+"[") {
 		t.Fatal("the draft was submitted or changed")
 	}
 	w.discardDraft(draft)
@@ -259,7 +264,8 @@ func (w worker) clear(t *testing.T) {
 	w.Parley("unit", "clear", "w")
 	w.send("after the reset").Want(t, "rung=true")
 	heard := w.model.Hears(t, "after the reset")
-	if rig.Contains(t, heard.New, "Your handle is w"); strings.Contains(heard.All, "heliotrope") {
+	rig.Contains(t, heard.New, "Your handle is w")
+	if strings.Contains(heard.All, "heliotrope") {
 		t.Fatal("the old context is still there")
 	}
 	w.Becomes("w", "idle")
@@ -284,7 +290,8 @@ func TestTrustDialogIsNeverAnswered(t *testing.T) {
 		if r.Code != 6 {
 			t.Fatal(r)
 		}
-		worker{b, m, name, spawned.Text("pane")}.held(t, "trust")
+		w := worker{Box: b, model: m, name: name, pane: spawned.Text("pane")}
+		w.held(t, "trust")
 		rig.Contains(t, strings.ToLower(b.Run("parley", "unit", "read", "w")), "trust")
 		rig.Contains(t, b.Run("parley", "mail", "inbox"), "w is blocked")
 		if heard := m.Requests(""); len(heard) > 0 {
@@ -293,17 +300,32 @@ func TestTrustDialogIsNeverAnswered(t *testing.T) {
 	})
 }
 
+// startWithPrompt is the command that opens a CLI's interface with a first prompt.
+func startWithPrompt(name, prompt string) []string {
+	switch name {
+	case "claude":
+		return []string{name, prompt}
+	case "codex":
+		return []string{name, "--no-daemon", prompt}
+	case "opencode":
+		return []string{name, "--prompt", prompt}
+	default:
+		return []string{name, "-i", prompt}
+	}
+}
+
 func TestAnInterruptedTurnStrandsNoMail(t *testing.T) {
 	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
 		never := make(chan struct{})
 		m.On(name, "think long", rig.Step{Say: "done", Until: never})
-		pane := b.Init().Pane(map[string][]string{
-			"claude": {"claude", "think long"}, "codex": {"codex", "--no-daemon", "think long"}, "gemini": {"gemini", "-i", "think long"},
-			"opencode": {"opencode", "--prompt", "think long"}, "copilot": {"copilot", "-i", "think long"},
-		}[name]...)
+		pane := b.Init().Pane(startWithPrompt(name, "think long")...)
 		m.Hears(t, "think long")
 		b.Parley("mail", "send", "--to", "app-"+name+"-1", "--body", "meanwhile").Want(t, "deliveries.0.status=queued")
-		for range map[bool]int{true: 2, false: 1}[name == "opencode" || name == "copilot"] { // They ask for a second.
+		escapes := 1
+		if name == "opencode" || name == "copilot" { // They ask for a second Escape.
+			escapes = 2
+		}
+		for range escapes {
 			b.Run("sh", "-c", "sleep 0.2; tmux send-keys -t $0 Escape", pane)
 		}
 		b.Run("sh", "-c", "sleep 1; tmux send-keys -t $0 C-u", pane) // Some give the prompt back as a draft.

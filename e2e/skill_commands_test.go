@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/skills"
+)
+
+// Every command that a skill shows is run, in a world where it should succeed.
+func TestSkills(t *testing.T) {
+	rig.Need(t, "tmux", "tmux")
+	for _, skill := range skills.All("1.2.3") {
+		t.Run(skill.Name, func(t *testing.T) {
+			header := regexp.MustCompile(`\A---\nname: ` + skill.Name + `\ndescription: [^\n:]{1,1000}\n(?s).*version: "1.2.3"`)
+			if !header.MatchString(skill.Text) {
+				t.Fatal("the skill's front matter is not valid")
+			}
+			if words := len(strings.Fields(skill.Text)); words >= 500 {
+				t.Fatalf("the skill has %d words, want under 500", words)
+			}
+			commands := shellLines(skill.Text)
+			if len(commands) == 0 {
+				t.Fatal("the skill shows no command")
+			}
+			b := skillWorld(t, skill.Name)
+			ticket := ""
+			for _, line := range commands {
+				line = strings.NewReplacer("--owner NAME", "--owner me", "NAME", "lead", "CHILD", "kid", "TICKET", ticket).Replace(line)
+				switch {
+				case strings.Contains(line, "decision issue"):
+					b.Run("fire", "s", "UserPromptSubmit", `"prompt":"deploy staging"`)
+				case strings.Contains(line, "decision approve"):
+					b.Run("fire", "s", "UserPromptSubmit", `"prompt":"approve m1"`)
+				case strings.Contains(line, "decision relay"): // The first decision is spent by now.
+					line = strings.Replace(line, "d1", "d2", 1)
+				}
+				ticket = sparTicket.FindString(b.Run("inside", "s", "sh", "-c", line))
+			}
+		})
+	}
+}
+
+// shellLines lists the lines of a Markdown text's sh blocks.
+func shellLines(markdown string) []string {
+	var lines []string
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(markdown, -1) {
+		lines = slices.AppendSeq(lines, strings.Lines(strings.TrimSpace(block[1])))
+	}
+	return lines
+}
+
+func skillWorld(t *testing.T, skill string) *rig.Box {
+	b := rig.NewBox(t).Repo()
+	b.Write("~/.config/parley/config.toml", standIns)
+	b.Write("~/../bin/codex", `#!/bin/sh
+[ "$1" = mcp ] && exec echo '[]'
+[ "$1" = app-server ] && printf '{"id":%s,"result":{}}\n' 0 1 2 && exec cat >/dev/null
+cat >/dev/null
+echo '{"type":"item.completed","item":{"type":"agent_message","text":"It may not stop."}}'
+echo '{"type":"turn.completed"}'
+`)
+	b.Write("retry.go", "\n\nfor attempt := range maxAttempts {\n")
+	b.Write("context.md", "c")
+	b.Write("brief.md", "b")
+	b.Write("prompt.txt", "deploy staging\n")
+	b.Write(".agents/agents/judge.md", "---\nharness: codex\n---\nJudge.\n")
+	b.Parley("unit", "register", "--standing", "--handle", "me")
+	b.Run("fire", "s", "UserPromptSubmit")
+	b.Parley("unit", "rename", "app-claude-1", "lead")
+	recipient := "me"
+	if skill == "parley-mail" {
+		recipient = "lead"
+	}
+	b.Run("parley", "run", "--handle", "job", "--", "parley", "report", "--report-to", recipient,
+		"--action", "prune", "--target", "cache", "--body", "b")
+	if skill == "parley-relay" {
+		b.Person().Parley("decision", "issue", "--to", "lead", "--action", "deploy", "--target", "staging", "--words", "Go.")
+		b.Run("inside", "s", "parley", "unit", "spawn", "--harness", "bot", "--handle", "kid")
+	}
+	return b
+}
