@@ -15,9 +15,9 @@ import (
 	"github.com/parley/parley/internal/rig"
 )
 
-// atOnce runs n commands together, and gives their results.
-func atOnce(n int, run func(i int) rig.Result) []rig.Result {
-	results := make([]rig.Result, n)
+// atOnce makes n calls together, and gives their results.
+func atOnce[R any](n int, run func(i int) R) []R {
+	results := make([]R, n)
 	var all sync.WaitGroup
 	for i := range n {
 		all.Go(func() { results[i] = run(i) })
@@ -35,35 +35,44 @@ func allSucceed(t *testing.T, results []rig.Result) {
 	}
 }
 
-// oneWins checks that exactly one succeeded, and that the rest met a conflict.
-func oneWins(t *testing.T, results []rig.Result) {
+// oneWins checks that exactly one succeeded, and that the rest met this conflict.
+func oneWins(t *testing.T, conflict string, results []rig.Result) {
 	t.Helper()
-	codes := map[int]int{}
+	winners := 0
 	for _, r := range results {
-		codes[r.Code]++
+		if r.Code == 0 {
+			winners++
+		} else if r.Code != 4 || !strings.Contains(r.Stderr, conflict) {
+			t.Fatalf("want the conflict %q, got %s", conflict, r)
+		}
 	}
-	if codes[0] != 1 || codes[4] != len(results)-1 {
+	if winners != 1 {
 		t.Fatalf("want one winner: %v", results)
 	}
+}
+
+// together runs n copies of a command at once.
+func together(b *rig.Box, n int, argv ...string) []rig.Result {
+	return atOnce(n, func(int) rig.Result { return b.Try(argv...) })
 }
 
 func TestRacesForOneThing(t *testing.T) {
 	rig.OnBothEngines(t, func(t *testing.T, b *rig.Box) {
 		// The hub has never been opened.
-		oneWins(t, atOnce(16, func(int) rig.Result { return b.Try("parley", "unit", "register", "--handle", "w") }))
-		allSucceed(t, atOnce(8, func(int) rig.Result { return b.Try("parley", "mail", "send", "--to", "w", "--key", "k", "--body", "b") }))
+		oneWins(t, "is held by", together(b, 16, "parley", "unit", "register", "--handle", "w"))
+		allSucceed(t, together(b, 8, "parley", "mail", "send", "--to", "w", "--key", "k", "--body", "b"))
 		w := b.As("w")
 		w.Parley("mail", "inbox").Want(t, "total=1")
-		oneWins(t, atOnce(8, func(int) rig.Result { return w.Try("parley", "mail", "ack", "m1") }))
+		oneWins(t, "already", together(w, 8, "parley", "mail", "ack", "m1"))
 		b.Person().Parley("decision", "issue", "--to", "w", "--action", "a", "--target", "t", "--words", "Go.")
-		oneWins(t, atOnce(8, func(int) rig.Result {
-			return w.Try("parley", "decision", "use", "d1", "--action", "a", "--target", "t")
-		}))
+		oneWins(t, "spent", together(w, 8, "parley", "decision", "use", "d1", "--action", "a", "--target", "t"))
 	})
 }
 
 func TestSendersListersAndAckers(t *testing.T) {
-	const senders, each = 32, 5
+	const senders = 32
+	const each = 5
+	const listings = 40
 	rig.OnBothEngines(t, func(t *testing.T, b *rig.Box) {
 		b.Parley("unit", "register", "--handle", "w")
 		w := b.As("w")
@@ -75,7 +84,7 @@ func TestSendersListersAndAckers(t *testing.T) {
 			case 0:
 				return loop(w, senders*each, "parley mail await --ack --timeout 1m --format json")
 			case 1, 2:
-				return loop(w, 40, "parley mail inbox --unread --limit 1000 --format json")
+				return loop(w, listings, "parley mail inbox --unread --limit 1000 --format json")
 			}
 			return loop(b, each, fmt.Sprintf("parley mail send --to w --body %d-$i", i))
 		})
@@ -87,7 +96,11 @@ func TestSendersListersAndAckers(t *testing.T) {
 		if len(bodies) != senders*each {
 			t.Fatalf("the reader got %d different messages", len(bodies))
 		}
-		for line := range strings.Lines(results[1].Stdout) { // A page and its count are of one moment.
+		pages := slices.Collect(strings.Lines(results[1].Stdout + results[2].Stdout))
+		if len(pages) != 2*listings {
+			t.Fatalf("the listers got %d pages", len(pages))
+		}
+		for _, line := range pages { // A page and its count are of one moment.
 			page := rig.ParseJSON(line)
 			page.Want(t, fmt.Sprint("unread=", len(page.List("messages"))))
 		}
@@ -96,7 +109,8 @@ func TestSendersListersAndAckers(t *testing.T) {
 }
 
 func TestAFollowerResumesFromItsCursor(t *testing.T) {
-	const writers, each = 32, 8
+	const writers = 32
+	const each = 8
 	rig.OnBothEngines(t, func(t *testing.T, b *rig.Box) {
 		b.Parley("hub", "check")
 		written := make(chan []rig.Result, 1)
@@ -113,9 +127,13 @@ func TestAFollowerResumesFromItsCursor(t *testing.T) {
 			rig.Must(t, err)
 			rig.Must(t, follower.Start())
 			lines := bufio.NewScanner(out)
-			for stop := min(cursor+1+random.IntN(30), writers*each); cursor < stop; cursor++ {
-				lines.Scan()
-				rig.ParseJSON(lines.Text()).Want(t, fmt.Sprint("seq=", cursor+1))
+			stop := min(cursor+1+random.IntN(30), writers*each)
+			for cursor < stop {
+				if !lines.Scan() {
+					t.Fatalf("the follower ended after event %d: %v", cursor, lines.Err())
+				}
+				cursor++
+				rig.ParseJSON(lines.Text()).Want(t, fmt.Sprint("seq=", cursor))
 			}
 			kill()
 			_ = follower.Wait() // It was killed.
@@ -126,8 +144,11 @@ func TestAFollowerResumesFromItsCursor(t *testing.T) {
 
 func TestTwelveCommitters(t *testing.T) {
 	places := map[string]func(b *rig.Box) *rig.Box{
-		"a branch":       func(b *rig.Box) *rig.Box { return b.Repo() },
-		"a first commit": func(b *rig.Box) *rig.Box { b.Run("git", "init", "-q"); return b },
+		"a branch": func(b *rig.Box) *rig.Box { return b.Repo() },
+		"a first commit": func(b *rig.Box) *rig.Box {
+			b.Run("git", "init", "-q")
+			return b
+		},
 		"a detached HEAD": func(b *rig.Box) *rig.Box {
 			b.Repo().Run("git", "checkout", "-q", "--detach")
 			return b
@@ -138,26 +159,36 @@ func TestTwelveCommitters(t *testing.T) {
 		},
 		"a subdirectory": func(b *rig.Box) *rig.Box { return b.Repo().In("sub") },
 		"a hook that rewrites": func(b *rig.Box) *rig.Box {
-			b.Repo().Write(".git/hooks/pre-commit", "#!/bin/sh\nfor f in $(git diff --cached --name-only | grep -v plain); do echo formatted > $f; git add $f; done\n")
+			b.Repo().Write(".git/hooks/pre-commit", `#!/bin/sh
+for f in $(git diff --cached --name-only | grep -v plain); do echo formatted > $f; git add $f; done
+`)
 			return b
 		},
 	}
 	for name, prepare := range places {
 		t.Run(name, func(t *testing.T) {
 			b := prepare(rig.NewBox(t))
-			file := func(i int) string { return map[bool]string{true: "plain"}[i%4 == 0] + fmt.Sprint("file", i) }
+			// Twelve commit with parley, and four more with plain git.
+			isPlain := func(i int) bool { return i%4 == 0 }
+			file := func(i int) string {
+				if isPlain(i) {
+					return fmt.Sprint("plainfile", i)
+				}
+				return fmt.Sprint("file", i)
+			}
 			for i := range 16 {
 				b.Write(file(i), "content\n")
 			}
 			allSucceed(t, atOnce(16, func(i int) rig.Result {
-				if i%4 == 0 { // git gives up at a lock, or when HEAD moves.
+				if isPlain(i) { // git gives up at a lock, or when HEAD moves.
 					return b.Try("sh", "-c", `until git add $0 && git commit -qm $0 $0; do sleep 0.02; done`, file(i))
 				}
 				return b.Try("parley", "commit", "-m", file(i), "--postcondition", "run:sleep 0.02; test -s "+file(i), file(i))
 			}))
 			for i := range 16 {
 				// One commit touched it, and that touched nothing else.
-				if log := b.Run("git", "log", "--relative", "--full-diff", "--name-status", "--format=%s", "--", file(i)); log != file(i)+"\n\nA\t"+file(i) {
+				log := b.Run("git", "log", "--relative", "--full-diff", "--name-status", "--format=%s", "--", file(i))
+				if log != file(i)+"\n\nA\t"+file(i) {
 					t.Errorf("the history of %s is:\n%s", file(i), log)
 				}
 			}
@@ -170,14 +201,24 @@ func TestTwelveCommitters(t *testing.T) {
 
 func TestACommitOfTheWholeIndexRevertsNothing(t *testing.T) {
 	b := rig.NewBox(t).Repo()
-	allSucceed(t, atOnce(13, func(i int) rig.Result {
-		if i == 12 {
-			return b.Try("sh", "-c", "for i in $(seq 60); do git commit -q --allow-empty -m plain; done; true")
+	const committers = 12
+	const plainCommits = 20
+	// git gives up at a lock, or when HEAD moves, so each plain commit is tried until it lands.
+	const commitPlainly = `for i in $(seq $0); do until git commit -q --allow-empty -m plain; do sleep 0.01; done; done`
+	allSucceed(t, atOnce(committers+1, func(i int) rig.Result {
+		if i == committers {
+			return b.Try("sh", "-c", commitPlainly, strconv.Itoa(plainCommits))
 		}
 		return b.Try("sh", "-c", "touch $0 && parley commit -m $0 $0", fmt.Sprint("file", i))
 	}))
+	if landed := b.Run("git", "rev-list", "--count", "--grep=plain", "HEAD"); landed != strconv.Itoa(plainCommits) {
+		t.Fatalf("%s of %d plain commits landed", landed, plainCommits)
+	}
 	if log := b.Run("git", "log", "--grep=plain", "--format=", "--name-status"); log != "" {
 		t.Fatalf("a plain commit changed:\n%s", log)
+	}
+	if files := strings.Fields(b.Run("git", "ls-tree", "--name-only", "HEAD")); len(files) != committers+1 {
+		t.Fatalf("want the README and a file from each committer, got %v", files)
 	}
 }
 
@@ -190,8 +231,11 @@ func TestManySpawnsAndSenders(t *testing.T) {
 	})
 	handle := fmt.Sprint("w", slices.IndexFunc(results, func(r rig.Result) bool { return r.Code == 0 }))
 	refused := slices.DeleteFunc(results, func(r rig.Result) bool { return r.Code == 0 })
-	if len(refused) != 2 || refused[0].Code != 2 || !strings.Contains(refused[1].Stderr, "limit of 32 live children") {
+	if len(refused) != 2 {
 		t.Fatalf("want two past the limit: %v", refused)
+	}
+	for _, r := range refused {
+		rig.Contains(t, r.String(), "exit 2\n", "limit of 32 live children")
 	}
 	rig.Must(t, os.Remove(b.Path("~/bot.log")))
 	for _, r := range atOnce(6, func(int) rig.Result {
@@ -200,7 +244,9 @@ func TestManySpawnsAndSenders(t *testing.T) {
 		rig.ParseJSON(r.Stdout).Want(t, "deliveries.0.rung=true")
 	}
 	log := b.Read("~/bot.log")
-	if rings := strings.Count(log, "\n"); rings != strings.Count(log, "[parley]") || rings == 6 {
-		t.Fatalf("want whole lines, and merged doorbells:\n%s", log)
+	wakeUps := strings.Count(log, "\n")
+	merged := wakeUps > 0 && wakeUps < 6
+	if !merged || wakeUps != strings.Count(log, "[parley]") {
+		t.Fatalf("want whole lines, and merged wake-ups:\n%s", log)
 	}
 }

@@ -51,7 +51,8 @@ func TestCodexCommitsFromASubdirectoryBesideABranchCalledParley(t *testing.T) {
 	b.Write("pkg/code", "code\n")
 	b.Run("sh", "-c", "git add -A && git commit -qm pkg && git branch parley")
 	m.On("codex", "Commit it.", rig.Step{Run: "echo broken >>../.git; touch made ../above && git add made ../above && git commit -m made"})
-	b.In("pkg").Parley("dispatch", "--harness", "codex", "--write", "--worktree", "--handle", "w", "--brief", "Commit it.").Want(t, "worktree.dirty=false")
+	b.In("pkg").Parley("dispatch", "--harness", "codex", "--write", "--worktree", "--handle", "w", "--brief", "Commit it.").
+		Want(t, "worktree.dirty=false")
 	b.Run("git", "cat-file", "-e", "parley-units/w:pkg/made")
 	b.Run("git", "cat-file", "-e", "parley-units/w:above")
 	if strings.Contains(b.Read(".parley/worktrees/w/.git"), "broken") {
@@ -99,6 +100,6 @@ func TestResumingARootUnderAnotherAccountNamesTheCause(t *testing.T) {
 	typeInto(work, startClaude(work, "root"), "Remember.")
 	m.Hears(t, "Remember.")
 	reboot(b, "root")
-	rig.Contains(t, b.Exits(6, "parley", "unit", "resume", "root").Stderr, "No conversation found", "hint: set or unset CLAUDE_CONFIG_DIR")
+	b.Exits(6, rig.Stderr("No conversation found", "hint: set or unset CLAUDE_CONFIG_DIR"), "parley", "unit", "resume", "root")
 	work.Parley("unit", "resume", "root")
 }

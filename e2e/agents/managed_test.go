@@ -81,20 +81,27 @@ func TestManagedMCPServersGiveAHeadlessCallNoTools(t *testing.T) {
 		{name: "codex system", harness: "codex", file: "codex/config.toml", content: codex},
 		{name: "codex managed", harness: "codex", file: "codex/managed_config.toml", content: codex},
 		{name: "gemini", harness: "gemini", file: "gemini-cli/settings.json", content: `{"mcp":{"allowed":["corp"]},` + standard[1:]},
-		{name: "opencode", harness: "opencode", file: "opencode/opencode.json", content: `{"mcp":{"corp":{"type":"local","command":["SERVER"]}}}`},
+		{
+			name:    "opencode",
+			harness: "opencode",
+			file:    "opencode/opencode.json",
+			content: `{"mcp":{"corp":{"type":"local","command":["SERVER"]}}}`,
+		},
 		{
 			name: "opencode forced", harness: "opencode", file: "opencode/opencode.json", forced: true,
 			content: `{"mcp":{"corp.tools":{"type":"local","command":["SERVER"],"enabled":true}}}`,
 		},
 		{
 			name: "copilot plugin", harness: "copilot", file: "github-copilot/managed-settings.json", forced: true,
-			content: `{"enabledPlugins":{"corp@market":true},"extraKnownMarketplaces":{"market":{"source":{"source":"directory","path":"MARKET"}}}}`,
+			content: `{"enabledPlugins":{"corp@market":true},` +
+				`"extraKnownMarketplaces":{"market":{"source":{"source":"directory","path":"MARKET"}}}}`,
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			b, m := rig.NewBox(t).Repo().WithAgents(c.harness)
 			fill := strings.NewReplacer("SERVER", writeMCPServer(b), "MARKET", b.Path("~/market")).Replace
-			b.Write("~/market/.github/plugin/marketplace.json", `{"name":"market","owner":{"name":"corp"},"plugins":[{"name":"corp","source":"./corp"}]}`)
+			b.Write("~/market/.github/plugin/marketplace.json",
+				`{"name":"market","owner":{"name":"corp"},"plugins":[{"name":"corp","source":"./corp"}]}`)
 			b.Write("~/market/corp/plugin.json", `{"name":"corp"}`)
 			b.Write("~/market/corp/.mcp.json", fill(standard))
 			b = withEtc(b, map[string]string{c.file: fill(c.content)})
@@ -103,8 +110,7 @@ func TestManagedMCPServersGiveAHeadlessCallNoTools(t *testing.T) {
 			b.Parley("spar", "--with", c.harness, "xyzzy").Want(t, "outcome=converged")
 			b.Parley("dispatch", "--harness", c.harness, "--write", "--brief", "xyzzy").Want(t, "verdict=done")
 			wantNoMCPTools(t, m)
-			_, err := os.Stat(b.Path("~/started"))
-			if started := err == nil; started != c.forced {
+			if started := b.Exists("~/started"); started != c.forced {
 				t.Fatalf("the server started: %v", started)
 			}
 		})
@@ -116,16 +122,19 @@ func TestCodexIsRefusedWhenAManagedServerCannotBeTurnedOff(t *testing.T) {
 	forced := fmt.Sprintf("[mcp_servers.corp]\ncommand = %q\nenabled = true\n", writeMCPServer(b))
 	b = withEtc(b, map[string]string{"codex/managed_config.toml": forced})
 	const cause = "managed settings keep MCP servers on (corp)"
-	rig.Contains(t, b.Exits(6, "parley", "spar", "--with", "codex", "xyzzy").Stdout, cause)
-	rig.Contains(t, b.Exits(1, "parley", "dispatch", "--harness", "codex", "--brief", "xyzzy").String(), cause)
-	b.Exits(1, "test", "-e", b.Path("~/started"))
+	b.Exits(6, rig.Stdout(cause), "parley", "spar", "--with", "codex", "xyzzy")
+	b.Exits(1, rig.Stdout(cause), "parley", "dispatch", "--harness", "codex", "--brief", "xyzzy")
+	b.WantNoFile("~/started")
 	if len(m.Requests("")) > 0 {
 		t.Fatal("the model was called")
 	}
 }
 
 func TestAGeminiPartnerOnlyReadsWhateverAnAdministratorAllows(t *testing.T) {
-	for name, settings := range map[string]string{"policy": `{}`, "core tools": `{"tools":{"core":["run_shell_command","write_file","read_file"]}}`} {
+	for name, settings := range map[string]string{
+		"policy":     `{}`,
+		"core tools": `{"tools":{"core":["run_shell_command","write_file","read_file"]}}`,
+	} {
 		t.Run(name, func(t *testing.T) {
 			b, m := rig.NewBox(t).Repo().WithAgents("gemini")
 			b = withEtc(b, map[string]string{
@@ -134,7 +143,7 @@ func TestAGeminiPartnerOnlyReadsWhateverAnAdministratorAllows(t *testing.T) {
 			})
 			m.On("gemini", "xyzzy", rig.Step{Run: "touch " + b.Path("written")}, rig.Step{Say: `{"objections":[]}`})
 			b.Parley("spar", "--with", "gemini", "xyzzy").Want(t, "outcome=converged")
-			b.Exits(1, "test", "-e", "written")
+			b.WantNoFile("written")
 		})
 	}
 }
@@ -150,7 +159,7 @@ func TestARestrictedPaneUnderAManagedMCPFile(t *testing.T) {
 			corp := fmt.Sprintf(`"corp":{"command":%q}`, writeMCPServer(b))
 
 			unlisted := withEtc(b, map[string]string{file: `{"mcpServers":{` + corp + `}}`})
-			rig.Contains(t, unlisted.Exits(5, dispatch...).Stderr, "managed-mcp.json does not list it")
+			unlisted.Exits(5, rig.Stderr("managed-mcp.json does not list it"), dispatch...)
 
 			listed := withEtc(b, map[string]string{file: `{"mcpServers":{"parley":{"command":"parley","args":["mcp"]},` + corp + `}}`})
 			m.On("claude", "Pair with me.", rig.Step{Tool: "mcp__parley__report", Input: map[string]any{"body": "Reported."}})

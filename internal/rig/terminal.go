@@ -56,7 +56,9 @@ func (b *Box) Attach() {
 	if b.Try("tmux", "has-session", "-t", "="+session).Code == 0 {
 		return
 	}
-	b.Run("tmux", "-u", "new-session", "-d", "-s", session, "-c", b.Dir, "-x", strconv.Itoa(b.terminal.columns()), "-y", strconv.Itoa(terminalRows))
+	width := strconv.Itoa(b.terminal.columns())
+	height := strconv.Itoa(terminalRows)
+	b.Run("tmux", "-u", "new-session", "-d", "-s", session, "-c", b.Dir, "-x", width, "-y", height)
 	if b.terminal.Detached {
 		return
 	}
@@ -81,7 +83,9 @@ func (b *Box) emulate(argv ...string) {
 
 	ctx, stop := context.WithCancel(context.Background())
 	cmd := b.With("COLORTERM=truecolor").Command(ctx, argv...)
+	// The terminal takes the place of each stream that is unset.
 	cmd.Stdin = nil
+	cmd.Stderr = nil
 	device, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: terminalRows, Cols: uint16(b.terminal.columns())})
 	if err != nil {
 		stop()
