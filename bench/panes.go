@@ -85,7 +85,7 @@ func (b *bench) wakeAgent(name string) {
 	}
 	awaitIdle := func() {
 		box.Becomes("w", "idle")
-		box.SQL(`DELETE FROM ring`)
+		box.SQL(`DELETE FROM wakeup`)
 		time.Sleep(500 * time.Millisecond)
 	}
 	withParley := func() time.Duration {
@@ -98,7 +98,7 @@ func (b *bench) wakeAgent(name string) {
 		before := loadWorker()
 		drawing = append(drawing, submit(box, name, pane, before))
 		return elapsed(func() {
-			for loadWorker().Since == before.Since {
+			for loadWorker().Since() == before.Since() {
 				time.Sleep(time.Millisecond)
 			}
 		})

@@ -19,7 +19,7 @@ func startPausedCommit(t *testing.T, b *rig.Box, argv ...string) *exec.Cmd {
 	cmd := b.Command(t.Context(), argv...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	rig.Must(t, cmd.Start())
-	rig.Eventually(t, "the commit pauses", func() bool { return b.Try("test", "-e", b.Path("~/paused")).Code == 0 })
+	rig.Eventually(t, "the commit pauses", func() bool { return b.Exists("~/paused") })
 	return cmd
 }
 
@@ -70,7 +70,7 @@ func TestAnInterruptedCommitIsFinishedByTheNext(t *testing.T) {
 				if signal == syscall.SIGKILL {
 					// A commit that changes nothing itself shows what the clearing away has done.
 					rig.Eventually(t, "the killed commit is cleared away", func() bool {
-						rig.Contains(t, b.Exits(4, "parley", "commit", "-m", "none", "README").Stderr, "nothing to commit")
+						b.Exits(4, rig.Stderr("nothing to commit"), "parley", "commit", "-m", "none", "README")
 						return b.Run("find", ".git", "-name", "parley-[0-9]*") == ""
 					})
 				}
@@ -87,7 +87,7 @@ func TestACommitNamesAndOvertakesASuspendedOne(t *testing.T) {
 	b.Run("touch", "early", "late")
 	early := startPausedCommit(t, b, "parley", "commit", "-m", "early", "--postcondition", "run:"+pauseOnce, "early")
 	rig.Must(t, early.Process.Signal(syscall.SIGSTOP))
-	late := b.Exits(0, "parley", "commit", "-m", "late", "late")
+	late := b.Succeeds("parley", "commit", "-m", "late", "late")
 	rig.Contains(t, late.Stderr, "waiting for another parley commit", "process "+strconv.Itoa(early.Process.Pid), "suspended")
 	b.Write("~/continue", "")
 	rig.Must(t, early.Process.Signal(syscall.SIGCONT))

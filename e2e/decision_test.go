@@ -13,7 +13,9 @@ import (
 
 	"github.com/parley/parley/internal/rig"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/decision"
+	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
 )
@@ -22,8 +24,8 @@ import (
 func family(t *testing.T, h *hub.Hub) (units []unit.Unit) {
 	rig.Must(t, h.Write(context.Background(), func(tx *hub.Tx) error {
 		for i, parent := range []unit.ID{0, 1, 1, 2, 0} {
-			u := unit.Unit{Kind: unit.Script, Parent: parent, Reported: unit.Unknown}
-			if err := unit.Enrol(tx, &u, fmt.Sprint("u", i+1)); err != nil {
+			u := unit.Unit{Kind: unit.Script, Parent: parent}
+			if err := lifecycle.Enrol(tx, &u, fmt.Sprint("u", i+1), unit.Registered); err != nil {
 				return err
 			}
 			units = append(units, u)
@@ -76,8 +78,10 @@ func TestAuthorityNeverWidens(t *testing.T) {
 		rig.Must(t, err)
 		defer h.Close()
 		units := family(t, h)
-		serviceFor := func(c unit.Caller) decision.Desk { return decision.Desk{Waker: wake.Waker{Hub: h, Caller: c}} }
-		person := serviceFor(unit.Caller{Origin: unit.Origin{Terminal: true}})
+		serviceFor := func(c caller.Principal) decision.Desk {
+			return decision.Desk{Service: wake.New(wake.Options{Hub: h}), Caller: c}
+		}
+		person := serviceFor(caller.Principal{Kind: caller.Person})
 		relays := 0
 		rapid.Check(t, func(t *rapid.T) {
 			grant := decision.Grant{Scope: decision.Scope{Action: "push", Target: "src"}, TTL: time.Hour, Words: "Go."}
@@ -86,7 +90,7 @@ func TestAuthorityNeverWidens(t *testing.T) {
 				t.Fatal(err)
 			}
 			try := func(a decisionAttempt) (err error) {
-				service := serviceFor(unit.Caller{Self: a.by})
+				service := serviceFor(caller.Principal{Kind: caller.Unit, Self: a.by})
 				switch a.step {
 				case hopRelayed:
 					_, err = service.Relay(ctx, issued.ID, a.to, a.grant)

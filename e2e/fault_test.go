@@ -103,7 +103,7 @@ func TestAClockThatJumps(t *testing.T) {
 		b.Parley("unit", "spawn", "--harness", "bot", "--handle", "w")
 		b.Parley("mail", "send", "--to", "w", "--body", "before")
 		b.SQL(fmt.Sprintf(`UPDATE message SET sent_at = sent_at %[1]s; UPDATE unit SET since = since %[1]s;
-			UPDATE ring SET made = made %[1]s, ended = ended %[1]s, taken = taken %[1]s`, jump))
+			UPDATE wakeup SET made = made %[1]s, ended = ended %[1]s, taken = taken %[1]s`, jump))
 		b.Parley("mail", "send", "--to", "w", "--body", "after").Want(t, "deliveries.0.rung=true")
 		b.As("w").Parley("mail", "inbox").Want(t, "messages.0.body=before", "messages.1.body=after")
 		b.Unit("w").Want(t, "state=idle")

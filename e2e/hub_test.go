@@ -15,7 +15,7 @@ func TestAHubIsCreatedOnceAFullDiskHasRoom(t *testing.T) {
 	// Each size leaves room for a different step of creating the hub.
 	for _, size := range []string{"1024k", "1020k", "1008k", "984k"} {
 		b.Run("sh", "-c", "rm -rf disk/hub; head -c "+size+" /dev/zero > disk/filler")
-		rig.Contains(t, b.Exits(1, "parley", "unit", "register", "--handle", "w").Stderr, "is full; nothing was stored")
+		b.Exits(1, rig.Stderr("is full; nothing was stored"), "parley", "unit", "register", "--handle", "w")
 		b.Run("rm", "disk/filler")
 		b.Parley("unit", "register", "--handle", "w")
 		b.Parley("hub", "check").Want(t, "units=1")

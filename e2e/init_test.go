@@ -130,15 +130,15 @@ func TestInitOnAFullDisk(t *testing.T) {
 	original := installedState(b)
 	settings := b.Read("~/.claude/settings.json")
 
-	b.Exits(1, "sh", "-c", "cat /dev/zero >~/.claude/filler")
-	rig.Contains(t, b.Exits(1, initEveryHarness...).Stderr, "cannot write "+b.Path("~/.claude"), "hint: the disk is full")
+	b.Exits(1, rig.Stderr("No space left"), "sh", "-c", "cat /dev/zero >~/.claude/filler")
+	b.Exits(1, rig.Stderr("cannot write "+b.Path("~/.claude"), "hint: the disk is full"), initEveryHarness...)
 	if got := b.Read("~/.claude/settings.json"); got != settings {
 		t.Fatalf("the settings became %q", got)
 	}
 
 	rig.Must(t, os.Remove(b.Path("~/.claude/filler")))
 	b.Run(initEveryHarness...)
-	b.Exits(1, "sh", "-c", "cat /dev/zero >~/.claude/filler")
+	b.Exits(1, rig.Stderr("No space left"), "sh", "-c", "cat /dev/zero >~/.claude/filler")
 	b.Run(removeEveryHarness...)
 	rig.Must(t, os.Remove(b.Path("~/.claude/filler")))
 	requireInstalledState(b, "after a removal on a full disk", original)
@@ -147,7 +147,7 @@ func TestInitOnAFullDisk(t *testing.T) {
 func TestDoctorReportsAMissingMachineID(t *testing.T) {
 	b := rig.NewBox(t)
 	b.Write("~/data", "a file where the data directory should be")
-	report := b.With("XDG_DATA_HOME="+b.Path("~/data")).Exits(1, "parley", "doctor").Stdout
+	report := b.With("XDG_DATA_HOME="+b.Path("~/data")).Exits(1, rig.Stderr("problem"), "parley", "doctor").Stdout
 	rig.Contains(t, report, "problem machine id: "+b.Path("~/data/parley/machine-id")+" can be neither read nor made")
 }
 
@@ -157,8 +157,8 @@ func TestOtherTextCannotStartALineOfAnError(t *testing.T) {
 	b.Parley("unit", "register", "--standing", "--handle", "me")
 	b.Write(".agents/agents/x\nparley: from a name.md", "x\n")
 	const setup = `printf 'a\nhint: from output\n'; false`
-	stderr := b.Exits(1, "parley", "unit", "spawn", "--harness", "bot", "--worktree", "--setup", setup).Stderr
-	stderr += b.Exits(0, "parley", "agent", "list").Stderr
+	stderr := b.Exits(1, rig.Stderr("the setup command failed"), "parley", "unit", "spawn", "--harness", "bot", "--worktree", "--setup", setup).Stderr
+	stderr += b.Succeeds("parley", "agent", "list").Stderr
 	rig.Contains(t, stderr, "hint: from output", "parley: from a name")
 	if strings.Contains(stderr, "\nhint: from") || strings.Contains(stderr, "\nparley: from") {
 		t.Fatalf("other text began a line:\n%s", stderr)

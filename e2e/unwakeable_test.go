@@ -1,10 +1,8 @@
 package e2e
 
 import (
-	"context"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/parley/parley/internal/rig"
 )
@@ -26,7 +24,7 @@ func TestAParentIsToldOnceOfMailThatADraftHoldsUp(t *testing.T) {
 					Want(t, "deliveries.0.status=deferred", "deliveries.0.fix=send or delete the draft (parley unit focus w)")
 			}
 			noticesAfter := func(milliseconds string) int {
-				b.SQL(`UPDATE ring SET made = made - ` + milliseconds + ` WHERE kind = 'obstacle'`)
+				b.SQL(`UPDATE obstacle SET since = since - ` + milliseconds)
 				b.Run("parley", "watch", "--once")
 				return strings.Count(lead.Run("parley", "mail", "inbox"), "w cannot be woken")
 			}
@@ -57,32 +55,5 @@ func TestAParentIsToldOnceOfMailThatADraftHoldsUp(t *testing.T) {
 				t.Fatalf("its parent was told %d times", n)
 			}
 		})
-	}
-}
-
-func TestARootHasOneSupervisorHoweverMuchMailItGets(t *testing.T) {
-	b := rig.NewBox(t)
-	b.Parley("unit", "register", "--handle", "job")
-	b.SQL(`INSERT INTO ring VALUES (1, 'offer', 'offer', '', '{}', '', 1, 1, 0)`) // as during a long turn
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	ended := make(chan rig.Result)
-	const started = 4
-	for range started {
-		go func() { ended <- b.TryUntil(ctx, "parley", "watch", "--for", "job", "--until-rung") }()
-	}
-	for range started - 1 {
-		if r := <-ended; r.Code != 0 {
-			t.Fatal(r)
-		}
-	}
-	select {
-	case r := <-ended:
-		t.Fatalf("the last one left too: %s", r)
-	case <-time.After(time.Second):
-	}
-	b.SQL(`DELETE FROM ring`)
-	if r := <-ended; r.Code != 0 {
-		t.Fatal(r)
 	}
 }

@@ -122,7 +122,7 @@ func TestAClaudeSessionThatRefusesMessagesIsNotTypedInto(t *testing.T) {
 	b.Becomes("app-claude-1", "idle")
 	b.Parley("mail", "send", "--to", "app-claude-1", "--body", "knock").Want(t, "deliveries.0.rung=false", "deliveries.0.status=deferred")
 	// With no parent, it is the owner who is told.
-	b.SQL(`UPDATE ring SET made = made - 30000 WHERE kind = 'obstacle'`)
+	b.SQL(`UPDATE obstacle SET since = since - 30000`)
 	rig.Contains(t, worker{Box: b.Person()}.awaitNotice("app-claude-1 cannot be woken"), "crossSessionInbound", "--settings")
 	if len(m.Requests("")) > 0 || strings.Contains(b.Screen(pane), "You have new mail") {
 		t.Fatal("it was woken all the same")

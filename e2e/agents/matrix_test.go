@@ -85,7 +85,7 @@ func (r trial) isSaidToBeUnwakeable(t *testing.T) {
 	}
 	r.Exits(6, rig.Stderr(r.look.unwakeable), "parley", "unit", "nudge", "w", "-m", "held-order")
 	r.Exits(1, rig.Stdout("problem unit w: ", r.look.unwakeable), "parley", "doctor")
-	r.SQL(`UPDATE ring SET made = made - 30000 WHERE kind = 'obstacle'`)
+	r.SQL(`UPDATE obstacle SET since = since - 30000`)
 	rig.Contains(t, r.awaitNotice("w cannot be woken"), r.look.unwakeable)
 	if shown := r.Screen(r.pane); len(r.model.Requests("held-")) > 0 || strings.Contains(shown, "You have new mail") {
 		t.Fatalf("a line was sent:\n%s", shown)

@@ -27,7 +27,7 @@ func TestAVetoedWakeUpLosesNoMail(t *testing.T) {
 			rig.Eventually(t, "the turn is seen to be over", func() bool { return strings.Contains(b.Try("parley", "doctor").Stdout, "cut short") })
 			b.Parley("mail", "sent", "--limit", "1").
 				Want(t, "messages.0.id="+id, "messages.0.deliveries.0.to=w", "!messages.0.deliveries.0.shown_at")
-			b.SQL(`UPDATE ring SET made = made - 30000 WHERE kind = 'obstacle'`)
+			b.SQL(`UPDATE obstacle SET since = since - 30000`)
 			rig.Contains(t, w.awaitNotice("w cannot be woken"), "prompt hook")
 
 			b.Run("rm", b.Path("~/veto"))
@@ -190,7 +190,7 @@ func TestAParentIsToldOnceOfAScreenThatParleyDoesNotKnow(t *testing.T) {
 		t.Fatalf("it was told after only %v", waited)
 	}
 	w.send("more words")
-	b.SQL(`UPDATE ring SET made = made - 60000`)
+	b.SQL(`UPDATE obstacle SET since = since - 60000`)
 	b.Run("parley", "watch", "--once")
 	if inbox := b.Run("parley", "mail", "inbox"); strings.Count(inbox, "cannot be woken") != 1 {
 		t.Fatal(inbox)

@@ -27,7 +27,7 @@ func spawnWorker(name string, b *rig.Box, m *rig.Model) worker {
 
 // send gives the outcome of the wake-up. It first resets the budget of wake-ups, which is not under test.
 func (w worker) send(body string) rig.JSON {
-	w.SQL(`DELETE FROM ring WHERE ended <> 0 AND kind IN ('bell', 'hold')`)
+	w.SQL(`DELETE FROM wakeup WHERE ended <> 0 AND kind IN ('mail', 'hold')`)
 	return w.Parley("mail", "send", "--to", "w", "--body", body).At("deliveries.0")
 }
 
@@ -145,7 +145,7 @@ func (w worker) busy(t *testing.T) {
 			t.Fatal("the mail came by a wake-up, and not at the end of the turn")
 		}
 		w.Becomes("w", "idle")
-		w.SQL(`DELETE FROM ring`)
+		w.SQL(`DELETE FROM wakeup`)
 	}
 	if inbox := w.Run("parley", "mail", "inbox"); strings.Contains(inbox, "missed an order") {
 		t.Fatal(inbox)

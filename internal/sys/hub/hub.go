@@ -27,6 +27,8 @@ type Hub struct {
 	location string
 	// sawCurrentFormat is set once a transaction has found the hub in this binary's format.
 	sawCurrentFormat atomic.Bool
+	// migrated is set once this process has brought the hub from an older format.
+	migrated atomic.Bool
 }
 
 // IsURL reports whether location names a server rather than a directory.
@@ -92,7 +94,10 @@ func (h *Hub) Key() string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(h.n
 
 // Variable is the environment entry that leads another process to this hub. It may hold
 // a password, so it never belongs in output or on a command line.
-func (h *Hub) Variable() string { return "PARLEY_HUB=" + h.location }
+func (h *Hub) Variable() string { return Variable(h.location) }
+
+// Variable is Hub.Variable for a hub that is not open.
+func Variable(location string) string { return "PARLEY_HUB=" + location }
 
 // Read runs fn on one snapshot of the hub.
 func (h *Hub) Read(ctx context.Context, fn func(*Tx) error) error {

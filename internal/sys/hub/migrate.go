@@ -64,8 +64,12 @@ func (h *Hub) beginInCurrentFormat(ctx context.Context, m mode) (*Tx, error) {
 			return nil, err
 		}
 		h.sawCurrentFormat.Store(true)
+		h.migrated.Store(tx.format > 0)
 	}
 }
+
+// Migrated reports whether this process found the hub in an older format, and has seen it migrated.
+func (h *Hub) Migrated() bool { return h.migrated.Load() }
 
 // checkMigratable fails unless this process may bring a hub from a format to the current one.
 func (h *Hub) checkMigratable(format int) error {

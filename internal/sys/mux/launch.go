@@ -34,6 +34,9 @@ type Launch struct {
 	// Token, if set, marks the pane in the request that makes it, so that Find can locate the
 	// pane from then on. In herdr the Pane that Open returns has herdr's own token instead.
 	Token string
+	// KeepDead keeps the pane after its program has ended, with any exit status. Otherwise
+	// the pane stays only if the program fails. herdr keeps none.
+	KeepDead bool
 }
 
 // paneVariables describe the terminal, so a program takes them from its pane

@@ -30,7 +30,10 @@ func (t tmux) open(ctx context.Context, beside Pane, script string, l Launch) (P
 		return Pane{}, fault.New(fault.Unconfirmed, "tmux is not installed").
 			WithHint("install tmux, or use: parley dispatch --via headless")
 	}
-	o := opener{tmux: t, server: beside.Server, client: client, script: script, token: l.Token}
+	o := opener{tmux: t, server: beside.Server, client: client, script: script, token: l.Token, remainOnExit: "failed"}
+	if l.KeepDead {
+		o.remainOnExit = "on"
+	}
 	var pane Pane
 	switch {
 	case beside.IsZero():
@@ -55,10 +58,11 @@ func (t tmux) open(ctx context.Context, beside Pane, script string, l Launch) (P
 // opener makes the pane for one launch script.
 type opener struct {
 	tmux
-	server string // the server's socket, or empty for the user's default
-	client string // the path of the tmux program
-	script string
-	token  string
+	server       string // the server's socket, or empty for the user's default
+	client       string // the path of the tmux program
+	script       string
+	token        string
+	remainOnExit string // the value of the pane's option
 }
 
 func (o opener) inDetachedSession(ctx context.Context, name string) (Pane, error) {
@@ -116,8 +120,8 @@ func (o opener) split(ctx context.Context, direction string, beside Pane) (Pane,
 
 // paneStartup is the shell command of a new pane: $0 is the launch script, $1 is tmux and $2
 // is the token. It sets the pane's options from inside, so that they hold before the program
-// starts. remain-on-exit keeps the last output of a program that fails.
-const paneStartup = `"$1" set-option -p -t "$TMUX_PANE" remain-on-exit failed ";" set-option -p -t "$TMUX_PANE" @parley "$2"; ` +
+// starts. $4 is the value for remain-on-exit.
+const paneStartup = `"$1" set-option -p -t "$TMUX_PANE" remain-on-exit "$4" ";" set-option -p -t "$TMUX_PANE" @parley "$2"; ` +
 	`exec /bin/sh "$0"`
 
 // create runs a command that makes a pane, followed by any more in the same request.
@@ -128,7 +132,7 @@ func (o opener) create(ctx context.Context, command []string, more ...string) (P
 	ctx, cancel := uninterruptible(ctx)
 	defer cancel()
 	flags := []string{"-d", "-P", "-F", paneFormat, "--"}
-	program := []string{"/bin/sh", "-c", paneStartup, o.script, o.client, o.token, tokenArgument(o.token)}
+	program := []string{"/bin/sh", "-c", paneStartup, o.script, o.client, o.token, tokenArgument(o.token), o.remainOnExit}
 	output, err := o.run(ctx, o.server, slices.Concat(command, flags, program, more)...)
 	if err != nil {
 		// The pane may exist all the same: a user's tmux hook failed, or Ctrl-C ended the client.

@@ -147,9 +147,3 @@ func (i identity) livenessByLock() Liveness {
 	}
 	return lockLiveness(i.lock)
 }
-
-// Gone reports whether the process is known to have ended.
-func (id ID) Gone() bool { return id.Liveness() == Gone }
-
-// Running reports whether the process is named and not known to have ended.
-func (id ID) Running() bool { return id != "" && !id.Gone() }

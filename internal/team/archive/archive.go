@@ -8,7 +8,7 @@ package archive
 import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/caller"
 )
 
 // line is one line of an export. The first has Format, the last has Rows, and each of
@@ -20,7 +20,7 @@ type line[V any] struct {
 	Rows   *int64       `json:"rows,omitempty"`
 }
 
-func mayKeep(c unit.Caller) error {
+func mayKeep(c caller.Principal) error {
 	if c.IsChild() {
 		return fault.New(fault.Refused, "%s is a child, and a child may not move or prune the hub", c.Name())
 	}

@@ -6,11 +6,11 @@ import (
 	"io"
 
 	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/caller"
 )
 
 // Export writes one snapshot of the hub.
-func Export(ctx context.Context, h *hub.Hub, c unit.Caller, w io.Writer) error {
+func Export(ctx context.Context, h *hub.Hub, c caller.Principal, w io.Writer) error {
 	if err := mayKeep(c); err != nil {
 		return err
 	}

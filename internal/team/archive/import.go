@@ -8,13 +8,13 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/mail"
-	"github.com/parley/parley/internal/team/unit"
 )
 
 // Import fills an empty hub from an export of this format or an older one. It stores all
 // of the export or none of it.
-func Import(ctx context.Context, h *hub.Hub, c unit.Caller, r io.Reader) (mail.Health, error) {
+func Import(ctx context.Context, h *hub.Hub, c caller.Principal, r io.Reader) (mail.Health, error) {
 	if err := mayKeep(c); err != nil {
 		return mail.Health{}, err
 	}

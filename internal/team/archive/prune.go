@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/team/mail"
-	"github.com/parley/parley/internal/team/unit"
 )
 
 // Pruning takes the write lock for idsPerStep ids at a time. It then leaves the lock free
@@ -27,7 +27,7 @@ type Pruned struct {
 
 // Prune deletes what is older than age, but never unread mail or a live decision.
 // If it is interrupted, the hub is sound and partly pruned.
-func Prune(ctx context.Context, h *hub.Hub, c unit.Caller, age time.Duration) (Pruned, error) {
+func Prune(ctx context.Context, h *hub.Hub, c caller.Principal, age time.Duration) (Pruned, error) {
 	var pruned Pruned
 	err := mayKeep(c)
 	if err != nil {

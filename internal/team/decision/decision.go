@@ -16,6 +16,7 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
@@ -142,7 +143,7 @@ func get(tx *hub.Tx, id ID) (Decision, error) {
 }
 
 // record adds a hop, and stores the decision with an event that tells of it.
-func (d *Decision) record(tx *hub.Tx, by unit.Caller, step string, to unit.Unit) error {
+func (d *Decision) record(tx *hub.Tx, by caller.Principal, step string, to unit.Unit) error {
 	if to.ID != 0 {
 		d.holder, d.Holder = to.ID, to.Handle
 	}

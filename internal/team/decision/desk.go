@@ -9,6 +9,7 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
@@ -18,7 +19,10 @@ import (
 const maxWords = 16 << 10 // characters
 
 // Desk is a caller's way in to the decisions.
-type Desk struct{ wake.Waker }
+type Desk struct {
+	*wake.Service
+	Caller caller.Principal
+}
 
 // Result is a decision, and how telling its holder went.
 type Result struct {
@@ -169,7 +173,7 @@ func (d Decision) live() error {
 	return refused("%s is %s", d.ID, d.State)
 }
 
-func (d Decision) heldBy(c unit.Caller) error {
+func (d Decision) heldBy(c caller.Principal) error {
 	if err := d.live(); err != nil || c.Self.ID == d.holder {
 		return err
 	}
@@ -210,7 +214,7 @@ func (k Desk) Relay(ctx context.Context, id ID, to string, g Grant) (r Result, e
 		switch err := cmp.Or(d.heldBy(k.Caller), err, s.check()); {
 		case err != nil:
 			return err
-		case child.Parent != d.holder || child.Kind == unit.Cold || !child.Live():
+		case child.Parent != d.holder || child.Kind == unit.OneShot || !child.Live():
 			return refused("a decision moves only to its holder's own live child, and %s is not one", child.Handle)
 		case !s.Narrows(d.Scope):
 			return refused("a relay can only narrow: %s allows %s, and not %s", d.ID, d.Scope, s)
@@ -232,7 +236,7 @@ func (k Desk) Relay(ctx context.Context, id ID, to string, g Grant) (r Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	o, err := k.Nudge(ctx, sent.To[0].ID.String(), fmt.Sprintf("You now hold decision %s. To spend it, see mail %s.", id, sent.ID))
+	o, err := k.Nudge(ctx, sent.To[0], k.Caller.Author(), fmt.Sprintf("You now hold decision %s. To spend it, see mail %s.", id, sent.ID))
 	if err != nil {
 		o.To, o.Status, o.Warning = r.Holder, cmp.Or(o.Status, wake.Failed), "the decision has moved and its mail is stored, but "+err.Error()
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
 	"github.com/parley/parley/internal/text"
@@ -32,23 +33,23 @@ func Witness(u *unit.Unit, call harness.Call, now hub.Time) {
 	switch {
 	case !u.IsRoot() || !u.Attended, tagged && strings.HasSuffix(prompt, ">"), wake.IsOwn(prompt):
 	// A person may have had a hand in it, so the one before is no longer their last.
-	case tagged, marked, u.Reported == unit.Idle && u.Heard != "" && now.Sub(u.Since) < placedWithin:
-		u.Heard = used
+	case tagged, marked, u.Recorded() == unit.Idle && u.LastUserPrompt != "" && now.Sub(u.Since()) < placedWithin:
+		u.LastUserPrompt = used
 	default:
-		u.Heard = strings.TrimSpace(hash(prompt) + " " + call.Record)
+		u.LastUserPrompt = strings.TrimSpace(hash(prompt) + " " + call.Record)
 	}
 }
 
 // disown voids the caller's witnessed words if its harness says that they were not typed.
 // That takes time, and so comes before the transaction that uses them.
 func (k Desk) disown(ctx context.Context) error {
-	_, record, _ := strings.Cut(k.Caller.Self.Heard, " ")
+	_, record, _ := strings.Cut(k.Caller.Self.LastUserPrompt, " ")
 	h, _ := harness.Find(k.Config, k.Caller.Self.Harness)
 	if record == "" || h.Hooks.Placed == nil || !h.Hooks.Placed(record) {
 		return nil
 	}
 	return k.Hub.Write(ctx, func(tx *hub.Tx) error {
-		_, err := unit.Update(tx, k.Caller.Self.ID, func(u *unit.Unit) { u.Heard = used })
+		_, err := unit.Update(tx, k.Caller.Self.ID, func(u *unit.Unit) { u.LastUserPrompt = used })
 		return err
 	})
 }
@@ -63,7 +64,7 @@ func hash(words string) string {
 
 // authorise checks that the caller speaks for a person, and says where the
 // words were said. A root's must name each of the names, and are used up.
-func authorise(tx *hub.Tx, c unit.Caller, words string, names ...string) (place string, err error) {
+func authorise(tx *hub.Tx, c caller.Principal, words string, names ...string) (place string, err error) {
 	if c.IsPerson() {
 		return "a terminal on " + proc.Hostname(), nil
 	}
@@ -79,7 +80,7 @@ func authorise(tx *hub.Tx, c unit.Caller, words string, names ...string) (place 
 		return "", refuse("only a person decides, at a terminal or in their own session, and %s is neither", c.Name())
 	case strings.TrimSpace(words) == "":
 		return "", fault.New(fault.Usage, "a session must give the person's words").WithHint("give their whole last prompt, unchanged, with --words-file")
-	case !strings.HasPrefix(self.Heard, hash(words)):
+	case !strings.HasPrefix(self.LastUserPrompt, hash(words)):
 		return "", refuse("the words are not the whole of the last prompt that a person typed here, or have backed a decision already")
 	}
 	for _, name := range names {
@@ -87,7 +88,7 @@ func authorise(tx *hub.Tx, c unit.Caller, words string, names ...string) (place 
 			return "", refuse("the person's words do not name %q", name)
 		}
 	}
-	self.Heard = used
+	self.LastUserPrompt = used
 	return "the " + self.Harness + " session " + self.Handle, unit.Save(tx, &self)
 }
 

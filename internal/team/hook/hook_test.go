@@ -40,12 +40,12 @@ func TestSpeech(t *testing.T) {
 			}
 			return n
 		}
-		s := speech{Waiting: &wake.Waiting{News: []mail.News{news(unit.Session), news(unit.Owner)}}}
+		backlog := wake.Backlog{News: []mail.News{news(unit.Session), news(unit.Owner)}}
 		if rapid.Bool().Draw(t, "ordered") {
-			s.Orders = []wake.Order{{From: handle, Words: strings.Repeat("x", wake.MaxNudge)}}
+			backlog.Orders = []wake.Order{{From: handle, Words: strings.Repeat("x", wake.MaxNudge)}}
 		}
-		said := s.compose()
-		if utf8.RuneCountInString(said) > maxSpeech || strings.Count(said, "not yet acked: parley mail inbox --unread") != 2 || !strings.HasSuffix(said, handle) {
+		said := new(contextText).compose("", nil, &backlog)
+		if utf8.RuneCountInString(said) > maxContext || strings.Count(said, "not yet acked: parley mail inbox --unread") != 2 || !strings.HasSuffix(said, handle) {
 			t.Fatalf("it does not fit:\n%s", said)
 		}
 		for line := range strings.Lines(said) {

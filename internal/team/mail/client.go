@@ -6,13 +6,14 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/unit"
 )
 
 // Client is a caller's way in to the mail.
 type Client struct {
 	Hub    *hub.Hub
-	Caller unit.Caller
+	Caller caller.Principal
 	// Owner, if set, names the owner whose mailbox the caller wants to use.
 	Owner string
 }
@@ -20,8 +21,10 @@ type Client struct {
 // ParentOf is the client that reads what a child sends to its parent.
 func ParentOf(tx *hub.Tx, c Client, child unit.Unit) (Client, error) {
 	parent, err := unit.Get(tx, child.Parent)
-	if c.Caller.Terminal = parent.Kind == unit.Owner && c.Caller.Terminal; parent.Kind == unit.Owner {
+	if parent.Kind == unit.Owner {
 		c.Owner = parent.Handle
+	} else if c.Caller.IsPerson() {
+		c.Caller.Kind = caller.Script
 	}
 	return c, err
 }
@@ -41,7 +44,7 @@ func (c Client) mailbox(tx *hub.Tx) (unit.Unit, error) {
 }
 
 func (c Client) warm() error {
-	if c.Caller.Self.Kind == unit.Cold {
+	if c.Caller.Self.Kind == unit.OneShot {
 		return fault.New(fault.Refused, "%s is a one-shot unit, and has no mailbox", c.Caller.Name()).
 			WithHint("give your result as your final answer")
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/unit"
 )
 
@@ -95,8 +96,8 @@ func (c Client) Thread(ctx context.Context, name string, p Page, show Show) erro
 	if p.Limit == 0 {
 		p.Limit = math.MaxInt
 	}
-	if c.Owner == "" {
-		c.Caller.Terminal = false // A person needs no owner to follow a thread.
+	if c.Owner == "" && c.Caller.IsPerson() {
+		c.Caller.Kind = caller.Script // A person needs no owner to follow a thread.
 	}
 	return c.open(ctx, c.Hub.Read, func(tx *hub.Tx, box unit.Unit) error {
 		id, _ := ParseID(name)

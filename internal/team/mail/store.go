@@ -56,7 +56,7 @@ func Store(tx *hub.Tx, s Sender, to []unit.Unit, d Draft) (Sent, error) {
 	}
 	sent := Sent{Message: m, To: to, Author: cmp.Or(s.Via, s.From.ID), Quiet: d.Quiet}
 	for _, u := range to {
-		if err := sent.deliver(tx, s.From, u); err != nil {
+		if err := sent.deliver(tx, s, u); err != nil {
 			return Sent{}, err
 		}
 	}
@@ -66,8 +66,8 @@ func Store(tx *hub.Tx, s Sender, to []unit.Unit, d Draft) (Sent, error) {
 	return sent, err
 }
 
-func (s Sent) deliver(tx *hub.Tx, from, to unit.Unit) error {
-	if to.Kind == unit.Cold {
+func (s Sent) deliver(tx *hub.Tx, sender Sender, to unit.Unit) error {
+	if to.Kind == unit.OneShot {
 		return fault.New(fault.Refused, "%s is a one-shot unit, and has no mailbox", to.Handle).
 			WithHint("it answers only its brief; to ask more, dispatch again")
 	}
@@ -75,19 +75,50 @@ func (s Sent) deliver(tx *hub.Tx, from, to unit.Unit) error {
 	if err := tx.Exec(`INSERT INTO delivery VALUES ($1, $2, 0, 0, 0)`, s.ID, to.ID); err != nil {
 		return err
 	}
-	if err := count(tx, to.ID, s.Thread, from.ID, Counts{Total: 1, Unread: 1}); err != nil {
+	if err := count(tx, to.ID, s.Thread, sender.From.ID, Counts{Total: 1, Unread: 1}); err != nil {
 		return err
 	}
-	if from.Unreported && s.Notice == "" && (to.ID == from.Parent || s.Thread == from.Thread) {
-		if _, err := unit.Update(tx, from.ID, func(u *unit.Unit) { u.Unreported = false }); err != nil {
+	if err := s.trackReport(tx, sender, to); err != nil {
+		return err
+	}
+	return s.requestWake(tx, to)
+}
+
+// trackReport keeps count of who owes whom: a child owes a report for each message from its
+// parent, until it writes to that parent or on the thread of its brief.
+func (s Sent) trackReport(tx *hub.Tx, sender Sender, to unit.Unit) error {
+	if s.Notice != "" { // parley wrote it.
+		return nil
+	}
+	from := sender.From
+	isAnswer := from.IsChild() && (to.ID == from.Parent || s.Thread == from.Thread)
+	if isAnswer {
+		if err := unit.SettleReport(tx, from.ID); err != nil {
 			return err
 		}
 	}
-	if s.Quiet || to.Kind != unit.Owner && (to.Harness == "" || !to.Live()) || to.Due != 0 && to.Claimant == 0 {
+	isFromParent := to.IsChild() && (to.Parent == from.ID || to.Parent == sender.ReplyTo)
+	if isFromParent {
+		return unit.OweReport(tx, to.ID)
+	}
+	return nil
+}
+
+// requestWake marks the recipient to be woken and, for an owner, its claimant too.
+func (s Sent) requestWake(tx *hub.Tx, to unit.Unit) error {
+	canBeWoken := to.Kind == unit.Owner || to.Harness != "" && to.Live()
+	if s.Quiet || !canBeWoken {
 		return nil
 	}
-	// Stored with the message, the doorbell survives a sender that cannot ring it.
-	return tx.Exec(`UPDATE unit SET due = $1 WHERE id IN ($2, $3) AND id <> $4 AND tenure = 'held' AND due = 0`, tx.Now, to.ID, to.Claimant, s.Author)
+	for _, id := range []unit.ID{to.ID, to.Claimant} {
+		if id == 0 || id == s.Author {
+			continue
+		}
+		if err := unit.RequestWake(tx, id); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Counts are a mailbox's size.

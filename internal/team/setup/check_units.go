@@ -15,13 +15,13 @@ func checkUnits(ctx context.Context, settings config.Config, location string) []
 		return nil // checkHub reports this error.
 	}
 	defer h.Close()
-	checks, err := wake.Waker{Hub: h, Config: settings}.CheckAll(ctx)
+	checks, err := wake.New(wake.Options{Hub: h, Config: settings}).CheckAll(ctx)
 	if err != nil {
 		return []Finding{problem("units", err)}
 	}
 	var findings []Finding
 	for _, check := range checks {
-		finding := Finding{Name: "unit " + check.Handle, Status: OK, Detail: "it is idle, and could be woken now"}
+		finding := Finding{Name: "unit " + check.To, Status: OK, Detail: "it is idle, and could be woken now"}
 		if check.Reason != "" {
 			finding.Status = Problem
 			finding.Detail = "it could not be woken now: " + check.Reason

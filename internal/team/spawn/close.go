@@ -1,153 +1,218 @@
 package spawn
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/logfile"
 	"github.com/parley/parley/internal/sys/mux"
+	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/unit"
-	"github.com/parley/parley/internal/text"
 )
 
 // exitTime is how long a program has to end once its pane is gone.
 const exitTime = 5 * time.Second
 
-// Closing says what to do with a worktree that holds unsaved work.
-type Closing struct{ Force, KeepWorktree bool }
+// CloseOptions say how far Close may go.
+type CloseOptions struct {
+	// Force saves unsaved work to a ref, and releases a unit that cannot be ended from here.
+	Force bool
+	// KeepWorktree leaves the worktree as it is.
+	KeepWorktree bool
+}
 
 // Closed is what a closed unit has left.
 type Closed struct {
 	Handle   string `json:"handle"`
 	Worktree string `json:"kept_worktree,omitempty"`
 	Branch   string `json:"kept_branch,omitempty"`
-	Saved    string `json:"saved,omitempty"` // the ref that holds what was unsaved
-	// Ignored went with the worktree.
+	// Saved is the ref that holds what was unsaved.
+	Saved string `json:"saved,omitempty"`
+	// Ignored are the ignored files that went with the worktree.
 	Ignored []string `json:"deleted_ignored,omitempty"`
-	Notes   []string `json:"notes,omitempty"`
+	// Ended are the processes that the unit had left running, each as "PID NAME".
+	Ended []string `json:"ended_processes,omitempty"`
+	Notes []string `json:"notes,omitempty"`
 }
 
-// Close ends a unit and removes its worktree. It drops no work that exists
-// nowhere else.
-func (s Spawner) Close(ctx context.Context, name string, how Closing) (Closed, error) {
-	var u unit.Unit
-	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		if u, err = unit.Find(tx, name); err != nil {
-			return err
-		}
-		return cmp.Or(s.Caller.Commands(u, "close"), how.vacated(tx, u))
-	})
-	running := u.State() != unit.Exited && u.Process+u.Runner != ""
-	switch {
-	case err != nil:
-		return Closed{}, err
-	case u.Kind == unit.Owner:
-		return Closed{Handle: u.Handle}, unit.Retire(ctx, s.Hub, s.Caller, u.ID)
-	case u.Kind == unit.Shell:
-		return Closed{}, fault.New(fault.Refused, "%s is a shell's address, and is not closed", u.Handle)
-	case u.Process.Elsewhere() && !u.Worktree.IsZero(), running && (u.Pane.IsZero() || u.Kind != unit.Session || !u.Process.Visible()):
-		return Closed{}, fault.New(fault.Unconfirmed, "%s has no pane that can be closed from here", u.Handle).WithHint("end it where it runs")
-	}
-	if _, err := how.unsaved(ctx, u); err != nil {
+// closing is one run of Close.
+type closing struct {
+	*Service
+	CloseOptions
+	unit unit.Unit
+	// mayStillRun is set when the unit is released with no proof that it has ended. Nothing
+	// of it is then removed.
+	mayStillRun bool
+	result      Closed
+}
+
+// Close ends a unit and removes its worktree. It drops no work that exists nowhere else. If
+// it is interrupted, running it again finishes the job. callerDir is where to look for a
+// repository that has been moved.
+func (s *Service) Close(ctx context.Context, u unit.Unit, callerDir string, options CloseOptions) (Closed, error) {
+	followMove(ctx, &u, callerDir)
+	c := closing{Service: s, CloseOptions: options, unit: u, result: Closed{Handle: u.Handle}}
+	if err := c.check(ctx); err != nil {
 		return Closed{}, err
 	}
-	if err := s.release(ctx, u.ID, func(u *unit.Unit) { u.Pane = mux.Pane{} }); err != nil {
+	if err := c.begin(ctx); err != nil {
 		return Closed{}, err
 	}
-	if !running {
-		closeDead(ctx, u.Pane)
-	} else if err := end(ctx, u); err != nil {
-		return Closed{}, errors.Join(fault.New(fault.Unconfirmed, "%s was not seen to close: %w", u.Handle, err), s.restore(ctx, u))
+	if err := c.endProgram(ctx); err != nil {
+		return Closed{}, errors.Join(err, c.finish(ctx))
 	}
-	closed := Closed{Handle: u.Handle}
-	if how.KeepWorktree || u.Worktree.IsZero() {
-		closed.Worktree = u.Worktree.Path
-		closed.Notes = RestoreFilters(ctx, u.Worktree)
-		return closed, nil
+	if err := c.recordClosed(ctx); err != nil {
+		return Closed{}, err
 	}
-	// It may have written more before it ended.
-	unsaved, err := how.unsaved(ctx, u)
-	if err == nil && unsaved {
-		closed.Saved, err = u.Worktree.Rescue(ctx)
-	}
-	if err != nil {
+	c.endLeftovers(ctx)
+	// If this fails, the operation stays pending, so that status goes on listing the unit.
+	if err := c.removeWorktree(ctx); err != nil {
 		return Closed{}, fmt.Errorf("%s has ended, and its worktree is kept: %w", u.Handle, err)
 	}
-	closed.Ignored = u.Worktree.Ignored(ctx)
-	kept, err := u.Worktree.Remove(ctx)
-	closed.Notes = RestoreFilters(ctx, u.Worktree)
-	if err != nil {
-		return closed, err
-	}
-	if kept {
-		closed.Branch = u.Worktree.Branch
-	}
-	return closed, s.release(ctx, u.ID, func(u *unit.Unit) { u.Worktree = git.Worktree{} })
+	s.Log.Info("closed", logfile.Unit(u.ID, u.Handle), "forced", options.Force)
+	return c.result, c.finish(ctx)
 }
 
-// RestoreFilters undoes what git-crypt lock in a worktree does to the main checkout, and says so.
-func RestoreFilters(ctx context.Context, w git.Worktree) (notes []string) {
-	if w.IsZero() {
-		return nil
-	}
-	restored, err := w.RestoreCryptFilters(ctx)
-	for _, filter := range restored {
-		notes = append(notes, "the filter "+filter+" was missing from git's config, and has been put back; see that no commit made meanwhile holds plaintext")
-	}
-	if err != nil {
-		notes = append(notes, "git-crypt's filter is missing from git's config, so git would commit plaintext: "+err.Error())
-	}
-	return notes
-}
-
-// vacated refuses to remove a worktree from under another unit.
-func (how Closing) vacated(tx *hub.Tx, u unit.Unit) error {
-	if how.KeepWorktree || u.Worktree.IsZero() {
-		return nil
-	}
-	live, err := unit.List(tx, unit.Living)
-	for _, other := range live {
-		if other.ID != u.ID && other.State() != unit.Exited && strings.HasPrefix(other.Dir+"/", u.Worktree.Path+"/") {
-			return fault.New(fault.Refused, "%s is at work in the worktree of %s", other.Handle, u.Handle).WithHint("close that first, or give --keep-worktree")
+// check refuses whatever can be refused before anything is changed.
+func (c *closing) check(ctx context.Context) error {
+	if reason := whyNotFromHere(c.unit); reason != "" {
+		if !c.Force {
+			return fault.New(fault.Unconfirmed, "%s has no pane that can be closed from here: %s", c.unit.Handle, reason).
+				WithHint("end it where it runs; or, if it has ended, a person releases it with: parley unit close --force %s", c.unit.Handle)
 		}
+		c.releaseUnproved(reason)
 	}
-	return err
+	if !c.removesWorktree() {
+		return nil
+	}
+	if err := c.requireVacant(ctx); err != nil {
+		return err
+	}
+	if c.Force {
+		return nil
+	}
+	return c.requireSaved(ctx)
 }
 
-// unsaved reports whether closing has work to save, and refuses unless it may.
-func (how Closing) unsaved(ctx context.Context, u unit.Unit) (bool, error) {
-	if how.KeepWorktree || u.Worktree.IsZero() {
-		return false, nil
+// whyNotFromHere is empty if this process can end the unit, or knows that it has ended.
+func whyNotFromHere(u unit.Unit) string {
+	isStarting := u.Pending == unit.Spawning || u.Pending == unit.Resuming
+	isRunning := u.MainProcess() != "" && u.State() != unit.Exited
+	switch {
+	case u.Elsewhere() && (isRunning || isStarting || !u.Worktree.IsZero()):
+		return "it is on another machine"
+	case isStarting && u.Operator.Liveness() != proc.Gone:
+		return fmt.Sprintf("process %d is still starting it", u.Operator.PID())
+	case !isRunning:
+		return ""
+	case u.OutOfSight() || !u.MainProcess().Visible():
+		return "its process is in another container or sandbox"
+	case u.Kind != unit.Session || u.Pane.IsZero():
+		return fmt.Sprintf("it is running as process %d", u.MainProcess().PID())
 	}
-	work, err := u.Worktree.Unsaved(ctx)
-	if len(work) > 0 && !how.Force {
-		return true, fault.New(fault.Refused, "%s holds work that exists nowhere else: %s", u.Worktree.Path, text.Line(strings.Join(work, ", "), 400)).
-			WithHint("have it committed or moved out; or close with --keep-worktree, or with --force, which saves it to a ref first")
-	}
-	return len(work) > 0, err
+	return ""
 }
 
-func end(ctx context.Context, u unit.Unit) error {
+func (c *closing) releaseUnproved(reason string) {
+	c.mayStillRun = true
+	note := "it is released, but was not seen to end: " + reason
+	if !c.unit.Worktree.IsZero() && !c.KeepWorktree {
+		note += "; once it has ended, closing it again on its own machine removes its worktree"
+	}
+	c.result.Notes = append(c.result.Notes, note)
+}
+
+func (c *closing) begin(ctx context.Context) error {
+	return c.Hub.Write(ctx, func(tx *hub.Tx) error {
+		u, err := unit.Load(tx, c.unit.ID)
+		if err != nil {
+			return err
+		}
+		if u.Incarnation != c.unit.Incarnation {
+			return fault.New(fault.Conflict, "%s has just been started again", u.Handle).WithHint("run the command again")
+		}
+		u.Worktree = c.unit.Worktree
+		u.Dir = c.unit.Dir
+		u.Begin(unit.Closing)
+		return unit.Save(tx, &u)
+	})
+}
+
+// endProgram closes the unit's pane, and returns once its process is gone.
+func (c *closing) endProgram(ctx context.Context) error {
+	if c.mayStillRun {
+		return nil
+	}
+	err := endInPane(ctx, c.unit)
+	if err == nil {
+		return nil
+	}
+	if c.Force && ctx.Err() == nil {
+		c.releaseUnproved(err.Error())
+		return nil
+	}
+	return fault.New(fault.Unconfirmed, "%s was not seen to close: %w", c.unit.Handle, err)
+}
+
+func endInPane(ctx context.Context, u unit.Unit) error {
+	pane, err := findPane(ctx, u.Pane)
+	if err != nil || pane.IsZero() {
+		return err
+	}
+	isRunning := u.State() != unit.Exited || u.Pending == unit.Reaping && u.Liveness() == proc.Running
+	if !isRunning || u.Kind != unit.Session {
+		closeIfDead(ctx, pane)
+		return nil
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, exitTime, errors.New("its process is still running"))
 	defer cancel()
-	err := u.Pane.Close(ctx)
-	for err == nil && u.Process.Running() {
-		err = mux.Pause(ctx)
+	if err := pane.Close(ctx); err != nil {
+		return err
 	}
-	return err
+	for u.Liveness() == proc.Running {
+		if err := mux.Pause(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (s Spawner) restore(ctx context.Context, was unit.Unit) error {
-	return s.Hub.Write(context.WithoutCancel(ctx), func(tx *hub.Tx) error {
-		u, err := unit.Get(tx, was.ID)
-		u.Become(was.Reported, tx.Now)
-		u.Pane = was.Pane
-		return cmp.Or(err, unit.Reenrol(tx, &u))
+func (c *closing) recordClosed(ctx context.Context) error {
+	return c.update(ctx, c.unit.ID, func(tx *hub.Tx, u *unit.Unit) error {
+		u.Pane = mux.Pane{}
+		return lifecycle.Apply(tx, u, unit.Input{Trigger: unit.Closed})
+	})
+}
+
+// endLeftovers ends the processes that a child started and left running, such as a server.
+// They are known by the variables that parley gave the child.
+func (c *closing) endLeftovers(ctx context.Context) {
+	if c.mayStillRun || !c.unit.IsChild() {
+		return
+	}
+	leftovers := proc.FindByEnv(append(c.unit.Identity(), c.Hub.Variable())...)
+	if err := proc.End(ctx, leftovers); err != nil {
+		c.result.Notes = append(c.result.Notes, "it left processes that were not seen to end: "+err.Error())
+		return
+	}
+	for _, p := range leftovers {
+		c.result.Ended = append(c.result.Ended, fmt.Sprintf("%d %s", p.PID, p.Name))
+	}
+}
+
+// finish ends the operation, whether it was completed or undone.
+func (c *closing) finish(ctx context.Context) error {
+	return c.update(ctx, c.unit.ID, func(tx *hub.Tx, u *unit.Unit) error {
+		if !u.Operator.Same(proc.Self()) { // Another command has taken over.
+			return nil
+		}
+		u.Worktree = c.unit.Worktree
+		u.Finish()
+		return unit.Save(tx, u)
 	})
 }

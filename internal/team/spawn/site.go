@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/parley/parley/internal/fault"
@@ -20,98 +21,123 @@ const maxSetupOutput = 2000
 // Site is where a child works.
 type Site struct {
 	// Dir is the caller's if it is empty. With Worktree, the child works in the same
-	// directory of a new worktree of the checkout that holds it, but starts above that
-	// if it would otherwise miss its harness's project settings.
+	// directory of a new worktree of the checkout that holds it.
 	Dir      string
 	Worktree bool
-	Base     string // of the worktree
-	Setup    string // a command to run at the worktree's root first
+	// Base is the revision that the worktree begins at, if not HEAD.
+	Base string
+	// Setup is a command to run first, at the worktree's root.
+	Setup string
 }
 
 // Check refuses a site that contradicts itself.
 func (site Site) Check() error {
-	if !site.Worktree && site.Base+site.Setup != "" {
+	if !site.Worktree && (site.Base != "" || site.Setup != "") {
 		return fault.New(fault.Usage, "--base and --setup are for a worktree").WithHint("add --worktree")
 	}
 	return nil
 }
 
-// Prepared is a child that is enrolled and has its site, but has not been started.
-type Prepared struct {
-	Child, Parent unit.Unit
-	// Directions, if the child starts above its own directory, are to end its first prompt.
-	Directions string
-	Notes      []string // for the caller
+// resolve checks the site, and gives its directory as an absolute path.
+func (site Site) resolve(ctx context.Context) (string, error) {
+	if err := site.Check(); err != nil {
+		return "", err
+	}
+	dir, err := filepath.Abs(site.Dir)
+	if err != nil {
+		return "", err
+	}
+	if !isDir(dir) {
+		return "", fault.New(fault.NotFound, "%s is not a directory", dir)
+	}
+	return dir, git.CheckChildDir(ctx, dir)
 }
 
-// addWorktree makes the child's worktree, and moves its directory into that.
-func (s Spawner) addWorktree(ctx context.Context, p *Prepared, h harness.Harness, site Site) error {
-	u := &p.Child
-	repo, err := git.Open(ctx, u.Dir)
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// addWorktree makes the child's worktree, and moves the child into it.
+func (s *Service) addWorktree(ctx context.Context, p *Prepared, h harness.Harness, site Site) error {
+	repo, err := git.Open(ctx, p.Child.Dir)
 	if err != nil {
 		return err
 	}
-	subdirectory, err := repo.Relative(u.Dir)
+	subdirectory, err := repo.Relative(p.Child.Dir)
 	if err != nil {
 		return err
 	}
 	base := cmp.Or(site.Base, "HEAD")
-	u.Worktree, err = repo.AddWorktree(ctx, u.Handle, base, func(planned git.Worktree) error {
-		u.Worktree = planned
-		return s.moveTo(ctx, u, u.Dir)
-	})
+	record := func(planned git.Worktree) error { return s.storeSite(ctx, p.Child.ID, planned, planned.Path) }
+	p.Child.Worktree, err = repo.AddWorktree(ctx, p.Child.Handle, base, record)
 	if err != nil {
 		return err
 	}
-	// Stored first, so that it can be closed if this process is killed during the setup.
-	if err := s.moveTo(ctx, u, u.Worktree.Path); err != nil {
+	worktree := p.Child.Worktree
+	if err := runSetup(ctx, worktree, site.Setup); err != nil {
 		return err
 	}
-	if site.Setup != "" {
-		output, err := proc.Shell(ctx, u.Worktree.Path, site.Setup, maxSetupOutput, git.CleanEnv()...)
-		if err != nil {
-			return fault.New(fault.Failed, "the setup command failed (%w): %s", err, output).
-				WithHint("correct --setup, which runs at the root of the new worktree, and try again")
+
+	workDir := worktree.Nearest(subdirectory)
+	if workDir != filepath.Join(worktree.Path, subdirectory) {
+		if site.Dir != "" {
+			return fault.New(fault.NotFound, "a worktree of %s has no directory %s", base, subdirectory).
+				WithHint("commit a file in it, give a --base that has it, or make it with --setup")
 		}
+		p.Notes = append(p.Notes, fmt.Sprintf("its worktree has no directory %s, so it works in %s", subdirectory, workDir))
 	}
-	dir := u.Worktree.Nearest(subdirectory)
-	missing := dir != filepath.Join(u.Worktree.Path, subdirectory)
-	if missing && site.Dir != "" {
-		return fault.New(fault.NotFound, "a worktree of %s has no directory %s", base, subdirectory).
-			WithHint("commit a file in it, give a --base that has it, or make it with --setup")
-	}
-	if missing {
-		p.Notes = append(p.Notes, fmt.Sprintf("its worktree has no directory %s, so it works in %s", subdirectory, dir))
-	}
-	own, err := filepath.Rel(u.Worktree.Path, dir)
-	if err != nil {
+	if err := p.chooseStartDir(h, workDir); err != nil {
 		return err
 	}
-	above, settings := h.NearestSettings(u.Worktree.Path, own)
-	if settings == "" {
-		return s.moveTo(ctx, u, dir)
-	}
-	p.Notes = append(p.Notes, settingsAbove(h, u.Worktree.Path, above)...)
-	if above == own {
-		return s.moveTo(ctx, u, dir)
-	}
-	start := filepath.Join(u.Worktree.Path, above)
-	fromStart, err := filepath.Rel(start, dir)
-	if err != nil {
-		return err
-	}
-	p.Directions = fmt.Sprintf(" Your work is in the subdirectory %q.", fromStart)
-	p.Notes = append(p.Notes, fmt.Sprintf("so that %s applies, it starts in %s, and is told that its work is in %s", settings, start, fromStart))
-	return s.moveTo(ctx, u, start)
+	return s.storeSite(ctx, p.Child.ID, worktree, p.Child.Dir)
 }
 
-// moveTo stores the unit's directory and worktree.
-func (s Spawner) moveTo(ctx context.Context, u *unit.Unit, dir string) error {
-	u.Dir = dir
+func runSetup(ctx context.Context, worktree git.Worktree, command string) error {
+	if command == "" {
+		return nil
+	}
+	output, err := proc.Shell(ctx, worktree.Path, command, maxSetupOutput, git.CleanEnv()...)
+	if err != nil {
+		return fault.New(fault.Failed, "the setup command failed (%w): %s", err, output).
+			WithHint("correct --setup, which runs at the root of the new worktree, and try again")
+	}
+	return nil
+}
+
+// chooseStartDir has the child start in the directory of its work, or above that if it would
+// otherwise miss its harness's project settings.
+func (p *Prepared) chooseStartDir(h harness.Harness, workDir string) error {
+	root := p.Child.Worktree.Path
+	p.Child.Dir = workDir
+	subdirectory, err := filepath.Rel(root, workDir)
+	if err != nil {
+		return err
+	}
+	settingsDir, settings := h.NearestSettings(root, subdirectory)
+	if settings == "" {
+		return nil
+	}
+	p.Notes = append(p.Notes, settingsAbove(h, root, settingsDir)...)
+	if settingsDir == subdirectory {
+		return nil
+	}
+	p.Child.Dir = filepath.Join(root, settingsDir)
+	pathToWork, err := filepath.Rel(p.Child.Dir, workDir)
+	if err != nil {
+		return err
+	}
+	p.Directions = fmt.Sprintf(" Your work is in the subdirectory %q.", pathToWork)
+	p.Notes = append(p.Notes, fmt.Sprintf("so that %s applies, it starts in %s, and is told that its work is in %s",
+		settings, p.Child.Dir, pathToWork))
+	return nil
+}
+
+func (s *Service) storeSite(ctx context.Context, id unit.ID, worktree git.Worktree, dir string) error {
 	return s.Hub.Write(ctx, func(tx *hub.Tx) error {
-		_, err := unit.Update(tx, u.ID, func(stored *unit.Unit) {
-			stored.Worktree = u.Worktree
-			stored.Dir = u.Dir
+		_, err := unit.Update(tx, id, func(u *unit.Unit) {
+			u.Worktree = worktree
+			u.Dir = dir
 		})
 		return err
 	})
@@ -131,18 +157,34 @@ func missedSettings(ctx context.Context, h harness.Harness, dir string) []string
 	return settingsAbove(h, repo.Root, subdirectory)
 }
 
-// settingsAbove warns of those that a harness may miss when it starts in a subdirectory.
-func settingsAbove(h harness.Harness, root, subdirectory string) (notes []string) {
+// settingsAbove warns of the settings that a harness may miss when it starts in a subdirectory.
+func settingsAbove(h harness.Harness, root, subdirectory string) []string {
+	var notes []string
 	for dir := subdirectory; dir != "."; {
-		above, settings := h.NearestSettings(root, filepath.Dir(dir))
+		settingsDir, settings := h.NearestSettings(root, filepath.Dir(dir))
 		if settings == "" {
 			break
 		}
 		notes = append(notes, fmt.Sprintf("it starts in %s, where %s may not read the repository's %s", subdirectory, h.Title, settings))
-		dir = above
+		dir = settingsDir
 	}
 	return notes
 }
 
-// NoCommitNote is for a sandboxed child whose worktree's branch it cannot be given.
-const NoCommitNote = "its sandbox can edit and stage, but not commit: a reftable repository keeps its branch in the same files as yours"
+// followMove corrects the paths of a unit whose repository has been moved or renamed, if
+// that is the repository which holds dir.
+func followMove(ctx context.Context, u *unit.Unit, dir string) {
+	if u.Worktree.IsZero() || u.Elsewhere() {
+		return
+	}
+	moved, found := u.Worktree.Relocate(ctx, dir)
+	if !found {
+		return
+	}
+	subdirectory, err := filepath.Rel(u.Worktree.Path, u.Dir)
+	if err != nil || !filepath.IsLocal(subdirectory) {
+		subdirectory = "."
+	}
+	u.Worktree = moved
+	u.Dir = filepath.Join(moved.Path, subdirectory)
+}

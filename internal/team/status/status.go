@@ -10,6 +10,7 @@ import (
 
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
@@ -36,17 +37,17 @@ type Row struct {
 
 // Scope says how much to find out.
 type Scope struct {
-	Roll      unit.Roll
+	Roll      unit.Scope
 	Worktrees bool // ask git about each
 }
 
 // List gives a row for each unit. A state that may be stale is checked against
 // the unit's screen.
-func List(ctx context.Context, w wake.Waker, scope Scope) ([]Row, error) {
+func List(ctx context.Context, w *wake.Service, by caller.Principal, scope Scope) ([]Row, error) {
 	var units []unit.Unit
 	err := w.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
 		units, err = unit.List(tx, scope.Roll)
-		return cmp.Or(w.Caller.Known(), err)
+		return cmp.Or(by.Known(), err)
 	})
 	if err != nil {
 		return nil, err
@@ -92,8 +93,8 @@ func Of(ctx context.Context, h *hub.Hub, units ...unit.Unit) ([]Row, error) {
 			}
 			p := progress[u.ID]
 			rows[i] = Row{
-				ID: u.ID, Handle: u.Handle, Kind: u.Kind, Harness: u.Harness, Parent: handles[u.Parent], State: u.State(), Pane: u.Pane.ID,
-				Task: p.Task, Phase: p.Phase, Waiting: cmp.Or(u.Detail, p.Waiting), Unread: unread[u.ID], Seen: max(u.Since, p.Seen),
+				ID: u.ID, Handle: u.Handle, Kind: u.Kind, Harness: u.Harness, Parent: handles[u.Parent], State: u.State().Public(), Pane: u.Pane.ID,
+				Task: p.Task, Phase: p.Phase, Waiting: cmp.Or(u.Dialog(), p.Waiting), Unread: unread[u.ID], Seen: max(u.Since(), p.Seen),
 			}
 			if rows[i].State == unit.Exited && u.Kind != unit.Script { // A script's question outlasts its run.
 				rows[i].Waiting = ""
@@ -105,8 +106,8 @@ func Of(ctx context.Context, h *hub.Hub, units ...unit.Unit) ([]Row, error) {
 
 // TaskOf says what the caller is working on: its task, its phase and its brief. It
 // is empty if that cannot be found out at once, and it makes no hub.
-func TaskOf(ctx context.Context, location string, origin unit.Origin) string {
-	if !origin.InAgent() && origin.Named == "" || !hub.Exists(location) {
+func TaskOf(ctx context.Context, location string, origin caller.Origin) string {
+	if !origin.InAgent() && origin.UnitName == "" || !hub.Exists(location) {
 		return ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
@@ -115,15 +116,15 @@ func TaskOf(ctx context.Context, location string, origin unit.Origin) string {
 	if err != nil {
 		return ""
 	}
-	caller, _ := unit.Identify(ctx, h, origin)
+	self, _ := caller.Identify(ctx, h, origin)
 	var task string
 	_ = h.Read(ctx, func(tx *hub.Tx) error {
-		progress, err := event.ProgressOf(tx, caller.Self.ID)
-		task = progress[caller.Self.ID].Task + " " + progress[caller.Self.ID].Phase
+		progress, err := event.ProgressOf(tx, self.Self.ID)
+		task = progress[self.Self.ID].Task + " " + progress[self.Self.ID].Phase
 		return err
 	})
-	if id, err := mail.ParseID(caller.Self.Thread); err == nil {
-		_ = mail.Client{Hub: h, Caller: caller}.Read(ctx, id, false, func(brief mail.Message) error {
+	if id, err := mail.ParseID(self.Self.Thread); err == nil {
+		_ = mail.Client{Hub: h, Caller: self}.Read(ctx, id, false, func(brief mail.Message) error {
 			task += "\n" + brief.Body[:min(len(brief.Body), 8<<10)]
 			return nil
 		})

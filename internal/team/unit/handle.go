@@ -16,12 +16,16 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// MaxHandle is the most characters that a handle may have.
-const MaxHandle = 64
+const (
+	// MaxHandle is the most characters that a handle may have.
+	MaxHandle = 64
+	// maxRepoName is how much of a repository's name goes into a numbered handle.
+	maxRepoName = 32
+	// maxSuggestions is how many handles an error offers for one that is mistyped.
+	maxSuggestions = 3
+)
 
-func checkLength(handle string) error {
-	return text.Check("the handle", handle, MaxHandle)
-}
+func checkLength(handle string) error { return text.Check("the handle", handle, MaxHandle) }
 
 // CheckHandle refuses what cannot be a handle. One that passes is safe in a
 // command line, a branch name and a line of parley's own.
@@ -29,116 +33,118 @@ func CheckHandle(handle string) error {
 	if err := checkLength(handle); err != nil {
 		return err
 	}
-	lead, _ := utf8.DecodeRuneInString(handle)
-	if !unicode.In(lead, unicode.Letter, unicode.Number) || strings.ContainsFunc(handle, foreign) {
+	firstRune, _ := utf8.DecodeRuneInString(handle)
+	if !isAlphanumeric(firstRune) || strings.ContainsFunc(handle, isForbidden) {
 		return fault.New(fault.Usage, "%q cannot be a handle", handle).
 			WithHint("use letters and digits of any script, with . _ or - after the first")
 	}
 	return nil
 }
 
-// foreign reports whether a handle cannot hold r. Invisible letters and marks
-// would let two handles look alike.
-func foreign(r rune) bool {
-	return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark) && !strings.ContainsRune("._-", r) ||
-		unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+func isAlphanumeric(r rune) bool { return unicode.In(r, unicode.Letter, unicode.Number) }
+
+// isForbidden reports whether a handle cannot hold r.
+func isForbidden(r rune) bool {
+	allowed := isAlphanumeric(r) || unicode.IsMark(r) || strings.ContainsRune("._-", r)
+	// Invisible letters and marks would let two handles look alike.
+	invisible := unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
+	return !allowed || invisible
 }
 
-func holder(tx *hub.Tx, handle string) (Unit, error) {
-	return first(tx, `tenure = 'held' AND folded = $1`, text.Fold(handle))
+// SetHandle gives u a handle. The caller has checked that no other unit holds it.
+func (u *Unit) SetHandle(handle string) {
+	u.Handle = handle
+	u.folded = text.Fold(handle)
 }
 
-// Find returns the unit with this id or handle: the one that holds the handle,
-// or else the last that did.
+// HasNumberedHandle reports whether u still has the handle that parley made up for it.
+func (u Unit) HasNumberedHandle() bool { return u.numbered != "" && u.numbered == u.folded }
+
+// SetNumberedHandle gives u the handle REPO-HARNESS-N. No N is given twice, so mail for a
+// session that has gone never reaches a stranger.
+func (u *Unit) SetNumberedHandle(tx *hub.Tx, workspace string) error {
+	prefix := numberedPrefix(workspace, cmp.Or(u.Harness, "script"))
+	folded := text.Fold(prefix)
+	used, err := hub.All(tx, hub.Value[string], `SELECT name FROM (SELECT folded AS name FROM unit UNION ALL SELECT numbered FROM unit) names
+		WHERE substr(name, 1, $1) = $2`, utf8.RuneCountInString(folded), folded)
+	if err != nil {
+		return err
+	}
+	var highest int64
+	for _, handle := range used {
+		// 31 bits: a handle that someone chose may end in a number too large to follow.
+		if n, err := strconv.ParseInt(strings.TrimPrefix(handle, folded), 10, 31); err == nil {
+			highest = max(highest, n)
+		}
+	}
+	u.SetHandle(prefix + strconv.FormatInt(highest+1, 10))
+	u.numbered = u.folded
+	return CheckHandle(u.Handle)
+}
+
+func numberedPrefix(workspace, harness string) string {
+	words := strings.FieldsFunc(strings.ToValidUTF8(filepath.Base(workspace), " "), isForbidden)
+	repo := []rune(strings.Join(words, "-"))
+	repo = repo[:min(len(repo), maxRepoName)]
+	prefix := string(repo) + "-" + harness + "-"
+	return strings.TrimLeftFunc(prefix, func(r rune) bool { return !isAlphanumeric(r) })
+}
+
+// Holder returns the unit that holds a handle, or the zero Unit.
+func Holder(tx *hub.Tx, handle string) (Unit, error) {
+	return first(tx, `handle_status = 'held' AND folded = $1`, text.Fold(handle))
+}
+
+// Lookup returns the unit with this id or handle: the one that holds the handle, or else
+// the last that did. If there is none, it returns the zero Unit.
+func Lookup(tx *hub.Tx, name string) (Unit, error) {
+	isShellAddress := utf8.ValidString(name) && strings.Contains(name, "@")
+	if !isShellAddress { // A shell's address may be longer than a handle.
+		if err := checkLength(name); err != nil {
+			return Unit{}, err
+		}
+	}
+	if digits, isID := strings.CutPrefix(name, idPrefix); isID {
+		id, _ := strconv.ParseInt(digits, 10, 64) // No unit has the id 0.
+		return Get(tx, ID(id))
+	}
+	u, err := Holder(tx, name)
+	if err != nil || u.ID != 0 {
+		return u, err
+	}
+	return first(tx, `handle_status = 'released' AND folded = $1 ORDER BY since DESC, id DESC LIMIT 1`, text.Fold(name))
+}
+
+// Find is Lookup for a unit that must exist. Its error suggests similar handles.
 func Find(tx *hub.Tx, name string) (Unit, error) {
-	u, err := lookUp(tx, name)
+	u, err := Lookup(tx, name)
 	if err != nil || u.ID != 0 {
 		return u, err
 	}
 	known, err := List(tx, Everyone)
 	if err != nil {
-		return u, err
-	}
-	unknown := fault.New(fault.NotFound, "no unit is called %q", name).WithHint("list them with: parley unit who --all")
-	if near := nearest(name, known); len(near) > 0 {
-		unknown.Hint = "did you mean " + strings.Join(near, " or ") + "? " + unknown.Hint
-	}
-	return u, unknown
-}
-
-func lookUp(tx *hub.Tx, name string) (Unit, error) {
-	// A shell's address is not held to the limit on handles.
-	if err := checkLength(name); err != nil && (!utf8.ValidString(name) || !strings.Contains(name, "@")) {
 		return Unit{}, err
 	}
-	if digits, ok := strings.CutPrefix(name, idPrefix); ok {
-		id, _ := strconv.ParseInt(digits, 10, 64)
-		return Get(tx, ID(id))
+	hint := "list them with: parley unit who --all"
+	if similar := similarHandles(name, known); len(similar) > 0 {
+		hint = "did you mean " + strings.Join(similar, " or ") + "? " + hint
 	}
-	u, err := holder(tx, name)
-	if err != nil || u.ID != 0 {
-		return u, err
-	}
-	return first(tx, `tenure = 'released' AND folded = $1 ORDER BY since DESC, id DESC LIMIT 1`, text.Fold(name))
+	return Unit{}, fault.New(fault.NotFound, "no unit is called %q", name).WithHint("%s", hint)
 }
 
-// nearest picks up to three handles that name may be a slip for.
-func nearest(name string, known []Unit) []string {
+// similarHandles picks the handles that name may be a slip for, the closest first.
+func similarHandles(name string, known []Unit) []string {
 	name = text.Fold(name)
-	distance := map[string]int{}
-	var near []string
+	distances := map[string]int{}
+	var similar []string
 	for _, u := range known {
-		d := levenshtein.ComputeDistance(name, u.folded)
-		if _, seen := distance[u.Handle]; !seen && (d <= 2 || strings.Contains(u.folded, name)) {
-			distance[u.Handle], near = d, append(near, u.Handle)
+		distance := levenshtein.ComputeDistance(name, u.folded)
+		isClose := distance <= 2 || strings.Contains(u.folded, name)
+		if _, seen := distances[u.Handle]; isClose && !seen {
+			distances[u.Handle] = distance
+			similar = append(similar, u.Handle)
 		}
 	}
-	slices.SortStableFunc(near, func(a, b string) int { return cmp.Compare(distance[a], distance[b]) })
-	return near[:min(3, len(near))]
-}
-
-// take gives u a handle, unless another live unit holds it.
-func (u *Unit) take(tx *hub.Tx, handle string) error {
-	if err := CheckHandle(handle); err != nil {
-		return err
-	}
-	other, err := holder(tx, handle)
-	if err != nil {
-		return err
-	}
-	if other.ID != 0 && other.ID != u.ID {
-		if other.Live() {
-			return fault.New(fault.Conflict, "the handle %s is held by a live %s", other.Handle, other.Kind).
-				WithHint("choose another handle")
-		}
-		other.Release(tx.Now)
-		if err := Save(tx, &other); err != nil {
-			return err
-		}
-	}
-	u.Handle, u.folded, u.tenure = handle, text.Fold(handle), held
-	return nil
-}
-
-// takeNumbered gives u the handle REPO-HARNESS-N. No N is given twice, so mail
-// for a session that has gone never reaches a stranger.
-func (u *Unit) takeNumbered(tx *hub.Tx, workspace string) error {
-	repo := strings.FieldsFunc(strings.ToValidUTF8(filepath.Base(workspace), " "), foreign)
-	name := []rune(strings.Join(repo, "-"))
-	prefix := strings.TrimLeftFunc(string(name[:min(len(name), 32)])+"-"+cmp.Or(u.Harness, "script")+"-",
-		func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Number) })
-	folded, last := text.Fold(prefix), 0
-	err := tx.Each(func(row hub.Row) error {
-		handle, err := hub.Value[string](row)
-		if n, _ := strconv.ParseInt(strings.TrimPrefix(handle, folded), 10, 31); err == nil {
-			last = max(last, int(n))
-		}
-		return err
-	}, `SELECT name FROM (SELECT folded AS name FROM unit UNION ALL SELECT numbered FROM unit) names WHERE substr(name, 1, $1) = $2`,
-		utf8.RuneCountInString(folded), folded)
-	if err != nil {
-		return err
-	}
-	u.numbered = folded + strconv.Itoa(last+1)
-	return u.take(tx, prefix+strconv.Itoa(last+1))
+	slices.SortStableFunc(similar, func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
+	return similar[:min(maxSuggestions, len(similar))]
 }

@@ -1,16 +1,17 @@
-// Package unit keeps the register of everything that has a handle, and works
-// out which of them is calling.
+// Package unit is the register of everything that has a handle: owners, agent sessions
+// and jobs. It owns the tables unit and session.
+//
+// Start with Unit, here, and then Step, in step.go, which holds every change of state.
 package unit
 
 import (
-	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/mux"
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/team/event"
 )
 
 // ID names a unit for good, whatever its handle. Zero is no unit.
@@ -27,187 +28,174 @@ func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
 // Kind is what stands behind a handle.
 type Kind string
 
-// The kinds of unit.
 const (
-	Owner   Kind = "owner"   // a person's mailbox
-	Session Kind = "session" // an agent's conversation
-	Script  Kind = "script"  // a job, which keeps its handle between runs
-	Cold    Kind = "cold"    // a one-shot child: no mailbox, no nudges, no children
-	// Shell is the return address of a caller that is no unit: user@host.
+	// Owner is a person's mailbox.
+	Owner Kind = "owner"
+	// Session is an agent's conversation.
+	Session Kind = "session"
+	// Script is a job, which keeps its handle between runs.
+	Script Kind = "script"
+	// OneShot is a headless child. It has no mailbox, takes no nudges and starts no children.
+	OneShot Kind = "cold"
+	// Shell is the return address, user@host, of a caller that is no unit.
 	Shell Kind = "shell"
 )
 
-// State is what a unit is doing.
-type State string
-
-// The states. Unknown is never taken for Idle.
-const (
-	Starting State = "starting"
-	Idle     State = "idle"
-	Busy     State = "busy"
-	Blocked  State = "blocked"
-	Exited   State = "exited"
-	Unknown  State = "unknown"
-)
-
-// tenure is a unit's hold on its handle.
-type tenure string
-
-const (
-	held     tenure = "held"
-	released tenure = "released" // still answers to it, unless another unit takes it
-	pruned   tenure = "pruned"   // no longer listed or addressed
-)
+// MaxChildren is how many live children a parent may have.
+const MaxChildren = 32
 
 // Unit is anything with a handle.
 type Unit struct {
-	ID       ID
-	Handle   string
-	Kind     Kind
-	Parent   ID // who spawned it
-	Claimant ID // of an owner: the root that is rung for its mail
+	ID     ID
+	Handle string
+	Kind   Kind
+	// Parent spawned or dispatched it.
+	Parent ID
+	// Inside is the child in whose shell this session was started, if it is a nested CLI.
+	Inside ID
+	// Claimant, for an owner, is the root session that is woken for its mail.
+	Claimant ID
+	// Incarnation counts its starts, from 1.
+	Incarnation int
 
-	Harness  string
-	Session  string // the harness's current id for it
-	Attended bool   // a person can type into it
-	// Oriented is cleared when the model's context is replaced, until the
-	// model has been told again who it is.
-	Oriented bool
+	Harness string
+	// Session is the harness's current id for the conversation.
+	Session string
+	// Attended is set when a person can type into it.
+	Attended bool
+	// Hooked is set once its hooks have fired, so that they can prove a wake-up.
+	Hooked bool
+	// IntroSent is set once the model has been told who it is. A new context clears it.
+	IntroSent bool
+	// LastUserPrompt is the hash of the last prompt that a person typed into it.
+	LastUserPrompt string
 
-	Reported    State    // what it last said; see State
-	Since       hub.Time // when that changed
-	Detail      string   // what blocks it
-	Incarnation int      // which start this is, from 1
+	Dir      string
+	Worktree git.Worktree
+	Pane     mux.Pane
+	// Process is the harness's process.
+	Process proc.ID
+	// Runner is the `parley run` process of a script's current run.
+	Runner proc.ID
+	// Channel is the harness's own way to wake it.
+	Channel string
 
-	Dir     string
-	Process proc.ID // the harness
-	Runner  proc.ID // the `parley run` of a script's current run
-	Pane    mux.Pane
-	Channel string // the harness's own way to wake it
+	// WakeAt is when next to try waking it for mail that it has not been shown, or zero.
+	WakeAt hub.Time
+	// Thread is the thread of its brief.
+	Thread string
+	// OwesReport is set from a message of its parent's until it answers.
+	OwesReport bool
+	// Notice is the id of the message that told its parent of its present state, or zero.
+	Notice int64
 
-	Hooked bool // its hooks have fired, so they can prove a wake-up
-	// Due is when next to ring for what it has not been shown, or zero.
-	Due hub.Time
-	// Heard is the hash of the last prompt that a person typed into it.
-	Heard string
+	// Pending is the operation that has begun on it and not finished.
+	Pending Operation
+	// Operator is the process that is carrying out Pending.
+	Operator proc.ID
 
-	Thread     string // of its brief
-	Unreported bool   // it owes its parent an answer to that brief
-	Worktree   git.Worktree
-
-	folded, numbered string
-	tenure           tenure
-	stored           standing
+	life life
+	// folded is Handle without its letter case.
+	folded string
+	// numbered is the folded handle that parley made up for it, if any.
+	numbered string
 }
 
-// standing is the part of a unit whose changes are events.
-type standing struct{ held, blocked bool }
+// Operation is work on a unit that takes several steps. It is stored before the first,
+// so that it can be finished or undone if its process is killed.
+type Operation string
 
-func (u Unit) standing() standing {
-	return standing{u.tenure == held && u.Kind != Owner && u.Kind != Shell, u.Reported == Blocked}
+// The operations.
+const (
+	NoOperation Operation = ""
+	Spawning    Operation = "spawn"
+	Resuming    Operation = "resume"
+	Closing     Operation = "close"
+	// Reaping lasts from a child's last hook until the supervisor has read its exit
+	// status from its pane. It has no Operator.
+	Reaping Operation = "reap"
+)
+
+// Begin records that this process is starting an operation on u.
+func (u *Unit) Begin(operation Operation) {
+	u.Pending = operation
+	u.Operator = proc.Self()
 }
 
-const columns = `id, handle, folded, numbered, kind, tenure, parent, claimant, harness, session, attended, oriented,
-	state, since, detail, incarnation, dir, process, runner, pane, channel,
-	hooked, due, heard, thread, unreported, worktree`
+// Finish records that no operation is in progress.
+func (u *Unit) Finish() {
+	u.Pending = NoOperation
+	u.Operator = ""
+}
 
-// fields lines up with columns.
-func (u *Unit) fields() []any {
-	return []any{
-		&u.ID, &u.Handle, &u.folded, &u.numbered, &u.Kind, &u.tenure, &u.Parent, &u.Claimant, &u.Harness, &u.Session, &u.Attended, &u.Oriented,
-		&u.Reported, &u.Since, &u.Detail, &u.Incarnation, &u.Dir, &u.Process, &u.Runner, &u.Pane, &u.Channel,
-		&u.Hooked, &u.Due, &u.Heard, &u.Thread, &u.Unreported, &u.Worktree,
+// FinishLaunch is Finish for a start whose program has run. That may have quit already.
+func (u *Unit) FinishLaunch() {
+	u.Finish()
+	if u.Recorded() == Exited && u.IsChild() {
+		u.Pending = Reaping
 	}
 }
 
-// State is what the unit last reported, unless its process has since ended.
-func (u Unit) State() State {
-	life := u.Process
+// IsRoot reports whether u is an agent session that no other unit started.
+func (u Unit) IsRoot() bool { return u.Kind == Session && u.Parent == 0 && u.Inside == 0 }
+
+// IsChild reports whether u was spawned or dispatched.
+func (u Unit) IsChild() bool { return u.Parent != 0 }
+
+// MainProcess is the process whose end is the end of u, or of a script's current run.
+func (u Unit) MainProcess() proc.ID {
 	if u.Kind == Script {
-		life = u.Runner
+		return u.Runner
 	}
-	if life.Gone() {
-		return Exited
-	}
-	return u.Reported
+	return u.Process
 }
 
-// Live reports whether the unit has a claim to its handle. A script has one
-// between its runs too.
-func (u Unit) Live() bool { return u.tenure == held && (u.Kind == Script || u.State() != Exited) }
+// Liveness says whether u's main process still runs.
+func (u Unit) Liveness() proc.Liveness { return u.MainProcess().Liveness() }
 
-// IsRoot reports whether u is an agent session that nobody spawned.
-func (u Unit) IsRoot() bool { return u.Kind == Session && u.Parent == 0 }
+// OutOfSight reports whether u has a process of which nothing can be proved from here.
+func (u Unit) OutOfSight() bool { return u.MainProcess() != "" && u.Liveness() == proc.Unknown }
 
-// Become records a change of state.
-func (u *Unit) Become(state State, now hub.Time) {
-	if u.Reported != state {
-		u.Reported, u.Since, u.Detail = state, now, ""
+// Elsewhere reports whether u runs, or last ran, on another machine.
+func (u Unit) Elsewhere() bool {
+	if u.MainProcess() == "" {
+		return u.Operator.Elsewhere()
+	}
+	return u.MainProcess().Elsewhere()
+}
+
+// ForgetSession detaches a script from the agent session that it was running.
+func (u *Unit) ForgetSession() {
+	u.Harness = ""
+	u.Session = ""
+	u.Process = ""
+	u.Channel = ""
+	u.Pane = mux.Pane{}
+	u.Attended = false
+	u.Hooked = false
+	u.WakeAt = 0
+}
+
+// Author is u as the author of an event that parley writes about it.
+func (u Unit) Author() event.Author {
+	pid := u.Process.PID()
+	if pid == 0 {
+		pid = proc.Self().PID()
+	}
+	return event.Author{
+		Unit:        int64(u.ID),
+		Agent:       u.Handle,
+		Incarnation: max(u.Incarnation, 1),
+		PID:         pid,
+		Terminal:    u.ID.String(),
 	}
 }
 
-// Release marks the unit exited and frees its handle. Its mail stays.
-func (u *Unit) Release(now hub.Time) {
-	u.Become(Exited, now)
-	u.tenure, u.Due = released, 0
-}
-
-// Discard is Release for a unit that is no longer to be listed or addressed.
-func (u *Unit) Discard(now hub.Time) {
-	u.Release(now)
-	u.tenure = pruned
-}
-
-func scan(row hub.Row) (u Unit, err error) {
-	err = row.Scan(u.fields()...)
-	u.stored = u.standing()
-	return u, err
-}
-
-// first returns the first unit that meets a condition, or the zero Unit.
-func first(tx *hub.Tx, condition string, args ...any) (Unit, error) {
-	u, err := scan(tx.Row(`SELECT `+columns+` FROM unit WHERE `+condition, args...))
-	_, err = hub.Found(err)
-	return u, err
-}
-
-func all(tx *hub.Tx, condition string, args ...any) ([]Unit, error) {
-	return hub.All(tx, scan, `SELECT `+columns+` FROM unit WHERE `+condition+` ORDER BY folded`, args...)
-}
-
-// Get returns the unit with this id, or the zero Unit.
-func Get(tx *hub.Tx, id ID) (Unit, error) { return first(tx, `id = $1`, id) }
-
-// Save stores u, which must have been read in the same transaction or be new.
-func Save(tx *hub.Tx, u *Unit) error {
-	var args hub.Args
-	var marks []string
-	for _, field := range u.fields() {
-		marks = append(marks, args.Add(field))
+// Handles lists the units' handles.
+func Handles(units []Unit) []string {
+	handles := make([]string, len(units))
+	for i, u := range units {
+		handles[i] = u.Handle
 	}
-	statement := `UPDATE unit SET (%s) = (%s) WHERE id = $1`
-	if u.ID == 0 {
-		id, err := tx.NextID("unit")
-		if err != nil {
-			return err
-		}
-		u.ID, statement = ID(id), `INSERT INTO unit (%s) VALUES (%s)`
-	}
-	if err := tx.Exec(fmt.Sprintf(statement, columns, strings.Join(marks, ", ")), args...); err != nil {
-		return err
-	}
-	return u.logChanges(tx)
-}
-
-// Update changes the unit with this id as it now stands, and returns it.
-func Update(tx *hub.Tx, id ID, change func(*Unit)) (Unit, error) {
-	u, err := Get(tx, id)
-	if err != nil {
-		return u, err
-	}
-	before := u
-	if change(&u); u == before {
-		return u, nil
-	}
-	return u, Save(tx, &u)
+	return handles
 }

@@ -2,101 +2,93 @@ package wake
 
 import (
 	"context"
-	"errors"
 
-	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/sys/mux"
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// Check is whether one idle unit could be woken now. With no Reason, it could.
-type Check struct {
-	Handle      string
-	Reason, Fix string
-}
-
-// CheckAll looks at this machine's idle sessions. It sends nothing.
-func (w Waker) CheckAll(ctx context.Context) ([]Check, error) {
+// CheckAll says of each of this machine's idle sessions whether it could be woken now. It
+// sends nothing. An Outcome with no Reason means that it could.
+func (s *Service) CheckAll(ctx context.Context) ([]Outcome, error) {
 	var units []unit.Unit
-	err := w.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		units, err = unit.List(tx, unit.Living)
+	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		units, err = unit.List(tx, unit.OnlyLive)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	w.Observe(ctx, units)
-	var checks []Check
+	s.Observe(ctx, units)
+	var outcomes []Outcome
 	for _, u := range units {
-		// A one-shot session is about to end, and nothing is known of one that only registered.
-		isWaiting := u.Reported == unit.Idle && u.Attended || u.Reported == unit.Unknown && !u.Pane.IsZero()
-		isWaiting = isWaiting || u.Reported == unit.Busy && u.Due != 0 // It may have been interrupted.
-		if u.Kind != unit.Session || !isWaiting || !u.Process.Visible() {
+		if !isWorthChecking(u) {
 			continue
 		}
-		check := Check{Handle: u.Handle}
-		if err := w.couldWake(ctx, u); err != nil {
-			h := haltOf(err)
-			check.Reason = h.reason
-			check.Fix = h.fixFor(u)
-			if check.Fix == "" { // It has become busy, or the like.
-				continue
-			}
+		r, err := s.probe(ctx, u)
+		if err != nil {
+			r = failure(err)
 		}
-		checks = append(checks, check)
+		clearsByItself := r.stops() && r.fix == "" // It has become busy, or the like.
+		if !clearsByItself {
+			outcomes = append(outcomes, r.outcomeFor(u))
+		}
 	}
-	return checks, nil
+	return outcomes, nil
 }
 
-// couldWake goes as far as a doorbell would without sending it, and then asks how the
-// last one fared.
-func (w Waker) couldWake(ctx context.Context, u unit.Unit) error {
-	t := w.target(u)
-	if err := t.inReach(); err != nil {
-		return err
+func isWorthChecking(u unit.Unit) bool {
+	if u.Kind != unit.Session || !u.Process.Visible() {
+		return false
 	}
-	way, err := w.chooseRoute(ctx, &t, ring{kind: bell})
-	if err != nil {
-		return err
+	switch u.Recorded() {
+	case unit.Idle, unit.Paused:
+		return u.Attended // A headless session is about to end.
+	case unit.Unknown:
+		return !u.Pane.IsZero()
+	case unit.Busy:
+		return u.WakeAt != 0 // Mail is waiting, and it may have been interrupted.
 	}
-	if err := t.isOpen(ctx, way); err != nil {
-		return err
+	return false
+}
+
+// probe goes as far as a wake-up would without sending it, and then asks how the last one went.
+func (s *Service) probe(ctx context.Context, u unit.Unit) (result, error) {
+	t := s.target(u)
+	if r := t.reach(); r.stops() {
+		return r, nil
 	}
-	return w.Hub.Read(ctx, func(tx *hub.Tx) error {
-		h, stands, err := standingObstacle(tx, t.Unit)
-		if stands && t.Due == 0 { // Nothing is going to try again.
-			return errors.Join(err, h)
-		}
+	way, r := s.chooseRoute(ctx, &t, attempt{kind: forMail})
+	if r.stops() {
+		return r, nil
+	}
+	if r, err := way.probe(ctx); err != nil || r.stops() {
+		return r, err
+	}
+	if t.WakeAt != 0 { // The next try will get through.
+		return proceed, nil
+	}
+	var last obstacle
+	var stands bool
+	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		last, stands, err = standingObstacle(tx, t.Unit)
 		return err
 	})
+	if !stands {
+		return proceed, err
+	}
+	return last.cause, err
 }
 
-// isOpen says why a line could not be sent by a route.
-func (t target) isOpen(ctx context.Context, way route) error {
-	switch {
-	case way.post.Socket != "":
-		return t.send(ctx, harness.Post{Socket: way.post.Socket})
-	case way.post.Argv != nil:
-		_, err := t.harness.Locate(way.post.Argv[0])
-		return err
-	}
-	if view, err := t.Pane.Look(ctx); err == nil && view.NoInput {
-		return mux.ErrNoInput
-	}
-	return t.takesKeys(way.sight)
-}
-
-// Refusal is what in a unit's own settings keeps it from being woken, with the fix, or nothing.
-func (w Waker) Refusal(u unit.Unit) string {
-	t := w.target(u)
-	if t.post("").IsZero() {
+// Refusal is what in a unit's own settings keeps it from being woken, with the fix. It is
+// empty if nothing does.
+func (s *Service) Refusal(u unit.Unit) string {
+	t := s.target(u)
+	if !t.hasChannel() {
 		return ""
 	}
-	err := t.refusal()
-	if err == nil {
+	r := t.refusal()
+	if !r.stops() {
 		return ""
 	}
-	h := haltOf(err)
-	return h.reason + "; " + h.fixFor(u)
+	return r.reason + "; " + r.fixFor(u)
 }

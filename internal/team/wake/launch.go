@@ -18,140 +18,239 @@ import (
 const (
 	// launchTime is how long a harness has to take its first turn.
 	launchTime = 60 * time.Second
-	// hookTime is how far a first hook may lag behind the screen.
-	hookTime = 6 * time.Second
+	// hookLag is how far a first hook may lag behind the screen.
+	hookLag = 6 * time.Second
+	// maxLaunchPoll is the longest time between two looks at a program that is starting.
+	maxLaunchPoll = 50 * time.Millisecond
 )
 
-// The ways in which a launch can end with its program still running.
-var (
-	ErrBlocked = errors.New("it is at a dialog, which a person must answer")
-	ErrSilent  = errors.New("it has not been seen to take its first turn")
+// Start is how a launch ended, with its program still running.
+type Start int
+
+const (
+	// Unseen means that the program has not been seen to take its first prompt.
+	Unseen Start = iota
+	// Began means that it has taken its first prompt.
+	Began
+	// AtDialog means that a dialog came first, which a person must answer.
+	AtDialog
 )
 
-// Launch has open start a unit's program, gives that a first prompt, and waits for
-// proof that the prompt was taken. It returns the unit as it then stands.
-func (w Waker) Launch(ctx context.Context, u unit.Unit, l harness.Launch, open func(argv []string) (mux.Pane, error)) (_ unit.Unit, err error) {
-	t, r := w.target(u), ring{unit: u.ID, kind: launch, words: l.Prompt}
-	if _, err := r.begin(ctx, w.Hub); err != nil {
-		return u, err
-	}
-	defer r.end(context.WithoutCancel(ctx), w.Hub, errNoProof) // The row stays, for a prompt that comes late.
-	l.Prompt = r.line()
-	argv := t.harness.TUI.Start(l)
-	if t.Pane, err = open(argv); err != nil {
-		return u, err
-	}
-	view, err := t.Pane.Look(ctx)
+// LaunchOptions say how to start a unit's program.
+type LaunchOptions struct {
+	harness.Launch
+	// From is who gives the first prompt.
+	From string
+	// Open starts a command line in a new pane.
+	Open func(argv []string) (mux.Pane, error)
+}
+
+// Launched is a unit whose program has been started.
+type Launched struct {
+	Unit  unit.Unit
+	Start Start
+}
+
+// Launch starts a unit's program, gives it a first prompt, and waits for proof that the
+// prompt was taken. With an error, the result has the pane if one was opened.
+func (s *Service) Launch(ctx context.Context, u unit.Unit, options LaunchOptions) (Launched, error) {
+	l := launch{service: s, target: s.target(u), attempt: attempt{unit: u.ID, kind: forLaunch, words: options.Prompt}}
+	_, r, err := s.lease(ctx, &l.attempt)
 	if err != nil {
-		return t.Unit, fmt.Errorf("it exited at once: %w", err)
+		return Launched{Unit: u}, err
 	}
-	t.Process = proc.Of(view.PID)
-	err = w.Hub.Write(ctx, func(tx *hub.Tx) error {
-		_, err := unit.Update(tx, u.ID, func(u *unit.Unit) {
-			if !u.Hooked {
-				u.Pane, u.Process = t.Pane, t.Process
+	if r.stops() {
+		return Launched{Unit: u}, errors.New(r.reason)
+	}
+	// Released as Failed, the row stays for a prompt that is taken late.
+	defer s.record(ctx, func(tx *hub.Tx) error { return l.attempt.release(tx, Failed) })
+
+	if err := l.open(ctx, options); err != nil {
+		return Launched{Unit: l.target.Unit}, err
+	}
+	start, err := l.awaitFirstTurn(ctx)
+	if err != nil {
+		return Launched{Unit: l.target.Unit}, err
+	}
+	return l.finish(context.WithoutCancel(ctx), start, options.From)
+}
+
+// launch is one start of a program, and how far its first prompt has got.
+type launch struct {
+	service *Service
+	target  target
+	attempt attempt
+	// given is set once the prompt is on the command line, or has been typed.
+	given bool
+	// readySince is when the screen began to show an input box, or zero if it shows none.
+	readySince time.Time
+	// shownAt is when the screen first showed the prompt as taken.
+	shownAt time.Time
+}
+
+// open starts the program, and stores its pane and process.
+func (l *launch) open(ctx context.Context, options LaunchOptions) error {
+	options.Prompt = l.attempt.line()
+	argv := l.target.harness.TUI.Start(options.Launch)
+	l.given = slices.Contains(argv, options.Prompt)
+	pane, err := options.Open(argv)
+	if err != nil {
+		return err
+	}
+	l.target.Pane = pane
+	shown, err := pane.Look(ctx)
+	if err != nil {
+		return fmt.Errorf("it exited at once: %w", err)
+	}
+	l.target.Process = proc.Of(shown.PID)
+	return l.service.Hub.Write(ctx, func(tx *hub.Tx) error {
+		_, err := unit.Update(tx, l.target.ID, func(u *unit.Unit) {
+			if !u.Hooked { // A hook knows the harness's own process.
+				u.Process = l.target.Process
 			}
+			u.Pane = pane
 		})
 		return err
 	})
-	if err == nil {
-		err = w.giveFirstTurn(ctx, &t, r, slices.Contains(argv, l.Prompt))
-	}
-	if now, unread := w.get(context.WithoutCancel(ctx), u.ID); unread == nil {
-		return now, err
-	}
-	return t.Unit, err
 }
 
-// firstTurn is how far a launch's prompt has got.
-type firstTurn struct {
-	ring
-	given bool      // on the command line, or typed
-	ready time.Time // since when the screen has shown an input box
-	shown time.Time // when the screen first showed it taken
-}
-
-// giveFirstTurn keeps a prompt that could not be typed yet as an order, so that the unit
-// still gets it once a person has answered its dialog.
-func (w Waker) giveFirstTurn(ctx context.Context, t *target, r ring, given bool) error {
-	turn := firstTurn{ring: r, given: given}
-	err := w.awaitFirstTurn(ctx, t, &turn)
-	isRunning := errors.Is(err, ErrBlocked) || errors.Is(err, ErrSilent)
-	if turn.given || !isRunning {
-		return err
-	}
-	return errors.Join(err, w.Hub.Write(context.WithoutCancel(ctx), func(tx *hub.Tx) error {
-		if err := (Order{From: w.Caller.Name(), Words: r.words}).queue(tx, t.ID); err != nil {
+// finish keeps a prompt that could not be typed as an order, so that the unit still gets it
+// once a person has answered its dialog.
+func (l *launch) finish(ctx context.Context, start Start, from string) (Launched, error) {
+	launched := Launched{Unit: l.target.Unit, Start: start}
+	err := l.service.Hub.Write(ctx, func(tx *hub.Tx) error {
+		if start != Began && !l.given {
+			if err := queueOrder(tx, l.target.ID, Order{From: from, Words: l.attempt.words}); err != nil {
+				return err
+			}
+		}
+		u, err := unit.Update(tx, l.target.ID, func(u *unit.Unit) {
+			if u.Operator.Same(proc.Self()) {
+				u.FinishLaunch()
+			}
+		})
+		if err != nil {
 			return err
 		}
-		return makeDue(tx, t.ID)
-	}))
+		launched.Unit = u
+		return nil
+	})
+	return launched, err
 }
 
-func (w Waker) awaitFirstTurn(ctx context.Context, t *target, turn *firstTurn) error {
-	start := time.Now()
-	for time.Since(start) < launchTime && ctx.Err() == nil {
-		if over, err := w.checkFirstTurn(ctx, t, turn); over {
-			return err
+func (l *launch) awaitFirstTurn(ctx context.Context) (Start, error) {
+	clock := l.service.clock
+	began := clock.now()
+	for {
+		start, err := l.check(ctx)
+		if ctx.Err() != nil { // It was interrupted, and the program goes on.
+			return Unseen, nil
 		}
-		time.Sleep(min(time.Since(start)/10, 50*time.Millisecond))
+		if err != nil || start != Unseen {
+			return start, err
+		}
+		elapsed := clock.now().Sub(began)
+		if elapsed > launchTime || !clock.sleep(ctx, min(elapsed/10, maxLaunchPoll)) {
+			return Unseen, nil
+		}
 	}
-	return ErrSilent
 }
 
-// checkFirstTurn takes one look, and reports whether the launch is over.
-func (w Waker) checkFirstTurn(ctx context.Context, t *target, turn *firstTurn) (over bool, err error) {
-	taken := turn.isTaken(ctx, w.Hub)
-	view, err := t.Pane.Look(ctx)
-	if !taken && (errors.Is(err, mux.ErrGone) || view.Dead) {
-		return true, errors.New("it exited at once. " + text.Line(view.String(), 600))
+// check takes one look, and does what is next. It gives Unseen while the launch goes on.
+func (l *launch) check(ctx context.Context) (Start, error) {
+	seenByHook := l.service.seenByHook(ctx, l.attempt)
+	pane, err := l.target.Pane.Look(ctx)
+	if !seenByHook && (errors.Is(err, mux.ErrGone) || pane.Dead) {
+		return Unseen, errors.New("it exited at once. " + text.Line(pane.String(), 600))
 	}
-	sight, _ := t.look(ctx) // What cannot be seen is unrecognised.
-	isLoaded := t.Session == "" || !sight.Fresh
-	if sight.Activity != harness.Ready {
-		turn.ready = time.Time{}
-	} else if turn.ready.IsZero() {
-		turn.ready = time.Now()
-	}
+	v := l.target.look(ctx)
+	l.noteReadiness(v)
+
+	isShown := !l.shownAt.IsZero()
 	switch {
-	case sight.Activity == harness.Dialog && turn.shown.IsZero():
-		// A dialog that a hook has told of is part of the turn. Any other came before it.
-		now, err := w.get(ctx, t.ID)
-		if err != nil || now.Reported == unit.Blocked {
-			return true, err
-		}
-		return true, errors.Join(ErrBlocked, w.correct(ctx, &target{Unit: now}, unit.Blocked, sight.Input))
-	case taken:
-		return true, nil
-	case !turn.given && sight.Activity == harness.Ready && isLoaded && w.hasStarted(ctx, *t, time.Since(turn.ready)):
-		// If this fails, a dialog may have opened, which the next look finds.
-		if w.typeIn(ctx, *t, turn.ring, sight) == nil {
-			turn.given = true
-			turn.shown = time.Now()
-		}
-	case turn.shown.IsZero() && sight.Activity != harness.Unrecognised && holds(view.String(), turn.token) && !holds(sight.Input, turn.token):
-		turn.given = true
-		turn.shown = time.Now()
-	case !turn.shown.IsZero() && (time.Since(turn.shown) > hookTime || t.harness.Hooks.Events == nil):
-		if now, err := w.get(ctx, t.ID); err != nil || !now.Hooked {
-			return true, w.correct(ctx, t, unit.Unknown, "")
-		}
+	case v.Activity == harness.Dialog && !isShown:
+		return l.metDialog(ctx, v)
+	case seenByHook:
+		return Began, nil
+	case !l.given && l.mayType(ctx, v):
+		l.typePrompt(ctx, v)
+	case !isShown && l.showsPromptTaken(pane, v):
+		l.markShown()
+	case isShown:
+		return l.acceptScreenAsProof(ctx)
 	}
-	return false, nil
+	return Unseen, nil
 }
 
-// hasStarted reports whether a new program's input box is there to stay. Its first frame
-// may show one just before a trust dialog opens, which would take the keys.
-func (w Waker) hasStarted(ctx context.Context, t target, readyFor time.Duration) bool {
-	hooks := t.harness.Hooks
-	switch {
-	case hooks.Events == nil, readyFor > hookTime:
-		return true
-	case readyFor < steady:
+func (l *launch) noteReadiness(v view) {
+	if v.Activity != harness.Ready {
+		l.readySince = time.Time{}
+	} else if l.readySince.IsZero() {
+		l.readySince = l.service.clock.now()
+	}
+}
+
+func (l *launch) showsPromptTaken(pane mux.View, v view) bool {
+	token := l.attempt.token
+	return v.Activity != harness.Unrecognised && shows(pane.String(), token) && !shows(v.Input, token)
+}
+
+func (l *launch) markShown() {
+	l.given = true
+	l.shownAt = l.service.clock.now()
+}
+
+// metDialog tells a dialog that is part of the first turn from one that came before it.
+func (l *launch) metDialog(ctx context.Context, v view) (Start, error) {
+	now, err := l.service.load(ctx, l.target.ID)
+	if err != nil {
+		return Unseen, err
+	}
+	if now.Recorded() == unit.Blocked { // A hook has told of it, so the turn has begun.
+		return Began, nil
+	}
+	return AtDialog, l.service.correct(ctx, &target{Unit: now}, v.input())
+}
+
+// mayType reports whether the program's input box is there to stay. Its first frame may
+// show one just before a trust dialog opens, which would take the keys.
+func (l *launch) mayType(ctx context.Context, v view) bool {
+	isLoadingConversation := l.target.Session != "" && v.Fresh
+	if v.Activity != harness.Ready || isLoadingConversation {
 		return false
-	case hooks.Lazy:
+	}
+	readyFor := l.service.clock.now().Sub(l.readySince)
+	switch {
+	case !l.target.hasHooks(), readyFor > hookLag:
+		return true
+	case readyFor < steadyTime:
+		return false
+	case l.target.harness.Hooks.Lazy: // No hook fires before the first prompt.
 		return true
 	}
-	now, err := w.get(ctx, t.ID)
+	now, err := l.service.load(ctx, l.target.ID)
 	return err == nil && now.Hooked
+}
+
+// typePrompt leaves a failure to the next look: a dialog may have opened.
+func (l *launch) typePrompt(ctx context.Context, v view) {
+	isTaken := func() bool { return l.service.isTaken(ctx, l.target, l.attempt) }
+	r, err := l.service.keysTo(l.target, v).send(ctx, l.attempt, isTaken)
+	if err == nil && r.status == Taken {
+		l.markShown()
+	}
+}
+
+// acceptScreenAsProof ends the launch of a program whose screen shows the prompt as taken,
+// once it is clear that no hook is going to say so.
+func (l *launch) acceptScreenAsProof(ctx context.Context) (Start, error) {
+	hookMayYetFire := l.target.hasHooks() && l.service.clock.now().Sub(l.shownAt) <= hookLag
+	if hookMayYetFire {
+		return Unseen, nil
+	}
+	now, err := l.service.load(ctx, l.target.ID)
+	if err != nil || now.Hooked {
+		return Unseen, err
+	}
+	return Began, l.service.correct(ctx, &l.target, unit.Input{Trigger: unit.LostTrack})
 }

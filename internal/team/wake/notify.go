@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"syscall"
@@ -17,66 +16,87 @@ import (
 )
 
 const (
-	// notifyTime is how long a sender waits to hear that notify failed.
+	// notifyTime is how long a sender waits to hear that the notify command failed.
 	notifyTime = time.Second
-	// maxNotified keeps a backlog from becoming a storm.
+	// maxNotified keeps a backlog from becoming a storm of notifications.
 	maxNotified = 5
+	// Limits on a notification's text, in characters.
+	maxSummary      = 120
+	maxNotification = 300
 )
 
-// notifyOwner runs the notify command once for each message that it has not been
-// run for. Where it cannot be, the owner stays due, for a hook or a watch that can.
-func (w Waker) notifyOwner(ctx context.Context, owner unit.Unit) error {
-	sandboxed := w.Caller.Self.Process != "" && !w.Caller.Self.Process.Visible() || os.Getenv("CODEX_SANDBOX") != ""
-	if len(w.Config.Notify) == 0 || sandboxed {
+// notifyOwner runs the notify command once for each message that it has not been run for.
+// Where it cannot be run, the owner stays marked, for a supervisor that can.
+func (s *Service) notifyOwner(ctx context.Context, owner unit.Unit) error {
+	if len(s.Config.Notify) == 0 || s.Sandboxed {
 		return nil
 	}
 	var news mail.News
-	err := w.Hub.WriteNoSync(ctx, func(tx *hub.Tx) (err error) {
-		if news, err = mail.NewsFor(tx, mail.Notifier, owner, maxNotified); err != nil {
+	err := s.Hub.WriteNoSync(ctx, func(tx *hub.Tx) (err error) {
+		news, err = mail.NewsFor(tx, mail.Notifier, owner, maxNotified)
+		if err != nil {
 			return err
 		}
-		if _, err := unit.Update(tx, owner.ID, func(u *unit.Unit) { u.Due = 0 }); err != nil {
+		if err := unit.CancelWake(tx, owner.ID); err != nil {
 			return err
 		}
-		news.Unsaid = len(news.Messages) // A summary is not the message.
+		news.Unsaid = len(news.Messages) // A summary is not the message, so none counts as shown.
 		return news.MarkShown(tx)
 	})
 	if err != nil {
 		return err
 	}
+	var failures []error
 	for _, m := range news.Messages {
 		select {
-		case failure := <-w.notify(fmt.Sprintf("%s from %s: %s", m.ID, m.Sender(), m.Summary(120))):
-			err = errors.Join(err, failure)
+		case err := <-s.startNotify(notification(m)):
+			failures = append(failures, err)
 		case <-time.After(notifyTime):
 		}
 	}
-	return err
+	return errors.Join(failures...)
 }
 
-// NotifyBlocked runs the notify command for a unit that has met a dialog, and
-// does not wait for it.
-func (w Waker) NotifyBlocked(u unit.Unit) {
-	if len(w.Config.Notify) > 0 {
-		w.notify(u.Handle + " is blocked: " + u.Detail)
+func notification(m mail.Message) string {
+	if m.Notice == mail.Blocked { // Its subject does not say what the dialog asks.
+		return fmt.Sprintf("%s from %s: %s. %s", m.ID, m.Sender(), m.Subject, m.Body)
 	}
+	return fmt.Sprintf("%s from %s: %s", m.ID, m.Sender(), m.Summary(maxSummary))
 }
 
-// notify starts the command. The summary never begins with a dash.
-func (w Waker) notify(summary string) <-chan error {
-	cmd := exec.Command(w.Config.Notify[0], slices.Concat(w.Config.Notify[1:], []string{text.Line(summary, 300)})...)
-	cmd.Env = unit.Anonymous()
+// NotifyBlocked runs the notify command for a unit that has just met a dialog, and does not
+// wait for it. If the unit's parent is an owner, the notice to that owner does so instead.
+func (s *Service) NotifyBlocked(ctx context.Context, u unit.Unit) {
+	if len(s.Config.Notify) == 0 {
+		return
+	}
+	if u.IsChild() {
+		if parent, err := s.load(ctx, u.Parent); err == nil && parent.Kind == unit.Owner {
+			return
+		}
+	}
+	s.startNotify(u.Handle + " is blocked: " + u.Dialog())
+}
+
+// startNotify starts the command, and gives how it ended. The summary never begins with a
+// dash, so it cannot be taken for a flag.
+func (s *Service) startNotify(summary string) <-chan error {
+	args := append(slices.Clone(s.Config.Notify[1:]), text.Line(summary, maxNotification))
+	cmd := exec.Command(s.Config.Notify[0], args...)
+	cmd.Env = unit.CleanEnv()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	done := make(chan error, 1)
-	err := cmd.Start()
-	go func() {
-		if err == nil {
-			err = cmd.Wait()
-		}
-		if err != nil {
-			err = fmt.Errorf("the mail is stored, but the notify command failed: %w", err)
-		}
-		done <- err
-	}()
+	if err := cmd.Start(); err != nil {
+		done <- notifyFailure(err)
+		return done
+	}
+	go func() { done <- notifyFailure(cmd.Wait()) }()
 	return done
+}
+
+func notifyFailure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the mail is stored, but the notify command failed: %w", err)
 }

@@ -12,56 +12,107 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// reportAfter is how long mail may wait on an obstacle before someone is told.
-const reportAfter = 30 * time.Second
+const (
+	// reportAfter is how long mail may wait on an obstacle before someone is told.
+	reportAfter = 30 * time.Second
+	// maxObstacleText bounds a stored reason or fix, in characters.
+	maxObstacleText = 600
+)
 
 // obstacle is a reason why a unit's mail waits that will not clear by itself. It lasts,
-// whatever its reason becomes, until mail gets through, and is reported once.
-type obstacle struct{ Reason, Fix string }
+// whatever its reason becomes, until mail gets through, and it is reported once.
+type obstacle struct {
+	unit unit.ID
+	// since is when it began, or when what is in the way last changed.
+	since hub.Time
+	// notice is the message that reported it, if that has been sent and is known.
+	notice mail.ID
+	// cause holds the reason and the fix.
+	cause result
+}
 
-// noteObstacle records what stopped a doorbell. A reason with no fix clears by itself.
-func noteObstacle(tx *hub.Tx, id unit.ID, h halt) error {
-	if h.fix == "" {
-		return forgetUnreported(tx, id)
+// obstacleCause is the JSON in the cause column.
+type obstacleCause struct {
+	Reason string
+	Fix    string
+}
+
+// noteObstacle records what stopped a wake-up for mail. A reason with no fix clears by itself.
+func noteObstacle(tx *hub.Tx, id unit.ID, r result) error {
+	if r.fix == "" {
+		return forgetUnreportedObstacle(tx, id)
 	}
 	fingerprint := ""
-	if h.changing != "" { // The hub is no place for the text itself.
-		fingerprint = fmt.Sprintf("%.8x", sha256.Sum256([]byte(h.changing)))
+	if r.inTheWay != "" { // A person's draft does not belong in the hub.
+		fingerprint = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.inTheWay)))
 	}
-	// It is kept among the unit's wake-ups. made is when it began, or when the fingerprint
-	// in caller last changed, and taken is when it was reported.
-	return tx.Exec(`INSERT INTO ring (unit, token, kind, caller, words, ringer, made, ended, taken)
-		VALUES ($1, 'obstacle', 'obstacle', $2, $3, '', $4, $4, 0)
-		ON CONFLICT (unit, token) DO UPDATE SET words = excluded.words, caller = excluded.caller,
-			made = CASE WHEN ring.caller = excluded.caller THEN ring.made ELSE excluded.made END`,
-		id, fingerprint, text.JSON(obstacle{h.reason, h.fix}), tx.Now)
+	return tx.Exec(`INSERT INTO obstacle (unit, cause, fingerprint, since, reported_at, notice) VALUES ($1, $2, $3, $4, 0, 0)
+		ON CONFLICT (unit) DO UPDATE SET cause = excluded.cause, fingerprint = excluded.fingerprint,
+			since = CASE WHEN obstacle.fingerprint = excluded.fingerprint THEN obstacle.since ELSE excluded.since END`,
+		id, text.JSON(obstacleCause{Reason: r.reason, Fix: r.fix}), fingerprint, tx.Now)
 }
 
-func forgetUnreported(tx *hub.Tx, id unit.ID) error {
-	return tx.Exec(`DELETE FROM ring WHERE unit = $1 AND token = 'obstacle' AND taken = 0`, id)
+func forgetUnreportedObstacle(tx *hub.Tx, id unit.ID) error {
+	return tx.Exec(`DELETE FROM obstacle WHERE unit = $1 AND reported_at = 0`, id)
 }
 
+// clearObstacle is for a unit whose mail has got through. It withdraws the report.
 func clearObstacle(tx *hub.Tx, id unit.ID) error {
-	return tx.Exec(`DELETE FROM ring WHERE unit = $1 AND token = 'obstacle'`, id)
+	o, found, err := loadObstacle(tx, id)
+	if !found {
+		return err
+	}
+	if err := mail.Withdraw(tx, o.notice); err != nil {
+		return err
+	}
+	return tx.Exec(`DELETE FROM obstacle WHERE unit = $1`, id)
 }
 
-// storedObstacle is the last one that a unit met, if it still has one.
-func storedObstacle(tx *hub.Tx, id unit.ID) (h halt, found bool, err error) {
-	var stored string
-	found, err = hub.Found(tx.Row(`SELECT words FROM ring WHERE unit = $1 AND token = 'obstacle'`, id).Scan(&stored))
-	o := obstacle{Reason: errNoProof.reason, Fix: errNoProof.fix}
-	_ = json.Unmarshal([]byte(stored), &o) // A damaged row is still reported.
-	return halt{status: Deferred, reason: text.Line(o.Reason, 600), fix: text.Line(o.Fix, 600)}, found, err
+func scanObstacle(row hub.Row) (obstacle, error) {
+	var o obstacle
+	var encoded string
+	if err := row.Scan(&o.unit, &o.since, &o.notice, &encoded); err != nil {
+		return obstacle{}, err
+	}
+	cause := obstacleCause{Reason: noProof.reason, Fix: noProof.fix}
+	_ = json.Unmarshal([]byte(encoded), &cause) // A damaged row is still reported.
+	o.cause = result{status: Deferred, reason: text.Line(cause.Reason, maxObstacleText), fix: text.Line(cause.Fix, maxObstacleText)}
+	return o, nil
 }
 
-// reportObstacles tells of each that has lasted long enough.
-func reportObstacles(tx *hub.Tx) error {
-	ids, err := hub.All(tx, hub.Value[unit.ID], `SELECT unit FROM ring WHERE token = 'obstacle' AND taken = 0 AND made <= $1
-		AND unit IN (SELECT id FROM unit WHERE tenure = 'held')`, tx.Now.Add(-reportAfter))
+const selectObstacles = `SELECT unit, since, notice, cause FROM obstacle`
+
+func loadObstacle(tx *hub.Tx, id unit.ID) (o obstacle, found bool, err error) {
+	o, err = scanObstacle(tx.Row(selectObstacles+` WHERE unit = $1`, id))
+	found, err = hub.Found(err)
+	return o, found, err
+}
+
+func unreportedObstacles(tx *hub.Tx) ([]obstacle, error) {
+	return hub.All(tx, scanObstacle, selectObstacles+` WHERE reported_at = 0`)
+}
+
+// standingObstacle is a unit's obstacle, unless its mail has been dealt with in some other way.
+func standingObstacle(tx *hub.Tx, u unit.Unit) (o obstacle, stands bool, err error) {
+	o, found, err := loadObstacle(tx, u.ID)
+	if !found || !u.Live() {
+		return obstacle{}, false, err
+	}
+	backlog, err := LoadBacklog(tx, u, "")
+	if err != nil {
+		return obstacle{}, false, err
+	}
+	return o, backlog.isWorthATurn(), nil
+}
+
+// ReportObstacles tells each unit's parent, or the owners, of an obstacle that has lasted
+// long enough.
+func ReportObstacles(tx *hub.Tx) error {
+	followUps, err := LoadFollowUps(tx)
 	if err != nil {
 		return err
 	}
-	for _, id := range ids {
+	for _, id := range followUps.Overdue {
 		if err := reportObstacle(tx, id); err != nil {
 			return err
 		}
@@ -74,25 +125,20 @@ func reportObstacle(tx *hub.Tx, id unit.ID) error {
 	if err != nil {
 		return err
 	}
-	h, stands, err := standingObstacle(tx, u)
+	o, stands, err := standingObstacle(tx, u)
 	if err != nil {
 		return err
 	}
 	if !stands {
-		return forgetUnreported(tx, id)
+		return forgetUnreportedObstacle(tx, id)
 	}
-	if err := tx.Exec(`UPDATE ring SET taken = $2 WHERE unit = $1 AND token = 'obstacle'`, id, tx.Now); err != nil {
+	notice, err := mail.Tell(tx, u, mail.Draft{
+		Subject: u.Handle + " cannot be woken",
+		Body:    "Its mail is waiting, because " + o.cause.reason + ".\nTo fix that, " + o.cause.fixFor(u),
+		Request: mail.Request{Notice: mail.Unwakeable},
+	})
+	if err != nil {
 		return err
 	}
-	return mail.TellUnwakeable(tx, u, h.reason, h.fixFor(u))
-}
-
-// standingObstacle is a unit's obstacle, unless its mail has been dealt with in some other way.
-func standingObstacle(tx *hub.Tx, u unit.Unit) (h halt, stands bool, err error) {
-	h, found, err := storedObstacle(tx, u.ID)
-	if !found {
-		return h, false, err
-	}
-	waiting, err := WaitingFor(tx, u, "")
-	return h, u.Live() && waiting.Rings(), err
+	return tx.Exec(`UPDATE obstacle SET reported_at = $2, notice = $3 WHERE unit = $1`, id, tx.Now, notice)
 }

@@ -2,9 +2,7 @@ package wake
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
@@ -15,39 +13,41 @@ import (
 
 // offer is what a hook has printed for the model. That is no proof that the model had it,
 // so it is kept until a later hook shows that the model has run. If the turn ends first,
-// its mail is new again.
+// its mail is new again. It is stored as JSON, under these names.
 type offer struct {
 	Mail   []mail.Offer
 	Orders []Order
-	Intro  bool // it told the model who it is
-	// WithTool is the session in which it was added to a tool's result, if it was. The
-	// next tool call may be part of the same answer, and so proves nothing.
+	// Intro is set if it told the model who it is.
+	Intro bool
+	// WithTool is the session in which it was added to a tool's result, if it was. The next
+	// tool call may be part of the same answer, and so proves nothing.
 	WithTool string
-	// Turn is the one that it began or held back, if it did and the harness names turns.
+	// Turn is the turn that it began or held back, if it did and the harness names turns.
 	Turn string
 }
 
-var errCutShort = halt{
+var turnCutShort = result{
 	status: Failed,
 	reason: "its last turn was cut short, perhaps before the model had that mail",
-	fix:    "look at its pane (parley unit focus UNIT) for an interruption, an API error or a prompt hook that rejected the turn; then type any prompt",
+	fix: "look at its pane (parley unit focus UNIT) for an interruption, an API error or a prompt hook that rejected the turn; " +
+		"then type any prompt",
 }
 
-// Offer records that a hook is printing all of it, and the introduction if u needs one.
-// The caller saves u.
-func (w Waiting) Offer(tx *hub.Tx, u *unit.Unit, call harness.Call, receipts Receipts) error {
-	o := offer{Orders: slices.Concat(w.Orders, receipts.inLine), Intro: !u.Oriented}
+// Offer records that a hook is printing the backlog, the orders that the prompt carried,
+// and the introduction if u needs one. The caller saves u.
+func (b Backlog) Offer(tx *hub.Tx, u *unit.Unit, call harness.Call, received Received) error {
+	saidOrders := b.Orders[:len(b.Orders)-b.UnsaidOrders]
+	if err := dequeueOrders(tx, u.ID, len(saidOrders)); err != nil {
+		return err
+	}
+	o := offer{Orders: slices.Concat(saidOrders, received.Unsaid, received.inLine), Intro: !u.IntroSent}
 	switch call.Moment {
 	case harness.Tool:
 		o.WithTool = u.Session
 	case harness.Prompt, harness.Stop:
 		o.Turn = call.Turn
 	}
-	u.Oriented = true
-	if !slices.ContainsFunc(w.News, mail.News.Unfinished) {
-		u.Due = 0
-	}
-	for _, news := range w.News {
+	for _, news := range b.News {
 		if len(news.Messages) == 0 {
 			continue
 		}
@@ -57,10 +57,11 @@ func (w Waiting) Offer(tx *hub.Tx, u *unit.Unit, call harness.Call, receipts Rec
 		}
 		o.Mail = append(o.Mail, offered)
 	}
-	if len(w.Orders) > 0 {
-		if err := tx.Exec(`DELETE FROM ring WHERE unit = $1 AND kind = 'queued'`, u.ID); err != nil {
-			return err
-		}
+
+	u.IntroSent = true
+	isAllSaid := b.UnsaidOrders == 0 && !slices.ContainsFunc(b.News, mail.News.Unfinished)
+	if isAllSaid {
+		u.WakeAt = 0
 	}
 	if len(o.Mail) == 0 && len(o.Orders) == 0 && !o.Intro {
 		return nil
@@ -68,55 +69,49 @@ func (w Waiting) Offer(tx *hub.Tx, u *unit.Unit, call harness.Call, receipts Rec
 	return o.add(tx, u.ID)
 }
 
-// add stores o, after any offer that still stands.
+// add stores o, joined to any offer that still stands.
 func (o offer) add(tx *hub.Tx, id unit.ID) error {
-	earlier, found, err := loadOffer(tx, id)
+	earlier, _, err := loadOffer(tx, id)
 	if err != nil {
 		return err
-	}
-	if found {
-		if err := deleteOffer(tx, id); err != nil {
-			return err
-		}
 	}
 	o.Mail = slices.Concat(earlier.Mail, o.Mail)
 	o.Orders = slices.Concat(earlier.Orders, o.Orders)
 	o.Intro = o.Intro || earlier.Intro
-	return ring{unit: id, kind: offered, token: string(offered), words: text.JSON(o)}.insert(tx, tx.Now)
+	return tx.Exec(`INSERT INTO offer (unit, content) VALUES ($1, $2) ON CONFLICT (unit) DO UPDATE SET content = excluded.content`,
+		id, text.JSON(o))
 }
 
 func loadOffer(tx *hub.Tx, id unit.ID) (o offer, found bool, err error) {
-	var stored string
-	found, err = hub.Found(tx.Row(`SELECT words FROM ring WHERE unit = $1 AND token = 'offer'`, id).Scan(&stored))
-	if found && json.Unmarshal([]byte(stored), &o) != nil { // A damaged row must not fail every later hook.
+	var content string
+	found, err = hub.Found(tx.Row(`SELECT content FROM offer WHERE unit = $1`, id).Scan(&content))
+	if found && json.Unmarshal([]byte(content), &o) != nil { // A damaged row must not fail every later hook.
 		o = offer{}
 	}
 	return o, found, err
 }
 
 func deleteOffer(tx *hub.Tx, id unit.ID) error {
-	return tx.Exec(`DELETE FROM ring WHERE unit = $1 AND token = 'offer'`, id)
+	return tx.Exec(`DELETE FROM offer WHERE unit = $1`, id)
 }
 
-// SettleOffer decides, at a hook, whether the model had what an earlier one said. The
+func unitsWithOffers(tx *hub.Tx) ([]unit.ID, error) {
+	return hub.All(tx, hub.Value[unit.ID], `SELECT unit FROM offer`)
+}
+
+// ResolveOffer decides, at a hook, whether the model had what an earlier hook printed. The
 // caller saves u.
-func SettleOffer(tx *hub.Tx, u *unit.Unit, call harness.Call) error {
+func ResolveOffer(tx *hub.Tx, u *unit.Unit, call harness.Call) error {
 	o, found, err := loadOffer(tx, u.ID)
 	if !found {
 		return err
 	}
 	switch call.Moment {
 	case harness.Stop, harness.Tool, harness.Blocked:
-		if o.Turn != "" && call.Turn != "" && o.Turn != call.Turn { // Its own turn never ran.
-			u.Due = tx.Now // This hook may be one that cannot say it again.
-			return o.withdraw(tx, u)
-		}
-		if call.Moment == harness.Stop || o.WithTool == "" {
-			return o.confirm(tx, u.ID)
-		}
+		return o.resolveInTurn(tx, u, call)
 	case harness.Prompt, harness.Mute:
-		// A tool's result stays in the conversation. A prompt that was vetoed does not.
-		if o.WithTool != u.Session && !isHandedBack(call.Text) {
+		// A tool's result stays in the conversation. A prompt that was rejected does not.
+		if o.WithTool != u.Session && !isStopHookText(call.Text) {
 			return o.withdraw(tx, u)
 		}
 	case harness.Idle:
@@ -125,19 +120,17 @@ func SettleOffer(tx *hub.Tx, u *unit.Unit, call harness.Call) error {
 	return nil
 }
 
-// MayBeTypedAhead reports whether a prompt may have been typed during a turn. The person
-// can still take such a prompt back, so nothing is added to it, and it settles no offer.
-// The next hook of whichever turn is running does both.
-func MayBeTypedAhead(u unit.Unit, call harness.Call) bool {
-	inTurn := u.Reported == unit.Busy || u.Reported == unit.Blocked
-	return call.Moment == harness.Prompt && call.Turn != "" && inTurn && !strings.Contains(call.Text, Mark)
-}
-
-// isHandedBack reports whether a prompt is a Stop hook's own words, which some harnesses
-// pass on in this way.
-func isHandedBack(prompt string) bool {
-	firstLine, _, _ := strings.Cut(prompt, "\n")
-	return strings.HasPrefix(prompt, Mark) && !regexp.MustCompile(idPattern).MatchString(firstLine)
+// resolveInTurn is for a hook that shows that a model is running.
+func (o offer) resolveInTurn(tx *hub.Tx, u *unit.Unit, call harness.Call) error {
+	itsTurnNeverRan := o.Turn != "" && call.Turn != "" && o.Turn != call.Turn
+	if itsTurnNeverRan {
+		u.WakeAt = tx.Now // This hook may be one that cannot say it again.
+		return o.withdraw(tx, u)
+	}
+	if call.Moment == harness.Stop || o.WithTool == "" {
+		return o.confirm(tx, u.ID)
+	}
+	return nil
 }
 
 func (o offer) confirm(tx *hub.Tx, id unit.ID) error {
@@ -146,16 +139,22 @@ func (o offer) confirm(tx *hub.Tx, id unit.ID) error {
 			return err
 		}
 	}
-	return tx.Exec(`DELETE FROM ring WHERE unit = $1 AND token IN ('offer', 'obstacle')`, id)
-}
-
-// cutShort withdraws an offer whose turn has ended with no word from the model. The unit
-// is not rung for it: that turn would end the same way, or undo a person's Escape.
-func (o offer) cutShort(tx *hub.Tx, u *unit.Unit) error {
-	if err := o.withdraw(tx, u); err != nil || len(o.Mail) == 0 {
+	if err := clearObstacle(tx, id); err != nil {
 		return err
 	}
-	return noteObstacle(tx, u.ID, errCutShort)
+	return deleteOffer(tx, id)
+}
+
+// cutShort withdraws an offer whose turn has ended with no word from the model. The unit is
+// not woken for it: that turn would end the same way, or undo a person's Escape.
+func (o offer) cutShort(tx *hub.Tx, u *unit.Unit) error {
+	if err := o.withdraw(tx, u); err != nil {
+		return err
+	}
+	if len(o.Mail) == 0 {
+		return nil
+	}
+	return noteObstacle(tx, u.ID, turnCutShort)
 }
 
 // withdraw makes the mail new again. An order is not repeated, since it may have been
@@ -167,12 +166,21 @@ func (o offer) withdraw(tx *hub.Tx, u *unit.Unit) error {
 		}
 	}
 	for _, order := range o.Orders {
-		if err := mail.TellOrderInDoubt(tx, *u, order.From, order.Words); err != nil {
+		if _, err := mail.Tell(tx, *u, orderInDoubtNotice(*u, order)); err != nil {
 			return err
 		}
 	}
 	if o.Intro {
-		u.Oriented = false
+		u.IntroSent = false
 	}
 	return deleteOffer(tx, u.ID)
+}
+
+func orderInDoubtNotice(u unit.Unit, order Order) mail.Draft {
+	return mail.Draft{
+		Subject: u.Handle + " may have missed an order",
+		Body: "Its turn was cut short, perhaps before the model had this order from " + order.From + ":\n" + text.Clean(order.Words) +
+			"\nparley does not repeat an order. To see what was done: parley unit read " + u.Handle,
+		Request: mail.Request{Notice: mail.OrderInDoubt},
+	}
 }

@@ -2,174 +2,105 @@ package wake
 
 import (
 	"context"
-	"fmt"
-	"net"
-	"os/exec"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// route is how a line is to reach an idle unit: by a post, or else by keys into a screen.
-type route struct {
-	post  harness.Post
-	sight harness.ScreenState
-}
+// drawTime is how long a screen has to catch up with what the hooks have said.
+const drawTime = 2 * time.Second
 
-// chooseRoute fails unless the unit is idle. A post needs nothing of its screen, so it is
-// the route wherever it is prompt, and also a slow one where the screen is not recognised.
-func (w Waker) chooseRoute(ctx context.Context, t *target, r ring) (route, error) {
-	if _, err := t.running(); err != nil {
-		return route{}, err
+// routeFor chooses how to reach an idle unit, or says why it can take no line now.
+//
+// The harness's own channel needs nothing of the screen, so it is the route wherever it is
+// quick. A slow channel is the route only when the screen is not recognised.
+func (s *Service) routeFor(ctx context.Context, t *target, a attempt) (route, result) {
+	if _, r := t.process(); r.stops() {
+		return nil, r
 	}
 	var post harness.Post
-	if r.kind != reset { // A post runs no commands.
-		post = t.post(r.line())
+	if a.kind != forClear { // A channel carries prompts, and runs no commands.
+		post = t.post(a.line())
 	}
 	prefersKeys := post.IsZero() || post.Delay > 0
-	sight, lookErr := w.observe(ctx, t)
-	if prefersKeys && lookErr == nil && t.Hooked && t.Reported == unit.Idle {
-		sight, lookErr = w.awaitDrawn(ctx, t, sight)
+
+	v := s.observe(ctx, t)
+	if prefersKeys && v.isReadable() && t.Hooked && t.Recorded().AtPrompt() {
+		v = s.awaitRedraw(ctx, t, v)
 	}
-	if lookErr == nil && t.seemsStopped(ctx, sight) {
-		return route{}, halt{status: Queued, reason: "it is busy or was interrupted, and " + errNoBox.reason, fix: lookAtIt, changing: sight.Conversation}
+	if s.seemsInterrupted(ctx, *t, v) {
+		reason := "it is busy or was interrupted, and " + noInputBox.reason
+		return nil, result{status: Queued, reason: reason, fix: lookAtPane, inTheWay: v.Conversation}
 	}
-	if err := t.isIdle(sight); err != nil {
-		return route{}, err
+	if r := t.requireIdle(v); r.stops() {
+		return nil, r
 	}
+
 	// A harness that is slow to name a new session would post to the old one.
-	isNewSession := t.harness.Hooks.Lazy && sight.Fresh
-	if post.IsZero() || isNewSession || prefersKeys && sight.Activity != harness.Unrecognised {
-		return route{sight: sight}, lookErr
+	sessionIsStale := t.harness.Hooks.Lazy && v.Fresh
+	keysWillDo := prefersKeys && v.Activity != harness.Unrecognised
+	if post.IsZero() || sessionIsStale || keysWillDo {
+		return s.keysTo(*t, v), v.problem
 	}
-	// What the session would hold or refuse is not typed in instead.
-	return route{post: post}, t.refusal()
+	// What the session's settings would hold or refuse is not typed in instead.
+	return s.channelTo(*t, post), t.refusal()
 }
 
-// awaitDrawn gives the screen time to show that a turn has ended: the hook that says so
-// runs first. A sign of work that never moves in that time is only text.
-func (w Waker) awaitDrawn(ctx context.Context, t *target, first harness.ScreenState) (sight harness.ScreenState, err error) {
-	sight = first
-	if rest := t.harness.TUI.Rest - time.Since(t.Since.UTC()).Abs(); rest > 0 {
-		time.Sleep(rest)
-		sight, err = t.look(ctx)
-		first = sight
+// awaitRedraw gives the screen time to show that a turn has ended, since the hook that says
+// so runs first. A sign of work that never moves in that time is only text.
+func (s *Service) awaitRedraw(ctx context.Context, t *target, v view) view {
+	if rest := t.harness.TUI.Rest - age(s.clock, t.Unit); rest > 0 {
+		s.clock.sleep(ctx, rest)
+		v = t.look(ctx)
 	}
+	firstProgress := v.Progress
 	moved := false
-	drawn := until(ctx, drawTime, func() bool {
-		if err != nil || sight.Activity == harness.Ready || sight.Activity == harness.Dialog {
+	redrawn := waitFor(ctx, s.clock, drawTime, func() bool {
+		if !v.isReadable() || v.Activity == harness.Ready || v.Activity == harness.Dialog {
 			return true
 		}
-		sight, err = t.look(ctx)
-		moved = moved || sight.Progress != first.Progress
+		v = t.look(ctx)
+		moved = moved || v.Progress != firstProgress
 		return false
 	})
-	if drawn || sight.Activity != harness.Working {
-		return sight, err
+	if redrawn || v.Activity != harness.Working {
+		return v
 	}
 	if !moved {
-		t.still = sight.Progress
-		sight.Activity = harness.Ready
+		t.staticProgress = v.Progress
+		v.Activity = harness.Ready
 	}
-	t.Unit, err = w.get(ctx, t.ID) // Another turn may have begun.
-	return sight, err
+	now, err := s.load(ctx, t.ID) // Another turn may have begun.
+	if err != nil {
+		return view{problem: failure(err)}
+	}
+	t.Unit = now
+	return v
 }
 
-// seemsStopped reports whether a unit that is busy by its hooks shows a screen that is not
-// recognised and does not move. A turn that is interrupted may end with no hook.
-func (t target) seemsStopped(ctx context.Context, first harness.ScreenState) bool {
-	if !t.Hooked || t.Reported != unit.Busy || !t.inDoubt() || first.Activity != harness.Unrecognised {
+// seemsInterrupted reports whether a unit that is busy by its hooks shows a screen that is
+// not recognised and does not move. A turn that is interrupted may end with no hook.
+func (s *Service) seemsInterrupted(ctx context.Context, t target, first view) bool {
+	busyForAWhile := t.Hooked && t.Recorded() == unit.Busy && s.inDoubt(t)
+	if !busyForAWhile || !first.isReadable() || first.Activity != harness.Unrecognised {
 		return false
 	}
-	moved := until(ctx, drawTime, func() bool {
-		sight, err := t.look(ctx)
-		return err != nil || sight != first
-	})
+	moved := waitFor(ctx, s.clock, drawTime, func() bool { return t.look(ctx) != first })
 	return !moved
 }
 
-// isIdle says why the unit can take no line now, by any route.
-func (t target) isIdle(sight harness.ScreenState) error {
+// requireIdle says why the unit can take no line now, by any route.
+func (t target) requireIdle(v view) result {
 	switch {
-	case t.Reported == unit.Busy && t.Hooked:
-		return errBusy
-	case t.Reported == unit.Blocked:
-		return errAtDialog
-	case sight.Activity == harness.Dialog: // No hook has told anyone of this one.
-		return halt{status: Deferred, reason: errAtDialog.reason, fix: "answer it (parley unit focus UNIT)"}
-	case t.Reported == unit.Starting:
-		return passing("it is still starting")
+	case t.Recorded() == unit.Busy && t.Hooked:
+		return isBusy
+	case t.Recorded() == unit.Blocked:
+		return atDialog
+	case v.Activity == harness.Dialog: // No hook has told anyone of this one.
+		return result{status: Deferred, reason: atDialog.reason, fix: "answer it (parley unit focus UNIT)"}
+	case t.Recorded() == unit.Starting:
+		return tryLater("it is still starting")
 	}
-	return nil
-}
-
-// refusal says why the session's own settings would keep a post from its model.
-func (t target) refusal() error {
-	if t.harness.Refuses == nil {
-		return nil
-	}
-	if refusal := t.harness.Refuses(t.address()); refusal.Reason != "" {
-		return halt{status: Deferred, reason: refusal.Reason, fix: refusal.Fix}
-	}
-	return nil
-}
-
-// postLine returns nil only with proof that the line was taken.
-func (w Waker) postLine(ctx context.Context, t target, r ring, post harness.Post) error {
-	if err := t.send(ctx, post); err != nil {
-		return err
-	}
-	if w.awaitProof(ctx, t, r, post.Delay+proofTime) == nil {
-		return nil
-	}
-	ignored := errNoProof
-	if post.IfIgnored != "" {
-		ignored.fix = post.IfIgnored
-	}
-	// It may be asking its user whether to take the line.
-	if sight, _ := t.look(ctx); sight.Activity == harness.Dialog {
-		_ = w.correct(ctx, &t, unit.Blocked, sight.Input) // The wake-up has failed either way.
-	}
-	return ignored
-}
-
-func (t target) send(ctx context.Context, post harness.Post) error {
-	ctx, cancel := context.WithTimeout(ctx, proofTime)
-	defer cancel()
-	if post.Argv != nil {
-		cmd := exec.CommandContext(ctx, post.Argv[0], post.Argv[1:]...)
-		cmd.Env = t.accountEnv()
-		cmd.WaitDelay = time.Second
-		if said, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w: %s", post.Argv[0], err, said)
-		}
-		return nil
-	}
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", post.Socket)
-	if err != nil {
-		return halt{status: Deferred, reason: "its inbox cannot be reached: " + err.Error(), fix: "restart the session, which opens its inbox again"}
-	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	_, err = conn.Write(post.Line)
-	return err
-}
-
-// accountEnv is the environment for a command that has to find the unit's session, which
-// may belong to another account than the caller's.
-func (t target) accountEnv() []string {
-	isAccount := func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(t.harness.AccountVariables, name)
-	}
-	process, _ := t.running()
-	theirs := process.Environ()
-	if len(theirs) == 0 { // It cannot be read.
-		return unit.Anonymous()
-	}
-	theirs = slices.DeleteFunc(theirs, func(entry string) bool { return !isAccount(entry) })
-	return append(slices.DeleteFunc(unit.Anonymous(), isAccount), theirs...)
+	return proceed
 }

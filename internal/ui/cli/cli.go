@@ -11,15 +11,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
+	core "github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/harness"
-	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
-	"github.com/parley/parley/internal/team/unit"
-	"github.com/parley/parley/internal/team/wake"
+	"github.com/parley/parley/internal/team/caller"
 )
 
 // version is set by the linker for a release.
@@ -42,7 +40,7 @@ type app struct {
 	started bool   // the command line has been parsed
 	status  int    // another program's, to pass on
 
-	waker wake.Waker // once connect has opened the hub
+	core *core.App // once connect has opened the hub
 }
 
 // verbs are the top-level commands, in the order of the help.
@@ -124,6 +122,9 @@ func Main(args []string) int {
 	root.SetArgs(args)
 	root.SetOut(a.out)
 	cmd, err := root.ExecuteC()
+	if a.core != nil {
+		a.core.Finish()
+	}
 	if err != nil && !a.started {
 		err = fault.New(fault.Usage, "%s", strings.Join(strings.Fields(err.Error()), " ")).WithHint("see: %s --help", cmd.CommandPath())
 		a.json = a.json || slices.Contains(args, "--format=json") || strings.Contains(strings.Join(args, "\x00"), "--format\x00json")
@@ -186,7 +187,7 @@ func (a *app) preapproved() bool {
 	return slices.ContainsFunc(harness.Preapproved(), func(verb string) bool { return strings.HasPrefix(a.verb+" ", verb+" ") })
 }
 
-func here() unit.Origin { return unit.Here(term.IsTerminal(0)) }
+func here() caller.Origin { return caller.Here() }
 
 func (a *app) location() (settings config.Config, location string, err error) {
 	if settings, err = config.Load(); err == nil {
@@ -201,17 +202,20 @@ func (a *app) connect() error {
 	if a.hubFlag != "" && origin.InAgent() && a.preapproved() {
 		return fault.New(fault.Refused, "an agent may not choose the hub for %s", a.verb).WithHint("leave --hub out")
 	}
-	settings, location, err := a.location()
+	connection, err := core.Connect(a.ctx, core.Options{HubFlag: a.hubFlag, OnWait: func(what string) { a.warnf("waiting for %s", what) }})
 	if err != nil {
 		return err
 	}
-	h, err := hub.Open(a.ctx, location)
-	if err != nil {
-		return err
-	}
-	caller, err := unit.Identify(a.ctx, h, origin)
-	a.waker = wake.Waker{Hub: h, Config: settings, Caller: caller}
+	a.core, err = connection.As(a.ctx, origin)
 	return err
+}
+
+// caller is who is calling, as far as is known without the hub if that is not open.
+func (a *app) caller() caller.Principal {
+	if a.core == nil {
+		return caller.WithoutHub(here())
+	}
+	return a.core.Caller()
 }
 
 // catchSignals turns an interrupt into the end of a.ctx, for a command that has

@@ -85,5 +85,5 @@ func (a *app) logCommit(result commit.Result) (plans []string, err error) {
 	if err := a.connect(); err != nil {
 		return nil, err
 	}
-	return result.Log(a.ctx, a.waker.Hub, a.waker.Caller.Author())
+	return result.Log(a.ctx, a.core.Hub(), a.caller().Author())
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-func (a *app) desk() decision.Desk { return decision.Desk{Waker: a.waker} }
+func (a *app) desk() decision.Desk { return decision.Desk{Service: a.core.Waker(), Caller: a.caller()} }
 
 func (a *app) decisionCommand() *cobra.Command {
 	return group("decision", `Record, pass on and spend a person's approvals

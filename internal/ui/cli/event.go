@@ -21,10 +21,10 @@ func (a *app) appendCommand() *cobra.Command {
 	data := a.textFlag(cmd, "data", "", "its fields, as a JSON `object`")
 	return a.connected(cmd, func([]string) error {
 		fields, err := data.one()
-		if err := cmp.Or(err, a.waker.Caller.Known()); err != nil {
+		if err := cmp.Or(err, a.caller().Known()); err != nil {
 			return err
 		}
-		e, err := event.Append(a.ctx, a.waker.Hub, a.waker.Caller.Author(), *op, *task, []byte(fields))
+		e, err := event.Append(a.ctx, a.core.Hub(), a.caller().Author(), *op, *task, []byte(fields))
 		if err != nil {
 			return err
 		}
@@ -51,10 +51,10 @@ With --after or --day it lists all from there, and else the last 50.`,
 		} else if f.Day == "" {
 			f.Limit = cmp.Or(f.Limit, pageSize)
 		}
-		if err := a.waker.Caller.Known(); err != nil {
+		if err := a.caller().Known(); err != nil {
 			return err
 		}
-		list := func() error { return event.List(a.ctx, a.waker.Hub, f, *follow, a.printEvents) }
+		list := func() error { return event.List(a.ctx, a.core.Hub(), f, *follow, a.printEvents) }
 		if *follow {
 			return a.untilInterrupted(list)
 		}

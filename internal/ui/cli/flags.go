@@ -122,7 +122,7 @@ func (a *app) readFile(path string) (string, error) {
 	switch {
 	case path == "-":
 	case a.preapproved():
-		file, err = a.waker.Caller.OpenFile(path)
+		file, err = a.caller().OpenFile(path)
 	default:
 		file, err = os.Open(path)
 	}

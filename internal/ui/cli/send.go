@@ -17,7 +17,9 @@ import (
 // clientFlag adds --owner, and returns what makes the caller's mail client.
 func (a *app) clientFlag(cmd *cobra.Command, usage string) func() mail.Client {
 	owner := cmd.Flags().String("owner", "", usage)
-	return func() mail.Client { return mail.Client{Hub: a.waker.Hub, Caller: a.waker.Caller, Owner: *owner} }
+	return func() mail.Client {
+		return mail.Client{Hub: a.core.Hub(), Caller: a.caller(), Owner: *owner}
+	}
 }
 
 const actForOwner = "use the mailbox of the owner with this `handle`"
@@ -72,7 +74,7 @@ func (a *app) announce(sent mail.Sent, err error) error {
 	if err != nil {
 		return err
 	}
-	receipt := a.waker.Announce(a.ctx, sent)
+	receipt := a.core.Waker().Announce(a.ctx, sent)
 	verb := map[bool]string{false: "sent", true: "already sent as"}[sent.Repeated]
 	if err := a.say(receipt, "%s %s on thread %s to %s", verb, sent.ID, sent.Thread, a.deliveries(receipt.Deliveries)); err != nil {
 		return fault.New(fault.Failed, "the message is stored as %s, but %w", sent.ID, err).WithHint("do not send it again")
@@ -109,7 +111,6 @@ parley report --action deploy --target staging --body 'The tests pass.'`, cobra.
 	cmd.Flags().StringVar(&d.Thread, "thread", "", "the thread's `name`; any will do")
 	to := cmd.Flags().String("report-to", "", "send it to this `handle` instead")
 	return local(cmd, func([]string) (err error) {
-		a.waker.Caller.Origin = here() // Without a hub, the report is still read and echoed.
 		unreachable := a.connect()
 		if d.Ask, err = questions.all(); err == nil {
 			err = read()
@@ -120,7 +121,7 @@ parley report --action deploy --target staging --body 'The tests pass.'`, cobra.
 		if err := d.Check(); err != nil {
 			return err
 		}
-		if a.waker.Caller.Self.Kind == unit.Cold {
+		if a.caller().Self.Kind == unit.OneShot {
 			a.json = true
 			return a.result(client().Return(a.ctx, d), nil)
 		}
@@ -133,7 +134,7 @@ parley report --action deploy --target staging --body 'The tests pass.'`, cobra.
 			_ = a.say(d.Packet(), "This report was NOT delivered:\n%s", fenced) // The error is the greater news.
 			return err
 		}
-		if err := a.announce(sent, nil); err != nil || a.json || len(d.Ask) == 0 && d.Action == "" || a.waker.Caller.Self.Kind == unit.Session {
+		if err := a.announce(sent, nil); err != nil || a.json || len(d.Ask) == 0 && d.Action == "" || a.caller().Self.Kind == unit.Session {
 			return err
 		}
 		a.warnf("the answer will be in: parley mail await --thread %s", text.Shell(sent.Thread))

@@ -14,10 +14,10 @@ func (a *app) topCommand() *cobra.Command {
 It also retries deferred doorbells, as watch does.`, "parley top", cobra.NoArgs)
 	client := a.clientFlag(cmd, actForOwner)
 	return a.connected(cmd, func([]string) error {
-		if !a.waker.Caller.Terminal || a.waker.Caller.InAgent() {
+		if !a.caller().HasTerminal || a.caller().InAgent() {
 			return fault.New(fault.Usage, "top is for a person at a terminal").WithHint("for the same as text, run: parley status")
 		}
-		return top.Run(a.ctx, a.waker, client())
+		return top.Run(a.ctx, a.core, client())
 	})
 }
 
@@ -26,10 +26,9 @@ func (a *app) mcpCommand() *cobra.Command {
 
 parley init --mcp registers it. No tool runs a program, reads a file or issues a decision.`, "parley mcp", cobra.NoArgs)
 	return local(cmd, func([]string) error {
-		settings, location, err := a.location()
-		if err != nil {
+		if _, _, err := a.location(); err != nil {
 			return err
 		}
-		return a.untilInterrupted(func() error { return mcp.Serve(a.ctx, settings, location, Version()) })
+		return a.untilInterrupted(func() error { return mcp.Serve(a.ctx, a.hubFlag, Version()) })
 	})
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	core "github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/archive"
-	"github.com/parley/parley/internal/team/hook"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/setup"
 	"github.com/parley/parley/internal/team/unit"
@@ -43,7 +43,7 @@ nothing. A second run changes nothing.`, "parley init --owner me\nparley init --
 		case !o.Remove:
 			err = a.settleOwner(*owner, &report)
 		case hub.Exists(o.Hub) && a.connect() == nil:
-			report.Remains, err = setup.Remains(a.ctx, a.waker.Hub, a.waker.Caller.Dir)
+			report.Remains, err = setup.Remains(a.ctx, a.core.Hub(), a.caller().Dir)
 		}
 		if err != nil {
 			return err
@@ -58,11 +58,11 @@ func (a *app) settleOwner(name string, report *setup.Report) error {
 		return err
 	}
 	var owners []unit.Unit
-	err := a.waker.Hub.Read(a.ctx, func(tx *hub.Tx) (err error) {
+	err := a.core.Hub().Read(a.ctx, func(tx *hub.Tx) (err error) {
 		owners, err = unit.Owners(tx)
 		return err
 	})
-	if err == nil && name == "" && len(owners) == 0 && a.waker.Caller.IsPerson() {
+	if err == nil && name == "" && len(owners) == 0 && a.caller().IsPerson() {
 		name, err = a.ask("Agents report to a mailbox of yours. What is it to be called? ")
 	}
 	if err == nil && name != "" {
@@ -96,12 +96,18 @@ func (a *app) printSetup(r setup.Report, dryRun bool) {
 }
 
 func (a *app) doctorCommand() *cobra.Command {
-	cmd := leaf("doctor", "Check the set-up, say when each hook last fired, and name any fix", "parley doctor", cobra.NoArgs)
+	cmd := leaf("doctor [--log [UNIT]]", "Check the set-up, say when each hook last fired, and name any fix", "parley doctor\nparley doctor --log fixer", cobra.MaximumNArgs(1))
 	hubID := cmd.Flags().Bool("hub-id", false, "only print a digest of the hub's location")
 	cmd.Flags().Lookup("hub-id").Hidden = true
-	return local(cmd, func([]string) error {
-		if *hubID {
+	showLog := cmd.Flags().Bool("log", false, "print what the supervisor and the hooks have done, for one unit if it is named")
+	return local(cmd, func(args []string) error {
+		switch {
+		case *hubID:
 			return a.printHubID()
+		case *showLog:
+			return a.printLog(cmp.Or(args...))
+		case len(args) > 0:
+			return fault.New(fault.Usage, "doctor takes a unit only with --log").WithHint("run: parley doctor --log %s", text.Shell(args[0]))
 		}
 		findings := setup.Doctor(a.ctx, a.hubFlag, Version())
 		problems := 0
@@ -129,6 +135,24 @@ func (a *app) doctorCommand() *cobra.Command {
 	})
 }
 
+func (a *app) printLog(name string) error {
+	if err := a.connect(); err != nil {
+		return err
+	}
+	lines, err := a.core.Log(a.ctx, name)
+	if err != nil {
+		return err
+	}
+	return a.result(object{"log": orEmpty(lines)}, func() {
+		for _, line := range lines {
+			a.linef("%s", line)
+		}
+		if len(lines) == 0 {
+			a.linef("nothing has been logged")
+		}
+	})
+}
+
 // printHubID lets doctor see which hub parley chooses in an agent's environment, without
 // making that hub. The location itself may hold a password.
 func (a *app) printHubID() error {
@@ -150,10 +174,10 @@ It always exits 0, and prints nothing when it has nothing to say.`, "parley hook
 				err = fault.New(fault.Failed, "panic: %v", p)
 			}
 		}()
-		said, err := hook.Run(a.ctx, a.hubFlag, args[0], args[1], os.Stdin, func(err error) {
+		said, err := core.Hook(a.ctx, core.HookCall{HubFlag: a.hubFlag, Harness: args[0], Event: args[1], Input: os.Stdin, Abandon: func(err error) {
 			a.fail(fault.From(err))
 			os.Exit(0)
-		})
+		}})
 		if said != nil {
 			encode(a.out, said)
 		}
@@ -171,19 +195,19 @@ func (a *app) hubCommand() *cobra.Command {
 	return group("hub", "Check, move and prune the database that holds everything", "parley hub check",
 		a.onExisting(check, func([]string) error {
 			var health mail.Health
-			err := a.waker.Hub.Read(a.ctx, func(tx *hub.Tx) (err error) {
+			err := a.core.Hub().Read(a.ctx, func(tx *hub.Tx) (err error) {
 				health, err = mail.Check(tx)
 				return err
 			})
 			return a.sayHealth(health, err)
 		}),
-		a.onExisting(export, func([]string) error { return archive.Export(a.ctx, a.waker.Hub, a.waker.Caller, a.out) }),
-		a.connected(load, func([]string) error { return a.sayHealth(archive.Import(a.ctx, a.waker.Hub, a.waker.Caller, os.Stdin)) }),
+		a.onExisting(export, func([]string) error { return archive.Export(a.ctx, a.core.Hub(), a.caller(), a.out) }),
+		a.connected(load, func([]string) error { return a.sayHealth(archive.Import(a.ctx, a.core.Hub(), a.caller(), os.Stdin)) }),
 		a.onExisting(prune, func([]string) error {
 			if !prune.Flags().Changed("older-than") {
 				return fault.New(fault.Usage, "no age is given").WithHint("give --older-than, such as 30d")
 			}
-			p, err := archive.Prune(a.ctx, a.waker.Hub, a.waker.Caller, time.Duration(age))
+			p, err := archive.Prune(a.ctx, a.core.Hub(), a.caller(), time.Duration(age))
 			if err != nil {
 				return err
 			}
@@ -207,12 +231,12 @@ func (a *app) sayHealth(h mail.Health, err error) error {
 		return err
 	}
 	if len(h.Problems) > 0 {
-		err = fault.New(fault.Failed, "the hub at %s is damaged: %s", a.waker.Hub, text.Line(strings.Join(h.Problems, "; "), 2000)).
+		err = fault.New(fault.Failed, "the hub at %s is damaged: %s", a.core.Hub(), text.Line(strings.Join(h.Problems, "; "), 2000)).
 			WithHint("a person should restore it from a backup")
 	}
 	h.Problems = orEmpty(h.Problems)
 	if err != nil && !a.json {
 		return err
 	}
-	return cmp.Or(a.say(h, "%s is sound: %s, %s", a.waker.Hub, text.Count(h.Units, "unit"), text.Count(h.Messages, "message")), err)
+	return cmp.Or(a.say(h, "%s is sound: %s, %s", a.core.Hub(), text.Count(h.Units, "unit"), text.Count(h.Messages, "message")), err)
 }

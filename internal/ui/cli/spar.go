@@ -77,7 +77,7 @@ parley spar --host claude --with codex --diff=main...fix --check 'go test ./...'
 		if !bothSides {
 			return a.printReport(s.Begin(a.ctx))
 		}
-		return a.runBothSides(s, *checks, origin.Terminal)
+		return a.runBothSides(s, *checks, origin.HasTerminal)
 	})
 }
 

@@ -14,15 +14,14 @@ import (
 	"github.com/parley/parley/internal/team/spawn"
 	"github.com/parley/parley/internal/team/status"
 	"github.com/parley/parley/internal/team/unit"
-	"github.com/parley/parley/internal/team/wake"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/dispatch"
 	"github.com/parley/parley/internal/work/role"
 )
 
-func (a *app) spawner() spawn.Spawner { return spawn.Spawner{Waker: a.waker} }
-
-func (a *app) dispatcher() dispatch.Dispatcher { return dispatch.Dispatcher{Spawner: a.spawner()} }
+func (a *app) dispatcher() dispatch.Dispatcher {
+	return dispatch.Dispatcher{Service: a.core.Spawner(), Caller: a.caller()}
+}
 
 // onlyAfterDash takes arguments for the harness, and no others.
 func onlyAfterDash(cmd *cobra.Command, args []string) error {
@@ -42,6 +41,7 @@ func (a *app) workerFlags(cmd *cobra.Command, w *dispatch.Worker, r *spawn.Reque
 	f.StringVar(&w.Effort, "effort", "", "the `level` of effort, where the harness has one")
 	f.StringVar(&r.Handle, "handle", "", "the child's `name`")
 	f.StringVar((*string)(&r.At), "at", string(mux.Tab), "the `place` of its pane: tab, right or down")
+	f.StringVar(&r.Owner, "owner", "", "the `handle` of the owner that a person's child reports to, if there are several")
 	f.StringVar(&r.Dir, "cwd", "", "the `directory` that it works in")
 	f.BoolVar(&r.Worktree, "worktree", false, "give it a branch and a worktree of its own")
 	f.StringVar(&r.Base, "base", "", "the `revision` that the worktree begins at")
@@ -73,7 +73,7 @@ as blocked, with exit 6, and is never answered.`,
 			return err
 		}
 		a.catchSignals()
-		spawned, err := a.spawner().Spawn(a.ctx, r)
+		spawned, err := a.core.Spawn(a.ctx, r)
 		if spawned.ID == 0 {
 			return err
 		}
@@ -112,26 +112,21 @@ func (a *app) resumeCommand() *cobra.Command {
 			return fault.New(fault.Usage, "name the units to resume, or give --all")
 		}
 		a.catchSignals()
+		var resumed []spawn.Spawned
 		if *all {
-			var units []unit.Unit
-			units, err = a.spawner().Resumable(a.ctx)
-			for _, u := range units {
-				names = append(names, u.ID.String())
-			}
+			resumed, err = a.core.ResumeAll(a.ctx)
+		} else {
+			resumed, err = a.core.Resume(a.ctx, names)
 		}
-		resumed := []spawn.Spawned{}
-		for _, name := range names {
-			spawned, failure := a.spawner().Resume(a.ctx, name)
-			if err = errors.Join(err, failure); spawned.ID != 0 {
-				a.noteSpawned(spawned)
-				resumed = append(resumed, spawned)
-			}
+		for _, spawned := range resumed {
+			a.noteSpawned(spawned)
 		}
+		resumed = orEmpty(resumed)
 		return cmp.Or(a.result(object{"units": resumed}, func() {
 			for _, spawned := range resumed {
 				a.printSpawned(spawned)
 			}
-			if len(names) == 0 {
+			if len(resumed) == 0 && err == nil {
 				a.linef("there is nothing to resume")
 			}
 		}), err)
@@ -143,11 +138,12 @@ func (a *app) closeCommand() *cobra.Command {
 
 It refuses, with exit 5, to drop work that exists nowhere else. A branch that is not merged is kept.
 A person may also close an owner that has no unread mail.`, "parley unit close fixer", cobra.ExactArgs(1))
-	var how spawn.Closing
+	var how spawn.CloseOptions
 	cmd.Flags().BoolVar(&how.Force, "force", false, "save unsaved work to a ref, then remove the worktree")
 	cmd.Flags().BoolVar(&how.KeepWorktree, "keep-worktree", false, "leave the worktree as it is")
 	return a.connected(cmd, func(args []string) error {
-		closed, err := a.spawner().Close(a.ctx, args[0], how)
+		a.catchSignals()
+		closed, err := a.core.Close(a.ctx, args[0], how)
 		if err != nil {
 			return err
 		}
@@ -160,6 +156,7 @@ A person may also close an owner that has no unread mail.`, "parley unit close f
 				{"kept the worktree", closed.Worktree},
 				{"kept the unmerged branch", closed.Branch},
 				{"saved its work as", closed.Saved},
+				{"ended the processes that it left running:", text.Line(strings.Join(closed.Ended, ", "), 400)},
 				{"deleted what git ignores:", text.Line(strings.Join(closed.Ignored, ", "), 400)},
 			} {
 				if left[1] != "" {
@@ -172,7 +169,7 @@ A person may also close an owner that has no unread mail.`, "parley unit close f
 
 func (a *app) screenCommand() *cobra.Command {
 	return a.connected(leaf("read UNIT", "Print what a unit's pane shows", "parley unit read fixer", cobra.ExactArgs(1)), func(args []string) error {
-		shown, err := a.waker.Screen(a.ctx, args[0])
+		shown, err := a.core.Screen(a.ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -187,8 +184,8 @@ func (a *app) waitCommand() *cobra.Command {
 	return a.connected(cmd, func(names []string) error {
 		ctx, cancel := context.WithTimeout(a.ctx, timeout)
 		defer cancel()
-		units, err := a.waker.Wait(ctx, names)
-		rows, unread := status.Of(a.ctx, a.waker.Hub, units...)
+		units, err := a.core.AwaitRest(ctx, names)
+		rows, unread := status.Of(a.ctx, a.core.Hub(), units...)
 		if len(units) == 0 || unread != nil {
 			return cmp.Or(err, unread)
 		}
@@ -208,7 +205,7 @@ deliver it. Nothing is typed into a dialog, a draft or a screen that parley does
 		if err != nil {
 			return err
 		}
-		o, err := a.waker.Nudge(a.ctx, args[0], words)
+		o, err := a.core.Nudge(a.ctx, args[0], words)
 		if o.To == "" || err != nil && !a.json {
 			return err
 		}
@@ -218,7 +215,7 @@ deliver it. Nothing is typed into a dialog, a draft or a screen that parley does
 
 func (a *app) clearCommand() *cobra.Command {
 	return a.connected(leaf("clear UNIT", "Give an idle unit a new context, under the same handle", "parley unit clear fixer", cobra.ExactArgs(1)), func(args []string) error {
-		u, err := a.waker.Clear(a.ctx, args[0])
+		u, err := a.core.Clear(a.ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -228,42 +225,13 @@ func (a *app) clearCommand() *cobra.Command {
 
 func (a *app) focusCommand() *cobra.Command {
 	return a.connected(leaf("focus UNIT", "Bring a unit's pane into view", "parley unit focus fixer", cobra.ExactArgs(1)), func(args []string) error {
-		u, shown, err := a.waker.Focus(a.ctx, args[0])
+		focused, err := a.core.Focus(a.ctx, args[0])
 		if err != nil {
 			return err
 		}
-		if !shown {
-			return a.say(object{"handle": u.Handle, "focused": false}, "no-op: no client is attached; to see it: %s", u.Pane.Attach())
+		if !focused.Shown {
+			return a.say(focused, "no-op: no client is attached; to see it: %s", focused.Attach)
 		}
-		return a.say(object{"handle": u.Handle, "focused": true}, "showing %s", u.Handle)
-	})
-}
-
-func (a *app) watchCommand() *cobra.Command {
-	cmd := leaf("watch", `Retry deferred doorbells, and ring this machine's units for mail from others
-
-It is optional on one machine. It also runs notify, and notices units that have died.`, "parley watch", cobra.NoArgs)
-	once := cmd.Flags().Bool("once", false, "do what is due now, and exit")
-	name := cmd.Flags().String("for", "", "exit when this `unit` does")
-	untilRung := cmd.Flags().Bool("until-rung", false, "with --for, exit once that unit has no doorbell waiting")
-	return a.connected(cmd, func([]string) error {
-		last := map[string]wake.Outcome{}
-		report := func(o wake.Outcome) {
-			if o.Status != wake.Deferred || o != last[o.To] { // A retry is no news.
-				_ = a.say(o, "%s", strings.TrimSuffix(o.To+": "+string(o.Status)+": "+o.Reason, ": ")) // It rings whether or not anyone reads.
-			}
-			last[o.To] = o
-		}
-		if *once {
-			return a.waker.Sweep(a.ctx, report)
-		}
-		var only unit.Unit
-		if *name != "" {
-			var err error
-			if only, err = a.waker.Find(a.ctx, *name, "watch"); err != nil {
-				return err
-			}
-		}
-		return a.untilInterrupted(func() error { return a.waker.Watch(a.ctx, wake.Charge{ID: only.ID, UntilRung: *untilRung}, report) })
+		return a.say(focused, "showing %s", focused.Handle)
 	})
 }

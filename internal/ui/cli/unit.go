@@ -36,8 +36,8 @@ A unit is an agent session, a script or an owner. Name one by its handle or its 
 func (a *app) completeHandles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 	var units []unit.Unit
 	if a.connect() == nil {
-		_ = a.waker.Hub.Read(a.ctx, func(tx *hub.Tx) (err error) { // With no hub there is nothing to offer.
-			units, err = unit.List(tx, unit.Living)
+		_ = a.core.Hub().Read(a.ctx, func(tx *hub.Tx) (err error) { // With no hub there is nothing to offer.
+			units, err = unit.List(tx, unit.OnlyLive)
 			return err
 		})
 	}
@@ -49,7 +49,7 @@ func (a *app) sayUnit(u unit.Unit, err error, line string) error {
 	if err != nil {
 		return err
 	}
-	rows, err := status.Of(a.ctx, a.waker.Hub, u)
+	rows, err := status.Of(a.ctx, a.core.Hub(), u)
 	if err != nil {
 		return err
 	}
@@ -71,8 +71,8 @@ no handle lists the owners.`, "parley unit register --handle lead\nparley unit r
 			u, err := a.registerOwner(*handle)
 			return a.sayUnit(u, err, u.Handle+" is a standing owner")
 		}
-		u, err := unit.Register(a.ctx, a.waker.Hub, a.waker.Caller, *handle)
-		if err == nil && u.Session == "" && u.Process == "" && u.Pane.IsZero() && a.waker.Caller.Self.ID == 0 && !a.json {
+		u, err := a.core.Register(a.ctx, *handle)
+		if err == nil && u.Session == "" && u.Process == "" && u.Pane.IsZero() && a.caller().Self.ID == 0 && !a.json {
 			a.warnf("to act as it, each command needs: export %s=%s", unit.EnvUnit, u.Handle)
 		}
 		return a.sayUnit(u, err, "registered "+u.Handle)
@@ -80,7 +80,7 @@ no handle lists the owners.`, "parley unit register --handle lead\nparley unit r
 }
 
 func (a *app) registerOwner(handle string) (unit.Unit, error) {
-	owner, owners, err := unit.RegisterOwner(a.ctx, a.waker.Hub, a.waker.Caller, handle)
+	owner, owners, err := a.core.RegisterOwner(a.ctx, handle)
 	if len(owners) > 1 {
 		a.warnf("warning: the owners are %s, so each report now needs --owner or PARLEY_OWNER; a person removes one with: parley unit close NAME",
 			strings.Join(unit.Handles(owners), ", "))
@@ -90,11 +90,11 @@ func (a *app) registerOwner(handle string) (unit.Unit, error) {
 
 func (a *app) listOwners() error {
 	var owners []unit.Unit
-	err := a.waker.Hub.Read(a.ctx, func(tx *hub.Tx) (err error) {
+	err := a.core.Hub().Read(a.ctx, func(tx *hub.Tx) (err error) {
 		owners, err = unit.Owners(tx)
 		return err
 	})
-	rows, unread := status.Of(a.ctx, a.waker.Hub, owners...)
+	rows, unread := status.Of(a.ctx, a.core.Hub(), owners...)
 	if err := cmp.Or(err, unread); err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func (a *app) listOwners() error {
 
 func (a *app) whoamiCommand() *cobra.Command {
 	return a.connected(leaf("whoami", "Say who parley takes the caller to be", "parley unit whoami", cobra.NoArgs), func([]string) error {
-		c := a.waker.Caller
+		c := a.caller()
 		if c.Self.ID != 0 {
 			return a.sayUnit(c.Self, nil, c.Name()+" ("+strings.TrimSpace(c.Self.Harness+" "+string(c.Self.Kind))+" "+c.Self.ID.String()+")")
 		}
@@ -120,7 +120,7 @@ func (a *app) statusCommand() *cobra.Command {
 	return a.listUnits(leaf("status", `Show one row for each unit: its state, task, phase, what it waits for, its mail and its branch
 
 A state that hooks may have left stale is checked against the unit's screen.`, "parley status\nparley status --all --format json", cobra.NoArgs),
-		status.Scope{Worktrees: true})
+		status.Scope{Roll: unit.Current, Worktrees: true})
 }
 
 func (a *app) listUnits(cmd *cobra.Command, scope status.Scope) *cobra.Command {
@@ -129,7 +129,7 @@ func (a *app) listUnits(cmd *cobra.Command, scope status.Scope) *cobra.Command {
 		if *all {
 			scope.Roll = unit.Everyone
 		}
-		rows, err := status.List(a.ctx, a.waker, scope)
+		rows, err := status.List(a.ctx, a.core.Waker(), a.caller(), scope)
 		if err != nil {
 			return err
 		}
@@ -163,7 +163,7 @@ func (a *app) printRows(rows []status.Row, full bool) error {
 func (a *app) renameCommand() *cobra.Command {
 	cmd := leaf("rename UNIT HANDLE", "Give a unit another handle; its mail follows it", "parley unit rename app-claude-1 lead", cobra.ExactArgs(2))
 	return a.connected(cmd, func(args []string) error {
-		u, err := unit.Rename(a.ctx, a.waker.Hub, a.waker.Caller, args[0], args[1])
+		u, err := a.core.Rename(a.ctx, args[0], args[1])
 		return a.sayUnit(u, err, args[0]+" is now "+u.Handle)
 	})
 }
@@ -171,7 +171,7 @@ func (a *app) renameCommand() *cobra.Command {
 func (a *app) pruneCommand() *cobra.Command {
 	cmd := leaf("prune", "Forget the units that have exited, except those with unread mail or a worktree", "parley unit prune", cobra.NoArgs)
 	return a.connected(cmd, func([]string) error {
-		gone, err := unit.Prune(a.ctx, a.waker.Hub, a.waker.Caller)
+		gone, err := a.core.PruneUnits(a.ctx)
 		if err != nil {
 			return err
 		}
@@ -183,8 +183,12 @@ func (a *app) claimCommand() *cobra.Command {
 	cmd := leaf("claim [OWNER]", "Make this session the one that is shown and woken for an owner's mail", "parley unit claim me", cobra.MaximumNArgs(1))
 	release := cmd.Flags().Bool("release", false, "let every session be shown it again, and none be woken")
 	return a.connected(cmd, func(args []string) error {
-		owner, err := unit.Claim(a.ctx, a.waker.Hub, a.waker.Caller, cmp.Or(args...), *release)
-		return a.sayUnit(owner, err, map[bool]string{false: a.waker.Caller.Name(), true: "no session"}[*release]+" is woken for the mail of "+owner.Handle)
+		claim := a.core.Claim
+		if *release {
+			claim = a.core.ReleaseClaim
+		}
+		owner, err := claim(a.ctx, cmp.Or(args...))
+		return a.sayUnit(owner, err, map[bool]string{false: a.caller().Name(), true: "no session"}[*release]+" is woken for the mail of "+owner.Handle)
 	})
 }
 
@@ -196,7 +200,7 @@ keeps its mail and decisions. The command's exit code passes through.`, "parley 
 	handle := cmd.Flags().String("handle", "", "the job's `name`")
 	cmd.Flags().SetInterspersed(false)
 	return a.connected(cmd, func(args []string) (err error) {
-		a.status, err = job.Run(a.ctx, a.waker.Hub, a.waker.Caller, *handle, args, os.Stderr)
+		a.status, err = job.Run(a.ctx, a.core.Hub(), a.caller(), *handle, args, os.Stderr)
 		return err
 	})
 }

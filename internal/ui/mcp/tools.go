@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/decision"
@@ -13,7 +14,6 @@ import (
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/status"
 	"github.com/parley/parley/internal/team/unit"
-	"github.com/parley/parley/internal/team/wake"
 )
 
 const (
@@ -30,8 +30,8 @@ type mailbox struct {
 	Owner string `json:"owner,omitempty" jsonschema:"act for this owner"`
 }
 
-func (m mailbox) client(w wake.Waker) mail.Client {
-	return mail.Client{Hub: w.Hub, Caller: w.Caller, Owner: m.Owner}
+func (m mailbox) client(w *app.App) mail.Client {
+	return mail.Client{Hub: w.Hub(), Caller: w.Caller(), Owner: m.Owner}
 }
 
 type draft struct {
@@ -59,7 +59,7 @@ func (s *server) addTools() {
 	tool(s, "decision_use", "Spend an approval. Go ahead only if this succeeds.", spends, use)
 }
 
-func send(ctx context.Context, w wake.Waker, in struct {
+func send(ctx context.Context, w *app.App, in struct {
 	draft
 	mailbox
 	To      []string `json:"to,omitempty" jsonschema:"handles, @children or @all"`
@@ -78,10 +78,10 @@ func send(ctx context.Context, w wake.Waker, in struct {
 	if err != nil {
 		return nil, err
 	}
-	return w.Announce(ctx, sent), nil
+	return w.Waker().Announce(ctx, sent), nil
 }
 
-func report(ctx context.Context, w wake.Waker, in struct {
+func report(ctx context.Context, w *app.App, in struct {
 	draft
 	Ask    []string `json:"ask,omitempty"`
 	Action string   `json:"action,omitempty" jsonschema:"to ask approval for"`
@@ -94,7 +94,7 @@ func report(ctx context.Context, w wake.Waker, in struct {
 	if err != nil {
 		return nil, err
 	}
-	return w.Announce(ctx, sent), nil
+	return w.Waker().Announce(ctx, sent), nil
 }
 
 // gather collects a listing.
@@ -106,7 +106,7 @@ func gather(into *[]mail.Message) mail.Show {
 	}
 }
 
-func inbox(ctx context.Context, w wake.Waker, in struct {
+func inbox(ctx context.Context, w *app.App, in struct {
 	mailbox
 	Unread bool   `json:"unread,omitempty"`
 	From   string `json:"from,omitempty"`
@@ -126,7 +126,7 @@ func inbox(ctx context.Context, w wake.Waker, in struct {
 	return object{"messages": messages, "total": counts.Total, "unread": counts.Unread}, err
 }
 
-func read(ctx context.Context, w wake.Waker, in struct {
+func read(ctx context.Context, w *app.App, in struct {
 	mailbox
 	ID     string `json:"id,omitempty"`
 	Thread string `json:"thread,omitempty"`
@@ -155,7 +155,7 @@ func read(ctx context.Context, w wake.Waker, in struct {
 	return messages[0], nil
 }
 
-func ack(ctx context.Context, w wake.Waker, in struct {
+func ack(ctx context.Context, w *app.App, in struct {
 	mailbox
 	IDs []string `json:"ids"`
 },
@@ -170,39 +170,39 @@ func ack(ctx context.Context, w wake.Waker, in struct {
 	return object{"acked": ids}, err
 }
 
-func who(ctx context.Context, w wake.Waker, _ struct{}) (any, error) {
+func who(ctx context.Context, w *app.App, _ struct{}) (any, error) {
 	var live []unit.Unit
-	err := w.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		live, err = unit.List(tx, unit.Living)
-		return cmp.Or(w.Caller.Known(), err)
+	err := w.Hub().Read(ctx, func(tx *hub.Tx) (err error) {
+		live, err = unit.List(tx, unit.OnlyLive)
+		return cmp.Or(w.Caller().Known(), err)
 	})
-	return object{"you": w.Caller.Name(), "handles": unit.Handles(live)}, err
+	return object{"you": w.Caller().Name(), "handles": unit.Handles(live)}, err
 }
 
-func units(ctx context.Context, w wake.Waker, _ struct{}) (any, error) {
-	rows, err := status.List(ctx, w, status.Scope{})
+func units(ctx context.Context, w *app.App, _ struct{}) (any, error) {
+	rows, err := status.List(ctx, w.Waker(), w.Caller(), status.Scope{})
 	return object{"units": rows}, err
 }
 
-func events(ctx context.Context, w wake.Waker, in struct {
+func events(ctx context.Context, w *app.App, in struct {
 	Type  string `json:"type,omitempty"`
 	Task  string `json:"task,omitempty"`
 	After *int64 `json:"after,omitempty"`
 	Limit int    `json:"limit,omitempty"`
 },
 ) (any, error) {
-	if err := w.Caller.Known(); err != nil {
+	if err := w.Caller().Known(); err != nil {
 		return nil, err
 	}
 	all := []event.Event{}
-	err := event.List(ctx, w.Hub, event.Filter{Type: in.Type, Task: in.Task, After: in.After, Limit: limit(in.Limit)}, false, func(page []event.Event) error {
+	err := event.List(ctx, w.Hub(), event.Filter{Type: in.Type, Task: in.Task, After: in.After, Limit: limit(in.Limit)}, false, func(page []event.Event) error {
 		all = append(all, page...)
 		return nil
 	})
 	return object{"events": all}, err
 }
 
-func use(ctx context.Context, w wake.Waker, in struct {
+func use(ctx context.Context, w *app.App, in struct {
 	ID string `json:"id"`
 	decision.Scope
 },
@@ -211,5 +211,5 @@ func use(ctx context.Context, w wake.Waker, in struct {
 	if err != nil {
 		return nil, err
 	}
-	return decision.Desk{Waker: w}.Use(ctx, id, in.Scope)
+	return decision.Desk{Service: w.Waker(), Caller: w.Caller()}.Use(ctx, id, in.Scope)
 }

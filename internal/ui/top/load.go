@@ -5,13 +5,13 @@ import (
 	"context"
 	"slices"
 
+	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/status"
 	"github.com/parley/parley/internal/team/unit"
-	"github.com/parley/parley/internal/team/wake"
 )
 
 // pageSize is the most messages or events that are held.
@@ -33,21 +33,21 @@ type snapshot struct {
 // source reads the hub and acts on it. Only commands use it, never Update.
 type source struct {
 	ctx    context.Context
-	waker  wake.Waker
+	waker  *app.App
 	client mail.Client
 }
 
 func (s source) load(query string) snapshot {
 	snap := snapshot{query: query, pending: map[mail.ID]bool{}}
 	var requests []mail.Message
-	err := s.waker.Hub.Read(s.ctx, func(tx *hub.Tx) (err error) {
+	err := s.waker.Hub().Read(s.ctx, func(tx *hub.Tx) (err error) {
 		if requests, err = mail.Unanswered(tx, 0, pageSize); err == nil {
 			snap.events, err = event.Filter{Limit: pageSize}.Page(tx)
 		}
 		return err
 	})
 	if err == nil {
-		snap.units, err = status.List(s.ctx, s.waker, status.Scope{Roll: unit.Recent})
+		snap.units, err = status.List(s.ctx, s.waker.Waker(), s.waker.Caller(), status.Scope{Roll: unit.Recent})
 	}
 	order := []unit.State{unit.Blocked, unit.Busy, unit.Starting, unit.Idle, unit.Unknown, unit.Exited}
 	snap.units = slices.DeleteFunc(snap.units, func(r status.Row) bool { return r.Kind == unit.Owner })

@@ -10,6 +10,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/decision"
@@ -26,15 +27,15 @@ const (
 )
 
 // Run shows the dashboard until the person quits.
-func Run(ctx context.Context, w wake.Waker, client mail.Client) error {
+func Run(ctx context.Context, w *app.App, client mail.Client) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	src := source{ctx, w, client}
 	program := tea.NewProgram(&model{source: src, snap: src.load("")}, tea.WithContext(ctx), tea.WithFPS(frames))
 	// Both end with ctx, and a hub that is out of reach shows in the next load.
-	go func() { _ = w.Watch(ctx, wake.Charge{}, func(wake.Outcome) {}) }()
+	go func() { _ = w.WatchBeside(ctx) }()
 	go func() {
-		_ = w.Hub.Wait(ctx, func(*hub.Tx) (bool, error) {
+		_ = w.Hub().Wait(ctx, func(*hub.Tx) (bool, error) {
 			program.Send(changed{})
 			return false, ctx.Err()
 		})
@@ -207,9 +208,9 @@ func act(action func() (string, error)) tea.Cmd {
 
 func (s source) jump(name string) tea.Cmd {
 	return act(func() (string, error) {
-		u, shown, err := s.waker.Focus(s.ctx, name)
-		if !shown {
-			return "to see it: " + u.Pane.Attach(), err
+		u, err := s.waker.Focus(s.ctx, name)
+		if !u.Shown {
+			return "to see it: " + u.Attach, err
 		}
 		return "showing " + u.Handle, err
 	})
@@ -239,7 +240,7 @@ func (m *model) pressOn(msg mail.Message, key string) tea.Cmd {
 				if err != nil {
 					return "", fmt.Errorf("not sent (%w): %s", err, body)
 				}
-				return "sent " + sent.ID.String() + told(s.waker.Announce(s.ctx, sent).Deliveries), nil
+				return "sent " + sent.ID.String() + told(s.waker.Waker().Announce(s.ctx, sent).Deliveries), nil
 			})
 		}}
 	case "y", "n":
@@ -252,7 +253,7 @@ func (m *model) pressOn(msg mail.Message, key string) tea.Cmd {
 		m.asking = &prompt{yesNo: true, label: map[string]string{"y": "Approve", "n": "Deny"}[key] + " " + msg.ID.String() + "? Enter confirms, any other key cancels."}
 		m.asking.submit = func(string) tea.Cmd {
 			return act(func() (string, error) {
-				r, err := decision.Desk{Waker: s.waker}.Answer(s.ctx, msg.ID, key == "y", decision.Grant{TTL: decision.DefaultTTL})
+				r, err := decision.Desk{Service: s.waker.Waker(), Caller: s.waker.Caller()}.Answer(s.ctx, msg.ID, key == "y", decision.Grant{TTL: decision.DefaultTTL})
 				return fmt.Sprintf("%s is %s%s", r.ID, r.State, told(r.Deliveries)), err
 			})
 		}

@@ -27,7 +27,7 @@ func (d Dispatcher) cold(ctx context.Context, r Request, brief string) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	prepared, err := d.Prepare(ctx, h, unit.Unit{Kind: unit.Cold}, r.Spawn.Handle, r.Spawn.Site)
+	prepared, err := d.Prepare(ctx, d.Caller, spawn.Child{Kind: unit.OneShot, Harness: h, Handle: r.Spawn.Handle, Owner: r.Spawn.Owner, Site: r.Spawn.Site})
 	if err != nil {
 		return Result{}, err
 	}
@@ -70,7 +70,7 @@ func (d Dispatcher) call(ctx context.Context, h harness.Harness, prepared spawn.
 			return harness.Answer{}, err
 		}
 	}
-	env := h.WithAccount(unit.Anonymous(), h.CurrentAccount())
+	env := h.WithAccount(unit.CleanEnv(), h.CurrentAccount())
 	return headless.Run(ctx, headless.Call{
 		Harness: h, Job: job, Limit: r.Timeout,
 		Prompt: r.Worker.brief(brief) + fmt.Sprintf(coldRules, u.Dir, prepared.Directions), Env: slices.Concat(env, u.Identity(), []string{d.Hub.Variable()}),
@@ -114,6 +114,6 @@ func (d Dispatcher) askOwner(ctx context.Context, u unit.Unit, packet mail.Packe
 	if err != nil {
 		return "the owner could not be asked: " + err.Error()
 	}
-	d.Announce(ctx, sent)
+	d.Wake.Announce(ctx, sent)
 	return "the owner is asked in " + sent.ID.String()
 }

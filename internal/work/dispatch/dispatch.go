@@ -15,6 +15,7 @@ import (
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/headless"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/spawn"
 	"github.com/parley/parley/internal/team/unit"
@@ -54,7 +55,10 @@ const (
 )
 
 // Dispatcher dispatches on a caller's behalf.
-type Dispatcher struct{ spawn.Spawner }
+type Dispatcher struct {
+	*spawn.Service
+	Caller caller.Principal
+}
 
 // Request is one or more briefs for one kind of worker.
 type Request struct {

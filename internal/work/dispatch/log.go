@@ -5,7 +5,9 @@ import (
 	"context"
 
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/event"
+	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/unit"
 )
 
@@ -18,11 +20,12 @@ type terms struct {
 
 func (d Dispatcher) logStart(ctx context.Context, id unit.ID, r Request) (u unit.Unit, t terms, err error) {
 	err = d.Hub.Write(ctx, func(tx *hub.Tx) error {
-		u, err = unit.Update(tx, id, func(u *unit.Unit) {
-			if u.Kind == unit.Cold {
-				u.Become(unit.Busy, tx.Now)
-			}
-		})
+		u, err = unit.Load(tx, id)
+		if err == nil && u.Kind == unit.OneShot {
+			u.Process = proc.Self()
+			u.Finish()
+			err = lifecycle.Apply(tx, &u, unit.Input{Trigger: unit.RunBegan})
+		}
 		t = terms{int64(tx.Now), int64(tx.Now.Add(r.Timeout)), r.Schema.Source}
 		return cmp.Or(err, event.Log(tx, u.Author(), event.DispatchStart, event.Data{
 			"id": id, "strategy": r.Via, "by": d.Caller.Name(), "role": r.Worker.Role.Name, "began": t.Began, "deadline": t.Deadline, "schema": t.Schema,
@@ -40,14 +43,17 @@ func (d Dispatcher) logEnd(ctx context.Context, u unit.Unit, t terms, v Verdict)
 			})
 		}
 		err = cmp.Or(err, event.Log(tx, u.Author(), event.DispatchEnd, event.Data{"id": u.ID, "verdict": v}))
-		if err == nil && u.Kind == unit.Cold {
-			_, err = unit.Update(tx, u.ID, func(stored *unit.Unit) {
-				if stored.Worktree = u.Worktree; u.Worktree.IsZero() {
-					stored.Discard(tx.Now)
-				} else {
-					stored.Release(tx.Now)
-				}
-			})
+		if err == nil && u.Kind == unit.OneShot {
+			var stored unit.Unit
+			if stored, err = unit.Load(tx, u.ID); err != nil {
+				return err
+			}
+			stored.Worktree = u.Worktree
+			input := unit.Input{Trigger: unit.SessionEnded}
+			if u.Worktree.IsZero() {
+				input.Trigger = unit.Pruned
+			}
+			err = lifecycle.Apply(tx, &stored, input)
 		}
 		return err
 	})

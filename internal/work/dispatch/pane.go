@@ -24,7 +24,7 @@ func (d Dispatcher) inPane(ctx, waiting context.Context, r Request, brief string
 		return Result{}, err
 	}
 	// One that is at a dialog has sent its notice, and one that is slow may yet report.
-	spawned, err := d.Spawn(ctx, request)
+	spawned, err := d.Spawn(ctx, d.Caller, request)
 	if spawned.ID == 0 {
 		return Result{}, err
 	}
@@ -64,7 +64,7 @@ func (d Dispatcher) Resume(ctx context.Context, thread string, r Request, show f
 	if err != nil {
 		return err
 	}
-	d.Observe(ctx, []unit.Unit{u})
+	d.Wake.Observe(ctx, []unit.Unit{u})
 	waiting, stop := d.patience(ctx, r)
 	defer stop()
 	result, err := d.collect(waiting, u, t, r.Schema)
@@ -131,11 +131,11 @@ func (d Dispatcher) nextWord(ctx context.Context, client mail.Client, u unit.Uni
 				return true, err
 			}
 			last, answered, err := mail.LastWord(tx, u)
-			rung, unknown := wake.RungSince(tx, u.ID, last.SentAt)
-			if last.Report && !answered && !rung && (u.Reported == unit.Idle || u.Reported == unit.Exited) {
+			rung, unknown := wake.WokenSince(tx, u.ID, last.SentAt)
+			if last.Report && !answered && !rung && (u.Recorded() == unit.Idle || u.Recorded() == unit.Exited) {
 				m = last
 			}
-			return m.ID != 0 || u.Reported == unit.Exited, cmp.Or(err, unknown)
+			return m.ID != 0 || u.Recorded() == unit.Exited, cmp.Or(err, unknown)
 		})
 		if err != nil || m.Notice != mail.Blocked || u.State() == unit.Blocked {
 			return m, err

@@ -15,7 +15,9 @@ import (
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/decision"
+	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
@@ -26,7 +28,7 @@ const maxShown, maxExcerpt = 20, 2000
 
 // Run runs a command as the script with this handle, and gives its exit status.
 // First it writes to log the mail that has come since the last run.
-func Run(ctx context.Context, h *hub.Hub, c unit.Caller, handle string, argv []string, log io.Writer) (status int, err error) {
+func Run(ctx context.Context, h *hub.Hub, c caller.Principal, handle string, argv []string, log io.Writer) (status int, err error) {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	if _, err := exec.LookPath(argv[0]); err != nil {
 		return 0, fault.New(fault.NotFound, "cannot run %s: %w", argv[0], errors.Unwrap(err))
@@ -34,7 +36,13 @@ func Run(ctx context.Context, h *hub.Hub, c unit.Caller, handle string, argv []s
 	var u unit.Unit
 	var news mail.News
 	err = h.Write(ctx, func(tx *hub.Tx) error {
-		if u, err = unit.BeginRun(tx, c, handle); err != nil {
+		if err := c.Known(); err != nil {
+			return err
+		}
+		if c.IsChild() {
+			return fault.New(fault.Refused, "%s is a child, and a child may not take another identity", c.Name())
+		}
+		if u, err = lifecycle.BeginRun(tx, handle, c.Dir); err != nil {
 			return err
 		}
 		if held, err := decision.Held(tx, u.ID); err != nil {
@@ -49,7 +57,9 @@ func Run(ctx context.Context, h *hub.Hub, c unit.Caller, handle string, argv []s
 		return 0, err
 	}
 	// Without this the process's end says the same.
-	defer unit.EndRun(ctx, h, u.ID) //nolint:errcheck // The command's status is what counts.
+	defer func() {
+		_ = h.WriteNoSync(ctx, func(tx *hub.Tx) error { return lifecycle.EndRun(tx, u.ID, status) })
+	}()
 	for _, m := range news.Messages {
 		fenced, _ := m.Fenced(maxExcerpt)
 		fmt.Fprintf(log, "parley: new for %s: %s from %s, on thread %s\n%s\n", u.Handle, m.ID, m.Sender(), m.Thread, fenced)
@@ -58,7 +68,7 @@ func Run(ctx context.Context, h *hub.Hub, c unit.Caller, handle string, argv []s
 		fmt.Fprintf(log, "parley: %s for %s not yet acked\n", text.Count(left, "other message"), u.Handle)
 	}
 	// It runs in the caller's place, so in a git hook it keeps the hook's index.
-	cmd.Env = slices.Concat(unit.Unmarked(harness.UserEnv()), u.Identity(), []string{h.Variable()})
+	cmd.Env = slices.Concat(unit.WithoutIdentity(harness.UserEnv()), u.Identity(), []string{h.Variable()})
 	status, err = proc.RunAttached(cmd)
 	if errors.Is(err, syscall.ENOEXEC) {
 		return 0, fault.New(fault.Usage, "%s is not a program", argv[0]).WithHint("begin a script with a line such as #!/bin/sh")

@@ -179,7 +179,7 @@ func (s *Spar) call(ctx context.Context, h harness.Harness, prompt string) (stri
 	c := headless.Call{
 		Harness: h, Job: harness.Job{Dir: s.review.dir, Confined: true, Tuning: harness.Tuning{Model: s.settings.Spar.Models[h.Name]}},
 		Prompt: prompt, Limit: maxCall, Stall: stallTime,
-		Env: slices.DeleteFunc(unit.Anonymous(), func(entry string) bool {
+		Env: slices.DeleteFunc(unit.CleanEnv(), func(entry string) bool {
 			return strings.HasPrefix(entry, "PARLEY_") || strings.HasPrefix(entry, "TMUX") || strings.HasPrefix(entry, "HERDR_") || strings.HasPrefix(entry, "OLDPWD=")
 		}),
 	}

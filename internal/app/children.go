@@ -1,0 +1,151 @@
+package app
+
+import (
+	"context"
+	"errors"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/lifecycle"
+	"github.com/parley/parley/internal/team/spawn"
+	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/wake"
+)
+
+// findFor finds a unit to which the caller may do something.
+func (a *App) findFor(ctx context.Context, act action, name string) (unit.Unit, error) {
+	u, err := read(ctx, a, func(tx *hub.Tx) (unit.Unit, error) { return unit.Find(tx, name) })
+	if err != nil {
+		return unit.Unit{}, err
+	}
+	return u, a.requireOver(act, u)
+}
+
+// Spawn starts an agent in a pane, and returns once it has taken its first turn. One that is
+// running but has not done so is returned along with the error.
+func (a *App) Spawn(ctx context.Context, r spawn.Request) (spawn.Spawned, error) {
+	if err := a.require(startChild); err != nil {
+		return spawn.Spawned{}, err
+	}
+	return a.spawn.Spawn(ctx, a.caller, r)
+}
+
+// Resume starts units that have exited again, and gives those that are then running. One
+// that fails does not stop the others.
+func (a *App) Resume(ctx context.Context, names []string) ([]spawn.Spawned, error) {
+	var resumed []spawn.Spawned
+	var failures []error
+	for _, name := range names {
+		spawned, err := a.resume(ctx, name)
+		failures = append(failures, err)
+		if spawned.IsRunning() {
+			resumed = append(resumed, spawned)
+		}
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return resumed, errors.Join(failures...)
+}
+
+func (a *App) resume(ctx context.Context, name string) (spawn.Spawned, error) {
+	u, err := a.findFor(ctx, resumeUnit, name)
+	if err != nil {
+		return spawn.Spawned{}, err
+	}
+	return a.spawn.Resume(ctx, a.caller, u)
+}
+
+// ResumeAll resumes this machine's children that exited without being closed, and their
+// root sessions, as far as the caller may.
+func (a *App) ResumeAll(ctx context.Context) ([]spawn.Spawned, error) {
+	if err := a.require(observe); err != nil {
+		return nil, err
+	}
+	everyone, err := read(ctx, a, func(tx *hub.Tx) ([]unit.Unit, error) { return unit.List(tx, unit.Everyone) })
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, u := range spawn.Resumable(everyone) {
+		if may(a.caller, resumeUnit, u) {
+			names = append(names, u.ID.String())
+		}
+	}
+	return a.Resume(ctx, names)
+}
+
+// Close ends a unit, and removes its pane and its worktree.
+func (a *App) Close(ctx context.Context, name string, options spawn.CloseOptions) (spawn.Closed, error) {
+	u, err := a.findFor(ctx, closeUnit, name)
+	switch {
+	case err != nil:
+		return spawn.Closed{}, err
+	case u.Kind == unit.Shell:
+		return spawn.Closed{}, fault.New(fault.Refused, "%s is a shell's address, and is not closed", u.Handle)
+	case u.Kind == unit.Owner:
+		return spawn.Closed{Handle: u.Handle}, a.closeOwner(ctx, u)
+	}
+	return a.spawn.Close(ctx, u, a.caller.Dir, options)
+}
+
+func (a *App) closeOwner(ctx context.Context, owner unit.Unit) error {
+	if err := a.require(closeOwner); err != nil {
+		return err
+	}
+	return a.hub.Write(ctx, func(tx *hub.Tx) error { return lifecycle.CloseOwner(tx, owner.ID) })
+}
+
+// Nudge gives a unit an order. It fails unless the order was taken or queued.
+func (a *App) Nudge(ctx context.Context, name, words string) (wake.Outcome, error) {
+	if err := wake.CheckNudge(words); err != nil {
+		return wake.Outcome{}, err
+	}
+	u, err := a.findListener(ctx, nudgeUnit, name)
+	if err != nil {
+		return wake.Outcome{}, err
+	}
+	return a.wake.Nudge(ctx, u, a.caller.Author(), words)
+}
+
+// Clear gives an idle unit a new context, under the same handle.
+func (a *App) Clear(ctx context.Context, name string) (unit.Unit, error) {
+	u, err := a.findListener(ctx, clearUnit, name)
+	if err != nil {
+		return unit.Unit{}, err
+	}
+	return u, a.wake.Clear(ctx, u)
+}
+
+// findListener is findFor for an action that the unit has to hear.
+func (a *App) findListener(ctx context.Context, act action, name string) (unit.Unit, error) {
+	u, err := a.findFor(ctx, act, name)
+	if u.Kind == unit.OneShot {
+		return unit.Unit{}, fault.New(fault.Refused, "%s is a one-shot unit, and hears nothing while it runs", u.Handle)
+	}
+	return u, err
+}
+
+// AwaitRest returns once each of the named units is idle, blocked or exited. It gives them as
+// they then stand, also when ctx ends first.
+func (a *App) AwaitRest(ctx context.Context, names []string) ([]unit.Unit, error) {
+	if err := a.require(observe); err != nil {
+		return nil, err
+	}
+	// Even a deadline that has passed allows one look.
+	units, err := read(context.WithoutCancel(ctx), a, func(tx *hub.Tx) ([]unit.Unit, error) {
+		var units []unit.Unit
+		for _, name := range names {
+			named, err := a.caller.Expand(tx, name)
+			if err != nil {
+				return nil, err
+			}
+			units = append(units, named...)
+		}
+		return units, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return a.wake.AwaitRest(ctx, units)
+}

@@ -1,0 +1,103 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/caller"
+	"github.com/parley/parley/internal/team/hook"
+	"github.com/parley/parley/internal/team/supervisor"
+)
+
+// migrationPoll is how often a hook tries again while another process migrates the hub.
+const migrationPoll = 50 * time.Millisecond
+
+// HookCall is one run of `parley hook`.
+type HookCall struct {
+	HubFlag string
+	Harness string
+	Event   string
+	Input   io.Reader
+	// Abandon is called when the hook has run out of time. It has to end the process.
+	Abandon func(error)
+}
+
+// Hook handles a harness's hook, and gives what to print as JSON, or nil.
+func Hook(ctx context.Context, call HookCall) (any, error) {
+	var opened atomic.Pointer[Connection]
+	logFailure := func(err error) {
+		if connection := opened.Load(); connection != nil {
+			connection.log.Error("hook failed", "harness", call.Harness, "event", call.Event, "error", err)
+		}
+	}
+	deadline := hook.StartDeadline(func(err error) {
+		logFailure(err)
+		call.Abandon(err)
+	})
+	defer deadline.Stop()
+
+	firing, err := hook.Read(call.Harness, call.Event, call.Input)
+	if err != nil || firing.Call.Moment == harness.Ignored {
+		return nil, err
+	}
+	if firing.Call.Moment == harness.Permit {
+		firing.MarkFired()
+		return firing.Output(""), nil
+	}
+	deadline.InputRead()
+
+	modelText, err := withCurrentHub(ctx, call.HubFlag, func(connection *Connection) (string, error) {
+		opened.Store(connection)
+		origin := caller.Here()
+		origin.MarkedAsSandbox = false // A hook runs outside any sandbox, whatever it has inherited.
+		a := connection.appFor(caller.WithoutHub(origin))
+		return hook.Handler{Wake: a.wake, Origin: origin, Deadline: deadline}.Handle(ctx, firing)
+	})
+	if err != nil {
+		logFailure(err)
+		return nil, err
+	}
+	firing.MarkFired()
+	if modelText == "" {
+		return nil, nil
+	}
+	return firing.Output(modelText), nil
+}
+
+// withCurrentHub calls use with the hub. A hook has no time for a migration, so if the hub
+// needs one, it has the supervisor do that and tries again until its deadline.
+func withCurrentHub(ctx context.Context, hubFlag string, use func(*Connection) (string, error)) (string, error) {
+	settings, location, err := Locate(hubFlag)
+	if err != nil {
+		return "", err
+	}
+	try := func() (string, error) {
+		h, err := hub.OpenCurrent(ctx, location, hub.DeferFormatCheck())
+		if err != nil {
+			return "", err
+		}
+		modelText, err := use(newConnection(h, settings))
+		if errors.Is(err, hub.ErrOutdated) {
+			_ = h.Close() // The next try opens it again.
+		}
+		return modelText, err
+	}
+
+	modelText, err := try()
+	if !errors.Is(err, hub.ErrOutdated) {
+		return modelText, err
+	}
+	if err := supervisor.Start(hub.Variable(location)); err != nil {
+		return "", err
+	}
+	for errors.Is(err, hub.ErrOutdated) {
+		time.Sleep(migrationPoll)
+		modelText, err = try()
+	}
+	return modelText, err
+}

@@ -1,0 +1,132 @@
+package app
+
+import (
+	"github.com/parley/parley/internal/team/caller"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// role is the part of a caller that decides what it may do.
+type role int
+
+const (
+	person       role = iota // a shell with a terminal
+	script                   // a shell with none
+	root                     // an agent session that no other unit started
+	job                      // a script with a handle, as under `parley run`
+	child                    // a spawned agent, or an agent CLI nested in one
+	oneShot                  // a headless child, or an agent CLI nested in one
+	unidentified             // an agent that the hub does not know
+	roleCount
+)
+
+// grant is what the table says for one role and one action.
+type grant int
+
+const (
+	no  grant = iota
+	yes       // for any unit
+	own       // only for the caller's own children
+)
+
+// action is something that a caller may or may not do. It completes "X may not ...".
+type action string
+
+const (
+	sendMail      action = "send mail"
+	report        action = "report"
+	useMailbox    action = "use a mailbox"
+	actForOwner   action = "act for an owner"
+	observe       action = "see the units and the log"
+	writeEvent    action = "write an event"
+	register      action = "register"
+	renameSelf    action = "rename itself"
+	renameUnit    action = "rename"
+	startChild    action = "start another agent"
+	nudgeUnit     action = "nudge"
+	clearUnit     action = "clear"
+	resumeUnit    action = "resume"
+	closeUnit     action = "close"
+	watchUnit     action = "watch"
+	collectFrom   action = "collect from"
+	pruneUnits    action = "prune the units"
+	createOwner   action = "create an owner"
+	claimOwner    action = "claim an owner"
+	closeOwner    action = "close an owner"
+	runJob        action = "take another identity"
+	decide        action = "decide"
+	useDecision   action = "use a decision"
+	manageHub     action = "move or prune the hub"
+	openDashboard action = "open the dashboard"
+)
+
+// permissions says who may do what. A grant is the least that is asked: an action may have
+// conditions of its own, such as that a root session decides only on a person's words.
+var permissions = map[action][roleCount]grant{
+	//             person, script, root, job, child, oneShot, unidentified
+	sendMail:      {yes, yes, yes, yes, yes, no, yes},
+	report:        {yes, yes, yes, yes, yes, yes, yes},
+	useMailbox:    {yes, yes, yes, yes, yes, no, no},
+	actForOwner:   {yes, yes, yes, yes, no, no, no},
+	observe:       {yes, yes, yes, yes, yes, yes, no},
+	writeEvent:    {yes, yes, yes, yes, yes, yes, no},
+	register:      {yes, yes, yes, yes, yes, yes, yes},
+	renameSelf:    {no, no, yes, yes, no, no, no},
+	renameUnit:    {yes, yes, own, own, own, no, no},
+	startChild:    {yes, yes, yes, yes, yes, no, no},
+	nudgeUnit:     {yes, yes, own, own, own, no, no},
+	clearUnit:     {yes, yes, own, own, own, no, no},
+	resumeUnit:    {yes, yes, own, own, own, no, no},
+	closeUnit:     {yes, yes, own, own, own, no, no},
+	watchUnit:     {yes, yes, own, own, own, no, no},
+	collectFrom:   {yes, yes, own, own, own, no, no},
+	pruneUnits:    {yes, yes, yes, yes, yes, yes, no},
+	createOwner:   {yes, yes, yes, yes, no, no, no},
+	claimOwner:    {no, no, yes, no, no, no, no},
+	closeOwner:    {yes, no, no, no, no, no, no},
+	runJob:        {yes, yes, yes, yes, no, no, no},
+	decide:        {yes, no, yes, no, no, no, no},
+	useDecision:   {yes, yes, yes, yes, yes, yes, no},
+	manageHub:     {yes, yes, yes, yes, no, no, no},
+	openDashboard: {yes, no, no, yes, no, no, no},
+}
+
+func roleOf(p caller.Principal) role {
+	switch {
+	case p.Kind == caller.Person:
+		return person
+	case p.Kind == caller.Script:
+		return script
+	case p.Kind == caller.Unidentified:
+		return unidentified
+	// A nested CLI never outranks the unit that it runs inside.
+	case p.Self.Kind == unit.OneShot || p.Outer.Kind == unit.OneShot:
+		return oneShot
+	case p.Self.IsChild() || p.Outer.IsChild():
+		return child
+	case p.Self.Kind == unit.Script:
+		return job
+	}
+	return root
+}
+
+// may reports whether a caller may do something to a unit, or to none if that is zero.
+func may(p caller.Principal, act action, target unit.Unit) bool {
+	switch permissions[act][roleOf(p)] {
+	case yes:
+		return true
+	case own:
+		return target.IsChild() && target.Parent == p.Self.ID
+	}
+	return false
+}
+
+// require refuses an action that the caller may not do.
+func (a *App) require(act action) error { return a.requireOver(act, unit.Unit{}) }
+
+// requireOver refuses an action that the caller may not do to this unit.
+func (a *App) requireOver(act action, target unit.Unit) error {
+	if may(a.caller, act, target) {
+		return nil
+	}
+	return refusal(a.caller, act, target)
+}

@@ -1,0 +1,42 @@
+package app
+
+import (
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/team/caller"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// refusal says why the table refuses an action, and what to do instead. Agents obey hints,
+// so a hint never suggests a way round the rule.
+func refusal(p caller.Principal, act action, target unit.Unit) error {
+	refuse := func(format string, args ...any) *fault.Error { return fault.New(fault.Refused, format, args...) }
+	switch {
+	case act == closeOwner:
+		return refuse("only a person, at a terminal, may close an owner")
+	case act == openDashboard:
+		return fault.New(fault.Usage, "top is for a person at a terminal").WithHint("for the same as text, run: parley status")
+	case act == decide:
+		return refuse("only a person decides, at a terminal or in their own session, and %s is neither", p.Name()).
+			WithHint("ask the owner, and wait: parley report --action ACTION --target TARGET --body 'WHY'")
+	case roleOf(p) == unidentified:
+		return refuse("this %s session is not registered, so it may only send and report", p.Host.CLI).
+			WithHint("give it a handle of its own: parley unit register")
+	case target.ID != 0:
+		return refuse("%s may not %s %s: only its parent or a shell may", p.Name(), act, target.Handle).
+			WithHint("ask it instead: parley mail send --to %s --body-file FILE", target.Handle)
+	case roleOf(p) == oneShot:
+		return refuse("%s is a one-shot unit, and may not %s", p.Name(), act).
+			WithHint("do the work yourself, and give your result as your final answer")
+	case roleOf(p) == child:
+		return refuse("%s is a child, and a child may not %s", p.Name(), act).
+			WithHint("send what you need to your parent: parley report --body-file FILE")
+	case act == claimOwner:
+		return onlyAttendedRootClaims()
+	}
+	return refuse("%s may not %s", p.Name(), act)
+}
+
+func onlyAttendedRootClaims() error {
+	return fault.New(fault.Refused, "only an agent session that a person types into can claim an owner").
+		WithHint("ask that session to run: parley unit claim")
+}

@@ -1,0 +1,94 @@
+package app
+
+import (
+	"context"
+	"slices"
+
+	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/sys/logfile"
+	"github.com/parley/parley/internal/team/caller"
+	"github.com/parley/parley/internal/team/supervisor"
+	"github.com/parley/parley/internal/team/wake"
+)
+
+// WatchOptions say for how long `parley watch` supervises. With none set, it does so until
+// it is interrupted.
+type WatchOptions struct {
+	// Once does what is due now, and no more.
+	Once bool
+	// For names a unit with whose end it ends.
+	For string
+	// UntilWoken, with For, ends it sooner, once that unit has no wake-up waiting.
+	UntilWoken bool
+
+	// OnOutcome is told how each wake-up went.
+	OnOutcome func(wake.Outcome)
+	// OnError is told of each error that will be retried.
+	OnError func(error)
+}
+
+// Watch runs the supervisor in this process.
+func (a *App) Watch(ctx context.Context, options WatchOptions) error {
+	s := a.newSupervisor(options.OnOutcome, options.OnError)
+	switch {
+	case options.Once:
+		return s.RunOnce(ctx)
+	case options.For == "" && a.caller.Sandboxed(): // It must not keep a real one from starting.
+		return s.RunBeside(ctx)
+	case options.For == "":
+		return s.RunInForeground(ctx)
+	}
+	u, err := a.findFor(ctx, watchUnit, options.For)
+	if err != nil {
+		return err
+	}
+	if options.UntilWoken {
+		return s.RunUntilWoken(ctx, u)
+	}
+	return s.RunUntilExit(ctx, u)
+}
+
+// WatchBeside does the supervisor's work until ctx ends, for a dashboard. With it, this
+// machine's units are woken for mail that is sent from other machines.
+func (a *App) WatchBeside(ctx context.Context) error { return a.newSupervisor(nil, nil).RunBeside(ctx) }
+
+// Supervise is the background supervisor. It returns when there is nothing left to watch.
+func Supervise(ctx context.Context, options Options) error {
+	connection, err := Connect(ctx, options)
+	if err != nil {
+		return err
+	}
+	a := connection.appFor(caller.WithoutHub(caller.Origin{}))
+	return a.newSupervisor(nil, nil).RunInBackground(ctx)
+}
+
+func (a *App) newSupervisor(onOutcome func(wake.Outcome), onError func(error)) *supervisor.Supervisor {
+	connection := *a.Connection
+	services := func() supervisor.Services {
+		if settings, err := config.Load(); err == nil { // While the file is being edited, the last settings hold.
+			connection.settings = settings
+		}
+		snapshot := connection
+		current := snapshot.appFor(a.caller)
+		current.wake.Supervise = func() {} // This process is doing that.
+		return supervisor.Services{Wake: current.wake, Spawn: current.spawn}
+	}
+	return supervisor.New(supervisor.Options{Hub: a.hub, Log: a.log, Services: services, OnOutcome: onOutcome, OnError: onError})
+}
+
+// Log gives the records of the supervisor, the hooks and the wake-ups on this machine. If
+// name is not empty, it gives only those that bear on that unit.
+func (a *App) Log(ctx context.Context, name string) ([]string, error) {
+	if err := a.require(observe); err != nil {
+		return nil, err
+	}
+	lines, err := logfile.For(a.hub.Key()).Lines()
+	if err != nil || name == "" {
+		return lines, err
+	}
+	u, err := a.findFor(ctx, observe, name)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(lines, func(line string) bool { return !logfile.Concerns(line, u.ID) }), nil
+}

@@ -1,0 +1,44 @@
+-- Package unit: plain names, how a unit ended, and the operation in progress on it.
+-- Renaming the columns also stops any older parley that still has the hub open.
+DROP INDEX unit_due;
+DROP INDEX unit_held;
+ALTER TABLE unit RENAME COLUMN tenure TO handle_status;
+ALTER TABLE unit RENAME COLUMN oriented TO intro_sent;
+ALTER TABLE unit RENAME COLUMN heard TO last_user_prompt;
+ALTER TABLE unit RENAME COLUMN unreported TO owes_report;
+ALTER TABLE unit RENAME COLUMN due TO wake_at;
+ALTER TABLE unit ADD COLUMN inside {int} DEFAULT 0;
+ALTER TABLE unit ADD COLUMN notice {int} DEFAULT 0;
+ALTER TABLE unit ADD COLUMN pending {text} DEFAULT '';
+ALTER TABLE unit ADD COLUMN operator {text} DEFAULT '';
+ALTER TABLE unit ADD COLUMN exit_reason {text} DEFAULT '';
+ALTER TABLE unit ADD COLUMN exit_status {int} DEFAULT 0;
+ALTER TABLE unit ADD COLUMN background_tasks {int} DEFAULT 0;
+-- Format 1 cleared a session's pane when it closed the session, and kept nothing else of how one ended.
+UPDATE unit SET exit_status = -1, exit_reason = CASE WHEN kind = 'session' AND pane = '' THEN 'closed' ELSE 'finished' END
+  WHERE state = 'exited';
+CREATE UNIQUE INDEX unit_held ON unit (folded) WHERE handle_status = 'held';
+CREATE INDEX unit_wake ON unit (wake_at) WHERE wake_at <> 0;
+CREATE INDEX unit_pending ON unit (id) WHERE pending <> '';
+CREATE INDEX unit_unclosed ON unit (id) WHERE handle_status = 'released' AND parent <> 0 AND exit_reason <> 'closed';
+
+-- Package wake: the ring table becomes four.
+
+-- The orders that wait for a unit's next hook. place is their order.
+CREATE TABLE queued_order (unit {int}, place {int}, caller {text}, words {text}, PRIMARY KEY (unit, place)) {keyed};
+INSERT INTO queued_order SELECT unit, row_number() OVER (PARTITION BY unit ORDER BY made), caller, words FROM ring WHERE kind = 'queued';
+
+-- What a unit's last hook printed, as JSON, until its model is known to have had it.
+CREATE TABLE offer (unit {id}, content {json});
+INSERT INTO offer SELECT unit, words FROM ring WHERE kind = 'offer';
+
+-- What keeps a unit from being woken. cause is the reason and the fix, as JSON.
+CREATE TABLE obstacle (unit {id}, cause {json}, fingerprint {text}, since {int}, reported_at {int}, notice {int});
+INSERT INTO obstacle SELECT unit, words, caller, made, taken, 0 FROM ring WHERE kind = 'obstacle';
+
+-- The last hour's wake-ups. One that has not ended is a lease on its unit.
+DELETE FROM ring WHERE kind IN ('queued', 'offer', 'obstacle');
+UPDATE ring SET kind = 'mail' WHERE kind = 'bell';
+UPDATE ring SET kind = 'clear' WHERE kind = 'reset';
+ALTER TABLE ring RENAME COLUMN ringer TO process;
+ALTER TABLE ring RENAME TO wakeup;

@@ -1,0 +1,76 @@
+// Package logfile is the log that the supervisor, the hooks and wake-ups write on this
+// machine, one for each hub. It says what was tried and why, and never holds the text of a
+// message, an order or a prompt.
+package logfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/parley/parley/internal/sys/config"
+)
+
+// maxSize is the size in bytes at which the log is set aside. One earlier file is kept.
+const maxSize = 1 << 20
+
+// File is the path of a log.
+type File string
+
+// For gives the log of the hub with this key.
+func For(hubKey string) File { return File(filepath.Join(config.DataDir(), "logs", hubKey+".log")) }
+
+// Logger writes to the file. A record that cannot be written, as in a sandbox, is dropped.
+func (f File) Logger() *slog.Logger { return slog.New(slog.NewTextHandler(f, nil)) }
+
+// Unit is the attribute that says which unit a record is about.
+func Unit(id fmt.Stringer, handle string) slog.Attr {
+	return slog.Group("", slog.String("unit", handle), slog.String("id", id.String()))
+}
+
+func (f File) earlier() string { return string(f) + ".1" }
+
+// Write appends one record. It opens the file each time, since any process may set it aside.
+func (f File) Write(record []byte) (int, error) {
+	info, err := os.Stat(string(f))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = os.MkdirAll(filepath.Dir(string(f)), 0o700)
+	case err == nil && info.Size() >= maxSize:
+		err = os.Rename(string(f), f.earlier())
+	}
+	if err != nil {
+		return 0, err
+	}
+	file, err := os.OpenFile(string(f), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	return file.Write(record)
+}
+
+// Lines gives the records, the oldest first.
+func (f File) Lines() ([]string, error) {
+	var lines []string
+	for _, path := range []string{f.earlier(), string(f)} {
+		content, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		for line := range strings.Lines(string(content)) {
+			lines = append(lines, strings.TrimSuffix(line, "\n"))
+		}
+	}
+	return lines, nil
+}
+
+// Concerns reports whether a record bears on a unit: it is about that unit, or about none,
+// as when the supervisor cannot reach the hub.
+func Concerns(line string, id fmt.Stringer) bool {
+	return !strings.Contains(line, " id=") || strings.Contains(line+" ", " id="+id.String()+" ")
+}

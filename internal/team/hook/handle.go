@@ -1,0 +1,161 @@
+package hook
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/logfile"
+	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/team/caller"
+	"github.com/parley/parley/internal/team/lifecycle"
+	"github.com/parley/parley/internal/team/supervisor"
+	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/wake"
+)
+
+// Handler acts on hooks.
+type Handler struct {
+	Wake *wake.Service
+	// Origin is the hook's own surroundings.
+	Origin   caller.Origin
+	Deadline *Deadline
+}
+
+// Handle acts on a firing, and gives the text for the model, if there is any.
+func (h Handler) Handle(ctx context.Context, f Firing) (string, error) {
+	call := invocation{
+		Handler: h,
+		escapes: f.Harness.Hooks.Escapes,
+		session: lifecycle.Session{Call: f.Call, Harness: f.Harness.Name, UnitName: h.Origin.UnitName, Process: harness.HookProcess().ID()},
+	}
+	if f.Call.Moment == harness.Start {
+		call.bindPane(ctx)
+	}
+	err := h.Wake.Hub.WriteNoSync(ctx, call.apply)
+	if errors.Is(err, errPaneNotBound) {
+		call.bindPane(ctx)
+		err = h.Wake.Hub.WriteNoSync(ctx, call.apply)
+	}
+	if err != nil {
+		return "", err
+	}
+
+	call.log(f.Event.Name)
+	if call.unit.Recorded() == unit.Blocked && call.stateBefore != unit.Blocked {
+		h.Wake.NotifyBlocked(ctx, call.unit)
+	}
+	// A hook runs outside the sandbox, so it can start what a sender could not.
+	if call.needsSupervisor {
+		h.Wake.Supervise()
+	}
+	return call.modelText, nil
+}
+
+// invocation is the handling of one firing. It makes all its changes in one transaction,
+// so that mail is either seen by the hook that ends a turn, or sent to a unit that is
+// already idle.
+type invocation struct {
+	Handler
+	session lifecycle.Session
+	// escapes are the characters that would not reach the model as they are.
+	escapes     string
+	paneIsBound bool
+
+	// The rest is what came of it. unit is zero if the firing was ignored.
+	unit            unit.Unit
+	stateBefore     unit.State
+	modelText       string
+	needsSupervisor bool
+}
+
+// errPaneNotBound asks for bindPane, which talks to a multiplexer and so does not belong in
+// a transaction.
+var errPaneNotBound = errors.New("the session's pane is not bound")
+
+func (in *invocation) bindPane(ctx context.Context) {
+	in.paneIsBound = true
+	// A headless session, or one on a shared server, has only inherited the pane's variables.
+	if !in.session.Attended || in.session.Shared {
+		return
+	}
+	if pane, err := in.Origin.Pane.Bind(ctx); err == nil { // A unit can do without one.
+		in.session.Pane = pane
+	}
+}
+
+func (in *invocation) apply(tx *hub.Tx) error {
+	u, err := in.findUnit(tx)
+	if err != nil || u.ID == 0 {
+		return err
+	}
+	in.unit = u
+	in.stateBefore = u.Recorded()
+	if err := in.step(tx); err != nil {
+		return err
+	}
+	in.needsSupervisor, err = in.leavesWorkForSupervisor(tx)
+	if err != nil {
+		return err
+	}
+	if !in.Deadline.allowCommit() {
+		return errLate
+	}
+	return nil
+}
+
+func (in *invocation) leavesWorkForSupervisor(tx *hub.Tx) (bool, error) {
+	if in.unit.IsChild() {
+		return true, nil
+	}
+	if in.session.Moment == harness.Idle { // A turn that was cut short leaves an obstacle to report.
+		followUps, err := wake.LoadFollowUps(tx)
+		if err != nil || slices.Contains(followUps.Obstructed, in.unit.ID) {
+			return true, err
+		}
+	}
+	return supervisor.IsNeeded(tx, in.Wake)
+}
+
+// findUnit finds or registers the session's unit. It gives the zero Unit for a firing that
+// is to be ignored.
+func (in *invocation) findUnit(tx *hub.Tx) (unit.Unit, error) {
+	s := in.session
+	u, err := unit.BySession(tx, s.Harness, s.Session)
+	if err != nil {
+		return unit.Unit{}, err
+	}
+	hasThisSession := u.Hooked && u.Session == s.Session
+	inThisProcess := u.Process == s.Process || u.Process.Same(s.Process)
+	beginsSomething := s.Moment == harness.Start || s.Moment == harness.Prompt || s.Moment == harness.Mute
+
+	isCurrent := hasThisSession && inThisProcess && u.Recorded() != unit.Exited
+	if isCurrent && s.Moment != harness.Start {
+		return u, nil
+	}
+	// It comes from a session that has since ended or been replaced.
+	isLate := s.Moment == harness.End || !beginsSomething && (u.Hooked || s.Cause == harness.Reset)
+	// A second process on a conversation does not take the unit from a first that can be woken.
+	isSecondProcess := hasThisSession && !inThisProcess && u.Live() && u.Liveness() == proc.Running && (!u.Pane.IsZero() || u.Channel != "")
+	if isLate || isSecondProcess {
+		return unit.Unit{}, nil
+	}
+	if !in.paneIsBound {
+		return unit.Unit{}, errPaneNotBound
+	}
+	return lifecycle.StartSession(tx, s)
+}
+
+func (in *invocation) log(eventName string) {
+	isRoutine := in.session.Moment == harness.Tool && in.modelText == "" && in.stateBefore == in.unit.Recorded()
+	switch {
+	case isRoutine:
+	case in.unit.ID == 0:
+		in.Wake.Log.Info("hook ignored: its session has ended, or runs in another process", "event", eventName, "session", in.session.Session)
+	default:
+		in.Wake.Log.Info("hook", logfile.Unit(in.unit.ID, in.unit.Handle),
+			"event", eventName, "state", in.unit.Recorded(), "characters", len(in.modelText))
+	}
+}

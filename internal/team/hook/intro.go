@@ -1,0 +1,49 @@
+package hook
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/decision"
+	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/wake"
+	"github.com/parley/parley/internal/text"
+)
+
+// maxChildList is the most of its children's handles that a model is told, in characters.
+const maxChildList = 300
+
+// introduction tells a model with a new context who it is, and what is open.
+func introduction(tx *hub.Tx, u unit.Unit) (string, error) {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s Your handle is %s.", wake.Mark, u.Handle)
+	if u.IsChild() {
+		parent, err := unit.Get(tx, u.Parent)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(&b, " Your parent is %s; give it results and questions with: parley report --body 'TEXT'.", parent.Handle)
+	}
+	if u.Thread != "" {
+		fmt.Fprintf(&b, " Your brief is in: parley mail thread %s.", text.Shell(u.Thread))
+	}
+
+	children, err := unit.Children(tx, u.ID)
+	if err != nil {
+		return "", err
+	}
+	if len(children) > 0 {
+		handles := text.Cut(strings.Join(unit.Handles(children), ", "), maxChildList)
+		fmt.Fprintf(&b, " You have children at work (parley status): %s.", handles)
+	}
+
+	decisions, err := decision.Held(tx, u.ID)
+	if err != nil {
+		return "", err
+	}
+	if decisions > 0 {
+		fmt.Fprintf(&b, " You hold %s: parley decision list.", text.Count(decisions, "unspent decision"))
+	}
+	return b.String() + "\n", nil
+}

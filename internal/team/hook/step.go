@@ -1,0 +1,131 @@
+package hook
+
+import (
+	"cmp"
+
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/decision"
+	"github.com/parley/parley/internal/team/lifecycle"
+	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/wake"
+)
+
+// step does what the firing's moment asks for, and stores the unit if it has changed.
+func (in *invocation) step(tx *hub.Tx) error {
+	u := &in.unit
+	before := *u
+	call := in.session.Call
+
+	var input unit.Input
+	var err error
+	switch {
+	case call.Subagent:
+		input = subagentInput(*u, call)
+	case wake.MayBeTypedAhead(*u, call):
+		decision.Witness(u, call, tx.Now)
+		input = unit.Input{Trigger: unit.TurnBegan}
+	default:
+		input, err = in.handleMoment(tx)
+	}
+	if err != nil {
+		return err
+	}
+	if *u == before && !lifecycle.Changes(*u, input) {
+		return nil
+	}
+	return lifecycle.Apply(tx, u, input)
+}
+
+// subagentInput is all that a subagent's hook says of its session: that a dialog has opened
+// or been answered. The subagent's context is not the session's, so it is shown no mail.
+func subagentInput(u unit.Unit, call harness.Call) unit.Input {
+	switch {
+	case call.Moment == harness.Blocked:
+		return unit.Input{Trigger: unit.DialogOpened, Text: call.Text}
+	case u.Recorded() == unit.Blocked:
+		return unit.Input{Trigger: unit.TurnBegan}
+	}
+	return unit.Input{}
+}
+
+// handleMoment deals with the mail and the wake-ups, and gives the input for the lifecycle.
+func (in *invocation) handleMoment(tx *hub.Tx) (unit.Input, error) {
+	u := &in.unit
+	call := in.session.Call
+	u.Channel = cmp.Or(call.Channel, u.Channel)
+	if err := wake.ResolveOffer(tx, u, call); err != nil {
+		return unit.Input{}, err
+	}
+	turnBegan := unit.Input{Trigger: unit.TurnBegan}
+	switch call.Moment {
+	case harness.Prompt, harness.Mute:
+		return turnBegan, in.takePrompt(tx)
+	case harness.Tool:
+		return turnBegan, in.showBacklog(tx, wake.Received{})
+	case harness.Unblocked:
+		return turnBegan, nil
+	case harness.Blocked:
+		return unit.Input{Trigger: unit.DialogOpened, Text: call.Text}, nil
+	case harness.Stop:
+		return in.endOrHoldTurn(tx)
+	case harness.Idle:
+		return unit.Input{Trigger: unit.SeenIdle, Text: call.Text}, nil
+	case harness.End:
+		return lifecycle.EndSession(u, call), nil
+	}
+	return unit.Input{}, nil // At Start, findUnit has done it all.
+}
+
+func (in *invocation) takePrompt(tx *hub.Tx) error {
+	call := in.session.Call
+	decision.Witness(&in.unit, call, tx.Now)
+	received, err := wake.Receive(tx, in.unit.ID, call.Text)
+	if err != nil || call.Moment == harness.Mute {
+		return err
+	}
+	return in.showBacklog(tx, received)
+}
+
+// endOrHoldTurn lets the turn end, unless there is something to tell the model first.
+func (in *invocation) endOrHoldTurn(tx *hub.Tx) (unit.Input, error) {
+	backlog, err := wake.LoadBacklog(tx, in.unit, in.Origin.OwnerName)
+	if err != nil {
+		return unit.Input{}, err
+	}
+	isHeld, err := backlog.HoldTurn(tx)
+	if err != nil {
+		return unit.Input{}, err
+	}
+	if isHeld {
+		return unit.Input{Trigger: unit.TurnBegan}, in.show(tx, backlog, wake.Received{})
+	}
+	return unit.Input{Trigger: unit.TurnEnded, Text: in.session.Text, BackgroundTasks: in.session.BackgroundTasks}, nil
+}
+
+func (in *invocation) showBacklog(tx *hub.Tx, received wake.Received) error {
+	backlog, err := wake.LoadBacklog(tx, in.unit, in.Origin.OwnerName)
+	if err != nil {
+		return err
+	}
+	return in.show(tx, backlog, received)
+}
+
+// show writes the text for the model, and records it as offered.
+func (in *invocation) show(tx *hub.Tx, backlog wake.Backlog, received wake.Received) error {
+	call := in.session.Call
+	composer := contextText{remindsOfUnacked: call.Moment == harness.Prompt}
+	if call.Moment != harness.Stop { // A Stop hook's text reaches the model unchanged.
+		composer.escapes = in.escapes
+	}
+	var intro string
+	if !in.unit.IntroSent {
+		var err error
+		intro, err = introduction(tx, in.unit)
+		if err != nil {
+			return err
+		}
+	}
+	in.modelText = composer.compose(intro, received.Unsaid, &backlog)
+	return backlog.Offer(tx, &in.unit, call, received)
+}

@@ -1,0 +1,56 @@
+package lifecycle
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+func blockedNotice(u unit.Unit) mail.Draft {
+	return mail.Draft{
+		Subject: u.Handle + " is blocked at a dialog",
+		Body:    "It waits for a person to answer: " + u.Dialog(),
+		Request: mail.Request{Notice: mail.Blocked},
+	}
+}
+
+func quietNotice(paused unit.Unit) mail.Draft {
+	body := "It left no last message."
+	if paused.LastMessage() != "" {
+		body = "Its last message:\n" + paused.LastMessage()
+	}
+	return mail.Draft{
+		Subject: paused.Handle + " ended its turn without reporting",
+		Body:    body,
+		Request: mail.Request{Notice: mail.Quiet},
+	}
+}
+
+func exitedNotice(u unit.Unit) mail.Draft {
+	lines := []string{howItEnded(u.Exit())}
+	if u.OwesReport {
+		lines = append(lines, "It had not reported on its work.")
+	}
+	if !u.Worktree.IsZero() {
+		lines = append(lines, fmt.Sprintf("Its worktree is kept: %s, on %s.", u.Worktree.Path, u.Worktree.Branch))
+	}
+	lines = append(lines, "To let it go: parley unit close "+u.Handle, "To bring it back: parley unit resume "+u.Handle)
+
+	subject := u.Handle + " has exited"
+	if u.Exit().Reason == unit.ExitCrashed {
+		subject += ": it crashed"
+	}
+	return mail.Draft{Subject: subject, Body: strings.Join(lines, "\n"), Request: mail.Request{Notice: mail.Exited}}
+}
+
+func howItEnded(exit unit.Exit) string {
+	switch {
+	case exit.Reason == unit.ExitFinished:
+		return "It quit normally."
+	case exit.Status == unit.NoStatus:
+		return "Its process ended with no exit status, as after a reboot or when its pane is killed."
+	}
+	return fmt.Sprintf("Its process ended with exit status %d.", exit.Status)
+}

@@ -1,0 +1,111 @@
+package spawn
+
+import (
+	"context"
+	"errors"
+
+	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/mux"
+	"github.com/parley/parley/internal/team/caller"
+	"github.com/parley/parley/internal/team/lifecycle"
+	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// Child describes a unit that is to be started.
+type Child struct {
+	// Kind is Session or OneShot.
+	Kind    unit.Kind
+	Harness harness.Harness
+	// Handle is empty for a numbered one.
+	Handle string
+	// Owner is the owner that a person's child is to report to, if there are several.
+	Owner string
+	Site  Site
+}
+
+// Prepared is a child that is enrolled and has its directory, but has not been started.
+type Prepared struct {
+	Child  unit.Unit
+	Parent unit.Unit
+	// Directions are to end its first prompt, if it starts above the directory of its work.
+	Directions string
+	// Notes are for the caller.
+	Notes []string
+}
+
+// Prepare enrols a child of the caller and makes its worktree, if it is to have one. The
+// child is left with the operation Spawning, which whoever starts it has to finish.
+func (s *Service) Prepare(ctx context.Context, by caller.Principal, c Child) (Prepared, error) {
+	dir, err := c.Site.resolve(ctx)
+	if err != nil {
+		return Prepared{}, err
+	}
+	if c.Handle != "" { // An earlier try at the same command may have been killed.
+		if err := s.reconcileHolder(ctx, c.Handle); err != nil {
+			return Prepared{}, err
+		}
+	}
+	p, err := s.enrol(ctx, by, c, dir)
+	if err != nil {
+		return Prepared{}, err
+	}
+
+	leavesThingsIfKilled := c.Kind == unit.Session || c.Site.Worktree
+	if leavesThingsIfKilled {
+		if err := s.Supervise(); err != nil {
+			p.Notes = append(p.Notes, "if it crashes, that is noticed only by parley watch: "+err.Error())
+		}
+	}
+	if c.Site.Worktree {
+		if err := s.addWorktree(ctx, &p, c.Harness, c.Site); err != nil {
+			return Prepared{}, errors.Join(err, s.Abandon(ctx, p.Child))
+		}
+	} else if c.Site.Dir != "" {
+		p.Notes = append(p.Notes, missedSettings(ctx, c.Harness, dir)...)
+	}
+	return p, nil
+}
+
+func (s *Service) enrol(ctx context.Context, by caller.Principal, c Child, dir string) (Prepared, error) {
+	child := unit.Unit{Kind: c.Kind, Harness: c.Harness.Name, Dir: dir, Incarnation: 1, Attended: c.Kind == unit.Session}
+	child.Begin(unit.Spawning)
+	var parent unit.Unit
+	err := s.Hub.Write(ctx, func(tx *hub.Tx) (err error) {
+		parent, err = by.ParentFor(tx, c.Kind, c.Owner)
+		if err != nil {
+			return err
+		}
+		if err := lifecycle.RequireRoom(tx, parent.ID); err != nil {
+			return err
+		}
+		child.Parent = parent.ID
+		return lifecycle.Enrol(tx, &child, c.Handle, unit.Launched)
+	})
+	return Prepared{Child: child, Parent: parent}, err
+}
+
+// Abandon removes all trace of a child that has done no work. If its worktree cannot be
+// removed, the child stays listed, so that it can be closed later.
+func (s *Service) Abandon(ctx context.Context, child unit.Unit) error {
+	ctx = context.WithoutCancel(ctx)
+	if !child.Worktree.IsZero() {
+		if _, err := child.Worktree.Remove(ctx); err != nil {
+			return errors.Join(err, s.failLaunch(ctx, child.ID))
+		}
+	}
+	s.forgetSettings(child.ID)
+	return s.update(ctx, child.ID, func(tx *hub.Tx, u *unit.Unit) error {
+		// A thread is named after its first message, which here is the brief.
+		if brief, err := mail.ParseID(u.Thread); err == nil {
+			if err := mail.Withdraw(tx, brief); err != nil {
+				return err
+			}
+		}
+		u.Worktree = git.Worktree{}
+		u.Pane = mux.Pane{}
+		return lifecycle.Apply(tx, u, unit.Input{Trigger: unit.Pruned})
+	})
+}

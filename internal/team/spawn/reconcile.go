@@ -1,0 +1,159 @@
+package spawn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/logfile"
+	"github.com/parley/parley/internal/sys/mux"
+	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/team/lifecycle"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// NeedsReconciling reports whether the hub is behind the facts about u: the process of its
+// operation, or its own, is gone.
+func NeedsReconciling(u unit.Unit) bool {
+	if u.Operator != "" { // While that runs, the unit is its business.
+		return u.Operator.Liveness() == proc.Gone
+	}
+	endIsUnrecorded := u.Recorded() != unit.Exited || u.Pending == unit.Reaping
+	return endIsUnrecorded && u.Liveness() == proc.Gone
+}
+
+// Reconcile records the end of a unit whose process is gone, and finishes or undoes an
+// operation whose process was killed. It does nothing to any other unit, and two processes
+// may run it at once.
+func (s *Service) Reconcile(ctx context.Context, u unit.Unit) error {
+	switch {
+	case !NeedsReconciling(u):
+		return nil
+	case u.Operator == "":
+		return s.recordExit(ctx, u)
+	case u.Pending == unit.Closing:
+		return s.recoverClose(ctx, u)
+	}
+	return s.recoverLaunch(ctx, u)
+}
+
+func (s *Service) reconcileHolder(ctx context.Context, handle string) error {
+	if err := unit.CheckHandle(handle); err != nil {
+		return err
+	}
+	var holder unit.Unit
+	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		holder, err = unit.Holder(tx, handle)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.Reconcile(ctx, holder)
+}
+
+// updateIfUnchanged is update, unless another process has dealt with the unit since seen was read.
+func (s *Service) updateIfUnchanged(ctx context.Context, seen unit.Unit, what string, change func(*hub.Tx, *unit.Unit) error) error {
+	var changed unit.Unit
+	err := s.update(ctx, seen.ID, func(tx *hub.Tx, u *unit.Unit) error {
+		if u.Operator != seen.Operator || u.MainProcess() != seen.MainProcess() || !NeedsReconciling(*u) {
+			return nil
+		}
+		err := change(tx, u)
+		changed = *u
+		return err
+	})
+	if err == nil && changed.ID != 0 {
+		s.Log.Info(what, logfile.Unit(changed.ID, changed.Handle),
+			"state", changed.Recorded(), "exit", changed.Exit().Reason, "status", changed.Exit().Status)
+	}
+	return err
+}
+
+func (s *Service) recordExit(ctx context.Context, u unit.Unit) error {
+	status := exitStatus(ctx, u)
+	err := s.updateIfUnchanged(ctx, u, "process ended", func(tx *hub.Tx, u *unit.Unit) error {
+		return lifecycle.Apply(tx, u, unit.Input{Trigger: unit.ProcessEnded, ExitStatus: status})
+	})
+	if err == nil && status == 0 { // After a failure the pane stays, with the program's last words.
+		closeIfDead(ctx, u.Pane)
+	}
+	return err
+}
+
+// recoverClose undoes a close that had not yet ended the unit. If it had, the operation
+// stays pending, so that status lists the unit until close is run again.
+func (s *Service) recoverClose(ctx context.Context, u unit.Unit) error {
+	return s.updateIfUnchanged(ctx, u, "a close was interrupted", func(tx *hub.Tx, u *unit.Unit) error {
+		if u.State() != unit.Exited && u.MainProcess() != "" {
+			u.Finish()
+			return unit.Save(tx, u)
+		}
+		u.Operator = ""
+		return lifecycle.Apply(tx, u, unit.Input{Trigger: unit.Closed})
+	})
+}
+
+// recoverLaunch keeps a program that an interrupted spawn or resume had started. If there
+// is none, it undoes the operation.
+func (s *Service) recoverLaunch(ctx context.Context, u unit.Unit) error {
+	pane, err := findPane(ctx, u.Pane)
+	if err != nil {
+		return err
+	}
+	view, err := pane.Look(ctx)
+	if err != nil && !errors.Is(err, mux.ErrGone) {
+		return err
+	}
+	if err == nil && !view.Dead {
+		return s.adopt(ctx, u, pane, proc.Of(view.PID))
+	}
+
+	neverRan := u.Pending == unit.Spawning && pane.IsZero() && u.Process == ""
+	if neverRan && holdsNoWork(ctx, u.Worktree) {
+		s.Log.Info("undoing an interrupted spawn", logfile.Unit(u.ID, u.Handle))
+		return s.Abandon(ctx, u)
+	}
+	status := unit.NoStatus
+	if view.Dead {
+		status = view.ExitStatus
+	}
+	return s.updateIfUnchanged(ctx, u, "a start was interrupted, and nothing runs", func(tx *hub.Tx, u *unit.Unit) error {
+		if !pane.IsZero() {
+			u.Pane = pane
+		}
+		u.Process = cmp.Or(u.Process, u.Operator) // It says which machine the unit belongs to.
+		u.Finish()
+		return lifecycle.Apply(tx, u, unit.Input{Trigger: unit.ProcessEnded, ExitStatus: status})
+	})
+}
+
+func holdsNoWork(ctx context.Context, worktree git.Worktree) bool {
+	if worktree.IsZero() {
+		return true
+	}
+	work, err := worktree.Unsaved(ctx)
+	return err == nil && len(work) == 0
+}
+
+// adopt finishes a launch whose program is running. That may not have had its first prompt,
+// so it is woken for its brief.
+func (s *Service) adopt(ctx context.Context, u unit.Unit, pane mux.Pane, process proc.ID) error {
+	h, _ := harness.Find(s.Config, u.Harness) // One that is no longer configured has no hooks.
+	return s.updateIfUnchanged(ctx, u, "a start was interrupted, and its program runs on", func(tx *hub.Tx, u *unit.Unit) error {
+		u.Finish()
+		u.Pane = pane
+		if u.Hooked && u.Recorded() != unit.Starting {
+			return unit.Save(tx, u)
+		}
+		u.Process = cmp.Or(u.Process, process)
+		u.WakeAt = tx.Now
+		if h.Hooks.Events != nil { // They will say when it has started.
+			return unit.Save(tx, u)
+		}
+		return lifecycle.Apply(tx, u, unit.Input{Trigger: unit.LostTrack})
+	})
+}

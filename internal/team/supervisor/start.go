@@ -1,0 +1,123 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// Ensure starts the supervisor in the background, unless it is running. The caller has
+// already stored what there is to do, and is not inside a sandbox.
+func Ensure(h *hub.Hub) error {
+	file := lockFileFor(h)
+	if file.read().isFit() {
+		return nil
+	}
+	if err := file.create(); err != nil { // In a sandbox that parley could not detect, this fails.
+		return fmt.Errorf("cannot start the supervisor: %w", err)
+	}
+	return Start(h.Variable())
+}
+
+// Revive is Ensure for a command that does not know whether there is anything to do. It
+// starts the supervisor only if the last one died, is suspended or is out of date.
+func Revive(h *hub.Hub) error {
+	if lockFileFor(h).read().Process == "" {
+		return nil
+	}
+	return Ensure(h)
+}
+
+// Start runs `parley watch --background` for the hub in an environment entry. The process
+// belongs to no unit and no pane.
+func Start(hubVariable string) error {
+	env := proc.Env(unit.CleanEnv()).Without("TMUX_PANE", "HERDR_PANE_ID")
+	return proc.Detach(append(env, hubVariable), "watch", "--background")
+}
+
+// RunInBackground supervises until there is nothing to watch, or another process takes over.
+// It returns at once if another is the supervisor.
+func (s *Supervisor) RunInBackground(ctx context.Context) error {
+	lock, err := lockFileFor(s.Hub).acquire(ctx)
+	if lock == nil {
+		return err
+	}
+	defer lock.release()
+	s.Log.Info("supervisor started", "pid", os.Getpid())
+
+	err = s.runWhileNeeded(ctx, lock)
+	s.Log.Info("supervisor stopped", "pid", os.Getpid(), "error", err)
+	return err
+}
+
+func (s *Supervisor) runWhileNeeded(ctx context.Context, lock *heldLock) error {
+	hasWork := func(found survey) bool { return len(found.watched) > 0 || !s.jobs.isIdle() }
+	return s.run(ctx, func(found survey) bool {
+		if lock.isLost() {
+			return true
+		}
+		if hasWork(found) {
+			return false
+		}
+		// A command may have stored work since that round, and then seen the record and
+		// started nobody. One more round, with the record gone, finds any such work.
+		lock.withdraw()
+		found, err := s.round(ctx)
+		if err == nil && !hasWork(found) {
+			return true
+		}
+		lock.announce()
+		return false
+	})
+}
+
+// RunInForeground supervises until ctx ends. If no other process is the supervisor, this one
+// is that meanwhile, and afterwards hands over to a background one.
+func (s *Supervisor) RunInForeground(ctx context.Context) error {
+	lock, err := lockFileFor(s.Hub).acquire(ctx)
+	if err != nil { // It can do the work without the lock.
+		s.noteError(err)
+	}
+	var last survey
+	err = s.run(ctx, func(found survey) bool {
+		last = found
+		return false
+	})
+	if lock == nil {
+		return err
+	}
+	lock.withdraw()
+	lock.release()
+	if len(last.watched) > 0 {
+		return errors.Join(err, Ensure(s.Hub))
+	}
+	return err
+}
+
+// RunBeside supervises until ctx ends, and leaves the lock to the background supervisor.
+func (s *Supervisor) RunBeside(ctx context.Context) error {
+	return s.run(ctx, func(survey) bool { return false })
+}
+
+// RunUntilExit supervises until this start of a unit has ended.
+func (s *Supervisor) RunUntilExit(ctx context.Context, u unit.Unit) error {
+	return s.run(ctx, func(found survey) bool { return !found.hasLive(u) && s.jobs.isIdle() })
+}
+
+// RunUntilWoken supervises until a unit has no mail to be seen through, or has ended.
+func (s *Supervisor) RunUntilWoken(ctx context.Context, u unit.Unit) error {
+	return s.run(ctx, func(found survey) bool { return (!found.hasLive(u) || !found.awaitingMail[u.ID]) && s.jobs.isIdle() })
+}
+
+// hasLive reports whether the same start of a unit is still live.
+func (found survey) hasLive(u unit.Unit) bool {
+	return slices.ContainsFunc(found.units, func(now unit.Unit) bool {
+		return now.ID == u.ID && now.Incarnation == u.Incarnation && now.Live()
+	})
+}

@@ -1,0 +1,88 @@
+package unit
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/parley/parley/internal/sys/hub"
+)
+
+// Scope says which units to list. Each takes in the one before it.
+type Scope int
+
+const (
+	// OnlyLive is the units that have a claim to their handle.
+	OnlyLive Scope = iota
+	// Current adds the children that need closing.
+	Current
+	// Recent adds the 50 newest that have exited.
+	Recent
+	// Everyone is all that have not been pruned.
+	Everyone
+)
+
+// Queries for sets of ids. Each is answered from a partial index, so its cost does not
+// grow with the units that have come and gone.
+const (
+	heldIDs     = `SELECT id FROM unit WHERE handle_status = 'held'`
+	pendingIDs  = `SELECT id FROM unit WHERE pending <> ''`
+	unclosedIDs = `SELECT id FROM unit WHERE handle_status = 'released' AND parent <> 0 AND exit_reason <> 'closed'`
+	newestIDs   = `SELECT id FROM (SELECT id FROM unit WHERE handle_status = 'released' ORDER BY id DESC LIMIT 50) newest`
+	currentIDs  = heldIDs + ` UNION ALL ` + pendingIDs + ` UNION ALL ` + unclosedIDs
+)
+
+// List gives the units in a scope, without the shells' addresses.
+func List(tx *hub.Tx, scope Scope) ([]Unit, error) {
+	switch scope {
+	case Everyone:
+		return all(tx, `kind <> 'shell' AND handle_status <> 'pruned'`)
+	case Recent:
+		return all(tx, `kind <> 'shell' AND id IN (`+currentIDs+` UNION ALL `+newestIDs+`)`)
+	case Current:
+		units, err := all(tx, `kind <> 'shell' AND id IN (`+currentIDs+`)`)
+		return keep(units, func(u Unit) bool { return u.Live() || u.NeedsClosing() }), err
+	}
+	units, err := Held(tx)
+	return keep(units, Unit.Live), err
+}
+
+func keep(units []Unit, wanted func(Unit) bool) []Unit {
+	return slices.DeleteFunc(units, func(u Unit) bool { return !wanted(u) })
+}
+
+// Held lists the units that the hub has as holding a handle. The process of one may have
+// ended without that being recorded yet.
+func Held(tx *hub.Tx) ([]Unit, error) { return all(tx, `handle_status = 'held' AND kind <> 'shell'`) }
+
+// Active lists the units that hold a handle or have an operation pending.
+func Active(tx *hub.Tx) ([]Unit, error) {
+	return all(tx, `kind <> 'shell' AND id IN (`+heldIDs+` UNION ALL `+pendingIDs+`)`)
+}
+
+// Supervised lists the units that may need a supervisor: the children that hold a handle,
+// and any unit with an operation pending or a wake-up waiting.
+func Supervised(tx *hub.Tx) ([]Unit, error) {
+	return all(tx, `id IN (`+heldIDs+` AND parent <> 0 UNION ALL `+pendingIDs+` UNION ALL SELECT id FROM unit WHERE wake_at <> 0)`)
+}
+
+// Children lists a unit's live children.
+func Children(tx *hub.Tx, parent ID) ([]Unit, error) {
+	units, err := all(tx, `handle_status = 'held' AND parent = $1 AND parent <> 0`, parent)
+	return keep(units, Unit.Live), err
+}
+
+// Spawned lists every unit that has had a parent, even if it has been pruned.
+func Spawned(tx *hub.Tx) ([]Unit, error) { return all(tx, `parent <> 0`) }
+
+// ByThread returns the child whose brief began this thread, or the zero Unit.
+func ByThread(tx *hub.Tx, thread string) (Unit, error) {
+	return first(tx, `thread = $1 AND thread <> ''`, thread)
+}
+
+// Newest is the unit whose state changed last, or the zero Unit if there are none.
+func Newest(units []Unit) Unit {
+	if len(units) == 0 {
+		return Unit{}
+	}
+	return slices.MaxFunc(units, func(a, b Unit) int { return cmp.Compare(a.Since(), b.Since()) })
+}

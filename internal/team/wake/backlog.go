@@ -1,0 +1,101 @@
+package wake
+
+import (
+	"slices"
+
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// The most new messages that hooks show.
+const (
+	maxShown      = 40 // of a unit's own, over as many hooks as that takes
+	maxOwnerShown = 8
+)
+
+// Backlog is what a unit has yet to be told.
+type Backlog struct {
+	// Orders were queued while it was busy.
+	Orders []Order
+	// UnsaidOrders is how many of the last orders there was no room for. They stay queued.
+	UnsaidOrders int
+	// News is of its own mailbox, and then of the owners'.
+	News []mail.News
+
+	unit unit.Unit
+}
+
+// LoadBacklog gathers a unit's backlog. A root session that a person types into is told of
+// each owner's mail, unless another has claimed that owner or onlyOwner names another owner.
+func LoadBacklog(tx *hub.Tx, u unit.Unit, onlyOwner string) (Backlog, error) {
+	own, err := mail.NewsFor(tx, u.ID, u, maxShown)
+	if err != nil {
+		return Backlog{}, err
+	}
+	orders, err := queuedOrders(tx, u.ID)
+	if err != nil {
+		return Backlog{}, err
+	}
+	backlog := Backlog{Orders: orders, News: []mail.News{own}, unit: u}
+	if !u.IsRoot() || !u.Attended {
+		return backlog, nil
+	}
+	owners, err := ownersShownTo(tx, u, onlyOwner)
+	if err != nil {
+		return Backlog{}, err
+	}
+	for _, owner := range owners {
+		news, err := mail.NewsFor(tx, u.ID, owner, maxOwnerShown)
+		if err != nil {
+			return Backlog{}, err
+		}
+		backlog.News = append(backlog.News, news)
+	}
+	return backlog, nil
+}
+
+func ownersShownTo(tx *hub.Tx, root unit.Unit, onlyOwner string) ([]unit.Unit, error) {
+	owners, err := unit.Owners(tx)
+	if err != nil {
+		return nil, err
+	}
+	chosen, _ := unit.OwnerChoice{Env: onlyOwner}.Pick(owners) // A wrong name chooses none.
+	var shown []unit.Unit
+	for _, owner := range owners {
+		claimant, err := unit.Claimant(tx, owner)
+		if err != nil {
+			return nil, err
+		}
+		isWanted := onlyOwner == "" || owner.ID == chosen.ID
+		if claimant.ID == root.ID || claimant.ID == 0 && isWanted {
+			shown = append(shown, owner)
+		}
+	}
+	return shown, nil
+}
+
+// isWorthATurn reports whether any of it is the unit's to act on. An owner's mail is so
+// only for the session that has claimed that owner.
+func (b Backlog) isWorthATurn() bool {
+	return len(b.Orders) > 0 || slices.ContainsFunc(b.News, func(news mail.News) bool {
+		isItsOwn := news.Box.ID == b.unit.ID || news.Box.Claimant == b.unit.ID
+		return isItsOwn && len(news.Messages) > 0
+	})
+}
+
+// HoldTurn reports whether the end of a turn is to be held back for the backlog. If it is
+// held for mail, that counts against the budget.
+func (b Backlog) HoldTurn(tx *hub.Tx) (bool, error) {
+	if len(b.Orders) > 0 {
+		return true, nil
+	}
+	if !b.isWorthATurn() {
+		return false, nil
+	}
+	if allowed, err := checkBudget(tx, b.unit); !allowed {
+		return false, err
+	}
+	held := attempt{unit: b.unit.ID, kind: heldTurn, token: newToken()}
+	return true, held.insert(tx, tx.Now)
+}

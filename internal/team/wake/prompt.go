@@ -1,0 +1,73 @@
+package wake
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// maxTokens is the most one-time ids that are looked for in one prompt.
+const maxTokens = 16
+
+// The patterns are compiled on first use, since most commands need none of them.
+var (
+	tokenPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(id ([a-z2-7]{10})\)`) })
+	// typedAfterToken matches a line of parley's that someone has added to.
+	typedAfterToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A[^\n]*\(id [a-z2-7]{10}\)\s*\S`) })
+)
+
+// IsOwn reports whether a prompt is all parley's: one of its lines with nothing typed after
+// the id, or the text of a Stop hook.
+func IsOwn(prompt string) bool {
+	return strings.HasPrefix(prompt, Mark) && !typedAfterToken().MatchString(prompt)
+}
+
+// isStopHookText reports whether a prompt is what parley's Stop hook printed. Some harnesses
+// pass that on as if it had been typed.
+func isStopHookText(prompt string) bool {
+	firstLine, _, _ := strings.Cut(prompt, "\n")
+	return strings.HasPrefix(prompt, Mark) && !tokenPattern().MatchString(firstLine)
+}
+
+// MayBeTypedAhead reports whether a prompt may have been typed during a turn. The person can
+// still take such a prompt back, so nothing is added to it, and it resolves no offer. The
+// next hook of whichever turn is running does both.
+func MayBeTypedAhead(u unit.Unit, call harness.Call) bool {
+	inTurn := u.Recorded() == unit.Busy || u.Recorded() == unit.Blocked
+	return call.Moment == harness.Prompt && call.Turn != "" && inTurn && !strings.Contains(call.Text, Mark)
+}
+
+// Received is the nudges that a prompt carried.
+type Received struct {
+	// Unsaid did not fit in their lines, so the hook has to say them.
+	Unsaid []Order
+	inLine []Order
+}
+
+// Receive records the one-time ids in a prompt as taken. This is the proof of a wake-up.
+func Receive(tx *hub.Tx, id unit.ID, prompt string) (Received, error) {
+	var received Received
+	if !strings.Contains(prompt, Mark) {
+		return received, nil
+	}
+	for _, match := range tokenPattern().FindAllStringSubmatch(prompt, maxTokens) {
+		a, err := markTaken(tx, id, match[1])
+		if err != nil {
+			return Received{}, err
+		}
+		if a.kind != forNudge {
+			continue
+		}
+		order := Order{From: a.caller, Words: a.words}
+		if a.fitsInLine() {
+			received.inLine = append(received.inLine, order)
+		} else {
+			received.Unsaid = append(received.Unsaid, order)
+		}
+	}
+	return received, nil
+}
