@@ -123,7 +123,7 @@ func TestCodexIsRefusedWhenAManagedServerCannotBeTurnedOff(t *testing.T) {
 	b = withEtc(b, map[string]string{"codex/managed_config.toml": forced})
 	const cause = "managed settings keep MCP servers on (corp)"
 	b.Exits(6, rig.Stdout(cause), "parley", "spar", "--with", "codex", "xyzzy")
-	b.Exits(1, rig.Stdout(cause), "parley", "dispatch", "--harness", "codex", "--brief", "xyzzy")
+	b.Exits(1, rig.Stderr(cause), "parley", "dispatch", "--harness", "codex", "--brief", "xyzzy")
 	b.WantNoFile("~/started")
 	if len(m.Requests("")) > 0 {
 		t.Fatal("the model was called")
