@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	core "github.com/parley/parley/internal/app"
+	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/harness"
@@ -31,8 +31,8 @@ func Version() string {
 	return version
 }
 
-// app is one run of the program.
-type app struct {
+// program is one run of the program.
+type program struct {
 	printer
 	ctx     context.Context
 	hubFlag string
@@ -40,42 +40,42 @@ type app struct {
 	started bool   // the command line has been parsed
 	status  int    // another program's, to pass on
 
-	core *core.App // once connect has opened the hub
+	app *app.App // once connect has opened the hub
 }
 
 // verbs are the top-level commands, in the order of the help.
 var verbs = []struct {
 	name, group string
-	build       func(*app) *cobra.Command
+	build       func(*program) *cobra.Command
 }{
-	{"mail", "talk", (*app).mailCommand},
-	{"report", "talk", (*app).reportCommand},
-	{"decision", "talk", (*app).decisionCommand},
-	{"unit", "work", (*app).unitCommand},
-	{"dispatch", "work", (*app).dispatchCommand},
-	{"run", "work", (*app).runCommand},
-	{"spar", "work", (*app).sparCommand},
-	{"commit", "work", (*app).commitCommand},
-	{"top", "see", (*app).topCommand},
-	{"status", "see", (*app).statusCommand},
-	{"event", "see", (*app).eventCommand},
-	{"agent", "see", (*app).agentCommand},
-	{"modes", "see", (*app).modesCommand},
-	{"host-detect", "see", (*app).hostCommand},
-	{"init", "keep", (*app).initCommand},
-	{"doctor", "keep", (*app).doctorCommand},
-	{"hub", "keep", (*app).hubCommand},
-	{"watch", "keep", (*app).watchCommand},
-	{"mcp", "keep", (*app).mcpCommand},
-	{"hook", "keep", (*app).hookCommand},
+	{"mail", "talk", (*program).mailCommand},
+	{"report", "talk", (*program).reportCommand},
+	{"decision", "talk", (*program).decisionCommand},
+	{"unit", "work", (*program).unitCommand},
+	{"dispatch", "work", (*program).dispatchCommand},
+	{"run", "work", (*program).runCommand},
+	{"spar", "work", (*program).sparCommand},
+	{"commit", "work", (*program).commitCommand},
+	{"top", "see", (*program).topCommand},
+	{"status", "see", (*program).statusCommand},
+	{"event", "see", (*program).eventCommand},
+	{"agent", "see", (*program).agentCommand},
+	{"modes", "see", (*program).modesCommand},
+	{"host-detect", "see", (*program).hostCommand},
+	{"init", "keep", (*program).initCommand},
+	{"doctor", "keep", (*program).doctorCommand},
+	{"hub", "keep", (*program).hubCommand},
+	{"watch", "keep", (*program).watchCommand},
+	{"mcp", "keep", (*program).mcpCommand},
+	{"hook", "keep", (*program).hookCommand},
 }
 
 // Root is the whole command tree, for the manual.
-func Root() *cobra.Command { return new(app).root("") }
+func Root() *cobra.Command { return new(program).root("") }
 
 // root builds the tree, or if only names a verb, just that branch: hooks start
 // this program at every turn.
-func (a *app) root(only string) *cobra.Command {
+func (a *program) root(only string) *cobra.Command {
 	root := &cobra.Command{
 		Use: "parley", Short: "Mail, wake-ups, evidence and approvals between coding agents and their person",
 		Long: `parley lets coding agents from different vendors, and the person who runs them, work
@@ -111,7 +111,7 @@ Exit codes: 0 done, 1 failed, 2 usage, 3 not found, 4 conflict, 5 refused by a r
 
 // Main runs a command line, and gives the exit status.
 func Main(args []string) int {
-	a := &app{printer: newPrinter(), ctx: context.Background()}
+	a := &program{printer: newPrinter(), ctx: context.Background()}
 	only := ""
 	for _, verb := range verbs {
 		if len(args) > 0 && verb.name == args[0] {
@@ -122,8 +122,8 @@ func Main(args []string) int {
 	root.SetArgs(args)
 	root.SetOut(a.out)
 	cmd, err := root.ExecuteC()
-	if a.core != nil {
-		a.core.Finish()
+	if a.app != nil {
+		a.app.Finish()
 	}
 	if err != nil && !a.started {
 		err = fault.New(fault.Usage, "%s", strings.Join(strings.Fields(err.Error()), " ")).WithHint("see: %s --help", cmd.CommandPath())
@@ -173,7 +173,7 @@ func local(cmd *cobra.Command, fn func(args []string) error) *cobra.Command {
 }
 
 // connected makes cmd run fn once the hub is open and the caller known.
-func (a *app) connected(cmd *cobra.Command, fn func(args []string) error) *cobra.Command {
+func (a *program) connected(cmd *cobra.Command, fn func(args []string) error) *cobra.Command {
 	return local(cmd, func(args []string) error {
 		if err := a.connect(); err != nil {
 			return err
@@ -183,13 +183,13 @@ func (a *app) connected(cmd *cobra.Command, fn func(args []string) error) *cobra
 }
 
 // preapproved reports whether the verb is one that an agent may run unasked.
-func (a *app) preapproved() bool {
+func (a *program) preapproved() bool {
 	return slices.ContainsFunc(harness.Preapproved(), func(verb string) bool { return strings.HasPrefix(a.verb+" ", verb+" ") })
 }
 
 func here() caller.Origin { return caller.Here() }
 
-func (a *app) location() (settings config.Config, location string, err error) {
+func (a *program) location() (settings config.Config, location string, err error) {
 	if settings, err = config.Load(); err == nil {
 		location, err = settings.HubLocation(a.hubFlag)
 	}
@@ -197,35 +197,35 @@ func (a *app) location() (settings config.Config, location string, err error) {
 }
 
 // connect opens the hub, which is left for the end of the process to close.
-func (a *app) connect() error {
+func (a *program) connect() error {
 	origin := here()
 	if a.hubFlag != "" && origin.InAgent() && a.preapproved() {
 		return fault.New(fault.Refused, "an agent may not choose the hub for %s", a.verb).WithHint("leave --hub out")
 	}
-	connection, err := core.Connect(a.ctx, core.Options{HubFlag: a.hubFlag, OnWait: func(what string) { a.warnf("waiting for %s", what) }})
+	connection, err := app.Connect(a.ctx, app.Options{HubFlag: a.hubFlag, OnWait: func(what string) { a.warnf("waiting for %s", what) }})
 	if err != nil {
 		return err
 	}
-	a.core, err = connection.As(a.ctx, origin)
+	a.app, err = connection.As(a.ctx, origin)
 	return err
 }
 
 // caller is who is calling, as far as is known without the hub if that is not open.
-func (a *app) caller() caller.Principal {
-	if a.core == nil {
+func (a *program) caller() caller.Principal {
+	if a.app == nil {
 		return caller.WithoutHub(here())
 	}
-	return a.core.Caller()
+	return a.app.Caller()
 }
 
 // catchSignals turns an interrupt into the end of a.ctx, for a command that has
 // something to clean up.
-func (a *app) catchSignals() {
+func (a *program) catchSignals() {
 	a.ctx = proc.CatchSignals(a.ctx)
 }
 
 // untilInterrupted runs a command whose normal end is an interrupt.
-func (a *app) untilInterrupted(fn func() error) error {
+func (a *program) untilInterrupted(fn func() error) error {
 	a.catchSignals()
 	if err := fn(); a.ctx.Err() == nil {
 		return err

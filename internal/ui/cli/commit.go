@@ -12,7 +12,7 @@ import (
 	"github.com/parley/parley/internal/work/spar"
 )
 
-func (a *app) commitCommand() *cobra.Command {
+func (a *program) commitCommand() *cobra.Command {
 	cmd := leaf("commit -m MESSAGE [--] FILE...", `Commit exactly the named files, if the conditions hold
 
 The conditions judge the tree to be committed. If one fails it is exit 5, and neither files nor
@@ -36,7 +36,7 @@ parley commit -m 'Add the parser' --postcondition 'run:go test ./...' --postcond
 	})
 }
 
-func (a *app) runCommit(request commit.Request) error {
+func (a *program) runCommit(request commit.Request) error {
 	settings, err := config.Load()
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (a *app) runCommit(request commit.Request) error {
 	return a.printCommit(result)
 }
 
-func (a *app) printCommit(result commit.Result) error {
+func (a *program) printCommit(result commit.Result) error {
 	if err := a.say(result, "committed %s: %s", result.SHA, text.Count(len(result.Files), "file")); err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (a *app) printCommit(result commit.Result) error {
 }
 
 // announceCommit writes a commit's events. A failure is only a warning.
-func (a *app) announceCommit(result commit.Result) {
+func (a *program) announceCommit(result commit.Result) {
 	plans, err := a.logCommit(result)
 	if err != nil {
 		a.warnf("warning: the commit is made, but no event tells of it: %s", err)
@@ -81,9 +81,9 @@ func (a *app) announceCommit(result commit.Result) {
 	}
 }
 
-func (a *app) logCommit(result commit.Result) (plans []string, err error) {
+func (a *program) logCommit(result commit.Result) (plans []string, err error) {
 	if err := a.connect(); err != nil {
 		return nil, err
 	}
-	return result.Log(a.ctx, a.core.Hub(), a.caller().Author())
+	return result.Log(a.ctx, a.app.Hub(), a.caller().Author())
 }

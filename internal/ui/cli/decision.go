@@ -11,9 +11,11 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-func (a *app) desk() decision.Desk { return decision.Desk{Service: a.core.Waker(), Caller: a.caller()} }
+func (a *program) desk() decision.Desk {
+	return decision.Desk{Service: a.app.Waker(), Caller: a.caller()}
+}
 
-func (a *app) decisionCommand() *cobra.Command {
+func (a *program) decisionCommand() *cobra.Command {
 	return group("decision", `Record, pass on and spend a person's approvals
 
 Mail carries no authority. A decision does: it allows one action on one target, once.`,
@@ -32,7 +34,7 @@ Mail carries no authority. A decision does: it allows one action on one target, 
 		}))
 }
 
-func (a *app) onDecision(cmd *cobra.Command, fn func(decision.ID) error) *cobra.Command {
+func (a *program) onDecision(cmd *cobra.Command, fn func(decision.ID) error) *cobra.Command {
 	return a.connected(cmd, func(args []string) error {
 		id, err := decision.ParseID(args[0])
 		if err != nil {
@@ -42,21 +44,21 @@ func (a *app) onDecision(cmd *cobra.Command, fn func(decision.ID) error) *cobra.
 	})
 }
 
-func (a *app) sayDecision(d decision.Decision, err error) error {
+func (a *program) sayDecision(d decision.Decision, err error) error {
 	if err != nil {
 		return err
 	}
 	return a.say(d, "%s is %s: %s", d.ID, d.State, text.Line(d.Scope.String(), 300))
 }
 
-func (a *app) sayResult(r decision.Result, err error) error {
+func (a *program) sayResult(r decision.Result, err error) error {
 	if err != nil {
 		return err
 	}
 	return a.say(r, "%s is %s: %s; told %s", r.ID, r.State, text.Line(r.Scope.String(), 300), a.deliveries(r.Deliveries))
 }
 
-func (a *app) printRecord(d decision.Decision) {
+func (a *program) printRecord(d decision.Decision) {
 	a.linef("%s is %s, and held by %s until %s\nIn %s the person said:\n%s", d.ID, d.State, d.Holder, d.ExpiresAt, d.Place, text.Quote(d.Words))
 	var rows [][]string
 	for _, hop := range d.Hops {
@@ -72,7 +74,7 @@ func scopeFlags(cmd *cobra.Command, s *decision.Scope, names ...string) {
 	}
 }
 
-func (a *app) grantFlags(cmd *cobra.Command, g *decision.Grant) func() error {
+func (a *program) grantFlags(cmd *cobra.Command, g *decision.Grant) func() error {
 	durationFlag(cmd, &g.TTL, "ttl", decision.DefaultTTL, "how long it lasts")
 	words := a.textFlag(cmd, "words", "", "the person's `words`; from a session, the whole of their last prompt")
 	return func() (err error) {
@@ -81,7 +83,7 @@ func (a *app) grantFlags(cmd *cobra.Command, g *decision.Grant) func() error {
 	}
 }
 
-func (a *app) issueCommand() *cobra.Command {
+func (a *program) issueCommand() *cobra.Command {
 	cmd := leaf("issue --to UNIT --action A --target T --words W", `Record a person's approval for a unit
 
 A person may, at a terminal. So may a session that they type into, once, when the words are the
@@ -98,7 +100,7 @@ whole of their last prompt there and name the action and the target.`,
 	})
 }
 
-func (a *app) answerCommand(verb, help string) *cobra.Command {
+func (a *program) answerCommand(verb, help string) *cobra.Command {
 	cmd := leaf(verb+" MESSAGE", help, "parley decision "+verb+" m12", cobra.ExactArgs(1))
 	var g decision.Grant
 	read := a.grantFlags(cmd, &g)
@@ -112,7 +114,7 @@ func (a *app) answerCommand(verb, help string) *cobra.Command {
 	})
 }
 
-func (a *app) relayCommand() *cobra.Command {
+func (a *program) relayCommand() *cobra.Command {
 	cmd := leaf("relay ID --to CHILD", "Move a decision to your own child, as it is or narrower", "parley decision relay d3 --to fixer --target src/parser --ttl 1h", cobra.ExactArgs(1))
 	var g decision.Grant
 	to := cmd.Flags().String("to", "", "the `child` that is to hold it")
@@ -121,7 +123,7 @@ func (a *app) relayCommand() *cobra.Command {
 	return a.onDecision(cmd, func(id decision.ID) error { return a.sayResult(a.desk().Relay(a.ctx, id, *to, g)) })
 }
 
-func (a *app) useCommand() *cobra.Command {
+func (a *program) useCommand() *cobra.Command {
 	cmd := leaf("use ID --action A --target T", `Spend a decision; go ahead only on exit 0
 
 It succeeds once, for the holder, in scope and in time. Spent is exit 4, and any other refusal 5.`,
@@ -131,7 +133,7 @@ It succeeds once, for the holder, in scope and in time. Spent is exit 4, and any
 	return a.onDecision(cmd, func(id decision.ID) error { return a.sayDecision(a.desk().Use(a.ctx, id, s)) })
 }
 
-func (a *app) listDecisionsCommand() *cobra.Command {
+func (a *program) listDecisionsCommand() *cobra.Command {
 	cmd := leaf("list", "List the decisions, and the requests that wait for one", "parley decision list --pending", cobra.NoArgs)
 	var limit int
 	pending := cmd.Flags().Bool("pending", false, "of the decisions, only those that can still be spent")

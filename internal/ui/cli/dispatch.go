@@ -15,7 +15,7 @@ import (
 
 func workspace() string { return config.Workspace(here().Dir) }
 
-func (a *app) dispatchCommand() *cobra.Command {
+func (a *program) dispatchCommand() *cobra.Command {
 	cmd := leaf("dispatch --agent ROLE|--harness NAME --brief TEXT", `Hand a brief to a worker, and bring back its checked result
 
 A role that is warm and interactive runs in a pane, or inline where there is no multiplexer.
@@ -49,7 +49,7 @@ parley dispatch --resume m12`, onlyAfterDash)
 	})
 }
 
-func (a *app) printBatch(batch dispatch.Batch) error {
+func (a *program) printBatch(batch dispatch.Batch) error {
 	var value any = batch
 	if len(batch.Results) == 1 {
 		value = batch.Results[0]
@@ -86,13 +86,13 @@ func (a *app) printBatch(batch dispatch.Batch) error {
 	})
 }
 
-func (a *app) warnUnreadable(files []role.Unreadable) {
+func (a *program) warnUnreadable(files []role.Unreadable) {
 	for _, file := range files {
 		a.warnf("warning: %s", file)
 	}
 }
 
-func (a *app) agentCommand() *cobra.Command {
+func (a *program) agentCommand() *cobra.Command {
 	list := leaf("list", "List the roles", "parley agent list", cobra.NoArgs)
 	resolve := leaf("resolve ROLE", "Print one role in full", "parley agent resolve judge --format json", cobra.ExactArgs(1))
 	cmd := group("agent", `Read the roles that dispatch and spawn can take
@@ -141,7 +141,7 @@ CLI, the project's before the user's.`, "parley agent list", list, resolve)
 	return cmd
 }
 
-func (a *app) modesCommand() *cobra.Command {
+func (a *program) modesCommand() *cobra.Command {
 	cmd := leaf("modes", "List the skills, with their stages and execution modes", "parley modes --dir .claude/skills", cobra.NoArgs)
 	dir := cmd.Flags().String("dir", "", "look in this `directory` only")
 	return local(cmd, func([]string) error {

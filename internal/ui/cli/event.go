@@ -9,12 +9,12 @@ import (
 	"github.com/parley/parley/internal/team/event"
 )
 
-func (a *app) eventCommand() *cobra.Command {
+func (a *program) eventCommand() *cobra.Command {
 	return group("event", "Append to and read the log that a conductor follows", "parley event list --follow --format json",
 		a.appendCommand(), a.listEventsCommand(), a.schemaCommand())
 }
 
-func (a *app) appendCommand() *cobra.Command {
+func (a *program) appendCommand() *cobra.Command {
 	cmd := leaf("append --type TYPE", "Check an event against its type, and store it",
 		`parley event append --type phase.changed --task T-7 --data '{"phase":"review"}'`, cobra.NoArgs)
 	op, task := cmd.Flags().String("type", "", "its `type`; see parley event schema"), cmd.Flags().String("task", "", "the `id` of its task")
@@ -24,7 +24,7 @@ func (a *app) appendCommand() *cobra.Command {
 		if err := cmp.Or(err, a.caller().Known()); err != nil {
 			return err
 		}
-		e, err := event.Append(a.ctx, a.core.Hub(), a.caller().Author(), *op, *task, []byte(fields))
+		e, err := event.Append(a.ctx, a.app.Hub(), a.caller().Author(), *op, *task, []byte(fields))
 		if err != nil {
 			return err
 		}
@@ -32,7 +32,7 @@ func (a *app) appendCommand() *cobra.Command {
 	})
 }
 
-func (a *app) listEventsCommand() *cobra.Command {
+func (a *program) listEventsCommand() *cobra.Command {
 	cmd := leaf("list", `List events, oldest first; as JSON, one to a line
 
 With --after or --day it lists all from there, and else the last 50.`,
@@ -54,7 +54,7 @@ With --after or --day it lists all from there, and else the last 50.`,
 		if err := a.caller().Known(); err != nil {
 			return err
 		}
-		list := func() error { return event.List(a.ctx, a.core.Hub(), f, *follow, a.printEvents) }
+		list := func() error { return event.List(a.ctx, a.app.Hub(), f, *follow, a.printEvents) }
 		if *follow {
 			return a.untilInterrupted(list)
 		}
@@ -62,7 +62,7 @@ With --after or --day it lists all from there, and else the last 50.`,
 	})
 }
 
-func (a *app) printEvents(events []event.Event) error {
+func (a *program) printEvents(events []event.Event) error {
 	for _, e := range events {
 		if !a.json {
 			a.linef("%d %s %s", e.Seq, e.T, e)
@@ -74,7 +74,7 @@ func (a *app) printEvents(events []event.Event) error {
 	return a.flush()
 }
 
-func (a *app) schemaCommand() *cobra.Command {
+func (a *program) schemaCommand() *cobra.Command {
 	cmd := leaf("schema [TYPE]", "List the types of event, and the fields that each needs", "parley event schema artifact.ready", cobra.MaximumNArgs(1))
 	return local(cmd, func(args []string) error {
 		types := event.Types()

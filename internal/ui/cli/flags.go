@@ -88,7 +88,7 @@ type longText struct {
 	inline, paths []string
 }
 
-func (a *app) textFlag(cmd *cobra.Command, name, short, usage string) *longText {
+func (a *program) textFlag(cmd *cobra.Command, name, short, usage string) *longText {
 	t := &longText{app: a, name: name}
 	cmd.Flags().StringArrayVarP(&t.inline, name, short, nil, usage)
 	cmd.Flags().StringArrayVar(&t.paths, name+"-file", nil, "read --"+name+" from a `file`, or - for stdin")
@@ -117,7 +117,7 @@ func (t *longText) one() (string, error) {
 	return strings.Join(texts, ""), err
 }
 
-func (a *app) readFile(path string) (string, error) {
+func (a *program) readFile(path string) (string, error) {
 	file, err := os.Stdin, error(nil)
 	switch {
 	case path == "-":
@@ -142,7 +142,7 @@ func (a *app) readFile(path string) (string, error) {
 }
 
 // schemaFlag adds --verdict-schema, and returns what reads it.
-func (a *app) schemaFlag(cmd *cobra.Command) func() (verdict.Schema, error) {
+func (a *program) schemaFlag(cmd *cobra.Command) func() (verdict.Schema, error) {
 	path := cmd.Flags().String("verdict-schema", "", "hold the result to the JSON Schema in this `file`")
 	return func() (verdict.Schema, error) {
 		if *path == "" {

@@ -16,7 +16,7 @@ import (
 
 const pageSize = 50
 
-func (a *app) mailCommand() *cobra.Command {
+func (a *program) mailCommand() *cobra.Command {
 	return group("mail", `Send, read and wait for messages
 
 A message is unread until it is acked. At a terminal these commands use the owner's
@@ -59,11 +59,11 @@ func (l *listing) end(err error, members, summary string) error {
 
 func age(m mail.Message) string { return text.Age(time.Since(m.SentAt.UTC())) }
 
-func (a *app) printSummary(m mail.Message) {
+func (a *program) printSummary(m mail.Message) {
 	a.linef("%s%s  %s  %s  %s", m.ID, map[bool]string{true: "*"}[m.Unread], age(m), m.Sender(), m.Summary(80))
 }
 
-func (a *app) printMessage(m mail.Message) { a.linef("%s", m) }
+func (a *program) printMessage(m mail.Message) { a.linef("%s", m) }
 
 // afterFlag adds --after, and returns what reads it into f.
 func afterFlag(cmd *cobra.Command, f *mail.Filter) func() error {
@@ -80,7 +80,7 @@ func afterFlag(cmd *cobra.Command, f *mail.Filter) func() error {
 	}
 }
 
-func (a *app) inboxCommand() *cobra.Command {
+func (a *program) inboxCommand() *cobra.Command {
 	cmd := leaf("inbox", `List one page of the mailbox, oldest first
 
 With --unread or --after it is the oldest page, and else the newest. A * marks what is unread.`,
@@ -106,7 +106,7 @@ With --unread or --after it is the oldest page, and else the newest. A * marks w
 }
 
 // showing returns what prints one message, for a command that may then ack it.
-func (a *app) showing(ack bool) (mail.Show, error) {
+func (a *program) showing(ack bool) (mail.Show, error) {
 	show := func(m mail.Message) error { return a.result(m, func() { a.printMessage(m) }) }
 	if ack {
 		return show, hasReader()
@@ -114,7 +114,7 @@ func (a *app) showing(ack bool) (mail.Show, error) {
 	return show, nil
 }
 
-func (a *app) readCommand() *cobra.Command {
+func (a *program) readCommand() *cobra.Command {
 	cmd := leaf("read ID", "Print a message; without --ack it stays unread", "parley mail read m12", cobra.ExactArgs(1))
 	client := a.clientFlag(cmd, actForOwner)
 	ack := cmd.Flags().Bool("ack", false, "ack it once it has been printed")
@@ -128,7 +128,7 @@ func (a *app) readCommand() *cobra.Command {
 	})
 }
 
-func (a *app) awaitCommand() *cobra.Command {
+func (a *program) awaitCommand() *cobra.Command {
 	cmd := leaf("await", `Print the first unread message that matches, waiting for one if need be
 
 A time-out is exit 7. A message that breaks the schema is printed, is not acked, and is exit 1.`,
@@ -153,7 +153,7 @@ A time-out is exit 7. A message that breaks the schema is printed, is not acked,
 	})
 }
 
-func (a *app) ackCommand() *cobra.Command {
+func (a *program) ackCommand() *cobra.Command {
 	cmd := leaf("ack ID...", `Mark messages as handled
 
 Nothing else does, and it wakes nobody. One that is already acked is exit 4.`, "parley mail ack m12 m13", cobra.MinimumNArgs(1))
@@ -171,7 +171,7 @@ Nothing else does, and it wakes nobody. One that is already acked is exit 4.`, "
 	})
 }
 
-func (a *app) threadCommand() *cobra.Command {
+func (a *program) threadCommand() *cobra.Command {
 	cmd := leaf("thread NAME|ID", "Print a whole conversation", "parley mail thread m12", cobra.ExactArgs(1))
 	var p mail.Page
 	client := a.clientFlag(cmd, actForOwner)
@@ -182,7 +182,7 @@ func (a *app) threadCommand() *cobra.Command {
 	})
 }
 
-func (a *app) sentCommand() *cobra.Command {
+func (a *program) sentCommand() *cobra.Command {
 	cmd := leaf("sent", "List what you sent, and whether each was stored, shown or acked", "parley mail sent --limit 5", cobra.NoArgs)
 	var p mail.Page
 	client := a.clientFlag(cmd, actForOwner)
@@ -200,7 +200,7 @@ func (a *app) sentCommand() *cobra.Command {
 	})
 }
 
-func (a *app) searchCommand() *cobra.Command {
+func (a *program) searchCommand() *cobra.Command {
 	cmd := leaf("search WORDS...", "List the newest messages, sent or received, that hold every word", "parley mail search migration staging", cobra.MinimumNArgs(1))
 	var p mail.Page
 	client := a.clientFlag(cmd, actForOwner)

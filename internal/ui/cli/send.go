@@ -15,17 +15,17 @@ import (
 )
 
 // clientFlag adds --owner, and returns what makes the caller's mail client.
-func (a *app) clientFlag(cmd *cobra.Command, usage string) func() mail.Client {
+func (a *program) clientFlag(cmd *cobra.Command, usage string) func() mail.Client {
 	owner := cmd.Flags().String("owner", "", usage)
 	return func() mail.Client {
-		return mail.Client{Hub: a.core.Hub(), Caller: a.caller(), Owner: *owner}
+		return mail.Client{Hub: a.app.Hub(), Caller: a.caller(), Owner: *owner}
 	}
 }
 
 const actForOwner = "use the mailbox of the owner with this `handle`"
 
 // draftFlags adds the flags of a message, and returns what reads them into d.
-func (a *app) draftFlags(cmd *cobra.Command, d *mail.Draft) func() error {
+func (a *program) draftFlags(cmd *cobra.Command, d *mail.Draft) func() error {
 	cmd.Flags().StringVar(&d.Subject, "subject", "", "one `line` that says what it is about")
 	cmd.Flags().StringVar(&d.Key, "key", "", "a `name` that makes it safe to repeat: the second send stores nothing")
 	cmd.Flags().BoolVar(&d.Quiet, "no-nudge", false, "store it, and wake nobody")
@@ -36,7 +36,7 @@ func (a *app) draftFlags(cmd *cobra.Command, d *mail.Draft) func() error {
 	}
 }
 
-func (a *app) sendCommand() *cobra.Command {
+func (a *program) sendCommand() *cobra.Command {
 	cmd := leaf("send --to HANDLE --body TEXT", `Store a message, then wake its recipients
 
 Exit 0 means that the message is on disk. A doorbell that is not confirmed is a
@@ -55,7 +55,7 @@ warning, and the message waits.`,
 	})
 }
 
-func (a *app) replyCommand() *cobra.Command {
+func (a *program) replyCommand() *cobra.Command {
 	cmd := leaf("reply ID --body TEXT", "Answer a message on its thread", "parley mail reply m12 --ack --body 'Yes, use staging.'", cobra.ExactArgs(1))
 	var d mail.Draft
 	client, read := a.clientFlag(cmd, actForOwner), a.draftFlags(cmd, &d)
@@ -70,11 +70,11 @@ func (a *app) replyCommand() *cobra.Command {
 }
 
 // announce rings for a message that has been stored, and says how that went.
-func (a *app) announce(sent mail.Sent, err error) error {
+func (a *program) announce(sent mail.Sent, err error) error {
 	if err != nil {
 		return err
 	}
-	receipt := a.core.Waker().Announce(a.ctx, sent)
+	receipt := a.app.Waker().Announce(a.ctx, sent)
 	verb := map[bool]string{false: "sent", true: "already sent as"}[sent.Repeated]
 	if err := a.say(receipt, "%s %s on thread %s to %s", verb, sent.ID, sent.Thread, a.deliveries(receipt.Deliveries)); err != nil {
 		return fault.New(fault.Failed, "the message is stored as %s, but %w", sent.ID, err).WithHint("do not send it again")
@@ -83,7 +83,7 @@ func (a *app) announce(sent mail.Sent, err error) error {
 }
 
 // deliveries warns of what went wrong with the doorbells, and sums them up.
-func (a *app) deliveries(outcomes []wake.Outcome) string {
+func (a *program) deliveries(outcomes []wake.Outcome) string {
 	var parts []string
 	for _, o := range outcomes {
 		if o.Warning != "" {
@@ -94,7 +94,7 @@ func (a *app) deliveries(outcomes []wake.Outcome) string {
 	return strings.Join(parts, ", ")
 }
 
-func (a *app) reportCommand() *cobra.Command {
+func (a *program) reportCommand() *cobra.Command {
 	cmd := leaf("report --body TEXT", `Give a result or a question to whoever collects yours
 
 A child's report goes to its parent, on the thread of its brief. A one-shot unit's is

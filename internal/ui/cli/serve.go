@@ -8,7 +8,7 @@ import (
 	"github.com/parley/parley/internal/ui/top"
 )
 
-func (a *app) topCommand() *cobra.Command {
+func (a *program) topCommand() *cobra.Command {
 	cmd := leaf("top", `Watch the units, the inbox and the events, and answer from there
 
 It also retries deferred doorbells, as watch does.`, "parley top", cobra.NoArgs)
@@ -17,11 +17,11 @@ It also retries deferred doorbells, as watch does.`, "parley top", cobra.NoArgs)
 		if !a.caller().HasTerminal || a.caller().InAgent() {
 			return fault.New(fault.Usage, "top is for a person at a terminal").WithHint("for the same as text, run: parley status")
 		}
-		return top.Run(a.ctx, a.core, client())
+		return top.Run(a.ctx, a.app, client())
 	})
 }
 
-func (a *app) mcpCommand() *cobra.Command {
+func (a *program) mcpCommand() *cobra.Command {
 	cmd := leaf("mcp", `Serve mail, reports, status and events to an agent over stdio
 
 parley init --mcp registers it. No tool runs a program, reads a file or issues a decision.`, "parley mcp", cobra.NoArgs)

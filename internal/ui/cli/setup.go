@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	core "github.com/parley/parley/internal/app"
+	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/archive"
@@ -19,7 +19,7 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-func (a *app) initCommand() *cobra.Command {
+func (a *program) initCommand() *cobra.Command {
 	cmd := leaf("init", `Install hooks and skills into the agent CLIs that are found
 
 In a settings file it adds only its own entries, and if any file does not parse it writes
@@ -43,7 +43,7 @@ nothing. A second run changes nothing.`, "parley init --owner me\nparley init --
 		case !o.Remove:
 			err = a.settleOwner(*owner, &report)
 		case hub.Exists(o.Hub) && a.connect() == nil:
-			report.Remains, err = setup.Remains(a.ctx, a.core.Hub(), a.caller().Dir)
+			report.Remains, err = setup.Remains(a.ctx, a.app.Hub(), a.caller().Dir)
 		}
 		if err != nil {
 			return err
@@ -53,12 +53,12 @@ nothing. A second run changes nothing.`, "parley init --owner me\nparley init --
 }
 
 // settleOwner registers the owner that was named, or that a person names now.
-func (a *app) settleOwner(name string, report *setup.Report) error {
+func (a *program) settleOwner(name string, report *setup.Report) error {
 	if err := a.connect(); err != nil {
 		return err
 	}
 	var owners []unit.Unit
-	err := a.core.Hub().Read(a.ctx, func(tx *hub.Tx) (err error) {
+	err := a.app.Hub().Read(a.ctx, func(tx *hub.Tx) (err error) {
 		owners, err = unit.Owners(tx)
 		return err
 	})
@@ -75,7 +75,7 @@ func (a *app) settleOwner(name string, report *setup.Report) error {
 	return err
 }
 
-func (a *app) printSetup(r setup.Report, dryRun bool) {
+func (a *program) printSetup(r setup.Report, dryRun bool) {
 	for _, c := range r.Changes {
 		a.linef("%s %s", map[bool]string{true: "would " + string(c.Action), false: string(c.Action) + "d"}[dryRun], c.Path)
 	}
@@ -95,7 +95,7 @@ func (a *app) printSetup(r setup.Report, dryRun bool) {
 	}
 }
 
-func (a *app) doctorCommand() *cobra.Command {
+func (a *program) doctorCommand() *cobra.Command {
 	cmd := leaf("doctor [--log [UNIT]]", "Check the set-up, say when each hook last fired, and name any fix", "parley doctor\nparley doctor --log fixer", cobra.MaximumNArgs(1))
 	hubID := cmd.Flags().Bool("hub-id", false, "only print a digest of the hub's location")
 	cmd.Flags().Lookup("hub-id").Hidden = true
@@ -135,11 +135,11 @@ func (a *app) doctorCommand() *cobra.Command {
 	})
 }
 
-func (a *app) printLog(name string) error {
+func (a *program) printLog(name string) error {
 	if err := a.connect(); err != nil {
 		return err
 	}
-	lines, err := a.core.Log(a.ctx, name)
+	lines, err := a.app.Log(a.ctx, name)
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (a *app) printLog(name string) error {
 
 // printHubID lets doctor see which hub parley chooses in an agent's environment, without
 // making that hub. The location itself may hold a password.
-func (a *app) printHubID() error {
+func (a *program) printHubID() error {
 	_, location, err := a.location()
 	if err != nil {
 		return err
@@ -164,7 +164,7 @@ func (a *app) printHubID() error {
 	return nil
 }
 
-func (a *app) hookCommand() *cobra.Command {
+func (a *program) hookCommand() *cobra.Command {
 	cmd := leaf("hook HARNESS EVENT", `Take a harness's hook; init installs these
 
 It always exits 0, and prints nothing when it has nothing to say.`, "parley hook claude UserPromptSubmit < payload.json", cobra.ExactArgs(2))
@@ -174,7 +174,7 @@ It always exits 0, and prints nothing when it has nothing to say.`, "parley hook
 				err = fault.New(fault.Failed, "panic: %v", p)
 			}
 		}()
-		said, err := core.Hook(a.ctx, core.HookCall{HubFlag: a.hubFlag, Harness: args[0], Event: args[1], Input: os.Stdin, Abandon: func(err error) {
+		said, err := app.Hook(a.ctx, app.HookCall{HubFlag: a.hubFlag, Harness: args[0], Event: args[1], Input: os.Stdin, Abandon: func(err error) {
 			a.fail(fault.From(err))
 			os.Exit(0)
 		}})
@@ -185,7 +185,7 @@ It always exits 0, and prints nothing when it has nothing to say.`, "parley hook
 	})
 }
 
-func (a *app) hubCommand() *cobra.Command {
+func (a *program) hubCommand() *cobra.Command {
 	check := leaf("check", "Read the whole hub, and report any damage", "parley hub check", cobra.NoArgs)
 	export := leaf("export", "Write everything to stdout as JSON Lines", "parley hub export > hub.jsonl", cobra.NoArgs)
 	load := leaf("import", "Fill an empty hub from an export on stdin: all of it, or none", "parley hub import --hub postgres://parley@db/parley < hub.jsonl", cobra.NoArgs)
@@ -195,19 +195,19 @@ func (a *app) hubCommand() *cobra.Command {
 	return group("hub", "Check, move and prune the database that holds everything", "parley hub check",
 		a.onExisting(check, func([]string) error {
 			var health mail.Health
-			err := a.core.Hub().Read(a.ctx, func(tx *hub.Tx) (err error) {
+			err := a.app.Hub().Read(a.ctx, func(tx *hub.Tx) (err error) {
 				health, err = mail.Check(tx)
 				return err
 			})
 			return a.sayHealth(health, err)
 		}),
-		a.onExisting(export, func([]string) error { return archive.Export(a.ctx, a.core.Hub(), a.caller(), a.out) }),
-		a.connected(load, func([]string) error { return a.sayHealth(archive.Import(a.ctx, a.core.Hub(), a.caller(), os.Stdin)) }),
+		a.onExisting(export, func([]string) error { return archive.Export(a.ctx, a.app.Hub(), a.caller(), a.out) }),
+		a.connected(load, func([]string) error { return a.sayHealth(archive.Import(a.ctx, a.app.Hub(), a.caller(), os.Stdin)) }),
 		a.onExisting(prune, func([]string) error {
 			if !prune.Flags().Changed("older-than") {
 				return fault.New(fault.Usage, "no age is given").WithHint("give --older-than, such as 30d")
 			}
-			p, err := archive.Prune(a.ctx, a.core.Hub(), a.caller(), time.Duration(age))
+			p, err := archive.Prune(a.ctx, a.app.Hub(), a.caller(), time.Duration(age))
 			if err != nil {
 				return err
 			}
@@ -216,7 +216,7 @@ func (a *app) hubCommand() *cobra.Command {
 }
 
 // onExisting is connected for a command to which a new hub means a mistyped name.
-func (a *app) onExisting(cmd *cobra.Command, fn func(args []string) error) *cobra.Command {
+func (a *program) onExisting(cmd *cobra.Command, fn func(args []string) error) *cobra.Command {
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if _, location, err := a.location(); err == nil && !hub.Exists(location) {
 			a.warnf("warning: there was no hub at %s, so an empty one is made", location)
@@ -226,17 +226,17 @@ func (a *app) onExisting(cmd *cobra.Command, fn func(args []string) error) *cobr
 	return a.connected(cmd, fn)
 }
 
-func (a *app) sayHealth(h mail.Health, err error) error {
+func (a *program) sayHealth(h mail.Health, err error) error {
 	if err != nil {
 		return err
 	}
 	if len(h.Problems) > 0 {
-		err = fault.New(fault.Failed, "the hub at %s is damaged: %s", a.core.Hub(), text.Line(strings.Join(h.Problems, "; "), 2000)).
+		err = fault.New(fault.Failed, "the hub at %s is damaged: %s", a.app.Hub(), text.Line(strings.Join(h.Problems, "; "), 2000)).
 			WithHint("a person should restore it from a backup")
 	}
 	h.Problems = orEmpty(h.Problems)
 	if err != nil && !a.json {
 		return err
 	}
-	return cmp.Or(a.say(h, "%s is sound: %s, %s", a.core.Hub(), text.Count(h.Units, "unit"), text.Count(h.Messages, "message")), err)
+	return cmp.Or(a.say(h, "%s is sound: %s, %s", a.app.Hub(), text.Count(h.Units, "unit"), text.Count(h.Messages, "message")), err)
 }

@@ -20,7 +20,7 @@ import (
 )
 
 // surround gives a spar what comes from around it, and not from its ticket.
-func (a *app) surround(o *spar.Options, given *longText) (config.Config, error) {
+func (a *program) surround(o *spar.Options, given *longText) (config.Config, error) {
 	a.catchSignals()
 	settings, location, err := a.location()
 	if err != nil {
@@ -32,7 +32,7 @@ func (a *app) surround(o *spar.Options, given *longText) (config.Config, error) 
 	return settings, cmp.Or(err, text.Valid("the context", o.Context))
 }
 
-func (a *app) sparCommand() *cobra.Command {
+func (a *program) sparCommand() *cobra.Command {
 	cmd := leaf("spar [TOPIC]", `Have another vendor's model attack the work, with evidence that parley checks
 
 Each call prints one round and a ticket; answer it with parley spar verdict. From a shell, --host
@@ -81,7 +81,7 @@ parley spar --host claude --with codex --diff=main...fix --check 'go test ./...'
 	})
 }
 
-func (a *app) verdictCommand() *cobra.Command {
+func (a *program) verdictCommand() *cobra.Command {
 	cmd := leaf("verdict cede|hold|next-round|escalate --ticket T --reason R", `Answer a round as its host
 
 cede and hold need at least one citation that checks out, and none that does not. Otherwise it is
@@ -121,7 +121,7 @@ parley spar verdict cede --ticket spar1.eJx --reason 'It fails.' --cite-run 'go 
 }
 
 // printReport prints a round or the close, which an unreachable partner has too.
-func (a *app) printReport(r spar.Report, err error) error {
+func (a *program) printReport(r spar.Report, err error) error {
 	if r.Round == 0 {
 		return err
 	}
@@ -138,7 +138,7 @@ func (a *app) printReport(r spar.Report, err error) error {
 	}), err)
 }
 
-func (a *app) printClose(r spar.Report) {
+func (a *program) printClose(r spar.Report) {
 	if len(r.Omitted) > 0 {
 		a.linef("left out: %s", text.Line(strings.Join(r.Omitted, ", "), 2000))
 	}
@@ -148,7 +148,7 @@ func (a *app) printClose(r spar.Report) {
 	}
 }
 
-func (a *app) runBothSides(s *spar.Spar, checks []string, attended bool) error {
+func (a *program) runBothSides(s *spar.Spar, checks []string, attended bool) error {
 	stopClock := func() {}
 	defer func() { stopClock() }()
 	s.Progress = func(line string, waiting bool) {
@@ -199,7 +199,7 @@ func showClock(label string) (stop func()) {
 	return func() { cancel(); <-done }
 }
 
-func (a *app) confirmRuling(proposed spar.Ruling) (spar.Ruling, error) {
+func (a *program) confirmRuling(proposed spar.Ruling) (spar.Ruling, error) {
 	fmt.Fprintf(os.Stderr, "The host's verdict is %s:\n%s\n", proposed.Verdict, text.Quote(proposed.Reason))
 	for _, c := range proposed.Evidence {
 		fmt.Fprintf(os.Stderr, "  %s\n", c)
@@ -220,7 +220,7 @@ func (a *app) confirmRuling(proposed spar.Ruling) (spar.Ruling, error) {
 }
 
 // ask puts a question to the person at the terminal, which gives a line at a time.
-func (a *app) ask(question string) (string, error) {
+func (a *program) ask(question string) (string, error) {
 	fmt.Fprint(os.Stderr, question)
 	answered := make(chan string, 1)
 	go func() {

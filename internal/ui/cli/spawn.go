@@ -19,8 +19,8 @@ import (
 	"github.com/parley/parley/internal/work/role"
 )
 
-func (a *app) dispatcher() dispatch.Dispatcher {
-	return dispatch.Dispatcher{Service: a.core.Spawner(), Caller: a.caller()}
+func (a *program) dispatcher() dispatch.Dispatcher {
+	return dispatch.Dispatcher{Service: a.app.Spawner(), Caller: a.caller()}
 }
 
 // onlyAfterDash takes arguments for the harness, and no others.
@@ -33,7 +33,7 @@ func onlyAfterDash(cmd *cobra.Command, args []string) error {
 
 // workerFlags adds the flags that spawn and dispatch share, and returns what reads
 // the role into w.
-func (a *app) workerFlags(cmd *cobra.Command, w *dispatch.Worker, r *spawn.Request) func() error {
+func (a *program) workerFlags(cmd *cobra.Command, w *dispatch.Worker, r *spawn.Request) func() error {
 	f := cmd.Flags()
 	f.StringVar(&w.Harness, "harness", "", "the agent CLI's `name`")
 	name, dir := f.String("agent", "", "the `role` to take"), f.String("dir", "", "look for the role in this `directory` only")
@@ -54,7 +54,7 @@ func (a *app) workerFlags(cmd *cobra.Command, w *dispatch.Worker, r *spawn.Reque
 	}
 }
 
-func (a *app) spawnCommand() *cobra.Command {
+func (a *program) spawnCommand() *cobra.Command {
 	cmd := leaf("spawn --harness NAME|--agent ROLE [-- HARNESS_ARGS...]", `Start an agent in a pane of its own
 
 It returns once the agent has taken its first turn. A trust or login dialog is reported
@@ -73,7 +73,7 @@ as blocked, with exit 6, and is never answered.`,
 			return err
 		}
 		a.catchSignals()
-		spawned, err := a.core.Spawn(a.ctx, r)
+		spawned, err := a.app.Spawn(a.ctx, r)
 		if spawned.ID == 0 {
 			return err
 		}
@@ -82,13 +82,13 @@ as blocked, with exit 6, and is never answered.`,
 	})
 }
 
-func (a *app) noteSpawned(s spawn.Spawned) {
+func (a *program) noteSpawned(s spawn.Spawned) {
 	for _, note := range s.Notes {
 		a.warnf("%s: %s", s.Handle, note)
 	}
 }
 
-func (a *app) printSpawned(s spawn.Spawned) {
+func (a *program) printSpawned(s spawn.Spawned) {
 	state := map[unit.State]string{unit.Blocked: "is blocked", unit.Starting: "is starting"}[s.State]
 	a.linef("%s (%s) %s in pane %s", s.Handle, s.Harness, cmp.Or(state, "has begun"), s.Pane)
 	if !s.Worktree.IsZero() {
@@ -102,7 +102,7 @@ func (a *app) printSpawned(s spawn.Spawned) {
 	}
 }
 
-func (a *app) resumeCommand() *cobra.Command {
+func (a *program) resumeCommand() *cobra.Command {
 	cmd := leaf("resume UNIT...|--all", `Bring units back, with their handles, conversations, parents and mail
 
 --all takes this machine's children that exited without being closed, and their roots.`, "parley unit resume --all", cobra.ArbitraryArgs)
@@ -114,9 +114,9 @@ func (a *app) resumeCommand() *cobra.Command {
 		a.catchSignals()
 		var resumed []spawn.Spawned
 		if *all {
-			resumed, err = a.core.ResumeAll(a.ctx)
+			resumed, err = a.app.ResumeAll(a.ctx)
 		} else {
-			resumed, err = a.core.Resume(a.ctx, names)
+			resumed, err = a.app.Resume(a.ctx, names)
 		}
 		for _, spawned := range resumed {
 			a.noteSpawned(spawned)
@@ -133,7 +133,7 @@ func (a *app) resumeCommand() *cobra.Command {
 	})
 }
 
-func (a *app) closeCommand() *cobra.Command {
+func (a *program) closeCommand() *cobra.Command {
 	cmd := leaf("close UNIT", `End a unit, and remove its pane and its worktree
 
 It refuses, with exit 5, to drop work that exists nowhere else. A branch that is not merged is kept.
@@ -143,7 +143,7 @@ A person may also close an owner that has no unread mail.`, "parley unit close f
 	cmd.Flags().BoolVar(&how.KeepWorktree, "keep-worktree", false, "leave the worktree as it is")
 	return a.connected(cmd, func(args []string) error {
 		a.catchSignals()
-		closed, err := a.core.Close(a.ctx, args[0], how)
+		closed, err := a.app.Close(a.ctx, args[0], how)
 		if err != nil {
 			return err
 		}
@@ -167,9 +167,9 @@ A person may also close an owner that has no unread mail.`, "parley unit close f
 	})
 }
 
-func (a *app) screenCommand() *cobra.Command {
+func (a *program) screenCommand() *cobra.Command {
 	return a.connected(leaf("read UNIT", "Print what a unit's pane shows", "parley unit read fixer", cobra.ExactArgs(1)), func(args []string) error {
-		shown, err := a.core.Screen(a.ctx, args[0])
+		shown, err := a.app.Screen(a.ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -177,15 +177,15 @@ func (a *app) screenCommand() *cobra.Command {
 	})
 }
 
-func (a *app) waitCommand() *cobra.Command {
+func (a *program) waitCommand() *cobra.Command {
 	cmd := leaf("wait UNIT...|@children", "Wait until each unit is idle, blocked or gone", "parley unit wait @children --timeout 30m", cobra.MinimumNArgs(1))
 	var timeout time.Duration
 	durationFlag(cmd, &timeout, "timeout", 10*time.Minute, "how long to wait")
 	return a.connected(cmd, func(names []string) error {
 		ctx, cancel := context.WithTimeout(a.ctx, timeout)
 		defer cancel()
-		units, err := a.core.AwaitRest(ctx, names)
-		rows, unread := status.Of(a.ctx, a.core.Hub(), units...)
+		units, err := a.app.AwaitRest(ctx, names)
+		rows, unread := status.Of(a.ctx, a.app.Hub(), units...)
 		if len(units) == 0 || unread != nil {
 			return cmp.Or(err, unread)
 		}
@@ -193,7 +193,7 @@ func (a *app) waitCommand() *cobra.Command {
 	})
 }
 
-func (a *app) nudgeCommand() *cobra.Command {
+func (a *program) nudgeCommand() *cobra.Command {
 	cmd := leaf("nudge UNIT --message TEXT", `Give a unit an order, as its parent or from a shell
 
 It exits 0 when the unit's hook has seen the order, or the unit is busy and its next hook will
@@ -205,7 +205,7 @@ deliver it. Nothing is typed into a dialog, a draft or a screen that parley does
 		if err != nil {
 			return err
 		}
-		o, err := a.core.Nudge(a.ctx, args[0], words)
+		o, err := a.app.Nudge(a.ctx, args[0], words)
 		if o.To == "" || err != nil && !a.json {
 			return err
 		}
@@ -213,9 +213,9 @@ deliver it. Nothing is typed into a dialog, a draft or a screen that parley does
 	})
 }
 
-func (a *app) clearCommand() *cobra.Command {
+func (a *program) clearCommand() *cobra.Command {
 	return a.connected(leaf("clear UNIT", "Give an idle unit a new context, under the same handle", "parley unit clear fixer", cobra.ExactArgs(1)), func(args []string) error {
-		u, err := a.core.Clear(a.ctx, args[0])
+		u, err := a.app.Clear(a.ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -223,9 +223,9 @@ func (a *app) clearCommand() *cobra.Command {
 	})
 }
 
-func (a *app) focusCommand() *cobra.Command {
+func (a *program) focusCommand() *cobra.Command {
 	return a.connected(leaf("focus UNIT", "Bring a unit's pane into view", "parley unit focus fixer", cobra.ExactArgs(1)), func(args []string) error {
-		focused, err := a.core.Focus(a.ctx, args[0])
+		focused, err := a.app.Focus(a.ctx, args[0])
 		if err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ import (
 	"github.com/parley/parley/internal/work/job"
 )
 
-func (a *app) unitCommand() *cobra.Command {
+func (a *program) unitCommand() *cobra.Command {
 	cmd := group("unit", `Register, list, spawn, wake and close the things that have a handle
 
 A unit is an agent session, a script or an owner. Name one by its handle or its id.`,
@@ -33,10 +33,10 @@ A unit is an agent session, a script or an owner. Name one by its handle or its 
 	return cmd
 }
 
-func (a *app) completeHandles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+func (a *program) completeHandles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 	var units []unit.Unit
 	if a.connect() == nil {
-		_ = a.core.Hub().Read(a.ctx, func(tx *hub.Tx) (err error) { // With no hub there is nothing to offer.
+		_ = a.app.Hub().Read(a.ctx, func(tx *hub.Tx) (err error) { // With no hub there is nothing to offer.
 			units, err = unit.List(tx, unit.OnlyLive)
 			return err
 		})
@@ -45,18 +45,18 @@ func (a *app) completeHandles(*cobra.Command, []string, string) ([]string, cobra
 }
 
 // sayUnit prints a unit's row as JSON, or else a line about it.
-func (a *app) sayUnit(u unit.Unit, err error, line string) error {
+func (a *program) sayUnit(u unit.Unit, err error, line string) error {
 	if err != nil {
 		return err
 	}
-	rows, err := status.Of(a.ctx, a.core.Hub(), u)
+	rows, err := status.Of(a.ctx, a.app.Hub(), u)
 	if err != nil {
 		return err
 	}
 	return a.say(rows[0], "%s", line)
 }
 
-func (a *app) registerCommand() *cobra.Command {
+func (a *program) registerCommand() *cobra.Command {
 	cmd := leaf("register", `Give the caller a handle, or make a standing owner
 
 An agent with parley's hooks is registered already, and this renames it. --standing with
@@ -71,7 +71,7 @@ no handle lists the owners.`, "parley unit register --handle lead\nparley unit r
 			u, err := a.registerOwner(*handle)
 			return a.sayUnit(u, err, u.Handle+" is a standing owner")
 		}
-		u, err := a.core.Register(a.ctx, *handle)
+		u, err := a.app.Register(a.ctx, *handle)
 		if err == nil && u.Session == "" && u.Process == "" && u.Pane.IsZero() && a.caller().Self.ID == 0 && !a.json {
 			a.warnf("to act as it, each command needs: export %s=%s", unit.EnvUnit, u.Handle)
 		}
@@ -79,8 +79,8 @@ no handle lists the owners.`, "parley unit register --handle lead\nparley unit r
 	})
 }
 
-func (a *app) registerOwner(handle string) (unit.Unit, error) {
-	owner, owners, err := a.core.RegisterOwner(a.ctx, handle)
+func (a *program) registerOwner(handle string) (unit.Unit, error) {
+	owner, owners, err := a.app.RegisterOwner(a.ctx, handle)
 	if len(owners) > 1 {
 		a.warnf("warning: the owners are %s, so each report now needs --owner or PARLEY_OWNER; a person removes one with: parley unit close NAME",
 			strings.Join(unit.Handles(owners), ", "))
@@ -88,20 +88,20 @@ func (a *app) registerOwner(handle string) (unit.Unit, error) {
 	return owner, err
 }
 
-func (a *app) listOwners() error {
+func (a *program) listOwners() error {
 	var owners []unit.Unit
-	err := a.core.Hub().Read(a.ctx, func(tx *hub.Tx) (err error) {
+	err := a.app.Hub().Read(a.ctx, func(tx *hub.Tx) (err error) {
 		owners, err = unit.Owners(tx)
 		return err
 	})
-	rows, unread := status.Of(a.ctx, a.core.Hub(), owners...)
+	rows, unread := status.Of(a.ctx, a.app.Hub(), owners...)
 	if err := cmp.Or(err, unread); err != nil {
 		return err
 	}
 	return a.say(object{"owners": rows}, "%s", cmp.Or(strings.Join(unit.Handles(owners), "\n"), "there is no standing owner"))
 }
 
-func (a *app) whoamiCommand() *cobra.Command {
+func (a *program) whoamiCommand() *cobra.Command {
 	return a.connected(leaf("whoami", "Say who parley takes the caller to be", "parley unit whoami", cobra.NoArgs), func([]string) error {
 		c := a.caller()
 		if c.Self.ID != 0 {
@@ -112,24 +112,24 @@ func (a *app) whoamiCommand() *cobra.Command {
 	})
 }
 
-func (a *app) whoCommand() *cobra.Command {
+func (a *program) whoCommand() *cobra.Command {
 	return a.listUnits(leaf("who", "List the live units", "parley unit who --all", cobra.NoArgs), status.Scope{})
 }
 
-func (a *app) statusCommand() *cobra.Command {
+func (a *program) statusCommand() *cobra.Command {
 	return a.listUnits(leaf("status", `Show one row for each unit: its state, task, phase, what it waits for, its mail and its branch
 
 A state that hooks may have left stale is checked against the unit's screen.`, "parley status\nparley status --all --format json", cobra.NoArgs),
 		status.Scope{Roll: unit.Current, Worktrees: true})
 }
 
-func (a *app) listUnits(cmd *cobra.Command, scope status.Scope) *cobra.Command {
+func (a *program) listUnits(cmd *cobra.Command, scope status.Scope) *cobra.Command {
 	all := cmd.Flags().Bool("all", false, "those that have exited too")
 	return a.connected(cmd, func([]string) error {
 		if *all {
 			scope.Roll = unit.Everyone
 		}
-		rows, err := status.List(a.ctx, a.core.Waker(), a.caller(), scope)
+		rows, err := status.List(a.ctx, a.app.Waker(), a.caller(), scope)
 		if err != nil {
 			return err
 		}
@@ -137,7 +137,7 @@ func (a *app) listUnits(cmd *cobra.Command, scope status.Scope) *cobra.Command {
 	})
 }
 
-func (a *app) printRows(rows []status.Row, full bool) error {
+func (a *program) printRows(rows []status.Row, full bool) error {
 	return a.result(object{"units": rows}, func() {
 		var cells [][]string
 		for _, r := range rows {
@@ -160,18 +160,18 @@ func (a *app) printRows(rows []status.Row, full bool) error {
 	})
 }
 
-func (a *app) renameCommand() *cobra.Command {
+func (a *program) renameCommand() *cobra.Command {
 	cmd := leaf("rename UNIT HANDLE", "Give a unit another handle; its mail follows it", "parley unit rename app-claude-1 lead", cobra.ExactArgs(2))
 	return a.connected(cmd, func(args []string) error {
-		u, err := a.core.Rename(a.ctx, args[0], args[1])
+		u, err := a.app.Rename(a.ctx, args[0], args[1])
 		return a.sayUnit(u, err, args[0]+" is now "+u.Handle)
 	})
 }
 
-func (a *app) pruneCommand() *cobra.Command {
+func (a *program) pruneCommand() *cobra.Command {
 	cmd := leaf("prune", "Forget the units that have exited, except those with unread mail or a worktree", "parley unit prune", cobra.NoArgs)
 	return a.connected(cmd, func([]string) error {
-		gone, err := a.core.PruneUnits(a.ctx)
+		gone, err := a.app.PruneUnits(a.ctx)
 		if err != nil {
 			return err
 		}
@@ -179,20 +179,20 @@ func (a *app) pruneCommand() *cobra.Command {
 	})
 }
 
-func (a *app) claimCommand() *cobra.Command {
+func (a *program) claimCommand() *cobra.Command {
 	cmd := leaf("claim [OWNER]", "Make this session the one that is shown and woken for an owner's mail", "parley unit claim me", cobra.MaximumNArgs(1))
 	release := cmd.Flags().Bool("release", false, "let every session be shown it again, and none be woken")
 	return a.connected(cmd, func(args []string) error {
-		claim := a.core.Claim
+		claim := a.app.Claim
 		if *release {
-			claim = a.core.ReleaseClaim
+			claim = a.app.ReleaseClaim
 		}
 		owner, err := claim(a.ctx, cmp.Or(args...))
 		return a.sayUnit(owner, err, map[bool]string{false: a.caller().Name(), true: "no session"}[*release]+" is woken for the mail of "+owner.Handle)
 	})
 }
 
-func (a *app) runCommand() *cobra.Command {
+func (a *program) runCommand() *cobra.Command {
 	cmd := leaf("run --handle NAME -- COMMAND...", `Run a scheduled job under a lasting identity
 
 Each run is the same unit, is shown on stderr the mail that has come since the last, and
@@ -200,12 +200,12 @@ keeps its mail and decisions. The command's exit code passes through.`, "parley 
 	handle := cmd.Flags().String("handle", "", "the job's `name`")
 	cmd.Flags().SetInterspersed(false)
 	return a.connected(cmd, func(args []string) (err error) {
-		a.status, err = job.Run(a.ctx, a.core.Hub(), a.caller(), *handle, args, os.Stderr)
+		a.status, err = job.Run(a.ctx, a.app.Hub(), a.caller(), *handle, args, os.Stderr)
 		return err
 	})
 }
 
-func (a *app) hostCommand() *cobra.Command {
+func (a *program) hostCommand() *cobra.Command {
 	return local(leaf("host-detect", "Name the agent CLI that this command runs inside, as JSON", "parley host-detect", cobra.NoArgs), func([]string) error {
 		host := harness.Detect()
 		a.json = true

@@ -5,17 +5,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	core "github.com/parley/parley/internal/app"
+	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/team/wake"
 )
 
-func (a *app) watchCommand() *cobra.Command {
+func (a *program) watchCommand() *cobra.Command {
 	cmd := leaf("watch", `Run the supervisor in the foreground
 
 The supervisor notices units that have ended, retries wake-ups, runs notify and cleans up after
 killed commands. parley starts it in the background whenever it is needed. Run it yourself to
 watch it work, or to wake this machine's units for mail that is sent from other machines.`, "parley watch", cobra.NoArgs)
-	var options core.WatchOptions
+	var options app.WatchOptions
 	cmd.Flags().BoolVar(&options.Once, "once", false, "do what is due now, and exit")
 	cmd.Flags().StringVar(&options.For, "for", "", "exit when this `unit` does")
 	cmd.Flags().BoolVar(&options.UntilWoken, "until-rung", false, "with --for, exit once that unit has no wake-up waiting")
@@ -23,19 +23,19 @@ watch it work, or to wake this machine's units for mail that is sent from other 
 	cmd.Flags().Lookup("background").Hidden = true
 	return local(cmd, func([]string) error {
 		if *background {
-			return a.untilInterrupted(func() error { return core.Supervise(a.ctx, core.Options{HubFlag: a.hubFlag}) })
+			return a.untilInterrupted(func() error { return app.Supervise(a.ctx, app.Options{HubFlag: a.hubFlag}) })
 		}
 		if err := a.connect(); err != nil {
 			return err
 		}
 		options.OnOutcome = a.outcomePrinter()
 		options.OnError = func(err error) { a.warnf("warning: %v; trying again", err) }
-		return a.untilInterrupted(func() error { return a.core.Watch(a.ctx, options) })
+		return a.untilInterrupted(func() error { return a.app.Watch(a.ctx, options) })
 	})
 }
 
 // outcomePrinter prints each wake-up, except for a retry that went the same way as the last.
-func (a *app) outcomePrinter() func(wake.Outcome) {
+func (a *program) outcomePrinter() func(wake.Outcome) {
 	last := map[string]wake.Outcome{}
 	return func(o wake.Outcome) {
 		isRepeat := o.Status == wake.Deferred && o == last[o.To]

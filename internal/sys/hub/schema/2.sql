@@ -42,3 +42,9 @@ UPDATE ring SET kind = 'mail' WHERE kind = 'bell';
 UPDATE ring SET kind = 'clear' WHERE kind = 'reset';
 ALTER TABLE ring RENAME COLUMN ringer TO process;
 ALTER TABLE ring RENAME TO wakeup;
+
+-- Package decision: requests for approval.
+
+
+
+-- Package dispatch.
