@@ -83,13 +83,13 @@ func countFlag(cmd *cobra.Command, into *int, name string, initial int, usage st
 
 // longText is a flag --X with its twin --X-file.
 type longText struct {
-	app           *app
+	program       *program
 	name          string
 	inline, paths []string
 }
 
 func (a *program) textFlag(cmd *cobra.Command, name, short, usage string) *longText {
-	t := &longText{app: a, name: name}
+	t := &longText{program: a, name: name}
 	cmd.Flags().StringArrayVarP(&t.inline, name, short, nil, usage)
 	cmd.Flags().StringArrayVar(&t.paths, name+"-file", nil, "read --"+name+" from a `file`, or - for stdin")
 	return t
@@ -99,7 +99,7 @@ func (a *program) textFlag(cmd *cobra.Command, name, short, usage string) *longT
 func (t *longText) all() ([]string, error) {
 	texts := t.inline
 	for _, path := range t.paths {
-		content, err := t.app.readFile(path)
+		content, err := t.program.readFile(path)
 		if err != nil {
 			return nil, err
 		}

@@ -27,7 +27,7 @@ mailbox; an agent or a script has its own.`, "parley mail inbox --unread\nparley
 
 // listing prints messages as they come, so that only one body is held at a time.
 type listing struct {
-	*app
+	*program
 	asText func(mail.Message)
 	count  int
 }
@@ -94,7 +94,7 @@ With --unread or --after it is the oldest page, and else the newest. A * marks w
 		if err := read(); err != nil {
 			return err
 		}
-		l := &listing{app: a, asText: a.printSummary}
+		l := &listing{program: a, asText: a.printSummary}
 		p.Brief = !a.json
 		box, counts, err := client().Inbox(a.ctx, f, p, l.show)
 		if err == nil && box.Kind == unit.Shell && counts.Total == 0 && !a.json {
@@ -177,7 +177,7 @@ func (a *program) threadCommand() *cobra.Command {
 	client := a.clientFlag(cmd, actForOwner)
 	countFlag(cmd, &p.Limit, "limit", 0, "only this many of its last messages")
 	return a.connected(cmd, func(args []string) error {
-		l := &listing{app: a, asText: a.printMessage}
+		l := &listing{program: a, asText: a.printMessage}
 		return l.end(client().Thread(a.ctx, args[0], p, l.show), "", "")
 	})
 }
@@ -188,7 +188,7 @@ func (a *program) sentCommand() *cobra.Command {
 	client := a.clientFlag(cmd, actForOwner)
 	countFlag(cmd, &p.Limit, "limit", pageSize, "the size of the page")
 	return a.connected(cmd, func([]string) error {
-		l := &listing{app: a, asText: func(m mail.Message) {
+		l := &listing{program: a, asText: func(m mail.Message) {
 			var receipts []string
 			for _, r := range m.Receipts {
 				receipts = append(receipts, r.To+" ("+r.Status+")")
@@ -206,7 +206,7 @@ func (a *program) searchCommand() *cobra.Command {
 	client := a.clientFlag(cmd, actForOwner)
 	countFlag(cmd, &p.Limit, "limit", pageSize, "the size of the page")
 	return a.connected(cmd, func(args []string) error {
-		l := &listing{app: a, asText: a.printSummary}
+		l := &listing{program: a, asText: a.printSummary}
 		p.Brief = !a.json
 		return l.end(client().Search(a.ctx, strings.Join(args, " "), p, l.show), "", "")
 	})
