@@ -135,3 +135,38 @@ func (c Client) ack(tx *hub.Tx, box unit.Unit, id ID) error {
 	}
 	return count(tx, box.ID, thread, sender, Counts{Unread: -1})
 }
+
+// NextUnread is the oldest unread message in a mailbox, or the zero Message.
+func NextUnread(tx *hub.Tx, box unit.ID, thread string, from unit.ID) (Message, error) {
+	tx.Concerns(int64(box))
+	filter := Filter{Thread: thread, Unread: true}
+	if from != 0 {
+		filter.From = from.String()
+	}
+	page, _, err := filter.page(tx, box, Page{Limit: 1})
+	if err != nil {
+		return Message{}, err
+	}
+	return page.first(tx)
+}
+
+// Get loads a message with every recipient's receipt. A missing one is a NotFound fault.
+func Get(tx *hub.Tx, id ID) (Message, error) {
+	m, err := one(id, 0).first(tx)
+	if err != nil {
+		return Message{}, err
+	}
+	if m.ID == 0 {
+		return Message{}, fault.New(fault.NotFound, "there is no message %s", id)
+	}
+	return m, nil
+}
+
+// Ack marks a message in a mailbox as handled by a unit. It is a NotFound fault if the message
+// is not in the mailbox, and a Conflict if it has been acked already.
+func Ack(tx *hub.Tx, box, by unit.ID, id ID) error {
+	if err := (Client{}).ack(tx, unit.Unit{ID: box}, id); err != nil {
+		return err
+	}
+	return tx.Exec(`UPDATE delivery SET acked_by = $1 WHERE message = $2 AND unit = $3`, by, id, box)
+}
