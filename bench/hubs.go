@@ -39,14 +39,14 @@ func (b *bench) filled(engine string, n int, state mailState) *rig.Box {
 	}
 	numbers := fmt.Sprintf(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d) `, n)
 	counts := func(thread, sender, group string) string {
-		return `INSERT INTO tally SELECT 1, ` + thread + `, ` + sender +
+		return `INSERT INTO mailbox_count SELECT 1, ` + thread + `, ` + sender +
 			`, count(*), count(*) * (1 - ` + acked + `) FROM message ` + group + `;`
 	}
 	body := strings.Repeat("word ", 40)
 	box.SQL(numbers + `INSERT INTO message SELECT i, 3, 0, 3, 1, ` + thread + `, '', 'A subject', '', '', '` + body + `', '' FROM n;
 		INSERT INTO delivery SELECT id, 1, 1, ` + acked + `, ` + acked + ` FROM message;
 		INSERT INTO search (rowid, words) SELECT id, '§1 §3 a subject word n' || id FROM message;
-		UPDATE parley SET indexed = (SELECT max(id) FROM message); INSERT INTO shown SELECT 1, 1, max(id) FROM message;
+		INSERT INTO shown SELECT 1, 1, max(id) FROM message;
 		UPDATE unit SET parent = 4 WHERE handle = 's2';` +
 		counts(`''`, `0`, ``) + counts(`''`, `3`, ``) + counts(`thread`, `0`, `GROUP BY thread`) + counts(`thread`, `3`, `GROUP BY thread`) +
 		numbers + `INSERT INTO event SELECT i + 1000, 1, 0, 's0', 1, 'host', 1, 'heartbeat', ` + thread + `, '', '{}' FROM n`)

@@ -61,7 +61,7 @@ func TestAHubThatIsWrongOrNewer(t *testing.T) {
 	rig.OnBothEngines(t, func(_ *testing.T, b *rig.Box) {
 		b.Parley("unit", "register", "--standing", "--handle", "me")
 		b.Parley("report", "--body", "b")
-		b.SQL(`UPDATE tally SET unread = 7`)
+		b.SQL(`UPDATE mailbox_count SET unread = 7`)
 		b.Exits(1, rig.Stderr("mailbox counts that are wrong"), "parley", "hub", "check")
 		b.SQL(`UPDATE parley SET format = 999`)
 		b.Exits(1, rig.Stderr("newer than this parley"), "parley", "report", "--body", "b")

@@ -14,11 +14,11 @@ import (
 
 // Import fills an empty hub from an export of this format or an older one. It stores all
 // of the export or none of it.
-func Import(ctx context.Context, h *hub.Hub, c caller.Principal, r io.Reader) (mail.Health, error) {
+func Import(ctx context.Context, h *hub.Hub, c caller.Principal, r io.Reader) (Health, error) {
 	if err := mayKeep(c); err != nil {
-		return mail.Health{}, err
+		return Health{}, err
 	}
-	var health mail.Health
+	var health Health
 	err := h.Write(ctx, func(tx *hub.Tx) error {
 		if err := tx.ExtendDeadlines(); err != nil {
 			return err
@@ -54,13 +54,13 @@ func restore(tx *hub.Tx, export *reader) error {
 	})
 }
 
-func indexAndCheck(tx *hub.Tx) (mail.Health, error) {
+func indexAndCheck(tx *hub.Tx) (Health, error) {
 	if err := mail.Index(tx); err != nil {
-		return mail.Health{}, err
+		return Health{}, err
 	}
-	health, err := mail.Check(tx)
+	health, err := Check(tx)
 	if err != nil {
-		return mail.Health{}, err
+		return Health{}, err
 	}
 	if len(health.Problems) > 0 {
 		return health, malformed(errors.New(strings.Join(health.Problems, "; ")))

@@ -8,7 +8,6 @@ import (
 	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/event"
-	"github.com/parley/parley/internal/team/mail"
 )
 
 // Pruning takes the write lock for idsPerStep ids at a time. It then leaves the lock free
@@ -34,7 +33,7 @@ func Prune(ctx context.Context, h *hub.Hub, c caller.Principal, age time.Duratio
 		return pruned, err
 	}
 	// Messages go first, because a decision is kept for as long as the message that it answers.
-	pruned.Messages, err = pruneTable(ctx, h, mail.Prunable, age)
+	pruned.Messages, err = pruneTable(ctx, h, decision.PrunableMessages, age)
 	if err != nil {
 		return pruned, err
 	}

@@ -1,12 +1,69 @@
 package decision
 
 import (
+	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// Ask stores a checked draft. If the draft asks for approval, Ask also records the request.
+// Ask stores a draft. If the draft asks for approval, Ask checks it and records the request too.
 func Ask(tx *hub.Tx, sender mail.Sender, to []unit.Unit, d mail.Draft) (mail.Sent, error) {
-	return mail.Store(tx, sender, to, d)
+	if !d.AsksApproval() {
+		return mail.Store(tx, sender, to, d)
+	}
+	if err := d.Check(); err != nil {
+		return mail.Sent{}, err
+	}
+	sent, err := mail.Store(tx, sender, to, d)
+	if err != nil {
+		return mail.Sent{}, err
+	}
+	return sent, tx.Exec(`INSERT INTO approval_request (id, sender) VALUES ($1, $2)`, sent.ID, sender.From.ID)
+}
+
+// answerSQL is a query for the decision that answers a row of approval_request. The test for
+// zero lets it use the partial index.
+const answerSQL = `SELECT 1 FROM decision WHERE decision.request = approval_request.id AND decision.request <> 0`
+
+// Unanswered gives the newest requests for approval that no decision answers, from one unit
+// if sender is not zero.
+func Unanswered(tx *hub.Tx, sender unit.ID, limit int) ([]mail.Message, error) {
+	ids, err := hub.All(tx, hub.Value[mail.ID], `SELECT id FROM approval_request WHERE (sender = $1 OR $1 = 0)
+		AND NOT EXISTS (`+answerSQL+`) ORDER BY id DESC`+hub.Limit(limit), sender)
+	if err != nil {
+		return nil, err
+	}
+	return mail.Openings(tx, ids)
+}
+
+// loadUnanswered loads one request for approval, which must be waiting for its answer.
+func loadUnanswered(tx *hub.Tx, id mail.ID) (mail.Message, error) {
+	answers, err := load(tx, `request = $1 AND request <> 0`, id)
+	if err != nil {
+		return mail.Message{}, err
+	}
+	if len(answers) > 0 {
+		return mail.Message{}, fault.New(fault.Conflict, "%s has been answered already, by decision %s", id, answers[0].ID)
+	}
+	request, err := mail.Get(tx, id)
+	if fault.Is(err, fault.NotFound) {
+		return mail.Message{}, fault.From(err).WithHint("list the requests with: parley decision list --pending")
+	}
+	if err != nil {
+		return mail.Message{}, err
+	}
+	if !request.AsksApproval() {
+		return mail.Message{}, fault.New(fault.Usage, "%s asks for no approval", id).WithHint("answer it with: parley mail reply %s", id)
+	}
+	return request, nil
+}
+
+// Invariants lists what a check of the whole hub looks for in the requests for approval.
+func Invariants() []mail.Invariant {
+	const recorded = `SELECT id FROM approval_request`
+	return []mail.Invariant{
+		{Problem: "requests for approval that are not recorded", Rows: `(` + mail.AskingApprovalSQL + ` EXCEPT ` + recorded + `) missing`},
+		{Problem: "requests for approval with no message", Rows: `(` + recorded + ` EXCEPT ` + mail.AskingApprovalSQL + `) stray`},
+	}
 }

@@ -1,7 +1,6 @@
 package mail
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
@@ -11,9 +10,9 @@ import (
 // Limits on a message.
 const (
 	MaxBody      = 1 << 20 // bytes
-	maxSubject   = 500     // characters, as are the rest
-	maxName      = 200     // of a thread or a key
-	maxQuestion  = 2000
+	maxSubject   = 500     // characters, also of an action, a target and a query
+	maxName      = 200     // characters of a thread's name or a key
+	maxQuestion  = 2000    // characters
 	maxQuestions = 20
 )
 
@@ -26,7 +25,7 @@ type Draft struct {
 	Thread string
 	// Key makes sending safe to repeat: a sender's second use of it stores nothing.
 	Key string
-	// Quiet keeps anyone from being rung for it.
+	// Quiet keeps anyone from being woken for the message.
 	Quiet bool
 	Request
 }
@@ -39,27 +38,52 @@ func TooLong(what string) error {
 
 // Check refuses a draft that cannot be stored.
 func (d Draft) Check() error {
-	switch {
-	case len(d.Body) > MaxBody:
+	if len(d.Body) > MaxBody {
 		return TooLong("the body")
-	case len(d.Ask) > maxQuestions:
-		return fault.New(fault.Usage, "the report is over the limit of %d questions", maxQuestions).WithHint("put the others in the body")
-	case (d.Action == "") != (d.Target == ""):
-		return fault.New(fault.Usage, "a request for approval needs both an action and a target").WithHint("give --action and --target")
-	case strings.TrimSpace(d.Body) == "" && len(d.Ask) == 0 && d.Action == "":
+	}
+	if err := d.Request.check(); err != nil {
+		return err
+	}
+	if isBlank(d.Body) && !d.NeedsAnswer() {
 		return fault.New(fault.Usage, "the body is empty").WithHint("give --body 'TEXT', or --body-file PATH (- for stdin)")
 	}
-	err := cmp.Or(text.Valid("the body", d.Body), text.Check("the subject", d.Subject, maxSubject),
-		checkThread(d.Thread), text.Check("the key", d.Key, maxName),
-		text.Check("the action", d.Action, maxSubject), text.Check("the target", d.Target, maxSubject))
-	for _, question := range d.Ask {
-		if strings.TrimSpace(question) == "" {
+	if err := text.Valid("the body", d.Body); err != nil {
+		return err
+	}
+	if err := text.Check("the subject", d.Subject, maxSubject); err != nil {
+		return err
+	}
+	if err := checkThread(d.Thread); err != nil {
+		return err
+	}
+	return text.Check("the key", d.Key, maxName)
+}
+
+func (r Request) check() error {
+	if len(r.Ask) > maxQuestions {
+		return fault.New(fault.Usage, "the report is over the limit of %d questions", maxQuestions).WithHint("put the others in the body")
+	}
+	for _, question := range r.Ask {
+		if isBlank(question) {
 			return fault.New(fault.Usage, "a question is empty")
 		}
-		err = cmp.Or(err, text.Check("a question", question, maxQuestion))
+		if err := text.Check("a question", question, maxQuestion); err != nil {
+			return err
+		}
 	}
-	return err
+	if r.Action == "" && r.Target == "" {
+		return nil
+	}
+	if isBlank(r.Action) || isBlank(r.Target) {
+		return fault.New(fault.Usage, "a request for approval needs both an action and a target").WithHint("give --action and --target")
+	}
+	if err := text.Check("the action", r.Action, maxSubject); err != nil {
+		return err
+	}
+	return text.Check("the target", r.Target, maxSubject)
 }
+
+func isBlank(s string) bool { return strings.TrimSpace(s) == "" }
 
 func checkThread(name string) error {
 	if err := text.Check("the thread's name", name, maxName); err != nil {

@@ -1,12 +1,13 @@
-// Package mail stores messages and hands them to their readers. A message is
-// on disk before anyone is told of it, and is unread until someone acks it:
-// listing, reading and showing change nothing about that.
+// Package mail stores messages and gives them to their readers. A message is on disk before
+// anyone is told of it. It is unread until someone acks it: listing, reading and showing do
+// not change that. The package owns the tables message, delivery, mailbox_count, shown and search.
 //
-// Begin at Client. Telling the recipient is package wake's job.
+// Start with Message, here, and then Store, in store.go. Package app chooses the mailbox and
+// the sender, and package wake tells the recipient.
 package mail
 
 import (
-	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,13 +36,17 @@ func ParseID(s string) (ID, error) {
 	return ID(n), nil
 }
 
-// ParseIDs reads several.
-func ParseIDs(given []string) (ids []ID, err error) {
-	ids = make([]ID, len(given))
-	for i := 0; i < len(given) && err == nil; i++ {
-		ids[i], err = ParseID(given[i])
+// ParseIDs reads several ids, and fails at the first that is malformed.
+func ParseIDs(given []string) ([]ID, error) {
+	var ids []ID
+	for _, s := range given {
+		id, err := ParseID(s)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
 	}
-	return ids, err
+	return ids, nil
 }
 
 // Request is what a report asks of its reader. It carries no authority.
@@ -57,140 +62,91 @@ type Request struct {
 	Notice Notice `json:"notice,omitempty"`
 }
 
+// AsksApproval reports whether the request is for a person's decision.
+func (r Request) AsksApproval() bool { return r.Action != "" }
+
+// NeedsAnswer reports whether the request has a question or asks for approval.
+func (r Request) NeedsAnswer() bool { return len(r.Ask) > 0 || r.AsksApproval() }
+
 // Message is a message as one mailbox sees it.
 type Message struct {
 	ID   ID     `json:"id"`
 	From string `json:"from"`
-	// Via is who really wrote it, when From is an owner that another acted for.
+	// Via is the unit that wrote the message, when it acted for the owner in From.
 	Via     string   `json:"via,omitempty"`
 	Subject string   `json:"subject"`
 	Thread  string   `json:"thread"`
 	SentAt  hub.Time `json:"sent_at"`
-	// Unread is the mailbox's own state, or for a message that it did not
-	// receive, whether any recipient has yet to ack.
+	// Unread is the mailbox's own state. For a message that the mailbox did not receive, it
+	// is set while any recipient has yet to ack.
 	Unread bool `json:"unread"`
 	Request
-	Body     string    `json:"body"`
-	Cut      bool      `json:"cut,omitempty"` // Body is only the opening
+	Body string `json:"body"`
+	// Cut is set when Body is only the opening of a longer one.
+	Cut      bool      `json:"cut,omitempty"`
 	Receipts []Receipt `json:"deliveries"`
-
-	replyTo unit.ID
+	// ReplyTo is the mailbox that answers go to.
+	ReplyTo unit.ID `json:"-"`
 }
 
-// Receipt is how far a message has got with one recipient.
+// Status is how far a message has got with one recipient.
+type Status string
+
+const (
+	// Stored means that the message is in the mailbox.
+	Stored Status = "stored"
+	// Shown means that parley has put the message before the recipient's model.
+	Shown Status = "shown"
+	// Acked means that the message has been marked as handled.
+	Acked Status = "acked"
+)
+
+// Receipt is the state of a message in one recipient's mailbox.
 type Receipt struct {
 	To      string   `json:"to"`
-	Status  string   `json:"status"` // stored, shown or acked
+	Status  Status   `json:"status"`
 	ShownAt hub.Time `json:"shown_at,omitzero"`
 	AckedAt hub.Time `json:"acked_at,omitzero"`
 	AckedBy string   `json:"acked_by,omitempty"`
-
-	unit unit.ID
+	Mailbox unit.ID  `json:"-"`
 }
 
-// selection is a set of messages to load, oldest first.
-type selection struct {
-	ids  string // a query or list that gives them
-	args hub.Args
-	box  unit.ID // whose view
-	// own leaves out the other recipients' receipts.
-	own bool
-	// brief leaves out all of a body but its opening.
-	brief bool
+func (r Receipt) status() Status {
+	switch {
+	case r.AckedAt != 0:
+		return Acked
+	case r.ShownAt != 0:
+		return Shown
+	}
+	return Stored
 }
 
-// one selects a single message.
-func one(id ID, box unit.ID) selection { return selection{ids: `$1`, args: hub.Args{id}, box: box} }
-
-// each streams the messages, so that a listing holds one body at a time.
-func (s selection) each(tx *hub.Tx, fn func(Message) error) error {
-	rest, only := `m.rest`, ``
-	if s.brief {
-		rest = `substr('…', 1, CAST(octet_length(m.rest) AS INTEGER))`
-	}
-	if s.own {
-		only = ` AND d.unit = ` + s.args.Add(s.box)
-	}
-	var m Message
-	flush := func() error {
-		if m.ID == 0 {
-			return nil
-		}
-		return fn(m.seenBy(s.box))
-	}
-	// A row for each recipient of each message.
-	err := tx.Each(func(row hub.Row) error {
-		var next Message
-		var r Receipt
-		var request, rest string
-		err := row.Scan(&next.ID, &next.From, &next.Via, &next.replyTo, &next.Thread, &next.Subject, &next.SentAt,
-			&request, &next.Body, &rest, &r.unit, &r.To, &r.ShownAt, &r.AckedAt, &r.AckedBy)
-		if err == nil && next.ID != m.ID {
-			err = flush()
-			m = next
-			if m.Cut = s.brief && rest != ""; !m.Cut {
-				m.Body += rest
-			}
-			if err == nil && request != "" {
-				err = json.Unmarshal([]byte(request), &m.Request)
-			}
-		}
-		m.Receipts = append(m.Receipts, r)
-		return err
-	}, `SELECT m.id, `+handleOf(`m.sender`)+`, `+handleOf(`m.via`)+`, m.reply_to, m.thread, m.subject, m.sent_at,
-		m.request, m.opening, `+rest+`, d.unit, `+handleOf(`d.unit`)+`, d.shown_at, d.acked_at, `+handleOf(`d.acked_by`)+`
-		FROM message m CROSS JOIN delivery d WHERE d.message = m.id`+only+` AND m.id IN (`+s.ids+`) ORDER BY m.id`, s.args...)
-	if err != nil {
-		return err
-	}
-	return flush()
+// WasSentTo reports whether a mailbox is among the message's recipients.
+func (m Message) WasSentTo(box unit.ID) bool {
+	return slices.ContainsFunc(m.Receipts, func(r Receipt) bool { return r.Mailbox == box })
 }
 
-func handleOf(column string) string {
-	return `coalesce((SELECT handle FROM unit WHERE unit.id = ` + column + `), '')`
-}
-
-func (s selection) all(tx *hub.Tx) (messages []Message, err error) {
-	err = s.each(tx, func(m Message) error {
-		messages = append(messages, m)
-		return nil
-	})
-	return messages, err
-}
-
-// first is the oldest of the messages, or the zero Message.
-func (s selection) first(tx *hub.Tx) (Message, error) {
-	messages, err := s.all(tx)
-	if len(messages) == 0 {
-		return Message{}, err
-	}
-	return messages[0], err
-}
-
-func (m Message) seenBy(box unit.ID) Message {
-	for i := range m.Receipts {
-		r := &m.Receipts[i]
-		switch {
-		case r.AckedAt != 0:
-			r.Status = "acked"
-		case r.ShownAt != 0:
-			r.Status = "shown"
-		default:
-			r.Status = "stored"
-		}
-		m.Unread = m.Unread || r.AckedAt == 0
-	}
-	if own, ok := m.receipt(box); ok {
-		m.Unread = own.AckedAt == 0
-	}
-	return m
-}
-
-func (m Message) receipt(box unit.ID) (Receipt, bool) {
+// isUnreadFor gives the value of Unread as a mailbox sees it.
+func (m Message) isUnreadFor(box unit.ID) bool {
+	anyUnread := false
 	for _, r := range m.Receipts {
-		if r.unit == box {
-			return r, true
+		if r.Mailbox == box {
+			return r.Status != Acked
 		}
+		anyUnread = anyUnread || r.Status != Acked
 	}
-	return Receipt{}, false
+	return anyUnread
+}
+
+// Recipients loads the units that the message was sent to.
+func (m Message) Recipients(tx *hub.Tx) ([]unit.Unit, error) {
+	var recipients []unit.Unit
+	for _, r := range m.Receipts {
+		u, err := unit.Load(tx, r.Mailbox)
+		if err != nil {
+			return nil, err
+		}
+		recipients = append(recipients, u)
+	}
+	return recipients, nil
 }

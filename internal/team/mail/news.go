@@ -8,22 +8,25 @@ import (
 // News is what a viewer has to be told about a mailbox.
 type News struct {
 	Box unit.Unit
-	// Messages are unread, and new to the viewer. There may be more of these
-	// than are given.
+	// Messages are unread, and new to the viewer. The mailbox may hold more such messages.
 	Messages []Message
-	Unread   int64 // in all, the messages included
-	// Unsaid is how many of the last messages there was no room to show.
+	// Unread counts all the unread mail, Messages included.
+	Unread int64
+	// Unsaid is how many of the last Messages there was no room to show.
 	Unsaid int
 
-	viewer unit.ID
-	shown  ID // the last that the viewer has been shown
-	last   ID // the newest that is unread
+	viewer       unit.ID
+	lastShown    ID
+	newestUnread ID
 }
 
 // Unfinished reports whether the unsaid messages will be new next time too. They
 // will unless they are an owner's, or the start of a backlog longer than the limit.
 func (n News) Unfinished() bool {
-	return n.Unsaid > 0 && n.Box.Kind != unit.Owner && n.Messages[len(n.Messages)-1].ID == n.last
+	if n.Unsaid == 0 || n.Box.Kind == unit.Owner {
+		return false
+	}
+	return n.Messages[len(n.Messages)-1].ID == n.newestUnread
 }
 
 // The viewers that are not units.
@@ -40,32 +43,41 @@ const (
 func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error) {
 	news := News{Box: box, viewer: viewer}
 	counts, err := Count(tx, box.ID, "", 0)
-	if news.Unread = counts.Unread; err != nil || news.Unread == 0 {
+	if err != nil || counts.Unread == 0 {
 		return news, err
 	}
-	order, own := `message`, unit.ID(0)
+	news.Unread = counts.Unread
+
+	order := `message`
+	var omittedSender unit.ID
 	if box.Kind == unit.Owner {
-		order, own = `message DESC`, viewer
-		if counts, err = Count(tx, box.ID, "", own); err != nil {
+		order = `message DESC`
+		omittedSender = viewer
+		omitted, err := Count(tx, box.ID, "", omittedSender)
+		if err != nil {
 			return news, err
 		}
-		news.Unread -= counts.Unread
+		news.Unread -= omitted.Unread
 	}
+
 	err = tx.Row(`SELECT coalesce((SELECT message FROM shown WHERE viewer = $1 AND unit = $2), 0),
-		(SELECT max(message) FROM delivery WHERE unit = $2 AND acked_at = 0)`, viewer, box.ID).Scan(&news.shown, &news.last)
-	if err != nil || news.last <= news.shown {
+		(SELECT max(message) FROM delivery WHERE unit = $2 AND acked_at = 0)`, viewer, box.ID).Scan(&news.lastShown, &news.newestUnread)
+	if err != nil || news.newestUnread <= news.lastShown {
 		return news, err
 	}
 	news.Messages, err = selection{
 		ids: `SELECT message FROM delivery CROSS JOIN message WHERE unit = $1 AND acked_at = 0 AND message > $2
 			AND id = message AND sender <> $3 ORDER BY ` + order + hub.Limit(limit),
-		args: hub.Args{box.ID, news.shown, own}, box: box.ID, own: true, brief: true,
+		args:           hub.Args{box.ID, news.lastShown, omittedSender},
+		box:            box.ID,
+		onlyOwnReceipt: true,
+		brief:          true,
 	}.all(tx)
 	return news, err
 }
 
-// MarkShown records that the viewer was shown the messages, and unless the news is
-// unfinished told of the rest, so that none is ever announced to it as new again.
+// MarkShown records that the viewer was shown the messages, so that they are not new to it
+// again. Unless the news is unfinished, the rest of the unread mail stops being new too.
 func (n News) MarkShown(tx *hub.Tx) error {
 	if len(n.Messages) == 0 {
 		return nil
@@ -79,20 +91,22 @@ func (n News) MarkShown(tx *hub.Tx) error {
 
 // Offer is news that is on its way to a viewer, and may yet fail to arrive.
 type Offer struct {
-	Viewer, Box int64
+	Viewer int64
+	Box    int64
 	// Before is the last message that the viewer had been shown.
 	Before   int64
 	Messages []int64
 }
 
-// Offer keeps news that has messages from being given again, until it is withdrawn.
+// Offer keeps the news from being given again, until the offer is withdrawn. The news must
+// have at least one message.
 func (n News) Offer(tx *hub.Tx) (Offer, error) {
 	said := n.Messages[:len(n.Messages)-n.Unsaid]
-	last := n.last
+	last := n.newestUnread
 	if n.Unfinished() {
 		last = n.Messages[len(said)].ID - 1
 	}
-	offer := Offer{Viewer: int64(n.viewer), Box: int64(n.Box.ID), Before: int64(n.shown)}
+	offer := Offer{Viewer: int64(n.viewer), Box: int64(n.Box.ID), Before: int64(n.lastShown)}
 	for _, m := range said {
 		offer.Messages = append(offer.Messages, int64(m.ID))
 	}

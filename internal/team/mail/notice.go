@@ -5,19 +5,19 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// Notice is something that parley tells about a unit, in that unit's name.
+// Notice is a kind of message that parley writes about a unit, in that unit's name.
 type Notice string
 
 const (
-	// Blocked says that it is at a dialog.
+	// Blocked says that the unit is at a dialog.
 	Blocked Notice = "blocked"
-	// Exited says that it has ended without being closed.
+	// Exited says that the unit has ended without being closed.
 	Exited Notice = "exited"
-	// Quiet says that its work ended with no report.
+	// Quiet says that the unit's work ended with no report.
 	Quiet Notice = "quiet"
-	// Flooded says that it has been woken too often. It goes to the owners.
+	// Flooded says that the unit has been woken too often. It goes to the owners.
 	Flooded Notice = "flooded"
-	// Unwakeable says that its mail waits for a reason that will not clear by itself.
+	// Unwakeable says that the unit's mail waits for a reason that will not clear by itself.
 	Unwakeable Notice = "unwakeable"
 	// OrderInDoubt says that a turn was cut short before the model was seen to have an order.
 	OrderInDoubt Notice = "order-in-doubt"
@@ -62,7 +62,7 @@ func Withdraw(tx *hub.Tx, id ID) error {
 		return err
 	}
 	for _, recipient := range recipients {
-		if err := count(tx, recipient, thread, sender, Counts{Unread: -1}); err != nil {
+		if err := addToCounts(tx, recipient, thread, sender, Counts{Unread: -1}); err != nil {
 			return err
 		}
 	}

@@ -12,56 +12,77 @@ import (
 	"github.com/parley/parley/internal/team/verdict"
 )
 
-// Packet is a report as a cold unit returns it.
+// packetMark is the value of Packet.Parley.
+const packetMark = "report"
+
+// ExamplePacket shows a one-shot unit how to ask without running parley.
+const ExamplePacket = `{"parley":"report","body":"what you have so far","ask":["your question"]}`
+
+// Packet is a report as a one-shot unit returns it.
 type Packet struct {
-	Parley  string `json:"parley"` // always "report"
+	// Parley tells a packet from other JSON.
+	Parley  string `json:"parley"`
 	Subject string `json:"subject,omitempty"`
 	Body    string `json:"body"`
 	Request
 }
 
-// Packet is the draft as a cold unit's return value.
-func (d Draft) Packet() Packet { return Packet{"report", d.Subject, d.Body, d.Request} }
-
-// Return is Report for a cold unit. What it asks is logged too, where its sandbox
-// allows, because a model may leave the packet out of its final answer.
-func (c Client) Return(ctx context.Context, d Draft) Packet {
-	if len(d.Ask) > 0 || d.Action != "" {
-		_ = c.Hub.WriteNoSync(ctx, func(tx *hub.Tx) error {
-			return event.Log(tx, c.Caller.Self.Author(), event.AwaitingInput, event.Data{
-				"prompt": strings.TrimSpace(strings.Join(d.Ask, " ") + " " + d.Action + " " + d.Target), "request": d.Request,
-			})
-		})
-	}
-	return d.Packet()
+// Packet is the draft as a one-shot unit's return value.
+func (d Draft) Packet() Packet {
+	return Packet{Parley: packetMark, Subject: d.Subject, Body: d.Body, Request: d.Request}
 }
 
-// ExamplePacket shows a cold unit how to ask without running parley.
-const ExamplePacket = `{"parley":"report","body":"what you have so far","ask":["your question"]}`
+// LogRequest records what a one-shot unit asks, because its model may leave the packet out
+// of its final answer. Returned reads the record.
+func LogRequest(tx *hub.Tx, u unit.Unit, r Request) error {
+	prompt := strings.TrimSpace(strings.Join(r.Ask, " ") + " " + r.Action + " " + r.Target)
+	return event.Log(tx, u.Author(), event.AwaitingInput, event.Data{"prompt": prompt, "request": r})
+}
 
-// Returned reads a cold unit's final answer. Unless it is one packet it is all kept, with
-// what a packet in it asks, or else what the unit last asked.
+// Returned reads a one-shot unit's final answer. An answer that is exactly one packet is that
+// packet. Any other answer becomes the body, whole. The request then comes from a packet
+// inside the answer, or else from what the unit last logged.
 func Returned(ctx context.Context, h *hub.Hub, u unit.Unit, answer string) Packet {
-	var p Packet
-	switch err := json.Unmarshal([]byte(verdict.Unfence(answer)), &p); {
-	case p.Parley == "report" && err == nil:
-		return p
-	case p.Parley == "report":
+	var packet Packet
+	err := json.Unmarshal([]byte(verdict.Unfence(answer)), &packet)
+	if packet.Parley == packetMark && err == nil {
+		return packet
+	}
+	if packet.Parley == packetMark {
 		return Packet{Body: answer, Request: Request{Ask: []string{"its report is malformed; read the result for what it asks"}}}
 	}
-	own := strings.ReplaceAll(answer, ExamplePacket, "")
-	if at := regexp.MustCompile(`\{\s*"parley"\s*:\s*"report"`).FindStringIndex(own); at != nil {
-		if json.NewDecoder(strings.NewReader(own[at[0]:])).Decode(&p) == nil && (len(p.Ask) > 0 || p.Action != "") {
-			return Packet{Body: answer, Request: p.Request}
-		}
+	if request := embeddedRequest(answer); request.NeedsAnswer() {
+		return Packet{Body: answer, Request: request}
 	}
-	var asked struct{ Request Request }
-	_ = h.Read(ctx, func(tx *hub.Tx) error { // The answer stands without it.
-		last, err := event.Filter{Type: event.AwaitingInput, Terminal: u.ID.String(), Limit: 1}.Page(tx)
-		if len(last) > 0 {
-			err = json.Unmarshal(last[0].Data, &asked)
-		}
+	var logged Request
+	_ = h.Read(ctx, func(tx *hub.Tx) (err error) { // The answer stands without the request.
+		logged, err = lastLoggedRequest(tx, u)
 		return err
 	})
-	return Packet{Body: answer, Request: asked.Request}
+	return Packet{Body: answer, Request: logged}
+}
+
+// embeddedRequest is the request of the first packet in a text, or the zero Request.
+// A copy of ExamplePacket does not count.
+func embeddedRequest(answer string) Request {
+	answer = strings.ReplaceAll(answer, ExamplePacket, "")
+	start := regexp.MustCompile(`\{\s*"parley"\s*:\s*"report"`).FindStringIndex(answer)
+	if start == nil {
+		return Request{}
+	}
+	var packet Packet
+	if err := json.NewDecoder(strings.NewReader(answer[start[0]:])).Decode(&packet); err != nil {
+		return Request{}
+	}
+	return packet.Request
+}
+
+func lastLoggedRequest(tx *hub.Tx, u unit.Unit) (Request, error) {
+	events, err := event.Filter{Type: event.AwaitingInput, Terminal: u.ID.String(), Limit: 1}.Page(tx)
+	if err != nil || len(events) == 0 {
+		return Request{}, err
+	}
+	var data struct{ Request Request }
+	err = json.Unmarshal(events[0].Data, &data)
+	return data.Request, err
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// Sender names whom the message is from, and who wrote it if that is another.
+// Sender names whom the message is from, and who wrote it if another unit did.
 func (m Message) Sender() string {
 	if m.Via != "" {
 		return m.From + " (written by " + m.Via + ")"
@@ -17,11 +17,11 @@ func (m Message) Sender() string {
 	return m.From
 }
 
-// Content is everything that the sender wrote but the subject. What it asks
-// comes first, so that an excerpt has it.
+// Content is everything that the sender wrote but the subject. The request comes first, so
+// that an excerpt includes it.
 func (m Message) Content() string {
 	var b strings.Builder
-	if m.Action != "" {
+	if m.AsksApproval() {
 		fmt.Fprintf(&b, "Asks approval to: %s %s\n", m.Action, m.Target)
 	}
 	for _, question := range m.Ask {

@@ -1,12 +1,10 @@
 package mail
 
 import (
-	"context"
-	"iter"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
@@ -15,95 +13,111 @@ import (
 )
 
 const (
-	// Indexing one message costs nearly as much as indexing many, so it is done
-	// at every indexEvery'th, at each long one, and before each search.
+	// Indexing one message costs nearly as much as indexing many. It is therefore done once
+	// in indexEvery messages, for each long message, and before each search.
 	indexEvery = 64
-	maxWord    = 64 // characters that count
+	// maxWord is how many of a word's characters count.
+	maxWord = 64
 )
 
-// Search shows the newest messages, of those that the mailbox sent or received,
-// that hold every word of the query.
-func (c Client) Search(ctx context.Context, query string, p Page, show Show) error {
-	if err := text.Check("the query", query, maxSubject); err != nil {
-		return err
+// lastIndexedSQL is the id of the newest message in the search table, or 0. Messages are
+// indexed in order, so every older one is there too.
+const lastIndexedSQL = `coalesce((SELECT rowid FROM search ORDER BY rowid DESC LIMIT 1), 0)`
+
+// Query is the words that a search looks for.
+type Query struct{ words []string }
+
+// ParseQuery splits a text into words, and refuses one that has none.
+func ParseQuery(s string) (Query, error) {
+	if err := text.Check("the query", s, maxSubject); err != nil {
+		return Query{}, err
 	}
-	wanted := slices.Collect(words(query))
-	if len(wanted) == 0 {
-		return fault.New(fault.Usage, "the query has no words").WithHint("search looks for whole words of letters and digits")
+	words := distinctWords(s)
+	if len(words) == 0 {
+		return Query{}, fault.New(fault.Usage, "the query has no words").WithHint("search looks for whole words of letters and digits")
 	}
-	if err := c.Hub.WriteNoSync(ctx, Index); err != nil {
-		return err
-	}
-	return c.open(ctx, c.Hub.Read, func(tx *hub.Tx, box unit.Unit) error {
-		return selection{
-			ids:  `SELECT rowid FROM search WHERE ` + tx.HasWords() + ` ORDER BY rowid DESC` + hub.Limit(p.Limit),
-			args: hub.Args{strings.Join(append(wanted, tag(box.ID)), " ")}, box: box.ID, brief: p.Brief,
-		}.each(tx, show)
-	})
+	return Query{words: words}, nil
+}
+
+// Search shows the newest messages that hold every word of a query, among those that a mailbox
+// sent or received. It finds only what Index has covered.
+func Search(tx *hub.Tx, box unit.ID, q Query, p Page, show Show) error {
+	return selection{
+		ids:   `SELECT rowid FROM search WHERE ` + tx.HasWords() + ` ORDER BY rowid DESC` + hub.Limit(p.Limit),
+		args:  hub.Args{strings.Join(q.words, " ") + " " + mailboxWord(box)},
+		box:   box,
+		brief: p.Brief,
+	}.each(tx, show)
 }
 
 // Index adds the messages that the search table does not cover yet.
 func Index(tx *hub.Tx) error {
 	for {
-		pending, err := selection{
-			ids: `SELECT id FROM message WHERE id > (SELECT indexed FROM parley) ORDER BY id` + hub.Limit(indexEvery),
-		}.all(tx)
+		pending, err := selection{ids: `SELECT id FROM message WHERE id > ` + lastIndexedSQL + ` ORDER BY id` + hub.Limit(indexEvery)}.all(tx)
 		if err != nil || len(pending) == 0 {
 			return err
 		}
-		if err := index(tx, pending); err != nil || len(pending) < indexEvery {
+		if err := addToIndex(tx, pending); err != nil {
 			return err
 		}
+		if len(pending) < indexEvery {
+			return nil
+		}
 	}
 }
 
-func index(tx *hub.Tx, pending []Message) error {
+func addToIndex(tx *hub.Tx, messages []Message) error {
 	var args hub.Args
 	var rows []string
-	for _, m := range pending {
-		found := []string{tag(m.replyTo)}
+	for _, m := range messages {
+		words := []string{mailboxWord(m.ReplyTo)}
 		for _, r := range m.Receipts {
-			found = append(found, tag(r.unit))
+			words = append(words, mailboxWord(r.Mailbox))
 		}
-		found = slices.AppendSeq(found, words(m.Subject+" "+m.Content()))
-		rows = append(rows, "("+args.Add(m.ID)+", "+args.Add(strings.Join(found, " "))+")")
+		words = append(words, distinctWords(m.Subject+" "+m.Content())...)
+		rows = append(rows, "("+args.Add(m.ID)+", "+args.Add(strings.Join(words, " "))+")")
 	}
-	if err := tx.Exec(`INSERT INTO search (rowid, words) VALUES `+strings.Join(rows, ", "), args...); err != nil {
-		return err
-	}
-	return tx.Exec(`UPDATE parley SET indexed = $1`, pending[len(pending)-1].ID)
+	return tx.Exec(`INSERT INTO search (rowid, words) VALUES `+strings.Join(rows, ", "), args...)
 }
 
-// tag is the word for a mailbox. No text has it, as § is not a letter.
-func tag(box unit.ID) string { return "§" + strconv.FormatInt(int64(box), 10) }
+// mailboxWord stands for a mailbox in the index. No text has this word, as § is not a letter.
+func mailboxWord(box unit.ID) string { return "§" + strconv.FormatInt(int64(box), 10) }
 
-// words yields the distinct words of s. They are split here and not by the
-// engines so that both find the same.
-func words(s string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		seen := map[string]bool{}
-		emit := func(word string) bool {
-			if word = text.Cut(word, maxWord); word == "" || seen[word] {
-				return true
-			}
+// distinctWords splits a text into words without their letter case. The engines do not do
+// the splitting, so that both find the same messages.
+func distinctWords(s string) []string {
+	var words []string
+	seen := map[string]bool{}
+	add := func(word string) {
+		word = text.Cut(word, maxWord)
+		if word != "" && !seen[word] {
 			seen[word] = true
-			return yield(word)
-		}
-		s, start := text.Fold(s)+" ", 0
-		for i, r := range s {
-			if unicode.IsLetter(r) && !unspaced(r) || unicode.IsDigit(r) || unicode.IsMark(r) {
-				continue
-			}
-			if !emit(s[start:i]) || unspaced(r) && !emit(string(r)) {
-				return
-			}
-			start = i + len(string(r))
+			words = append(words, word)
 		}
 	}
+	s = text.Fold(s)
+	start := 0
+	for i, r := range s {
+		if continuesWord(r) {
+			continue
+		}
+		add(s[start:i])
+		if isUnspaced(r) {
+			add(string(r))
+		}
+		start = i + utf8.RuneLen(r)
+	}
+	add(s[start:])
+	return words
 }
 
-// unspaced reports whether r is of a script that has no gaps between its words.
+func continuesWord(r rune) bool {
+	return unicode.IsLetter(r) && !isUnspaced(r) || unicode.IsDigit(r) || unicode.IsMark(r)
+}
+
+// isUnspaced reports whether r is of a script that has no gaps between its words.
 // Each such character counts as a word.
-func unspaced(r rune) bool {
-	return r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+func isUnspaced(r rune) bool {
+	return r > unicode.MaxLatin1 &&
+		unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
 }

@@ -15,55 +15,111 @@ const openingSize = 4096
 
 // Sender is whom a message is from.
 type Sender struct {
-	From    unit.Unit
-	Via     unit.ID // who acted for From, an owner
-	ReplyTo unit.ID // where answers go, if not to From
+	From unit.Unit
+	// Via is the unit that acts for From, if From is an owner that did not write the message.
+	Via unit.ID
+	// ReplyTo is where answers go, if not to From.
+	ReplyTo unit.ID
 }
+
+func (s Sender) author() unit.ID { return cmp.Or(s.Via, s.From.ID) }
 
 // Sent is a message that has been stored.
 type Sent struct {
 	Message
-	To     []unit.Unit
-	Author unit.ID // who wrote it, whoever it is from
-	// Repeated is set when the key had been used, and this is that message.
+	To []unit.Unit
+	// Author is the unit that wrote the message, whomever it is from.
+	Author unit.ID
+	// Repeated is set when the sender had used the key before. Message is then the earlier one.
 	Repeated bool
-	Quiet    bool // nobody is to be rung
+	// Quiet is set when nobody is to be woken.
+	Quiet bool
 }
 
-// Store puts a checked draft into the mailboxes of one or more distinct units.
+// Store puts a checked draft into the mailboxes of one or more distinct units. A draft that
+// may ask for approval goes through decision.Ask instead.
 func Store(tx *hub.Tx, s Sender, to []unit.Unit, d Draft) (Sent, error) {
 	next, err := tx.NextID("message")
 	if err != nil {
 		return Sent{}, err
 	}
-	m := Message{ID: ID(next), From: s.From.Handle, Subject: d.Subject, Request: d.Request, Body: d.Body, SentAt: tx.Now}
-	m.Thread = cmp.Or(d.Thread, m.ID.String())
-	var request []byte
-	if len(d.Ask) > 0 || d.Action != "" || d.Notice != "" || d.Report {
-		if request, err = json.Marshal(d.Request); err != nil {
+	id := ID(next)
+	m := Message{
+		ID:      id,
+		From:    s.From.Handle,
+		Subject: d.Subject,
+		Thread:  cmp.Or(d.Thread, id.String()),
+		SentAt:  tx.Now,
+		Request: d.Request,
+		Body:    d.Body,
+		ReplyTo: cmp.Or(s.ReplyTo, s.From.ID),
+	}
+	if err := insert(tx, s, m, d.Key); err != nil {
+		return Sent{}, err
+	}
+	sent := Sent{Message: m, To: to, Author: s.author(), Quiet: d.Quiet}
+	for _, recipient := range to {
+		if err := sent.deliver(tx, s, recipient); err != nil {
 			return Sent{}, err
 		}
 	}
-	split := min(len(d.Body), openingSize)
-	for split < len(d.Body) && !utf8.RuneStart(d.Body[split]) {
-		split--
+	isLong := len(d.Body) > openingSize
+	if isLong || id%indexEvery == 0 {
+		if err := Index(tx); err != nil {
+			return Sent{}, err
+		}
 	}
-	err = tx.Exec(`INSERT INTO message (id, sender, via, reply_to, sent_at, thread, idem, subject, request, action, opening, rest)
+	return sent, nil
+}
+
+func insert(tx *hub.Tx, s Sender, m Message, key string) error {
+	request, err := encodeRequest(m.Request)
+	if err != nil {
+		return err
+	}
+	opening, rest := splitBody(m.Body)
+	return tx.Exec(`INSERT INTO message (id, sender, via, reply_to, sent_at, thread, idem, subject, request, action, opening, rest)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
-		m.ID, s.From.ID, s.Via, cmp.Or(s.ReplyTo, s.From.ID), tx.Now, m.Thread, d.Key, d.Subject, string(request), d.Action, d.Body[:split], d.Body[split:])
+		m.ID, s.From.ID, s.Via, m.ReplyTo, m.SentAt, m.Thread, key, m.Subject, request, m.Action, opening, rest)
+}
+
+// encodeRequest gives JSON, or nothing for plain mail.
+func encodeRequest(r Request) (string, error) {
+	isPlain := !r.NeedsAnswer() && r.Notice == "" && !r.Report
+	if isPlain {
+		return "", nil
+	}
+	encoded, err := json.Marshal(r)
+	return string(encoded), err
+}
+
+// splitBody ends the opening between two characters.
+func splitBody(body string) (opening, rest string) {
+	end := min(len(body), openingSize)
+	for end < len(body) && !utf8.RuneStart(body[end]) {
+		end--
+	}
+	return body[:end], body[end:]
+}
+
+// SentWithKey finds the message that a sender has already stored under a key. If there is
+// none, or the key is empty, the result is zero.
+func SentWithKey(tx *hub.Tx, s Sender, key string) (Sent, error) {
+	if key == "" {
+		return Sent{}, nil
+	}
+	m, err := selection{
+		ids:  `SELECT id FROM message WHERE sender = $1 AND idem = $2 AND idem <> ''`,
+		args: hub.Args{s.From.ID, key},
+	}.first(tx)
+	if err != nil || m.ID == 0 {
+		return Sent{}, err
+	}
+	recipients, err := m.Recipients(tx)
 	if err != nil {
 		return Sent{}, err
 	}
-	sent := Sent{Message: m, To: to, Author: cmp.Or(s.Via, s.From.ID), Quiet: d.Quiet}
-	for _, u := range to {
-		if err := sent.deliver(tx, s, u); err != nil {
-			return Sent{}, err
-		}
-	}
-	if m.ID%indexEvery == 0 || split < len(d.Body) {
-		err = Index(tx)
-	}
-	return sent, err
+	return Sent{Message: m, To: recipients, Author: s.author(), Repeated: true}, nil
 }
 
 func (s Sent) deliver(tx *hub.Tx, sender Sender, to unit.Unit) error {
@@ -75,7 +131,7 @@ func (s Sent) deliver(tx *hub.Tx, sender Sender, to unit.Unit) error {
 	if err := tx.Exec(`INSERT INTO delivery VALUES ($1, $2, 0, 0, 0)`, s.ID, to.ID); err != nil {
 		return err
 	}
-	if err := count(tx, to.ID, s.Thread, sender.From.ID, Counts{Total: 1, Unread: 1}); err != nil {
+	if err := addToCounts(tx, to.ID, s.Thread, sender.From.ID, Counts{Total: 1, Unread: 1}); err != nil {
 		return err
 	}
 	if err := s.trackReport(tx, sender, to); err != nil {
@@ -84,7 +140,7 @@ func (s Sent) deliver(tx *hub.Tx, sender Sender, to unit.Unit) error {
 	return s.requestWake(tx, to)
 }
 
-// trackReport keeps count of who owes whom: a child owes a report for each message from its
+// trackReport records who owes a report: a child owes a report for each message from its
 // parent, until it writes to that parent or on the thread of its brief.
 func (s Sent) trackReport(tx *hub.Tx, sender Sender, to unit.Unit) error {
 	if s.Notice != "" { // parley wrote it.
@@ -119,39 +175,4 @@ func (s Sent) requestWake(tx *hub.Tx, to unit.Unit) error {
 		}
 	}
 	return nil
-}
-
-// Counts are a mailbox's size.
-type Counts struct {
-	Total  int64 `json:"total"`
-	Unread int64 `json:"unread"`
-}
-
-// count adds to a mailbox's counts under each filter that a message matches, so
-// that reading them never depends on how much mail there is.
-func count(tx *hub.Tx, box unit.ID, thread string, sender unit.ID, add Counts) error {
-	return tx.Exec(`INSERT INTO tally VALUES
-		($1, '', 0, $4, $5), ($1, '', $3, $4, $5), ($1, $2, 0, $4, $5), ($1, $2, $3, $4, $5)
-		ON CONFLICT (unit, thread, sender) DO UPDATE SET total = tally.total + $4, unread = tally.unread + $5`,
-		box, thread, sender, add.Total, add.Unread)
-}
-
-// Count gives a mailbox's counts, within a thread and from a sender if these
-// are not zero.
-func Count(tx *hub.Tx, box unit.ID, thread string, sender unit.ID) (c Counts, err error) {
-	_, err = hub.Found(tx.Row(`SELECT total, unread FROM tally WHERE unit = $1 AND thread = $2 AND sender = $3`,
-		box, thread, sender).Scan(&c.Total, &c.Unread))
-	return c, err
-}
-
-// UnreadCounts gives how much is unread in each of these mailboxes.
-func UnreadCounts(tx *hub.Tx, boxes []unit.ID) (map[unit.ID]int64, error) {
-	counts := map[unit.ID]int64{}
-	return counts, tx.Each(func(row hub.Row) error {
-		var box unit.ID
-		var unread int64
-		err := row.Scan(&box, &unread)
-		counts[box] = unread
-		return err
-	}, `SELECT unit, unread FROM tally WHERE thread = '' AND sender = 0 AND unread > 0 AND `+hub.In(`unit`, boxes))
 }

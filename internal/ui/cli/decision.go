@@ -1,39 +1,47 @@
 package cli
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/text"
 )
 
-func (a *program) desk() decision.Desk {
-	return decision.Desk{Service: a.app.Waker(), Caller: a.caller()}
-}
+// scopeWidth is how many characters of a scope a result shows.
+const scopeWidth = 300
 
 func (a *program) decisionCommand() *cobra.Command {
 	return group("decision", `Record, pass on and spend a person's approvals
 
 Mail carries no authority. A decision does: it allows one action on one target, once.`,
 		"parley decision list --pending\nparley decision approve m12",
-		a.issueCommand(), a.answerCommand("approve", "Approve a request, and wake the asker"), a.answerCommand("deny", "Deny a request, and wake the asker"),
-		a.relayCommand(), a.useCommand(), a.listDecisionsCommand(),
-		a.onDecision(leaf("show ID", "Print a decision's whole record", "parley decision show d3", cobra.ExactArgs(1)), func(id decision.ID) error {
-			d, err := a.desk().Show(a.ctx, id)
-			if err != nil {
-				return err
-			}
-			return a.result(d, func() { a.printRecord(d) })
-		}),
-		a.onDecision(leaf("revoke ID", "End a decision that has not been spent", "parley decision revoke d3", cobra.ExactArgs(1)), func(id decision.ID) error {
-			return a.sayDecision(a.desk().Revoke(a.ctx, id))
-		}))
+		a.issueCommand(),
+		a.answerCommand("approve", "Approve a request, and wake the asker", (*app.App).Approve),
+		a.answerCommand("deny", "Deny a request, and wake the asker", (*app.App).Deny),
+		a.relayCommand(), a.useCommand(), a.listDecisionsCommand(), a.showDecisionCommand(), a.revokeCommand())
 }
 
+func (a *program) showDecisionCommand() *cobra.Command {
+	cmd := leaf("show ID", "Print a decision's whole record", "parley decision show d3", cobra.ExactArgs(1))
+	return a.onDecision(cmd, func(id decision.ID) error {
+		d, err := a.app.Decision(a.ctx, id)
+		if err != nil {
+			return err
+		}
+		return a.result(d, func() { a.printRecord(d) })
+	})
+}
+
+func (a *program) revokeCommand() *cobra.Command {
+	cmd := leaf("revoke ID", "End a decision that has not been spent", "parley decision revoke d3", cobra.ExactArgs(1))
+	return a.onDecision(cmd, func(id decision.ID) error { return a.sayDecision(a.app.RevokeDecision(a.ctx, id)) })
+}
+
+// onDecision makes cmd run fn on the decision that its argument names.
 func (a *program) onDecision(cmd *cobra.Command, fn func(decision.ID) error) *cobra.Command {
 	return a.connected(cmd, func(args []string) error {
 		id, err := decision.ParseID(args[0])
@@ -48,32 +56,39 @@ func (a *program) sayDecision(d decision.Decision, err error) error {
 	if err != nil {
 		return err
 	}
-	return a.say(d, "%s is %s: %s", d.ID, d.State, text.Line(d.Scope.String(), 300))
+	return a.say(d, "%s is %s: %s", d.ID, d.State, text.Line(d.Scope.String(), scopeWidth))
 }
 
-func (a *program) sayResult(r decision.Result, err error) error {
+func (a *program) sayDecided(r app.Decided, err error) error {
 	if err != nil {
 		return err
 	}
-	return a.say(r, "%s is %s: %s; told %s", r.ID, r.State, text.Line(r.Scope.String(), 300), a.deliveries(r.Deliveries))
+	a.warnOfDeliveries(r.Deliveries)
+	return a.say(r, "%s is %s: %s; told %s", r.ID, r.State, text.Line(r.Scope.String(), scopeWidth), deliverySummary(r.Deliveries))
 }
 
 func (a *program) printRecord(d decision.Decision) {
-	a.linef("%s is %s, and held by %s until %s\nIn %s the person said:\n%s", d.ID, d.State, d.Holder, d.ExpiresAt, d.Place, text.Quote(d.Words))
+	a.linef("%s is %s, and held by %s until %s\nIn %s the person said:\n%s",
+		d.ID, d.State, d.Holder, d.ExpiresAt, d.Place, text.Quote(d.Words))
 	var rows [][]string
 	for _, hop := range d.Hops {
-		rows = append(rows, []string{hop.At, hop.Step, hop.By, hop.To, hop.String()})
+		rows = append(rows, []string{hop.At, string(hop.Step), hop.By, hop.To, hop.String()})
 	}
 	a.tableOr("", []string{"AT", "STEP", "BY", "TO", "SCOPE"}, rows)
 }
 
-func scopeFlags(cmd *cobra.Command, s *decision.Scope, names ...string) {
-	for _, name := range names {
-		into := map[string]*string{"action": &s.Action, "target": &s.Target, "revision": &s.Revision}[name]
-		cmd.Flags().StringVar(into, name, "", "the one `"+name+"` that is allowed")
-	}
+// scopeFlag adds the flag for one part of a scope.
+func scopeFlag(cmd *cobra.Command, into *string, name string) {
+	cmd.Flags().StringVar(into, name, "", "the one `"+name+"` that is allowed")
 }
 
+func scopeFlags(cmd *cobra.Command, s *decision.Scope) {
+	scopeFlag(cmd, &s.Action, "action")
+	scopeFlag(cmd, &s.Target, "target")
+	scopeFlag(cmd, &s.Revision, "revision")
+}
+
+// grantFlags adds --ttl and --words, and returns what reads the words into g.
 func (a *program) grantFlags(cmd *cobra.Command, g *decision.Grant) func() error {
 	durationFlag(cmd, &g.TTL, "ttl", decision.DefaultTTL, "how long it lasts")
 	words := a.textFlag(cmd, "words", "", "the person's `words`; from a session, the whole of their last prompt")
@@ -90,37 +105,43 @@ A person may, at a terminal. So may a session that they type into, once, when th
 whole of their last prompt there and name the action and the target.`,
 		"parley decision issue --to deployer --action deploy --target staging --words 'Ship it to staging.'", cobra.NoArgs)
 	var g decision.Grant
-	to, read := cmd.Flags().String("to", "", "the `unit` that is to hold it"), a.grantFlags(cmd, &g)
-	scopeFlags(cmd, &g.Scope, "action", "target", "revision")
+	to := cmd.Flags().String("to", "", "the `unit` that is to hold it")
+	readWords := a.grantFlags(cmd, &g)
+	scopeFlags(cmd, &g.Scope)
 	return a.connected(cmd, func([]string) error {
-		if err := read(); err != nil {
+		if err := readWords(); err != nil {
 			return err
 		}
-		return a.sayResult(a.desk().Issue(a.ctx, *to, g))
+		return a.sayDecided(a.app.IssueDecision(a.ctx, *to, g))
 	})
 }
 
-func (a *program) answerCommand(verb, help string) *cobra.Command {
+func (a *program) answerCommand(verb, help string, answer app.Answer) *cobra.Command {
 	cmd := leaf(verb+" MESSAGE", help, "parley decision "+verb+" m12", cobra.ExactArgs(1))
 	var g decision.Grant
-	read := a.grantFlags(cmd, &g)
-	scopeFlags(cmd, &g.Scope, "revision")
+	readWords := a.grantFlags(cmd, &g)
+	scopeFlag(cmd, &g.Revision, "revision")
 	return a.connected(cmd, func(args []string) error {
 		id, err := mail.ParseID(args[0])
-		if err := cmp.Or(err, read()); err != nil {
+		if err != nil {
 			return err
 		}
-		return a.sayResult(a.desk().Answer(a.ctx, id, verb == "approve", g))
+		if err := readWords(); err != nil {
+			return err
+		}
+		return a.sayDecided(answer(a.app, a.ctx, id, g))
 	})
 }
 
 func (a *program) relayCommand() *cobra.Command {
-	cmd := leaf("relay ID --to CHILD", "Move a decision to your own child, as it is or narrower", "parley decision relay d3 --to fixer --target src/parser --ttl 1h", cobra.ExactArgs(1))
+	cmd := leaf("relay ID --to CHILD", "Move a decision to your own child, as it is or narrower",
+		"parley decision relay d3 --to fixer --target src/parser --ttl 1h", cobra.ExactArgs(1))
 	var g decision.Grant
 	to := cmd.Flags().String("to", "", "the `child` that is to hold it")
-	scopeFlags(cmd, &g.Scope, "target", "revision")
+	scopeFlag(cmd, &g.Target, "target")
+	scopeFlag(cmd, &g.Revision, "revision")
 	durationFlag(cmd, &g.TTL, "ttl", 0, "how long it lasts, if less than is left")
-	return a.onDecision(cmd, func(id decision.ID) error { return a.sayResult(a.desk().Relay(a.ctx, id, *to, g)) })
+	return a.onDecision(cmd, func(id decision.ID) error { return a.sayDecided(a.app.RelayDecision(a.ctx, id, *to, g)) })
 }
 
 func (a *program) useCommand() *cobra.Command {
@@ -129,30 +150,35 @@ func (a *program) useCommand() *cobra.Command {
 It succeeds once, for the holder, in scope and in time. Spent is exit 4, and any other refusal 5.`,
 		"parley decision use d3 --action deploy --target staging && ./deploy.sh", cobra.ExactArgs(1))
 	var s decision.Scope
-	scopeFlags(cmd, &s, "action", "target", "revision")
-	return a.onDecision(cmd, func(id decision.ID) error { return a.sayDecision(a.desk().Use(a.ctx, id, s)) })
+	scopeFlags(cmd, &s)
+	return a.onDecision(cmd, func(id decision.ID) error { return a.sayDecision(a.app.UseDecision(a.ctx, id, s)) })
 }
 
 func (a *program) listDecisionsCommand() *cobra.Command {
 	cmd := leaf("list", "List the decisions, and the requests that wait for one", "parley decision list --pending", cobra.NoArgs)
-	var limit int
-	pending := cmd.Flags().Bool("pending", false, "of the decisions, only those that can still be spent")
-	countFlag(cmd, &limit, "limit", pageSize, "the most of each to list")
+	var f decision.Filter
+	cmd.Flags().BoolVar(&f.OnlyLive, "pending", false, "of the decisions, only those that can still be spent")
+	countFlag(cmd, &f.Limit, "limit", pageSize, "the most of each to list")
 	return a.connected(cmd, func([]string) error {
-		decisions, requests, err := a.desk().List(a.ctx, *pending, limit)
+		list, err := a.app.Decisions(a.ctx, f)
 		if err != nil {
 			return err
 		}
-		return a.result(object{"decisions": orEmpty(decisions), "requests": orEmpty(requests)}, func() {
-			var rows [][]string
-			for _, d := range decisions {
-				left := map[bool]string{true: text.Age(time.Until(d.ExpiresAt.UTC()))}[d.State == decision.Live]
-				rows = append(rows, []string{d.ID.String(), string(d.State), d.Holder, left, d.Scope.String()})
-			}
-			for _, m := range requests {
-				rows = append(rows, []string{m.ID.String(), "requested", m.Sender(), "", m.Action + " " + m.Target})
-			}
-			a.tableOr("no decisions, and no requests", []string{"ID", "STATE", "UNIT", "LEFT", "SCOPE"}, rows)
-		})
+		return a.result(object{"decisions": orEmpty(list.Decisions), "requests": orEmpty(list.Requests)}, func() { a.printDecisions(list) })
 	})
+}
+
+func (a *program) printDecisions(list app.DecisionList) {
+	var rows [][]string
+	for _, d := range list.Decisions {
+		left := ""
+		if d.State == decision.Live {
+			left = text.Age(time.Until(d.ExpiresAt.UTC()))
+		}
+		rows = append(rows, []string{d.ID.String(), string(d.State), d.Holder, left, d.Scope.String()})
+	}
+	for _, m := range list.Requests {
+		rows = append(rows, []string{m.ID.String(), "requested", m.Sender(), "", m.Action + " " + m.Target})
+	}
+	a.tableOr("no decisions, and no requests", []string{"ID", "STATE", "UNIT", "LEFT", "SCOPE"}, rows)
 }

@@ -17,14 +17,15 @@ func (a *program) eventCommand() *cobra.Command {
 func (a *program) appendCommand() *cobra.Command {
 	cmd := leaf("append --type TYPE", "Check an event against its type, and store it",
 		`parley event append --type phase.changed --task T-7 --data '{"phase":"review"}'`, cobra.NoArgs)
-	op, task := cmd.Flags().String("type", "", "its `type`; see parley event schema"), cmd.Flags().String("task", "", "the `id` of its task")
+	eventType := cmd.Flags().String("type", "", "its `type`; see parley event schema")
+	task := cmd.Flags().String("task", "", "the `id` of its task")
 	data := a.textFlag(cmd, "data", "", "its fields, as a JSON `object`")
 	return a.connected(cmd, func([]string) error {
 		fields, err := data.one()
-		if err := cmp.Or(err, a.caller().Known()); err != nil {
+		if err != nil {
 			return err
 		}
-		e, err := event.Append(a.ctx, a.app.Hub(), a.caller().Author(), *op, *task, []byte(fields))
+		e, err := a.app.AppendEvent(a.ctx, *eventType, *task, []byte(fields))
 		if err != nil {
 			return err
 		}
@@ -36,7 +37,9 @@ func (a *program) listEventsCommand() *cobra.Command {
 	cmd := leaf("list", `List events, oldest first; as JSON, one to a line
 
 With --after or --day it lists all from there, and else the last 50.`,
-		"parley event list --task T-7\nparley event list --after 120 --follow --format json\nparley event list --day 2027-01-02 --format json > day.jsonl", cobra.NoArgs)
+		`parley event list --task T-7
+parley event list --after 120 --follow --format json
+parley event list --day 2027-01-02 --format json > day.jsonl`, cobra.NoArgs)
 	var f event.Filter
 	cmd.Flags().StringVar(&f.Type, "type", "", "only this `type`")
 	cmd.Flags().StringVar(&f.Task, "task", "", "only the task with this `id`")
@@ -51,14 +54,10 @@ With --after or --day it lists all from there, and else the last 50.`,
 		} else if f.Day == "" {
 			f.Limit = cmp.Or(f.Limit, pageSize)
 		}
-		if err := a.caller().Known(); err != nil {
-			return err
-		}
-		list := func() error { return event.List(a.ctx, a.app.Hub(), f, *follow, a.printEvents) }
 		if *follow {
-			return a.untilInterrupted(list)
+			return a.untilInterrupted(func() error { return a.app.FollowEvents(a.ctx, f, a.printEvents) })
 		}
-		return list()
+		return a.app.ListEvents(a.ctx, f, a.printEvents)
 	})
 }
 
@@ -75,21 +74,29 @@ func (a *program) printEvents(events []event.Event) error {
 }
 
 func (a *program) schemaCommand() *cobra.Command {
-	cmd := leaf("schema [TYPE]", "List the types of event, and the fields that each needs", "parley event schema artifact.ready", cobra.MaximumNArgs(1))
+	cmd := leaf("schema [TYPE]", "List the types of event, and the fields that each needs",
+		"parley event schema artifact.ready", cobra.MaximumNArgs(1))
 	return local(cmd, func(args []string) error {
 		types := event.Types()
 		if len(args) > 0 {
 			t, err := event.FindType(args[0])
-			if types = []event.Type{t}; err != nil {
+			if err != nil {
 				return err
 			}
+			types = []event.Type{t}
 		}
-		return a.result(object{"types": types}, func() {
-			var rows [][]string
-			for _, t := range types {
-				rows = append(rows, []string{t.Name, strings.Join(t.Required, ", "), map[bool]string{true: "parley alone"}[t.Reserved]})
-			}
-			a.tableOr("", []string{"TYPE", "REQUIRED IN DATA", "WRITTEN BY"}, rows)
-		})
+		return a.result(object{"types": types}, func() { a.printEventTypes(types) })
 	})
+}
+
+func (a *program) printEventTypes(types []event.Type) {
+	var rows [][]string
+	for _, t := range types {
+		writer := ""
+		if t.Reserved {
+			writer = "parley alone"
+		}
+		rows = append(rows, []string{t.Name, strings.Join(t.Required, ", "), writer})
+	}
+	a.tableOr("", []string{"TYPE", "REQUIRED IN DATA", "WRITTEN BY"}, rows)
 }

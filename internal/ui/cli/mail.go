@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -9,12 +8,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
 )
 
-const pageSize = 50
+const (
+	pageSize = 50
+	// summaryWidth is how many characters of a message a listing shows.
+	summaryWidth = 80
+)
 
 func (a *program) mailCommand() *cobra.Command {
 	return group("mail", `Send, read and wait for messages
@@ -32,41 +36,69 @@ type listing struct {
 	count  int
 }
 
+const listingStart = `{"messages":[`
+
 func (l *listing) show(m mail.Message) error {
-	if l.count++; !l.json {
+	l.count++
+	if !l.json {
 		l.asText(m)
 		return nil
 	}
-	fmt.Fprint(l.out, map[bool]string{true: `{"messages":[`, false: ","}[l.count == 1])
+	if l.count == 1 {
+		fmt.Fprint(l.out, listingStart)
+	} else {
+		fmt.Fprint(l.out, ",")
+	}
 	encode(l.out, m)
 	return nil
 }
 
 // end closes the listing, with more JSON members or a last line of text.
-func (l *listing) end(err error, members, summary string) error {
+func (l *listing) end(members, summary string) error {
 	switch {
-	case err != nil:
-		return err
 	case !l.json:
-		l.linef("%s", cmp.Or(summary, text.Count(l.count, "message")))
+		l.linef("%s", summary)
 	case l.count == 0:
-		l.linef(`{"messages":[]%s}`, members)
+		l.linef(`%s]%s}`, listingStart, members)
 	default:
 		l.linef(`]%s}`, members)
 	}
 	return l.flush()
 }
 
-func age(m mail.Message) string { return text.Age(time.Since(m.SentAt.UTC())) }
+// listMessages prints the messages that list shows, and then their number.
+func (a *program) listMessages(asText func(mail.Message), list func(mail.Show) error) error {
+	l := &listing{program: a, asText: asText}
+	if err := list(l.show); err != nil {
+		return err
+	}
+	return l.end("", text.Count(l.count, "message"))
+}
+
+func messageAge(m mail.Message) string { return text.Age(time.Since(m.SentAt.UTC())) }
 
 func (a *program) printSummary(m mail.Message) {
-	a.linef("%s%s  %s  %s  %s", m.ID, map[bool]string{true: "*"}[m.Unread], age(m), m.Sender(), m.Summary(80))
+	mark := ""
+	if m.Unread {
+		mark = "*"
+	}
+	a.linef("%s%s  %s  %s  %s", m.ID, mark, messageAge(m), m.Sender(), m.Summary(summaryWidth))
+}
+
+func (a *program) printReceipts(m mail.Message) {
+	var receipts []string
+	for _, r := range m.Receipts {
+		receipts = append(receipts, fmt.Sprintf("%s (%s)", r.To, r.Status))
+	}
+	a.linef("%s  %s  to %s  %s", m.ID, messageAge(m), strings.Join(receipts, ", "), m.Summary(summaryWidth))
 }
 
 func (a *program) printMessage(m mail.Message) { a.linef("%s", m) }
 
-// afterFlag adds --after, and returns what reads it into f.
-func afterFlag(cmd *cobra.Command, f *mail.Filter) func() error {
+func (a *program) showMessage(m mail.Message) error { return a.result(m, func() { a.printMessage(m) }) }
+
+// filterFlags adds --after, --thread and --from, and returns what parses --after into f.
+func filterFlags(cmd *cobra.Command, f *mail.Filter) func() error {
 	after := cmd.Flags().String("after", "", "only what came after this `id`")
 	cmd.Flags().StringVar(&f.Thread, "thread", "", "only the thread with this `name`")
 	cmd.Flags().StringVar(&f.From, "from", "", "only from this `handle`")
@@ -80,6 +112,11 @@ func afterFlag(cmd *cobra.Command, f *mail.Filter) func() error {
 	}
 }
 
+// mailboxFlag adds --owner.
+func mailboxFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("owner", "", "use the mailbox of the owner with this `handle`")
+}
+
 func (a *program) inboxCommand() *cobra.Command {
 	cmd := leaf("inbox", `List one page of the mailbox, oldest first
 
@@ -87,44 +124,65 @@ With --unread or --after it is the oldest page, and else the newest. A * marks w
 		"parley mail inbox --unread\nparley mail inbox --from nightly --limit 10", cobra.NoArgs)
 	var f mail.Filter
 	var p mail.Page
-	client, read := a.clientFlag(cmd, actForOwner), afterFlag(cmd, &f)
+	owner := mailboxFlag(cmd)
+	parseFilter := filterFlags(cmd, &f)
 	cmd.Flags().BoolVar(&f.Unread, "unread", false, "only what has not been acked")
 	countFlag(cmd, &p.Limit, "limit", pageSize, "the size of the page")
 	return a.connected(cmd, func([]string) error {
-		if err := read(); err != nil {
+		if err := parseFilter(); err != nil {
 			return err
 		}
 		l := &listing{program: a, asText: a.printSummary}
 		p.Brief = !a.json
-		box, counts, err := client().Inbox(a.ctx, f, p, l.show)
-		if err == nil && box.Kind == unit.Shell && counts.Total == 0 && !a.json {
-			a.warnf("this is the mailbox of %s; for an owner's, give --owner NAME", box.Handle)
+		inbox, err := a.app.Mail(*owner).Inbox(a.ctx, f, p, l.show)
+		if err != nil {
+			return err
 		}
-		return l.end(err, fmt.Sprintf(`,"total":%d,"unread":%d`, counts.Total, counts.Unread),
-			fmt.Sprintf("%s (%d unread)", text.Count(counts.Total, "message"), counts.Unread))
+		if inbox.Box.Kind == unit.Shell && inbox.Total == 0 && !a.json {
+			a.warnf("this is the mailbox of %s; for an owner's, give --owner NAME", inbox.Box.Handle)
+		}
+		return l.end(fmt.Sprintf(`,"total":%d,"unread":%d`, inbox.Total, inbox.Unread),
+			fmt.Sprintf("%s (%d unread)", text.Count(inbox.Total, "message"), inbox.Unread))
 	})
 }
 
-// showing returns what prints one message, for a command that may then ack it.
-func (a *program) showing(ack bool) (mail.Show, error) {
-	show := func(m mail.Message) error { return a.result(m, func() { a.printMessage(m) }) }
-	if ack {
-		return show, hasReader()
+// readingFlags are the flags of a command that prints one message, and may then ack it.
+type readingFlags struct {
+	owner *string
+	ack   *bool
+}
+
+func addReadingFlags(cmd *cobra.Command) readingFlags {
+	return readingFlags{owner: mailboxFlag(cmd), ack: cmd.Flags().Bool("ack", false, "ack it once it has been printed")}
+}
+
+// readOne prints the message that find gives, with show.
+func (a *program) readOne(flags readingFlags, find func(app.Mail) (mail.Message, error), show mail.Show) error {
+	if *flags.ack {
+		if err := hasReader(); err != nil {
+			return err
+		}
 	}
-	return show, nil
+	mailbox := a.app.Mail(*flags.owner)
+	message, err := find(mailbox)
+	if err != nil {
+		return err
+	}
+	if *flags.ack {
+		return mailbox.ShowAndAck(a.ctx, message, show)
+	}
+	return show(message)
 }
 
 func (a *program) readCommand() *cobra.Command {
 	cmd := leaf("read ID", "Print a message; without --ack it stays unread", "parley mail read m12", cobra.ExactArgs(1))
-	client := a.clientFlag(cmd, actForOwner)
-	ack := cmd.Flags().Bool("ack", false, "ack it once it has been printed")
+	flags := addReadingFlags(cmd)
 	return a.connected(cmd, func(args []string) error {
 		id, err := mail.ParseID(args[0])
-		show, unseen := a.showing(*ack)
-		if err := cmp.Or(err, unseen); err != nil {
+		if err != nil {
 			return err
 		}
-		return client().Read(a.ctx, id, *ack, show)
+		return a.readOne(flags, func(mailbox app.Mail) (mail.Message, error) { return mailbox.Read(a.ctx, id) }, a.showMessage)
 	})
 }
 
@@ -135,20 +193,27 @@ A time-out is exit 7. A message that breaks the schema is printed, is not acked,
 		"parley mail await --thread upgrade --timeout 1h --ack", cobra.NoArgs)
 	var f mail.Filter
 	var timeout time.Duration
-	client, read, readSchema := a.clientFlag(cmd, actForOwner), afterFlag(cmd, &f), a.schemaFlag(cmd)
-	ack := cmd.Flags().Bool("ack", false, "ack it once it has been printed")
+	flags := addReadingFlags(cmd)
+	parseFilter := filterFlags(cmd, &f)
+	readSchema := a.schemaFlag(cmd)
 	durationFlag(cmd, &timeout, "timeout", 10*time.Minute, "how long to wait; 0s only looks")
 	return a.connected(cmd, func([]string) error {
 		schema, err := readSchema()
-		show, unseen := a.showing(*ack)
-		if err := cmp.Or(err, unseen, read()); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := parseFilter(); err != nil {
 			return err
 		}
 		ctx, cancel := context.WithTimeout(a.ctx, timeout)
 		defer cancel()
-		return client().Await(ctx, f, *ack, func(m mail.Message) error {
-			_, broken := schema.Check(m.Body)
-			return cmp.Or(show(m), broken)
+		await := func(mailbox app.Mail) (mail.Message, error) { return mailbox.Await(ctx, f) }
+		return a.readOne(flags, await, func(m mail.Message) error {
+			if err := a.showMessage(m); err != nil {
+				return err
+			}
+			_, err := schema.Check(m.Body)
+			return err
 		})
 	})
 }
@@ -157,57 +222,53 @@ func (a *program) ackCommand() *cobra.Command {
 	cmd := leaf("ack ID...", `Mark messages as handled
 
 Nothing else does, and it wakes nobody. One that is already acked is exit 4.`, "parley mail ack m12 m13", cobra.MinimumNArgs(1))
-	client := a.clientFlag(cmd, actForOwner)
+	owner := mailboxFlag(cmd)
 	return a.connected(cmd, func(args []string) error {
 		ids, err := mail.ParseIDs(args)
 		if err != nil {
 			return err
 		}
-		acked, err := client().Ack(a.ctx, ids)
+		acked, ackErr := a.app.Mail(*owner).Ack(a.ctx, ids)
 		if len(acked) == 0 {
+			return ackErr
+		}
+		if err := a.say(object{"acked": acked}, "acked %s", strings.Trim(fmt.Sprint(acked), "[]")); err != nil {
 			return err
 		}
-		return cmp.Or(a.say(object{"acked": acked}, "acked %s", strings.Trim(fmt.Sprint(acked), "[]")), err)
+		return ackErr
 	})
 }
 
 func (a *program) threadCommand() *cobra.Command {
 	cmd := leaf("thread NAME|ID", "Print a whole conversation", "parley mail thread m12", cobra.ExactArgs(1))
 	var p mail.Page
-	client := a.clientFlag(cmd, actForOwner)
+	owner := mailboxFlag(cmd)
 	countFlag(cmd, &p.Limit, "limit", 0, "only this many of its last messages")
 	return a.connected(cmd, func(args []string) error {
-		l := &listing{program: a, asText: a.printMessage}
-		return l.end(client().Thread(a.ctx, args[0], p, l.show), "", "")
+		return a.listMessages(a.printMessage, func(show mail.Show) error { return a.app.Mail(*owner).Thread(a.ctx, args[0], p, show) })
 	})
 }
 
 func (a *program) sentCommand() *cobra.Command {
 	cmd := leaf("sent", "List what you sent, and whether each was stored, shown or acked", "parley mail sent --limit 5", cobra.NoArgs)
 	var p mail.Page
-	client := a.clientFlag(cmd, actForOwner)
+	owner := mailboxFlag(cmd)
 	countFlag(cmd, &p.Limit, "limit", pageSize, "the size of the page")
 	return a.connected(cmd, func([]string) error {
-		l := &listing{program: a, asText: func(m mail.Message) {
-			var receipts []string
-			for _, r := range m.Receipts {
-				receipts = append(receipts, r.To+" ("+r.Status+")")
-			}
-			a.linef("%s  %s  to %s  %s", m.ID, age(m), strings.Join(receipts, ", "), m.Summary(80))
-		}}
 		p.Brief = !a.json
-		return l.end(client().Sent(a.ctx, p, l.show), "", "")
+		return a.listMessages(a.printReceipts, func(show mail.Show) error { return a.app.Mail(*owner).Sent(a.ctx, p, show) })
 	})
 }
 
 func (a *program) searchCommand() *cobra.Command {
-	cmd := leaf("search WORDS...", "List the newest messages, sent or received, that hold every word", "parley mail search migration staging", cobra.MinimumNArgs(1))
+	cmd := leaf("search WORDS...", "List the newest messages, sent or received, that hold every word",
+		"parley mail search migration staging", cobra.MinimumNArgs(1))
 	var p mail.Page
-	client := a.clientFlag(cmd, actForOwner)
+	owner := mailboxFlag(cmd)
 	countFlag(cmd, &p.Limit, "limit", pageSize, "the size of the page")
 	return a.connected(cmd, func(args []string) error {
-		l := &listing{program: a, asText: a.printSummary}
 		p.Brief = !a.json
-		return l.end(client().Search(a.ctx, strings.Join(args, " "), p, l.show), "", "")
+		words := strings.Join(args, " ")
+		return a.listMessages(a.printSummary, func(show mail.Show) error { return a.app.Mail(*owner).Search(a.ctx, words, p, show) })
 	})
 }

@@ -1,28 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/team/mail"
-	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
 	"github.com/parley/parley/internal/text"
 )
-
-// clientFlag adds --owner, and returns what makes the caller's mail client.
-func (a *program) clientFlag(cmd *cobra.Command, usage string) func() mail.Client {
-	owner := cmd.Flags().String("owner", "", usage)
-	return func() mail.Client {
-		return mail.Client{Hub: a.app.Hub(), Caller: a.caller(), Owner: *owner}
-	}
-}
-
-const actForOwner = "use the mailbox of the owner with this `handle`"
 
 // draftFlags adds the flags of a message, and returns what reads them into d.
 func (a *program) draftFlags(cmd *cobra.Command, d *mail.Draft) func() error {
@@ -39,57 +29,82 @@ func (a *program) draftFlags(cmd *cobra.Command, d *mail.Draft) func() error {
 func (a *program) sendCommand() *cobra.Command {
 	cmd := leaf("send --to HANDLE --body TEXT", `Store a message, then wake its recipients
 
-Exit 0 means that the message is on disk. A doorbell that is not confirmed is a
+Exit 0 means that the message is on disk. A wake-up that is not confirmed is a
 warning, and the message waits.`,
-		"parley mail send --to reviewer --subject 'Ready' --body 'See branch parley/fix.'\nparley mail send --to @children --body-file notes.md", cobra.NoArgs)
+		"parley mail send --to reviewer --subject 'Ready' --body 'See branch parley/fix.'\nparley mail send --to @children --body-file notes.md",
+		cobra.NoArgs)
 	var d mail.Draft
-	client, read := a.clientFlag(cmd, "send as the owner with this `handle`"), a.draftFlags(cmd, &d)
+	owner := cmd.Flags().String("owner", "", "send as the owner with this `handle`")
+	readBody := a.draftFlags(cmd, &d)
 	to := cmd.Flags().StringArray("to", nil, "a `handle`, @children or @all; may be repeated")
 	cmd.Flags().StringVar(&d.Thread, "thread", "", "the thread's `name`; any will do")
 	_ = cmd.RegisterFlagCompletionFunc("to", a.completeHandles)
 	return a.connected(cmd, func([]string) error {
-		if err := read(); err != nil {
+		if err := readBody(); err != nil {
 			return err
 		}
-		return a.announce(client().Send(a.ctx, *to, d))
+		receipt, err := a.app.Mail(*owner).Send(a.ctx, *to, d)
+		if err != nil {
+			return err
+		}
+		return a.sayReceipt(receipt)
 	})
 }
 
 func (a *program) replyCommand() *cobra.Command {
-	cmd := leaf("reply ID --body TEXT", "Answer a message on its thread", "parley mail reply m12 --ack --body 'Yes, use staging.'", cobra.ExactArgs(1))
+	cmd := leaf("reply ID --body TEXT", "Answer a message on its thread",
+		"parley mail reply m12 --ack --body 'Yes, use staging.'", cobra.ExactArgs(1))
 	var d mail.Draft
-	client, read := a.clientFlag(cmd, actForOwner), a.draftFlags(cmd, &d)
-	ack := cmd.Flags().Bool("ack", false, "ack the message too: both or neither")
+	var options app.ReplyOptions
+	owner := mailboxFlag(cmd)
+	readBody := a.draftFlags(cmd, &d)
+	cmd.Flags().BoolVar(&options.Ack, "ack", false, "ack the message too: both or neither")
 	return a.connected(cmd, func(args []string) error {
 		id, err := mail.ParseID(args[0])
-		if err := cmp.Or(err, read()); err != nil {
+		if err != nil {
 			return err
 		}
-		return a.announce(client().Reply(a.ctx, id, d, *ack))
+		if err := readBody(); err != nil {
+			return err
+		}
+		receipt, err := a.app.Mail(*owner).Reply(a.ctx, id, d, options)
+		if err != nil {
+			return err
+		}
+		return a.sayReceipt(receipt)
 	})
 }
 
-// announce rings for a message that has been stored, and says how that went.
-func (a *program) announce(sent mail.Sent, err error) error {
-	if err != nil {
-		return err
+// sayReceipt says that a message is stored, and how waking its recipients went.
+func (a *program) sayReceipt(receipt wake.Receipt) error {
+	verb := "sent"
+	if receipt.Repeated {
+		verb = "already sent as"
 	}
-	receipt := a.app.Waker().Announce(a.ctx, sent)
-	verb := map[bool]string{false: "sent", true: "already sent as"}[sent.Repeated]
-	if err := a.say(receipt, "%s %s on thread %s to %s", verb, sent.ID, sent.Thread, a.deliveries(receipt.Deliveries)); err != nil {
-		return fault.New(fault.Failed, "the message is stored as %s, but %w", sent.ID, err).WithHint("do not send it again")
+	a.warnOfDeliveries(receipt.Deliveries)
+	if err := a.say(receipt, "%s %s on thread %s to %s", verb, receipt.ID, receipt.Thread, deliverySummary(receipt.Deliveries)); err != nil {
+		return fault.New(fault.Failed, "the message is stored as %s, but %w", receipt.ID, err).WithHint("do not send it again")
 	}
 	return nil
 }
 
-// deliveries warns of what went wrong with the doorbells, and sums them up.
-func (a *program) deliveries(outcomes []wake.Outcome) string {
-	var parts []string
+func (a *program) warnOfDeliveries(outcomes []wake.Outcome) {
 	for _, o := range outcomes {
 		if o.Warning != "" {
 			a.warnf("warning: %s", o.Warning)
 		}
-		parts = append(parts, strings.TrimSuffix(fmt.Sprintf("%s (%s)", o.To, o.Status), " (skipped)"))
+	}
+}
+
+// deliverySummary names each recipient, with the status of its wake-up if one was tried.
+func deliverySummary(outcomes []wake.Outcome) string {
+	var parts []string
+	for _, o := range outcomes {
+		if o.Status == wake.Skipped {
+			parts = append(parts, o.To)
+		} else {
+			parts = append(parts, fmt.Sprintf("%s (%s)", o.To, o.Status))
+		}
 	}
 	return strings.Join(parts, ", ")
 }
@@ -103,41 +118,48 @@ answer in its mail or on the thread. A request for approval always reaches the o
 		`parley report --subject 'Nightly build' --body-file summary.txt
 parley report --body 'Two fixes would do.' --ask 'May the API change?' --thread upgrade
 parley report --action deploy --target staging --body 'The tests pass.'`, cobra.NoArgs)
-	var d mail.Draft
-	client, read := a.clientFlag(cmd, "the `handle` of the owner, if there are several"), a.draftFlags(cmd, &d)
+	var r app.Report
+	cmd.Flags().StringVar(&r.Owner, "owner", "", "the `handle` of the owner, if there are several")
+	readBody := a.draftFlags(cmd, &r.Draft)
 	questions := a.textFlag(cmd, "ask", "", "a `question` to be answered; may be repeated")
-	cmd.Flags().StringVar(&d.Action, "action", "", "ask approval for this `action`")
-	cmd.Flags().StringVar(&d.Target, "target", "", "the `target` of that action")
-	cmd.Flags().StringVar(&d.Thread, "thread", "", "the thread's `name`; any will do")
-	to := cmd.Flags().String("report-to", "", "send it to this `handle` instead")
+	cmd.Flags().StringVar(&r.Action, "action", "", "ask approval for this `action`")
+	cmd.Flags().StringVar(&r.Target, "target", "", "the `target` of that action")
+	cmd.Flags().StringVar(&r.Thread, "thread", "", "the thread's `name`; any will do")
+	cmd.Flags().StringVar(&r.To, "report-to", "", "send it to this `handle` instead")
 	return local(cmd, func([]string) (err error) {
-		unreachable := a.connect()
-		if d.Ask, err = questions.all(); err == nil {
-			err = read()
-		}
+		// The report is read even with no hub, so that it can be shown as undelivered.
+		connectErr := a.connect()
+		r.Ask, err = questions.all()
 		if err != nil {
 			return err
 		}
-		if err := d.Check(); err != nil {
+		if err := readBody(); err != nil {
 			return err
 		}
-		if a.caller().Self.Kind == unit.OneShot {
-			a.json = true
-			return a.result(client().Return(a.ctx, d), nil)
+		if connectErr != nil {
+			return a.sayReported(r.Undelivered(connectErr))
 		}
-		var sent mail.Sent
-		if err = unreachable; err == nil {
-			sent, err = client().Report(a.ctx, *to, d)
-		}
-		if err != nil {
-			fenced, _ := mail.Message{Subject: d.Subject, Body: d.Body, Request: d.Request}.Fenced(8 * mail.MaxBody)
-			_ = a.say(d.Packet(), "This report was NOT delivered:\n%s", fenced) // The error is the greater news.
-			return err
-		}
-		if err := a.announce(sent, nil); err != nil || a.json || len(d.Ask) == 0 && d.Action == "" || a.caller().Self.Kind == unit.Session {
-			return err
-		}
-		a.warnf("the answer will be in: parley mail await --thread %s", text.Shell(sent.Thread))
-		return nil
+		return a.sayReported(a.app.Report(a.ctx, r))
 	})
+}
+
+func (a *program) sayReported(reported app.Reported, err error) error {
+	if packet := reported.Undelivered; packet != nil {
+		fenced, _ := mail.Message{Subject: packet.Subject, Body: packet.Body, Request: packet.Request}.Fenced(math.MaxInt)
+		_ = a.say(packet, "This report was NOT delivered:\n%s", fenced) // err matters more than a failure to print.
+	}
+	if err != nil {
+		return err
+	}
+	if reported.Returned != nil {
+		a.json = true
+		return a.result(reported.Returned, nil)
+	}
+	if err := a.sayReceipt(reported.Receipt); err != nil {
+		return err
+	}
+	if reported.MustAwait && !a.json {
+		a.warnf("the answer will be in: parley mail await --thread %s", text.Shell(reported.Receipt.Thread))
+	}
+	return nil
 }

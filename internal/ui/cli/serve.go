@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/ui/mcp"
 	"github.com/parley/parley/internal/ui/top"
 )
@@ -11,13 +11,10 @@ import (
 func (a *program) topCommand() *cobra.Command {
 	cmd := leaf("top", `Watch the units, the inbox and the events, and answer from there
 
-It also retries deferred doorbells, as watch does.`, "parley top", cobra.NoArgs)
-	client := a.clientFlag(cmd, actForOwner)
+It also retries deferred wake-ups, as watch does.`, "parley top", cobra.NoArgs)
+	owner := mailboxFlag(cmd)
 	return a.connected(cmd, func([]string) error {
-		if !a.caller().HasTerminal || a.caller().InAgent() {
-			return fault.New(fault.Usage, "top is for a person at a terminal").WithHint("for the same as text, run: parley status")
-		}
-		return top.Run(a.ctx, a.app, client())
+		return top.Run(a.ctx, a.app, *owner)
 	})
 }
 
@@ -26,7 +23,7 @@ func (a *program) mcpCommand() *cobra.Command {
 
 parley init --mcp registers it. No tool runs a program, reads a file or issues a decision.`, "parley mcp", cobra.NoArgs)
 	return local(cmd, func([]string) error {
-		if _, _, err := a.location(); err != nil {
+		if _, _, err := app.Locate(a.hubFlag); err != nil {
 			return err
 		}
 		return a.untilInterrupted(func() error { return mcp.Serve(a.ctx, a.hubFlag, Version()) })

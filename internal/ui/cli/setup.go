@@ -13,7 +13,6 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/archive"
-	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/setup"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
@@ -194,9 +193,9 @@ func (a *program) hubCommand() *cobra.Command {
 	prune.Flags().Var(&age, "older-than", "the age past which things go")
 	return group("hub", "Check, move and prune the database that holds everything", "parley hub check",
 		a.onExisting(check, func([]string) error {
-			var health mail.Health
+			var health archive.Health
 			err := a.app.Hub().Read(a.ctx, func(tx *hub.Tx) (err error) {
-				health, err = mail.Check(tx)
+				health, err = archive.Check(tx)
 				return err
 			})
 			return a.sayHealth(health, err)
@@ -226,7 +225,7 @@ func (a *program) onExisting(cmd *cobra.Command, fn func(args []string) error) *
 	return a.connected(cmd, fn)
 }
 
-func (a *program) sayHealth(h mail.Health, err error) error {
+func (a *program) sayHealth(h archive.Health, err error) error {
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ type server struct {
 	hubFlag string
 	origin  caller.Origin
 
-	opening    sync.Mutex
+	connecting sync.Mutex
 	connection *app.Connection
 }
 
@@ -37,37 +37,56 @@ func Serve(ctx context.Context, hubFlag, version string) error {
 	return s.Run(ctx, &sdk.StdioTransport{})
 }
 
-// connect works out the caller anew at each call: a session may be registered,
-// reset or renamed while its server runs.
-func (s *server) connect(ctx context.Context, meta sdk.Meta) (w *app.App, err error) {
-	s.opening.Lock()
-	if s.connection == nil {
-		s.connection, err = app.Connect(ctx, app.Options{HubFlag: s.hubFlag})
+// connect opens the hub on first use. After a failure, the next call tries again.
+func (s *server) connect(ctx context.Context) (*app.Connection, error) {
+	s.connecting.Lock()
+	defer s.connecting.Unlock()
+	if s.connection != nil {
+		return s.connection, nil
 	}
-	connection := s.connection
-	if s.opening.Unlock(); err != nil {
+	connection, err := app.Connect(ctx, app.Options{HubFlag: s.hubFlag})
+	if err != nil {
+		return nil, err
+	}
+	s.connection = connection
+	return connection, nil
+}
+
+// identify works out the caller anew at each call, because a session may be registered,
+// reset or renamed while its server runs.
+func (s *server) identify(ctx context.Context, meta sdk.Meta) (*app.App, error) {
+	connection, err := s.connect(ctx)
+	if err != nil {
 		return nil, err
 	}
 	origin := s.origin
-	if thread, ok := meta["threadId"].(string); ok { // One Codex process may serve many.
+	if thread, ok := meta["threadId"].(string); ok { // One Codex process may serve many sessions.
 		origin.Host = harness.Host{Name: "codex", CLI: "codex", Session: thread}
 	}
 	return connection.As(ctx, origin)
 }
 
-// tool adds one whose result is JSON text, and whose error has a code and a hint.
-func tool[In any](s *server, name, description string, does effect, run func(context.Context, *app.App, In) (any, error)) {
-	about := &sdk.Tool{Name: name, Description: description, InputSchema: inputSchema[In](), Annotations: does.annotations()}
-	sdk.AddTool(s.Server, about, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
-		var result any
-		w, err := s.connect(ctx, request.Params.Meta)
-		if err == nil {
-			result, err = run(ctx, w, in)
-		}
+// addTool adds a tool whose result is JSON text, and whose error has a code and a hint.
+func addTool[In any](s *server, name, description string, does effect, run func(context.Context, *app.App, In) (any, error)) {
+	tool := &sdk.Tool{Name: name, Description: description, InputSchema: inputSchema[In](), Annotations: does.annotations()}
+	sdk.AddTool(s.Server, tool, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+		a, err := s.identify(ctx, request.Params.Meta)
 		if err != nil {
-			result = map[string]any{"error": fault.From(err)}
+			return toolResult(nil, err)
 		}
-		encoded, unencoded := json.Marshal(result)
-		return &sdk.CallToolResult{IsError: err != nil, Content: []sdk.Content{&sdk.TextContent{Text: string(text.CleanJSON(encoded))}}}, nil, unencoded
+		return toolResult(run(ctx, a, in))
 	})
+}
+
+// toolResult puts a tool's failure in the result, where the model sees it.
+func toolResult(value any, failure error) (*sdk.CallToolResult, any, error) {
+	if failure != nil {
+		value = object{"error": fault.From(failure)}
+	}
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return nil, nil, err
+	}
+	content := &sdk.TextContent{Text: string(text.CleanJSON(encoded))}
+	return &sdk.CallToolResult{IsError: failure != nil, Content: []sdk.Content{content}}, nil, nil
 }

@@ -4,43 +4,35 @@ package top
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/parley/parley/internal/app"
-	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/status"
-	"github.com/parley/parley/internal/team/wake"
 )
 
 const (
-	// calm is the least time between two loads, however busy the hub.
-	calm = 100 * time.Millisecond
-	// frames is how often, each second, the terminal is brought up to date.
-	frames = 20
+	// loadPause is the least time between two loads, however busy the hub is.
+	loadPause       = 100 * time.Millisecond
+	framesPerSecond = 20
 )
 
-// Run shows the dashboard until the person quits.
-func Run(ctx context.Context, w *app.App, client mail.Client) error {
+// Run shows the dashboard until the person quits. ownerFlag is the value of --owner.
+func Run(ctx context.Context, a *app.App, ownerFlag string) error {
+	dashboard, err := a.OpenDashboard(ownerFlag)
+	if err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	src := source{ctx, w, client}
-	program := tea.NewProgram(&model{source: src, snap: src.load("")}, tea.WithContext(ctx), tea.WithFPS(frames))
-	// Both end with ctx, and a hub that is out of reach shows in the next load.
-	go func() { _ = w.WatchBeside(ctx) }()
-	go func() {
-		_ = w.Hub().Wait(ctx, func(*hub.Tx) (bool, error) {
-			program.Send(changed{})
-			return false, ctx.Err()
-		})
-	}()
-	_, err := program.Run()
+	m := &model{actions: actions{ctx: ctx, app: a, dashboard: dashboard}}
+	m.apply(m.actions.load(""))
+	program := tea.NewProgram(m, tea.WithContext(ctx), tea.WithFPS(framesPerSecond))
+	go dashboard.Follow(ctx, func() { program.Send(changedMsg{}) })
+	_, err = program.Run()
 	return err
 }
 
@@ -50,36 +42,43 @@ const (
 	inboxPanel panel = iota
 	unitsPanel
 	eventsPanel
+	panelCount
 )
 
-// The messages of the program, besides snapshot.
 type (
-	changed struct{}
-	rested  struct{}
-	opened  mail.Message
-	done    string // what an action came to
+	// changedMsg says that the hub may have changed.
+	changedMsg struct{}
+	// loadedMsg is the result of a load.
+	loadedMsg struct {
+		snapshot app.Snapshot
+		err      error
+	}
+	// pauseOverMsg says that the next load may begin.
+	pauseOverMsg struct{}
+	// openedMsg is a whole message, to be read.
+	openedMsg mail.Message
+	// doneMsg describes the result of an action.
+	doneMsg string
 )
-
-// prompt is a question on the bottom line.
-type prompt struct {
-	label  string
-	typed  []rune
-	yesNo  bool
-	submit func(answer string) tea.Cmd
-}
 
 type model struct {
-	source
-	snap          snapshot
-	loading, late bool // a load is under way; the hub has changed since it began
-	width, height int
+	actions  actions
+	snapshot app.Snapshot
+	// loadErr is set while the hub cannot be read. The snapshot is then stale, and is hidden.
+	loadErr error
+	// loading is set during a load and the pause after it.
+	loading bool
+	// reloadDue is set if the hub has changed since the load began.
+	reloadDue bool
 
+	width   int
+	height  int
 	focus   panel
-	cursor  [3]int
-	query   string
+	cursor  [panelCount]int
+	search  string
 	reading *mail.Message
 	scroll  int
-	asking  *prompt
+	prompt  *prompt
 	notice  string
 }
 
@@ -88,202 +87,107 @@ func (m *model) Init() tea.Cmd { return nil }
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		m.width, m.height = msg.Width, msg.Height
-	case changed:
+		m.width = msg.Width
+		m.height = msg.Height
+	case changedMsg:
 		return m, m.reload()
-	case snapshot:
-		m.replace(msg)
-		return m, tea.Tick(calm, func(time.Time) tea.Msg { return rested{} })
-	case rested:
-		if m.loading = false; m.late {
+	case loadedMsg:
+		m.apply(msg)
+		return m, tea.Tick(loadPause, func(time.Time) tea.Msg { return pauseOverMsg{} })
+	case pauseOverMsg:
+		m.loading = false
+		if m.reloadDue {
 			return m, m.reload()
 		}
-	case opened:
-		m.reading, m.scroll = new(mail.Message(msg)), 0
-	case done:
-		m.notice, m.reading = string(msg), nil
+	case openedMsg:
+		m.open(mail.Message(msg))
+	case doneMsg:
+		m.notice = string(msg)
+		m.reading = nil
 		return m, m.reload()
 	case tea.PasteMsg:
-		if m.asking != nil && !m.asking.yesNo {
-			m.asking.typed = append(m.asking.typed, []rune(msg.Content)...)
+		if m.prompt != nil && !m.prompt.confirms {
+			m.prompt.typed = append(m.prompt.typed, []rune(msg.Content)...)
 		}
 	case tea.KeyPressMsg:
-		if msg.String() == "ctrl+c" {
-			return m, tea.Quit
-		}
-		if m.notice = ""; m.asking != nil {
-			return m, m.answer(msg)
-		}
-		return m, m.press(msg.String())
+		return m, m.press(msg)
 	}
 	return m, nil
 }
 
 func (m *model) reload() tea.Cmd {
-	if m.late = m.loading; m.loading {
+	if m.loading {
+		m.reloadDue = true
 		return nil
 	}
 	m.loading = true
-	src, query := m.source, m.query
-	return func() tea.Msg { return src.load(query) }
+	m.reloadDue = false
+	load := m.actions.load
+	search := m.search
+	return func() tea.Msg { return load(search) }
 }
 
-// replace keeps each cursor on the thing that it was on, so that new mail never
-// slides under a key.
-func (m *model) replace(next snapshot) {
-	if was := m.message(); was != nil && m.reading == nil && (was.Unread || m.notice == "") {
-		if i := slices.IndexFunc(next.inbox, func(other mail.Message) bool { return other.ID == was.ID && other.Unread == was.Unread }); i >= 0 {
-			m.cursor[inboxPanel] = i
+// apply takes in a load. Each cursor stays on the thing that it was on, so that new mail
+// never slides under a key.
+func (m *model) apply(loaded loadedMsg) {
+	m.loadErr = loaded.err
+	if loaded.err != nil {
+		if m.prompt != nil && m.prompt.confirms { // The request is no longer on the screen.
+			m.prompt = nil
 		}
+		return
 	}
-	if was := m.unit(); was != nil {
-		m.cursor[unitsPanel] = slices.IndexFunc(next.units, func(other status.Row) bool { return other.ID == was.ID })
+	next := loaded.snapshot
+	m.keepInboxCursor(next.Inbox)
+	if selected := m.selectedUnit(); selected != nil {
+		m.cursor[unitsPanel] = slices.IndexFunc(next.Units, func(r status.Row) bool { return r.ID == selected.ID })
 	}
-	m.snap = next
+	m.snapshot = next
 	m.move(0)
 }
 
-func (m *model) move(by int) {
-	m.cursor[m.focus] += by
-	for p, size := range []int{len(m.snap.inbox), len(m.snap.units), len(m.snap.events)} {
+// keepInboxCursor leaves the cursor in its row if the selected message has just been handled,
+// so that it comes to the next message.
+func (m *model) keepInboxCursor(inbox []mail.Message) {
+	selected := m.selectedMessage()
+	if selected == nil || m.reading != nil {
+		return
+	}
+	justHandled := !selected.Unread && m.notice != ""
+	if justHandled {
+		return
+	}
+	isUnchanged := func(other mail.Message) bool { return other.ID == selected.ID && other.Unread == selected.Unread }
+	if i := slices.IndexFunc(inbox, isUnchanged); i >= 0 {
+		m.cursor[inboxPanel] = i
+	}
+}
+
+// move moves the focused panel's cursor, and keeps every cursor within its panel.
+func (m *model) move(rows int) {
+	m.cursor[m.focus] += rows
+	sizes := [panelCount]int{len(m.snapshot.Inbox), len(m.snapshot.Units), len(m.snapshot.Events)}
+	for p, size := range sizes {
 		m.cursor[p] = max(0, min(m.cursor[p], size-1))
 	}
 }
 
-// message is the one that is open or under the cursor, if any.
-func (m *model) message() *mail.Message {
-	if m.reading != nil || len(m.snap.inbox) == 0 {
+func (m *model) open(message mail.Message) {
+	m.reading = &message
+	m.scroll = 0
+}
+
+// selectedMessage is the one that is open or under the cursor, if any.
+func (m *model) selectedMessage() *mail.Message {
+	if m.reading != nil || len(m.snapshot.Inbox) == 0 {
 		return m.reading
 	}
-	return &m.snap.inbox[m.cursor[inboxPanel]]
+	return &m.snapshot.Inbox[m.cursor[inboxPanel]]
 }
 
-func (m *model) unit() *status.Row {
-	if len(m.snap.units) == 0 {
+func (m *model) selectedUnit() *status.Row {
+	if len(m.snapshot.Units) == 0 {
 		return nil
 	}
-	return &m.snap.units[m.cursor[unitsPanel]]
-}
-
-func (m *model) press(key string) tea.Cmd {
-	step := map[string]int{"down": 1, "j": 1, "up": -1, "k": -1, "pgdown": 10, "space": 10, "pgup": -10}[key]
-	switch {
-	case step != 0 && m.reading != nil:
-		m.scroll = max(0, m.scroll+step)
-	case step != 0:
-		m.move(step)
-	case (key == "esc" || key == "q") && m.reading != nil:
-		m.reading = nil
-	case key == "q":
-		return tea.Quit
-	case key == "esc":
-		return m.search("")
-	case key == "tab" && m.reading == nil:
-		m.focus = (m.focus + 1) % 3
-	case key == "/":
-		m.asking = &prompt{label: "Search: ", submit: m.search}
-	case m.focus == unitsPanel && m.unit() != nil && (key == "enter" || key == "f"):
-		return m.jump(m.unit().ID.String())
-	case m.focus == inboxPanel && m.message() != nil:
-		return m.pressOn(*m.message(), key)
-	}
-	return nil
-}
-
-func (m *model) search(query string) tea.Cmd {
-	m.query, m.focus, m.reading, m.cursor[inboxPanel] = query, inboxPanel, nil, 0
-	return m.reload()
-}
-
-// act runs an action away from Update, and reports what it came to.
-func act(action func() (string, error)) tea.Cmd {
-	return func() tea.Msg {
-		said, err := action()
-		if err != nil {
-			said = fault.From(err).Message
-		}
-		return done(said)
-	}
-}
-
-func (s source) jump(name string) tea.Cmd {
-	return act(func() (string, error) {
-		u, err := s.waker.Focus(s.ctx, name)
-		if !u.Shown {
-			return "to see it: " + u.Attach, err
-		}
-		return "showing " + u.Handle, err
-	})
-}
-
-func (m *model) pressOn(msg mail.Message, key string) tea.Cmd {
-	s := m.source
-	switch key {
-	case "enter":
-		return func() (result tea.Msg) {
-			if err := s.client.Read(s.ctx, msg.ID, false, func(whole mail.Message) error { result = opened(whole); return nil }); err != nil {
-				return done(err.Error())
-			}
-			return result
-		}
-	case "a":
-		return act(func() (string, error) {
-			_, err := s.client.Ack(s.ctx, []mail.ID{msg.ID})
-			return "acked " + msg.ID.String(), err
-		})
-	case "f":
-		return s.jump(msg.From)
-	case "r":
-		m.asking = &prompt{label: "Reply to " + msg.ID.String() + ": ", submit: func(body string) tea.Cmd {
-			return act(func() (string, error) {
-				sent, err := s.client.Reply(s.ctx, msg.ID, mail.Draft{Body: body}, msg.Unread && msg.Action == "")
-				if err != nil {
-					return "", fmt.Errorf("not sent (%w): %s", err, body)
-				}
-				return "sent " + sent.ID.String() + told(s.waker.Waker().Announce(s.ctx, sent).Deliveries), nil
-			})
-		}}
-	case "y", "n":
-		if !m.snap.pending[msg.ID] {
-			m.notice = msg.ID.String() + " waits for no approval"
-			return nil
-		}
-		// The whole request is on the screen while the person confirms.
-		m.reading, m.scroll = &msg, 0
-		m.asking = &prompt{yesNo: true, label: map[string]string{"y": "Approve", "n": "Deny"}[key] + " " + msg.ID.String() + "? Enter confirms, any other key cancels."}
-		m.asking.submit = func(string) tea.Cmd {
-			return act(func() (string, error) {
-				r, err := decision.Desk{Service: s.waker.Waker(), Caller: s.waker.Caller()}.Answer(s.ctx, msg.ID, key == "y", decision.Grant{TTL: decision.DefaultTTL})
-				return fmt.Sprintf("%s is %s%s", r.ID, r.State, told(r.Deliveries)), err
-			})
-		}
-	}
-	return nil
-}
-
-func told(outcomes []wake.Outcome) (summary string) {
-	for _, o := range outcomes {
-		if summary += "; " + o.Warning; o.Warning == "" {
-			summary += "told " + o.To
-		}
-	}
-	return summary
-}
-
-func (m *model) answer(key tea.KeyPressMsg) tea.Cmd {
-	p := m.asking
-	switch name := key.String(); {
-	case name == "enter":
-		m.asking = nil
-		return p.submit(string(p.typed))
-	case name == "esc" || p.yesNo:
-		m.asking = nil
-	case name == "backspace":
-		p.typed = p.typed[:max(0, len(p.typed)-1)]
-	case name == "ctrl+u":
-		p.typed = nil
-	default:
-		p.typed = append(p.typed, []rune(key.Text)...)
-	}
-	return nil
+	return &m.snapshot.Units[m.cursor[unitsPanel]]
 }

@@ -10,7 +10,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/team/status"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
 )
@@ -23,6 +25,9 @@ var (
 	good   = ansi.Style{"32"}
 )
 
+// footerRows is the height of the bottom line and the keys' help.
+const footerRows = 2
+
 // row is one line of a panel.
 type row struct {
 	line  string
@@ -30,18 +35,33 @@ type row struct {
 }
 
 func (m *model) View() tea.View {
-	body := m.panels
-	if m.reading != nil {
-		body = m.letter
-	}
-	lines := body(max(m.height-2, 0))
-	for len(lines) < m.height-2 {
-		lines = append(lines, "")
-	}
-	lines = append(lines[:max(m.height-2, 0)], m.bottomLine(), faint.Styled(m.fit(m.keys())))
+	height := max(m.height-footerRows, 0)
+	lines := make([]string, height)
+	copy(lines, m.body(height))
+	lines = append(lines, m.bottomLine(), faint.Styled(m.fit(m.keyHelp())))
 	view := tea.NewView(strings.Join(lines, "\n"))
 	view.AltScreen = true
 	return view
+}
+
+func (m *model) body(height int) []string {
+	switch {
+	case m.loadErr != nil:
+		return m.loadFailure()
+	case m.reading != nil:
+		return m.openMessage(height)
+	}
+	return m.panels(height)
+}
+
+// loadFailure takes the place of the panels, whose contents may no longer be true.
+func (m *model) loadFailure() []string {
+	failure := fault.From(m.loadErr)
+	lines := []string{urgent.Styled(m.fit("Cannot read the hub. Trying again."))}
+	for _, r := range m.hint(text.Clean(failure.Message + "\n" + failure.Hint)) {
+		lines = append(lines, m.fit(r.line))
+	}
+	return lines
 }
 
 // fit makes anyone's text one harmless line of the screen.
@@ -55,23 +75,25 @@ func cell(s string, width int) string {
 	return s + strings.Repeat(" ", width-ansi.StringWidth(s)+1)
 }
 
-func age(t hub.Time) string { return fmt.Sprintf("%3s ", text.Age(time.Since(t.UTC()))) }
+func age(t time.Time) string { return fmt.Sprintf("%3s ", text.Age(time.Since(t))) }
 
 func (m *model) panels(height int) []string {
-	inbox, units, events := m.inboxRows(), m.unitRows(), m.eventRows()
-	// Each has a title, and what one does not need the others may have.
-	room := height - 3
+	inbox := m.inboxRows()
+	units := m.unitRows()
+	events := m.eventRows()
+	// Each panel has a row for its title. Rows that one panel does not need go to the others.
+	room := height - int(panelCount)
 	eventsRoom := min(len(events), max(room/5, 1))
 	unitsRoom := min(len(units), max((room-eventsRoom)/2, room-eventsRoom-len(inbox)))
 	inboxRoom := min(len(inbox), room-eventsRoom-unitsRoom)
-	title := fmt.Sprintf("Inbox of %s: %d unread", m.snap.owner, m.snap.counts.Unread)
-	if m.snap.query != "" {
-		title = "Search: " + m.snap.query
-	} else if m.snap.owner == "" {
+	title := fmt.Sprintf("Inbox of %s: %d unread", m.snapshot.Owner, m.snapshot.Unread)
+	if m.snapshot.Search != "" {
+		title = "Search: " + m.snapshot.Search
+	} else if m.snapshot.Owner == "" {
 		title = "Inbox"
 	}
 	lines := m.panel(inboxPanel, title, inbox, inboxRoom)
-	lines = append(lines, m.panel(unitsPanel, fmt.Sprintf("Units: %d", len(m.snap.units)), units, unitsRoom)...)
+	lines = append(lines, m.panel(unitsPanel, fmt.Sprintf("Units: %d", len(m.snapshot.Units)), units, unitsRoom)...)
 	return append(lines, m.panel(eventsPanel, "Events", events, room-inboxRoom-unitsRoom)...)
 }
 
@@ -95,51 +117,76 @@ func (m *model) panel(p panel, title string, rows []row, room int) []string {
 
 func (m *model) hint(words string) (rows []row) {
 	for line := range strings.SplitSeq(ansi.Wrap(words, max(m.width-2, 20), ""), "\n") {
-		rows = append(rows, row{line, faint})
+		rows = append(rows, row{line: line, style: faint})
 	}
 	return rows
 }
 
-func (m *model) inboxRows() (rows []row) {
-	for _, msg := range m.snap.inbox {
-		state, style, summary := "", faint, msg.Summary(200)
-		if m.snap.pending[msg.ID] {
-			state, style, summary = "APPROVE?", urgent, msg.Action+" "+msg.Target
-		} else if msg.Unread {
-			state, style = "unread", bold
-		}
-		rows = append(rows, row{cell(state, 8) + cell(msg.ID.String(), 8) + age(msg.SentAt) + cell(msg.From, 14) + summary, style})
+func (m *model) inboxRows() []row {
+	var rows []row
+	for _, message := range m.snapshot.Inbox {
+		rows = append(rows, m.messageRow(message))
 	}
 	switch {
 	case len(rows) > 0:
 		return rows
-	case m.snap.query != "":
+	case m.snapshot.InboxProblem != "":
+		return m.hint(m.snapshot.InboxProblem)
+	case m.snapshot.Search != "":
 		return m.hint("No message holds all of those words. Esc goes back.")
 	}
-	return m.hint(cmp.Or(m.snap.noOwner, "Nothing yet. A job or an agent writes here with: parley report --body 'TEXT'"))
+	return m.hint("Nothing yet. A job or an agent writes here with: parley report --body 'TEXT'")
 }
 
-func (m *model) unitRows() (rows []row) {
-	for _, r := range m.snap.units {
-		doing := strings.TrimSpace(r.Task + " " + r.Phase)
-		if r.Unread > 0 {
-			doing = fmt.Sprintf("(%d unread) %s", r.Unread, doing)
-		}
-		if r.Waiting != "" {
-			doing = "waits for " + r.Waiting
-		}
-		style := map[unit.State]ansi.Style{unit.Blocked: urgent, unit.Busy: good, unit.Exited: faint}[r.State]
-		rows = append(rows, row{cell(string(r.State), 8) + cell(r.Handle, 18) + cell(cmp.Or(r.Harness, string(r.Kind)), 8) + age(r.Seen) + doing, style})
+func (m *model) messageRow(message mail.Message) row {
+	columns := cell(message.ID.String(), 8) + age(message.SentAt.UTC()) + cell(message.From, 14)
+	switch {
+	case m.snapshot.Pending[message.ID]:
+		return row{line: cell("APPROVE?", 8) + columns + message.Action + " " + message.Target, style: urgent}
+	case message.Unread:
+		return row{line: cell("unread", 8) + columns + message.Summary(200), style: bold}
 	}
-	if len(rows) == 0 {
+	return row{line: cell("", 8) + columns + message.Summary(200), style: faint}
+}
+
+func (m *model) unitRows() []row {
+	if len(m.snapshot.Units) == 0 {
 		return m.hint("None yet. Run parley init, then start an agent, or: parley unit spawn --harness claude")
+	}
+	var rows []row
+	for _, r := range m.snapshot.Units {
+		columns := cell(string(r.State), 8) + cell(r.Handle, 18) + cell(cmp.Or(r.Harness, string(r.Kind)), 8) + age(r.Seen.UTC())
+		rows = append(rows, row{line: columns + activity(r), style: stateStyle(r.State)})
 	}
 	return rows
 }
 
+func activity(r status.Row) string {
+	if r.Waiting != "" {
+		return "waits for " + r.Waiting
+	}
+	task := strings.TrimSpace(r.Task + " " + r.Phase)
+	if r.Unread > 0 {
+		return fmt.Sprintf("(%d unread) %s", r.Unread, task)
+	}
+	return task
+}
+
+func stateStyle(state unit.State) ansi.Style {
+	switch state {
+	case unit.Blocked:
+		return urgent
+	case unit.Busy:
+		return good
+	case unit.Exited:
+		return faint
+	}
+	return nil
+}
+
 func (m *model) eventRows() (rows []row) {
-	for _, e := range m.snap.events {
-		rows = append(rows, row{line: age(e.T) + e.String()})
+	for _, e := range m.snapshot.Events {
+		rows = append(rows, row{line: age(e.T.UTC()) + e.String()})
 	}
 	if len(rows) == 0 {
 		return m.hint("None yet.")
@@ -147,8 +194,8 @@ func (m *model) eventRows() (rows []row) {
 	return rows
 }
 
-// letter is the open message. Every row of the sender's keeps its bar when it wraps.
-func (m *model) letter(height int) []string {
+// openMessage draws the message that is being read. Every row of the sender's keeps its bar when it wraps.
+func (m *model) openMessage(height int) []string {
 	head, _, _ := strings.Cut(m.reading.String(), "\n")
 	fenced, _ := m.reading.Fenced(math.MaxInt)
 	var rows []string
@@ -165,22 +212,21 @@ func (m *model) letter(height int) []string {
 }
 
 func (m *model) bottomLine() string {
-	switch {
-	case m.asking != nil:
-		typed := strings.ReplaceAll(text.Clean(string(m.asking.typed)), "\n", " ")
-		// The end of a long answer is the part to see.
-		over := ansi.StringWidth(m.asking.label+typed) + 1 - m.width
-		return bold.Styled(m.fit(m.asking.label + ansi.TruncateLeft(typed, max(over, 0), "") + "_"))
-	case m.snap.troubled != nil:
-		return urgent.Styled(m.fit(m.snap.troubled.Error()))
+	if m.prompt == nil {
+		return m.fit(m.notice)
 	}
-	return m.fit(m.notice)
+	typed := strings.ReplaceAll(text.Clean(string(m.prompt.typed)), "\n", " ")
+	// A long answer loses its start, so that the end, where the person types, stays in view.
+	overflow := ansi.StringWidth(m.prompt.label+typed) + 1 - m.width
+	return bold.Styled(m.fit(m.prompt.label + ansi.TruncateLeft(typed, max(overflow, 0), "") + "_"))
 }
 
-func (m *model) keys() string {
+func (m *model) keyHelp() string {
 	switch {
-	case m.asking != nil:
+	case m.prompt != nil:
 		return "enter confirm  esc cancel"
+	case m.loadErr != nil:
+		return "q quit"
 	case m.reading != nil:
 		return "↑↓ scroll  r reply  a ack  y approve  n deny  f sender's pane  esc back"
 	case m.focus == unitsPanel:

@@ -11,6 +11,7 @@ import (
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/headless"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/spawn"
 	"github.com/parley/parley/internal/team/unit"
@@ -107,8 +108,15 @@ func (d Dispatcher) askOwner(ctx context.Context, u unit.Unit, packet mail.Packe
 	})
 	var sent mail.Sent
 	if err == nil {
-		sent, err = mail.Client{Hub: d.Hub, Caller: d.Caller}.Send(ctx, []string{owner.ID.String()}, mail.Draft{
-			Subject: "A request from " + u.Handle, Body: packet.Body, Request: mail.Request{Action: packet.Action, Target: packet.Target},
+		err = d.Hub.Write(ctx, func(tx *hub.Tx) error {
+			self, err := d.Caller.Address(tx)
+			if err != nil {
+				return err
+			}
+			sent, err = decision.Ask(tx, mail.Sender{From: self}, []unit.Unit{owner}, mail.Draft{
+				Subject: "A request from " + u.Handle, Body: packet.Body, Request: mail.Request{Action: packet.Action, Target: packet.Target},
+			})
+			return err
 		})
 	}
 	if err != nil {

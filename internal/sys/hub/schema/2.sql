@@ -45,6 +45,13 @@ ALTER TABLE ring RENAME TO wakeup;
 
 -- Package decision: requests for approval.
 
+-- id is that of the message which asks, and sender is who sent it.
+CREATE TABLE approval_request (id {id}, sender {int});
+INSERT INTO approval_request SELECT id, sender FROM message WHERE action <> '';
+DROP INDEX message_approval;
+
+-- Package mail: a plain name for a mailbox's counts.
+ALTER TABLE tally RENAME TO mailbox_count;
 
 
 -- Package dispatch.

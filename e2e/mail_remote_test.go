@@ -1,0 +1,53 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/hub"
+)
+
+func TestAPlainSendTakesAtMostSixRoundTrips(t *testing.T) {
+	b := rig.NewBox(t).On("postgres")
+	b.Parley("unit", "register", "--standing", "--handle", "me")
+	b.Parley("unit", "register", "--handle", "job")
+	b.Parley("unit", "register", "--handle", "other")
+	const latency = 50 * time.Millisecond
+
+	proxy := rig.StartProxy(t, b.Hub, latency)
+	h, err := hub.Open(t.Context(), proxy.URL)
+	rig.Must(t, err)
+	toConnect := proxy.RoundTrips()
+	h.Close()
+
+	for name, sender := range map[string]*rig.Box{"a shell": b, "a unit": b.As("job"), "a person": b.Person()} {
+		for _, to := range []string{"me", "other"} {
+			proxy := rig.StartProxy(t, b.Hub, latency)
+			sender.At(proxy.URL).Parley("mail", "send", "--to", to, "--body", "b")
+			if trips := proxy.RoundTrips() - toConnect; trips > 6 {
+				t.Errorf("a send from %s to %s took %d round trips", name, to, trips)
+			}
+		}
+	}
+}
+
+func TestTopHidesItsPanelsWhileTheHubIsOutOfReach(t *testing.T) {
+	b := rig.NewBox(t).On("postgres")
+	b.Parley("unit", "register", "--standing", "--handle", "me")
+	b.Parley("report", "--body", "marigold")
+	proxy := rig.StartProxy(t, b.Hub, 0)
+	pane := b.Pane("parley", "top", "--hub", proxy.URL)
+	b.Sees(pane, "marigold")
+
+	proxy.Freeze()
+	b.Sees(pane, "Cannot read the hub")
+	if screen := b.Screen(pane); strings.Contains(screen, "marigold") {
+		t.Fatalf("the screen still shows the inbox:\n%s", screen)
+	}
+
+	b.Parley("report", "--body", "primrose")
+	proxy.Cut()
+	b.Sees(pane, "primrose")
+}

@@ -1,0 +1,243 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// Mail is the caller's use of the mail.
+type Mail struct {
+	app *App
+	// owner names the owner for whom the caller acts, if any.
+	owner string
+}
+
+// Mail gives the caller's use of the mail. ownerFlag is the value of --owner.
+func (a *App) Mail(ownerFlag string) Mail { return Mail{app: a, owner: ownerFlag} }
+
+// mailbox is the owner's for a person or a caller that names an owner, and else the caller's own.
+func (m Mail) mailbox(tx *hub.Tx) (unit.Unit, error) {
+	if m.owner == "" && !m.app.caller.IsPerson() {
+		return m.ownMailbox(tx)
+	}
+	if err := m.app.require(actForOwner); err != nil {
+		return unit.Unit{}, err
+	}
+	return m.app.caller.ResolveOwner(tx, m.owner)
+}
+
+func (m Mail) ownMailbox(tx *hub.Tx) (unit.Unit, error) {
+	if err := m.app.require(useMailbox); err != nil {
+		return unit.Unit{}, err
+	}
+	return m.app.caller.Mailbox(tx)
+}
+
+// view runs fn on the mailbox, in a reading transaction.
+func (m Mail) view(ctx context.Context, fn func(tx *hub.Tx, box unit.Unit) error) error {
+	return m.app.hub.Read(ctx, func(tx *hub.Tx) error {
+		box, err := m.mailbox(tx)
+		if err != nil {
+			return err
+		}
+		return fn(tx, box)
+	})
+}
+
+// seesOnlyItsOwn reports whether the caller is a child or runs inside one. Such a caller sees
+// no thread and no decision in which it has no part.
+func (a *App) seesOnlyItsOwn() bool {
+	return roleOf(a.caller) == child || roleOf(a.caller) == oneShot
+}
+
+// Inbox describes the mailbox of which a page was shown.
+type Inbox struct {
+	Box unit.Unit
+	mail.Counts
+}
+
+// Inbox shows one page of the mailbox.
+func (m Mail) Inbox(ctx context.Context, f mail.Filter, p mail.Page, show mail.Show) (Inbox, error) {
+	var inbox Inbox
+	err := m.view(ctx, func(tx *hub.Tx, box unit.Unit) error {
+		counts, err := mail.Inbox(tx, box.ID, f, p, show)
+		inbox = Inbox{Box: box, Counts: counts}
+		return err
+	})
+	return inbox, err
+}
+
+// Thread shows a conversation, or its last p.Limit messages.
+func (m Mail) Thread(ctx context.Context, name string, p mail.Page, show mail.Show) error {
+	findMailbox := m.mailbox
+	if m.owner == "" { // A person needs no owner to follow a thread.
+		findMailbox = m.ownMailbox
+	}
+	return m.app.hub.Read(ctx, func(tx *hub.Tx) error {
+		box, err := findMailbox(tx)
+		if err != nil {
+			return err
+		}
+		var thread string
+		if m.app.seesOnlyItsOwn() {
+			thread, err = mail.FindOwnThread(tx, box.ID, name)
+		} else {
+			thread, err = mail.FindThread(tx, name)
+		}
+		if err != nil {
+			return err
+		}
+		return mail.Thread(tx, box.ID, thread, p, show)
+	})
+}
+
+// Sent shows the newest messages that the mailbox sent. A person's include those that were
+// sent from their shell's address.
+func (m Mail) Sent(ctx context.Context, p mail.Page, show mail.Show) error {
+	return m.view(ctx, func(tx *hub.Tx, box unit.Unit) error {
+		senders := []unit.ID{box.ID}
+		if m.app.caller.IsPerson() {
+			address, err := m.app.caller.Mailbox(tx)
+			if err != nil {
+				return err
+			}
+			senders = append(senders, address.ID)
+		}
+		return mail.SentBy(tx, senders, p, show)
+	})
+}
+
+// Search shows the newest messages, sent or received, that hold every word of a text.
+func (m Mail) Search(ctx context.Context, words string, p mail.Page, show mail.Show) error {
+	query, err := mail.ParseQuery(words)
+	if err != nil {
+		return err
+	}
+	if err := m.app.hub.WriteNoSync(ctx, mail.Index); err != nil {
+		return err
+	}
+	return m.view(ctx, func(tx *hub.Tx, box unit.Unit) error { return mail.Search(tx, box.ID, query, p, show) })
+}
+
+// Read gives a message, and leaves it unread.
+func (m Mail) Read(ctx context.Context, id mail.ID) (mail.Message, error) {
+	var message mail.Message
+	err := m.view(ctx, func(tx *hub.Tx, box unit.Unit) (err error) {
+		message, err = mail.GetFrom(tx, box.ID, id)
+		return m.hintAtOwner(tx, id, err)
+	})
+	return message, err
+}
+
+// Await gives the first unread message that matches, and waits for one until ctx ends.
+func (m Mail) Await(ctx context.Context, f mail.Filter) (mail.Message, error) {
+	var message mail.Message
+	err := m.app.hub.Wait(ctx, func(tx *hub.Tx) (bool, error) {
+		box, err := m.mailbox(tx)
+		if err != nil {
+			return false, err
+		}
+		message, err = mail.FirstUnread(tx, box.ID, f)
+		return message.ID != 0, err
+	})
+	if errors.Is(err, context.DeadlineExceeded) && !fault.Is(err, fault.Unconfirmed) {
+		return mail.Message{}, fault.New(fault.TimedOut, "no unread mail came in time").
+			WithHint("nothing was lost: run the command again to go on waiting")
+	}
+	return message, err
+}
+
+// ShowAndAck acks a message only once show has succeeded, so that nothing is acked unseen.
+func (m Mail) ShowAndAck(ctx context.Context, message mail.Message, show mail.Show) error {
+	if err := show(message); err != nil {
+		return err
+	}
+	_, err := m.Ack(ctx, []mail.ID{message.ID})
+	return err
+}
+
+// Ack marks messages as handled, and wakes nobody. An unknown id acks none of them. One that
+// was already acked is a conflict, and the others are acked and returned with the error.
+func (m Mail) Ack(ctx context.Context, ids []mail.ID) ([]mail.ID, error) {
+	if len(ids) == 0 {
+		return nil, fault.New(fault.Usage, "no id is given")
+	}
+	var conflicts []string
+	acked, err := write(ctx, m.app, func(tx *hub.Tx) ([]mail.ID, error) {
+		box, err := m.mailbox(tx)
+		if err != nil {
+			return nil, err
+		}
+		var acked []mail.ID
+		for _, id := range distinctBy(ids, mail.ID.String) {
+			err := m.ack(tx, box, id)
+			switch {
+			case err == nil:
+				acked = append(acked, id)
+			case fault.Is(err, fault.Conflict):
+				conflicts = append(conflicts, err.Error())
+			default:
+				return nil, err
+			}
+		}
+		return acked, nil
+	})
+	if err != nil || len(conflicts) == 0 {
+		return acked, err
+	}
+	return acked, fault.New(fault.Conflict, "%s", strings.Join(conflicts, "; "))
+}
+
+// ack acks in the mailbox's name, unless a unit or a script is acting for an owner.
+func (m Mail) ack(tx *hub.Tx, box unit.Unit, id mail.ID) error {
+	by := box.ID
+	if box.Kind == unit.Owner && !m.app.caller.IsPerson() {
+		self, err := m.app.caller.Address(tx)
+		if err != nil {
+			return err
+		}
+		by = self.ID
+	}
+	return m.hintAtOwner(tx, id, mail.Ack(tx, box.ID, by, id))
+}
+
+// hintAtOwner adds a hint to the error for a message that is not in the mailbox, if an owner
+// has the message and the caller may act for owners.
+func (m Mail) hintAtOwner(tx *hub.Tx, id mail.ID, cause error) error {
+	if !fault.Is(cause, fault.NotFound) || !may(m.app.caller, actForOwner, unit.Unit{}) {
+		return cause
+	}
+	message, err := mail.Get(tx, id)
+	if err != nil {
+		return cause
+	}
+	recipients, err := message.Recipients(tx)
+	if err != nil {
+		return err
+	}
+	for _, recipient := range recipients {
+		if recipient.Kind == unit.Owner {
+			return fault.From(cause).WithHint("it is the owner's mail; when acting for them, add: --owner %s", recipient.Handle)
+		}
+	}
+	return cause
+}
+
+// distinctBy keeps the first of the items that share a key.
+func distinctBy[T any, K comparable](items []T, key func(T) K) []T {
+	seen := map[K]bool{}
+	var distinct []T
+	for _, item := range items {
+		if !seen[key(item)] {
+			seen[key(item)] = true
+			distinct = append(distinct, item)
+		}
+	}
+	return distinct
+}

@@ -1,0 +1,32 @@
+package mail
+
+import (
+	"strings"
+
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/text"
+)
+
+// ReplyDraft puts a draft on the message's thread. If the draft has no subject, it gets the
+// message's, after "Re: ".
+func (m Message) ReplyDraft(d Draft) Draft {
+	d.Thread = m.Thread
+	if d.Subject == "" && m.Subject != "" {
+		d.Subject = text.Cut("Re: "+strings.TrimPrefix(m.Subject, "Re: "), maxSubject)
+	}
+	return d
+}
+
+// ReplyRecipients gives the units that a reply from a mailbox goes to. A reply to the
+// mailbox's own message goes to that message's recipients.
+func (m Message) ReplyRecipients(tx *hub.Tx, box unit.ID) ([]unit.Unit, error) {
+	if !m.WasSentTo(box) {
+		return m.Recipients(tx)
+	}
+	recipient, err := unit.Load(tx, m.ReplyTo)
+	if err != nil {
+		return nil, err
+	}
+	return []unit.Unit{recipient}, nil
+}

@@ -1,0 +1,114 @@
+package mail
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// Show puts a message before its reader. It returns nil only once it has done so. A listing
+// calls it while a query is running, so it may not use the transaction.
+type Show func(Message) error
+
+// selection is a set of messages to load, oldest first.
+type selection struct {
+	// ids is a query or a list that gives the messages' ids, and args are its arguments.
+	ids  string
+	args hub.Args
+	// box is the mailbox for which Message.Unread is worked out.
+	box            unit.ID
+	onlyOwnReceipt bool
+	// brief leaves out all of each body but its opening.
+	brief bool
+}
+
+// each streams the messages, so that a listing holds one body at a time.
+func (s selection) each(tx *hub.Tx, show Show) error {
+	var current Message
+	showCurrent := func() error {
+		if current.ID == 0 {
+			return nil
+		}
+		current.Unread = current.isUnreadFor(s.box)
+		return show(current)
+	}
+	query, args := s.query()
+	err := tx.Each(func(row hub.Row) error {
+		m, receipt, err := s.scan(row)
+		if err != nil {
+			return err
+		}
+		if m.ID != current.ID {
+			if err := showCurrent(); err != nil {
+				return err
+			}
+			current = m
+		}
+		current.Receipts = append(current.Receipts, receipt)
+		return nil
+	}, query, args...)
+	if err != nil {
+		return err
+	}
+	return showCurrent()
+}
+
+// query gives a row for each recipient of each message.
+func (s selection) query() (string, hub.Args) {
+	args := slices.Clone(s.args)
+	rest := `m.rest`
+	if s.brief {
+		// This is empty exactly if the rest is, and neither engine reads the rest to find out.
+		rest = `substr('…', 1, CAST(octet_length(m.rest) AS INTEGER))`
+	}
+	join := `d.message = m.id`
+	if s.onlyOwnReceipt {
+		join += ` AND d.unit = ` + args.Add(s.box)
+	}
+	return `SELECT m.id, ` + unit.HandleSQL(`m.sender`) + `, ` + unit.HandleSQL(`m.via`) + `, m.reply_to,
+		m.thread, m.subject, m.sent_at, m.request, m.opening, ` + rest + `,
+		d.unit, ` + unit.HandleSQL(`d.unit`) + `, d.shown_at, d.acked_at, ` + unit.HandleSQL(`d.acked_by`) + `
+		FROM message m CROSS JOIN delivery d WHERE ` + join + ` AND m.id IN (` + s.ids + `) ORDER BY m.id`, args
+}
+
+func (s selection) scan(row hub.Row) (Message, Receipt, error) {
+	var m Message
+	var r Receipt
+	var request, rest string
+	err := row.Scan(&m.ID, &m.From, &m.Via, &m.ReplyTo,
+		&m.Thread, &m.Subject, &m.SentAt, &request, &m.Body, &rest,
+		&r.Mailbox, &r.To, &r.ShownAt, &r.AckedAt, &r.AckedBy)
+	if err != nil {
+		return Message{}, Receipt{}, err
+	}
+	r.Status = r.status()
+	if s.brief {
+		m.Cut = rest != ""
+	} else {
+		m.Body += rest
+	}
+	if request != "" {
+		err = json.Unmarshal([]byte(request), &m.Request)
+	}
+	return m, r, err
+}
+
+func (s selection) all(tx *hub.Tx) ([]Message, error) {
+	var messages []Message
+	err := s.each(tx, func(m Message) error {
+		messages = append(messages, m)
+		return nil
+	})
+	return messages, err
+}
+
+// first is the oldest of the messages, or the zero Message.
+func (s selection) first(tx *hub.Tx) (Message, error) {
+	messages, err := s.all(tx)
+	if err != nil || len(messages) == 0 {
+		return Message{}, err
+	}
+	return messages[0], nil
+}
