@@ -100,7 +100,7 @@ func (s Session) findUnit(tx *hub.Tx) (unit.Unit, error) {
 	if earlier.Live() && earlier.Process.Same(s.Process) {
 		return earlier, nil
 	}
-	switched, err := s.unitOfProcess(tx)
+	switched, err := s.unitOfProcess(tx, earlier)
 	if err != nil || switched.ID != 0 {
 		return switched, err
 	}
@@ -118,7 +118,8 @@ func (s Session) findUnit(tx *hub.Tx) (unit.Unit, error) {
 
 // unitOfProcess finds the unit whose program goes on under this session id, as after
 // /clear, /branch, /resume or a compaction. It gives the zero Unit if there is none.
-func (s Session) unitOfProcess(tx *hub.Tx) (unit.Unit, error) {
+// earlier is the unit that has had this session id before, if any.
+func (s Session) unitOfProcess(tx *hub.Tx, earlier unit.Unit) (unit.Unit, error) {
 	if s.Shared || s.Cause == harness.Fresh {
 		return unit.Unit{}, nil
 	}
@@ -131,6 +132,10 @@ func (s Session) unitOfProcess(tx *hub.Tx) (unit.Unit, error) {
 		if u.Recorded() == unit.Starting { // Its hook has announced the switch.
 			return u, nil
 		}
+	}
+	// With no switch announced, a conversation that is resumed brings back its own unit.
+	if s.Cause == harness.Resume && earlier.ID != 0 {
+		return unit.Unit{}, nil
 	}
 	return unit.Newest(units), nil
 }
