@@ -6,7 +6,9 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
+    - forbidigo
     - funlen
     - gocognit
     - gocritic
@@ -23,6 +25,71 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    # The layers are ui, app, work, team, sys, and at the bottom fault and text.
+    depguard:
+      rules:
+        app:
+          files: ["**/internal/app/**", "!$test"]
+          deny:
+            - pkg: github.com/parley/parley/internal/ui
+              desc: imports point down
+        work:
+          files: ["**/internal/work/**", "!$test"]
+          deny:
+            - pkg: github.com/parley/parley/internal/ui
+              desc: imports point down
+            - pkg: github.com/parley/parley/internal/app
+              desc: imports point down
+        team:
+          files: ["**/internal/team/**", "!$test"]
+          deny:
+            - pkg: github.com/parley/parley/internal/ui
+              desc: imports point down
+            - pkg: github.com/parley/parley/internal/app
+              desc: imports point down
+            - pkg: github.com/parley/parley/internal/work
+              desc: imports point down
+        sys:
+          files: ["**/internal/sys/**", "!$test"]
+          deny:
+            - pkg: github.com/parley/parley/internal/ui
+              desc: imports point down
+            - pkg: github.com/parley/parley/internal/app
+              desc: imports point down
+            - pkg: github.com/parley/parley/internal/work
+              desc: imports point down
+            - pkg: github.com/parley/parley/internal/team
+              desc: imports point down
+        base:
+          files: ["**/internal/fault/**", "**/internal/text/**", "!$test"]
+          deny:
+            - pkg: github.com/parley/parley/internal/ui
+              desc: imports point down
+            - pkg: github.com/parley/parley/internal/app
+              desc: imports point down
+            - pkg: github.com/parley/parley/internal/work
+              desc: imports point down
+            - pkg: github.com/parley/parley/internal/team
+              desc: imports point down
+            - pkg: github.com/parley/parley/internal/sys
+              desc: imports point down
+        ui:
+          files: ["**/internal/ui/**", "!$test"]
+          deny:
+            - pkg: github.com/parley/parley/internal/sys/hub
+              desc: ui reaches the hub only through app
+        rig:
+          files: ["$all", "!$test", "!**/bench/**", "!**/internal/rig/**", "!**/hubtest/**"]
+          deny:
+            - pkg: github.com/parley/parley/internal/rig
+              desc: only tests and benchmarks use it
+            - pkg: github.com/parley/parley/internal/sys/hub/hubtest
+              desc: only tests and benchmarks use it
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^unit\.Step$
+          msg: a unit's state changes only through lifecycle.Apply
     funlen:
       lines: 70
       statements: -1
@@ -52,6 +119,9 @@ linters:
       # A test is read from top to bottom, like a terminal session.
       - path: _test\.go
         linters: [funlen, gocognit]
+      - path: _test\.go|internal/team/(lifecycle|unit)/
+        linters: [forbidigo]
+        text: unit\.Step
 formatters:
   enable: [gofumpt, goimports]
   settings:

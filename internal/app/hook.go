@@ -3,12 +3,15 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/logfile"
 	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/hook"
 	"github.com/parley/parley/internal/team/supervisor"
@@ -28,13 +31,20 @@ type HookCall struct {
 }
 
 // Hook handles a harness's hook, and gives what to print as JSON, or nil.
-func Hook(ctx context.Context, call HookCall) (any, error) {
+func Hook(ctx context.Context, call HookCall) (output any, err error) {
 	var opened atomic.Pointer[Connection]
 	logFailure := func(err error) {
 		if connection := opened.Load(); connection != nil {
 			connection.log.Error("hook failed", "harness", call.Harness, "event", call.Event, "error", err)
 		}
 	}
+	// A crash would exit 2, which a harness takes as an order to block the prompt or the tool.
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v", value)
+			logFailure(fmt.Errorf("%w\n%s", err, debug.Stack()))
+		}
+	}()
 	deadline := hook.StartDeadline(func(err error) {
 		logFailure(err)
 		call.Abandon(err)
@@ -53,6 +63,7 @@ func Hook(ctx context.Context, call HookCall) (any, error) {
 
 	modelText, err := withCurrentHub(ctx, call.HubFlag, func(connection *Connection) (string, error) {
 		opened.Store(connection)
+		logfile.For(connection.hub.Key()).CaptureCrashes()
 		origin := caller.Here()
 		origin.MarkedAsSandbox = false // A hook runs outside any sandbox, whatever it has inherited.
 		a := connection.appFor(caller.WithoutHub(origin))

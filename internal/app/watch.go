@@ -58,6 +58,7 @@ func Supervise(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	logfile.For(connection.hub.Key()).KeepCapturingCrashes(ctx)
 	a := connection.appFor(caller.WithoutHub(caller.Origin{}))
 	return a.newSupervisor(nil, nil).RunInBackground(ctx)
 }

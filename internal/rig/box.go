@@ -59,6 +59,7 @@ func NewBox(t testing.TB) *Box {
 	b.Write("~/.gitconfig", "[user]\nname = Test\nemail = test@example.org\n[init]\ndefaultBranch = main\n")
 	b.stderr, err = os.OpenFile(filepath.Join(base, "stderr"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	Must(t, err)
+	t.Cleanup(b.checkLogs)
 	t.Cleanup(b.checkStderr)
 	t.Cleanup(func() { b.stopTmux(tmp) })
 	return b

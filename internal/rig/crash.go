@@ -1,7 +1,10 @@
 package rig
 
 import (
+	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"testing"
 )
@@ -29,4 +32,17 @@ func (b *Box) checkStderr() {
 	output, err := os.ReadFile(b.stderr.Name())
 	Must(b.T, err)
 	WantNoCrash(b.T, "a background program", string(output))
+}
+
+// checkLogs looks for a crash of the supervisor or of a hook, whose stderr no test sees.
+func (b *Box) checkLogs() {
+	logs, _ := filepath.Glob(b.Path("~/.local/share/parley/logs/*")) // The pattern is well formed.
+	for _, path := range logs {
+		content, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // It has just been set aside.
+		}
+		Must(b.T, err)
+		WantNoCrash(b.T, "the supervisor or a hook", string(content))
+	}
 }

@@ -64,6 +64,7 @@ func TestACrashFailsTheTest(t *testing.T) {
 		{"an ignored result", inBox(func(b *Box) { b.Try("crash", "panic") }), "crashed"},
 		{"a shell that succeeds", inBox(func(b *Box) { b.Run("sh", "-c", "crash panic 2>&1 & wait") }), "crashed"},
 		{"the background", inBox(func(b *Box) { _ = b.Command(b.T.Context(), "crash", "panic").Run() }), "crashed"},
+		{"parley's log", inBox(func(b *Box) { b.Write("~/.local/share/parley/logs/hub.log", "panic: oops\n") }), "crashed"},
 		{"a pane", inBox(func(b *Box) {
 			b.Pane("sh", "-c", "crash panic; seq 200; touch done; sleep 60")
 			Eventually(b.T, "it has crashed", func() bool { return b.Exists("done") })

@@ -36,6 +36,16 @@ func (f File) earlier() string { return string(f) + ".1" }
 
 // Write appends one record. It opens the file each time, since any process may set it aside.
 func (f File) Write(record []byte) (int, error) {
+	file, err := f.open()
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	return file.Write(record)
+}
+
+// open opens the log for appending. If the log is full, it sets that aside and begins another.
+func (f File) open() (*os.File, error) {
 	info, err := os.Stat(string(f))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -44,14 +54,9 @@ func (f File) Write(record []byte) (int, error) {
 		err = os.Rename(string(f), f.earlier())
 	}
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	file, err := os.OpenFile(string(f), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return 0, err
-	}
-	defer file.Close()
-	return file.Write(record)
+	return os.OpenFile(string(f), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 }
 
 // Lines gives the records, the oldest first.

@@ -10,6 +10,7 @@ import (
 	mathrand "math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -89,9 +90,35 @@ var machineFile = sync.OnceValue(func() *os.File {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		_ = createMachineFile(path) // Another process may have got there first.
 	}
-	file, _ := os.Open(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	removeMachineDrafts(path)
 	return file
 })
+
+// removeMachineDrafts deletes what a process left if it was killed in createMachineFile. The
+// machine file exists by now, so no live process has a use for its draft either.
+func removeMachineDrafts(path string) {
+	dir := filepath.Dir(path)
+	entries, _ := os.ReadDir(dir) // A leftover does no harm, and a sandbox may forbid this.
+	for _, entry := range entries {
+		id, hasPrefix := strings.CutPrefix(entry.Name(), filepath.Base(path)+".")
+		if hasPrefix && isRandomText(id) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+// isRandomText reports whether rand.Text could have made s. A user's machine-id.bak is no draft.
+func isRandomText(s string) bool {
+	const (
+		minLength = 26
+		alphabet  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
+	)
+	return len(s) >= minLength && strings.Trim(s, alphabet) == ""
+}
 
 // createMachineFile links a finished file into place, so that it is never seen half written.
 func createMachineFile(path string) error {

@@ -5,11 +5,7 @@
 // between them is one row of one table. The search index is left out, and is rebuilt on import.
 package archive
 
-import (
-	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/team/caller"
-)
+import "github.com/parley/parley/internal/sys/hub"
 
 // line is one line of an export. The first has Format, the last has Rows, and each of
 // the others has Table and Row.
@@ -18,13 +14,6 @@ type line[V any] struct {
 	Table  string       `json:"table,omitempty"`
 	Row    map[string]V `json:"row,omitempty"`
 	Rows   *int64       `json:"rows,omitempty"`
-}
-
-func mayKeep(c caller.Principal) error {
-	if c.IsChild() {
-		return fault.New(fault.Refused, "%s is a child, and a child may not move or prune the hub", c.Name())
-	}
-	return c.Known()
 }
 
 // newValue gives a pointer to scan or decode a column's value into. It points to a second

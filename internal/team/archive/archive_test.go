@@ -10,7 +10,6 @@ import (
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/hub/hubtest"
 	"github.com/parley/parley/internal/team/archive"
-	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/event"
 )
 
@@ -35,12 +34,12 @@ func logEvents(t *testing.T, h *hub.Hub, count int) {
 func export(t *testing.T, h *hub.Hub) string {
 	t.Helper()
 	var out strings.Builder
-	rig.Must(t, archive.Export(t.Context(), h, caller.Principal{}, &out))
+	rig.Must(t, archive.Export(t.Context(), h, &out))
 	return out.String()
 }
 
 func importInto(t *testing.T, h *hub.Hub, lines string) error {
-	_, err := archive.Import(t.Context(), h, caller.Principal{}, strings.NewReader(lines))
+	_, err := archive.Import(t.Context(), h, strings.NewReader(lines))
 	return err
 }
 
@@ -117,7 +116,7 @@ func TestPruneKeepsWhatIsRecentAndTheLastRow(t *testing.T) {
 		rig.Must(t, h.Write(t.Context(), func(tx *hub.Tx) error {
 			return tx.Exec(`UPDATE event SET t = 1 WHERE id <> 2; UPDATE event SET id = id * 700`)
 		}))
-		pruned, err := archive.Prune(t.Context(), h, caller.Principal{}, time.Hour)
+		pruned, err := archive.Prune(t.Context(), h, time.Hour)
 		rig.Must(t, err)
 		if pruned != (archive.Pruned{Events: 3}) {
 			t.Errorf("it pruned %+v", pruned)

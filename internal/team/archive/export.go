@@ -6,14 +6,10 @@ import (
 	"io"
 
 	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/team/caller"
 )
 
 // Export writes one snapshot of the hub.
-func Export(ctx context.Context, h *hub.Hub, c caller.Principal, w io.Writer) error {
-	if err := mayKeep(c); err != nil {
-		return err
-	}
+func Export(ctx context.Context, h *hub.Hub, w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return h.Read(ctx, func(tx *hub.Tx) error { return exportHub(tx, encoder) })

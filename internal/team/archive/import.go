@@ -8,16 +8,12 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/mail"
 )
 
 // Import fills an empty hub from an export of this format or an older one. It stores all
 // of the export or none of it.
-func Import(ctx context.Context, h *hub.Hub, c caller.Principal, r io.Reader) (mail.Health, error) {
-	if err := mayKeep(c); err != nil {
-		return mail.Health{}, err
-	}
+func Import(ctx context.Context, h *hub.Hub, r io.Reader) (mail.Health, error) {
 	var health mail.Health
 	err := h.Write(ctx, func(tx *hub.Tx) error {
 		if err := tx.ExtendDeadlines(); err != nil {

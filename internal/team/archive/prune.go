@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/team/mail"
@@ -27,12 +26,9 @@ type Pruned struct {
 
 // Prune deletes what is older than age, but never unread mail or a live decision.
 // If it is interrupted, the hub is sound and partly pruned.
-func Prune(ctx context.Context, h *hub.Hub, c caller.Principal, age time.Duration) (Pruned, error) {
+func Prune(ctx context.Context, h *hub.Hub, age time.Duration) (Pruned, error) {
 	var pruned Pruned
-	err := mayKeep(c)
-	if err != nil {
-		return pruned, err
-	}
+	var err error
 	// Messages go first, because a decision is kept for as long as the message that it answers.
 	pruned.Messages, err = pruneTable(ctx, h, mail.Prunable, age)
 	if err != nil {

@@ -10,11 +10,12 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
-	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/wake"
 )
 
 // checkTimeout is how long doctor waits for all of its checks.
@@ -49,36 +50,57 @@ func problem(name string, err error) Finding {
 	return Finding{Name: name, Status: Problem, Detail: described.Message, Fix: described.Hint}
 }
 
-// Doctor checks the set-up, and changes no harness's settings.
-func Doctor(ctx context.Context, hubFlag, version string) []Finding {
-	settings, err := config.Load()
-	if err != nil {
-		return []Finding{problem("config", err)}
-	}
-	location, err := settings.HubLocation(hubFlag)
-	if err != nil {
-		return []Finding{problem("config", err)}
-	}
+// DoctorOptions say what Doctor checks.
+type DoctorOptions struct {
+	Settings config.Config
+	Hub      string // the hub's location
+	Version  string // this binary's version
+	Origin   caller.Origin
+}
+
+// BadSettings is doctor's only finding if the user's settings cannot be read.
+func BadSettings(err error) Finding { return problem("config", err) }
+
+// Doctor checks the set-up. It changes no harness's settings, and starts no supervisor.
+func Doctor(ctx context.Context, options DoctorOptions) []Finding {
 	found := foundHarnesses()
+	checks := machineChecks(options, found)
+
+	// The hub comes first, since opening creates it, and other checks try to reach it.
+	var findings []Finding
+	h, err := hub.Open(ctx, options.Hub)
+	if err != nil {
+		findings = []Finding{problem("hub", err)}
+	} else {
+		defer h.Close()
+		findings = checkHub(ctx, h)
+		waker := wake.New(wake.Options{Hub: h, Config: options.Settings})
+		checks = append(checks,
+			func(ctx context.Context) []Finding { return checkSupervisor(ctx, waker, options.Origin) },
+			func(ctx context.Context) []Finding { return checkUnits(ctx, waker) })
+	}
+
+	findings = append(findings, runChecks(ctx, checks)...)
+	if len(found) == 0 {
+		findings = append(findings, Finding{Name: "harness", Status: Note, Detail: "no agent CLI is on the PATH"})
+	}
+	return findings
+}
+
+// machineChecks are the checks of this machine's programs and files.
+func machineChecks(options DoctorOptions, found []harness.Harness) []Check {
+	settings := options.Settings
 	checks := []Check{
 		func(context.Context) []Finding { return checkMachineID() },
 		func(ctx context.Context) []Finding { return checkPath(ctx, found, settings) },
 		checkTmux,
 		func(context.Context) []Finding { return checkNotify(settings) },
 	}
-	options := Options{Hub: location, Version: version}
+	expected := Options{Hub: options.Hub, Version: options.Version}
 	for _, h := range found {
-		checks = append(checks, harnessChecks(h, options, settings.Harness[h.Name].Args)...)
+		checks = append(checks, harnessChecks(h, expected, settings.Harness[h.Name].Args)...)
 	}
-	checks = append(checks, func(ctx context.Context) []Finding { return checkUnits(ctx, settings, location) })
-
-	// checkHub runs first, since it creates the hub that other checks try to reach.
-	findings := checkHub(ctx, location)
-	findings = append(findings, runChecks(ctx, checks)...)
-	if len(found) == 0 {
-		findings = append(findings, Finding{Name: "harness", Status: Note, Detail: "no agent CLI is on the PATH"})
-	}
-	return findings
+	return checks
 }
 
 // runChecks runs the checks concurrently, and returns their findings in order.
@@ -132,16 +154,10 @@ func checkNotify(settings config.Config) []Finding {
 	return nil
 }
 
-func checkHub(ctx context.Context, location string) []Finding {
-	h, err := hub.Open(ctx, location)
-	if err != nil {
-		return []Finding{problem("hub", err)}
-	}
-	defer h.Close()
-
+func checkHub(ctx context.Context, h *hub.Hub) []Finding {
 	// A write transaction proves that the hub can be written.
 	var owners []unit.Unit
-	err = h.Write(ctx, func(tx *hub.Tx) (err error) {
+	err := h.Write(ctx, func(tx *hub.Tx) (err error) {
 		owners, err = unit.Owners(tx)
 		return err
 	})
@@ -155,30 +171,4 @@ func checkHub(ctx context.Context, location string) []Finding {
 		owner.Fix = "parley unit register --standing --handle NAME"
 	}
 	return []Finding{{Name: "hub", Status: OK, Detail: h.String()}, owner}
-}
-
-// Remains lists what a removal leaves for the person to delete. It looks for refs in the
-// repository of dir, and in those of the spawned units.
-func Remains(ctx context.Context, h *hub.Hub, dir string) ([]string, error) {
-	var units []unit.Unit
-	err := h.Read(ctx, func(tx *hub.Tx) (err error) {
-		units, err = unit.Spawned(tx)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	remains := []string{
-		"the hub at " + h.String(),
-		"parley's own files in " + config.DataDir() + ", once no agent is running: agents depend on its machine-id",
-	}
-	checkouts := []string{dir}
-	for _, u := range units {
-		if !u.Worktree.IsZero() {
-			remains = append(remains, "the worktree "+u.Worktree.Path)
-		}
-		checkout, _, _ := strings.Cut(u.Dir, "/"+git.WorktreesDir+"/")
-		checkouts = append(checkouts, checkout)
-	}
-	return append(remains, ownRefs(ctx, checkouts)...), nil
 }

@@ -1,16 +1,22 @@
 package cli
 
 import (
-	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/commit"
 	"github.com/parley/parley/internal/work/spar"
 )
+
+type commitOptions struct {
+	files      []string
+	message    *longText
+	conditions []string
+	coAuthors  []string
+}
 
 func (a *program) commitCommand() *cobra.Command {
 	cmd := leaf("commit -m MESSAGE [--] FILE...", `Commit exactly the named files, if the conditions hold
@@ -20,40 +26,45 @@ index have changed. Whatever else is staged stays staged, and git's hooks and si
 		`parley commit -m 'Bound the retries' retry.go retry_test.go
 parley commit -m 'Add the parser' --postcondition 'run:go test ./...' --postcondition spar:codex parser.go`,
 		cobra.ArbitraryArgs)
-	request := commit.Request{Notify: a.warnf}
-	message := a.textFlag(cmd, "message", "m", "the `message`; if repeated, its paragraphs")
-	cmd.Flags().StringArrayVar(&request.Conditions, "postcondition", nil,
+	var options commitOptions
+	options.message = a.textFlag(cmd, "message", "m", "the `message`; if repeated, its paragraphs")
+	cmd.Flags().StringArrayVar(&options.conditions, "postcondition", nil,
 		"a `condition`: exists:PATH, absent:PATH, contains:PATH:TEXT, run:COMMAND or spar:PARTNER")
-	cmd.Flags().StringArrayVar(&request.CoAuthors, "co-author", nil, "another `author`, as 'Name <mail>'")
+	cmd.Flags().StringArrayVar(&options.coAuthors, "co-author", nil, "another `author`, as 'Name <mail>'")
 	return local(cmd, func(files []string) error {
-		paragraphs, err := message.all()
-		if err != nil {
-			return err
-		}
-		request.Message = strings.Join(paragraphs, "\n\n")
-		request.Files = files
-		return a.runCommit(request)
+		options.files = files
+		return a.runCommit(options)
 	})
 }
 
-func (a *program) runCommit(request commit.Request) error {
-	settings, err := config.Load()
+func (a *program) runCommit(options commitOptions) error {
+	paragraphs, err := options.message.all()
 	if err != nil {
 		return err
 	}
-	origin := here()
-	request.Settings = settings
-	request.Dir = origin.Dir
-	request.Host = origin.Host.Name
+	request := commit.Request{
+		Files:      options.files,
+		Message:    strings.Join(paragraphs, "\n\n"),
+		CoAuthors:  options.coAuthors,
+		Conditions: options.conditions,
+		Notify:     a.warnf,
+	}
 	a.catchSignals()
-	result, err := commit.Run(a.ctx, request)
+	var printErr error // A failure to print does not keep the events from being written.
+	events, err := app.Commit(a.ctx, a.invocation(), app.CommitOptions{
+		Request:     request,
+		OnCommitted: func(result commit.Result) { printErr = a.printCommit(result) },
+	})
 	if err != nil {
 		return err
 	}
-	// The commit stands, so its events are written even after an interrupt or a failure to print.
-	a.ctx = context.WithoutCancel(a.ctx)
-	defer a.announceCommit(result)
-	return a.printCommit(result)
+	if events.Err != nil {
+		a.warnf("warning: the commit is made, but no event tells of it: %s", events.Err)
+	}
+	for _, plan := range events.Plans {
+		a.warnf("emitted artifact.ready for %s", plan)
+	}
+	return printErr
 }
 
 func (a *program) printCommit(result commit.Result) error {
@@ -61,29 +72,10 @@ func (a *program) printCommit(result commit.Result) error {
 		return err
 	}
 	if len(result.Unseen) > 0 {
-		a.warnf("the partner was not shown: %s", text.Line(strings.Join(result.Unseen, ", "), 2000))
+		a.warnf("the partner was not shown: %s", text.Line(strings.Join(result.Unseen, ", "), maxListWidth))
 	}
 	if len(result.Unproven) > 0 {
 		a.warnf("the partner objected, with no citation that checks out:\n%s", strings.TrimSpace(spar.Describe(result.Unproven)))
 	}
 	return nil
-}
-
-// announceCommit writes a commit's events. A failure is only a warning.
-func (a *program) announceCommit(result commit.Result) {
-	plans, err := a.logCommit(result)
-	if err != nil {
-		a.warnf("warning: the commit is made, but no event tells of it: %s", err)
-		return
-	}
-	for _, plan := range plans {
-		a.warnf("emitted artifact.ready for %s", plan)
-	}
-}
-
-func (a *program) logCommit(result commit.Result) (plans []string, err error) {
-	if err := a.connect(); err != nil {
-		return nil, err
-	}
-	return result.Log(a.ctx, a.app.Hub(), a.caller().Author())
 }

@@ -3,17 +3,10 @@ package cli
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
-	"syscall"
-	"text/tabwriter"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/text"
@@ -26,54 +19,10 @@ type printer struct {
 	json bool
 }
 
-// stdout writes to descriptor 1 directly. Through os.Stdout a closed pipe would kill
-// the process before it could say what had been stored.
-type stdout struct{}
-
-func (stdout) Write(data []byte) (int, error) {
-	written := 0
-	for written < len(data) {
-		n, err := syscall.Write(syscall.Stdout, data[written:])
-		if errors.Is(err, syscall.EINTR) {
-			continue
-		}
-		if errors.Is(err, syscall.EAGAIN) {
-			waitUntilWritable()
-			continue
-		}
-		if err != nil {
-			return written, fmt.Errorf("cannot write to stdout: %w", err)
-		}
-		written += n
-	}
-	return written, nil
-}
-
-// waitUntilWritable blocks until a non-blocking stdout has room.
-func waitUntilWritable() {
-	const noTimeout = -1
-	descriptors := []unix.PollFd{{Fd: int32(syscall.Stdout), Events: unix.POLLOUT}}
-	_, _ = unix.Poll(descriptors, noTimeout) // The next write reports any failure.
-}
-
 func newPrinter() printer { return printer{out: bufio.NewWriterSize(stdout{}, 32<<10)} }
 
 // flush reports any failure to print so far.
 func (p *printer) flush() error { return p.out.Flush() }
-
-// hasReader returns an error if stdout was closed when the program began. Go then puts
-// /dev/null there, open for reading and writing. A shell's redirection is write-only.
-func hasReader() error {
-	null, _ := os.Stat(os.DevNull)
-	out, _ := os.Stdout.Stat()
-	flags, _ := unix.FcntlInt(uintptr(syscall.Stdout), unix.F_GETFL, 0)
-	isNull := os.SameFile(null, out) // false if either Stat failed
-	isReadWrite := flags&unix.O_ACCMODE == unix.O_RDWR
-	if isNull && isReadWrite {
-		return fault.New(fault.Failed, "stdout is closed, so nobody would see the message; nothing was acked")
-	}
-	return nil
-}
 
 func (p *printer) linef(format string, args ...any) {
 	_, _ = p.out.WriteString(text.Clean(fmt.Sprintf(format, args...))) // flush reports any error.
@@ -106,48 +55,6 @@ func (p *printer) result(v any, asText func()) error {
 // say is result for one line of text.
 func (p *printer) say(v any, format string, args ...any) error {
 	return p.result(v, func() { p.linef(format, args...) })
-}
-
-// maxCellWidth is the most characters that a table's cell shows.
-const maxCellWidth = 120
-
-// tableOr prints rows in columns, or the line ifEmpty if there are no rows. It leaves out
-// any column that is empty in every row.
-func (p *printer) tableOr(ifEmpty string, header []string, rows [][]string) {
-	if len(rows) == 0 {
-		p.linef("%s", ifEmpty)
-		return
-	}
-	columns := usedColumns(len(header), rows)
-	table := tabwriter.NewWriter(p.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, formatRow(header, columns))
-	for _, row := range rows {
-		fmt.Fprintln(table, formatRow(row, columns))
-	}
-	table.Flush()
-}
-
-// usedColumns reports for each column whether any row has a value in it.
-func usedColumns(count int, rows [][]string) []bool {
-	used := make([]bool, count)
-	for _, row := range rows {
-		for column, cell := range row {
-			if cell != "" {
-				used[column] = true
-			}
-		}
-	}
-	return used
-}
-
-func formatRow(row []string, used []bool) string {
-	var cells []string
-	for column, cell := range row {
-		if used[column] {
-			cells = append(cells, cmp.Or(text.Line(cell, maxCellWidth), "-"))
-		}
-	}
-	return strings.Join(cells, "\t")
 }
 
 func (p *printer) warnf(format string, args ...any) {

@@ -16,15 +16,6 @@ import (
 // checkoutPrefix begins the name of each temporary checkout.
 const checkoutPrefix = "parley-commit-"
 
-// tempDir makes a directory in the system's temporary directory.
-func tempDir(pattern string) (dir string, remove func(), err error) {
-	dir, err = os.MkdirTemp("", pattern)
-	if err != nil {
-		return "", nil, err
-	}
-	return dir, func() { _ = git.RemoveTree(context.Background(), dir) }, nil
-}
-
 // checkRun runs a command in the working tree, if that is the tree to be committed both
 // before and after. Otherwise it runs the command in a temporary checkout.
 func (b *builder) checkRun(ctx context.Context, c condition) error {
@@ -49,7 +40,7 @@ func (b *builder) checkRun(ctx context.Context, c condition) error {
 }
 
 func (b *builder) checkRunInCheckout(ctx context.Context, c condition, differences differences) error {
-	dir, remove, err := tempDir(checkoutPrefix)
+	dir, remove, err := proc.TempDir(checkoutPrefix)
 	if err != nil {
 		return err
 	}

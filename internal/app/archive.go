@@ -1,0 +1,54 @@
+package app
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/archive"
+	"github.com/parley/parley/internal/team/mail"
+)
+
+// HubHealth is the result of checking a hub.
+type HubHealth = mail.Health
+
+// MissingHub gives the hub's location, and reports whether there is no hub there yet. If the
+// settings cannot be read it reports false, and opening the hub gives the error.
+func MissingHub(hubFlag string) (location string, isMissing bool) {
+	_, location, err := Locate(hubFlag)
+	return location, err == nil && !hub.Exists(location)
+}
+
+// CheckHub reads the whole hub, and lists any damage.
+func (a *App) CheckHub(ctx context.Context) (HubHealth, error) {
+	if err := a.require(observe); err != nil {
+		return HubHealth{}, err
+	}
+	return read(ctx, a, mail.Check)
+}
+
+// ExportHub writes one snapshot of the hub as JSON Lines.
+func (a *App) ExportHub(ctx context.Context, w io.Writer) error {
+	if err := a.require(manageHub); err != nil {
+		return err
+	}
+	return archive.Export(ctx, a.hub, w)
+}
+
+// ImportHub fills an empty hub from an export: all of it, or none.
+func (a *App) ImportHub(ctx context.Context, r io.Reader) (HubHealth, error) {
+	if err := a.require(manageHub); err != nil {
+		return HubHealth{}, err
+	}
+	return archive.Import(ctx, a.hub, r)
+}
+
+// PruneHub deletes what is older than age, but never unread mail or a live decision. After an
+// error, the result counts what had been deleted by then.
+func (a *App) PruneHub(ctx context.Context, age time.Duration) (archive.Pruned, error) {
+	if err := a.require(manageHub); err != nil {
+		return archive.Pruned{}, err
+	}
+	return archive.Prune(ctx, a.hub, age)
+}

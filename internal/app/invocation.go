@@ -1,0 +1,50 @@
+package app
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/team/caller"
+)
+
+// Invocation is one run of a command, before any hub is open.
+//
+// An agent runs a pre-approved command without asking, and outside its sandbox. Such a command
+// must not let the agent reach what the sandbox keeps from it, so it has the two limits here.
+type Invocation struct {
+	Options
+	// Command is the command's name, such as "mail send".
+	Command string
+}
+
+// Open opens the hub for the caller at an origin. An agent may not choose the hub for a
+// pre-approved command.
+func (i Invocation) Open(ctx context.Context, origin caller.Origin) (*App, error) {
+	if i.HubFlag != "" && origin.InAgent() && i.isPreapproved() {
+		return nil, fault.New(fault.Refused, "an agent may not choose the hub for %s", i.Command).WithHint("leave --hub out")
+	}
+	connection, err := Connect(ctx, i.Options)
+	if err != nil {
+		return nil, err
+	}
+	return connection.As(ctx, origin)
+}
+
+// OpenFile opens a file that the command line names. With a pre-approved command, an agent
+// gets only what is in its repository or the temporary directory.
+func (i Invocation) OpenFile(principal caller.Principal, path string) (*os.File, error) {
+	if i.isPreapproved() {
+		return principal.OpenFile(path)
+	}
+	return os.Open(path)
+}
+
+func (i Invocation) isPreapproved() bool {
+	return slices.ContainsFunc(harness.Preapproved(), func(approved string) bool {
+		return i.Command == approved || strings.HasPrefix(i.Command, approved+" ")
+	})
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/team/verdict"
+)
+
+const (
+	// stdinPath, given as a file's name, means standard input.
+	stdinPath = "-"
+	// byteOrderMark begins the files of some editors, and is no part of their text.
+	byteOrderMark = "\ufeff"
+)
+
+// longText is a flag --X with its twin --X-file.
+type longText struct {
+	program *program
+	name    string
+	inline  []string
+	paths   []string
+}
+
+func (a *program) textFlag(cmd *cobra.Command, name, short, usage string) *longText {
+	t := &longText{program: a, name: name}
+	cmd.Flags().StringArrayVarP(&t.inline, name, short, nil, usage)
+	cmd.Flags().StringArrayVar(&t.paths, name+"-file", nil, "read --"+name+" from a `file`, or - for stdin")
+	return t
+}
+
+// all gives each text that was given.
+func (t *longText) all() ([]string, error) {
+	texts := slices.Clone(t.inline)
+	for _, path := range t.paths {
+		content, err := t.program.readFile(path)
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, content)
+	}
+	return texts, nil
+}
+
+// one gives the text, which may be given only once. It is empty if it was not given.
+func (t *longText) one() (string, error) {
+	if len(t.inline)+len(t.paths) > 1 {
+		return "", fault.New(fault.Usage, "--%s is given more than once", t.name).WithHint("give one --%s or one --%[1]s-file", t.name)
+	}
+	texts, err := t.all()
+	if err != nil || len(texts) == 0 {
+		return "", err
+	}
+	return texts[0], nil
+}
+
+// schemaFlag adds --verdict-schema, and returns the function that reads it.
+func (a *program) schemaFlag(cmd *cobra.Command) func() (verdict.Schema, error) {
+	path := cmd.Flags().String("verdict-schema", "", "hold the result to the JSON Schema in this `file`")
+	return func() (verdict.Schema, error) {
+		if *path == "" {
+			return verdict.Schema{}, nil
+		}
+		source, err := a.readFile(*path)
+		if err != nil {
+			return verdict.Schema{}, err
+		}
+		return verdict.Parse(source)
+	}
+}
+
+// readFile reads a file that a flag names. The file may be no longer than a message.
+func (a *program) readFile(path string) (string, error) {
+	if path == stdinPath {
+		return readText(os.Stdin, "stdin")
+	}
+	file, err := a.invocation().OpenFile(a.caller(), path)
+	if err != nil {
+		return "", cannotRead(path, err)
+	}
+	defer file.Close()
+	return readText(file, path)
+}
+
+func readText(r io.Reader, name string) (string, error) {
+	enoughToBeTooLong := int64(len(byteOrderMark) + mail.MaxBody + 1)
+	raw, err := io.ReadAll(io.LimitReader(r, enoughToBeTooLong))
+	if err != nil {
+		return "", cannotRead(name, err)
+	}
+	content := strings.TrimPrefix(string(raw), byteOrderMark)
+	if len(content) > mail.MaxBody {
+		return "", mail.TooLong(name)
+	}
+	return content, nil
+}
+
+// cannotRead gives an error of the file system its exit code. It leaves any other error as it is.
+func cannotRead(name string, err error) error {
+	pathErr, ok := errors.AsType[*fs.PathError](err)
+	if !ok {
+		return err
+	}
+	code := fault.Usage
+	if errors.Is(err, fs.ErrNotExist) {
+		code = fault.NotFound
+	}
+	return fault.New(code, "cannot read %s: %w", name, pathErr.Err)
+}
