@@ -121,7 +121,7 @@ linters:
         linters: [funlen, gocognit]
       - path: _test\.go|internal/team/(lifecycle|unit)/
         linters: [forbidigo]
-        text: unit\.Step
+        text: lifecycle\.Apply
 formatters:
   enable: [gofumpt, goimports]
   settings:
