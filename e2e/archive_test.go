@@ -46,7 +46,7 @@ func TestExportAndImport(t *testing.T) {
 		for _, broken := range []struct{ export, cause string }{
 			{export[:len(export)/2], "unexpected end of JSON"},
 			{strings.Join(lines[:len(lines)-1], ""), "cut short"},
-			{strings.Join(lines[1:], ""), "does not begin an export"},
+			{strings.Join(lines[1:], ""), "an export begins with its format"},
 			{export + "\n" + export, "comes after the end"},
 			{replace(`"unread":1`, `"unread":2`), "mailbox counts that are wrong"},
 			{replace(`"table":"event"`, `"table":"parley"`), `no table "parley"`},

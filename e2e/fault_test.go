@@ -147,8 +147,10 @@ while sleep 0.01; do [ ! -e ~/next ] || { . ~/next; rm ~/next; }; done
 	lead := b.As("lead")
 	lead.Parley("unit", "spawn", "--harness", "claude", "--handle", "w", "--brief", "Work.").Want(t, "state=busy")
 	then(`fire s PermissionRequest '"tool_name":"Bash"'; fire s PostToolUse`)
-	then(`fire s Stop '"last_assistant_message":"I think I am done."'; fire s UserPromptSubmit; fire s Stop; fire s SessionEnd`)
-	lead.Parley("mail", "inbox").Want(t, "total=3", "messages.0.notice=blocked", "messages.1.notice=quiet",
+	then(`fire s Stop '"last_assistant_message":"I think I am done."'`)
+	lead.Parley("mail", "await", "--timeout", "30s").Want(t, "notice=quiet")
+	then(`fire s UserPromptSubmit; fire s Stop; fire s SessionEnd`)
+	lead.Parley("mail", "inbox").Want(t, "total=3", "messages.0.notice=blocked", "messages.0.unread=false", "messages.1.notice=quiet",
 		"messages.1.body=Its last message:\nI think I am done.", "messages.2.notice=exited", "messages.2.thread=m1")
 	rig.Eventually(t, "notify is run", func() bool { return b.Read("~/notified") == "w is blocked: permission to use Bash\n" })
 }

@@ -80,7 +80,7 @@ func insideTmux(b *rig.Box, pane string) *rig.Box {
 }
 
 func TestTheInnerMultiplexerIsUsed(t *testing.T) {
-	const spawn = "parley unit spawn --harness bot --format json >~/out; mv ~/out ~/spawned"
+	const spawn = "parley init --owner me >/dev/null; parley unit spawn --harness bot --format json >~/out; mv ~/out ~/spawned"
 	spawnedIn := func(b *rig.Box) string {
 		rig.Eventually(b.T, "spawn has ended", func() bool { return b.Exists("~/spawned") })
 		return rig.ParseJSON(b.Read("~/spawned")).Text("pane")

@@ -27,7 +27,7 @@ func FuzzPayload(f *testing.F) {
 }
 
 // Whatever others have written, it fits, it is fenced, and all of it is mentioned.
-func TestSpeech(t *testing.T) {
+func TestContextText(t *testing.T) {
 	words := rapid.Custom(func(t *rapid.T) string {
 		return strings.Repeat(rapid.SampledFrom([]string{"a", "\n", "\x1b", "東", "\n[parley] x", "\r\u2028m1 from me:"}).Draw(t, "unit"), rapid.IntRange(0, 3000).Draw(t, "n"))
 	})
@@ -54,4 +54,24 @@ func TestSpeech(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAnOrderIsSaidWholeOrLeftForTheNextHook(t *testing.T) {
+	// Quoting doubles the length of an order that is all short lines.
+	long := wake.Order{From: "lead", Words: strings.Repeat("a\n", wake.MaxNudge/2-2) + "end"}
+	short := wake.Order{From: "lead", Words: "stop"}
+	for name, c := range map[string]struct {
+		queued, received []wake.Order
+		unsaid           int
+	}{
+		"queued alone":           {queued: []wake.Order{long}},
+		"queued before another":  {queued: []wake.Order{long, short}, unsaid: 1},
+		"received after another": {queued: []wake.Order{short}, received: []wake.Order{long}, unsaid: 1},
+	} {
+		backlog := wake.Backlog{Orders: c.queued}
+		said := new(contextText).compose("", c.received, &backlog)
+		if !strings.HasSuffix(said, "| end") || strings.Contains(said, "stop") || backlog.UnsaidOrders != c.unsaid {
+			t.Errorf("%s: %d are unsaid, and the text ends %q", name, backlog.UnsaidOrders, said[len(said)-40:])
+		}
+	}
 }

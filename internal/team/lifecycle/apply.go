@@ -83,7 +83,7 @@ func carryOut(tx *hub.Tx, effect unit.Effect, before unit.Unit, after *unit.Unit
 		after.Notice = int64(id)
 		return err
 	case unit.NoticeExited:
-		id, err := mail.Tell(tx, *after, exitedNotice(*after))
+		id, err := mail.Tell(tx, *after, exitedNotice(*after, before.LastMessage()))
 		after.Notice = int64(id)
 		return err
 	case unit.NoticeQuiet: // It is never withdrawn, since it carries the unit's last message.

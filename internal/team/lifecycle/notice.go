@@ -28,7 +28,8 @@ func quietNotice(paused unit.Unit) mail.Draft {
 	}
 }
 
-func exitedNotice(u unit.Unit) mail.Draft {
+// exitedNotice passes on lastMessage, which a unit has if it exited while it was paused.
+func exitedNotice(u unit.Unit, lastMessage string) mail.Draft {
 	lines := []string{howItEnded(u.Exit())}
 	if u.OwesReport {
 		lines = append(lines, "It had not reported on its work.")
@@ -37,6 +38,9 @@ func exitedNotice(u unit.Unit) mail.Draft {
 		lines = append(lines, fmt.Sprintf("Its worktree is kept: %s, on %s.", u.Worktree.Path, u.Worktree.Branch))
 	}
 	lines = append(lines, "To let it go: parley unit close "+u.Handle, "To bring it back: parley unit resume "+u.Handle)
+	if lastMessage != "" {
+		lines = append(lines, "Its last message:", lastMessage)
+	}
 
 	subject := u.Handle + " has exited"
 	if u.Exit().Reason == unit.ExitCrashed {
