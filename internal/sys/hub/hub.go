@@ -90,7 +90,21 @@ func (h *Hub) Close() error { return h.engine.close() }
 func (h *Hub) String() string { return h.name }
 
 // Key names the hub in characters that suit a file name.
-func (h *Hub) Key() string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(h.name))) }
+func (h *Hub) Key() string { return keyOf(h.name) }
+
+// KeyFor is Hub.Key for a hub that is not open, or cannot be.
+func KeyFor(location string) (string, error) {
+	if !IsURL(location) {
+		return keyOf(location), nil
+	}
+	config, err := parsePostgresURL(location)
+	if err != nil {
+		return "", err
+	}
+	return keyOf(postgresName(config)), nil
+}
+
+func keyOf(name string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(name))) }
 
 // Variable is the environment entry that leads another process to this hub. It may hold
 // a password, so it never belongs in output or on a command line.

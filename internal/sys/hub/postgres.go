@@ -29,9 +29,8 @@ func openPostgres(ctx context.Context, location string, settings options) (engin
 	if err != nil {
 		return nil, err
 	}
-	address := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
 	e := &postgresEngine{
-		name:     fmt.Sprintf("postgres://%s@%s/%s", config.User, address, config.Database),
+		name:     postgresName(config),
 		options:  settings,
 		pool:     newPool(config),
 		listener: newListener(config.Config.Copy(), settings.timeouts),
@@ -43,6 +42,12 @@ func openPostgres(ctx context.Context, location string, settings options) (engin
 	}
 	e.pool.release(conn)
 	return e, nil
+}
+
+// postgresName is the URL without its password or options.
+func postgresName(config *pgx.ConnConfig) string {
+	address := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
+	return fmt.Sprintf("postgres://%s@%s/%s", config.User, address, config.Database)
 }
 
 func parsePostgresURL(location string) (*pgx.ConnConfig, error) {

@@ -62,6 +62,11 @@ func (t tmux) look(ctx context.Context, p Pane) (View, error) {
 	}
 	if view.Dead {
 		view.ExitStatus = exitStatus(fields[fieldExitStatus], fields[fieldExitSignal])
+		if view.ExitStatus == unknownExitStatus {
+			// tmux can miss the signal that its child has ended. The end of any other child
+			// makes it look, so the next view has the status.
+			_, _ = t.run(ctx, p.Server, "run-shell", "true")
+		}
 		// tmux's "Pane is dead" line may have pushed the program's last output off the screen.
 		// If this capture fails, the view still says that the process is dead.
 		rows, _ = t.run(ctx, p.Server, "capture-pane", "-p", "-S", "-20", "-t", p.ID)
