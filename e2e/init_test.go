@@ -157,7 +157,8 @@ func TestOtherTextCannotStartALineOfAnError(t *testing.T) {
 	b.Parley("unit", "register", "--standing", "--handle", "me")
 	b.Write(".agents/agents/x\nparley: from a name.md", "x\n")
 	const setup = `printf 'a\nhint: from output\n'; false`
-	stderr := b.Exits(1, rig.Stderr("the setup command failed"), "parley", "unit", "spawn", "--harness", "bot", "--worktree", "--setup", setup).Stderr
+	spawn := []string{"parley", "unit", "spawn", "--harness", "bot", "--worktree", "--setup", setup}
+	stderr := b.Exits(1, rig.Stderr("the setup command failed"), spawn...).Stderr
 	stderr += b.Succeeds("parley", "agent", "list").Stderr
 	rig.Contains(t, stderr, "hint: from output", "parley: from a name")
 	if strings.Contains(stderr, "\nhint: from") || strings.Contains(stderr, "\nparley: from") {

@@ -40,13 +40,18 @@ func backgroundSupervisors(b *rig.Box) []proc.Process {
 	return slices.DeleteFunc(proc.FindByEnv("HOME="+b.Home), func(p proc.Process) bool { return !slices.Contains(p.Args(), "--background") })
 }
 
+// lockRecord is what the supervisor says of itself, or empty if none holds the lock.
+func lockRecord(b *rig.Box) string {
+	return b.Try("sh", "-c", "cat ~/.local/share/parley/supervisors/*").Stdout
+}
+
 // theSupervisor waits until the box has exactly one that is none of these, and gives its pid.
 func theSupervisor(b *rig.Box, earlier ...int) int {
 	b.T.Helper()
 	var running []proc.Process
 	rig.Eventually(b.T, "one supervisor runs", func() bool {
 		running = slices.DeleteFunc(backgroundSupervisors(b), func(p proc.Process) bool { return slices.Contains(earlier, p.PID) })
-		return len(running) == 1 && strings.Contains(b.Run("sh", "-c", "cat ~/.local/share/parley/supervisors/*"), fmt.Sprintf(`"%d `, running[0].PID))
+		return len(running) == 1 && strings.Contains(lockRecord(b), fmt.Sprintf(`"%d `, running[0].PID))
 	})
 	return running[0].PID
 }
@@ -128,9 +133,7 @@ func TestAForegroundSupervisorHandsOverWhenItIsInterrupted(t *testing.T) {
 	b.Parley("status")
 	watch := b.Command(context.Background(), "parley", "watch")
 	rig.Must(t, watch.Start())
-	rig.Eventually(t, "it holds the lock", func() bool {
-		return b.Try("sh", "-c", "cat ~/.local/share/parley/supervisors/*").Stdout != ""
-	})
+	rig.Eventually(t, "it holds the lock", func() bool { return lockRecord(b) != "" })
 	child := spawnBot(b, "w")
 	if started := backgroundSupervisors(b); len(started) > 0 {
 		t.Fatalf("a second supervisor was started: %v", started)
@@ -149,9 +152,9 @@ func TestTheSupervisorOutlastsAnOutage(t *testing.T) {
 	supervisor := theSupervisor(b)
 	rig.Must(t, db.Crash())
 	rig.Must(t, syscall.Kill(panePID(b, child), syscall.SIGKILL))
-	readLog := func() string { return b.Run("sh", "-c", "cat ~/.local/share/parley/logs/*") }
+	readLog := func() string { return b.Run("parley", "doctor", "--log") }
 	rig.Eventually(t, "it has logged the outage", func() bool { return strings.Contains(readLog(), "supervisor will retry") })
-	rig.Contains(t, b.Run("parley", "doctor", "--log"), "cannot reach the hub")
+	rig.Contains(t, readLog(), "cannot reach the hub")
 	if theSupervisor(b) != supervisor {
 		t.Fatal("it did not last")
 	}
@@ -187,5 +190,5 @@ func TestTheLogSaysWhyAUnitWasNotWokenAndHoldsNoMessage(t *testing.T) {
 	if strings.Contains(log, "unit=other") || strings.Contains(b.Run("parley", "doctor", "--log"), "secret") {
 		t.Fatalf("the log is:\n%s", log)
 	}
-	b.Exits(3, rig.Stderr(`no unit is called "nobody"`), "parley", "doctor", "--log", "nobody")
+	rig.Contains(t, b.Succeeds("parley", "doctor", "--log", "nobody").Stderr, `nothing has been logged about "nobody"`)
 }

@@ -2,10 +2,8 @@ package app
 
 import (
 	"context"
-	"slices"
 
 	"github.com/parley/parley/internal/sys/config"
-	"github.com/parley/parley/internal/sys/logfile"
 	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/supervisor"
 	"github.com/parley/parley/internal/team/wake"
@@ -54,11 +52,16 @@ func (a *App) WatchBeside(ctx context.Context) error { return a.newSupervisor(ni
 
 // Supervise is the background supervisor. It returns when there is nothing left to watch.
 func Supervise(ctx context.Context, options Options) error {
-	connection, err := Connect(ctx, options)
+	log, err := logFor(options.HubFlag)
 	if err != nil {
 		return err
 	}
-	logfile.For(connection.hub.Key()).KeepCapturingCrashes(ctx)
+	log.KeepCapturingCrashes(ctx)
+	connection, err := Connect(ctx, options)
+	if err != nil { // The next command or hook that reaches the hub starts another.
+		log.Logger().Error("supervisor cannot start", "error", err)
+		return err
+	}
 	a := connection.appFor(caller.WithoutHub(caller.Origin{}))
 	return a.newSupervisor(nil, nil).RunInBackground(ctx)
 }
@@ -75,21 +78,4 @@ func (a *App) newSupervisor(onOutcome func(wake.Outcome), onError func(error)) *
 		return supervisor.Services{Wake: current.wake, Spawn: current.spawn}
 	}
 	return supervisor.New(supervisor.Options{Hub: a.hub, Log: a.log, Services: services, OnOutcome: onOutcome, OnError: onError})
-}
-
-// Log gives the records of the supervisor, the hooks and the wake-ups on this machine. If
-// name is not empty, it gives only those that bear on that unit.
-func (a *App) Log(ctx context.Context, name string) ([]string, error) {
-	if err := a.require(observe); err != nil {
-		return nil, err
-	}
-	lines, err := logfile.For(a.hub.Key()).Lines()
-	if err != nil || name == "" {
-		return lines, err
-	}
-	u, err := a.findFor(ctx, observe, name)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(lines, func(line string) bool { return !logfile.Concerns(line, u.ID) }), nil
 }

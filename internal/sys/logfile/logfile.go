@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/text"
 )
 
 // maxSize is the size in bytes at which the log is set aside. One earlier file is kept.
@@ -74,8 +75,32 @@ func (f File) Lines() ([]string, error) {
 	return lines, nil
 }
 
-// Concerns reports whether a record bears on a unit: it is about that unit, or about none,
-// as when the supervisor cannot reach the hub.
-func Concerns(line string, id fmt.Stringer) bool {
-	return !strings.Contains(line, " id=") || strings.Contains(line+" ", " id="+id.String()+" ")
+// Concerning picks the records that bear on the unit with this handle or id: those about it,
+// under any handle that it has had, and those about no unit, as when the hub is out of reach.
+// A handle stands for the last unit that had it. found is false if no record is about one.
+func Concerning(lines []string, name string) (picked []string, found bool) {
+	var wanted string
+	for _, line := range lines {
+		if handle, id := unitOf(line); id == name || text.Fold(handle) == text.Fold(name) {
+			wanted = id
+		}
+	}
+	for _, line := range lines {
+		if _, id := unitOf(line); id == "" || id == wanted {
+			picked = append(picked, line)
+		}
+	}
+	return picked, wanted != ""
+}
+
+// unitOf reads what Unit has put in a record. Neither part ever holds a space.
+func unitOf(line string) (handle, id string) {
+	_, rest, _ := strings.Cut(line, " unit=")
+	handle, rest, _ = strings.Cut(rest, " ")
+	rest, hasID := strings.CutPrefix(rest, "id=")
+	if !hasID {
+		return "", ""
+	}
+	id, _, _ = strings.Cut(rest, " ")
+	return handle, id
 }

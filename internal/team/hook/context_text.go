@@ -65,13 +65,13 @@ func (c *contextText) room() int {
 // writeOrders writes each order whole or not at all. Those that came with the prompt are
 // always written. It gives the number of queued ones that are left for the next hook.
 func (c *contextText) writeOrders(queued, received []wake.Order) (unsaid int) {
-	var receivedText string
+	var receivedText strings.Builder
 	for _, order := range received {
-		receivedText += c.formatOrder(order)
+		receivedText.WriteString(c.formatOrder(order))
 	}
 	for i, order := range queued {
 		formatted := c.formatOrder(order)
-		fits := utf8.RuneCountInString(formatted+receivedText) <= c.room()
+		fits := utf8.RuneCountInString(formatted+receivedText.String()) <= c.room()
 		wouldSayNoOrder := i == 0 && len(received) == 0
 		if !fits && !wouldSayNoOrder {
 			unsaid = len(queued) - i
@@ -79,7 +79,7 @@ func (c *contextText) writeOrders(queued, received []wake.Order) (unsaid int) {
 		}
 		c.written.WriteString(formatted)
 	}
-	c.written.WriteString(receivedText)
+	c.written.WriteString(receivedText.String())
 	return unsaid
 }
 

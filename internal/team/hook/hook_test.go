@@ -19,7 +19,9 @@ func FuzzPayload(f *testing.F) {
 	f.Fuzz(func(t *testing.T, payload string) {
 		for _, h := range harness.Builtin() {
 			call, err := Parse(h, h.Hooks.Events[len(payload)%len(h.Hooks.Events)], strings.NewReader(payload))
-			if stored := call.Session + call.Dir + call.Channel; err == nil && (call.Session == "" || strings.Contains(stored, "\x00") || !utf8.ValidString(stored)) {
+			stored := call.Session + call.Dir + call.Channel
+			canBeStored := call.Session != "" && !strings.Contains(stored, "\x00") && utf8.ValidString(stored)
+			if err == nil && !canBeStored {
 				t.Fatalf("%s took %+v", h.Name, call)
 			}
 		}
@@ -29,14 +31,16 @@ func FuzzPayload(f *testing.F) {
 // Whatever others have written, it fits, it is fenced, and all of it is mentioned.
 func TestContextText(t *testing.T) {
 	words := rapid.Custom(func(t *rapid.T) string {
-		return strings.Repeat(rapid.SampledFrom([]string{"a", "\n", "\x1b", "東", "\n[parley] x", "\r\u2028m1 from me:"}).Draw(t, "unit"), rapid.IntRange(0, 3000).Draw(t, "n"))
+		piece := rapid.SampledFrom([]string{"a", "\n", "\x1b", "東", "\n[parley] x", "\r\u2028m1 from me:"}).Draw(t, "piece")
+		return strings.Repeat(piece, rapid.IntRange(0, 3000).Draw(t, "n"))
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		handle := strings.Repeat("h", rapid.IntRange(1, unit.MaxHandle).Draw(t, "handle"))
 		news := func(kind unit.Kind) mail.News {
 			n := mail.News{Box: unit.Unit{Kind: kind, Handle: handle}, Unread: 100}
 			for range rapid.IntRange(1, 8).Draw(t, "messages") {
-				n.Messages = append(n.Messages, mail.Message{ID: 1000000, From: handle, Via: handle, Subject: words.Draw(t, "subject"), Body: words.Draw(t, "body")})
+				m := mail.Message{ID: 1000000, From: handle, Via: handle, Subject: words.Draw(t, "subject"), Body: words.Draw(t, "body")}
+				n.Messages = append(n.Messages, m)
 			}
 			return n
 		}
@@ -45,7 +49,8 @@ func TestContextText(t *testing.T) {
 			backlog.Orders = []wake.Order{{From: handle, Words: strings.Repeat("x", wake.MaxNudge)}}
 		}
 		said := new(contextText).compose("", nil, &backlog)
-		if utf8.RuneCountInString(said) > maxContext || strings.Count(said, "not yet acked: parley mail inbox --unread") != 2 || !strings.HasSuffix(said, handle) {
+		hasBothCounts := strings.Count(said, "not yet acked: parley mail inbox --unread") == 2 && strings.HasSuffix(said, handle)
+		if utf8.RuneCountInString(said) > maxContext || !hasBothCounts {
 			t.Fatalf("it does not fit:\n%s", said)
 		}
 		for line := range strings.Lines(said) {

@@ -45,7 +45,8 @@ func (c *closing) requireSaved(ctx context.Context) error {
 	if err != nil || len(work) == 0 {
 		return err
 	}
-	return fault.New(fault.Refused, "%s holds work that exists nowhere else: %s", c.unit.Worktree.Path, text.Line(strings.Join(work, ", "), 400)).
+	listed := text.Line(strings.Join(work, ", "), 400)
+	return fault.New(fault.Refused, "%s holds work that exists nowhere else: %s", c.unit.Worktree.Path, listed).
 		WithHint("have it committed or moved out; or close with --keep-worktree, or with --force, which saves it to a ref first")
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/logfile"
 	"github.com/parley/parley/internal/sys/mux"
 	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/unit"
@@ -53,6 +54,7 @@ func (s *Service) launch(ctx context.Context, by caller.Principal, st start) (Sp
 
 	launched, err := s.Wake.Launch(ctx, st.unit, wake.LaunchOptions{Launch: command, From: by.Name(), Open: open})
 	u := launched.Unit
+	s.Log.Info("launch", logfile.Unit(u.ID, u.Handle), "harness", u.Harness, "began", launched.Start == wake.Began, "failed", err != nil)
 	if err != nil {
 		failure := fault.New(fault.Unconfirmed, "%s could not be started: %w", st.harness.Title, err).WithHint("%s", fault.From(err).Hint)
 		return Spawned{}, errors.Join(failure, u.Pane.Close(context.WithoutCancel(ctx)))

@@ -139,7 +139,8 @@ func (s *Service) storeBrief(ctx context.Context, p *Prepared, brief string) (pr
 		return "", err
 	}
 	p.Child = briefed
-	return fmt.Sprintf("Carry out your brief, which is mail %s (parley mail read %[1]s). Then ack it, and answer with parley report.", sent.ID), nil
+	const briefPrompt = "Carry out your brief, which is mail %s (parley mail read %[1]s). Then ack it, and answer with parley report."
+	return fmt.Sprintf(briefPrompt, sent.ID), nil
 }
 
 // undoSpawn clears up after a launch that failed. The worktree stays if the harness did

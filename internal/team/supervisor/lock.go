@@ -131,6 +131,9 @@ func (f lockFile) tryLock() (*heldLock, error) {
 // announce writes the record. If the disk is full there is none, and the cost is that
 // commands start supervisors which find the lock held.
 func (l *heldLock) announce() {
+	if l.isLost() {
+		return
+	}
 	_ = os.WriteFile(string(l.file), []byte(text.JSON(record{Process: proc.Self(), Installed: installed()})), 0o600)
 }
 

@@ -57,11 +57,9 @@ func (s *Supervisor) RunInBackground(ctx context.Context) error {
 }
 
 func (s *Supervisor) runWhileNeeded(ctx context.Context, lock *heldLock) error {
+	s.isReplaced = lock.isLost
 	hasWork := func(found survey) bool { return len(found.watched) > 0 || !s.jobs.isIdle() }
 	return s.run(ctx, func(found survey) bool {
-		if lock.isLost() {
-			return true
-		}
 		if hasWork(found) {
 			return false
 		}

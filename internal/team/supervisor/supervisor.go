@@ -54,6 +54,8 @@ type Options struct {
 // Supervisor looks after this machine's units. Its methods are for one goroutine.
 type Supervisor struct {
 	Options
+	// isReplaced reports whether another process has taken over.
+	isReplaced  func() bool
 	jobs        *jobs
 	lastError   string
 	lastErrorAt time.Time
@@ -61,7 +63,7 @@ type Supervisor struct {
 
 // New makes a Supervisor.
 func New(options Options) *Supervisor {
-	return &Supervisor{Options: options, jobs: newJobs()}
+	return &Supervisor{Options: options, jobs: newJobs(), isReplaced: func() bool { return false }}
 }
 
 // RunOnce does what is due now, and returns when that is done.
@@ -85,15 +87,15 @@ func (s *Supervisor) RunOnce(ctx context.Context) error {
 	return nil
 }
 
-// run does a round at each change and each tick, until isDone says so or ctx ends. It
-// outlasts any error but those that no retry can mend.
+// run does a round at each change and each tick, until isDone says so, ctx ends or
+// another process takes over. It outlasts any error but those that no retry can mend.
 func (s *Supervisor) run(ctx context.Context, isDone func(survey) bool) error {
-	ctx, cancel := context.WithCancel(ctx)
 	defer s.jobs.wait()
-	defer cancel()
-	changes := s.Hub.Subscribe(ctx)
+	subscribed, unsubscribe := context.WithCancel(ctx)
+	defer unsubscribe()
+	changes := s.Hub.Subscribe(subscribed)
 	backoff := tick
-	for {
+	for !s.isReplaced() {
 		began := time.Now()
 		found, err := s.round(ctx)
 		switch {
@@ -112,6 +114,7 @@ func (s *Supervisor) run(ctx context.Context, isDone func(survey) bool) error {
 			backoff = min(2*backoff, maxBackoff)
 		}
 	}
+	return nil
 }
 
 // awaitWork returns when another round may have something to do.

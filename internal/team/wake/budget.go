@@ -77,7 +77,8 @@ func reportOverBudget(tx *hub.Tx, u unit.Unit, used int) error {
 	if err != nil {
 		return err
 	}
-	if err := event.Log(tx, u.Author(), event.BudgetExceeded, event.Data{"budget": "doorbells", "limit": maxWakeUps, "used": used}); err != nil {
+	data := event.Data{"budget": "doorbells", "limit": maxWakeUps, "used": used}
+	if err := event.Log(tx, u.Author(), event.BudgetExceeded, data); err != nil {
 		return err
 	}
 	warning := attempt{unit: u.ID, kind: overBudget, token: newToken()}

@@ -23,6 +23,7 @@ func eachScene(t *testing.T, test func(*scene)) {
 
 func TestHowAWakeUpGoes(t *testing.T) {
 	draft := result{status: Deferred, reason: "a draft", fix: "send it, UNIT"}
+	seesAnotherID := func(s *scene) { s.route.onLine = func(string) { s.promptHook(Mark + " (id aaaaaaaaaa)") } }
 	for name, c := range map[string]struct {
 		arrange func(*scene)
 		want    Status
@@ -33,7 +34,7 @@ func TestHowAWakeUpGoes(t *testing.T) {
 	}{
 		"confirmed":          {func(s *scene) { s.route.onLine = s.promptHook }, Taken, 1, true, ""},
 		"not confirmed":      {func(*scene) {}, Failed, 1, false, "nothing confirmed"},
-		"another id is seen": {func(s *scene) { s.route.onLine = func(string) { s.promptHook(Mark + " (id aaaaaaaaaa)") } }, Failed, 1, false, "nothing"},
+		"another id is seen": {seesAnotherID, Failed, 1, false, "nothing"},
 		"a draft":            {func(s *scene) { s.route.stop = draft }, Deferred, 0, true, "a draft; send it, w"},
 		"the route fails":    {func(s *scene) { s.route.err = errors.New("tmux broke") }, Deferred, 0, true, "tmux broke"},
 		"busy":               {func(s *scene) { s.apply(unit.Input{Trigger: unit.TurnBegan}) }, Queued, 0, true, ""},

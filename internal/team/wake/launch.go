@@ -143,11 +143,12 @@ func (l *launch) awaitFirstTurn(ctx context.Context) (Start, error) {
 	began := clock.now()
 	for {
 		start, err := l.check(ctx)
-		if ctx.Err() != nil { // It was interrupted, and the program goes on.
-			return Unseen, nil
+		wasInterrupted := ctx.Err() != nil // That is no failure of the program's, which goes on.
+		if err != nil && !wasInterrupted {
+			return Unseen, err
 		}
-		if err != nil || start != Unseen {
-			return start, err
+		if start != Unseen {
+			return start, nil
 		}
 		elapsed := clock.now().Sub(began)
 		if elapsed > launchTime || !clock.sleep(ctx, min(elapsed/10, maxLaunchPoll)) {

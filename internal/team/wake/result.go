@@ -51,6 +51,8 @@ type result struct {
 // lookAtPane is the fix when parley knows no better one.
 const lookAtPane = "look at its pane (parley unit focus UNIT), and bring it back to an empty prompt"
 
+const runInTmux = "run it inside tmux; until then it gets mail only during its own turns"
+
 // The results that more than one step gives.
 var (
 	proceed    = result{}
@@ -58,7 +60,7 @@ var (
 	isBusy     = result{status: Queued, reason: "it is busy"}
 	hasExited  = skipped("it has exited")
 	atDialog   = tryLater("it is at a dialog, which a person must answer")
-	noPane     = result{status: Skipped, reason: "it has no pane", fix: "run it inside tmux; until then it gets mail only during its own turns"}
+	noPane     = result{status: Skipped, reason: "it has no pane", fix: runInTmux}
 	noProof    = result{status: Failed, reason: "the line was sent, but nothing confirmed that it was taken", fix: lookAtPane}
 	noInputBox = result{status: Deferred, reason: "its screen shows no input box that parley knows", fix: lookAtPane}
 )

@@ -72,7 +72,11 @@ func (s socketRoute) write(ctx context.Context, message []byte) (result, error) 
 }
 
 func unreachableSocket(err error) result {
-	return result{status: Deferred, reason: "its inbox cannot be reached: " + err.Error(), fix: "restart the session, which opens its inbox again"}
+	return result{
+		status: Deferred,
+		reason: "its inbox cannot be reached: " + err.Error(),
+		fix:    "restart the session, which opens its inbox again",
+	}
 }
 
 // commandRoute runs a command of the harness's that queues the line for the session.

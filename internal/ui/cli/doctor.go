@@ -72,18 +72,19 @@ func (a *program) printFindings(findings []setup.Finding) {
 }
 
 func (a *program) printLog(unitName string) error {
-	if err := a.connect(); err != nil {
-		return err
-	}
-	lines, err := a.app.Log(a.ctx, unitName)
+	log, err := app.ReadLog(a.hubFlag, unitName)
 	if err != nil {
 		return err
 	}
-	return a.result(object{"log": orEmpty(lines)}, func() {
-		if len(lines) == 0 {
+	if log.UnitIsAbsent {
+		a.warnf("nothing has been logged about %q", unitName)
+	}
+	log.Lines = orEmpty(log.Lines)
+	return a.result(log, func() {
+		if len(log.Lines) == 0 && unitName == "" {
 			a.linef("nothing has been logged")
 		}
-		for _, line := range lines {
+		for _, line := range log.Lines {
 			a.linef("%s", line)
 		}
 	})
