@@ -59,7 +59,7 @@ func TestACrashFailsTheTest(t *testing.T) {
 		{"a usage error", exitsTwo("crash", "usage"), ""},
 		{"a panic", exitsTwo("crash", "panic"), "crashed"},
 		{"a fatal error", exitsTwo("crash", "fatal"), "crashed"},
-		{"out of memory", exitsTwo("sh", "-c", "ulimit -d 400000; crash memory"), "crashed"},
+		{"out of memory", exitsTwo("crash", "memory"), "crashed"},
 		{"a recovered panic", inBox(func(b *Box) { b.Run("crash", "recover") }), "crashed"},
 		{"an ignored result", inBox(func(b *Box) { b.Try("crash", "panic") }), "crashed"},
 		{"a shell that succeeds", inBox(func(b *Box) { b.Run("sh", "-c", "crash panic 2>&1 & wait") }), "crashed"},

@@ -17,7 +17,7 @@ func main() {
 	case "fatal":
 		new(sync.Mutex).Unlock()
 	case "memory":
-		kept = make([]byte, 1<<30)
+		kept = make([]byte, 1<<47) // more than the address space has room for
 	case "recover": // as parley's hooks do
 		fmt.Fprintln(os.Stderr, "parley: panic: on purpose")
 		return
