@@ -22,12 +22,15 @@ func TestAPlainSendTakesAtMostSixRoundTrips(t *testing.T) {
 	toConnect := proxy.RoundTrips()
 	h.Close()
 
-	for name, sender := range map[string]*rig.Box{"a shell": b, "a unit": b.As("job"), "a person": b.Person()} {
+	for _, from := range []struct {
+		name string
+		box  *rig.Box
+	}{{"a shell", b}, {"a unit", b.As("job")}, {"a person", b.Person()}} {
 		for _, to := range []string{"me", "other"} {
 			proxy := rig.StartProxy(t, b.Hub, latency)
-			sender.At(proxy.URL).Parley("mail", "send", "--to", to, "--body", "b")
+			from.box.At(proxy.URL).Parley("mail", "send", "--to", to, "--body", "b")
 			if trips := proxy.RoundTrips() - toConnect; trips > 6 {
-				t.Errorf("a send from %s to %s took %d round trips", name, to, trips)
+				t.Errorf("a send from %s to %s took %d round trips", from.name, to, trips)
 			}
 		}
 	}

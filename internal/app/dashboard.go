@@ -124,17 +124,13 @@ func (d Dashboard) loadUnits(ctx context.Context) ([]status.Row, error) {
 }
 
 func (d Dashboard) loadInbox(ctx context.Context, s *Snapshot) error {
-	var messages []mail.Message
-	collect := func(m mail.Message) error {
-		messages = append(messages, m)
-		return nil
-	}
+	var messages mail.List
 	page := mail.Page{Limit: dashboardPage, Brief: true}
 	err := d.Mail.view(ctx, func(tx *hub.Tx, box unit.Unit) error {
-		if _, err := mail.Inbox(tx, box.ID, mail.Filter{Unread: true}, page, collect); err != nil {
+		if _, err := mail.Inbox(tx, box.ID, mail.Filter{Unread: true}, page, messages.Add); err != nil {
 			return err
 		}
-		counts, err := mail.Inbox(tx, box.ID, mail.Filter{}, page, collect)
+		counts, err := mail.Inbox(tx, box.ID, mail.Filter{}, page, messages.Add)
 		if err != nil {
 			return err
 		}
@@ -154,7 +150,7 @@ func (d Dashboard) loadInbox(ctx context.Context, s *Snapshot) error {
 	}
 	if s.Search != "" {
 		messages = nil
-		if err := d.Mail.Search(ctx, s.Search, page, collect); err != nil {
+		if err := d.Mail.Search(ctx, s.Search, page, messages.Add); err != nil {
 			return err
 		}
 	}

@@ -70,3 +70,21 @@ func TestPruningKeepsARequestUntilItsDecisionHasEnded(t *testing.T) {
 		}))
 	})
 }
+
+func TestTheMigrationRecordsTheRequestsOfFormatOne(t *testing.T) {
+	hubtest.Each(t, func(t *testing.T, h *hub.Hub) {
+		rig.Must(t, h.Write(t.Context(), func(tx *hub.Tx) error {
+			rig.Must(t, tx.Restore(1, func([]hub.Table) error {
+				return tx.Exec(`INSERT INTO message VALUES
+					(1, 7, 0, 7, 1, 'm1', '', '', '', '', 'plain', ''),
+					(2, 7, 0, 7, 1, 'm2', '', '', '{"action":"push","target":"main"}', 'push', 'asks', '');
+					INSERT INTO delivery VALUES (1, 8, 0, 0, 0), (2, 8, 0, 0, 0)`)
+			}))
+			waiting, err := decision.Unanswered(tx, 7, 10)
+			if len(waiting) != 1 || waiting[0].ID != 2 {
+				t.Errorf("these wait for an answer: %v", waiting)
+			}
+			return err
+		}))
+	})
+}

@@ -12,6 +12,15 @@ import (
 // calls it while a query is running, so it may not use the transaction.
 type Show func(Message) error
 
+// List collects the messages of a listing.
+type List []Message
+
+// Add is the Show that collects.
+func (l *List) Add(m Message) error {
+	*l = append(*l, m)
+	return nil
+}
+
 // selection is a set of messages to load, oldest first.
 type selection struct {
 	// ids is a query or a list that gives the messages' ids, and args are its arguments.
@@ -96,11 +105,8 @@ func (s selection) scan(row hub.Row) (Message, Receipt, error) {
 }
 
 func (s selection) all(tx *hub.Tx) ([]Message, error) {
-	var messages []Message
-	err := s.each(tx, func(m Message) error {
-		messages = append(messages, m)
-		return nil
-	})
+	var messages List
+	err := s.each(tx, messages.Add)
 	return messages, err
 }
 

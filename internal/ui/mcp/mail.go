@@ -67,14 +67,6 @@ func report(ctx context.Context, a *app.App, in reportInput) (any, error) {
 	return reported.Receipt, nil
 }
 
-// messageList collects a listing.
-type messageList []mail.Message
-
-func (l *messageList) add(m mail.Message) error {
-	*l = append(*l, m)
-	return nil
-}
-
 type inboxInput struct {
 	mailboxInput
 	Unread bool   `json:"unread,omitempty"`
@@ -84,16 +76,16 @@ type inboxInput struct {
 }
 
 func inbox(ctx context.Context, a *app.App, in inboxInput) (any, error) {
-	messages := messageList{}
+	messages := mail.List{}
 	page := mail.Page{Limit: pageLimit(in.Limit), Brief: true}
 	if in.Search == "" {
-		box, err := a.Mail(in.Owner).Inbox(ctx, mail.Filter{Unread: in.Unread, From: in.From}, page, messages.add)
+		box, err := a.Mail(in.Owner).Inbox(ctx, mail.Filter{Unread: in.Unread, From: in.From}, page, messages.Add)
 		return object{"messages": messages, "total": box.Total, "unread": box.Unread}, err
 	}
 	if in.Unread || in.From != "" {
 		return nil, fault.New(fault.Usage, "a search takes no filter").WithHint("give search, or else unread and from")
 	}
-	err := a.Mail(in.Owner).Search(ctx, in.Search, page, messages.add)
+	err := a.Mail(in.Owner).Search(ctx, in.Search, page, messages.Add)
 	return object{"messages": messages}, err
 }
 
@@ -115,8 +107,8 @@ func read(ctx context.Context, a *app.App, in readInput) (any, error) {
 		}
 		return mailbox.Read(ctx, id)
 	case in.Thread != "":
-		messages := messageList{}
-		err := mailbox.Thread(ctx, in.Thread, mail.Page{Limit: maxPage, Brief: true}, messages.add)
+		messages := mail.List{}
+		err := mailbox.Thread(ctx, in.Thread, mail.Page{Limit: maxPage, Brief: true}, messages.Add)
 		return object{"messages": messages}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxWait)
