@@ -4,13 +4,38 @@ import (
 	"context"
 
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/spawn"
 	"github.com/parley/parley/internal/team/status"
+	"github.com/parley/parley/internal/team/supervisor"
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// Status gives a row for each unit in a scope.
+// Status gives a row for each unit in a scope. It first records the end of any whose process
+// is gone, and checks a state that may be stale against the unit's screen.
 func (a *App) Status(ctx context.Context, scope status.Scope) ([]status.Row, error) {
-	return status.List(ctx, a.wake, a.caller, scope)
+	if err := a.require(observe); err != nil {
+		return nil, err
+	}
+	units, err := a.listReconciled(ctx, scope.Roll)
+	if err != nil {
+		return nil, err
+	}
+	a.wake.Observe(ctx, units)
+	a.superviseIfNeeded(units)
+	rows, err := a.StatusOf(ctx, units...)
+	if err != nil {
+		return nil, err
+	}
+	if scope.Worktrees {
+		status.AddWorktrees(ctx, rows, units)
+	}
+	return rows, nil
+}
+
+// StatusOf gives the rows of units that another use case has returned.
+func (a *App) StatusOf(ctx context.Context, units ...unit.Unit) ([]status.Row, error) {
+	viewer := status.Viewer{Sandboxed: a.caller.Sandboxed()}
+	return read(ctx, a, func(tx *hub.Tx) ([]status.Row, error) { return status.Rows(tx, viewer, units) })
 }
 
 // LiveHandles lists the handles of the live units.
@@ -20,4 +45,39 @@ func (a *App) LiveHandles(ctx context.Context) ([]string, error) {
 	}
 	units, err := read(ctx, a, func(tx *hub.Tx) ([]unit.Unit, error) { return unit.List(tx, unit.OnlyLive) })
 	return unit.Handles(units), err
+}
+
+// listReconciled lists the units in a scope, once the hub has caught up with their processes.
+// A sandbox may hide the pane that has an exit status, so from there the hub is left as it is.
+func (a *App) listReconciled(ctx context.Context, scope unit.Scope) ([]unit.Unit, error) {
+	list := func(tx *hub.Tx) ([]unit.Unit, error) { return unit.List(tx, scope) }
+	units, err := read(ctx, a, list)
+	if err != nil || a.caller.Sandboxed() {
+		return units, err
+	}
+	isOutdated := false
+	for _, u := range units {
+		if spawn.NeedsReconciling(u) {
+			a.logFailure("cannot reconcile "+u.Handle, a.spawn.Reconcile(ctx, u))
+			isOutdated = true
+		}
+	}
+	if !isOutdated {
+		return units, nil
+	}
+	// Reconciling may have sent notices, for which parents have to be woken.
+	needed, err := read(ctx, a, func(tx *hub.Tx) (bool, error) { return supervisor.IsNeeded(tx, a.wake) })
+	if err != nil {
+		return nil, err
+	}
+	if needed {
+		a.superviseOrLog()
+	}
+	return read(ctx, a, list)
+}
+
+func (a *App) superviseIfNeeded(units []unit.Unit) {
+	if supervisor.AnyNeedsIt(units, a.wake) {
+		a.superviseOrLog()
+	}
 }

@@ -33,7 +33,7 @@ func RunAttached(cmd *exec.Cmd) (status int, err error) {
 	if cmd.ProcessState == nil {
 		return 0, err
 	}
-	return shellStatus(cmd.ProcessState), nil
+	return ShellStatus(cmd.ProcessState), nil
 }
 
 func inheritStreams(cmd *exec.Cmd) {
@@ -67,7 +67,8 @@ func isFromKeyboard(received os.Signal) bool {
 	return err == nil && self.Foreground
 }
 
-func shellStatus(state *os.ProcessState) int {
+// ShellStatus is the exit status that a shell would give for a process that has ended.
+func ShellStatus(state *os.ProcessState) int {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return signalStatus(status.Signal())
 	}

@@ -44,6 +44,8 @@ type Request struct {
 	At      mux.Place
 	// Owner is the owner that a person's child is to report to, if there are several.
 	Owner string
+	// WithBrief, if set, runs in the transaction that stores the brief, before the child starts.
+	WithBrief func(tx *hub.Tx, child unit.Unit) error
 	Site
 	Settings
 }
@@ -104,7 +106,7 @@ func (s *Service) Spawn(ctx context.Context, by caller.Principal, r Request) (Sp
 	if err := s.saveSettings(prepared.Child.ID, r.Settings); err != nil {
 		return Spawned{}, errors.Join(err, s.Abandon(ctx, prepared.Child))
 	}
-	prompt, err := s.storeBrief(ctx, &prepared, r.Brief)
+	prompt, err := s.storeBrief(ctx, &prepared, r)
 	if err != nil {
 		return Spawned{}, errors.Join(err, s.Abandon(ctx, prepared.Child))
 	}
@@ -120,20 +122,23 @@ func (s *Service) Spawn(ctx context.Context, by caller.Principal, r Request) (Sp
 }
 
 // storeBrief mails the child its brief, if it has one, and gives its first prompt.
-func (s *Service) storeBrief(ctx context.Context, p *Prepared, brief string) (prompt string, err error) {
-	if brief == "" {
+func (s *Service) storeBrief(ctx context.Context, p *Prepared, r Request) (prompt string, err error) {
+	if r.Brief == "" {
 		return fmt.Sprintf("You are %s, started by %s. Wait for mail or orders.", p.Child.Handle, p.Parent.Handle), nil
 	}
 	var sent mail.Sent
 	var briefed unit.Unit
 	err = s.Hub.Write(ctx, func(tx *hub.Tx) (err error) {
-		draft := mail.Draft{Subject: "Your brief", Body: brief, Quiet: true}
+		draft := mail.Draft{Subject: "Your brief", Body: r.Brief, Quiet: true}
 		sent, err = mail.Store(tx, mail.Sender{From: p.Parent}, []unit.Unit{p.Child}, draft)
 		if err != nil {
 			return err
 		}
 		briefed, err = unit.Update(tx, p.Child.ID, func(u *unit.Unit) { u.Thread = sent.Thread })
-		return err
+		if err != nil || r.WithBrief == nil {
+			return err
+		}
+		return r.WithBrief(tx, briefed)
 	})
 	if err != nil {
 		return "", err

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
-	"github.com/parley/parley/internal/team/status"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/spar"
 )
@@ -27,7 +27,7 @@ func (a *program) surround(o *spar.Options, given *longText) (config.Config, err
 		return settings, err
 	}
 	origin := here()
-	o.Dir, o.Task = origin.Dir, status.TaskOf(a.ctx, location, origin)
+	o.Dir, o.Task = origin.Dir, app.TaskOf(a.ctx, location, origin)
 	o.Context, err = given.one()
 	return settings, cmp.Or(err, text.Valid("the context", o.Context))
 }

@@ -180,7 +180,7 @@ func who(ctx context.Context, w *app.App, _ struct{}) (any, error) {
 }
 
 func units(ctx context.Context, w *app.App, _ struct{}) (any, error) {
-	rows, err := status.List(ctx, w.Waker(), w.Caller(), status.Scope{})
+	rows, err := w.Status(ctx, status.Scope{})
 	return object{"units": rows}, err
 }
 

@@ -47,7 +47,7 @@ func (s source) load(query string) snapshot {
 		return err
 	})
 	if err == nil {
-		snap.units, err = status.List(s.ctx, s.waker.Waker(), s.waker.Caller(), status.Scope{Roll: unit.Recent})
+		snap.units, err = s.waker.Status(s.ctx, status.Scope{Roll: unit.Recent})
 	}
 	order := []unit.State{unit.Blocked, unit.Busy, unit.Starting, unit.Idle, unit.Unknown, unit.Exited}
 	snap.units = slices.DeleteFunc(snap.units, func(r status.Row) bool { return r.Kind == unit.Owner })

@@ -129,7 +129,7 @@ func (m *model) unitRows() (rows []row) {
 			doing = "waits for " + r.Waiting
 		}
 		style := map[unit.State]ansi.Style{unit.Blocked: urgent, unit.Busy: good, unit.Exited: faint}[r.State]
-		rows = append(rows, row{cell(string(r.State), 8) + cell(r.Handle, 18) + cell(cmp.Or(r.Harness, string(r.Kind)), 8) + age(r.Seen) + doing, style})
+		rows = append(rows, row{cell(string(r.State), 8) + cell(r.Handle, 18) + cell(cmp.Or(r.Harness, string(r.Kind)), 8) + age(hub.Time(r.Seen)) + doing, style})
 	}
 	if len(rows) == 0 {
 		return m.hint("None yet. Run parley init, then start an agent, or: parley unit spawn --harness claude")

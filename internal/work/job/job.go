@@ -2,76 +2,71 @@
 package job
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os/exec"
-	"slices"
 	"syscall"
 
 	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
-	"github.com/parley/parley/internal/team/caller"
-	"github.com/parley/parley/internal/team/decision"
-	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
 )
 
-// Limits on what a run is shown: messages, and characters of each.
-const maxShown, maxExcerpt = 20, 2000
+const (
+	// maxShown is how many messages a run is shown.
+	maxShown = 20
+	// maxExcerpt is how many characters of each message are shown.
+	maxExcerpt = 2000
+	// statusCannotRun is a shell's exit status for a command that it found and could not run.
+	statusCannotRun = 126
+)
 
-// Run runs a command as the script with this handle, and gives its exit status.
-// First it writes to log the mail that has come since the last run.
-func Run(ctx context.Context, h *hub.Hub, c caller.Principal, handle string, argv []string, log io.Writer) (status int, err error) {
-	cmd := exec.Command(argv[0], argv[1:]...)
+// Check refuses a command that cannot be found.
+func Check(argv []string) error {
+	if len(argv) == 0 {
+		return fault.New(fault.Usage, "there is no command to run")
+	}
 	if _, err := exec.LookPath(argv[0]); err != nil {
-		return 0, fault.New(fault.NotFound, "cannot run %s: %w", argv[0], errors.Unwrap(err))
+		return fault.New(fault.NotFound, "cannot run %s: %w", argv[0], errors.Unwrap(err))
 	}
-	var u unit.Unit
-	var news mail.News
-	err = h.Write(ctx, func(tx *hub.Tx) error {
-		if err := c.Known(); err != nil {
-			return err
-		}
-		if c.IsChild() {
-			return fault.New(fault.Refused, "%s is a child, and a child may not take another identity", c.Name())
-		}
-		if u, err = lifecycle.BeginRun(tx, handle, c.Dir); err != nil {
-			return err
-		}
-		if held, err := decision.Held(tx, u.ID); err != nil {
-			return err
-		} else if held > 0 && !c.IsShell() && c.Self.ID != u.ID {
-			return fault.New(fault.Refused, "%s holds a decision, which is not %s's to spend", u.Handle, c.Name()).WithHint("its scheduler or a person runs it")
-		}
-		news, err = mail.NewsFor(tx, mail.RunLog, u, maxShown)
-		return cmp.Or(err, news.MarkShown(tx))
-	})
+	return nil
+}
+
+// TakeNews gives the mail that has come for a script since its last run, and marks it as shown.
+func TakeNews(tx *hub.Tx, script unit.Unit) (mail.News, error) {
+	news, err := mail.NewsFor(tx, mail.RunLog, script, maxShown)
 	if err != nil {
-		return 0, err
+		return mail.News{}, err
 	}
-	// Without this the process's end says the same.
-	defer func() {
-		_ = h.WriteNoSync(ctx, func(tx *hub.Tx) error { return lifecycle.EndRun(tx, u.ID, status) })
-	}()
+	return news, news.MarkShown(tx)
+}
+
+// PrintNews writes a script's new mail to the log of its run.
+func PrintNews(log io.Writer, handle string, news mail.News) {
 	for _, m := range news.Messages {
 		fenced, _ := m.Fenced(maxExcerpt)
-		fmt.Fprintf(log, "parley: new for %s: %s from %s, on thread %s\n%s\n", u.Handle, m.ID, m.Sender(), m.Thread, fenced)
+		fmt.Fprintf(log, "parley: new for %s: %s from %s, on thread %s\n%s\n", handle, m.ID, m.Sender(), m.Thread, fenced)
 	}
-	if left := news.Unread - int64(len(news.Messages)); left > 0 {
-		fmt.Fprintf(log, "parley: %s for %s not yet acked\n", text.Count(left, "other message"), u.Handle)
+	if others := news.Unread - int64(len(news.Messages)); others > 0 {
+		fmt.Fprintf(log, "parley: %s for %s not yet acked\n", text.Count(others, "other message"), handle)
 	}
-	// It runs in the caller's place, so in a git hook it keeps the hook's index.
-	cmd.Env = slices.Concat(unit.WithoutIdentity(harness.UserEnv()), u.Identity(), []string{h.Variable()})
+}
+
+// Run runs a command in parley's place, and passes signals on to it. It gives the exit status
+// that a shell would, also with the error for a command that could not be run.
+func Run(argv, env []string) (status int, err error) {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Env = env
 	status, err = proc.RunAttached(cmd)
 	if errors.Is(err, syscall.ENOEXEC) {
-		return 0, fault.New(fault.Usage, "%s is not a program", argv[0]).WithHint("begin a script with a line such as #!/bin/sh")
+		return statusCannotRun, fault.New(fault.Usage, "%s is not a program", argv[0]).WithHint("begin a script with a line such as #!/bin/sh")
 	}
-	return status, err
+	if err != nil {
+		return statusCannotRun, err
+	}
+	return status, nil
 }

@@ -48,3 +48,12 @@ ALTER TABLE ring RENAME TO wakeup;
 
 
 -- Package dispatch.
+
+-- What a worker in a pane is held to: its deadline and its schema, as JSON.
+-- Format 1 kept these only in the worker's last dispatch.started event.
+CREATE TABLE dispatch (unit {id}, record {json});
+INSERT INTO dispatch SELECT unit.id, event.data
+  FROM (SELECT terminal, max(id) AS id FROM event WHERE op = 'dispatch.started' GROUP BY terminal) latest
+  JOIN event ON event.id = latest.id
+  JOIN unit ON 'u:' || unit.id = latest.terminal
+  WHERE unit.thread <> '';

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/parley/parley/internal/text"
+)
+
+func (a *program) screenCommand() *cobra.Command {
+	cmd := leaf("read UNIT", "Print what a unit's pane shows", "parley unit read fixer", cobra.ExactArgs(1))
+	return a.connected(cmd, func(args []string) error {
+		screen, err := a.app.Screen(a.ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return a.say(object{"screen": screen}, "%s", text.Quote(screen))
+	})
+}
+
+func (a *program) nudgeCommand() *cobra.Command {
+	cmd := leaf("nudge UNIT --message TEXT", `Give a unit an order, as its parent or from a shell
+
+It exits 0 when the unit's hook has seen the order, or the unit is busy and its next hook will
+deliver it. Nothing is typed into a dialog, a draft or a screen that parley does not know.`,
+		"parley unit nudge fixer --message 'Stop and run the tests.'", cobra.ExactArgs(1))
+	message := a.textFlag(cmd, "message", "m", "the `order`")
+	return a.connected(cmd, func(args []string) error {
+		order, err := message.one()
+		if err != nil {
+			return err
+		}
+		outcome, nudgeErr := a.app.Nudge(a.ctx, args[0], order)
+		wasAttempted := outcome.To != ""
+		errorSaysItAll := nudgeErr != nil && !a.json
+		if !wasAttempted || errorSaysItAll {
+			return nudgeErr
+		}
+		if err := a.say(outcome, "%s: %s", outcome.To, outcome.Status); err != nil {
+			return err
+		}
+		return nudgeErr
+	})
+}
+
+func (a *program) clearCommand() *cobra.Command {
+	cmd := leaf("clear UNIT", "Give an idle unit a new context, under the same handle", "parley unit clear fixer", cobra.ExactArgs(1))
+	return a.connected(cmd, func(args []string) error {
+		u, err := a.app.Clear(a.ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return a.say(object{"handle": u.Handle, "cleared": true}, "cleared %s", u.Handle)
+	})
+}
+
+func (a *program) focusCommand() *cobra.Command {
+	cmd := leaf("focus UNIT", "Bring a unit's pane into view", "parley unit focus fixer", cobra.ExactArgs(1))
+	return a.connected(cmd, func(args []string) error {
+		focused, err := a.app.Focus(a.ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if !focused.Shown {
+			return a.say(focused, "no-op: no client is attached; to see it: %s", focused.Attach)
+		}
+		return a.say(focused, "showing %s", focused.Handle)
+	})
+}

@@ -1,0 +1,192 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/headless"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/team/lifecycle"
+	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/team/spawn"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+const oneShotRules = `
+
+You work alone in %s, and nobody can answer you while you do.%s Start no other agent. Your final message is your result.
+If you cannot finish without an answer, make it exactly: ` + mail.ExamplePacket
+
+// oneShot is one run of a brief in a headless harness.
+//
+// The unit's process is this one, whose end also ends the harness. If this process is killed
+// before begin, spawn.Reconcile removes the unit and its worktree. If it is killed later, the
+// unit has crashed, and status lists it, with its worktree, until it is closed.
+type oneShot struct {
+	Dispatcher
+	request Request
+	harness harness.Harness
+	worker  unit.Unit
+	// directions are what the prompt adds about the worker's directory.
+	directions string
+	record     record
+}
+
+// runOneShot runs a brief in a headless harness.
+func (d Dispatcher) runOneShot(ctx context.Context, r Request, brief string) (Result, error) {
+	h, err := harness.Find(d.Config, r.Worker.Harness)
+	if err != nil {
+		return Result{}, err
+	}
+	child := spawn.Child{Kind: unit.OneShot, Harness: h, Handle: r.Spawn.Handle, Owner: r.Spawn.Owner, Site: r.Spawn.Site}
+	prepared, err := d.Prepare(ctx, d.Caller, child)
+	if err != nil {
+		return Result{}, err
+	}
+	run := oneShot{Dispatcher: d, request: r, harness: h, worker: prepared.Child, directions: prepared.Directions}
+	result := Result{ID: run.worker.ID.String(), Handle: run.worker.Handle, Notes: prepared.Notes}
+	if run.writesFromSandbox() && !run.worker.Worktree.SandboxCanCommit() {
+		result.Notes = append(result.Notes, spawn.NoCommitNote)
+		run.directions += " Your sandbox cannot commit here, so leave your changes uncommitted."
+	}
+	untouched := run.worker.Worktree.Fingerprint(ctx)
+	if err := run.begin(ctx); err != nil {
+		return result, errors.Join(err, d.Abandon(ctx, prepared.Child))
+	}
+
+	answer, callErr := run.call(ctx, brief)
+	ctx = context.WithoutCancel(ctx) // What follows records the call and clears up after it.
+	result.Usage = answer.Usage
+	switch {
+	case fault.Is(callErr, fault.TimedOut):
+		result.Verdict = TimedOut
+		result.Reason = callErr.Error()
+	case callErr != nil:
+		result.fail(callErr.Error())
+	default:
+		run.readAnswer(ctx, answer.Text, &result)
+	}
+	result.Notes = append(result.Notes, spawn.RestoreFilters(ctx, run.worker.Worktree)...)
+	result.Worktree = run.removeOrDescribeWorktree(ctx, untouched)
+	return result, run.end(ctx, exitStatus(callErr), result.Verdict)
+}
+
+// writesFromSandbox reports whether the worker writes a worktree from inside a sandbox.
+func (run *oneShot) writesFromSandbox() bool {
+	return run.request.Write && run.harness.TUI.Sandboxed && !run.worker.Worktree.IsZero()
+}
+
+// begin finishes the unit's spawn, and makes this process its own.
+func (run *oneShot) begin(ctx context.Context) error {
+	return run.Hub.Write(ctx, func(tx *hub.Tx) error {
+		worker, err := unit.Load(tx, run.worker.ID)
+		if err != nil {
+			return err
+		}
+		worker.Process = proc.Self()
+		worker.Finish()
+		if err := lifecycle.Apply(tx, &worker, unit.Input{Trigger: unit.RunBegan}); err != nil {
+			return err
+		}
+		run.record, err = run.logStart(tx, worker, run.request)
+		return err
+	})
+}
+
+func (run *oneShot) call(ctx context.Context, brief string) (harness.Answer, error) {
+	w := run.request.Worker
+	job := harness.Job{Tuning: w.Tuning, Dir: run.worker.Dir, Write: run.request.Write}
+	if job.Write && w.hasEnforceableToolList(run.harness) {
+		job.Tools = w.Role.Tools
+		job.Denied = w.Role.Denied
+	}
+	if run.writesFromSandbox() {
+		writable, err := run.worker.Worktree.Writable(ctx)
+		if err != nil {
+			return harness.Answer{}, err
+		}
+		job.Writable = writable
+	}
+	env := run.harness.WithAccount(unit.CleanEnv(), run.harness.CurrentAccount())
+	return headless.Run(ctx, headless.Call{
+		Harness: run.harness,
+		Job:     job,
+		Limit:   run.request.Timeout,
+		Prompt:  w.briefWithRole(brief) + fmt.Sprintf(oneShotRules, run.worker.Dir, run.directions),
+		Env:     slices.Concat(env, run.worker.Identity(), []string{run.Hub.Variable()}),
+	})
+}
+
+// readAnswer gives the verdict on the worker's final message, and passes on any request for approval.
+func (run *oneShot) readAnswer(ctx context.Context, answer string, result *Result) {
+	packet := mail.Returned(ctx, run.Hub, run.worker, answer)
+	result.setFromReport(packet.Body, packet.Request, run.request.Schema)
+	if packet.Action == "" {
+		return
+	}
+	approval := &result.NeedsInput[len(result.NeedsInput)-1]
+	asked, err := run.askOwner(ctx, run.worker, packet)
+	if err != nil {
+		*approval += fmt.Sprintf(" (the owner could not be asked: %v)", err)
+		return
+	}
+	*approval += fmt.Sprintf(" (the owner is asked in %s)", asked)
+}
+
+// removeOrDescribeWorktree removes a worktree whose fingerprint is still untouched, and
+// describes any other.
+func (run *oneShot) removeOrDescribeWorktree(ctx context.Context, untouched string) *git.Standing {
+	worktree := run.worker.Worktree
+	if worktree.IsZero() {
+		return nil
+	}
+	if worktree.Fingerprint(ctx) == untouched {
+		if _, err := worktree.Remove(ctx); err == nil {
+			run.worker.Worktree = git.Worktree{}
+			return nil
+		}
+	}
+	standing, _ := worktree.Standing(ctx) // Even after an error it has the path.
+	return &standing
+}
+
+// end records how the worker ended. The caller gets its result, so the unit is then forgotten,
+// unless it has left a worktree to close.
+func (run *oneShot) end(ctx context.Context, status int, v Verdict) error {
+	return run.Hub.Write(ctx, func(tx *hub.Tx) error {
+		worker, err := unit.Load(tx, run.worker.ID)
+		if err != nil {
+			return err
+		}
+		if err := logEnd(tx, worker, run.record, v); err != nil {
+			return err
+		}
+		worker.Worktree = run.worker.Worktree
+		if err := lifecycle.Apply(tx, &worker, unit.Input{Trigger: unit.ProcessEnded, ExitStatus: status}); err != nil {
+			return err
+		}
+		if !worker.Worktree.IsZero() {
+			return nil
+		}
+		return lifecycle.Apply(tx, &worker, unit.Input{Trigger: unit.Pruned})
+	})
+}
+
+// exitStatus is the harness's exit status after a call. A call that parley cut short, or that
+// failed in another way, has none.
+func exitStatus(callErr error) int {
+	if callErr == nil {
+		return 0
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](callErr); ok {
+		return proc.ShellStatus(exit.ProcessState)
+	}
+	return unit.NoStatus
+}
