@@ -8,6 +8,7 @@ import (
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/archive"
 	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/work/dispatch"
 )
 
 // HubHealth is the result of checking a hub.
@@ -48,6 +49,9 @@ func (a *App) ImportHub(ctx context.Context, r io.Reader) (HubHealth, error) {
 // error, the result counts what had been deleted by then.
 func (a *App) PruneHub(ctx context.Context, age time.Duration) (archive.Pruned, error) {
 	if err := a.require(manageHub); err != nil {
+		return archive.Pruned{}, err
+	}
+	if err := dispatch.Prune(ctx, a.hub, age); err != nil {
 		return archive.Pruned{}, err
 	}
 	return archive.Prune(ctx, a.hub, age)

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"time"
 
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/team/spawn"
@@ -76,12 +75,4 @@ func (a *App) ResumeDispatch(ctx context.Context, name string, limits dispatch.L
 	}
 	a.superviseIfNeeded([]unit.Unit{found.Worker})
 	return dispatcher.Resume(ctx, found, limits, show)
-}
-
-// PruneDispatches deletes the records of the dispatches that finished longer ago than age.
-func (a *App) PruneDispatches(ctx context.Context, age time.Duration) error {
-	if err := a.require(manageHub); err != nil {
-		return err
-	}
-	return dispatch.Prune(ctx, a.hub, age)
 }

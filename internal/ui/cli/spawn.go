@@ -14,8 +14,8 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// maxListWidth is the most characters that a list of files or processes takes.
-const maxListWidth = 400
+// maxLeftoversWidth is the most characters that a list of files or processes takes.
+const maxLeftoversWidth = 400
 
 // onlyAfterDash takes arguments for the harness, and no others.
 func onlyAfterDash(cmd *cobra.Command, args []string) error {
@@ -162,6 +162,6 @@ func (a *program) printClosed(closed spawn.Closed) {
 	a.lineIfSet("kept the worktree", closed.Worktree)
 	a.lineIfSet("kept the unmerged branch", closed.Branch)
 	a.lineIfSet("saved its work as", closed.Saved)
-	a.lineIfSet("ended the processes that it left running:", text.Line(strings.Join(closed.Ended, ", "), maxListWidth))
-	a.lineIfSet("deleted what git ignores:", text.Line(strings.Join(closed.Ignored, ", "), maxListWidth))
+	a.lineIfSet("ended the processes that it left running:", text.Line(strings.Join(closed.Ended, ", "), maxLeftoversWidth))
+	a.lineIfSet("deleted what git ignores:", text.Line(strings.Join(closed.Ignored, ", "), maxLeftoversWidth))
 }
