@@ -29,7 +29,8 @@ parley dispatch --resume m12`, onlyAfterDash)
 	cmd.Flags().StringVar((*string)(&request.Via), "via", "", "the `strategy`: channel, run-inline, subagent or headless")
 	cmd.Flags().BoolVar(&request.Write, "write", false, "let a headless worker change files")
 	durationFlag(cmd, &request.Timeout, "timeout", 0, "the worker's time (default 30m)")
-	durationFlag(cmd, &request.Wait, "wait", 0, "how long this call waits for a worker in a pane (default 100s in an agent, else all its time)")
+	durationFlag(cmd, &request.Wait, "wait", 0,
+		"how long this call waits for a worker in a pane (default 100s in an agent, else all its time)")
 	countFlag(cmd, &request.Parallel, "parallel", 0, "how many work at once (default 4 headless, and all in panes)")
 	resume := cmd.Flags().String("resume", "", "go on waiting for the worker on this `thread`, or with this handle")
 	return a.connected(cmd, func(args []string) (err error) {

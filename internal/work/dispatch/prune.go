@@ -22,7 +22,8 @@ func Prune(ctx context.Context, h *hub.Hub, age time.Duration) error {
 	for {
 		var workers []unit.ID
 		err := h.Write(ctx, func(tx *hub.Tx) (err error) {
-			workers, err = hub.All(tx, hub.Value[unit.ID], `SELECT unit FROM dispatch WHERE unit > $1 ORDER BY unit`+hub.Limit(recordsPerStep), after)
+			workers, err = hub.All(tx, hub.Value[unit.ID],
+				`SELECT unit FROM dispatch WHERE unit > $1 ORDER BY unit`+hub.Limit(recordsPerStep), after)
 			if err != nil {
 				return err
 			}
