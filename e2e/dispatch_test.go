@@ -117,3 +117,16 @@ func TestARunRecordsItsExitStatus(t *testing.T) {
 	b.Run("parley", "run", "--handle", "job", "--", "true")
 	b.Unit("job").Want(t, "exit.reason=finished", "exit.status=0")
 }
+
+func TestAWithdrawnNoticeIsNotAVerdict(t *testing.T) {
+	b := rig.NewBox(t)
+	dispatchBox(t, b)
+	dispatchToW(b)
+	b.KillTmux()
+	b.Unit("w").Want(t, "exit.reason=crashed")
+	b.Unit("lead").Want(t, "unread=1")
+
+	b.As("lead").Parley("unit", "resume", "w")
+	b.Unit("lead").Want(t, "unread=0")
+	b.As("lead").Exits(7, rig.Stderr("still at work"), "parley", "dispatch", "--resume", "m1", "--wait", "100ms")
+}
