@@ -83,14 +83,19 @@ func (d Dashboard) Follow(ctx context.Context, changed func()) {
 func (d Dashboard) Load(ctx context.Context, search string) (Snapshot, error) {
 	limited, cancel := context.WithTimeout(ctx, dashboardTimeout)
 	defer cancel()
-	snapshot, err := d.load(limited, search)
+	snapshot, err := d.loadMailAndEvents(limited, search)
 	if err != nil && limited.Err() != nil {
 		return Snapshot{}, fault.New(fault.Unconfirmed, "the hub at %s did not answer in %s", d.app.hub, dashboardTimeout)
 	}
+	if err != nil {
+		return Snapshot{}, err
+	}
+	// The units are outside the limit, because a slow pane does not mean that the hub is out of reach.
+	snapshot.Units, err = d.loadUnits(ctx)
 	return snapshot, err
 }
 
-func (d Dashboard) load(ctx context.Context, search string) (Snapshot, error) {
+func (d Dashboard) loadMailAndEvents(ctx context.Context, search string) (Snapshot, error) {
 	snapshot := Snapshot{Search: search, Pending: map[mail.ID]bool{}}
 	err := d.loadInbox(ctx, &snapshot)
 	if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Usage) {
@@ -103,10 +108,6 @@ func (d Dashboard) load(ctx context.Context, search string) (Snapshot, error) {
 		return Snapshot{}, err
 	}
 	slices.Reverse(snapshot.Events)
-	snapshot.Units, err = d.loadUnits(ctx)
-	if err != nil {
-		return Snapshot{}, err
-	}
 	return snapshot, nil
 }
 
