@@ -36,6 +36,39 @@ func TestAPlainSendTakesAtMostSixRoundTrips(t *testing.T) {
 	}
 }
 
+func TestAHookWithNothingToSayTakesThreeRoundTrips(t *testing.T) {
+	const latency = 5 * time.Millisecond
+	b := rig.NewBox(t).On("postgres")
+	b.Parley("unit", "register", "--standing", "--handle", "me")
+	proxy := rig.StartProxy(t, b.Hub, latency)
+	h, err := hub.Open(t.Context(), proxy.URL)
+	rig.Must(t, err)
+	toConnect := proxy.RoundTrips()
+	h.Close()
+
+	fire := func(b *rig.Box, event string) string {
+		return b.Given(`{"session_id":"s","cwd":"/src/app"}`).Run("parley", "hook", "claude", event)
+	}
+	wantQuick := func(event string) {
+		proxy := rig.StartProxy(t, b.Hub, latency)
+		said := fire(b.At(proxy.URL), event)
+		if trips := proxy.RoundTrips() - toConnect; trips > 3 || said != "" {
+			t.Errorf("%s took %d round trips, and said %q", event, trips, said)
+		}
+	}
+	fire(b, "SessionStart")
+	wantQuick("UserPromptSubmit")
+	wantQuick("PostToolUse")
+	wantQuick("Stop")
+
+	// Mail that has been shown and not acked costs nothing more.
+	b.Parley("report", "--body", "for the owner")
+	rig.Contains(t, fire(b, "UserPromptSubmit"), "for the owner")
+	fire(b, "PostToolUse")
+	wantQuick("PostToolUse")
+	wantQuick("Stop")
+}
+
 func TestTopHidesItsPanelsWhileTheHubIsOutOfReach(t *testing.T) {
 	b := rig.NewBox(t).On("postgres")
 	b.Parley("unit", "register", "--standing", "--handle", "me")

@@ -105,6 +105,12 @@ func (a *App) Nudge(ctx context.Context, name, words string) (wake.Outcome, erro
 	if err != nil {
 		return wake.Outcome{}, err
 	}
+	// An order adds to a brief. This comes first, since the turn may end before Nudge returns.
+	if u.Thread != "" && !u.OwesReport {
+		if err := a.hub.WriteNoSync(ctx, func(tx *hub.Tx) error { return unit.OweReport(tx, u.ID) }); err != nil {
+			return wake.Outcome{}, err
+		}
+	}
 	return a.wake.Nudge(ctx, u, a.caller.Author(), words)
 }
 

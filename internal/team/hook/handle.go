@@ -63,6 +63,8 @@ type invocation struct {
 	// escapes are the characters that would not reach the model as they are.
 	escapes     string
 	paneIsBound bool
+	// nothingWaits is set if the unit has no offer to resolve, and an empty backlog.
+	nothingWaits bool
 
 	// The rest is what came of it. unit is zero if the firing was ignored.
 	unit            unit.Unit
@@ -87,16 +89,28 @@ func (in *invocation) bindPane(ctx context.Context) {
 }
 
 func (in *invocation) apply(tx *hub.Tx) error {
-	u, err := in.findUnit(tx)
+	var known unit.Unit
+	var glance wake.Glance
+	var supervised []unit.Unit
+	err := tx.Batch(
+		unit.BySessionQuery(in.session.Harness, in.session.Session, &known),
+		glance.Query(in.session.Harness, in.session.Call),
+		unit.SupervisedQuery(&supervised),
+	)
+	if err != nil {
+		return err
+	}
+	u, err := in.findUnit(tx, known)
 	if err != nil || u.ID == 0 {
 		return err
 	}
+	in.nothingWaits = u.ID == known.ID && glance.FoundNothingFor(u)
 	in.unit = u
 	in.stateBefore = u.Recorded()
 	if err := in.step(tx); err != nil {
 		return err
 	}
-	in.needsSupervisor, err = in.leavesWorkForSupervisor(tx)
+	in.needsSupervisor, err = in.leavesWorkForSupervisor(tx, supervised)
 	if err != nil {
 		return err
 	}
@@ -106,9 +120,13 @@ func (in *invocation) apply(tx *hub.Tx) error {
 	return nil
 }
 
-func (in *invocation) leavesWorkForSupervisor(tx *hub.Tx) (bool, error) {
+// leavesWorkForSupervisor is given the units that needed one before this hook.
+func (in *invocation) leavesWorkForSupervisor(tx *hub.Tx, supervised []unit.Unit) (bool, error) {
 	if in.unit.IsChild() {
 		return true, nil
+	}
+	if in.nothingWaits { // So this hook has sent no notice, and woken nobody.
+		return supervisor.AnyNeedsIt(supervised, in.Wake), nil
 	}
 	if in.session.Moment == harness.Idle { // A turn that was cut short leaves an obstacle to report.
 		followUps, err := wake.LoadFollowUps(tx)
@@ -119,14 +137,10 @@ func (in *invocation) leavesWorkForSupervisor(tx *hub.Tx) (bool, error) {
 	return supervisor.IsNeeded(tx, in.Wake)
 }
 
-// findUnit finds or registers the session's unit. It gives the zero Unit for a firing that
-// is to be ignored.
-func (in *invocation) findUnit(tx *hub.Tx) (unit.Unit, error) {
+// findUnit gives the session's unit, registering it if need be, or the zero Unit for a firing
+// that is to be ignored. u is the unit that has had this session id, if any.
+func (in *invocation) findUnit(tx *hub.Tx, u unit.Unit) (unit.Unit, error) {
 	s := in.session
-	u, err := unit.BySession(tx, s.Harness, s.Session)
-	if err != nil {
-		return unit.Unit{}, err
-	}
 	hasThisSession := u.Hooked && u.Session == s.Session
 	inThisProcess := u.Process == s.Process || u.Process.Same(s.Process)
 	beginsSomething := s.Moment == harness.Start || s.Moment == harness.Prompt || s.Moment == harness.Mute

@@ -54,8 +54,10 @@ func (in *invocation) handleMoment(tx *hub.Tx) (unit.Input, error) {
 	u := &in.unit
 	call := in.session.Call
 	u.Channel = cmp.Or(call.Channel, u.Channel)
-	if err := wake.ResolveOffer(tx, u, call); err != nil {
-		return unit.Input{}, err
+	if !in.nothingWaits {
+		if err := wake.ResolveOffer(tx, u, call); err != nil {
+			return unit.Input{}, err
+		}
 	}
 	turnBegan := unit.Input{Trigger: unit.TurnBegan}
 	switch call.Moment {
@@ -89,7 +91,7 @@ func (in *invocation) takePrompt(tx *hub.Tx) error {
 
 // endOrHoldTurn lets the turn end, unless there is something to tell the model first.
 func (in *invocation) endOrHoldTurn(tx *hub.Tx) (unit.Input, error) {
-	backlog, err := wake.LoadBacklog(tx, in.unit, in.Origin.OwnerName)
+	backlog, err := in.loadBacklog(tx)
 	if err != nil {
 		return unit.Input{}, err
 	}
@@ -103,8 +105,15 @@ func (in *invocation) endOrHoldTurn(tx *hub.Tx) (unit.Input, error) {
 	return unit.Input{Trigger: unit.TurnEnded, Text: in.session.Text, BackgroundTasks: in.session.BackgroundTasks}, nil
 }
 
+func (in *invocation) loadBacklog(tx *hub.Tx) (wake.Backlog, error) {
+	if in.nothingWaits {
+		return wake.Backlog{}, nil
+	}
+	return wake.LoadBacklog(tx, in.unit, in.Origin.OwnerName)
+}
+
 func (in *invocation) showBacklog(tx *hub.Tx, received wake.Received) error {
-	backlog, err := wake.LoadBacklog(tx, in.unit, in.Origin.OwnerName)
+	backlog, err := in.loadBacklog(tx)
 	if err != nil {
 		return err
 	}

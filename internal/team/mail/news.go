@@ -76,6 +76,21 @@ func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error)
 	return news, err
 }
 
+// HasUnreadSQL is the condition that any of some mailboxes has unread mail. mailboxes is a
+// query with a column named id.
+func HasUnreadSQL(mailboxes string) string { return hasUnreadAfter(`0`, mailboxes) }
+
+// HasNewsSQL is HasUnreadSQL for mail that a viewer has not been shown. If it is false,
+// NewsFor gives no messages.
+func HasNewsSQL(viewer, mailboxes string) string {
+	return hasUnreadAfter(`coalesce((SELECT message FROM shown WHERE viewer = `+viewer+` AND unit = box.id), 0)`, mailboxes)
+}
+
+func hasUnreadAfter(message, mailboxes string) string {
+	return `EXISTS (SELECT 1 FROM (` + mailboxes + `) box
+		WHERE (SELECT max(message) FROM delivery WHERE unit = box.id AND acked_at = 0) > ` + message + `)`
+}
+
 // MarkShown records that the viewer was shown the messages, so that they are not new to it
 // again. Unless the news is unfinished, the rest of the unread mail stops being new too.
 func (n News) MarkShown(tx *hub.Tx) error {

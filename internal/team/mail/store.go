@@ -140,8 +140,8 @@ func (s Sent) deliver(tx *hub.Tx, sender Sender, to unit.Unit) error {
 	return s.requestWake(tx, to)
 }
 
-// trackReport records who owes a report: a child owes a report for each message from its
-// parent, until it writes to that parent or on the thread of its brief.
+// trackReport records who owes a report: a child owes one for each message from its parent
+// or on the thread of its brief, until it writes to that parent or on the thread of its brief.
 func (s Sent) trackReport(tx *hub.Tx, sender Sender, to unit.Unit) error {
 	if s.Notice != "" { // parley wrote it.
 		return nil
@@ -153,8 +153,9 @@ func (s Sent) trackReport(tx *hub.Tx, sender Sender, to unit.Unit) error {
 			return err
 		}
 	}
-	isFromParent := to.IsChild() && (to.Parent == from.ID || to.Parent == sender.ReplyTo)
-	if isFromParent {
+	isFromParent := to.Parent == from.ID || to.Parent == sender.ReplyTo
+	isAboutItsBrief := s.Thread == to.Thread && to.ID != from.ID
+	if to.IsChild() && (isFromParent || isAboutItsBrief) {
 		return unit.OweReport(tx, to.ID)
 	}
 	return nil

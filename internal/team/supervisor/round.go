@@ -117,7 +117,8 @@ func isOursToWatch(u unit.Unit) bool {
 
 // IsNeeded reports whether there is a child to watch, or a wake-up to make, on this machine.
 func IsNeeded(tx *hub.Tx, waker *wake.Service) (bool, error) {
-	units, err := unit.Supervised(tx)
+	var units []unit.Unit
+	err := tx.Batch(unit.SupervisedQuery(&units))
 	return AnyNeedsIt(units, waker), err
 }
 

@@ -59,10 +59,11 @@ func Active(tx *hub.Tx) ([]Unit, error) {
 	return all(tx, `kind <> 'shell' AND id IN (`+heldIDs+` UNION ALL `+pendingIDs+`)`)
 }
 
-// Supervised lists the units that may need a supervisor: the children that hold a handle,
-// and any unit with an operation pending or a wake-up waiting.
-func Supervised(tx *hub.Tx) ([]Unit, error) {
-	return all(tx, `id IN (`+heldIDs+` AND parent <> 0 UNION ALL `+pendingIDs+` UNION ALL SELECT id FROM unit WHERE wake_at <> 0)`)
+// SupervisedQuery lists, as part of a batch, the units that may need a supervisor: the children
+// that hold a handle, and any unit with an operation pending or a wake-up waiting.
+func SupervisedQuery(found *[]Unit) hub.Query {
+	return query(func(u Unit) { *found = append(*found, u) },
+		`id IN (`+heldIDs+` AND parent <> 0 UNION ALL `+pendingIDs+` UNION ALL SELECT id FROM unit WHERE wake_at <> 0)`)
 }
 
 // Children lists a unit's live children.

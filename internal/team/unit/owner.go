@@ -8,8 +8,13 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
+const isOwner = `handle_status = 'held' AND kind = 'owner'`
+
+// OwnerIDsSQL is a query for the ids of the standing owners.
+const OwnerIDsSQL = `SELECT id FROM unit WHERE ` + isOwner
+
 // Owners lists the standing owners.
-func Owners(tx *hub.Tx) ([]Unit, error) { return all(tx, `handle_status = 'held' AND kind = 'owner'`) }
+func Owners(tx *hub.Tx) ([]Unit, error) { return all(tx, isOwner) }
 
 // PastOrPresentOwner returns the owner that has this handle, or else the last that had it,
 // or the zero Unit.

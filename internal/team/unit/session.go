@@ -5,12 +5,20 @@ import (
 	"github.com/parley/parley/internal/sys/proc"
 )
 
+// IDBySessionSQL is an expression for the id of the unit that has had the session $2 of the harness $1.
+const IDBySessionSQL = `(SELECT unit FROM session WHERE harness = $1 AND session.id = $2)`
+
+// BySessionQuery is BySession as part of a batch.
+func BySessionQuery(harness, session string, found *Unit) hub.Query {
+	return query(func(u Unit) { *found = u }, `id = `+IDBySessionSQL, harness, session)
+}
+
 // BySession returns the unit that has had this session id, or the zero Unit.
 func BySession(tx *hub.Tx, harness, session string) (Unit, error) {
 	if session == "" {
 		return Unit{}, nil
 	}
-	return first(tx, `id = (SELECT unit FROM session WHERE harness = $1 AND session.id = $2)`, harness, session)
+	return first(tx, `id = `+IDBySessionSQL, harness, session)
 }
 
 // RememberSession records that u's current session id is u's, for good or until another

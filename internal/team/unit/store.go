@@ -64,26 +64,46 @@ var columnNames = func() string {
 
 func scan(row hub.Row) (Unit, error) {
 	var u Unit
-	var fields []any
-	for _, c := range u.columns() {
-		fields = append(fields, c.field)
+	columns := u.columns()
+	fields := make([]any, len(columns))
+	for i, c := range columns {
+		fields[i] = c.field
 	}
 	err := row.Scan(fields...)
 	return u, err
 }
 
+// query gives each the units that meet a condition.
+func query(each func(Unit), condition string, args ...any) hub.Query {
+	return hub.Query{
+		SQL:  `SELECT ` + columnNames + ` FROM unit WHERE ` + condition,
+		Args: args,
+		Each: func(row hub.Row) error {
+			u, err := scan(row)
+			each(u)
+			return err
+		},
+	}
+}
+
 // first returns the first unit that meets a condition, or the zero Unit.
 func first(tx *hub.Tx, condition string, args ...any) (Unit, error) {
-	u, err := scan(tx.Row(`SELECT `+columnNames+` FROM unit WHERE `+condition, args...))
-	if found, err := hub.Found(err); !found {
+	units, err := collect(tx, condition, args...)
+	if err != nil || len(units) == 0 {
 		return Unit{}, err
 	}
-	return u, nil
+	return units[0], nil
 }
 
 // all returns the units that meet a condition, in the order of their handles.
 func all(tx *hub.Tx, condition string, args ...any) ([]Unit, error) {
-	return hub.All(tx, scan, `SELECT `+columnNames+` FROM unit WHERE `+condition+` ORDER BY folded`, args...)
+	return collect(tx, condition+` ORDER BY folded`, args...)
+}
+
+func collect(tx *hub.Tx, condition string, args ...any) ([]Unit, error) {
+	var units []Unit
+	err := tx.Batch(query(func(u Unit) { units = append(units, u) }, condition, args...))
+	return units, err
 }
 
 // Get returns the unit with this id, or the zero Unit.

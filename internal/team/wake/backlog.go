@@ -38,7 +38,7 @@ func LoadBacklog(tx *hub.Tx, u unit.Unit, onlyOwner string) (Backlog, error) {
 		return Backlog{}, err
 	}
 	backlog := Backlog{Orders: orders, News: []mail.News{own}, unit: u}
-	if !u.IsRoot() || !u.Attended {
+	if !seesOwnersMail(u) {
 		return backlog, nil
 	}
 	owners, err := ownersShownTo(tx, u, onlyOwner)
@@ -54,6 +54,8 @@ func LoadBacklog(tx *hub.Tx, u unit.Unit, onlyOwner string) (Backlog, error) {
 	}
 	return backlog, nil
 }
+
+func seesOwnersMail(u unit.Unit) bool { return u.IsRoot() && u.Attended }
 
 func ownersShownTo(tx *hub.Tx, root unit.Unit, onlyOwner string) ([]unit.Unit, error) {
 	owners, err := unit.Owners(tx)
