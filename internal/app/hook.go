@@ -45,7 +45,8 @@ func Hook(ctx context.Context, call HookCall) (any, error) {
 	if err != nil || firing.Call.Moment == harness.Ignored {
 		return nil, err
 	}
-	if firing.Call.Moment == harness.Permit {
+	needsNoHub := firing.Call.Moment == harness.Permit || firing.Call.Moment == harness.Deny
+	if needsNoHub {
 		firing.MarkFired()
 		return firing.Output(""), nil
 	}

@@ -3,15 +3,17 @@ package app
 import (
 	"context"
 
+	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/text"
 )
 
 // Register makes the caller a unit, under a numbered handle if handle is empty. A shell
 // becomes a script, which its pane or PARLEY_UNIT then names. A caller that is a unit already
-// takes the handle, if one is given.
+// takes the handle, if one is given, unless it is a root session that has chosen another.
 func (a *App) Register(ctx context.Context, handle string) (unit.Unit, error) {
 	if err := a.require(register); err != nil {
 		return unit.Unit{}, err
@@ -20,13 +22,26 @@ func (a *App) Register(ctx context.Context, handle string) (unit.Unit, error) {
 		return a.caller.Self, nil
 	}
 	if a.caller.Kind == caller.Unit {
-		return a.Rename(ctx, a.caller.Self.ID.String(), handle)
+		return a.registerAgain(ctx, handle)
 	}
 	u := a.unitForCaller(ctx)
 	return write(ctx, a, func(tx *hub.Tx) (unit.Unit, error) {
 		err := lifecycle.Enrol(tx, &u, handle, unit.Registered)
 		return u, err
 	})
+}
+
+// registerAgain gives a handle to a caller that is a unit already. Others may know a root
+// session by the handle that it chose, so only Rename changes that.
+func (a *App) registerAgain(ctx context.Context, handle string) (unit.Unit, error) {
+	self := a.caller.Self
+	hasChosenAnother := !self.HasNumberedHandle() && text.Fold(self.Handle) != text.Fold(handle)
+	if roleOf(a.caller) == root && hasChosenAnother {
+		return unit.Unit{}, fault.New(fault.Conflict, "this session is registered already, as %s", self.Handle).
+			WithHint("keep that handle; or, if the whole session is to have another: %s",
+				text.Command([]string{"parley", "unit", "rename", self.Handle, handle}))
+	}
+	return a.Rename(ctx, self.ID.String(), handle)
 }
 
 // unitForCaller describes a caller that is no unit yet.

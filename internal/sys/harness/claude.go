@@ -21,6 +21,7 @@ func claude() Harness {
 		{"Stop", Stop},
 		{"StopFailure", Idle},
 		{"SessionEnd", End},
+		{"PreToolUse", Deny},
 	}
 	return Harness{
 		Name:             "claude",
@@ -30,7 +31,7 @@ func claude() Harness {
 		Author:           "Claude Code <noreply@anthropic.com>",
 		Tested:           Versions{Oldest: "2.1.310", Newest: "2.1.358"},
 		AccountVariables: []string{"CLAUDE_CONFIG_DIR"},
-		Hooks:            Hooks{Events: events, Parse: parseClaudeHook, Say: addContext, Placed: isAutomatedClaudePrompt},
+		Hooks:            Hooks{Events: events, Parse: parseClaudeHook, Say: claudeHookOutput, Placed: isAutomatedClaudePrompt},
 		TUI: TUI{
 			Start:         startClaude,
 			ReadOnly:      claudeReadOnlyArgs(),
@@ -73,10 +74,33 @@ func parseClaudeHook(event Event, data []byte) (Call, error) {
 	}
 	isFromCursor := p.CursorVersion != "" // Cursor also runs the hooks in Claude Code's settings.
 	isOtherNotification := event.Name == "Notification" && p.Notification != "idle_prompt"
-	if isFromCursor || isOtherNotification {
+	isAllowedCommand := event.Moment == Deny && (!call.Subagent || !changesIdentity(claudeShellCommand(data)))
+	if isFromCursor || isOtherNotification || isAllowedCommand {
 		call.Moment = Ignored
 	}
 	return call, nil
+}
+
+// claudeShellCommand is the command in a PreToolUse payload, or empty if it has none.
+func claudeShellCommand(data []byte) string {
+	var use struct {
+		Input struct{ Command string } `json:"tool_input"`
+	}
+	if err := json.Unmarshal(data, &use); err != nil {
+		return ""
+	}
+	return use.Input.Command
+}
+
+func claudeHookOutput(event Event, text string) any {
+	if event.Moment != Deny {
+		return addContext(event, text)
+	}
+	return object{"hookSpecificOutput": object{
+		"hookEventName":            event.Name,
+		"permissionDecision":       "deny",
+		"permissionDecisionReason": subagentDenial,
+	}}
 }
 
 // countClaudeBackgroundTasks counts the shells and subagents that a Stop payload lists as

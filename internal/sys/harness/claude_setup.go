@@ -17,6 +17,11 @@ func setUpClaude(site Site, events []Event) Plan {
 		Check:  func(_ context.Context, session Session) []Obstacle { return checkClaude(home, session) },
 	}
 	for _, event := range events {
+		if event.Moment == Deny {
+			group := claudeUnitCommandGroup(site.bracedHookCommand("claude", event), hookTimeoutSeconds)
+			plan.Entries = append(plan.Entries, entry(group, "hooks", event.Name))
+			continue
+		}
 		// The command has braces because Cursor runs these hooks too.
 		current := hookGroup(site.bracedHookCommand("claude", event), hookTimeoutSeconds)
 		outdated := hookGroup(site.hookCommand("claude", event), hookTimeoutSeconds)
@@ -36,4 +41,11 @@ func setUpClaude(site Site, events []Event) Plan {
 			mcpServerEntry(serversFile, "mcpServers", site.mcpServer()))
 	}
 	return plan
+}
+
+// claudeUnitCommandGroup is an entry whose hook runs only for a shell command that may be
+// `parley unit`, so that other tool calls start no process.
+func claudeUnitCommandGroup(command string, timeoutSeconds int) object {
+	hook := object{"type": "command", "if": "Bash(*parley*unit *)", "command": command, "timeout": timeoutSeconds}
+	return object{"matcher": "Bash", "hooks": []object{hook}}
 }

@@ -45,6 +45,7 @@ const (
 	Idle                    // the turn has ended, and the hook cannot make it go on
 	End                     // the session is over
 	Permit                  // the harness asks about a pre-approved command, which Say's output allows
+	Deny                    // a subagent is about to change its session's identity, which Say's output forbids
 )
 
 // Cause is why a session started or ended.

@@ -64,7 +64,7 @@ const genericMarker = "AI_AGENT"
 // pick the innermost.
 //
 // A subagent of Claude Code cannot be detected: its commands have the same environment as
-// those of the main agent.
+// those of the main agent. See subagent.go.
 func Detect() Host {
 	env := proc.Env(os.Environ())
 	marked := markedIn(env)
