@@ -44,7 +44,8 @@ func setUpClaude(site Site, events []Event) Plan {
 }
 
 // claudeUnitCommandGroup is an entry whose hook runs only for a shell command that may be
-// `parley unit`, so that other tool calls start no process.
+// `parley unit`, so that other tool calls start no process. Claude Code also runs it for a
+// command that it cannot analyse, such as a loop or a substitution.
 func claudeUnitCommandGroup(command string, timeoutSeconds int) object {
 	hook := object{"type": "command", "if": "Bash(*parley*unit *)", "command": command, "timeout": timeoutSeconds}
 	return object{"matcher": "Bash", "hooks": []object{hook}}

@@ -64,6 +64,8 @@ func parseCodexHook(event Event, data []byte) (Call, error) {
 	inOwnTerminal := !onDaemon && atTerminal() && !startedWith("exec", "e")
 	call.Shared = onDaemon
 	call.Attended = onDaemon || inOwnTerminal
+	// /new looks like a launch, and /resume of a thread that is still loaded fires no hook.
+	call.SoleSession = inOwnTerminal && !call.Subagent
 	// In its own terminal Codex ends threads and goes on, so only the exit of its process
 	// shows that it has quit.
 	if event.Moment == End && inOwnTerminal {

@@ -85,6 +85,9 @@ type Call struct {
 	// Shared is set when the hook's parent process and environment serve
 	// several sessions, and so say nothing about this one.
 	Shared bool
+	// SoleSession is set when the process shows one session at a time and announces no switch.
+	// Another session id in that process is then the same unit, whatever the Cause.
+	SoleSession bool
 	// Launcher is set at End when the harness's launcher may start it again.
 	Launcher proc.ID
 	// Channel is where the session can be woken without keystrokes. It is

@@ -20,7 +20,7 @@ func (p Principal) ActFor(tx *hub.Tx, named string) (unit.Unit, error) {
 	if err := p.Known(); err != nil {
 		return unit.Unit{}, err
 	}
-	if p.IsChild() {
+	if p.IsChild() || p.Outer.IsChild() {
 		return unit.Unit{}, fault.New(fault.Refused, "%s is a child, and a child may not act for an owner", p.Name()).
 			WithHint("send what you need to your parent: parley report --body-file FILE")
 	}

@@ -32,7 +32,7 @@ func StartSession(tx *hub.Tx, s Session) (unit.Unit, error) {
 	launched := u.Kind == unit.Session && u.Live() && !u.Hooked
 	moved := !launched && u.Session != "" && !u.Process.Same(s.Process)
 
-	if launched || u.Session == "" || s.Cause != harness.Fresh {
+	if launched || u.Session != s.Session || s.Cause != harness.Fresh {
 		u.IntroSent = false
 	}
 	if u.ID == 0 {
@@ -120,7 +120,8 @@ func (s Session) findUnit(tx *hub.Tx) (unit.Unit, error) {
 // /clear, /branch, /resume or a compaction. It gives the zero Unit if there is none.
 // earlier is the unit that has had this session id before, if any.
 func (s Session) unitOfProcess(tx *hub.Tx, earlier unit.Unit) (unit.Unit, error) {
-	if s.Shared || s.Cause == harness.Fresh {
+	mayBeSwitch := s.Cause != harness.Fresh || s.SoleSession
+	if s.Shared || !mayBeSwitch {
 		return unit.Unit{}, nil
 	}
 	units, err := unit.InProcess(tx, s.Process)
@@ -134,7 +135,7 @@ func (s Session) unitOfProcess(tx *hub.Tx, earlier unit.Unit) (unit.Unit, error)
 		}
 	}
 	// With no switch announced, a conversation that is resumed brings back its own unit.
-	if s.Cause == harness.Resume && earlier.ID != 0 {
+	if s.Cause == harness.Resume && earlier.ID != 0 && !s.SoleSession {
 		return unit.Unit{}, nil
 	}
 	return unit.Newest(units), nil

@@ -76,6 +76,16 @@ func TestANewSessionInTheSameProcessIsTheSameUnit(t *testing.T) {
 	}
 }
 
+func TestASubagentsUnitDoesNotInheritItsSessionsNextContext(t *testing.T) {
+	eachFamily(t, func(f family) {
+		subagent := unit.Unit{Kind: unit.Session, Harness: "claude", Session: "subagent", Process: f.child.Process}
+		rig.Must(f.t, lifecycle.Enrol(f.tx, &subagent, "helper", unit.Registered))
+		if u := f.start("second", harness.Reset, os.Getpid()); u.ID != f.child.ID {
+			f.t.Fatalf("the new session went to %s", u.Handle)
+		}
+	})
+}
+
 func TestCompactionDoesNotEndATurn(t *testing.T) {
 	eachFamily(t, func(f family) {
 		f.apply(unit.Input{Trigger: unit.TurnBegan})

@@ -1,6 +1,8 @@
 package unit
 
 import (
+	"slices"
+
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
 )
@@ -23,9 +25,18 @@ func RememberSession(tx *hub.Tx, u Unit) error {
 		ON CONFLICT (harness, id) DO UPDATE SET unit = excluded.unit`, u.Harness, u.Session, u.ID)
 }
 
-// InProcess lists the units that hold a handle and whose harness is this process.
+// InProcess lists the units that hold a handle and whose harness is this process. Beside a
+// session that hooks have registered, it leaves out the subagents that registered themselves.
 func InProcess(tx *hub.Tx, process proc.ID) ([]Unit, error) {
 	units, err := Held(tx)
+	if err != nil {
+		return nil, err
+	}
 	// A one-shot unit's process is its dispatcher.
-	return keep(units, func(u Unit) bool { return u.Kind != OneShot && u.Process.Same(process) }), err
+	units = keep(units, func(u Unit) bool { return u.Kind != OneShot && u.Process.Same(process) })
+	isHooked := func(u Unit) bool { return u.Hooked }
+	if slices.ContainsFunc(units, isHooked) {
+		return keep(units, isHooked), nil
+	}
+	return units, nil
 }
