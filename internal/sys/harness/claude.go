@@ -31,7 +31,7 @@ func claude() Harness {
 		Author:           "Claude Code <noreply@anthropic.com>",
 		Tested:           Versions{Oldest: "2.1.310", Newest: "2.1.358"},
 		AccountVariables: []string{"CLAUDE_CONFIG_DIR"},
-		Hooks:            Hooks{Events: events, Parse: parseClaudeHook, Say: claudeHookOutput, Placed: isAutomatedClaudePrompt},
+		Hooks:            Hooks{Events: events, Parse: parseClaudeHook, Output: claudeHookOutput, IsAutomatedPrompt: isAutomatedClaudePrompt},
 		TUI: TUI{
 			Start:         startClaude,
 			ReadOnly:      claudeReadOnlyArgs(),
@@ -43,7 +43,7 @@ func claude() Harness {
 		Headless: claudeHeadless(),
 		Post:     postToClaude,
 		Refuses:  claudeRefuses,
-		Setup:    func(site Site) Plan { return setUpClaude(site, events) },
+		Setup:    func(options SetupOptions) Plan { return setUpClaude(options, events) },
 	}
 }
 

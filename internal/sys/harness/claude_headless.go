@@ -59,12 +59,12 @@ func readClaudeLine(line []byte, answer *Answer) Progress {
 	delta := event.Event.Delta
 	switch {
 	case event.Subtype == "api_retry":
-		answer.Trouble = fmt.Sprintf("the API answered with status %d", event.Status)
+		answer.LastError = fmt.Sprintf("the API answered with status %d", event.Status)
 		return Failing
 	case delta.Text != "" || delta.Thinking != "":
 		return Streaming
 	case event.Type == "result" && event.IsError:
-		answer.Trouble = event.Result
+		answer.LastError = event.Result
 	case event.Type == "result":
 		answer.Text = event.Result
 		answer.Done = true

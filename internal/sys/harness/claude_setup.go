@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 )
 
-func setUpClaude(site Site, events []Event) Plan {
+func setUpClaude(options SetupOptions, events []Event) Plan {
 	const hookTimeoutSeconds = 10
-	home := site.Account.claudeHome()
+	home := options.Account.claudeHome()
 	entry := func(value any, at ...string) Entry {
 		return Entry{Path: filepath.Join(home, "settings.json"), At: at, Value: value}
 	}
@@ -18,27 +18,27 @@ func setUpClaude(site Site, events []Event) Plan {
 	}
 	for _, event := range events {
 		if event.Moment == Deny {
-			group := claudeUnitCommandGroup(site.bracedHookCommand("claude", event), hookTimeoutSeconds)
+			group := claudeUnitCommandGroup(options.bracedHookCommand("claude", event), hookTimeoutSeconds)
 			plan.Entries = append(plan.Entries, entry(group, "hooks", event.Name))
 			continue
 		}
 		// The command has braces because Cursor runs these hooks too.
-		current := hookGroup(site.bracedHookCommand("claude", event), hookTimeoutSeconds)
-		outdated := hookGroup(site.hookCommand("claude", event), hookTimeoutSeconds)
+		current := hookGroup(options.bracedHookCommand("claude", event), hookTimeoutSeconds)
+		outdated := hookGroup(options.hookCommand("claude", event), hookTimeoutSeconds)
 		plan.Entries = append(plan.Entries, entry(current, "hooks", event.Name))
 		plan.Outdated = append(plan.Outdated, entry(outdated, "hooks", event.Name))
 	}
 	for _, verb := range Preapproved() {
 		plan.Entries = append(plan.Entries, entry("Bash(parley "+verb+":*)", "permissions", "allow"))
 	}
-	if site.HubDir != "" {
-		plan.Entries = append(plan.Entries, entry(site.HubDir, "sandbox", "filesystem", "allowWrite"))
+	if options.HubDir != "" {
+		plan.Entries = append(plan.Entries, entry(options.HubDir, "sandbox", "filesystem", "allowWrite"))
 	}
-	if site.MCP {
-		serversFile := filepath.Join(site.Account.dir("CLAUDE_CONFIG_DIR", ""), ".claude.json")
+	if options.MCP {
+		serversFile := filepath.Join(options.Account.dir("CLAUDE_CONFIG_DIR", ""), ".claude.json")
 		plan.Entries = append(plan.Entries,
 			entry("mcp__parley", "permissions", "allow"),
-			mcpServerEntry(serversFile, "mcpServers", site.mcpServer()))
+			mcpServerEntry(serversFile, "mcpServers", options.mcpServer()))
 	}
 	return plan
 }

@@ -23,7 +23,7 @@ func codex() Harness {
 		Author:           "Codex <noreply@openai.com>",
 		Tested:           Versions{Oldest: "0.164.0", Newest: "0.177.4"},
 		AccountVariables: []string{"CODEX_HOME"},
-		Hooks:            Hooks{Events: events, Parse: parseCodexHook, Say: addContextOrBlockStop, Lazy: true},
+		Hooks:            Hooks{Events: events, Parse: parseCodexHook, Output: addContextOrBlockStop, StartsAtFirstPrompt: true},
 		TUI: TUI{
 			Start:     startCodex,
 			Sandboxed: true,
@@ -33,7 +33,7 @@ func codex() Harness {
 		},
 		Headless: codexHeadless(),
 		Post:     postToCodex,
-		Setup:    func(site Site) Plan { return setUpCodex(site, events) },
+		Setup:    func(options SetupOptions) Plan { return setUpCodex(options, events) },
 	}
 }
 

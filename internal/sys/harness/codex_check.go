@@ -9,12 +9,12 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-func checkCodex(ctx context.Context, site Site, events []Event, session Session) []Obstacle {
+func checkCodex(ctx context.Context, options SetupOptions, events []Event, session Session) []Obstacle {
 	if _, err := exec.LookPath("codex"); err != nil {
 		return nil
 	}
-	query := newCodexQuery(site.Account.codexHome(), session)
-	return append(checkCodexHooks(ctx, query, site, events, session), checkCodexSandbox(ctx, query, site)...)
+	query := newCodexQuery(options.Account.codexHome(), session)
+	return append(checkCodexHooks(ctx, query, options, events, session), checkCodexSandbox(ctx, query, options)...)
 }
 
 // codexHook is a hook as Codex's app server lists it.
@@ -49,14 +49,14 @@ func (q codexQuery) listHooks(ctx context.Context) ([]codexHook, error) {
 	return hooks, nil
 }
 
-func checkCodexHooks(ctx context.Context, query codexQuery, site Site, events []Event, session Session) []Obstacle {
+func checkCodexHooks(ctx context.Context, query codexQuery, options SetupOptions, events []Event, session Session) []Obstacle {
 	hooks, err := query.listHooks(ctx)
 	if err != nil {
 		return []Obstacle{hooksUnknown(err)}
 	}
 	var missing, disabled, untrusted []string
 	for _, event := range events {
-		command := site.hookCommand("codex", event)
+		command := options.hookCommand("codex", event)
 		i := slices.IndexFunc(hooks, func(hook codexHook) bool { return hook.Command == command })
 		switch {
 		case i < 0:

@@ -13,8 +13,8 @@ import (
 
 // checkCodexSandbox tries the hub from inside the sandbox. parley's rules let a plain
 // command run outside the sandbox, but not one with a pipe or a here-document.
-func checkCodexSandbox(ctx context.Context, query codexQuery, site Site) []Obstacle {
-	obstacle, err := tryCodexSandbox(ctx, query, site)
+func checkCodexSandbox(ctx context.Context, query codexQuery, options SetupOptions) []Obstacle {
+	obstacle, err := tryCodexSandbox(ctx, query, options)
 	if err != nil {
 		obstacle = &Obstacle{
 			Detail: "cannot tell whether it reaches the hub: " + err.Error(),
@@ -29,9 +29,9 @@ func checkCodexSandbox(ctx context.Context, query codexQuery, site Site) []Obsta
 }
 
 // tryCodexSandbox returns the first obstacle between a sandboxed command and the hub, or nil.
-func tryCodexSandbox(ctx context.Context, query codexQuery, site Site) (*Obstacle, error) {
+func tryCodexSandbox(ctx context.Context, query codexQuery, options SetupOptions) (*Obstacle, error) {
 	// From a directory that holds the hub, such as the user's home, any sandbox passes.
-	if isInside(site.HubDir, query.dir) {
+	if isInside(options.HubDir, query.dir) {
 		empty, err := os.MkdirTemp("", "parley-doctor")
 		if err != nil {
 			return nil, err
@@ -47,17 +47,17 @@ func tryCodexSandbox(ctx context.Context, query codexQuery, site Site) (*Obstacl
 		// codex sandbox has no -s, and does not take its default from the project's trust.
 		query = query.withOverrides("sandbox_mode=" + text.JSON(sandbox.modeOnceTrusted()))
 	}
-	obstacle, err := tryCodexEnvironment(ctx, query, site)
+	obstacle, err := tryCodexEnvironment(ctx, query, options)
 	if err != nil {
 		return nil, err
 	}
 	if obstacle != nil {
 		return obstacle, nil
 	}
-	if site.HubDir == "" {
-		return tryCodexHubServer(ctx, query, sandbox, site.Program)
+	if options.HubDir == "" {
+		return tryCodexHubServer(ctx, query, sandbox, options.Program)
 	}
-	return tryCodexHubDir(ctx, query, sandbox, site.HubDir)
+	return tryCodexHubDir(ctx, query, sandbox, options.HubDir)
 }
 
 func isInside(path, dir string) bool {
@@ -67,28 +67,28 @@ func isInside(path, dir string) bool {
 
 // tryCodexEnvironment finds whether parley, in the environment that Codex gives to
 // commands, is still this program and still chooses the same hub.
-func tryCodexEnvironment(ctx context.Context, query codexQuery, site Site) (*Obstacle, error) {
-	found, err := query.sandboxed(ctx, `if test "$(command -v parley)" -ef "$1"; then echo yes; fi`, site.Program)
+func tryCodexEnvironment(ctx context.Context, query codexQuery, options SetupOptions) (*Obstacle, error) {
+	found, err := query.sandboxed(ctx, `if test "$(command -v parley)" -ef "$1"; then echo yes; fi`, options.Program)
 	if err != nil {
 		return nil, err
 	}
 	onUsersPath, _ := exec.LookPath("parley")
 	// If the user's own PATH lacks this parley too, doctor reports that instead.
-	if found != "yes" && onUsersPath == site.Program {
+	if found != "yes" && onUsersPath == options.Program {
 		return &Obstacle{
 			Detail: "its commands do not find this parley",
-			Fix: "keep " + filepath.Dir(site.Program) +
+			Fix: "keep " + filepath.Dir(options.Program) +
 				" on the PATH under [shell_environment_policy] in Codex's settings, and readable in its sandbox",
 		}, nil
 	}
-	outside := exec.CommandContext(ctx, site.Program, "doctor", "--hub-id")
+	outside := exec.CommandContext(ctx, options.Program, "doctor", "--hub-id")
 	outside.Dir = query.dir
 	outside.Env = query.env
 	wanted, err := outside.Output()
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := query.sandboxed(ctx, `"$1" doctor --hub-id`, site.Program)
+	chosen, err := query.sandboxed(ctx, `"$1" doctor --hub-id`, options.Program)
 	if err != nil {
 		return nil, err
 	}

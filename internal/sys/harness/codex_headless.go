@@ -52,7 +52,7 @@ func readCodexLine(line []byte, answer *Answer) Progress {
 	}
 	switch {
 	case event.Type == "error" || event.Type == "turn.failed":
-		answer.Trouble = cmp.Or(event.Error.Message, event.Message)
+		answer.LastError = cmp.Or(event.Error.Message, event.Message)
 		return Failing
 	case event.Item.Type == "agent_message":
 		answer.Text = event.Item.Text

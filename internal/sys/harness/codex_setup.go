@@ -9,15 +9,17 @@ import (
 
 const codexTrustStep = `start codex, and trust parley's hooks at "Hooks need review"; until then they do not run`
 
-func setUpCodex(site Site, events []Event) Plan {
+func setUpCodex(options SetupOptions, events []Event) Plan {
 	const hookTimeoutSeconds = 3
-	home := site.Account.codexHome()
+	home := options.Account.codexHome()
 	settingsFile := filepath.Join(home, "config.toml")
 	plan := Plan{
 		Files:  []File{{Path: filepath.Join(home, "rules", "parley.rules"), Content: codexRules()}},
 		Skills: filepath.Join(home, "skills"),
 		Steps:  []string{codexTrustStep},
-		Check:  func(ctx context.Context, session Session) []Obstacle { return checkCodex(ctx, site, events, session) },
+		Check: func(ctx context.Context, session Session) []Obstacle {
+			return checkCodex(ctx, options, events, session)
+		},
 		UsesLoginShell: func(ctx context.Context, session Session) bool {
 			settings, err := newCodexQuery(home, session).sandbox(ctx)
 			return err != nil || !settings.noLoginShell
@@ -29,18 +31,18 @@ func setUpCodex(site Site, events []Event) Plan {
 		plan.Entries = append(plan.Entries, Entry{
 			Path:        filepath.Join(home, "hooks.json"),
 			At:          []string{"hooks", event.Name},
-			Value:       hookGroup(site.hookCommand("codex", event), hookTimeoutSeconds),
+			Value:       hookGroup(options.hookCommand("codex", event), hookTimeoutSeconds),
 			Placeholder: object{"matcher": "removed", "hooks": []object{}},
 		})
 	}
 	// The rules cover only plain commands. One with a pipe or a here-document stays in the sandbox.
-	if site.HubDir != "" {
+	if options.HubDir != "" {
 		writableRoots := []string{"sandbox_workspace_write", "writable_roots"}
-		plan.Entries = append(plan.Entries, Entry{Path: settingsFile, At: writableRoots, Value: site.HubDir})
-		openHubToCodexProfile(&plan, settingsFile, site.HubDir)
+		plan.Entries = append(plan.Entries, Entry{Path: settingsFile, At: writableRoots, Value: options.HubDir})
+		openHubToCodexProfile(&plan, settingsFile, options.HubDir)
 	}
-	if site.MCP {
-		server := site.mcpServer()
+	if options.MCP {
+		server := options.mcpServer()
 		server["default_tools_approval_mode"] = "approve"
 		server["env_vars"] = []string{"PARLEY_HUB", "PARLEY_OWNER", "PARLEY_TERMINAL_ID", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "PGPASSFILE"}
 		plan.Entries = append(plan.Entries, mcpServerEntry(settingsFile, "mcp_servers", server))

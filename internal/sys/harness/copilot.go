@@ -23,10 +23,10 @@ func copilot() Harness {
 		Author:           "Copilot CLI <noreply@github.com>",
 		Tested:           Versions{Oldest: "1.0.81", Newest: "1.0.102"},
 		AccountVariables: []string{"COPILOT_HOME"},
-		Hooks:            Hooks{Events: events, Parse: parseCopilotHook, Say: copilotHookOutput, Lazy: true},
+		Hooks:            Hooks{Events: events, Parse: parseCopilotHook, Output: copilotHookOutput, StartsAtFirstPrompt: true},
 		TUI:              TUI{Start: startCopilot, Read: readCopilot, Reset: "/clear"},
 		Headless:         copilotHeadless(),
-		Setup:            func(site Site) Plan { return setUpCopilot(site, events) },
+		Setup:            func(options SetupOptions) Plan { return setUpCopilot(options, events) },
 	}
 }
 

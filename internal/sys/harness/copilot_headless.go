@@ -65,7 +65,7 @@ func readCopilotLine(line []byte, answer *Answer) Progress {
 	case "assistant.message":
 		_ = json.Unmarshal(event.Data.Content, &answer.Text)
 	case "session.error":
-		_ = json.Unmarshal(event.Data.Message, &answer.Trouble)
+		_ = json.Unmarshal(event.Data.Message, &answer.LastError)
 		return Failing
 	case "result":
 		answer.Done = event.ExitCode == 0

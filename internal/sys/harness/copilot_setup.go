@@ -5,11 +5,11 @@ import (
 	"path/filepath"
 )
 
-func setUpCopilot(site Site, events []Event) Plan {
-	home := site.Account.copilotHome()
+func setUpCopilot(options SetupOptions, events []Event) Plan {
+	home := options.Account.copilotHome()
 	hooks := object{}
 	for _, event := range events {
-		hooks[event.Name] = []object{{"type": "command", "bash": site.hookCommand("copilot", event), "timeoutSec": 10}}
+		hooks[event.Name] = []object{{"type": "command", "bash": options.hookCommand("copilot", event), "timeoutSec": 10}}
 	}
 	plan := Plan{
 		Files:  []File{jsonFile(filepath.Join(home, "hooks", "parley.json"), object{"version": 1, "hooks": hooks})},
@@ -17,8 +17,8 @@ func setUpCopilot(site Site, events []Event) Plan {
 		Steps:  []string{restartStep},
 		Check:  func(_ context.Context, session Session) []Obstacle { return checkCopilot(home, session) },
 	}
-	if site.MCP {
-		server := site.mcpServer()
+	if options.MCP {
+		server := options.mcpServer()
 		server["type"] = "local"
 		server["tools"] = []string{"*"}
 		plan.Entries = []Entry{mcpServerEntry(filepath.Join(home, "mcp-config.json"), "mcpServers", server)}

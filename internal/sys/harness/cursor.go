@@ -13,7 +13,7 @@ import (
 func cursor() Harness {
 	events := []Event{
 		{"sessionStart", Start},
-		{"beforeSubmitPrompt", Mute},
+		{"beforeSubmitPrompt", PromptWithoutContext},
 		{"postToolUse", Tool},
 		{"stop", Stop},
 		{"sessionEnd", End},
@@ -24,14 +24,14 @@ func cursor() Harness {
 		Program: "cursor-agent",
 		Install: "see https://cursor.com/cli",
 		Author:  "Cursor <cursoragent@cursor.com>",
-		Hooks:   Hooks{Events: events, Parse: parseCursorHook, Say: cursorHookOutput},
+		Hooks:   Hooks{Events: events, Parse: parseCursorHook, Output: cursorHookOutput},
 		TUI: TUI{
 			Start:    startCursor,
 			ReadOnly: []string{"--mode", "ask"},
 			Read:     func(screen.Screen) ScreenState { return ScreenState{Activity: Unrecognised} },
 		},
 		Headless: Headless{Plan: planCursorJob, Read: readClaudeLine},
-		Setup:    func(site Site) Plan { return setUpCursor(site, events) },
+		Setup:    func(options SetupOptions) Plan { return setUpCursor(options, events) },
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"github.com/parley/parley/internal/sys/config"
 )
 
-func setUpCursor(site Site, events []Event) Plan {
+func setUpCursor(options SetupOptions, events []Event) Plan {
 	home := filepath.Join(config.Home(), ".cursor")
 	hooks := filepath.Join(home, "hooks.json")
 	plan := Plan{
@@ -15,11 +15,11 @@ func setUpCursor(site Site, events []Event) Plan {
 	}
 	for _, event := range events {
 		at := []string{"hooks", event.Name}
-		plan.Entries = append(plan.Entries, Entry{Path: hooks, At: at, Value: object{"command": site.bracedHookCommand("cursor", event)}})
-		plan.Outdated = append(plan.Outdated, Entry{Path: hooks, At: at, Value: object{"command": site.hookCommand("cursor", event)}})
+		plan.Entries = append(plan.Entries, Entry{Path: hooks, At: at, Value: object{"command": options.bracedHookCommand("cursor", event)}})
+		plan.Outdated = append(plan.Outdated, Entry{Path: hooks, At: at, Value: object{"command": options.hookCommand("cursor", event)}})
 	}
-	if site.MCP {
-		plan.Entries = append(plan.Entries, mcpServerEntry(filepath.Join(home, "mcp.json"), "mcpServers", site.mcpServer()))
+	if options.MCP {
+		plan.Entries = append(plan.Entries, mcpServerEntry(filepath.Join(home, "mcp.json"), "mcpServers", options.mcpServer()))
 	}
 	return plan
 }

@@ -26,16 +26,16 @@ func gemini() Harness {
 		Author:           "Gemini CLI <noreply@google.com>",
 		Tested:           Versions{Oldest: "0.61.0", Newest: "0.72.0"},
 		AccountVariables: []string{"GEMINI_CLI_HOME"},
-		Hooks:            Hooks{Events: events, Parse: parseGeminiHook, Say: addContextOrBlockStop, Escapes: "<>"},
+		Hooks:            Hooks{Events: events, Parse: parseGeminiHook, Output: addContextOrBlockStop, Escapes: "<>"},
 		TUI: TUI{
-			Start: startGemini,
-			Read:  readGemini,
-			Gap:   45 * time.Millisecond, // Gemini CLI takes an Enter within 40 ms for part of the paste.
-			Rest:  500 * time.Millisecond,
-			Reset: "/clear",
+			Start:        startGemini,
+			Read:         readGemini,
+			PasteDelay:   45 * time.Millisecond, // Gemini CLI takes an Enter within 40 ms for part of the paste.
+			TurnEndDelay: 500 * time.Millisecond,
+			Reset:        "/clear",
 		},
 		Headless: geminiHeadless(),
-		Setup:    func(site Site) Plan { return setUpGemini(site, events) },
+		Setup:    func(options SetupOptions) Plan { return setUpGemini(options, events) },
 	}
 }
 

@@ -134,7 +134,7 @@ func readGeminiLine(line []byte, answer *Answer) Progress {
 	case event.Type == "message" && event.Role == "assistant":
 		answer.Text += event.Content
 	case event.Type == "error" || isFailedResult:
-		answer.Trouble = event.Error.Message + event.Message
+		answer.LastError = event.Error.Message + event.Message
 		return Failing
 	case event.Type == "result":
 		answer.Done = true

@@ -24,19 +24,19 @@ decision = "allow"
 priority = 100
 `
 
-func setUpGemini(site Site, events []Event) Plan {
-	home := site.Account.geminiHome()
+func setUpGemini(options SetupOptions, events []Event) Plan {
+	home := options.Account.geminiHome()
 	extension := filepath.Join(home, "extensions", "parley")
 	manifest := object{"name": "parley", "version": "1.0.0"}
 	hooks := object{}
 	for _, event := range events {
 		// With no name, the whole command would fill Gemini CLI's status line.
-		hook := object{"name": "parley", "type": "command", "command": site.hookCommand("gemini", event), "timeout": 10000}
+		hook := object{"name": "parley", "type": "command", "command": options.hookCommand("gemini", event), "timeout": 10000}
 		hooks[event.Name] = []object{{"hooks": []object{hook}}}
 	}
 	policy := fmt.Sprintf(geminiShellRule, strings.Join(Preapproved(), `", "parley `))
-	if site.MCP {
-		manifest["mcpServers"] = object{"parley": site.mcpServer()}
+	if options.MCP {
+		manifest["mcpServers"] = object{"parley": options.mcpServer()}
 		policy += geminiMCPRule
 	}
 	return Plan{

@@ -38,7 +38,7 @@ type Harness struct {
 	// Refuses, if set, says why a session's own settings would keep a post from its model.
 	Refuses func(to Address) Refusal
 	// Setup plans what init installs.
-	Setup func(Site) Plan
+	Setup func(SetupOptions) Plan
 }
 
 // Versions is a range of releases, with both ends included.

@@ -33,7 +33,7 @@ func TestCursorsHooks(t *testing.T) {
 	if err != nil || call.Session != "c1" || call.Dir != "/src/app" {
 		t.Fatalf("got %+v, %v", call, err)
 	}
-	if output := h.Hooks.Say(stop, "mail").(object); output["followup_message"] != "mail" {
+	if output := h.Hooks.Output(stop, "mail").(object); output["followup_message"] != "mail" {
 		t.Fatalf("the hook prints %v", output)
 	}
 	if call, _ := claude().Hooks.Parse(stop, []byte(`{"session_id":"c1","cursor_version":"2.0"}`)); call.Moment != Ignored {

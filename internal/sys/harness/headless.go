@@ -66,9 +66,9 @@ type Answer struct {
 	Text string
 	// Done is set when the harness reports that the turn succeeded.
 	Done bool
-	// Trouble is the last thing that went wrong.
-	Trouble string
-	Usage   Usage
+	// LastError is the last thing that went wrong.
+	LastError string
+	Usage     Usage
 }
 
 // Usage is what a call cost, as far as the harness says.

@@ -10,17 +10,17 @@ type Hooks struct {
 	Events []Event
 	// Parse reads an event's payload, and the hook's environment if need be.
 	Parse func(event Event, payload []byte) (Call, error)
-	// Say returns what a hook prints to put text before the model, as a value to
+	// Output returns what a hook prints to put text before the model, as a value to
 	// encode as JSON. At Stop, that also makes the turn go on.
-	Say func(event Event, text string) any
-	// Placed, if set, reports whether a prompt was submitted by a program and not typed by a
-	// person. It takes a Call.Record, and looks the prompt up in the harness's transcript.
-	Placed func(record string) bool
+	Output func(event Event, text string) any
+	// IsAutomatedPrompt, if set, reports whether a prompt was submitted by a program and
+	// not typed by a person. It takes a Call.Record, and looks it up in the harness's transcript.
+	IsAutomatedPrompt func(record string) bool
 	// Escapes are the characters that the harness rewrites in the text that a hook adds to a
 	// prompt or to a tool's result.
 	Escapes string
-	// Lazy is set when no hook announces a new session or context until its first prompt.
-	Lazy bool
+	// StartsAtFirstPrompt is set when no hook announces a new session or context until its first prompt.
+	StartsAtFirstPrompt bool
 }
 
 // Event is one of a harness's hooks.
@@ -34,18 +34,18 @@ type Moment int
 
 // A hook can add text to the model's context at Prompt, Tool and Stop.
 const (
-	Ignored   Moment = iota // nothing that parley acts on
-	Start                   // a session begins, or its context does
-	Prompt                  // a turn begins
-	Mute                    // a turn begins, but the hook cannot add text to it
-	Tool                    // a tool call has ended
-	Unblocked               // a dialog has been answered
-	Blocked                 // a dialog waits for a person
-	Stop                    // the turn is about to end, and the hook can make it go on
-	Idle                    // the turn has ended, and the hook cannot make it go on
-	End                     // the session is over
-	Permit                  // the harness asks about a pre-approved command, which Say's output allows
-	Deny                    // a subagent is about to change its session's identity, which Say's output forbids
+	Ignored              Moment = iota // nothing that parley acts on
+	Start                              // a session begins, or its context does
+	Prompt                             // a turn begins
+	PromptWithoutContext               // a turn begins, but the hook cannot add text to it
+	Tool                               // a tool call has ended
+	Unblocked                          // a dialog has been answered
+	Blocked                            // a dialog waits for a person
+	Stop                               // the turn is about to end, and the hook can make it go on
+	Idle                               // the turn has ended, and the hook cannot make it go on
+	End                                // the session is over
+	Permit                             // the harness asks about a pre-approved command, and Output allows it
+	Deny                               // a subagent is about to change its session's identity, and Output forbids it
 )
 
 // Cause is why a session started or ended.
@@ -72,7 +72,7 @@ type Call struct {
 	// Turn names the turn that is running, in a harness whose prompt hook also fires for a
 	// prompt that is typed ahead.
 	Turn string
-	// Record locates the prompt in the harness's transcript, for Hooks.Placed.
+	// Record locates the prompt in the harness's transcript, for Hooks.IsAutomatedPrompt.
 	Record string
 	// Attended is set when a person can type into the session.
 	Attended bool

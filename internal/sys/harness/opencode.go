@@ -32,7 +32,7 @@ func opencode() Harness {
 		Author:           "OpenCode <noreply@opencode.ai>",
 		Tested:           Versions{Oldest: "1.18.25", Newest: "1.19.5"},
 		AccountVariables: []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
-		Hooks:            Hooks{Events: events, Parse: parseOpenCodeHook, Say: plainText, Lazy: true},
+		Hooks:            Hooks{Events: events, Parse: parseOpenCodeHook, Output: plainText, StartsAtFirstPrompt: true},
 		TUI:              TUI{Start: startOpenCode, Read: readOpenCode, Reset: "/new"},
 		Headless:         openCodeHeadless(),
 		Post:             postToOpenCode,

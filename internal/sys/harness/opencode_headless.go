@@ -148,7 +148,7 @@ func readOpenCodeLine(line []byte, answer *Answer) Progress {
 	case "text":
 		answer.Text = event.Part.Text
 	case "error":
-		answer.Trouble = cmp.Or(event.Error.Data.Message, event.Error.Name)
+		answer.LastError = cmp.Or(event.Error.Data.Message, event.Error.Name)
 		answer.Done = false
 		return Failing
 	case "step_finish":

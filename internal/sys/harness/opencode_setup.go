@@ -11,11 +11,11 @@ import (
 
 func openCodeHome() string { return filepath.Join(config.XDGConfigHome(), "opencode") }
 
-func setUpOpenCode(site Site) Plan {
+func setUpOpenCode(options SetupOptions) Plan {
 	plan := Plan{
 		Files: []File{{
 			Path:    filepath.Join(openCodeHome(), "plugins", "parley.js"),
-			Content: strings.Replace(openCodePlugin, `"PARLEY_PROGRAM"`, text.JSON(site.Program), 1),
+			Content: strings.Replace(openCodePlugin, `"PARLEY_PROGRAM"`, text.JSON(options.Program), 1),
 		}},
 		Skills: filepath.Join(openCodeHome(), "skills"),
 		Steps:  []string{restartStep},
@@ -23,8 +23,8 @@ func setUpOpenCode(site Site) Plan {
 			return hookSwitches{flags: []string{"--pure"}, variables: []string{"OPENCODE_PURE"}}.check(session)
 		},
 	}
-	if site.MCP {
-		server := object{"type": "local", "command": []string{site.Program, "mcp"}}
+	if options.MCP {
+		server := object{"type": "local", "command": []string{options.Program, "mcp"}}
 		plan.Entries = []Entry{mcpServerEntry(filepath.Join(openCodeHome(), "opencode.json"), "mcp", server)}
 	}
 	return plan

@@ -73,7 +73,7 @@ func addContext(event Event, text string) any {
 // blockStop is the hook output that vetoes the end of a turn, and gives the model the text.
 func blockStop(text string) any { return object{"decision": "block", "reason": text} }
 
-// addContextOrBlockStop is the Say of a harness whose turn goes on only if its end is vetoed.
+// addContextOrBlockStop is the Output of a harness whose turn goes on only if its end is vetoed.
 func addContextOrBlockStop(event Event, text string) any {
 	if event.Moment == Stop {
 		return blockStop(text)

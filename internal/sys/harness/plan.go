@@ -6,8 +6,8 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// Site holds the options with which init sets up a harness.
-type Site struct {
+// SetupOptions say how init sets up a harness.
+type SetupOptions struct {
 	Program string // parley's own path
 	HubDir  string // empty for a hub on a server
 	MCP     bool   // register parley's MCP server too
@@ -64,14 +64,14 @@ func Preapproved() []string {
 
 // hookCommand is the shell command of an installed hook. It is harmless when
 // parley is gone: some harnesses take a failing hook's stderr for a veto.
-func (s Site) hookCommand(harness string, event Event) string {
-	return text.Command([]string{s.Program, "hook", harness, event.Name}) + " 2>/dev/null || true"
+func (o SetupOptions) hookCommand(harness string, event Event) string {
+	return text.Command([]string{o.Program, "hook", harness, event.Name}) + " 2>/dev/null || true"
 }
 
 // bracedHookCommand is hookCommand for an entry that Cursor runs. Cursor appends the
 // payload as a here-document, which without the braces would go to true.
-func (s Site) bracedHookCommand(harness string, event Event) string {
-	return "{ " + s.hookCommand(harness, event) + "; }"
+func (o SetupOptions) bracedHookCommand(harness string, event Event) string {
+	return "{ " + o.hookCommand(harness, event) + "; }"
 }
 
 // hookGroup is one event's entry in the layout that Claude Code and Codex share.
@@ -80,7 +80,9 @@ func hookGroup(command string, timeoutSeconds int) object {
 }
 
 // mcpServer describes parley's MCP server in the form that most harnesses use.
-func (s Site) mcpServer() object { return object{"command": s.Program, "args": []string{"mcp"}} }
+func (o SetupOptions) mcpServer() object {
+	return object{"command": o.Program, "args": []string{"mcp"}}
+}
 
 // mcpServerEntry registers parley's MCP server in a settings file's table of servers.
 func mcpServerEntry(path, table string, server object) Entry {

@@ -71,7 +71,7 @@ func TestRecordedScreens(t *testing.T) {
 		case "idle":
 			right = got.Activity == Ready && got.Input == "" && !got.Fresh
 		case "fresh":
-			right = got.Activity == Ready && got.Input == "" && (got.Fresh || !r.harness.Hooks.Lazy)
+			right = got.Activity == Ready && got.Input == "" && (got.Fresh || !r.harness.Hooks.StartsAtFirstPrompt)
 		case "draft":
 			right = got.Activity == Ready && got.Input == "half a thought"
 		case "hidden-draft":

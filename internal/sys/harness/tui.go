@@ -23,10 +23,10 @@ type TUI struct {
 	RequireServer func() error
 	// Read says what a screen shows the program doing.
 	Read func(screen.Screen) ScreenState
-	// Gap is how long the program needs between drawing a paste and receiving Enter.
-	Gap time.Duration
-	// Rest is how long after a turn's last hook the program may still drop a prompt.
-	Rest time.Duration
+	// PasteDelay is how long the program needs between drawing a paste and receiving Enter.
+	PasteDelay time.Duration
+	// TurnEndDelay is how long after a turn's last hook the program may still drop a prompt.
+	TurnEndDelay time.Duration
 	// Reset is the command that starts a new context.
 	Reset string
 }

@@ -101,7 +101,7 @@ func Run(ctx context.Context, c Call) (a harness.Answer, err error) {
 	default:
 		return a, nil
 	}
-	return harness.Answer{Usage: a.Usage}, explain(c.Harness.Title, err, cmp.Or(a.Trouble, complaints.String()))
+	return harness.Answer{Usage: a.Usage}, explain(c.Harness.Title, err, cmp.Or(a.LastError, complaints.String()))
 }
 
 // tempDir takes whatever the harness leaves in its temporary directory, and goes with

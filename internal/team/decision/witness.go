@@ -45,7 +45,7 @@ func Witness(u *unit.Unit, call harness.Call, now hub.Time) {
 func (k Desk) disown(ctx context.Context) error {
 	_, record, _ := strings.Cut(k.Caller.Self.LastUserPrompt, " ")
 	h, _ := harness.Find(k.Config, k.Caller.Self.Harness)
-	if record == "" || h.Hooks.Placed == nil || !h.Hooks.Placed(record) {
+	if record == "" || h.Hooks.IsAutomatedPrompt == nil || !h.Hooks.IsAutomatedPrompt(record) {
 		return nil
 	}
 	return k.Hub.Write(ctx, func(tx *hub.Tx) error {

@@ -129,7 +129,7 @@ func (in *invocation) findUnit(tx *hub.Tx) (unit.Unit, error) {
 	}
 	hasThisSession := u.Hooked && u.Session == s.Session
 	inThisProcess := u.Process == s.Process || u.Process.Same(s.Process)
-	beginsSomething := s.Moment == harness.Start || s.Moment == harness.Prompt || s.Moment == harness.Mute
+	beginsSomething := s.Moment == harness.Start || s.Moment == harness.Prompt || s.Moment == harness.PromptWithoutContext
 
 	isCurrent := hasThisSession && inThisProcess && u.Recorded() != unit.Exited
 	if isCurrent && s.Moment != harness.Start {

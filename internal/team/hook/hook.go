@@ -77,4 +77,4 @@ func checkCall(call harness.Call) error {
 }
 
 // Output is what the hook prints, as a value to encode as JSON, to put text before the model.
-func (f Firing) Output(modelText string) any { return f.Harness.Hooks.Say(f.Event, modelText) }
+func (f Firing) Output(modelText string) any { return f.Harness.Hooks.Output(f.Event, modelText) }

@@ -59,7 +59,7 @@ func (in *invocation) handleMoment(tx *hub.Tx) (unit.Input, error) {
 	}
 	turnBegan := unit.Input{Trigger: unit.TurnBegan}
 	switch call.Moment {
-	case harness.Prompt, harness.Mute:
+	case harness.Prompt, harness.PromptWithoutContext:
 		return turnBegan, in.takePrompt(tx)
 	case harness.Tool:
 		return turnBegan, in.showBacklog(tx, wake.Received{})
@@ -81,7 +81,7 @@ func (in *invocation) takePrompt(tx *hub.Tx) error {
 	call := in.session.Call
 	decision.Witness(&in.unit, call, tx.Now)
 	received, err := wake.Receive(tx, in.unit.ID, call.Text)
-	if err != nil || call.Moment == harness.Mute {
+	if err != nil || call.Moment == harness.PromptWithoutContext {
 		return err
 	}
 	return in.showBacklog(tx, received)

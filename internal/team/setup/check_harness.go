@@ -102,7 +102,7 @@ func usesLoginShell(ctx context.Context, h harness.Harness, args []string) bool 
 	}
 	dir, _ := os.Getwd() // checkInstallation reports this error.
 	for _, in := range append(others, current) {
-		plan := h.Setup(harness.Site{Account: in.receipt.Account})
+		plan := h.Setup(harness.SetupOptions{Account: in.receipt.Account})
 		if plan.UsesLoginShell != nil && plan.UsesLoginShell(ctx, in.session(dir, args)) {
 			return true
 		}

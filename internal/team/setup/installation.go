@@ -89,7 +89,7 @@ func inferAccount(h harness.Harness, files []harness.File) (account harness.Acco
 		}
 	}
 	for _, candidate := range candidates {
-		if h.Setup(harness.Site{Account: candidate}).Skills == skillsDir {
+		if h.Setup(harness.SetupOptions{Account: candidate}).Skills == skillsDir {
 			return candidate, h.Home(candidate)
 		}
 	}

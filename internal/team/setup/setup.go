@@ -124,12 +124,12 @@ func (o Options) stageInit(changes *changeSet, harnesses []harness.Harness, prog
 
 // plan is everything that an installation should have.
 func (o Options) plan(in installation, program string) harness.Plan {
-	site := harness.Site{Program: program, MCP: o.MCP || in.receipt.MCP, Account: in.receipt.Account}
+	planOptions := harness.SetupOptions{Program: program, MCP: o.MCP || in.receipt.MCP, Account: in.receipt.Account}
 	if !hub.IsURL(o.Hub) {
-		site.HubDir = o.Hub
+		planOptions.HubDir = o.Hub
 	}
-	plan := in.Setup(site)
-	plan.MCP = site.MCP
+	plan := in.Setup(planOptions)
+	plan.MCP = planOptions.MCP
 	for _, skill := range skills.All(o.Version) {
 		path := filepath.Join(plan.Skills, skill.Name, "SKILL.md")
 		plan.Files = append(plan.Files, harness.File{Path: path, Content: skill.Text})

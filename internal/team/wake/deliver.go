@@ -119,7 +119,7 @@ func (s *Service) isTaken(ctx context.Context, t target, a attempt) bool {
 }
 
 func (s *Service) isCleared(ctx context.Context, t target) bool {
-	if t.Hooked && !t.harness.Hooks.Lazy {
+	if t.Hooked && !t.harness.Hooks.StartsAtFirstPrompt {
 		now, err := s.load(ctx, t.ID)
 		return err == nil && now.Session != t.Session
 	}

@@ -226,7 +226,7 @@ func (l *launch) mayType(ctx context.Context, v view) bool {
 		return true
 	case readyFor < steadyTime:
 		return false
-	case l.target.harness.Hooks.Lazy: // No hook fires before the first prompt.
+	case l.target.harness.Hooks.StartsAtFirstPrompt: // No hook fires before the first prompt.
 		return true
 	}
 	now, err := l.service.load(ctx, l.target.ID)

@@ -109,7 +109,7 @@ func ResolveOffer(tx *hub.Tx, u *unit.Unit, call harness.Call) error {
 	switch call.Moment {
 	case harness.Stop, harness.Tool, harness.Blocked:
 		return o.resolveInTurn(tx, u, call)
-	case harness.Prompt, harness.Mute:
+	case harness.Prompt, harness.PromptWithoutContext:
 		// A tool's result stays in the conversation. A prompt that was rejected does not.
 		if o.WithTool != u.Session && !isStopHookText(call.Text) {
 			return o.withdraw(tx, u)

@@ -38,7 +38,7 @@ func (s *Service) routeFor(ctx context.Context, t *target, a attempt) (route, re
 	}
 
 	// A harness that is slow to name a new session would post to the old one.
-	sessionIsStale := t.harness.Hooks.Lazy && v.Fresh
+	sessionIsStale := t.harness.Hooks.StartsAtFirstPrompt && v.Fresh
 	keysWillDo := prefersKeys && v.Activity != harness.Unrecognised
 	if post.IsZero() || sessionIsStale || keysWillDo {
 		return s.keysTo(*t, v), v.problem
@@ -50,7 +50,7 @@ func (s *Service) routeFor(ctx context.Context, t *target, a attempt) (route, re
 // awaitRedraw gives the screen time to show that a turn has ended, since the hook that says
 // so runs first. A sign of work that never moves in that time is only text.
 func (s *Service) awaitRedraw(ctx context.Context, t *target, v view) view {
-	if rest := t.harness.TUI.Rest - age(s.clock, t.Unit); rest > 0 {
+	if rest := t.harness.TUI.TurnEndDelay - age(s.clock, t.Unit); rest > 0 {
 		s.clock.sleep(ctx, rest)
 		v = t.look(ctx)
 	}

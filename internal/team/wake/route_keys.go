@@ -37,8 +37,8 @@ type terminal interface {
 type keysRoute struct {
 	terminal terminal
 	clock    clock
-	// pasteGap is how long the harness needs between drawing a paste and Enter.
-	pasteGap time.Duration
+	// pasteDelay is how long the harness needs between drawing a paste and Enter.
+	pasteDelay time.Duration
 	// isPlainPrompt is set for a program whose screen parley knows only by its prompt.
 	isPlainPrompt bool
 
@@ -47,7 +47,7 @@ type keysRoute struct {
 }
 
 func (s *Service) keysTo(t target, v view) *keysRoute {
-	return &keysRoute{terminal: t, clock: s.clock, pasteGap: t.harness.TUI.Gap, isPlainPrompt: !t.hasHooks(), view: v}
+	return &keysRoute{terminal: t, clock: s.clock, pasteDelay: t.harness.TUI.PasteDelay, isPlainPrompt: !t.hasHooks(), view: v}
 }
 
 func (k *keysRoute) staged() string { return k.view.Input }
@@ -101,8 +101,8 @@ func (k *keysRoute) paste(ctx context.Context, a attempt) (result, error) {
 	k.pasted = true
 	isStaged := func() bool { return k.lookForLine(ctx, a) }
 	staged := waitFor(ctx, k.clock, proofTime, isStaged)
-	if staged && k.pasteGap > 0 {
-		k.clock.sleep(ctx, k.pasteGap)
+	if staged && k.pasteDelay > 0 {
+		k.clock.sleep(ctx, k.pasteDelay)
 		staged = waitFor(ctx, k.clock, drawTime, isStaged)
 	}
 	if !staged {
