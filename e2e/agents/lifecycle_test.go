@@ -53,7 +53,10 @@ func (w worker) wantSameUnit(id, mail string) rig.Request {
 func TestADispatchWaitsForABackgroundTask(t *testing.T) {
 	b, m := claudeWithShell(t)
 	task := map[string]any{"command": "until [ -e go-on ]; do sleep 0.1; done", "run_in_background": true}
-	m.On("claude", "Build it.", rig.Step{Tool: "Bash", Input: task}, rig.Step{Say: "The build is running."}, rig.Step{Say: "The build has ended."})
+	m.On("claude", "Build it.",
+		rig.Step{Tool: "Bash", Input: task},
+		rig.Step{Say: "The build is running."},
+		rig.Step{Say: "The build has ended."})
 	w := worker{Box: b.Init(), model: m, name: "claude"}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
