@@ -177,7 +177,7 @@ func TestAnExitIsRecordedAsFinished(t *testing.T) {
 	typeInto(b, w.pane, "/exit")
 	rig.Contains(t, w.awaitNotice("w has exited"), "It quit normally.")
 	rig.Eventually(t, "its pane closes", func() bool { return b.Try("tmux", "has-session", "-t", w.pane).Code != 0 })
-	w.wantNoNotice("crashed")
+	b.Unit("w").Want(t, "exit.reason=finished")
 }
 
 func TestAKilledAgentIsRecordedAsCrashed(t *testing.T) {
@@ -188,6 +188,7 @@ func TestAKilledAgentIsRecordedAsCrashed(t *testing.T) {
 	b.Becomes("w", "idle")
 	b.Run("sh", "-c", "kill -9 $(cat agent.pid)")
 	rig.Contains(t, w.awaitNotice("w has exited: it crashed"), "exit status 137")
+	b.Unit("w").Want(t, "exit.reason=crashed", "exit.status=137")
 	time.Sleep(time.Second)
 	b.Run("tmux", "has-session", "-t", w.pane)
 }
