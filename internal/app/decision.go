@@ -76,7 +76,7 @@ func (a *App) decide(ctx context.Context, words string, names []string, record d
 	if !a.caller.IsPerson() && !isAttendedRoot {
 		return Decided{}, refusal(a.caller, decide, unit.Unit{})
 	}
-	if decision.PromptWasPlaced(a.settings, self) {
+	if decision.PromptWasAutomated(a.settings, self) {
 		if err := a.hub.Write(ctx, func(tx *hub.Tx) error { return decision.DiscardPrompt(tx, self.ID) }); err != nil {
 			return Decided{}, err
 		}

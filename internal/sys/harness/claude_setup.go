@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 )
 
-func setUpClaude(site Site, events []Event) Plan {
+func setUpClaude(options SetupOptions, events []Event) Plan {
 	const hookTimeoutSeconds = 10
-	home := site.Account.claudeHome()
+	home := options.Account.claudeHome()
 	entry := func(value any, at ...string) Entry {
 		return Entry{Path: filepath.Join(home, "settings.json"), At: at, Value: value}
 	}
@@ -17,23 +17,36 @@ func setUpClaude(site Site, events []Event) Plan {
 		Check:  func(_ context.Context, session Session) []Obstacle { return checkClaude(home, session) },
 	}
 	for _, event := range events {
+		if event.Moment == Deny {
+			group := claudeUnitCommandGroup(options.bracedHookCommand("claude", event), hookTimeoutSeconds)
+			plan.Entries = append(plan.Entries, entry(group, "hooks", event.Name))
+			continue
+		}
 		// The command has braces because Cursor runs these hooks too.
-		current := hookGroup(site.bracedHookCommand("claude", event), hookTimeoutSeconds)
-		outdated := hookGroup(site.hookCommand("claude", event), hookTimeoutSeconds)
+		current := hookGroup(options.bracedHookCommand("claude", event), hookTimeoutSeconds)
+		outdated := hookGroup(options.hookCommand("claude", event), hookTimeoutSeconds)
 		plan.Entries = append(plan.Entries, entry(current, "hooks", event.Name))
 		plan.Outdated = append(plan.Outdated, entry(outdated, "hooks", event.Name))
 	}
 	for _, verb := range Preapproved() {
 		plan.Entries = append(plan.Entries, entry("Bash(parley "+verb+":*)", "permissions", "allow"))
 	}
-	if site.HubDir != "" {
-		plan.Entries = append(plan.Entries, entry(site.HubDir, "sandbox", "filesystem", "allowWrite"))
+	if options.HubDir != "" {
+		plan.Entries = append(plan.Entries, entry(options.HubDir, "sandbox", "filesystem", "allowWrite"))
 	}
-	if site.MCP {
-		serversFile := filepath.Join(site.Account.dir("CLAUDE_CONFIG_DIR", ""), ".claude.json")
+	if options.MCP {
+		serversFile := filepath.Join(options.Account.dir("CLAUDE_CONFIG_DIR", ""), ".claude.json")
 		plan.Entries = append(plan.Entries,
 			entry("mcp__parley", "permissions", "allow"),
-			mcpServerEntry(serversFile, "mcpServers", site.mcpServer()))
+			mcpServerEntry(serversFile, "mcpServers", options.mcpServer()))
 	}
 	return plan
+}
+
+// claudeUnitCommandGroup is an entry whose hook runs only for a shell command that may be
+// `parley unit`, so that other tool calls start no process. Claude Code also runs it for a
+// command that it cannot analyse, such as a loop or a substitution.
+func claudeUnitCommandGroup(command string, timeoutSeconds int) object {
+	hook := object{"type": "command", "if": "Bash(*parley*unit *)", "command": command, "timeout": timeoutSeconds}
+	return object{"matcher": "Bash", "hooks": []object{hook}}
 }

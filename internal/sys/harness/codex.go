@@ -23,7 +23,7 @@ func codex() Harness {
 		Author:           "Codex <noreply@openai.com>",
 		Tested:           Versions{Oldest: "0.164.0", Newest: "0.177.4"},
 		AccountVariables: []string{"CODEX_HOME"},
-		Hooks:            Hooks{Events: events, Parse: parseCodexHook, Say: addContextOrBlockStop, Lazy: true},
+		Hooks:            Hooks{Events: events, Parse: parseCodexHook, Output: addContextOrBlockStop, StartsAtFirstPrompt: true},
 		TUI: TUI{
 			Start:     startCodex,
 			Sandboxed: true,
@@ -33,7 +33,7 @@ func codex() Harness {
 		},
 		Headless: codexHeadless(),
 		Post:     postToCodex,
-		Setup:    func(site Site) Plan { return setUpCodex(site, events) },
+		Setup:    func(options SetupOptions) Plan { return setUpCodex(options, events) },
 	}
 }
 
@@ -64,6 +64,8 @@ func parseCodexHook(event Event, data []byte) (Call, error) {
 	inOwnTerminal := !onDaemon && atTerminal() && !startedWith("exec", "e")
 	call.Shared = onDaemon
 	call.Attended = onDaemon || inOwnTerminal
+	// /new looks like a launch, and /resume of a thread that is still loaded fires no hook.
+	call.SoleSession = inOwnTerminal && !call.Subagent
 	// In its own terminal Codex ends threads and goes on, so only the exit of its process
 	// shows that it has quit.
 	if event.Moment == End && inOwnTerminal {

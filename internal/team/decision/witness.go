@@ -47,12 +47,12 @@ func Witness(u *unit.Unit, call harness.Call, now hub.Time) {
 	u.LastUserPrompt = strings.TrimSpace(hash(prompt) + " " + call.Record)
 }
 
-// PromptWasPlaced reports whether a session's harness says that no person typed its last
+// PromptWasAutomated reports whether a session's harness says that no person typed its last
 // prompt. Finding out takes time, so it is done outside any transaction.
-func PromptWasPlaced(settings config.Config, session unit.Unit) bool {
+func PromptWasAutomated(settings config.Config, session unit.Unit) bool {
 	_, record, _ := strings.Cut(session.LastUserPrompt, " ")
-	h, _ := harness.Find(settings, session.Harness) // An unknown harness has no Placed.
-	return record != "" && h.Hooks.Placed != nil && h.Hooks.Placed(record)
+	h, _ := harness.Find(settings, session.Harness) // An unknown harness keeps no transcript.
+	return record != "" && h.Hooks.IsAutomatedPrompt != nil && h.Hooks.IsAutomatedPrompt(record)
 }
 
 // DiscardPrompt keeps a session's last prompt from backing a decision.
