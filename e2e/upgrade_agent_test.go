@@ -1,0 +1,87 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/proc"
+)
+
+// hookedScript stands in for Claude Code: it draws an input box, and fires hooks for each prompt.
+// It logs its arguments, its prompts and what its hooks print, to the same file as bot does.
+const hookedScript = `#!/bin/sh
+turn() {
+	printf '%s\n' "$1" >>~/bot.log
+	fire session-1 UserPromptSubmit "\"prompt\":\"$(printf %s "$1" | sed 's/["\\]/\\&/g')\"" >>~/bot.log
+	fire session-1 Stop >>~/bot.log
+}
+echo "started with $*" >>~/bot.log
+source=startup
+case $1 in --resume=*) source=resume ;; esac
+fire session-1 SessionStart "\"source\":\"$source\"" >>~/bot.log
+for prompt; do :; done
+turn "$prompt"
+while printf '\033[H\033[2J────────\n\n────────\033[2;1H❯ ' && read -r prompt; do
+	turn "$prompt"
+done
+`
+
+func TestUpgradeKeepsARunningAgent(t *testing.T) {
+	for _, harness := range []string{"bot", "claude"} {
+		t.Run(harness, func(t *testing.T) {
+			beforeUpgrade(t, func(t *testing.T, b *rig.Box) {
+				t.Parallel()
+				b.Write("~/../bin/claude", hookedScript)
+				upgradeUnderAgent(b, harness)
+			})
+		})
+	}
+}
+
+func upgradeUnderAgent(b *rig.Box, harness string) {
+	t := b.T
+	b.Parley("unit", "register", "--handle", "lead")
+	lead := b.As("lead")
+	id := lead.Parley("unit", "spawn", "--harness", harness, "--handle", "w", "--worktree", "--brief", "Count.").Text("id")
+	b.Becomes("w", "idle")
+	b.Write(".parley/worktrees/w/unsaved", "work")
+	watchers := slices.DeleteFunc(b.Processes(), func(p proc.Process) bool { return !isSupervisor(p) })
+	if len(watchers) == 0 {
+		t.Fatal("the old release started no watcher")
+	}
+
+	b.Upgrade()
+	b.Unit("w").Want(t, "id="+id, "state=idle", "parent=lead")
+	b.As("w").Parley("mail", "inbox", "--unread").Want(t, "messages.0.body=Count.")
+	for _, watcher := range watchers {
+		rig.Eventually(t, "the old watcher ends", func() bool { return watcher.ID().Liveness() == proc.Gone })
+	}
+	wantToBeWoken(lead, "w")
+
+	crashUnit(b, "w")
+	rig.Contains(t, lead.Run("parley", "mail", "await", "--timeout", "1m"), "w has exited")
+	lead.Parley("unit", "resume", "w")
+	b.Becomes("w", "idle")
+	b.Unit("w").Want(t, "id="+id)
+	if harness == "claude" {
+		rig.Contains(t, b.Read("~/bot.log"), "started with --resume=session-1")
+	}
+	wantToBeWoken(lead, "w")
+
+	lead.Exits(5, rig.Stderr("exists nowhere else: unsaved"), "parley", "unit", "close", "w")
+	b.Run("rm", ".parley/worktrees/w/unsaved")
+	lead.Parley("unit", "close", "w")
+	wantNoLeftovers(b, func(proc.Process) bool { return true })
+}
+
+// wantToBeWoken sends mail to an idle unit, and waits until the unit has been told of it.
+func wantToBeWoken(sender *rig.Box, handle string) {
+	sender.T.Helper()
+	wakeUps := func() int { return strings.Count(sender.Read("~/bot.log"), "new mail") }
+	before := wakeUps()
+	sender.Parley("mail", "send", "--to", handle, "--body", "Wake up.")
+	rig.Eventually(sender.T, handle+" is woken", func() bool { return wakeUps() > before })
+	sender.Becomes(handle, "idle")
+}
