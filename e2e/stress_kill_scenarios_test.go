@@ -227,8 +227,8 @@ func interruptSupervisor(r *killRound) {
 	r.result = r.interruptSupervisorAtWork()
 	r.Parley("unit", "who")
 	awaitText(r.Box, "~/heard", "new mail")
-	inbox := r.As(parent).Parley("mail", "inbox").Want(r.T, "!messages.1")
-	rig.Contains(r.T, inbox.Text("messages.0.body"), r.handle+" has exited")
+	notice := r.As(parent).Parley("mail", "inbox").Want(r.T, "!messages.1").At("messages.0")
+	rig.Contains(r.T, notice.Text("subject"), r.handle+" has exited")
 	r.As(parent).Parley("unit", "close", r.handle)
 	r.As("lead").Parley("unit", "close", parent)
 }

@@ -60,8 +60,11 @@ func upgradeUnderAgent(b *rig.Box, harness string) {
 	}
 	wantToBeWoken(lead, "w")
 
+	waiter := lead.Start("sh", "-c", `until grep -q 'w has exited' ~/notice; do parley mail await --ack >~/notice || exit; done`)
 	crashUnit(b, "w")
-	rig.Contains(t, lead.Run("parley", "mail", "await", "--timeout", "1m"), "w has exited")
+	if result := waiter.Wait(); result.Code != 0 {
+		t.Fatalf("the parent was not told of the crash: %s", result)
+	}
 	lead.Parley("unit", "resume", "w")
 	b.Becomes("w", "idle")
 	b.Unit("w").Want(t, "id="+id)

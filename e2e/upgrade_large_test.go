@@ -97,8 +97,9 @@ func (s *steadySenders) send(ctx context.Context, sender int) {
 		start := time.Now()
 		result := s.As("sender").Try("parley", "--format=json", "mail", "send", "--to", "peer", "--body", body)
 		if result.Code != 0 {
-			// Only a command of the old release, which began before the migration, may fail.
-			s.T.Logf("%s was refused: %s", body, result)
+			if !oldReleaseStopped.MatchString(result.Stderr) {
+				s.T.Errorf("sending %s: %s", body, result)
+			}
 			continue
 		}
 		s.mu.Lock()

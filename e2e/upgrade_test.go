@@ -2,11 +2,14 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/gofrs/flock"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/parley/parley/internal/rig"
@@ -15,6 +18,10 @@ import (
 
 // refusedAsNewer is how the old release refuses a migrated hub.
 const refusedAsNewer = "is newer than this parley"
+
+// oldReleaseStopped also matches how the old release fails if it had the hub open during the
+// migration. It checks the format only as it starts, and is then stopped by a renamed column.
+var oldReleaseStopped = regexp.MustCompile(refusedAsNewer + `|no such column|column .* does not exist`)
 
 // beforeUpgrade runs a test on each engine, in a box whose parley is the old release.
 func beforeUpgrade(t *testing.T, test func(t *testing.T, b *rig.Box)) {
@@ -170,8 +177,9 @@ func TestUpgradeKeepsTheHub(t *testing.T) {
 	})
 }
 
-// An export of the old release gives the same hub, whichever release imports it.
+// An export of the old release gives the same hub, whichever release imports it, on either engine.
 func TestUpgradeImportsAnOldExport(t *testing.T) {
+	rig.Need(t, "initdb", "postgresql")
 	beforeUpgrade(t, func(t *testing.T, b *rig.Box) {
 		inFlight, _ := fillForUpgrade(b)
 		export := b.Succeeds("parley", "hub", "export").Stdout
@@ -207,28 +215,31 @@ func TestUpgradeStopsTheOldRelease(t *testing.T) {
 		before := b.Run("parley", "hub", "export")
 		b.Exits(1, rig.Stderr(refusedAsNewer, "hint: "), rig.OldParley, "status")
 		w.Exits(1, rig.Stderr(refusedAsNewer), rig.OldParley, "mail", "ack", "m2")
-		if result := waiter.Wait(); result.Code == 0 {
-			t.Errorf("the old waiter succeeded: %s", result)
-		} else {
-			t.Log(result)
+		if result := waiter.Wait(); result.Code != 1 || !oldReleaseStopped.MatchString(result.Stdout) {
+			t.Errorf("the old waiter was not stopped: %s", result)
 		}
 		for _, call := range []*mcp.CallToolParams{send, {Name: "mail_ack", Arguments: object{"ids": []string{"m2"}}}} {
 			result, err := server.CallTool(t.Context(), call)
 			rig.Must(t, err)
-			t.Log(result.Content[0])
-			if !result.IsError {
-				t.Errorf("the old server's %s succeeded", call.Name)
+			answer := result.Content[0].(*mcp.TextContent).Text
+			if !result.IsError || !oldReleaseStopped.MatchString(answer) {
+				t.Errorf("the old server's %s was not stopped: %s", call.Name, answer)
 			}
 		}
 		wantOutput(b, before, "parley", "hub", "export")
 	})
 }
 
-// holdUpMigration takes a lock that a migration needs, until release is called.
+// holdUpMigration takes a lock that a migration needs and a hook does not, until release is called.
 func holdUpMigration(b *rig.Box) (release func()) {
+	if !hub.IsURL(b.Hub) {
+		lock := flock.New(filepath.Join(b.Hub, "migration.lock"))
+		rig.Must(b.T, lock.Lock())
+		return func() { rig.Must(b.T, lock.Unlock()) }
+	}
 	tx, err := b.Database().Begin()
 	rig.Must(b.T, err)
-	_, err = tx.Exec(`DELETE FROM ring`)
+	_, err = tx.Exec(`LOCK TABLE ring`)
 	rig.Must(b.T, err)
 	return func() { rig.Must(b.T, tx.Rollback()) }
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/parley/parley/internal/fault"
@@ -89,7 +91,8 @@ func (r Repo) unsavedCommits(ctx context.Context) ([]string, error) {
 	return unsaved, nil
 }
 
-// Rescue commits everything unsaved to a new ref, and gives the ref's name.
+// Rescue commits everything unsaved to a ref, and gives the ref's name. If an interrupted close
+// has already saved the same work, it gives that ref.
 func (w Worktree) Rescue(ctx context.Context) (string, error) {
 	r, err := discover(ctx, w.Path)
 	if err != nil {
@@ -120,11 +123,39 @@ func (w Worktree) Rescue(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
-	ref := "refs/parley/saved/" + filepath.Base(w.Path) + "-" + time.Now().UTC().Format("20060102T150405")
+	prefix := "refs/parley/saved/" + filepath.Base(w.Path) + "-"
+	earlier, err := r.findRescue(ctx, prefix, tip, len(snapshots))
+	if err != nil || earlier != "" {
+		return earlier, err
+	}
+	ref := prefix + time.Now().UTC().Format("20060102T150405.000")
 	if _, err := r.Run(ctx, "update-ref", ref, tip, ""); err != nil {
 		return "", err
 	}
 	return ref, nil
+}
+
+// findRescue gives a ref with this prefix that has the same snapshots as tip, on top of the same
+// commit, or "" if there is none. There are one or two snapshots.
+func (r Repo) findRescue(ctx context.Context, prefix, tip string, snapshots int) (string, error) {
+	content := func(commit string) (string, error) {
+		return r.Run(ctx, "rev-parse", commit+"^{tree}", commit+"~1^{tree}", commit+"~"+strconv.Itoa(snapshots))
+	}
+	want, err := content(tip)
+	if err != nil {
+		return "", err
+	}
+	refs, err := r.Run(ctx, "for-each-ref", "--format=%(refname)", prefix+"*")
+	if err != nil {
+		return "", err
+	}
+	for ref := range strings.FieldsSeq(refs) {
+		// A ref with too few commits cannot be read this way, and is no match.
+		if got, err := content(ref); err == nil && got == want {
+			return ref, nil
+		}
+	}
+	return "", nil
 }
 
 // snapshot is a tree to save, and the message for its commit.
