@@ -70,9 +70,14 @@ func playKillRounds(b *rig.Box, scenario killScenario, random *rand.Rand, kills 
 		wantNoLeftovers(b, func(p proc.Process) bool { return !isSupervisor(p) })
 	}
 
-	play(nil)
-	duration := round.duration
-	for _, part := range random.Perm(kills) {
+	// A late signal shortens the estimate, so the command is timed afresh now and then.
+	const killsPerTiming = 10
+	var duration time.Duration
+	for i, part := range random.Perm(kills) {
+		if i%killsPerTiming == 0 {
+			play(nil)
+			duration = round.duration
+		}
 		for {
 			share := (float64(part) + random.Float64()) / float64(kills)
 			interruption := rig.RandomInterruption(random, time.Duration(share*float64(duration)))

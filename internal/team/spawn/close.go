@@ -190,12 +190,11 @@ func (c *closing) recordClosed(ctx context.Context) error {
 }
 
 // endLeftovers ends the processes that a child started and left running, such as a server.
-// They are known by the variables that parley gave the child.
 func (c *closing) endLeftovers(ctx context.Context) {
 	if c.mayStillRun || !c.unit.IsChild() {
 		return
 	}
-	leftovers := proc.FindByEnv(append(c.unit.Identity(), c.Hub.Variable())...)
+	leftovers := c.processesOf(c.unit)
 	if err := proc.End(ctx, leftovers); err != nil {
 		c.result.Notes = append(c.result.Notes, "it left processes that were not seen to end: "+err.Error())
 		return
@@ -203,6 +202,11 @@ func (c *closing) endLeftovers(ctx context.Context) {
 	for _, p := range leftovers {
 		c.result.Ended = append(c.result.Ended, fmt.Sprintf("%d %s", p.PID, p.Name))
 	}
+}
+
+// processesOf finds a child's processes by the variables that parley gave it.
+func (s *Service) processesOf(child unit.Unit) []proc.Process {
+	return proc.FindByEnv(append(child.Identity(), s.Hub.Variable())...)
 }
 
 // finish ends the operation, whether it was completed or undone.

@@ -8,6 +8,7 @@ import (
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/mux"
+	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/mail"
@@ -87,10 +88,14 @@ func (s *Service) enrol(ctx context.Context, by caller.Principal, c Child, dir s
 	return Prepared{Child: child, Parent: parent}, err
 }
 
-// Abandon removes all trace of a child that has done no work. If its worktree cannot be
-// removed, the child stays listed, so that it can be closed later.
+// Abandon removes all trace of a child that has done no work. If its processes cannot be
+// ended or its worktree removed, the child stays listed, so that it can be closed later.
 func (s *Service) Abandon(ctx context.Context, child unit.Unit) error {
 	ctx = context.WithoutCancel(ctx)
+	// Once the child is forgotten, no close can end what its program has left running.
+	if err := proc.End(ctx, s.processesOf(child)); err != nil {
+		return errors.Join(err, s.failLaunch(ctx, child.ID))
+	}
 	if !child.Worktree.IsZero() {
 		if _, err := child.Worktree.Remove(ctx); err != nil {
 			return errors.Join(err, s.failLaunch(ctx, child.ID))

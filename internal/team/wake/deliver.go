@@ -81,10 +81,48 @@ func (s *Service) send(ctx context.Context, t *target, a *attempt) (result, erro
 	if r.stops() {
 		return r, nil
 	}
+	firstPrompt, isStaged, err := s.stagedFirstPrompt(ctx, *a, way.staged())
+	if err != nil {
+		return proceed, err
+	}
+	if isStaged {
+		return s.submitFirstPrompt(ctx, *t, way, firstPrompt)
+	}
 	if err := s.adoptStagedLine(ctx, a, way.staged()); err != nil {
 		return proceed, err
 	}
 	return way.send(ctx, *a, func() bool { return s.isTaken(ctx, *t, *a) })
+}
+
+// stagedFirstPrompt finds the launch whose prompt is all that the input box holds, as it is after
+// a spawn or resume that was interrupted before Enter. Only a wake-up for mail looks for one.
+func (s *Service) stagedFirstPrompt(ctx context.Context, a attempt, staged string) (launch attempt, found bool, err error) {
+	if a.kind != forMail || staged == "" {
+		return attempt{}, false, nil
+	}
+	var launches []attempt
+	err = s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		launches, err = untakenLaunches(tx, a.unit)
+		return err
+	})
+	if err != nil {
+		return attempt{}, false, err
+	}
+	for _, launch := range launches {
+		if withoutSpace(launch.line()) == withoutSpace(staged) {
+			return launch, true, nil
+		}
+	}
+	return attempt{}, false, nil
+}
+
+// submitFirstPrompt submits a prompt that is staged, and leaves the mail for the next try.
+func (s *Service) submitFirstPrompt(ctx context.Context, t target, way route, launch attempt) (result, error) {
+	r, err := way.send(ctx, launch, func() bool { return s.isTaken(ctx, t, launch) })
+	if err != nil || r.status != Taken {
+		return r, err
+	}
+	return tryLater("it has just taken its first prompt"), nil
 }
 
 // adoptStagedLine takes over the line of an earlier wake-up for mail that is still in the

@@ -86,6 +86,21 @@ func TestALineLeftInTheInputBoxIsTheOneSubmitted(t *testing.T) {
 	})
 }
 
+func TestAFirstPromptLeftInTheInputBoxIsSubmittedBeforeTheMail(t *testing.T) {
+	eachScene(t, func(s *scene) {
+		launch := attempt{unit: s.child.ID, kind: forLaunch, token: newToken(), words: "Carry out your brief."}
+		s.write(func(tx *hub.Tx) error { return launch.insert(tx, tx.Now) })
+		s.route.inInput = launch.line()
+		s.route.onLine = s.promptHook
+		s.wantStatus(s.send(), Deferred)
+		if len(s.route.lines) != 1 || s.route.lines[0] != launch.line() {
+			s.Fatalf("the lines are %q", s.route.lines)
+		}
+		s.route.inInput = ""
+		s.wantStatus(s.send(), Taken)
+	})
+}
+
 func TestOnlyOneProcessWritesToAUnit(t *testing.T) {
 	eachScene(t, func(s *scene) {
 		began := s.clock.now()

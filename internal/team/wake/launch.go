@@ -72,7 +72,12 @@ func (s *Service) Launch(ctx context.Context, u unit.Unit, options LaunchOptions
 	if err != nil {
 		return Launched{Unit: l.target.Unit}, err
 	}
-	return l.finish(context.WithoutCancel(ctx), start, options.From)
+	ctx = context.WithoutCancel(ctx)
+	if start == Unseen && !l.target.hasHooks() {
+		// No hook will say that it has started, and a unit that is starting is not woken.
+		s.correctOrLog(ctx, &l.target, unit.Input{Trigger: unit.LostTrack})
+	}
+	return l.finish(ctx, start, options.From)
 }
 
 // launch is one start of a program, and how far its first prompt has got.

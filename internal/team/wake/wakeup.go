@@ -112,6 +112,16 @@ func markTaken(tx *hub.Tx, id unit.ID, token string) (attempt, error) {
 	return a, tx.Exec(`UPDATE wakeup SET taken = $3 WHERE unit = $1 AND token = $2`, id, token, tx.Now)
 }
 
+// untakenLaunches lists a unit's first prompts that no hook has seen.
+func untakenLaunches(tx *hub.Tx, id unit.ID) ([]attempt, error) {
+	scan := func(row hub.Row) (attempt, error) {
+		a := attempt{unit: id, kind: forLaunch}
+		err := row.Scan(&a.token, &a.words)
+		return a, err
+	}
+	return hub.All(tx, scan, `SELECT token, words FROM wakeup WHERE unit = $1 AND kind = $2 AND taken = 0`, id, forLaunch)
+}
+
 // seenByHook reports whether the unit's hook has marked the attempt as taken.
 func (s *Service) seenByHook(ctx context.Context, a attempt) bool {
 	var seen bool
