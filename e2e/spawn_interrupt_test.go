@@ -26,5 +26,16 @@ func TestAnInterruptedSpawnStillBriefsAChildWithNoHooks(t *testing.T) {
 	rig.Contains(t, spawn.Wait().Stdout, "do not spawn it again")
 	b.Unit("w").Want(t, "state=unknown")
 	b.Write("~/continue", "")
-	awaitText(b, "~/heard", "mail")
+	awaitHeard(b, "mail")
+}
+
+func TestASpawnKilledBeforeItsPaneOpensLeavesNoLaunchScript(t *testing.T) {
+	rig.Need(t, "tmux", "tmux")
+	b := killBox(t, "sqlite")
+	b.Write("~/../bin/tmux", "#!/bin/sh\ncase $* in *parley-launch-*) kill -9 $PPID; exit 1 ;; esac\nexec "+rig.Tools()+"/tmux \"$@\"\n")
+	if result := b.As("lead").Try("parley", "unit", "spawn", "--harness", "worker", "--handle", "w"); result.Code != -1 {
+		t.Fatalf("the spawn was not killed: %s", result)
+	}
+	rig.Eventually(t, "the spawn is undone", func() bool { return len(listedChildren(b)) == 0 })
+	wantNoLeftovers(b, func(proc.Process) bool { return true })
 }

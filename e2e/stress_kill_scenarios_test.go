@@ -44,6 +44,10 @@ func (r *killRound) spawnCommand() []string {
 	return []string{"parley", "unit", "spawn", "--harness", "worker", "--handle", r.handle, "--worktree", "--brief", "Count."}
 }
 
+func (r *killRound) dispatchCommand(flags ...string) []string {
+	return append([]string{"parley", "dispatch", "--harness", "worker", "--handle", r.handle, "--worktree", "--brief", "Count."}, flags...)
+}
+
 // worktree is the path of the round's first worktree.
 func (r *killRound) worktree() string { return r.Path(".parley/worktrees/" + r.handle) }
 
@@ -64,10 +68,10 @@ func wantOutput(b *rig.Box, want string, argv ...string) {
 	}
 }
 
-// awaitText waits until a file holds some text.
-func awaitText(b *rig.Box, file, text string) {
+// awaitHeard waits until a worker has been given a line with some text.
+func awaitHeard(b *rig.Box, text string) {
 	b.T.Helper()
-	rig.Eventually(b.T, file+" holds "+text, func() bool { return strings.Contains(b.Read(file), text) })
+	rig.Eventually(b.T, "a worker hears of "+text, func() bool { return strings.Contains(b.Read("~/heard"), text) })
 }
 
 // crashUnit kills the program in a unit's pane. It runs no parley command after that.
@@ -91,7 +95,7 @@ func interruptSpawn(r *killRound) {
 	r.interrupt(r.As("lead"), r.spawnCommand()...)
 	succeedsOrConflicts(r.As("lead"), "is held by a live session", r.spawnCommand()...)
 	r.wantOneChild()
-	awaitText(r.Box, "~/heard", "mail")
+	awaitHeard(r.Box, "mail")
 	r.As(r.handle).Parley("mail", "inbox").Want(r.T, "messages.0.body=Count.", "!messages.1")
 	wantOutput(r.In(r.worktree()), "## parley/"+r.handle, "git", "status", "--porcelain", "--branch")
 	r.As("lead").Parley("unit", "close", r.handle)
@@ -109,7 +113,7 @@ func interruptResume(r *killRound) {
 	succeedsOrConflicts(r.As("lead"), "is still running", resume...)
 	r.wantOneChild()
 	r.As("lead").Parley("mail", "send", "--to", r.handle, "--body", "Go on.")
-	awaitText(r.Box, "~/heard", "new mail")
+	awaitHeard(r.Box, "new mail")
 	wantOutput(r.Box, "work", "cat", r.worktree()+"/unsaved")
 	rig.Must(r.T, os.Remove(r.worktree()+"/unsaved"))
 	r.As("lead").Parley("unit", "close", r.handle)
@@ -165,7 +169,7 @@ func interruptCommit(r *killRound) {
 // status lists that worker, so closing the listed units leaves nothing.
 func interruptHeadlessDispatch(r *killRound) {
 	r.Write("~/worked-in", "")
-	dispatch := []string{"parley", "dispatch", "--harness", "worker", "--via", "headless", "--write", "--worktree", "--handle", r.handle, "--brief", "Make it."}
+	dispatch := r.dispatchCommand("--via", "headless", "--write")
 	r.interrupt(r.As("lead"), dispatch...)
 	rig.Contains(r.T, r.As("lead").Run(dispatch...), "done")
 	for dir := range strings.FieldsSeq(r.Read("~/worked-in")) {
@@ -184,7 +188,7 @@ func interruptHeadlessDispatch(r *killRound) {
 func interruptPaneDispatch(r *killRound) {
 	r.Write("~/reports", "")
 	lead := r.As("lead")
-	dispatch := []string{"parley", "dispatch", "--harness", "worker", "--via", "channel", "--worktree", "--handle", r.handle, "--brief", "Count."}
+	dispatch := r.dispatchCommand("--via", "channel")
 	r.interrupt(lead, dispatch...)
 	repeat := succeedsOrConflicts(lead, "is held by a live session", dispatch...)
 	if repeat.Code != 0 {
@@ -226,7 +230,7 @@ func interruptSupervisor(r *killRound) {
 
 	r.result = r.interruptSupervisorAtWork()
 	r.Parley("unit", "who")
-	awaitText(r.Box, "~/heard", "new mail")
+	awaitHeard(r.Box, "new mail")
 	notice := r.As(parent).Parley("mail", "inbox").Want(r.T, "!messages.1").At("messages.0")
 	rig.Contains(r.T, notice.Text("subject"), r.handle+" has exited")
 	r.As(parent).Parley("unit", "close", r.handle)
@@ -238,7 +242,7 @@ func interruptSupervisor(r *killRound) {
 func (r *killRound) interruptSupervisorAtWork() rig.Result {
 	job := r.Start("parley", "watch", "--background")
 	if r.interruption == nil {
-		awaitText(r.Box, "~/heard", "new mail")
+		awaitHeard(r.Box, "new mail")
 		r.duration = job.Elapsed()
 		return rig.Result{}
 	}

@@ -52,7 +52,7 @@ func fillForUpgrade(b *rig.Box) (inFlight, reported string) {
 	peer := b.As("peer")
 	person := b.Person()
 
-	question := lead.Parley("mail", "send", "--to", "peer", "--to", "job", "--thread", "plan", "--subject", "Plan", "--body", "Which marigold?")
+	question := lead.Parley("mail", "send", "--to", "peer", "--to", "job", "--thread", "plan", "--subject", "Plan", "--body", "A marigold?")
 	peer.Parley("mail", "reply", question.Text("id"), "--ack", "--body", "The\nyellow one.")
 	peer.Parley("report", "--body", "Stuck.", "--ask", "Left?", "--ask", "Right?")
 	lead.Parley("report", "--action", "merge", "--target", "main", "--body", "Unanswered.")

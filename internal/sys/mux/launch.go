@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -90,9 +91,19 @@ func uninterruptible(ctx context.Context) (context.Context, context.CancelFunc) 
 	return context.WithDeadline(context.WithoutCancel(ctx), deadline)
 }
 
+func scriptPath(token string) string { return filepath.Join(os.TempDir(), "parley-launch-"+token) }
+
+// DiscardScript removes the launch script of a planned pane that never opened. The script holds
+// the program's environment, and is left behind if Open is killed.
+func (p Pane) DiscardScript() {
+	if p.IsPlanned() && consistsOf(p.Token, tokenCharacters) {
+		_ = os.Remove(scriptPath(p.Token)) // It may never have been written.
+	}
+}
+
 // writeScript saves the launch script in a temporary file, and returns its path.
 func (l Launch) writeScript() (string, error) {
-	file, err := os.CreateTemp("", "parley-launch-")
+	file, err := os.OpenFile(scriptPath(l.Token), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return "", err
 	}

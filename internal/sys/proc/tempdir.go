@@ -1,24 +1,27 @@
 package proc
 
 import (
+	"crypto/rand"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 )
 
-// TempDir makes a temporary directory, as os.MkdirTemp does, and returns its absolute path.
+// TempDir makes a temporary directory whose name begins with prefix, and returns its absolute path.
 // The directory goes when remove is called, or when parley ends without calling it.
-func TempDir(pattern string) (dir string, remove func(), err error) {
+func TempDir(prefix string) (dir string, remove func(), err error) {
 	parent, err := filepath.Abs(os.TempDir())
 	if err != nil {
 		return "", nil, err
 	}
-	dir, err = os.MkdirTemp(parent, pattern)
-	if err != nil {
+	// The guard learns of the directory before it exists, so that no kill comes between the two.
+	dir = filepath.Join(parent, prefix+rand.Text())
+	processGuard.addDir(dir)
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		processGuard.forgetDir(dir)
 		return "", nil, err
 	}
-	processGuard.addDir(dir)
 	remove = sync.OnceFunc(func() {
 		removeTree(dir)
 		processGuard.forgetDir(dir)

@@ -30,6 +30,7 @@ func findPane(ctx context.Context, pane mux.Pane) (mux.Pane, error) {
 			return found, err
 		}
 		if time.Now().After(deadline) {
+			pane.DiscardScript()
 			return mux.Pane{}, nil
 		}
 	}
