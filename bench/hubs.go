@@ -25,12 +25,7 @@ const (
 // and 200 units, of which s2 is s1's child, and n/50 that have exited.
 func (b *bench) filled(engine string, n int, state mailState) *rig.Box {
 	box := rig.NewBox(b).On(engine)
-	box.Given(payload).Run("parley", "hook", "claude", "UserPromptSubmit")
-	box.Parley("unit", "rename", "u:1", "w")
-	box.Parley("unit", "register", "--standing", "--handle", "me")
-	for i := range 198 {
-		box.Parley("unit", "register", "--handle", fmt.Sprint("s", i))
-	}
+	registerUnits(box)
 	thread := `'t' || ((i - 1) / 10)`
 	acked := "1"
 	if state == allUnread {
@@ -58,8 +53,29 @@ func (b *bench) filled(engine string, n int, state mailState) *rig.Box {
 	if engine == "postgres" {
 		box.SQL(`ANALYZE`) // as the server would by itself, in time
 	}
-	box.Write("large", strings.Repeat("A line of a long log, number 12345.\n", 1<<20/36))
+	writeLargeBody(box)
 	return box
+}
+
+// registerUnits makes the session w, the owner me, and the scripts s0 to s197.
+func registerUnits(box *rig.Box) {
+	box.Given(payload).Run("parley", "hook", "claude", "UserPromptSubmit")
+	box.Parley("unit", "rename", "u:1", "w")
+	box.Parley("unit", "register", "--standing", "--handle", "me")
+	for i := range 198 {
+		box.Parley("unit", "register", "--handle", fmt.Sprint("s", i))
+	}
+}
+
+func writeLargeBody(box *rig.Box) {
+	box.Write("large", strings.Repeat("A line of a long log, number 12345.\n", 1<<20/36))
+}
+
+func engineTitle(engine string) string {
+	if engine == "postgres" {
+		return "PostgreSQL"
+	}
+	return "SQLite"
 }
 
 // upkeep times the commands that go through a whole hub, once each.
@@ -78,7 +94,7 @@ func (b *bench) upkeep() {
 				}
 				took = append(took, elapsed(func() { peak = peakMB(box, strings.Fields("parley "+line)...) }))
 			}
-			row("`%s` | %s | %d | %.1f | %d", line, engine, took[0].Milliseconds(), took[1].Seconds(), peak)
+			row("`%s` | %s | %d | %.1f | %d", line, engineTitle(engine), took[0].Milliseconds(), took[1].Seconds(), peak)
 		}
 	}
 }

@@ -3,12 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
-	"net"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/hub"
 )
 
 // crowd has several workers repeat a trial at once. It gives every time, and the rate.
@@ -95,51 +95,55 @@ func (b *bench) loadOn(engine string) loadColumn {
 	return column
 }
 
-// delay puts a slow network between the senders and PostgreSQL.
+// delay puts a slow network between parley and PostgreSQL.
 func (b *bench) delay() {
-	table("PostgreSQL across a network", "Round trip", "One send, ms", "Sends a second, from 8 senders", "A hook that shows mail, ms")
+	table("PostgreSQL across a network", "Work", "Round trips after connecting", "ms, at 1 ms", "ms, at 30 ms")
 	box := rig.NewBox(b).On("postgres")
 	box.Given(payload).Run("parley", "hook", "claude", "UserPromptSubmit")
 	box.Parley("unit", "rename", "u:1", "w")
 	box.Parley("unit", "register", "--handle", "s1")
-	address := box.Hub[strings.Index(box.Hub, "@")+1 : strings.LastIndex(box.Hub, "/")]
-	for _, trip := range []time.Duration{time.Millisecond, 30 * time.Millisecond} {
-		proxy, err := net.Listen("tcp", "127.0.0.1:0")
+	box.As("s1").Parley("mail", "send", "--to", "s1", "--body", "b")
+	near := rig.StartProxy(b, box.Hub, time.Millisecond)
+	far := rig.StartProxy(b, box.Hub, 30*time.Millisecond)
+	toConnect := countRoundTrips(far, func() {
+		h, err := hub.Open(context.Background(), far.URL)
 		rig.Must(b, err)
-		go b.serveDelayed(proxy, address, trip)
-		far := box.At(strings.Replace(box.Hub, address, proxy.Addr().String(), 1))
-		_, rate := crowd(8, 3, func(int) trial { return sending(far, "s1") })
-		ms := medians(5, sending(far, "w"), running(far.Given(payload), "parley", "hook", "claude", "UserPromptSubmit"))
-		row("%v | %.0f | %.1f | %.0f", trip, ms[0], rate, ms[1])
-		proxy.Close()
+		h.Close()
+	})
+
+	hook := func(at *rig.Box, event string) trial {
+		return running(at.Given(payload), "parley", "hook", "claude", event)
 	}
+	for _, work := range []struct {
+		name  string
+		trial func(at *rig.Box) trial
+	}{
+		{"A hook with nothing to say", func(at *rig.Box) trial { return hook(at, "PostToolUse") }},
+		{"A send", func(at *rig.Box) trial { return sending(at.As("s1"), "w") }},
+		{"A hook that shows mail", func(at *rig.Box) trial {
+			return func() time.Duration {
+				hook(box, "PostToolUse")()
+				hook(box, "Stop")()
+				hook(box, "UserPromptSubmit")()
+				sending(box, "w")()
+				return hook(at, "PostToolUse")()
+			}
+		}},
+	} {
+		farTrial := work.trial(box.At(far.URL))
+		ms := medians(5, work.trial(box.At(near.URL)), farTrial)
+		row("%s | %d | %.0f | %.0f", work.name, countRoundTrips(far, func() { farTrial() })-toConnect, ms[0], ms[1])
+	}
+	var rates []float64
+	for _, proxy := range []*rig.Proxy{near, far} {
+		_, rate := crowd(8, 3, func(int) trial { return sending(box.At(proxy.URL), "s1") })
+		rates = append(rates, rate)
+	}
+	fmt.Printf("\nEight senders together store %.0f messages a second at 1 ms, and %.1f at 30 ms.\n", rates[0], rates[1])
 }
 
-// serveDelayed relays each client to the server at address, until the proxy is closed.
-func (b *bench) serveDelayed(proxy net.Listener, address string, trip time.Duration) {
-	for {
-		client, err := proxy.Accept()
-		if err != nil {
-			return
-		}
-		server, err := net.Dial("tcp", address)
-		rig.Must(b, err)
-		go relay(client, server, 0)
-		go relay(server, client, trip)
-	}
-}
-
-func relay(to, from net.Conn, delay time.Duration) {
-	defer to.Close()
-	chunk := make([]byte, 1<<16)
-	for {
-		n, err := from.Read(chunk)
-		if err != nil {
-			return
-		}
-		time.Sleep(delay)
-		if _, err := to.Write(chunk[:n]); err != nil {
-			return
-		}
-	}
+func countRoundTrips(proxy *rig.Proxy, work func()) int {
+	before := proxy.RoundTrips()
+	work()
+	return proxy.RoundTrips() - before
 }

@@ -22,6 +22,8 @@ var parts = []struct {
 }{
 	{"sqlite", func(b *bench) { b.verbs("sqlite") }},
 	{"postgres", func(b *bench) { b.verbs("postgres") }},
+	{"release", (*bench).release},
+	{"supervision", (*bench).supervision},
 	{"upkeep", (*bench).upkeep},
 	{"load", (*bench).load},
 	{"delay", (*bench).delay},
@@ -36,6 +38,9 @@ func main() {
 	var prepare []func(string) error
 	for _, name := range []string{"empty", "append", "linked", "peak"} {
 		prepare = append(prepare, rig.Build(name, "bench/"+name))
+	}
+	if chosen("release") {
+		prepare = append(prepare, rig.InstallOldParley)
 	}
 	if chosen("wake") {
 		prepare = append(prepare, rig.InstallAgents)

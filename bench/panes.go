@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"strings"
 	"time"
 
 	"github.com/parley/parley/internal/rig"
@@ -14,43 +13,57 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// panes times what works on a pane. Its harness is a shell loop, which adds no delay
-// of its own.
-func (b *bench) panes() {
-	table("In tmux, with a script for a harness", "Command", "ms", "Ratio")
-	box := rig.NewBox(b).Repo()
-	box.Write("~/.config/parley/config.toml", `[harness.bot]
+// withBot gives a box a repository, a tmux server and the harness bot. That is a shell loop,
+// which adds no delay of its own.
+func withBot(box *rig.Box) *rig.Box {
+	box.Repo().Write("~/.config/parley/config.toml", `[harness.bot]
 interactive = ['sh', '-c', 'while printf "bot> " && read -r line; do :; done']
 ready = '^bot> $'
 `)
-	// Each line needs the one before it, and the last leaves things as the first found them.
-	lines := []string{
+	box.Pane("sleep", "600") // It keeps the server up.
+	return box
+}
+
+// paneSteps each need the one before, and the last leaves things as the first found them.
+func paneSteps(box *rig.Box) []measured {
+	const resume = "unit resume w"
+	steps := commandSteps(box,
 		"unit spawn --harness bot --handle w --brief b",
 		"unit read w",
 		"unit focus w",
 		"unit wait w",
 		"unit nudge w -m hello",
 		"mail send --to w --body b",
-		"unit resume w",
+		resume,
 		"unit close w",
 		"unit spawn --harness bot --handle w --worktree",
 		"unit close w",
-	}
-	trials := []trial{floorE(box)}
-	for _, line := range lines {
-		run := running(box, strings.Fields("parley "+line)...)
-		trials = append(trials, func() time.Duration {
-			if line == "unit resume w" {
+	)
+	for i, step := range steps {
+		steps[i].trial = func() time.Duration {
+			if step.name == resume {
 				box.Run("tmux", "kill-pane", "-t", box.Unit("w").Text("pane"))
 				box.Becomes("w", "exited")
 			}
-			return run()
-		})
+			time.Sleep(30 * time.Millisecond) // What the step before left in the background is not this one's cost.
+			return step.trial()
+		}
 	}
-	box.Pane("sleep", "600") // It keeps the server up.
+	return steps
+}
+
+// panes times what works on a pane.
+func (b *bench) panes() {
+	table("In tmux, with a script for a harness", "Command", "ms", "Ratio")
+	box := withBot(rig.NewBox(b))
+	steps := paneSteps(box)
+	trials := []trial{floorE(box)}
+	for _, step := range steps {
+		trials = append(trials, step.trial)
+	}
 	ms := medians(11, trials...)
-	for i, line := range lines {
-		row("`%s` | %.0f | %.0f E", line, ms[i+1], ms[i+1]/ms[0])
+	for i, step := range steps {
+		row("`%s` | %.0f | %.0f E", step.name, ms[i+1], ms[i+1]/ms[0])
 	}
 	// With no hooks to go by, status has to read every screen.
 	const children = 30

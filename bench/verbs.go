@@ -134,7 +134,7 @@ func (b *bench) verbs(engine string) {
 			row("%s | %.2f | %.1f E", name, ms[i], ms[i]/ms[0])
 		}
 	}
-	table("Commands on "+engine, "Command", "At ten, ms", "Ratio", "1,000,000 unread", "1,000,000 acked", "Peak MB", "Output bytes", "Syncs")
+	table("Commands on "+engineTitle(engine), "Command", "At ten, ms", "Ratio", "1,000,000 unread", "1,000,000 acked", "Peak MB", "Output bytes", "Syncs")
 	for _, v := range verbs {
 		rounds := 21
 		if engine == "sqlite" && !strings.Contains(v.steps, "large") {

@@ -25,17 +25,16 @@ headless = ['sh', '-c', 'cat >/dev/null; echo No.']
 
 func (b *bench) work() {
 	table("Over the programs that they need", "Work", "parley, ms", "Without it, ms", "Without it means")
-	small := b.repository(10)
+	small := fillRepository(rig.NewBox(b), 10)
 	timeSparAndCommit(small, 10, 21)
 	timeDispatchAndVerdict(small, 21)
-	timeSparAndCommit(b.repository(50_000), 50_000, 3)
+	timeSparAndCommit(fillRepository(rig.NewBox(b), 50_000), 50_000, 3)
 	b.roles()
 	b.setUp()
 }
 
-// repository has this many files, a hundred to a directory.
-func (b *bench) repository(files int) *rig.Box {
-	box := rig.NewBox(b)
+// fillRepository commits this many files, a hundred to a directory.
+func fillRepository(box *rig.Box, files int) *rig.Box {
 	box.Write("~/.config/parley/config.toml", fmt.Sprintf(workSettings, agreeablePartner))
 	for i := range files {
 		box.Write(fmt.Sprintf("d%d/f%d", i/100, i), strings.Repeat(fmt.Sprintln("line of file", i), 50))
@@ -52,20 +51,22 @@ func copyAndAsk(box *rig.Box) trial {
 	return running(box, "sh", "-c", "mkdir ../copy && cp -r d* ../copy; "+agreeablePartner+"; rm -r ../copy")
 }
 
+// afterChange times a command that commits d0/f0, which it first changes.
+func afterChange(box *rig.Box, argv ...string) trial {
+	commit := running(box, argv...)
+	return func() time.Duration {
+		box.Write("d0/f0", time.Now().String())
+		return commit()
+	}
+}
+
 func timeSparAndCommit(box *rig.Box, files, rounds int) {
 	ms := medians(rounds, running(box, "parley", "spar", "--with", "fake", "topic"), copyAndAsk(box))
 	row("`spar`, %d files | %.0f | %.0f | `cp -r`, the partner, `rm -r`", files, ms[0], ms[1])
-	afterChange := func(argv ...string) trial {
-		commit := running(box, argv...)
-		return func() time.Duration {
-			box.Write("d0/f0", time.Now().String())
-			return commit()
-		}
-	}
 	ms = medians(rounds+4,
-		afterChange("parley", "commit", "-m", "m", "d0/f0"),
-		afterChange("sh", "-ec", plumbing),
-		afterChange("git", "commit", "-m", "m", "d0/f0"),
+		afterChange(box, "parley", "commit", "-m", "m", "d0/f0"),
+		afterChange(box, "sh", "-ec", plumbing),
+		afterChange(box, "git", "commit", "-m", "m", "d0/f0"),
 	)
 	row("`commit`, %d files | %.0f | %.0f | git's plumbing for a private index; `git commit FILE` takes %.0f", files, ms[0], ms[1], ms[2])
 }
@@ -94,14 +95,19 @@ tools:
 ---
 %s`
 
-// roles times the commands that read skills and roles.
-func (b *bench) roles() {
-	box := rig.NewBox(b)
+// fillRoles writes 2,000 skills and as many roles.
+func fillRoles(box *rig.Box) *rig.Box {
 	for i := range 2000 {
 		content := fmt.Sprintf(roleFile, i, strings.Repeat("Body. ", 400))
 		box.Write(fmt.Sprintf(".agents/skills/n%d/SKILL.md", i), content)
 		box.Write(fmt.Sprintf(".agents/agents/n%d.md", i), content)
 	}
+	return box
+}
+
+// roles times the commands that read skills and roles.
+func (b *bench) roles() {
+	box := fillRoles(rig.NewBox(b))
 	ms := medians(7,
 		running(box, "parley", "modes"),
 		running(box, "parley", "agent", "list"),
