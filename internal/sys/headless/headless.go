@@ -3,7 +3,6 @@
 package headless
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -19,27 +17,17 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/proc"
-	"github.com/parley/parley/internal/text"
 )
 
-// Limits on a call's output, in bytes.
-const (
-	maxAnswer = 1 << 20
-	maxLine   = 16 << 20
-	maxOutput = 256 << 20
-	// maxComplaint is how much of an error's text is quoted.
-	maxComplaint = 600
-)
-
-// Call is one call.
+// Call describes one call to a harness.
 type Call struct {
 	Harness harness.Harness
 	harness.Job
 	Prompt string
-	Env    []string // all of it
+	Env    []string // the whole environment
 	Limit  time.Duration
 	// Stall, if set, ends a call whose stream breaks off, or whose requests keep failing,
-	// for that long. Other silence may be thought, and only Limit ends it.
+	// for that long. During any other silence the model may be thinking, so only Limit applies.
 	Stall time.Duration
 }
 
@@ -52,60 +40,107 @@ func Check(h harness.Harness) error {
 	return err
 }
 
-// Run returns an answer only if the harness ended well and said something.
-func Run(ctx context.Context, c Call) (a harness.Answer, err error) {
-	if err := cmp.Or(Check(c.Harness), c.Tuning.Check()); err != nil {
-		return a, err
+// Run returns an answer only if the harness finished its turn and said something. A call that
+// fails still reports its usage.
+func Run(ctx context.Context, c Call) (harness.Answer, error) {
+	if err := Check(c.Harness); err != nil {
+		return harness.Answer{}, err
 	}
-	if c.Scratch, err = os.MkdirTemp("", "parley-call-"); err != nil {
-		return a, err
+	if err := c.Tuning.Check(); err != nil {
+		return harness.Answer{}, err
 	}
-	defer os.RemoveAll(c.Scratch)
-	if err := os.Mkdir(c.tempDir(), 0o700); err != nil {
-		return a, err
-	}
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	deadline := time.AfterFunc(c.Limit, func() { stop(fault.New(fault.TimedOut, "gave no answer within %v", c.Limit)) })
-	defer deadline.Stop()
-
-	c.Context = ctx
-	c.Environ = proc.Env(c.Env).With("TMPDIR", c.tempDir())
-	c.Query = func(query harness.Command) ([]byte, error) { return c.query(ctx, query) }
-	plan, err := c.Harness.Headless.Plan(c.Job)
+	scratch, removeScratch, err := proc.TempDir("parley-call-")
 	if err != nil {
-		return a, err
+		return harness.Answer{}, err
 	}
-	if err := furnish(c.Scratch, plan); err != nil {
-		return a, err
-	}
+	defer removeScratch()
+	c.Scratch = scratch
 
-	out := &output{read: c.Harness.Headless.Read, stop: stop, watchdog: watchdog{limit: c.Stall, stop: stop}}
-	defer out.watchdog.disarm()
-	complaints := &proc.Tail{Limit: maxComplaint}
-	cmd := c.command(ctx, plan)
-	cmd.Stdin = strings.NewReader(c.Prompt)
-	cmd.Stdout = out
-	cmd.Stderr = complaints
-	err = proc.Run(cmd)
-	a = out.finish()
-	switch {
-	case ctx.Err() != nil:
-		err = context.Cause(ctx)
-	case err != nil:
-		err = fmt.Errorf("failed (%w)", err)
-	case !a.Done:
-		err = errors.New("did not finish its turn")
-	case strings.TrimSpace(a.Text) == "":
-		err = errors.New("gave an empty answer")
-	default:
-		return a, nil
+	ctx, cancel := context.WithTimeoutCause(ctx, c.Limit, fault.New(fault.TimedOut, "gave no answer within %v", c.Limit))
+	defer cancel()
+	plan, err := c.prepare(ctx)
+	if err != nil {
+		return harness.Answer{}, err
 	}
-	return harness.Answer{Usage: a.Usage}, explain(c.Harness.Title, err, cmp.Or(a.Trouble, complaints.String()))
+	return c.execute(ctx, plan)
 }
 
-// tempDir takes whatever the harness leaves in its temporary directory, and goes with
-// the scratch.
+// prepare asks the harness for its command, and fills the scratch directory for it.
+func (c Call) prepare(ctx context.Context) (harness.Command, error) {
+	if err := os.Mkdir(c.tempDir(), 0o700); err != nil {
+		return harness.Command{}, err
+	}
+	job := c.Job
+	job.Context = ctx
+	job.Environ = proc.Env(c.Env).With("TMPDIR", c.tempDir())
+	job.Query = func(query harness.Command) ([]byte, error) { return c.query(ctx, query) }
+	plan, err := c.Harness.Headless.Plan(job)
+	if err != nil {
+		return harness.Command{}, err
+	}
+	return plan, c.writeFiles(plan)
+}
+
+// writeFiles makes the files and links that a plan needs. A link with no target is left out.
+func (c Call) writeFiles(plan harness.Command) error {
+	for _, file := range plan.Files {
+		path := filepath.Join(c.Scratch, file.Path)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(file.Content), 0o600); err != nil {
+			return err
+		}
+	}
+	for name, target := range plan.Links {
+		if _, err := os.Stat(target); err != nil {
+			continue
+		}
+		if err := os.Symlink(target, filepath.Join(c.Scratch, name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// execute runs the planned command, and reads its answer.
+func (c Call) execute(ctx context.Context, plan harness.Command) (harness.Answer, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	stdout := newOutput(c.Harness, c.Stall, stop)
+	defer stdout.watchdog.disarm()
+	stderr := &proc.Tail{Limit: maxQuotedError}
+
+	cmd := c.command(ctx, plan)
+	cmd.Stdin = strings.NewReader(c.Prompt)
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
+	runErr := proc.Run(cmd)
+	answer := stdout.finish()
+	if err := checkResult(ctx, answer, runErr); err != nil {
+		return harness.Answer{Usage: answer.Usage}, explain(c.Harness.Title, err, cmp.Or(answer.Trouble, stderr.String()))
+	}
+	return answer, nil
+}
+
+// checkResult says why a call's answer does not count, or returns nil if it does.
+func checkResult(ctx context.Context, answer harness.Answer, runErr error) error {
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case runErr != nil:
+		return fmt.Errorf("failed (%w)", runErr)
+	case !answer.Done:
+		return errors.New("did not finish its turn")
+	case strings.TrimSpace(answer.Text) == "":
+		return errors.New("gave an empty answer")
+	default:
+		return nil
+	}
+}
+
+// tempDir is the harness's TMPDIR. It is inside the scratch directory, so that whatever the
+// harness leaves there is removed.
 func (c Call) tempDir() string { return filepath.Join(c.Scratch, "tmp") }
 
 func (c Call) command(ctx context.Context, plan harness.Command) *exec.Cmd {
@@ -115,93 +150,26 @@ func (c Call) command(ctx context.Context, plan harness.Command) *exec.Cmd {
 	return cmd
 }
 
-// query runs a command that a plan needs the output of. That goes to a file, because
+// query runs a command whose output a plan needs. The output goes to a file, because
 // some harnesses exit before they have written all of a long text to a pipe.
 func (c Call) query(ctx context.Context, query harness.Command) ([]byte, error) {
-	printed, err := os.CreateTemp(c.Scratch, "query")
+	stdout, err := os.CreateTemp(c.Scratch, "query")
 	if err != nil {
 		return nil, err
 	}
-	defer os.Remove(printed.Name())
-	defer printed.Close()
-	complaints := &proc.Tail{Limit: maxComplaint}
+	defer os.Remove(stdout.Name())
+	defer stdout.Close()
+	stderr := &proc.Tail{Limit: maxQuotedError}
+
 	cmd := c.command(ctx, query)
-	cmd.Stdout = printed
-	cmd.Stderr = complaints
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
 	err = proc.Run(cmd)
-	switch {
-	case ctx.Err() != nil:
-		err = context.Cause(ctx)
-	case err != nil:
-		err = fmt.Errorf("could not report its settings (%w)", err)
-	default:
-		return os.ReadFile(printed.Name())
+	if ctx.Err() != nil {
+		return nil, explain(c.Harness.Title, context.Cause(ctx), stderr.String())
 	}
-	return nil, explain(c.Harness.Title, err, complaints.String())
-}
-
-func furnish(scratch string, plan harness.Command) error {
-	var err error
-	for _, file := range plan.Files {
-		path := filepath.Join(scratch, file.Path)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(file.Content), 0o600))
+	if err != nil {
+		return nil, explain(c.Harness.Title, fmt.Errorf("could not report its settings (%w)", err), stderr.String())
 	}
-	for name, target := range plan.Links {
-		if _, absent := os.Stat(target); absent == nil {
-			err = errors.Join(err, os.Symlink(target, filepath.Join(scratch, name)))
-		}
-	}
-	return err
-}
-
-// explain names the usual causes, and quotes the harness's own words.
-func explain(title string, err error, said string) error {
-	cause := ""
-	switch said = text.Line(said, maxComplaint); {
-	case said == "":
-		return fmt.Errorf("%s %w", title, err)
-	case regexp.MustCompile(`(?i)\b429\b|rate.?limit|quota|usage limit|too many requests`).MatchString(said):
-		cause = ", and is rate-limited"
-	case regexp.MustCompile(`(?i)\b401\b|logged in|log ?in\b|unauthori[sz]ed|authenticat|api.?key`).MatchString(said):
-		cause = ", and is not logged in"
-	}
-	return fmt.Errorf("%s %w%s; it said: %q", title, err, cause, said)
-}
-
-// output reads a harness's stdout as it comes, and holds at most a line of it.
-type output struct {
-	read     func([]byte, *harness.Answer) harness.Progress
-	stop     context.CancelCauseFunc
-	watchdog watchdog
-
-	answer  harness.Answer
-	pending []byte
-	total   int
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.total += len(p)
-	for line := range bytes.Lines(p) {
-		o.pending = append(o.pending, line...)
-		if o.read != nil && bytes.HasSuffix(line, []byte("\n")) {
-			o.watchdog.observe(o.read(o.pending, &o.answer))
-			o.pending = o.pending[:0]
-		}
-	}
-	if o.total > maxOutput || len(o.pending) > maxLine || len(o.answer.Text) > maxAnswer || o.read == nil && o.total > maxAnswer {
-		flood := errors.New("flooded its output: an answer is limited to 1 MiB")
-		o.stop(flood)
-		return 0, flood
-	}
-	return len(p), nil
-}
-
-func (o *output) finish() harness.Answer {
-	if o.read == nil {
-		o.answer = harness.Answer{Text: string(o.pending), Done: true}
-	} else {
-		o.read(o.pending, &o.answer)
-	}
-	o.answer.Text = strings.ToValidUTF8(strings.TrimSpace(o.answer.Text), "\ufffd")
-	return o.answer
+	return os.ReadFile(stdout.Name())
 }

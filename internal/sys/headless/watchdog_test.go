@@ -43,7 +43,7 @@ func TestOnlyEvidenceEndsACallEarly(t *testing.T) {
 				}
 				ctx, stop := context.WithCancelCause(t.Context())
 				defer stop(nil)
-				out := &output{read: h.Headless.Read, stop: stop, watchdog: watchdog{limit: 90 * time.Second, stop: stop}}
+				out := newOutput(h, 90*time.Second, stop)
 				for _, line := range c.lines {
 					if _, err := out.Write([]byte(line + "\n")); err != nil {
 						t.Fatal(err)
