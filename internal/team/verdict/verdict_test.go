@@ -1,24 +1,122 @@
 package verdict
 
-import "testing"
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
 
-func TestASchemaIsRefusedOrCanBeUsed(t *testing.T) {
-	for source, usable := range map[string]bool{
-		`{"$schema":"http://json-schema.org/draft-07/schema","type":"object"}`:                        true,
-		`{"$schema":"https://json-schema.org/draft/2020-12/schema#","type":"object"}`:                 true,
-		`{"properties":{"next":{"$ref":"#"}}}`:                                                        true,
-		`{"allOf":[{"$ref":"#/$defs/a"},{"$ref":"#/$defs/a"}],"$defs":{"a":{}}}`:                      true,
-		`{"$schema":"http://json-schema.org/draft-04/schema#"}`:                                       false,
-		`{"$anchor":"a","$ref":"#a"}`:                                                                 false,
-		`{"$ref":"#"}`:                                                                                false,
-		`{"properties":{"next":{"$ref":"#/$defs/a"}},"$defs":{"a":{"anyOf":[{"$ref":"#/$defs/a"}]}}}`: false,
+// doubling is a schema that applies 2^levels subschemas to any value.
+func doubling(levels int) string {
+	var defs strings.Builder
+	for i := range levels {
+		fmt.Fprintf(&defs, `"%d":{"allOf":[{"$ref":"#/$defs/%[2]d"},{"$ref":"#/$defs/%[2]d"}]},`, i, i+1)
+	}
+	return fmt.Sprintf(`{"$ref":"#/$defs/0","$defs":{%s"%d":{}}}`, defs.String(), levels)
+}
+
+func TestUsableSchemas(t *testing.T) {
+	for _, source := range []string{
+		`{"$schema":"http://json-schema.org/draft-07/schema","type":"object"}`,
+		`{"$schema":"https://json-schema.org/draft/2020-12/schema#","type":"object"}`,
+		`{"properties":{"next":{"$ref":"#"}}}`,
+		`{"$id":"https://example.com/s","$ref":"#/$defs/a~1b%20c","$defs":{"a/b c":true}}`,
+		`{"properties":{"$ref":{"type":"string"}},"examples":[{"$ref":"anything"}]}`,
+		doubling(8),
 	} {
-		s, err := Parse(source)
-		if (err == nil) != usable {
+		schema, err := Parse(source)
+		if err != nil {
 			t.Fatalf("%s: %v", source, err)
 		}
-		if _, err := s.Check(`{"next":{}}`); err != nil {
+		if _, err := schema.Check(`{"next":{}}`); err != nil {
 			t.Errorf("%s: %v", source, err)
+		}
+	}
+}
+
+func TestRefusedSchemas(t *testing.T) {
+	const draft7 = `"$schema":"http://json-schema.org/draft-07/schema#"`
+	for _, c := range []struct{ source, want string }{
+		{`{"$schema":"http://json-schema.org/draft-04/schema#"}`, "draft-04"},
+		{`{"$anchor":"a","$ref":"#a"}`, "not a pointer"},
+		{`{"$dynamicAnchor":"a","$dynamicRef":"#a"}`, "not a pointer"},
+		{`{"$ref":"#"}`, "back to itself"},
+		{`{"$defs":{"a":{"anyOf":[{"$ref":"#/$defs/a"}]}}}`, "back to itself"},
+		{`{` + draft7 + `,"dependencies":{"next":{"$ref":"#"}}}`, "back to itself"},
+		{`{"properties":{"next":{"$id":"https://example.com/s","$ref":"#"}}}`, "$id of its own"},
+		{`{"allOf":[null]}`, "cannot be used"},
+		{doubling(40), "limit of 10000 subschemas"},
+		{strings.Repeat(" ", maxSchemaBytes) + "{}", "limit of 24 KiB"},
+	} {
+		_, err := Parse(c.source)
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%.100s: want %q, got %v", c.source, c.want, err)
+		}
+	}
+}
+
+func TestACheckThatWouldTakeTooLongIsRefused(t *testing.T) {
+	nestedArrays := strings.Repeat("[", 60) + strings.Repeat("]", 60)
+	nestedObjects := strings.Repeat(`{"a":`, 60) + "1" + strings.Repeat("}", 60)
+	var properties strings.Builder
+	for i := range 1500 {
+		fmt.Fprintf(&properties, `"name%d":{},`, i)
+	}
+	manyObjects := "[" + strings.Repeat("{},", 300_000) + "{}]"
+	for _, c := range []struct{ source, answer string }{
+		{`{"items":{"properties":{` + properties.String() + `"last":{}}}}`, manyObjects},
+		{`{"items":{"allOf":[{"$ref":"#"},{"$ref":"#"}]}}`, nestedArrays},
+		{`{"prefixItems":[{"$ref":"#"}],"contains":{"$ref":"#"}}`, nestedArrays},
+		{`{"properties":{"a":{"$ref":"#"}},"patternProperties":{"a":{"$ref":"#"}}}`, nestedObjects},
+		{`{"pattern":"(a?){1000}(a?){1000}b"}`, `"` + strings.Repeat("a", 1<<20) + `"`},
+	} {
+		schema, err := Parse(c.source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = schema.Check(c.answer)
+		if err == nil || !strings.Contains(err.Error(), "limit of 1000000 steps") {
+			t.Errorf("%.100s: got %v", c.source, err)
+		}
+	}
+}
+
+func TestALargeOrdinaryAnswerIsChecked(t *testing.T) {
+	schema, err := Parse(`{"items":{"required":["file"],"properties":{"file":{"pattern":"^[a-z/]+\\.go$"},"line":{"type":"integer"}}}}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const finding = `{"file":"internal/retry.go","line":14}`
+	if _, err := schema.Check("[" + strings.Repeat(finding+",", 26_000) + finding + "]"); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAnOrdinaryRecursiveSchemaChecksEveryLevel(t *testing.T) {
+	schema, err := Parse(`{"anyOf":[{"type":"string"},{"type":"array","items":{"$ref":"#"}},{"type":"object","additionalProperties":{"$ref":"#"}}]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	nest := func(leaf string) string { return strings.Repeat(`{"a":[`, 30) + leaf + strings.Repeat("]}", 30) }
+	if _, err := schema.Check(nest(`"text"`)); err != nil {
+		t.Error(err)
+	}
+	_, err = schema.Check(nest("1"))
+	if err == nil || !strings.Contains(err.Error(), "breaks the schema") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestUnfence(t *testing.T) {
+	for answer, want := range map[string]string{
+		"```json\n{}\n```\n":  "{}",
+		"```\n{}\n```":        "{}",
+		"```go\n{}\n```":      "```go\n{}\n```",
+		"See:\n```\n{}\n```":  "See:\n```\n{}\n```",
+		"```json\n{} and on": "```json\n{} and on",
+	} {
+		if got := Unfence(answer); got != want {
+			t.Errorf("%q: want %q, got %q", answer, want, got)
 		}
 	}
 }
