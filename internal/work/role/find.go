@@ -1,53 +1,17 @@
 package role
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
 )
-
-// place is a folder or a file in one, and the harness that it belongs to.
-type place struct{ path, harness string }
-
-// harnessesWithFolders keep roles and skills in .NAME.
-var harnessesWithFolders = []string{"claude", "codex", "gemini"}
-
-// folders lists the places of one kind, the project's before the user's, or else
-// only the one that is named.
-func folders(kind, workspace, only string) ([]place, error) {
-	if only != "" {
-		if info, err := os.Stat(only); err != nil || !info.IsDir() {
-			return nil, fault.New(fault.NotFound, "%s is not a directory", only)
-		}
-		return []place{{path: only}}, nil
-	}
-	var all []place
-	for _, root := range slices.Compact([]string{workspace, config.Home()}) {
-		all = append(all, place{path: filepath.Join(root, ".agents", kind)})
-		for _, name := range harnessesWithFolders {
-			all = append(all, place{filepath.Join(root, "."+name, kind), name})
-		}
-	}
-	return all, nil
-}
-
-// Unreadable is a file that could not be read, and why.
-type Unreadable struct {
-	Path string
-	Err  error
-}
-
-func (u Unreadable) Error() string { return u.Path + " is left out: " + u.Err.Error() }
 
 const (
 	// maxFolders bounds a search that a link has led into some large tree.
@@ -58,79 +22,135 @@ const (
 
 var errSkipped = errors.New("hidden folders and node_modules are searched only when given as --dir")
 
-// search finds the files whose names are wanted.
-type search struct {
-	wanted func(name string) bool
-	// seen has the real path of each folder read, so that links cannot make a loop.
-	seen       map[string]bool
-	files      []place
-	skipped    []string
-	unreadable []Unreadable
+// harnessesWithFolders keep roles and skills in .NAME.
+var harnessesWithFolders = []string{"claude", "codex", "gemini"}
+
+// location is a folder or a file, and the harness that reads it, if any.
+type location struct {
+	path    string
+	harness string
 }
 
-// find lists the files under the folders whose names are wanted, at any depth and
-// nearest first.
-func find(folders []place, wanted func(name string) bool) ([]place, []Unreadable) {
-	s := search{wanted: wanted, seen: map[string]bool{}}
-	for _, root := range folders {
+// searchRoots lists the folders named subdir ("agents" or "skills"), the project's before the
+// user's. If onlyDir is set, it is the only root.
+func searchRoots(subdir, workspace, onlyDir string) ([]location, error) {
+	if onlyDir != "" {
+		if !isDir(onlyDir) {
+			return nil, fault.New(fault.NotFound, "%s is not a directory", onlyDir)
+		}
+		return []location{{path: onlyDir}}, nil
+	}
+	var roots []location
+	for _, base := range slices.Compact([]string{workspace, config.Home()}) {
+		roots = append(roots, location{path: filepath.Join(base, ".agents", subdir)})
+		for _, name := range harnessesWithFolders {
+			roots = append(roots, location{path: filepath.Join(base, "."+name, subdir), harness: name})
+		}
+	}
+	return roots, nil
+}
+
+// find lists the files under the roots whose names are wanted, at any depth and nearest first.
+func find(roots []location, isWanted func(name string) bool) ([]location, []Unreadable) {
+	s := search{isWanted: isWanted, seen: map[string]bool{}}
+	for _, root := range roots {
 		s.walk(root)
 	}
 	if len(s.files) == 0 {
-		for _, path := range s.skipped[:min(len(s.skipped), maxSkippedShown)] {
-			s.unreadable = append(s.unreadable, Unreadable{path, errSkipped})
+		shown := min(len(s.skipped), maxSkippedShown)
+		for _, path := range s.skipped[:shown] {
+			s.addUnreadable(path, errSkipped)
 		}
 	}
 	return s.files, s.unreadable
 }
 
-func (s *search) walk(root place) {
-	if _, err := os.Stat(root.path); errors.Is(err, fs.ErrNotExist) {
+// search holds what find has found so far.
+type search struct {
+	isWanted func(name string) bool
+	// seen has the real path of each folder read, so that links cannot make a loop.
+	seen       map[string]bool
+	files      []location
+	skipped    []string
+	unreadable []Unreadable
+}
+
+// folder is a folder that is waiting to be read.
+type folder struct {
+	location
+	// realPath is the path with every link resolved. Resolving takes a system call for each
+	// part of a path, so a folder that is not itself a link extends its parent's.
+	realPath string
+}
+
+// walk searches one root, breadth first. A root need not exist.
+func (s *search) walk(root location) {
+	realPath, err := filepath.EvalSymlinks(root.path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return
 	}
-	queue := []place{root}
+	if err != nil {
+		s.addUnreadable(root.path, err)
+		return
+	}
+	queue := []folder{{location: root, realPath: realPath}}
 	for next := 0; next < len(queue); next++ {
 		if next == maxFolders {
-			err := fmt.Errorf("the search of %s stopped there, after %d folders", root.path, maxFolders)
-			s.unreadable = append(s.unreadable, Unreadable{queue[next].path, err})
+			s.addUnreadable(queue[next].path, fmt.Errorf("the search of %s stopped there, after %d folders", root.path, maxFolders))
 			return
 		}
-		below, err := s.read(queue[next])
-		if err != nil {
-			s.unreadable = append(s.unreadable, Unreadable{queue[next].path, withoutPath(err)})
-		}
-		queue = append(queue, below...)
+		subfolders := s.readFolder(queue[next])
+		queue = append(queue, subfolders...)
 	}
 }
 
-// read takes the wanted files of one folder, and gives the folders in it.
-func (s *search) read(folder place) ([]place, error) {
-	resolved, err := filepath.EvalSymlinks(folder.path)
+// readFolder records the wanted files of one folder, and returns its subfolders.
+func (s *search) readFolder(parent folder) []folder {
+	if s.seen[parent.realPath] {
+		return nil
+	}
+	s.seen[parent.realPath] = true
+	entries, err := os.ReadDir(parent.path)
 	if err != nil {
-		return nil, err
+		s.addUnreadable(parent.path, err) // The entries from before the error still count.
 	}
-	if s.seen[resolved] {
-		return nil, nil
-	}
-	s.seen[resolved] = true
-	entries, err := os.ReadDir(folder.path)
-	var below []place
+	var subfolders []folder
 	for _, entry := range entries {
-		found := place{filepath.Join(folder.path, entry.Name()), folder.harness}
-		isDir := entry.IsDir()
-		if entry.Type() == fs.ModeSymlink {
-			info, statErr := os.Stat(found.path)
-			isDir = statErr == nil && info.IsDir()
+		name := entry.Name()
+		found := location{path: filepath.Join(parent.path, name), harness: parent.harness}
+		isLinkToFolder := entry.Type() == fs.ModeSymlink && isDir(found.path)
+		if !entry.IsDir() && !isLinkToFolder {
+			if s.isWanted(name) {
+				s.files = append(s.files, found)
+			}
+			continue
 		}
-		switch {
-		case isDir && isSearched(entry.Name()):
-			below = append(below, found)
-		case isDir && entry.Name() != ".git":
-			s.skipped = append(s.skipped, found.path)
-		case !isDir && s.wanted(entry.Name()):
-			s.files = append(s.files, found)
+		if !isSearched(name) {
+			if name != ".git" {
+				s.skipped = append(s.skipped, found.path)
+			}
+			continue
 		}
+		realPath, err := parent.realPathOf(entry)
+		if err != nil {
+			s.addUnreadable(found.path, err)
+			continue
+		}
+		subfolders = append(subfolders, folder{location: found, realPath: realPath})
 	}
-	return below, err
+	return subfolders
+}
+
+func (f folder) realPathOf(entry fs.DirEntry) (string, error) {
+	path := filepath.Join(f.realPath, entry.Name())
+	if entry.Type() == fs.ModeSymlink {
+		return filepath.EvalSymlinks(path)
+	}
+	return path, nil
+}
+
+func (s *search) addUnreadable(path string, err error) {
+	s.unreadable = append(s.unreadable, Unreadable{Path: path, Err: withoutPath(err)})
 }
 
 // isSearched reports whether a folder of this name may hold the user's own files.
@@ -142,44 +162,7 @@ func isSearched(name string) bool {
 	return name != "node_modules"
 }
 
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}
-
-// gather reads the files of a kind, and gives them by name. Of two with one name, the
-// first found counts, even if it cannot be read: the other may allow more.
-func gather[T any](kind, workspace, only string, wanted func(string) bool, read func(path, harness string) (T, string, error)) ([]T, []Unreadable, error) {
-	places, err := folders(kind, workspace, only)
-	files, unreadable := find(places, wanted)
-	type result struct {
-		value T
-		name  string
-		err   error
-	}
-	results := make([]result, len(files))
-	var readers sync.WaitGroup
-	for first := range runtime.NumCPU() {
-		readers.Go(func() {
-			for i := first; i < len(files); i += runtime.NumCPU() {
-				results[i].value, results[i].name, results[i].err = read(files[i].path, files[i].harness)
-			}
-		})
-	}
-	readers.Wait()
-	for i, r := range results {
-		if r.err != nil {
-			unreadable = append(unreadable, Unreadable{files[i].path, r.err})
-		}
-	}
-	slices.SortStableFunc(results, func(a, b result) int { return cmp.Compare(a.name, b.name) })
-	values := []T{}
-	for _, r := range slices.CompactFunc(results, func(a, b result) bool { return a.name == b.name }) {
-		if r.err == nil {
-			values = append(values, r.value)
-		}
-	}
-	return values, unreadable, err
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }

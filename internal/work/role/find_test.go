@@ -42,7 +42,7 @@ func TestASearchThatFindsNothingNamesWhatItSkipped(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir+"/.curated/a/SKILL.md", "---\n---\n")
 	_, unreadable, err := Skills("", dir)
-	if err != nil || !slices.Equal(unreadable, []Unreadable{{dir + "/.curated", errSkipped}}) {
+	if err != nil || !slices.Equal(unreadable, []Unreadable{{Path: dir + "/.curated", Err: errSkipped}}) {
 		t.Fatalf("unreadable %v; error %v", unreadable, err)
 	}
 	skills, _, err := Skills("", dir+"/.curated")

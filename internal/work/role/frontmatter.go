@@ -1,145 +1,143 @@
 package role
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"strings"
-	"syscall"
 	"unicode"
 
 	"github.com/goccy/go-yaml"
-
-	"github.com/parley/parley/internal/text"
 )
 
+// delimiter is the line before and after the front matter.
+const delimiter = "---"
+
+// Limits on one value that is parsed as YAML. A value over either is kept as text.
 const (
-	maxFile  = 1 << 20  // bytes
-	maxValue = 16 << 10 // bytes of one value that is worth parsing as YAML
+	maxYAMLBytes    = 16 << 10
+	maxYAMLBrackets = 200
 )
 
-// readText reads a file as an editor may have saved it.
-func readText(path string) (string, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // A pipe must not hang it.
+// readMarkdown reads a file that begins with front matter.
+func readMarkdown(path string) (f fields, body string, err error) {
+	content, err := readText(path)
 	if err != nil {
-		return "", errors.Unwrap(err)
+		return nil, "", err
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
-	if len(data) > maxFile {
-		return "", errors.New("it is over the limit of 1 MiB")
-	}
-	content := text.Lines(string(data))
-	return content, cmp.Or(err, text.Valid("it", content))
+	return parseFrontMatter(content)
 }
 
-// frontMatter is the block at the top of a role or a skill.
-type frontMatter map[string]any
-
-// parseFrontMatter reads what the harnesses accept, which is more than YAML. Each
-// key is read by itself, and a value that is not YAML is the text that it is.
-func parseFrontMatter(content string) (f frontMatter, body string, err error) {
-	opening, rest, _ := strings.Cut(strings.TrimLeft(content, " \n"), "\n")
-	if strings.TrimSpace(opening) != "---" {
-		return nil, "", errors.New("it has no front matter")
+// parseFrontMatter reads what the harnesses accept, which is more than YAML. Each key is
+// parsed by itself, and a value that is not YAML is kept as text. If a key is repeated, its
+// first value counts.
+func parseFrontMatter(content string) (f fields, body string, err error) {
+	block, body, err := cutFrontMatter(content)
+	if err != nil {
+		return nil, "", err
 	}
-	f = frontMatter{}
-	key, start, at, indent := "", 0, 0, ""
+	f = fields{}
+	for _, entry := range splitEntries(block) {
+		if f[entry.key] == nil {
+			f[entry.key] = parseValue(strings.Join(entry.lines, ""))
+		}
+	}
+	return f, body, nil
+}
+
+// cutFrontMatter returns the lines between the two delimiters, and the text after them.
+func cutFrontMatter(content string) (block, body string, err error) {
+	firstLine, rest, _ := strings.Cut(strings.TrimLeft(content, " \n"), "\n")
+	if strings.TrimSpace(firstLine) != delimiter {
+		return "", "", errors.New("it has no front matter")
+	}
+	offset := 0
 	for line := range strings.Lines(rest) {
-		if key == "" { // YAML lets the whole block be indented.
-			indent = line[:len(line)-len(strings.TrimLeft(line, " "))]
+		if strings.TrimRight(line, " \t\n") == delimiter {
+			return rest[:offset], strings.TrimSpace(rest[offset+len(line):]), nil
 		}
-		next, isKey := keyOf(strings.TrimPrefix(line, indent))
-		closed := strings.TrimRight(line, " \t\n") == "---"
-		if (isKey || closed) && key != "" && f[key] == nil {
-			f[key] = parseValue(rest[start:at])
-		}
-		if isKey {
-			key, start = next, at+strings.IndexByte(line, ':')+1
-		}
-		if at += len(line); closed {
-			return f, strings.TrimSpace(rest[at:]), nil
-		}
+		offset += len(line)
 	}
-	return nil, "", errors.New("its front matter has no closing ---")
+	return "", "", errors.New("its front matter has no closing ---")
 }
 
-func keyOf(line string) (string, bool) {
-	key, _, found := strings.Cut(line, ":")
+// rawEntry is a top-level key, and the lines of its value from the colon on.
+type rawEntry struct {
+	key   string
+	lines []string
+}
+
+func splitEntries(block string) []rawEntry {
+	var entries []rawEntry
+	indent := ""
+	for line := range strings.Lines(block) {
+		if len(entries) == 0 { // YAML lets the whole block be indented, as far as its first key is.
+			indent = strings.TrimSuffix(line, strings.TrimLeft(line, " "))
+		}
+		key, value, isKey := cutKey(strings.TrimPrefix(line, indent))
+		if isKey {
+			entries = append(entries, rawEntry{key: key, lines: []string{value}})
+		} else if len(entries) > 0 {
+			last := &entries[len(entries)-1]
+			last.lines = append(last.lines, line)
+		}
+	}
+	return entries
+}
+
+// cutKey splits a line of the form "key: value".
+func cutKey(line string) (key, value string, ok bool) {
+	key, value, hasColon := strings.Cut(line, ":")
 	key = strings.Trim(strings.TrimRight(key, " "), `"'`)
-	odd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
-	return key, found && key != "" && key[0] != '-' && !strings.ContainsFunc(key, odd)
+	isListItem := strings.HasPrefix(key, "-")
+	isWord := key != "" && !strings.ContainsFunc(key, isForbiddenInKey)
+	return key, value, hasColon && isWord && !isListItem
+}
+
+func isForbiddenInKey(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_'
 }
 
 func parseValue(source string) any {
-	trimmed := strings.TrimSpace(source)
-	firstLine, more, _ := strings.Cut(source, "\n")
-	firstLine = strings.TrimSpace(firstLine)
-	if firstLine != "" && !strings.ContainsAny(firstLine[:1], `"'[{|>#`) && !strings.Contains("\n"+more, "\n#") {
-		if value, _, _ := strings.Cut(trimmed, " #"); !strings.Contains(value, ": ") { // It is YAML, so # begins a comment.
-			trimmed = value
-		}
-		return strings.Join(strings.Fields(trimmed), " ")
+	if isPlainText(source) {
+		return parsePlainText(source)
+	}
+	if !isSafeYAML(source) {
+		return strings.TrimSpace(source)
 	}
 	var parsed struct{ Value any }
-	// An alias could make a short value a huge one.
-	if len(source) > maxValue || strings.Count(source, "[")+strings.Count(source, "{") > 200 || strings.Contains(source, " &") && strings.Contains(source, "*") ||
-		yaml.Unmarshal([]byte("value: "+strings.TrimLeft(source, " \t")), &parsed) != nil {
-		return trimmed
+	if err := yaml.Unmarshal([]byte("value: "+strings.TrimLeft(source, " \t")), &parsed); err != nil {
+		return strings.TrimSpace(source)
 	}
 	return parsed.Value
 }
 
-// get is the first of these keys that is set, at the top or under metadata.
-func (f frontMatter) get(keys ...string) any {
-	metadata, _ := f["metadata"].(map[string]any)
-	for _, from := range []map[string]any{f, metadata} {
-		for _, key := range keys {
-			if value := from[key]; value != nil {
-				return value
-			}
-		}
+// isPlainText reports whether a value begins on its key's line with no YAML syntax, and has
+// no comment on a line of its own.
+func isPlainText(source string) bool {
+	firstLine, _, _ := strings.Cut(source, "\n")
+	firstLine = strings.TrimSpace(firstLine)
+	if firstLine == "" {
+		return false
 	}
-	return nil
+	beginsWithSyntax := strings.ContainsAny(firstLine[:1], `"'[{|>#`)
+	hasCommentLine := strings.Contains(source, "\n#")
+	return !beginsWithSyntax && !hasCommentLine
 }
 
-func (f frontMatter) text(keys ...string) string {
-	if value := f.get(keys...); value != nil {
-		return strings.TrimSpace(fmt.Sprint(value))
+// parsePlainText joins a value's lines, and removes its comment. A value with ": " before
+// the # is not YAML, so there the # is part of the text.
+func parsePlainText(source string) string {
+	value := strings.TrimSpace(source)
+	beforeComment, _, _ := strings.Cut(value, " #")
+	if !strings.Contains(beforeComment, ": ") {
+		value = beforeComment
 	}
-	return ""
+	return strings.Join(strings.Fields(value), " ")
 }
 
-func (f frontMatter) flag(keys ...string) (bool, error) {
-	switch value := strings.ToLower(f.text(keys...)); value {
-	case "true", "yes", "on":
-		return true, nil
-	case "", "false", "no", "off":
-		return false, nil
-	default:
-		return false, fmt.Errorf("%s is %q, and not true or false", keys[0], text.Line(value, 40))
-	}
-}
-
-// list reads a YAML list, or names with commas or spaces between them outside
-// brackets. It is nil only if the key is not set.
-func (f frontMatter) list(keys ...string) []string {
-	names := []string{}
-	switch value := f.get(keys...).(type) {
-	case nil:
-		return nil
-	case []any:
-		for _, item := range value {
-			names = append(names, strings.TrimSpace(fmt.Sprint(item)))
-		}
-		return names
-	default:
-		depth := 0
-		return append(names, strings.FieldsFunc(fmt.Sprint(value), func(r rune) bool {
-			depth += map[rune]int{'(': 1, ')': -1}[r]
-			return depth == 0 && (r == ',' || unicode.IsSpace(r))
-		})...)
-	}
+// isSafeYAML reports whether a value can be parsed in little time and memory. An alias could
+// make a short value a huge one.
+func isSafeYAML(source string) bool {
+	brackets := strings.Count(source, "[") + strings.Count(source, "{")
+	mayHaveAlias := strings.Contains(source, " &") && strings.Contains(source, "*")
+	return len(source) <= maxYAMLBytes && brackets <= maxYAMLBrackets && !mayHaveAlias
 }

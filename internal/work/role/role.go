@@ -1,5 +1,5 @@
 // Package role reads the role and skill files that people already have for their
-// harnesses. A file that it cannot read is named, and never passed over in silence.
+// harnesses. It reports every file that it cannot read.
 package role
 
 import (
@@ -23,41 +23,38 @@ type Role struct {
 	Effort       string `json:"effort"`
 	Harness      string `json:"harness"`
 	Instructions string `json:"instructions"`
-	// Warm is set when it keeps its context between briefs, and Interactive when a
-	// person may talk to it.
-	Warm        bool   `json:"warm"`
+	// Warm is set if the worker keeps its context between briefs.
+	Warm bool `json:"warm"`
+	// Interactive is set if a person may talk to the worker.
 	Interactive bool   `json:"interactive"`
 	Path        string `json:"path"`
 
-	// Tools are all that it may use, if not nil.
+	// Tools are the only tools that the worker may use. Nil allows every tool.
 	Tools    []string `json:"tools"`
 	Denied   []string `json:"denied_tools,omitempty"`
 	ReadOnly bool     `json:"read_only"`
-	// Guards are its other restrictions, which only its own harness can apply.
+	// Guards name the role's other restrictions, which only its own harness can apply.
 	Guards []string `json:"guards,omitempty"`
-	// Native is the harness that reads the folder that it is in, if any.
+	// Native is the harness whose folder holds the role's file, if any.
 	Native string `json:"-"`
 }
 
-// List gives the roles, by name.
-func List(workspace, only string) ([]Role, []Unreadable, error) {
-	isRole := func(name string) bool { return strings.HasSuffix(name, ".md") || strings.HasSuffix(name, ".toml") }
-	return gather("agents", workspace, only, isRole, func(path, harness string) (Role, string, error) {
-		r, err := read(path, harness)
-		return r, cmp.Or(r.Name, stem(path)), err
-	})
+// List returns the project's and the user's roles, or those in onlyDir, sorted by name.
+func List(workspace, onlyDir string) ([]Role, []Unreadable, error) {
+	kind := fileKind[Role]{subdir: "agents", isWanted: isRoleFile, read: readRole}
+	return kind.load(workspace, onlyDir)
 }
 
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
-
-// Resolve finds one role.
-func Resolve(workspace, only, name string) (Role, error) {
-	roles, unreadable, err := List(workspace, only)
+// Resolve finds one role by name.
+func Resolve(workspace, onlyDir, name string) (Role, error) {
+	roles, unreadable, err := List(workspace, onlyDir)
 	if err != nil {
 		return Role{}, err
 	}
-	if i := slices.IndexFunc(roles, func(r Role) bool { return r.Name == name }); i >= 0 {
-		return roles[i], nil
+	for _, r := range roles {
+		if r.Name == name {
+			return r, nil
+		}
 	}
 	for _, file := range unreadable {
 		if stem(file.Path) == name {
@@ -67,25 +64,61 @@ func Resolve(workspace, only, name string) (Role, error) {
 	return Role{}, fault.New(fault.NotFound, "there is no role %q", name).WithHint("list them with: parley agent list")
 }
 
-func read(path, native string) (r Role, err error) {
+func isRoleFile(filename string) bool {
+	return filepath.Ext(filename) == ".md" || isTOML(filename)
+}
+
+// isTOML reports whether a role is in Codex's format.
+func isTOML(path string) bool { return filepath.Ext(path) == ".toml" }
+
+// stem is a file's name without its extension.
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+func readRole(file location) loaded[Role] {
+	read := readMarkdown
+	if isTOML(file.path) {
+		read = readTOML
+	}
+	f, instructions, err := read(file.path)
+	if err != nil {
+		return loaded[Role]{name: stem(file.path), err: err}
+	}
+	r := newRole(file, f, instructions)
+	if err := r.setFlags(f); err != nil {
+		return loaded[Role]{name: r.Name, err: err}
+	}
+	return loaded[Role]{name: r.Name, value: r}
+}
+
+func readTOML(path string) (f fields, instructions string, err error) {
 	content, err := readText(path)
 	if err != nil {
-		return r, err
+		return nil, "", err
 	}
-	f, body, home := frontMatter{}, "", native
-	if filepath.Ext(path) == ".toml" {
-		err = toml.Unmarshal([]byte(content), &f)
-		body, home = f.text("developer_instructions"), "codex"
-	} else {
-		f, body, err = parseFrontMatter(content)
+	f = fields{}
+	if err := toml.Unmarshal([]byte(content), &f); err != nil {
+		return nil, "", err
 	}
-	if err != nil {
-		return r, err
+	return f, f.text("developer_instructions"), nil
+}
+
+// newRole fills in everything but the flags, which may be invalid: see setFlags.
+func newRole(file location, f fields, instructions string) Role {
+	defaultHarness := file.harness
+	if isTOML(file.path) {
+		defaultHarness = "codex"
 	}
-	r = Role{
-		Name: cmp.Or(f.text("name"), stem(path)), Description: f.text("description"), Instructions: body, Path: path, Native: native,
-		Model: f.text("model"), Effort: f.text("effort", "model_reasoning_effort"), Harness: harness.ShortName(cmp.Or(f.text("harness"), home)),
-		Tools: f.list("tools", "allowed-tools"), Denied: f.list("disallowedTools", "disallowed-tools"),
+	r := Role{
+		Name:         cmp.Or(f.text("name"), stem(file.path)),
+		Description:  f.text("description"),
+		Model:        f.text("model"),
+		Effort:       f.text("effort", "model_reasoning_effort"),
+		Harness:      harness.ShortName(cmp.Or(f.text("harness"), defaultHarness)),
+		Instructions: instructions,
+		Path:         file.path,
+		Tools:        f.list("tools", "allowed-tools"),
+		Denied:       f.list("disallowedTools", "disallowed-tools"),
+		Native:       file.harness,
 	}
 	if r.Model == "inherit" {
 		r.Model = ""
@@ -98,21 +131,40 @@ func read(path, native string) (r Role, err error) {
 			r.Guards = append(r.Guards, guard)
 		}
 	}
-	readOnly, badReadOnly := f.flag("readonly", "read_only", "read-only", "readOnly")
-	r.ReadOnly = readOnly || f.text("sandbox_mode") == "read-only" || f.text("permissionMode") == "plan" ||
-		r.Tools != nil && !slices.ContainsFunc(r.Tools, MayWrite)
-	var badWarm, badInteractive error
-	r.Warm, badWarm = f.flag("warm")
-	if r.Interactive, badInteractive = f.flag("interactive"); r.Interactive && !r.Warm {
-		badInteractive = errors.New("it is interactive but not warm, and a one-shot worker cannot be talked to")
-	}
-	return r, cmp.Or(badReadOnly, badWarm, badInteractive)
+	return r
 }
 
-// MayWrite reports whether a tool is not known to be one that only looks.
+// setFlags sets ReadOnly, Warm and Interactive.
+func (r *Role) setFlags(f fields) error {
+	saysReadOnly, err := f.flag("readonly", "read_only", "read-only", "readOnly")
+	if err != nil {
+		return err
+	}
+	hasReadOnlyMode := f.text("sandbox_mode") == "read-only" || f.text("permissionMode") == "plan"
+	hasOnlyReadingTools := r.Tools != nil && !slices.ContainsFunc(r.Tools, MayWrite)
+	r.ReadOnly = saysReadOnly || hasReadOnlyMode || hasOnlyReadingTools
+
+	r.Warm, err = f.flag("warm")
+	if err != nil {
+		return err
+	}
+	r.Interactive, err = f.flag("interactive")
+	if err != nil {
+		return err
+	}
+	if r.Interactive && !r.Warm {
+		return errors.New("it is interactive but not warm, and a one-shot worker cannot be talked to")
+	}
+	return nil
+}
+
+// readingTools are the harnesses' tools that change no file, in lower case.
+var readingTools = []string{
+	"read", "grep", "glob", "ls", "notebookread", "webfetch", "websearch", "todowrite",
+	"read_file", "read_many_files", "list_directory", "grep_search", "search_file_content", "web_fetch", "google_web_search",
+}
+
+// MayWrite reports whether a tool may change files. An unknown tool may.
 func MayWrite(tool string) bool {
-	return !slices.Contains([]string{
-		"read", "grep", "glob", "ls", "notebookread", "webfetch", "websearch", "todowrite",
-		"read_file", "read_many_files", "list_directory", "grep_search", "search_file_content", "web_fetch", "google_web_search",
-	}, strings.ToLower(tool))
+	return !slices.Contains(readingTools, strings.ToLower(tool))
 }

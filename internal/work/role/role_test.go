@@ -29,15 +29,37 @@ func write(t *testing.T, path, content string) {
 
 func TestRolesAsPeopleWriteThem(t *testing.T) {
 	for _, c := range []struct{ file, content, want string }{
-		{"a.md", "---\nharness: gemini-cli\neffort: low # cheap\ntools: Read, Grep\n---\nLook.\n", `a||gemini||low|["Read" "Grep"]|true|Look.`},
-		{"a.md", "---\nname: 'b'\ndescription: >\n  Two\n  lines.\ntools:\n- Read\n- Bash(go test:*, go vet:*)\n---\n", `b|Two lines.||||["Read" "Bash(go test:*, go vet:*)"]|false|`},
-		{"a.md", "---\ntools: Bash(git log:*, git show:*) Edit\nmodel: inherit\n---\n", `a|||||["Bash(git log:*, git show:*)" "Edit"]|false|`},
-		{"a.md", "---\ndescription: When to use: bug #7 --- and more\nuser: \"why?\"\n</example>\nmodel: opus\n---\nGo.\n", `a|When to use: bug #7 --- and more||opus||[]|false|Go.`},
+		{
+			"a.md",
+			"---\nharness: gemini-cli\neffort: low # cheap\ntools: Read, Grep\n---\nLook.\n",
+			`a||gemini||low|["Read" "Grep"]|true|Look.`,
+		},
+		{
+			"a.md",
+			"---\nname: 'b'\ndescription: >\n  Two\n  lines.\ntools:\n- Read\n- Bash(go test:*, go vet:*)\n---\n",
+			`b|Two lines.||||["Read" "Bash(go test:*, go vet:*)"]|false|`,
+		},
+		{
+			"a.md",
+			"---\ntools: Bash(git log:*, git show:*) Edit\nmodel: inherit\n---\n",
+			`a|||||["Bash(git log:*, git show:*)" "Edit"]|false|`,
+		},
+		{
+			"a.md",
+			"---\ndescription: When to use: bug #7 --- and more\nuser: \"why?\"\n</example>\nmodel: opus\n---\nGo.\n",
+			`a|When to use: bug #7 --- and more||opus||[]|false|Go.`,
+		},
 		{"a.md", "---\nversion: {{V}}\nhint: [a] [b]\ntools: []\n---\n---\nname: no\n", `a|||||[]|true|--- name: no`},
-		{"a.toml", "sandbox_mode = 'read-only'\nmodel_reasoning_effort = 'high'\ndeveloper_instructions = '''\nMap it.\n'''\n", `a||codex||high|[]|true|Map it.`},
+		{
+			"a.toml",
+			"sandbox_mode = 'read-only'\nmodel_reasoning_effort = 'high'\ndeveloper_instructions = '''\nMap it.\n'''\n",
+			`a||codex||high|[]|true|Map it.`,
+		},
 		{"a.md", "---\n  name: b\n  tools:\n    - Read\n---\n", `b|||||["Read"]|true|`},
 		{"a.md", "---\npermissionMode: plan # safe: yes\n---\n", `a|||||[]|true|`},
 		{"a.md", "---\nread_only: true\n---\n", `a|||||[]|true|`},
+		{"a.md", "---\nmodel: first\nmodel: second\ntools: '*'\nmetadata:\n  effort: low\n---\n", `a|||first|low|[]|false|`},
+		{"a.md", "---\ninteractive: yes\n---\n", "it is interactive but not warm, and a one-shot worker cannot be talked to"},
 		{"a.md", "# Only notes\n", "it has no front matter"},
 		{"a.md", "---\nname: open\n", "its front matter has no closing ---"},
 		{"a.md", "---\nwarm: perhaps\n---\n", `warm is "perhaps", and not true or false`},
@@ -46,7 +68,10 @@ func TestRolesAsPeopleWriteThem(t *testing.T) {
 		for how, save := range saved {
 			dir := t.TempDir()
 			write(t, filepath.Join(dir, c.file), save(c.content))
-			roles, unreadable, _ := List("", dir)
+			roles, unreadable, err := List("", dir)
+			if err != nil {
+				t.Fatal(err)
+			}
 			var got string
 			for _, r := range roles {
 				got = fmt.Sprintf("%s|%s|%s|%s|%s|%q|%v|%s", r.Name, r.Description, r.Harness, r.Model, r.Effort, r.Tools, r.ReadOnly, r.Instructions)
@@ -54,7 +79,8 @@ func TestRolesAsPeopleWriteThem(t *testing.T) {
 			for _, file := range unreadable {
 				got = file.Err.Error()
 			}
-			if got = strings.Join(strings.Fields(got), " "); got != c.want {
+			got = strings.Join(strings.Fields(got), " ")
+			if got != c.want {
 				t.Errorf("%s:\n%s\nwant %s\ngot  %s", how, c.content, c.want, got)
 			}
 		}
@@ -62,15 +88,17 @@ func TestRolesAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestTheProjectsRoleComesFirst(t *testing.T) {
-	home, project := t.TempDir(), t.TempDir()
+	home := t.TempDir()
+	project := t.TempDir()
 	t.Setenv("HOME", home)
 	for _, path := range []string{home + "/.agents", project + "/.gemini", project + "/.claude"} {
 		write(t, path+"/agents/r.md", "---\n---\n"+path)
-		if r, err := Resolve(project, "", "r"); r.Instructions != path {
+		r, err := Resolve(project, "", "r")
+		if err != nil || r.Instructions != path {
 			t.Fatalf("want that of %s: %+v, %v", path, r, err)
 		}
 	}
-	// One that cannot be read is not replaced by another, which may allow more.
+	// A role that cannot be read is not replaced by another, which may allow more.
 	write(t, project+"/.agents/agents/r.md", "tools: Read")
 	if r, err := Resolve(project, "", "r"); err == nil {
 		t.Fatalf("got %+v", r)
@@ -82,7 +110,8 @@ func FuzzFrontMatter(f *testing.F) {
 	f.Add("\"k\" : {{a}}\n: x\n- y")
 	f.Fuzz(func(t *testing.T, middle string) {
 		got, body, err := parseFrontMatter("---\nfirst: kept\nsecond: " + strings.ReplaceAll(middle, "---", "") + "\n---\nbody")
-		if got.list("tools"); err != nil || got.text("first") != "kept" || body != "body" {
+		got.list("tools") // This must not panic.
+		if err != nil || got.text("first") != "kept" || body != "body" {
 			t.Fatal(got, body, err)
 		}
 	})

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 )
 
-// Skill is how a skill says that it is to be run.
+// Skill is what a skill's front matter says about how to run it.
 type Skill struct {
 	Name        string   `json:"name"`
 	Description string   `json:"description"`
@@ -15,18 +15,27 @@ type Skill struct {
 	Path        string   `json:"path"`
 }
 
-// Skills lists the skills, by name.
-func Skills(workspace, only string) ([]Skill, []Unreadable, error) {
-	return gather("skills", workspace, only, func(name string) bool { return name == "SKILL.md" }, func(path, _ string) (Skill, string, error) {
-		var f frontMatter
-		content, err := readText(path)
-		if err == nil {
-			f, _, err = parseFrontMatter(content)
-		}
-		s := Skill{
-			cmp.Or(f.text("name"), filepath.Base(filepath.Dir(path))), f.text("description"), f.text("stage"),
-			f.text("default_execution_mode"), append([]string{}, f.list("execution_modes")...), path,
-		}
-		return s, s.Name, err
-	})
+// Skills returns the project's and the user's skills, or those in onlyDir, sorted by name.
+func Skills(workspace, onlyDir string) ([]Skill, []Unreadable, error) {
+	kind := fileKind[Skill]{subdir: "skills", isWanted: isSkillFile, read: readSkill}
+	return kind.load(workspace, onlyDir)
+}
+
+func isSkillFile(filename string) bool { return filename == "SKILL.md" }
+
+func readSkill(file location) loaded[Skill] {
+	folderName := filepath.Base(filepath.Dir(file.path))
+	f, _, err := readMarkdown(file.path)
+	if err != nil {
+		return loaded[Skill]{name: folderName, err: err}
+	}
+	skill := Skill{
+		Name:        cmp.Or(f.text("name"), folderName),
+		Description: f.text("description"),
+		Stage:       f.text("stage"),
+		DefaultMode: f.text("default_execution_mode"),
+		Modes:       append([]string{}, f.list("execution_modes")...), // never null in JSON
+		Path:        file.path,
+	}
+	return loaded[Skill]{name: skill.Name, value: skill}
 }
