@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -52,7 +53,7 @@ func startChild(t *testing.T, home string, wrapper ...string) (ID, *exec.Cmd) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	argv := append(wrapper, binary, childArg)
+	argv := slices.Concat(wrapper, []string{binary, childArg})
 	cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
 	cmd.Env = []string{"HOME=" + home}
 	if _, err := cmd.StdinPipe(); err != nil {

@@ -93,7 +93,11 @@ func TestALargeOrdinaryAnswerIsChecked(t *testing.T) {
 }
 
 func TestAnOrdinaryRecursiveSchemaChecksEveryLevel(t *testing.T) {
-	schema, err := Parse(`{"anyOf":[{"type":"string"},{"type":"array","items":{"$ref":"#"}},{"type":"object","additionalProperties":{"$ref":"#"}}]}`)
+	schema, err := Parse(`{"anyOf":[
+		{"type":"string"},
+		{"type":"array","items":{"$ref":"#"}},
+		{"type":"object","additionalProperties":{"$ref":"#"}}
+	]}`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,10 +113,10 @@ func TestAnOrdinaryRecursiveSchemaChecksEveryLevel(t *testing.T) {
 
 func TestUnfence(t *testing.T) {
 	for answer, want := range map[string]string{
-		"```json\n{}\n```\n":  "{}",
-		"```\n{}\n```":        "{}",
-		"```go\n{}\n```":      "```go\n{}\n```",
-		"See:\n```\n{}\n```":  "See:\n```\n{}\n```",
+		"```json\n{}\n```\n": "{}",
+		"```\n{}\n```":       "{}",
+		"```go\n{}\n```":     "```go\n{}\n```",
+		"See:\n```\n{}\n```": "See:\n```\n{}\n```",
 		"```json\n{} and on": "```json\n{} and on",
 	} {
 		if got := Unfence(answer); got != want {
