@@ -7,12 +7,11 @@ import (
 
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/archive"
-	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/work/dispatch"
 )
 
 // HubHealth is the result of checking a hub.
-type HubHealth = mail.Health
+type HubHealth = archive.Health
 
 // MissingHub gives the hub's location, and reports whether there is no hub there yet. If the
 // settings cannot be read it reports false, and opening the hub gives the error.
@@ -26,7 +25,7 @@ func (a *App) CheckHub(ctx context.Context) (HubHealth, error) {
 	if err := a.require(observe); err != nil {
 		return HubHealth{}, err
 	}
-	return read(ctx, a, mail.Check)
+	return read(ctx, a, archive.Check)
 }
 
 // ExportHub writes one snapshot of the hub as JSON Lines.

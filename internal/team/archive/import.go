@@ -13,8 +13,8 @@ import (
 
 // Import fills an empty hub from an export of this format or an older one. It stores all
 // of the export or none of it.
-func Import(ctx context.Context, h *hub.Hub, r io.Reader) (mail.Health, error) {
-	var health mail.Health
+func Import(ctx context.Context, h *hub.Hub, r io.Reader) (Health, error) {
+	var health Health
 	err := h.Write(ctx, func(tx *hub.Tx) error {
 		if err := tx.ExtendDeadlines(); err != nil {
 			return err
@@ -50,13 +50,13 @@ func restore(tx *hub.Tx, export *reader) error {
 	})
 }
 
-func indexAndCheck(tx *hub.Tx) (mail.Health, error) {
+func indexAndCheck(tx *hub.Tx) (Health, error) {
 	if err := mail.Index(tx); err != nil {
-		return mail.Health{}, err
+		return Health{}, err
 	}
-	health, err := mail.Check(tx)
+	health, err := Check(tx)
 	if err != nil {
-		return mail.Health{}, err
+		return Health{}, err
 	}
 	if len(health.Problems) > 0 {
 		return health, malformed(errors.New(strings.Join(health.Problems, "; ")))

@@ -7,7 +7,6 @@ import (
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/event"
-	"github.com/parley/parley/internal/team/mail"
 )
 
 // Pruning takes the write lock for idsPerStep ids at a time. It then leaves the lock free
@@ -30,7 +29,7 @@ func Prune(ctx context.Context, h *hub.Hub, age time.Duration) (Pruned, error) {
 	var pruned Pruned
 	var err error
 	// Messages go first, because a decision is kept for as long as the message that it answers.
-	pruned.Messages, err = pruneTable(ctx, h, mail.Prunable, age)
+	pruned.Messages, err = pruneTable(ctx, h, decision.PrunableMessages, age)
 	if err != nil {
 		return pruned, err
 	}

@@ -1,0 +1,62 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/hub"
+)
+
+func TestAPlainSendTakesAtMostSixRoundTrips(t *testing.T) {
+	b := rig.NewBox(t).On("postgres")
+	b.Parley("unit", "register", "--standing", "--handle", "me")
+	b.Parley("unit", "register", "--handle", "job")
+	b.Parley("unit", "register", "--handle", "other")
+	const latency = 50 * time.Millisecond
+
+	proxy := rig.StartProxy(t, b.Hub, latency)
+	h, err := hub.Open(t.Context(), proxy.URL)
+	rig.Must(t, err)
+	toConnect := proxy.RoundTrips()
+	h.Close()
+
+	for _, from := range []struct {
+		name string
+		box  *rig.Box
+	}{{"a shell", b}, {"a unit", b.As("job")}, {"a person", b.Person()}} {
+		for _, to := range []string{"me", "other"} {
+			proxy := rig.StartProxy(t, b.Hub, latency)
+			from.box.At(proxy.URL).Parley("mail", "send", "--to", to, "--body", "b")
+			if trips := proxy.RoundTrips() - toConnect; trips > 6 {
+				t.Errorf("a send from %s to %s took %d round trips", from.name, to, trips)
+			}
+		}
+	}
+}
+
+func TestTopHidesItsPanelsWhileTheHubIsOutOfReach(t *testing.T) {
+	b := rig.NewBox(t).On("postgres")
+	b.Parley("unit", "register", "--standing", "--handle", "me")
+	b.Parley("report", "--body", "marigold")
+	proxy := rig.StartProxy(t, b.Hub, 0)
+	pane := b.Pane("parley", "top", "--hub", proxy.URL)
+	b.Sees(pane, "marigold")
+
+	// A freeze in the middle of a load is noticed only at the hub's own, longer time limit.
+	rig.Eventually(t, "a pause between loads", func() bool {
+		before := proxy.RoundTrips()
+		time.Sleep(300 * time.Millisecond)
+		return proxy.RoundTrips() == before
+	})
+	proxy.Freeze()
+	b.Sees(pane, "Cannot read the hub")
+	if screen := b.Screen(pane); strings.Contains(screen, "marigold") {
+		t.Fatalf("the screen still shows the inbox:\n%s", screen)
+	}
+
+	b.Parley("report", "--body", "primrose")
+	proxy.Cut()
+	b.Sees(pane, "primrose")
+}
