@@ -131,7 +131,7 @@ func (b *builder) checkSpar(ctx context.Context, c condition) error {
 		Host:    b.Host,
 		Partner: c.arg,
 		Dir:     b.Dir,
-		Trees:   &[2]string{b.base, b.tree},
+		Trees:   &spar.Trees{From: b.base, To: b.tree},
 	}, rounds)
 	if err != nil {
 		return err

@@ -11,12 +11,17 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// Limits on what is kept of an answer. The last is in characters.
+// Limits on what is kept of an answer.
 const (
 	maxObjections = 10
 	maxCitations  = 10
-	maxClaim      = 2000
+	maxClaim      = 2000 // characters
 )
+
+// looksLikeJSON matches an answer that was meant to be JSON, unlike prose with a brace in it.
+var looksLikeJSON = regexp.MustCompile(`^\{\s*"|\{\s*"objections"`)
+
+var errNoJSON = errors.New("it holds no JSON object")
 
 // Objection is one thing that the partner holds against the work.
 type Objection struct {
@@ -26,72 +31,87 @@ type Objection struct {
 	Prose bool `json:"prose,omitempty"`
 }
 
-// citations are a model's own, which say nothing of their checks.
-type citations []struct {
-	Path, Quote string
-	Lines       any // Models write a number too.
+// rawObjection is an objection as a model writes it.
+type rawObjection struct {
+	Claim     string
+	Citations []rawCitation
 }
 
-func (given citations) unchecked() []Citation {
-	all := []Citation{}
-	for _, c := range given[:min(len(given), maxCitations)] {
-		lines := ""
-		if c.Lines != nil {
-			lines = text.Line(fmt.Sprint(c.Lines), 40)
+// rawCitation is a citation as a model writes it. It has no field for a check, so a model
+// cannot mark its own citation as matching.
+type rawCitation struct {
+	Path  string
+	Quote string
+	Lines any // a string or a number
+}
+
+// uncheckedCitations cuts a model's citations down to the limits.
+func uncheckedCitations(all []rawCitation) []Citation {
+	citations := []Citation{}
+	for _, raw := range all[:min(len(all), maxCitations)] {
+		citation := Citation{Path: text.Cut(raw.Path, 1000), Quote: text.Cut(raw.Quote, maxQuote)}
+		if raw.Lines != nil {
+			citation.Lines = text.Line(fmt.Sprint(raw.Lines), 40)
 		}
-		all = append(all, Citation{Path: text.Cut(c.Path, 1000), Lines: lines, Quote: text.Cut(c.Quote, maxQuote)})
+		citations = append(citations, citation)
 	}
-	return all
+	return citations
 }
 
-// decodeFrom decodes the JSON object that begins with a key, wherever it is in an
-// answer. It reports false if there is none.
-func decodeFrom(answer, key string, into any) (bool, error) {
-	at := strings.Index(answer, `"`+key+`"`)
-	start := strings.LastIndexByte(answer[:max(at, 0)], '{')
-	if strings.HasPrefix(answer, "{") {
-		start = 0
+// decodeObject decodes the JSON object that an answer begins with, or else the one that opens
+// just before a key. It returns errNoJSON if there is neither.
+func decodeObject(answer, key string, into any) error {
+	start := 0
+	if !strings.HasPrefix(answer, "{") {
+		beforeKey, _, found := strings.Cut(answer, `"`+key+`"`)
+		start = strings.LastIndexByte(beforeKey, '{')
+		if !found || start < 0 {
+			return errNoJSON
+		}
 	}
-	if start < 0 {
-		return false, nil
-	}
-	return true, json.NewDecoder(strings.NewReader(answer[start:])).Decode(into)
+	return json.NewDecoder(strings.NewReader(answer[start:])).Decode(into)
 }
 
-// parseAnswer gives the partner's objections. There are none only if its whole
-// answer is the empty list.
+// parseAnswer gives the partner's objections. There are none only if the whole answer is the
+// empty list. Prose, or JSON of another shape, counts as one objection.
 func parseAnswer(answer string) ([]Objection, error) {
 	answer = verdict.Unfence(answer)
-	if strings.Join(strings.Fields(answer), "") == `{"objections":[]}` {
-		return []Objection{}, nil
-	}
-	var parsed struct {
-		Objections []struct {
-			Claim     string
-			Citations citations
-		}
-	}
-	_, err := decodeFrom(answer, "objections", &parsed)
-	// JSON of another shape, and prose with a brace in it, are still answers.
-	if _, misshapen := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !misshapen && regexp.MustCompile(`^\{\s*"|\{\s*"objections"`).MatchString(answer) {
-		return nil, fmt.Errorf("answered with broken JSON (%w)", err)
-	} else if err != nil {
-		parsed.Objections = nil
-	}
 	if answer == "" {
 		return nil, errors.New("gave an empty answer")
 	}
-	if len(parsed.Objections) == 0 {
-		return []Objection{{Claim: text.Cut(answer, maxClaim), Citations: []Citation{}, Prose: true}}, nil
+	if withoutSpaces(answer) == `{"objections":[]}` {
+		return []Objection{}, nil
 	}
-	if len(parsed.Objections) > maxObjections { // The last stands for the rest, so that none is lost unsaid.
-		rest := len(parsed.Objections) - maxObjections
-		parsed.Objections = parsed.Objections[:maxObjections+1]
-		parsed.Objections[maxObjections].Claim, parsed.Objections[maxObjections].Citations = text.Count(rest, "more objection")+", past the limit", nil
+	var parsed struct{ Objections []rawObjection }
+	err := decodeObject(answer, "objections", &parsed)
+	if isSyntaxError(err) && looksLikeJSON.MatchString(answer) {
+		return nil, fmt.Errorf("answered with broken JSON (%w)", err)
 	}
+	if err == nil && len(parsed.Objections) > 0 {
+		return limitObjections(parsed.Objections), nil
+	}
+	return []Objection{proseObjection(text.Cut(answer, maxClaim))}, nil
+}
+
+// isSyntaxError reports whether decodeObject found an object that is not valid JSON.
+func isSyntaxError(err error) bool {
+	_, wrongShape := errors.AsType[*json.UnmarshalTypeError](err)
+	return err != nil && !wrongShape && !errors.Is(err, errNoJSON)
+}
+
+// limitObjections keeps the first objections. One more stands for all the rest, so that none
+// is dropped silently.
+func limitObjections(all []rawObjection) []Objection {
 	var objections []Objection
-	for i, o := range parsed.Objections {
-		objections = append(objections, Objection{Claim: text.Cut(o.Claim, maxClaim), Citations: o.Citations.unchecked(), Prose: i == maxObjections})
+	for _, raw := range all[:min(len(all), maxObjections)] {
+		objections = append(objections, Objection{Claim: text.Cut(raw.Claim, maxClaim), Citations: uncheckedCitations(raw.Citations)})
 	}
-	return objections, nil
+	if dropped := len(all) - maxObjections; dropped > 0 {
+		objections = append(objections, proseObjection(text.Count(dropped, "more objection")+", past the limit"))
+	}
+	return objections
+}
+
+func proseObjection(claim string) Objection {
+	return Objection{Claim: claim, Citations: []Citation{}, Prose: true}
 }

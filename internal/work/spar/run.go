@@ -1,11 +1,8 @@
 package spar
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
@@ -13,96 +10,138 @@ import (
 	"github.com/parley/parley/internal/team/verdict"
 )
 
-// Confirm lets a person keep or change a ruling before it counts.
-type Confirm func(Ruling) (Ruling, error)
+// hostTries is how many answers the host may give to one round.
+const hostTries = 2
 
-// Run has the host's harness answer each round, until the spar ends. It runs the
-// user's checks first, and never a command that a model wrote.
-func (s *Spar) Run(ctx context.Context, checks []string, confirm Confirm) (Report, error) {
-	host, err := s.callable(s.Host)
+// Progress is told what a spar is doing.
+type Progress interface {
+	// Waiting says that a wait has begun. It lasts until the next call, question or return.
+	Waiting(what string)
+	// Show gives a part of the transcript, such as the objections or a verdict.
+	Show(lines string)
+}
+
+// silent is the Progress that shows nothing.
+type silent struct{}
+
+func (silent) Waiting(string) {}
+func (silent) Show(string)    {}
+
+// RunOptions say how Run drives a spar.
+type RunOptions struct {
+	// Checks are the user's commands, whose output both sides see.
+	Checks []string
+	// Progress may be nil.
+	Progress Progress
+	// Ask is nil if no person is there to ask.
+	Ask Ask
+}
+
+// Run has the host's harness answer each round, until the spar ends. It runs the user's checks
+// first, and never a command that a model wrote.
+func (s *Spar) Run(ctx context.Context, options RunOptions) (Report, error) {
+	host, err := findCallable(s.settings, s.Host)
 	if err != nil {
 		return Report{}, err
 	}
-	for _, command := range checks {
-		s.Progress("running "+command, true)
-		s.checks = append(s.checks, s.Cite(ctx, command, ""))
+	if options.Progress != nil {
+		s.progress = options.Progress
 	}
+	for _, command := range options.Checks {
+		s.progress.Waiting("running " + command)
+		s.checks = append(s.checks, s.runCommand(ctx, command))
+	}
+	report, err := s.playRounds(ctx, host, options.Ask)
+	report.Next = NextDone // Run does its own asking, so nothing is left for a host to do.
+	if err != nil {
+		return report, err
+	}
+	if options.Ask != nil && s.personConfirmsOutcome() {
+		report.NextStep = askForNextStep(options.Ask, report)
+	}
+	return report, nil
+}
+
+func (s *Spar) playRounds(ctx context.Context, host harness.Harness, ask Ask) (Report, error) {
 	report, err := s.Begin(ctx)
-	for err == nil && report.Outcome == "" {
-		s.Progress(strings.TrimSpace(Describe(report.Objections)), false)
-		var ruling Ruling
-		if ruling, err = s.askHost(ctx, host, report.Objections); err != nil {
+	if err != nil {
+		return report, err
+	}
+	for !report.Ended() {
+		s.progress.Show(strings.TrimSpace(Describe(report.Objections)))
+		ruling, err := s.askHost(ctx, host, report.Objections)
+		if err != nil {
 			return Report{}, err
 		}
-		for settled := confirm == nil || !s.Supervised(); !settled; {
-			changed, err := confirm(ruling)
+		if ask != nil && s.personConfirmsVerdicts() {
+			ruling, err = s.confirmRuling(ask, ruling)
 			if err != nil {
 				return Report{}, err
 			}
-			if err = s.admit(changed); err != nil {
-				s.Progress(err.Error(), false)
-			} else {
-				ruling, settled = changed, true
-			}
 		}
 		report, err = s.Continue(ctx, ruling)
+		if err != nil {
+			return report, err
+		}
 	}
-	return report, err
+	return report, nil
 }
 
-// askHost gives the host two tries at a ruling that can be admitted. If it has no
-// evidence, the matter is for a person.
+// askHost asks the host for a ruling that can be admitted. If the host gives none, the ruling
+// is to escalate to a person.
 func (s *Spar) askHost(ctx context.Context, host harness.Harness, objections []Objection) (Ruling, error) {
 	exchange := Describe(objections)
-	var refusal error
-	for range 2 {
-		s.Progress("asking "+host.Name+" for its verdict", true)
+	refusal := ""
+	for range hostTries {
+		s.progress.Waiting("asking " + host.Name + " for its verdict")
 		answer, err := s.call(ctx, host, s.prompt(hostTask, "The partner's objections", exchange))
-		if err != nil {
-			return Ruling{}, cmp.Or(context.Cause(ctx), error(fault.New(fault.Unconfirmed, "the host gave no verdict: %w", err)))
+		if ctx.Err() != nil {
+			return Ruling{}, context.Cause(ctx)
 		}
-		ruling, err := s.parseRuling(answer)
-		if refusal = cmp.Or(err, s.admit(ruling)); refusal == nil {
+		if err != nil {
+			return Ruling{}, fault.New(fault.Unconfirmed, "the host gave no verdict: %w", err)
+		}
+		ruling, err := s.admitAnswer(answer)
+		if err == nil {
 			return ruling, nil
 		}
-		exchange += "\nYour last answer was refused: " + refusal.Error()
+		refusal = err.Error()
+		exchange += "\nYour last answer was refused: " + refusal
 	}
-	return Ruling{Verdict: Escalate, Reason: "the host gave no verdict that could be admitted: " + refusal.Error()}, nil
+	return Ruling{Verdict: Escalate, Reason: "the host gave no verdict that could be admitted: " + refusal}, nil
 }
 
-func (s *Spar) parseRuling(answer string) (Ruling, error) {
+// admitAnswer reads the host's answer as a ruling, and refuses one that may not count.
+func (s *Spar) admitAnswer(answer string) (Ruling, error) {
 	var parsed struct {
 		Verdict   Verdict
 		Reason    string
-		Citations citations
+		Citations []rawCitation
 		Shows     []string
 	}
-	if found, err := decodeFrom(verdict.Unfence(answer), "verdict", &parsed); !found || err != nil {
-		return Ruling{}, errors.Join(errors.New("it is not the JSON that was asked for"), err)
+	if err := decodeObject(verdict.Unfence(answer), "verdict", &parsed); err != nil {
+		return Ruling{}, fmt.Errorf("it is not the JSON that was asked for: %w", err)
 	}
-	ruling := Ruling{parsed.Verdict, parsed.Reason, parsed.Citations.unchecked()}
+	ruling := Ruling{Verdict: parsed.Verdict, Reason: parsed.Reason, Evidence: uncheckedCitations(parsed.Citations)}
 	for _, quote := range parsed.Shows {
-		i := slices.IndexFunc(s.checks, func(c Citation) bool { return c.showing(quote).ChecksOut() })
-		if i < 0 {
-			return ruling, fmt.Errorf("no check's output shows %.200q", quote)
+		citation, err := s.citeCheck(quote)
+		if err != nil {
+			return Ruling{}, err
 		}
-		ruling.Evidence = append(ruling.Evidence, s.checks[i].showing(quote))
+		ruling.Evidence = append(ruling.Evidence, citation)
+	}
+	if err := s.admit(ruling); err != nil {
+		return Ruling{}, err
 	}
 	return ruling, nil
 }
 
-// Gate asks the partner once, and fails unless its answer is well-formed and has no
-// objection with a citation that checks out.
-func (s *Spar) Gate(ctx context.Context) (Report, error) {
-	if err := s.describe(ctx); err != nil {
-		return Report{}, err
+// citeCheck cites the first of the user's checks whose output holds a quote.
+func (s *Spar) citeCheck(quote string) (Citation, error) {
+	for _, check := range s.checks {
+		if citation := check.quotingOutput(quote); citation.ChecksOut() {
+			return citation, nil
+		}
 	}
-	if s.review.cut {
-		return Report{}, errors.New("the diff is too large for a partner to see whole; commit it in parts")
-	}
-	report, err := s.Begin(ctx)
-	if err == nil && slices.ContainsFunc(report.Objections, func(o Objection) bool { return o.Prose || slices.ContainsFunc(o.Citations, Citation.ChecksOut) }) {
-		err = errors.New(Describe(report.Objections))
-	}
-	return report, err
+	return Citation{}, fmt.Errorf("no check's output shows %.200q", quote)
 }

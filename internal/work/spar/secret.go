@@ -2,84 +2,67 @@ package spar
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-// Parts of names, without their dots. A word counts only in a file of data, so that
-// secret.go and key.test.ts stay in.
+// Parts of file names, in lower case. Extensions are without their dot.
 var (
-	keyExtensions = []string{
+	publicExtensions = []string{"example", "sample", "template", "pub"}
+	keyExtensions    = []string{
 		"env", "pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "kdbx", "tfvars",
 		"netrc", "npmrc", "pypirc", "pgpass", "htpasswd", "git-credentials",
 	}
-	keyWords    = []string{"secret", "secrets", "credentials", "kubeconfig"}
-	keyPrefixes = []string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}
-	dataFormats = []string{
+	keyPrefixes    = []string{".env", ".dev.vars", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}
+	keyDirs        = []string{".ssh", ".aws", ".gnupg", ".kube"}
+	dataExtensions = []string{
 		"json", "yaml", "yml", "toml", "ini", "cfg", "conf", "txt", "xml", "properties",
 		"bak", "backup", "old", "orig", "local", "dev", "prod", "production", "staging",
 	}
+	secretWords = []string{"secret", "secrets", "credentials", "kubeconfig"}
+	secretDirs  = []string{"secrets", ".secrets"}
 )
 
-// isSecret reports whether a file's name suggests that it holds a key.
-func isSecret(name string) bool {
-	name = strings.ToLower(name)
-	dir, base := path.Split("/" + name)
-	extension := strings.TrimPrefix(path.Ext(base), ".")
-	under := func(dirs ...string) bool {
-		return slices.ContainsFunc(dirs, func(d string) bool { return strings.Contains(dir, "/"+d+"/") })
-	}
-	anyOf := func(parts, list []string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(list, part) })
-	}
-	switch {
-	case slices.Contains([]string{"example", "sample", "template", "pub"}, extension):
-		return false
-	case strings.HasPrefix(base, ".env"), strings.HasPrefix(base, ".dev.vars"), slices.Contains(keyExtensions, extension), under(".ssh", ".aws", ".gnupg", ".kube"):
-		return true
-	case strings.Contains(base, ".tfstate"), slices.ContainsFunc(keyPrefixes, func(prefix string) bool { return strings.HasPrefix(base, prefix) }):
-		return true
-	case extension != "" && "."+extension != base && !slices.Contains(dataFormats, extension):
+// fileName is a path in lower case, taken apart.
+type fileName struct {
+	dirs      []string
+	base      string
+	extension string
+}
+
+// isSecret reports whether a file's name suggests that it holds a key. A word such as "secret"
+// counts only in the name of a data file, so that secret.go and key.test.ts stay in.
+func isSecret(filePath string) bool {
+	dir, base := path.Split(strings.ToLower(filePath))
+	name := fileName{dirs: strings.Split(dir, "/"), base: base, extension: strings.TrimPrefix(path.Ext(base), ".")}
+	if slices.Contains(publicExtensions, name.extension) {
 		return false
 	}
-	return under("secrets", ".secrets") || anyOf(strings.Split(base, ".")[1:], keyExtensions) ||
-		anyOf(strings.FieldsFunc(base, func(r rune) bool { return strings.ContainsRune("._-", r) }), keyWords) || strings.HasPrefix(base, "service-account")
+	return name.isKeyFile() || (name.isDataFile() && name.mentionsSecret())
 }
 
-// keyForms are the keys that can be told by their shape. Each begins with a
-// literal, which keeps the search of a long prompt fast.
-var keyForms = []string{
-	`-----BEGIN [A-Z ]*PRIVATE KEY(?s:.{0,200}?)(?:[A-Za-z0-9+/=]{40,}[^A-Za-z0-9/=]{0,24})+[A-Za-z0-9+/=]{0,39}`,
-	`sk-[A-Za-z0-9_-]{24,}`, `k_live_[A-Za-z0-9]{16,}`, `AKIA[A-Z0-9]{16}`, `ASIA[A-Z0-9]{16}`, `AIza[A-Za-z0-9_-]{35}`,
-	`gh[pousr]_[A-Za-z0-9]{30,}`, `github_pat_[A-Za-z0-9_]{30,}`, `glpat-[A-Za-z0-9_-]{20,}`, `npm_[A-Za-z0-9]{36}`, `hf_[A-Za-z0-9]{30,}`,
-	`xox[abprs]-[A-Za-z0-9-]{16,}`, `eyJ[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]+`, `://[^/\s:@]+:[^/\s@]{4,}@`,
+func (n fileName) isKeyFile() bool {
+	return slices.Contains(keyExtensions, n.extension) ||
+		hasAnyPrefix(n.base, keyPrefixes...) ||
+		strings.Contains(n.base, ".tfstate") ||
+		overlap(n.dirs, keyDirs)
 }
 
-// isWords reports whether what looks like a key is the end of a long name, such as
-// task-runner-v2-for-nightly-builds.
-func isWords(key string) bool {
-	words := strings.FieldsFunc(key, func(r rune) bool { return r == '-' || r == '_' })
-	return !strings.HasPrefix(key, "://") && key == strings.ToLower(key) && !slices.ContainsFunc(words, func(word string) bool {
-		return len(word) > 8 && strings.ContainsAny(word, "0123456789")
-	})
+func (n fileName) isDataFile() bool {
+	isDotfile := n.base == "."+n.extension
+	return n.extension == "" || isDotfile || slices.Contains(dataExtensions, n.extension)
 }
 
-// mask hides the keys in a prompt, and counts them.
-func mask(prompt string) (masked string, n int) {
-	for _, form := range keyForms {
-		if !strings.Contains(prompt, form[:2]) {
-			continue
-		}
-		prompt = regexp.MustCompile(form).ReplaceAllStringFunc(prompt, func(key string) string {
-			if isWords(key) {
-				return key
-			}
-			if n++; strings.HasPrefix(key, "://") {
-				return "://[masked]@"
-			}
-			return "[masked]"
-		})
-	}
-	return prompt, n
+func (n fileName) mentionsSecret() bool {
+	extensions := strings.Split(n.base, ".")[1:]
+	words := strings.FieldsFunc(n.base, func(r rune) bool { return strings.ContainsRune("._-", r) })
+	return overlap(n.dirs, secretDirs) ||
+		overlap(extensions, keyExtensions) ||
+		overlap(words, secretWords) ||
+		strings.HasPrefix(n.base, "service-account")
+}
+
+// overlap reports whether two lists have an element in common.
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(element string) bool { return slices.Contains(b, element) })
 }

@@ -19,7 +19,7 @@ func TestTheLoop(t *testing.T) {
 		for _, v := range []Verdict{Cede, Hold, NextRound, Escalate, Agreed, Unreachable} {
 			next, history := l, append(slices.Clip(history), v)
 			next.Round++
-			outcome := next.settle(v)
+			outcome := next.endRound(v)
 			answers := slices.DeleteFunc(slices.Clone(history), func(v Verdict) bool { return v == Unreachable })
 			twice, atCap := strings.Contains(fmt.Sprint(history), fmt.Sprint(Unreachable, " ", Unreachable)), len(history) == l.Rounds
 			for want, holds := range map[Outcome]bool{

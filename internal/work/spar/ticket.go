@@ -11,7 +11,11 @@ import (
 	"github.com/parley/parley/internal/fault"
 )
 
-const ticketPrefix = "spar1."
+const (
+	ticketPrefix = "spar1."
+	// maxTicketJSON is how many bytes a ticket may expand to.
+	maxTicketJSON = 64 << 10
+)
 
 // state is all that lasts from one round to the next. Inside an agent it travels
 // as the ticket, because a spar stores nothing.
@@ -22,23 +26,37 @@ type state struct {
 	Claims []string `json:"claims"`
 }
 
+// ticket encodes the state as compressed JSON. The checksum of zlib catches a ticket that was
+// copied wrongly.
 func (s state) ticket() string {
-	var packed bytes.Buffer
-	w := zlib.NewWriter(&packed) // Its checksum catches a ticket that was copied wrongly.
-	_ = json.NewEncoder(w).Encode(s)
-	_ = w.Close() // Nothing here can fail.
-	return ticketPrefix + base64.RawURLEncoding.EncodeToString(packed.Bytes())
+	var compressed bytes.Buffer
+	writer := zlib.NewWriter(&compressed)
+	// A state always encodes, and writing to a buffer cannot fail.
+	_ = json.NewEncoder(writer).Encode(s)
+	_ = writer.Close()
+	return ticketPrefix + base64.RawURLEncoding.EncodeToString(compressed.Bytes())
 }
 
-func parseTicket(ticket string) (s state, err error) {
-	packed := base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(strings.TrimPrefix(strings.TrimSpace(ticket), ticketPrefix)))
-	r, err := zlib.NewReader(packed)
-	var encoded []byte
-	if err == nil {
-		encoded, err = io.ReadAll(io.LimitReader(r, 64<<10))
-	}
-	if err != nil || json.Unmarshal(encoded, &s) != nil || s.Round < 1 || s.Round > s.loop.Rounds || s.loop.Rounds > MaxRounds {
-		return s, fault.New(fault.Usage, "the ticket cannot be read").WithHint("give --ticket exactly as the last round printed it")
+func parseTicket(ticket string) (state, error) {
+	s, err := decodeTicket(ticket)
+	roundsAreValid := 1 <= s.Round && s.Round <= s.Rounds && s.Rounds <= MaxRounds
+	if err != nil || !roundsAreValid {
+		return state{}, fault.New(fault.Usage, "the ticket cannot be read").WithHint("give --ticket exactly as the last round printed it")
 	}
 	return s, nil
+}
+
+func decodeTicket(ticket string) (state, error) {
+	body := strings.TrimPrefix(strings.TrimSpace(ticket), ticketPrefix)
+	reader, err := zlib.NewReader(base64.NewDecoder(base64.RawURLEncoding, strings.NewReader(body)))
+	if err != nil {
+		return state{}, err
+	}
+	encoded, err := io.ReadAll(io.LimitReader(reader, maxTicketJSON))
+	if err != nil {
+		return state{}, err
+	}
+	var s state
+	err = json.Unmarshal(encoded, &s)
+	return s, err
 }

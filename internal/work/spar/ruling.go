@@ -1,0 +1,80 @@
+package spar
+
+import (
+	"context"
+	"slices"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/text"
+)
+
+const (
+	// maxReason is the limit on a ruling's reason, in characters.
+	maxReason = 4000
+	// maxOutput is how many bytes of a cited command's output are kept.
+	maxOutput = 1 << 20
+)
+
+// Ruling is the host's answer to a round.
+type Ruling struct {
+	Verdict  Verdict    `json:"verdict"`
+	Reason   string     `json:"reason"`
+	Evidence []Citation `json:"evidence,omitempty"`
+}
+
+func (r Ruling) validate() error {
+	if !r.Verdict.isHosts() {
+		return fault.New(fault.Usage, "%q is not a verdict", text.Line(string(r.Verdict), 40)).
+			WithHint("use cede, hold, next-round or escalate")
+	}
+	if isBlank(r.Reason) {
+		return fault.New(fault.Usage, "a verdict needs its reason").WithHint("give --reason 'TEXT'")
+	}
+	if len(r.Evidence) > maxCitations {
+		return fault.New(fault.Usage, "the verdict is over the limit of %d citations", maxCitations)
+	}
+	return text.Check("the reason", r.Reason, maxReason)
+}
+
+// requireEvidence demands one citation that checks out, and none that does not. A URL counts
+// neither way.
+func (r Ruling) requireEvidence() error {
+	const hint = "read the file again, and cite what is there; if nobody can cite anything, the verdict is escalate"
+	for _, citation := range r.Evidence {
+		if !citation.ChecksOut() && !citation.isURL() {
+			return fault.New(fault.Refused, "%s is refused, and no round was used: %s", r.Verdict, citation).WithHint(hint)
+		}
+	}
+	if !slices.ContainsFunc(r.Evidence, Citation.ChecksOut) {
+		return fault.New(fault.Refused, "%s needs at least one citation that checks out; no round was used", r.Verdict).WithHint(hint)
+	}
+	return nil
+}
+
+// admit refuses a ruling that may not count. It checks the ruling's citations in place.
+func (s *Spar) admit(ruling Ruling) error {
+	if err := ruling.validate(); err != nil {
+		return err
+	}
+	s.review.checkAll(ruling.Evidence)
+	if !ruling.Verdict.needsEvidence() {
+		return nil
+	}
+	return ruling.requireEvidence()
+}
+
+// Cite runs one of the host's commands, and checks that the output holds a quote.
+func (s *Spar) Cite(ctx context.Context, command, quote string) Citation {
+	return s.runCommand(ctx, command).quotingOutput(quote)
+}
+
+// runCommand gives a citation of a command's output, with no quote yet.
+func (s *Spar) runCommand(ctx context.Context, command string) Citation {
+	ctx, cancel := context.WithTimeout(ctx, maxCall)
+	defer cancel()
+	// The error is dropped because the command's failure may itself be the evidence.
+	output, _ := proc.Shell(ctx, s.Dir, command, maxOutput, git.CleanEnv()...)
+	return Citation{Command: command, output: output}
+}
