@@ -6,7 +6,6 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/team/caller"
-	"github.com/parley/parley/internal/team/status"
 	"github.com/parley/parley/internal/work/spar"
 )
 
@@ -111,6 +110,6 @@ func prepareSpar(ctx context.Context, hubFlag string, origin caller.Origin, opti
 		return config.Config{}, spar.Options{}, err
 	}
 	options.Dir = origin.Dir
-	options.Task = status.TaskOf(ctx, location, origin)
+	options.Task = TaskOf(ctx, location, origin)
 	return settings, options, nil
 }
