@@ -71,7 +71,8 @@ func (a *program) verdictCommand() *cobra.Command {
 cede and hold need at least one citation that checks out, and none that does not. Otherwise it is
 exit 5, and no round is used.`,
 		`parley spar verdict hold --ticket spar1.eJx --reason 'It is bounded.' --cite 'retry.go:14:for range maxAttempts {'
-parley spar verdict cede --ticket spar1.eJx --reason 'It fails.' --cite-run 'go test ./retry' --shows 'FAIL: TestRetry'`, cobra.ExactArgs(1))
+parley spar verdict cede --ticket spar1.eJx --reason 'It fails.' --cite-run 'go test ./retry' --shows 'FAIL: TestRetry'`,
+		cobra.ExactArgs(1))
 	var flags sparVerdictFlags
 	cmd.Flags().StringVar(&flags.ticket, "ticket", "", "the last round's `ticket`")
 	cmd.Flags().StringArrayVar(&flags.citations, "cite", nil, "a `citation`: PATH:LINES:QUOTE, or a URL")

@@ -10,35 +10,52 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/parley/parley/internal/sys/config"
 )
 
-// Every sequence of verdicts is tried, at every cap.
+// expectedOutcome states the rules for ending a spar again, from the whole history.
+func expectedOutcome(history []Verdict, rounds int) Outcome {
+	last := history[len(history)-1]
+	failedTwice := last == Unreachable && len(history) > 1 && history[len(history)-2] == Unreachable
+	answers := slices.DeleteFunc(slices.Clone(history), func(v Verdict) bool { return v == Unreachable })
+	switch {
+	case last == Cede || last == Agreed:
+		return Converged
+	case last == Escalate:
+		return HeldDisagreement
+	case failedTwice:
+		return PartnerUnreachable
+	case len(history) < rounds:
+		return ""
+	case len(answers) == 0:
+		return PartnerUnreachable
+	case answers[len(answers)-1] == Hold:
+		return HeldDisagreement
+	}
+	return RoundCap
+}
+
+// Every sequence of verdicts is tried, at every cap, with the state carried by a ticket.
 func TestTheLoop(t *testing.T) {
-	var explore func(l loop, history []Verdict)
-	explore = func(l loop, history []Verdict) {
+	var explore func(current loop, earlier []Verdict)
+	explore = func(current loop, earlier []Verdict) {
 		for _, v := range []Verdict{Cede, Hold, NextRound, Escalate, Agreed, Unreachable} {
-			next, history := l, append(slices.Clip(history), v)
+			history := append(slices.Clone(earlier), v)
+			next := current
 			next.Round++
 			outcome := next.endRound(v)
-			answers := slices.DeleteFunc(slices.Clone(history), func(v Verdict) bool { return v == Unreachable })
-			twice, atCap := strings.Contains(fmt.Sprint(history), fmt.Sprint(Unreachable, " ", Unreachable)), len(history) == l.Rounds
-			for want, holds := range map[Outcome]bool{
-				Converged:          v == Cede || v == Agreed,
-				PartnerUnreachable: twice || atCap && len(answers) == 0,
-				HeldDisagreement:   v == Escalate || atCap && !twice && strings.HasSuffix(fmt.Sprint(answers), "hold]"),
-				RoundCap:           atCap && !twice && strings.HasSuffix(fmt.Sprint(answers), "next-round]"),
-			} {
-				if holds != (outcome == want) {
-					t.Fatalf("cap %d, %v: the outcome is %q", l.Rounds, history, outcome)
-				}
+			if want := expectedOutcome(history, current.Rounds); outcome != want {
+				t.Fatalf("cap %d, %v: the outcome is %q; want %q", current.Rounds, history, outcome, want)
 			}
-			if outcome == "" {
-				carried, err := parseTicket(state{loop: next}.ticket())
-				if err != nil || atCap {
-					t.Fatalf("cap %d, %v: it goes on (%v)", l.Rounds, history, err)
-				}
-				explore(carried.loop, history)
+			if outcome != "" {
+				continue
 			}
+			carried, err := parseTicket(state{loop: next}.ticket())
+			if err != nil {
+				t.Fatalf("cap %d, %v: %v", current.Rounds, history, err)
+			}
+			explore(carried.loop, history)
 		}
 	}
 	for rounds := 1; rounds <= MaxRounds; rounds++ {
@@ -46,47 +63,99 @@ func TestTheLoop(t *testing.T) {
 	}
 }
 
-func TestQuotesFromThisRepository(t *testing.T) {
+func readGoFiles(t *testing.T, dir string) []string {
+	t.Helper()
 	var files []string
-	err := filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(path, ".go") {
-			content, _ := os.ReadFile(path)
-			files = append(files, string(content))
+	err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") {
+			return err
 		}
+		content, err := os.ReadFile(path)
+		files = append(files, string(content))
 		return err
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	random, word := rand.New(rand.NewPCG(1, 2)), regexp.MustCompile(`[A-Za-z]{4,}`)
+	return files
+}
+
+// copyAsAModel quotes lines with other indentation or line endings, a listing's numbers or a diff's marks.
+func copyAsAModel(lines []string, firstNumber, style int) string {
+	var copied []string
+	for i, line := range lines {
+		styles := []string{
+			"    " + line,
+			strings.TrimSpace(line) + "\r",
+			fmt.Sprintf("%6d\t%s", firstNumber+i, line),
+			fmt.Sprintf("%d→%s", firstNumber+i, line),
+			"+" + line,
+		}
+		copied = append(copied, styles[style%len(styles)])
+	}
+	return strings.Join(copied, "\n")
+}
+
+func TestQuotesFromThisRepository(t *testing.T) {
+	files := readGoFiles(t, "..")
+	random := rand.New(rand.NewPCG(1, 2))
+	wordPattern := regexp.MustCompile(`[A-Za-z]{4,}`)
 	for tried := 0; tried < 500; {
 		content := files[random.IntN(len(files))]
 		lines := strings.Split(content, "\n")
-		from := random.IntN(len(lines))
-		quoted := slices.Clone(lines[from:min(len(lines), from+1+random.IntN(5))])
-		words := word.FindAllStringIndex(strings.Join(quoted, "\n"), -1)
+		start := random.IntN(len(lines))
+		end := min(len(lines), start+1+random.IntN(5))
+		quote := strings.Join(lines[start:end], "\n")
+		words := wordPattern.FindAllStringIndex(quote, -1)
 		if len(words) < 3 {
 			continue
 		}
 		tried++
-		c := Citation{Lines: fmt.Sprintf("%d-%d", from+1, from+len(quoted)), Quote: strings.Join(quoted, "\n")}
+		cited := fmt.Sprintf("%d-%d", start+1, end)
 
-		// As a model copies it: with other indentation, line endings, a listing's numbers or a diff's marks.
-		copied := c
-		for i, line := range quoted {
-			quoted[i] = []string{"    " + line, strings.TrimSpace(line) + "\r", fmt.Sprintf("%6d\t%s", from+i+1, line), fmt.Sprintf("%d→%s", from+i+1, line), "+" + line}[tried%5]
+		copied := Citation{Lines: cited, Quote: copyAsAModel(lines[start:end], start+1, tried)}
+		if checked := copied.against(content); checked.Check != Matches {
+			t.Fatalf("a true quote is %s", checked)
 		}
-		if copied.Quote = strings.Join(quoted, "\n"); copied.against(content).Check != Matches {
-			t.Fatalf("a true quote is %s", copied.against(content))
-		}
-		if copied.Quote, copied.Lines = c.Quote, "99999"; copied.against(content).Check != Moved {
-			t.Fatalf("a true quote at other lines is %s", copied.against(content))
+		misplaced := Citation{Lines: "99999", Quote: quote}
+		if checked := misplaced.against(content); checked.Check != Moved {
+			t.Fatalf("a true quote at other lines is %s", checked)
 		}
 
-		at := words[1+random.IntN(len(words)-2)]
-		change := []string{"not " + c.Quote[at[0]:at[1]], c.Quote[at[0] : at[1]-1], c.Quote[at[0]:at[1]] + "2", "zebra"}[random.IntN(4)]
-		if c.Quote = c.Quote[:at[0]] + change + c.Quote[at[1]:]; c.against(content).ChecksOut() {
-			t.Fatalf("an altered quote is %s", c.against(content))
+		bounds := words[1+random.IntN(len(words)-2)]
+		word := quote[bounds[0]:bounds[1]]
+		changes := []string{"not " + word, word[:len(word)-1], word + "2", "zebra"}
+		altered := Citation{Lines: cited, Quote: quote[:bounds[0]] + changes[random.IntN(len(changes))] + quote[bounds[1]:]}
+		if checked := altered.against(content); checked.ChecksOut() {
+			t.Fatalf("an altered quote is %s", checked)
+		}
+	}
+}
+
+func TestDefaultPartner(t *testing.T) {
+	for _, test := range []struct {
+		host     string
+		partners []string
+		want     string
+	}{
+		{"claude", []string{"gemini"}, "codex"},
+		{"codex", nil, "claude"},
+		{"gemini", []string{"gemini", "claude"}, "claude"},
+		{"gemini", []string{"gemini"}, ""},
+	} {
+		var settings config.Config
+		settings.Spar.Partners = test.partners
+		if got := defaultPartner(settings, test.host); got != test.want {
+			t.Errorf("%s with %v: got %q; want %q", test.host, test.partners, got, test.want)
+		}
+	}
+}
+
+func TestAPersonChoosesTheNextStep(t *testing.T) {
+	for answer, want := range map[string]NextStep{"": StepEscalate, "what?": StepEscalate, "c": StepContinue, "pause": StepPause} {
+		ask := func(string) (string, error) { return answer, nil }
+		if got := askForNextStep(ask, Report{NextStep: StepEscalate}); got != want {
+			t.Errorf("%q: got %s; want %s", answer, got, want)
 		}
 	}
 }
@@ -101,8 +170,9 @@ func TestAQuoteIsNotPartOfAWord(t *testing.T) {
 
 func TestSecrets(t *testing.T) {
 	for name, want := range map[string]bool{
-		".env": true, "a/.env.local": true, "prod.env": true, "tls/server.KEY": true, ".aws/config": true, "secrets.yaml": true, "id_ed25519": true,
-		"secrets/prod.yaml": true, "secrets.prod.yaml": true, "prod.env.local": true, "client_secret_1.json": true, "a.tfvars.json": true,
+		".env": true, "a/.env.local": true, "prod.env": true, "tls/server.KEY": true, ".aws/config": true, "secrets.yaml": true,
+		"id_ed25519": true, "secrets/prod.yaml": true,
+		"secrets.prod.yaml": true, "prod.env.local": true, "client_secret_1.json": true, "a.tfvars.json": true,
 		".dev.vars": true, "AuthKey.p8": true, "server.key.bak": true, ".secrets": true, "a.tfstate.1": true, "id_rsa.work": true,
 		"id_encoder.go": false, "secrets/store.go": false, "map.key.ts": false, "env.json": false,
 		".env.example": false, "secret.go": false, "key.go": false, "id_rsa.pub": false, "environment.ts": false,
@@ -118,7 +188,8 @@ func TestSecrets(t *testing.T) {
 }
 
 func TestOnlyTheKeyOfAPEMBlockIsMasked(t *testing.T) {
-	const header, after = "-----BEGIN RSA PRIVATE KEY-----", "\n| the rest of the diff"
+	const header = "-----BEGIN RSA PRIVATE KEY-----"
+	const after = "\n| the rest of the diff"
 	key := strings.Repeat("\n| +"+strings.Repeat("Ab1/", 16), 3) + "\n| +Ab1=\n| +-----END RSA PRIVATE KEY-----"
 	for _, prompt := range []string{header + after, header + key + after} {
 		if masked, _ := mask(prompt); !strings.HasSuffix(masked, after) || strings.Contains(masked, "Ab1") {
@@ -137,14 +208,18 @@ func TestAnAnswerOfAnotherShapeIsProse(t *testing.T) {
 
 func FuzzAnswer(f *testing.F) {
 	for _, seed := range []string{
-		`{"objections":[]}`, "```json\n{\"objections\": [ ]}\n```", `{"objections":null}`, `{}`, `[]`, `{"objections":[{"claim":"x"}],"objections":[]}`,
-		`{"objections":[],"error":"could not read"}`, `Fine. {"objections":[{"claim":"c","citations":[{"path":"p","lines":3,"quote":"q","check":"matches"}]}]}`,
+		`{"objections":[]}`, "```json\n{\"objections\": [ ]}\n```", `{"objections":null}`, `{}`, `[]`,
+		`{"objections":[{"claim":"x"}],"objections":[]}`,
+		`{"objections":[],"error":"could not read"}`,
+		`Fine. {"objections":[{"claim":"c","citations":[{"path":"p","lines":3,"quote":"q","check":"matches"}]}]}`,
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, answer string) {
 		objections, err := parseAnswer(answer)
-		if bare := strings.Trim(strings.Join(strings.Fields(answer), ""), "`json"); err == nil && len(objections) == 0 && bare != `{"objections":[]}` {
+		bare := strings.Trim(withoutSpaces(answer), "`json")
+		agrees := err == nil && len(objections) == 0
+		if agrees && bare != `{"objections":[]}` {
 			t.Fatal("it counts as agreement")
 		}
 		for line := range strings.Lines(Describe(objections)) {
