@@ -3,11 +3,11 @@ package harness
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
+	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -32,11 +32,11 @@ func checkCodexSandbox(ctx context.Context, query codexQuery, options SetupOptio
 func tryCodexSandbox(ctx context.Context, query codexQuery, options SetupOptions) (*Obstacle, error) {
 	// From a directory that holds the hub, such as the user's home, any sandbox passes.
 	if isInside(options.HubDir, query.dir) {
-		empty, err := os.MkdirTemp("", "parley-doctor")
+		empty, remove, err := proc.TempDir("parley-doctor-")
 		if err != nil {
 			return nil, err
 		}
-		defer os.RemoveAll(empty)
+		defer remove()
 		query.dir = empty
 	}
 	sandbox, err := query.sandbox(ctx)

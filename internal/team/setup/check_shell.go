@@ -111,8 +111,10 @@ func loginOutput(ctx context.Context, shell, script string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer os.Remove(file.Name())
 	defer file.Close()
+	if err := os.Remove(file.Name()); err != nil { // With no name, it cannot be left behind.
+		return "", err
+	}
 	cmd := exec.CommandContext(ctx, shell, "-l", "-c", script)
 	cmd.Stdout = file
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // The shell gets no terminal to prompt on.

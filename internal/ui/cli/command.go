@@ -36,15 +36,15 @@ func rejectUnknownCommand(cmd *cobra.Command, args []string) error {
 
 func indent(lines string) string { return "  " + strings.ReplaceAll(lines, "\n", "\n  ") }
 
-// local makes cmd call run, without opening the hub.
-func local(cmd *cobra.Command, run func(args []string) error) *cobra.Command {
+// withoutHub makes cmd call run, without opening the hub.
+func withoutHub(cmd *cobra.Command, run func(args []string) error) *cobra.Command {
 	cmd.RunE = func(_ *cobra.Command, args []string) error { return run(args) }
 	return cmd
 }
 
-// connected makes cmd call run, once the hub is open and the caller is known.
-func (a *program) connected(cmd *cobra.Command, run func(args []string) error) *cobra.Command {
-	return local(cmd, func(args []string) error {
+// withHub makes cmd call run, once the hub is open and the caller is known.
+func (a *program) withHub(cmd *cobra.Command, run func(args []string) error) *cobra.Command {
+	return withoutHub(cmd, func(args []string) error {
 		if err := a.connect(); err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ parley commit -m 'Add the parser' --postcondition 'run:go test ./...' --postcond
 	cmd.Flags().StringArrayVar(&options.conditions, "postcondition", nil,
 		"a `condition`: exists:PATH, absent:PATH, contains:PATH:TEXT, run:COMMAND or spar:PARTNER")
 	cmd.Flags().StringArrayVar(&options.coAuthors, "co-author", nil, "another `author`, as 'Name <mail>'")
-	return local(cmd, func(files []string) error {
+	return withoutHub(cmd, func(files []string) error {
 		options.files = files
 		return a.runCommit(options)
 	})

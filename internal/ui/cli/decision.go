@@ -43,7 +43,7 @@ func (a *program) revokeCommand() *cobra.Command {
 
 // onDecision makes cmd run fn on the decision that its argument names.
 func (a *program) onDecision(cmd *cobra.Command, fn func(decision.ID) error) *cobra.Command {
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		id, err := decision.ParseID(args[0])
 		if err != nil {
 			return err
@@ -108,7 +108,7 @@ whole of their last prompt there and name the action and the target.`,
 	to := cmd.Flags().String("to", "", "the `unit` that is to hold it")
 	readWords := a.grantFlags(cmd, &g)
 	scopeFlags(cmd, &g.Scope)
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		if err := readWords(); err != nil {
 			return err
 		}
@@ -121,7 +121,7 @@ func (a *program) answerCommand(verb, help string, answer app.Answer) *cobra.Com
 	var g decision.Grant
 	readWords := a.grantFlags(cmd, &g)
 	scopeFlag(cmd, &g.Revision, "revision")
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		id, err := mail.ParseID(args[0])
 		if err != nil {
 			return err
@@ -159,7 +159,7 @@ func (a *program) listDecisionsCommand() *cobra.Command {
 	var f decision.Filter
 	cmd.Flags().BoolVar(&f.OnlyLive, "pending", false, "of the decisions, only those that can still be spent")
 	countFlag(cmd, &f.Limit, "limit", pageSize, "the most of each to list")
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		list, err := a.app.Decisions(a.ctx, f)
 		if err != nil {
 			return err

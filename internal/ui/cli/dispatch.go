@@ -33,7 +33,7 @@ parley dispatch --resume m12`, onlyAfterDash)
 		"how long this call waits for a worker in a pane (default 100s in an agent, else all its time)")
 	countFlag(cmd, &request.Parallel, "parallel", 0, "how many work at once (default 4 headless, and all in panes)")
 	resume := cmd.Flags().String("resume", "", "go on waiting for the worker on this `thread`, or with this handle")
-	return a.connected(cmd, func(args []string) (err error) {
+	return a.withHub(cmd, func(args []string) (err error) {
 		request.Spawn.Args = args
 		request.Briefs, err = briefs.all()
 		if err != nil {

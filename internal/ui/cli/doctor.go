@@ -22,7 +22,7 @@ func (a *program) doctorCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.log, "log", false, "print what the supervisor and the hooks have done, for one unit if it is named")
 	cmd.Flags().BoolVar(&options.hubID, "hub-id", false, "only print a digest of the hub's location")
 	cmd.Flags().Lookup("hub-id").Hidden = true
-	return local(cmd, func(args []string) error {
+	return withoutHub(cmd, func(args []string) error {
 		if len(args) > 0 {
 			options.unit = args[0]
 		}

@@ -20,7 +20,7 @@ func (a *program) appendCommand() *cobra.Command {
 	eventType := cmd.Flags().String("type", "", "its `type`; see parley event schema")
 	task := cmd.Flags().String("task", "", "the `id` of its task")
 	data := a.textFlag(cmd, "data", "", "its fields, as a JSON `object`")
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		fields, err := data.one()
 		if err != nil {
 			return err
@@ -48,7 +48,7 @@ parley event list --day 2027-01-02 --format json > day.jsonl`, cobra.NoArgs)
 	after := cmd.Flags().Int64("after", 0, "only what came after this `seq`")
 	follow := cmd.Flags().Bool("follow", false, "go on printing events as they come")
 	countFlag(cmd, &f.Limit, "limit", 0, "the most to list")
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		if cmd.Flags().Changed("after") {
 			f.After = after
 		} else if f.Day == "" {
@@ -76,7 +76,7 @@ func (a *program) printEvents(events []event.Event) error {
 func (a *program) schemaCommand() *cobra.Command {
 	cmd := leaf("schema [TYPE]", "List the types of event, and the fields that each needs",
 		"parley event schema artifact.ready", cobra.MaximumNArgs(1))
-	return local(cmd, func(args []string) error {
+	return withoutHub(cmd, func(args []string) error {
 		types := event.Types()
 		if len(args) > 0 {
 			t, err := event.FindType(args[0])

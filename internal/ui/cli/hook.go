@@ -14,7 +14,7 @@ func (a *program) hookCommand() *cobra.Command {
 
 It always exits 0, and prints nothing when it has nothing to say.`,
 		"parley hook claude UserPromptSubmit < payload.json", cobra.ExactArgs(2))
-	return local(cmd, func(args []string) error { return a.runHook(args[0], args[1]) })
+	return withoutHub(cmd, func(args []string) error { return a.runHook(args[0], args[1]) })
 }
 
 func (a *program) runHook(harnessName, eventName string) error {

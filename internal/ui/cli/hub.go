@@ -43,7 +43,7 @@ func (a *program) hubImportCommand() *cobra.Command {
 		"parley hub import --hub postgres://parley@db/parley < hub.jsonl", cobra.NoArgs)
 	// It catches no signal. An interrupt ends it at once, even while it waits for stdin, and
 	// the database undoes its one transaction.
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		health, err := a.app.ImportHub(a.ctx, os.Stdin)
 		if err != nil {
 			return err
@@ -91,7 +91,7 @@ func (a *program) onExistingHub(cmd *cobra.Command, run func(args []string) erro
 			a.warnf("warning: there was no hub at %s, so an empty one is made", location)
 		}
 	}
-	return a.connected(cmd, run)
+	return a.withHub(cmd, run)
 }
 
 // printHealth prints the result of a check. Damage is an error, and as JSON a result too.

@@ -22,7 +22,7 @@ nothing. A second run changes nothing.`,
 	cmd.Flags().BoolVar(&options.Setup.MCP, "mcp", false, "register parley's MCP server too")
 	cmd.Flags().BoolVar(&options.Setup.DryRun, "dry-run", false, "say what would change, and change nothing")
 	cmd.Flags().BoolVar(&options.Setup.Remove, "remove", false, "take out what was installed")
-	return local(cmd, func([]string) error { return a.runInit(options) })
+	return withoutHub(cmd, func([]string) error { return a.runInit(options) })
 }
 
 func (a *program) runInit(options app.InitOptions) error {

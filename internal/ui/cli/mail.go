@@ -128,7 +128,7 @@ With --unread or --after it is the oldest page, and else the newest. A * marks w
 	parseFilter := filterFlags(cmd, &f)
 	cmd.Flags().BoolVar(&f.Unread, "unread", false, "only what has not been acked")
 	countFlag(cmd, &p.Limit, "limit", pageSize, "the size of the page")
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		if err := parseFilter(); err != nil {
 			return err
 		}
@@ -177,7 +177,7 @@ func (a *program) readOne(flags readingFlags, find func(app.Mail) (mail.Message,
 func (a *program) readCommand() *cobra.Command {
 	cmd := leaf("read ID", "Print a message; without --ack it stays unread", "parley mail read m12", cobra.ExactArgs(1))
 	flags := addReadingFlags(cmd)
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		id, err := mail.ParseID(args[0])
 		if err != nil {
 			return err
@@ -197,7 +197,7 @@ A time-out is exit 7. A message that breaks the schema is printed, is not acked,
 	parseFilter := filterFlags(cmd, &f)
 	readSchema := a.schemaFlag(cmd)
 	durationFlag(cmd, &timeout, "timeout", 10*time.Minute, "how long to wait; 0s only looks")
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		schema, err := readSchema()
 		if err != nil {
 			return err
@@ -223,7 +223,7 @@ func (a *program) ackCommand() *cobra.Command {
 
 Nothing else does, and it wakes nobody. One that is already acked is exit 4.`, "parley mail ack m12 m13", cobra.MinimumNArgs(1))
 	owner := mailboxFlag(cmd)
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		ids, err := mail.ParseIDs(args)
 		if err != nil {
 			return err
@@ -244,7 +244,7 @@ func (a *program) threadCommand() *cobra.Command {
 	var p mail.Page
 	owner := mailboxFlag(cmd)
 	countFlag(cmd, &p.Limit, "limit", 0, "only this many of its last messages")
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		return a.listMessages(a.printMessage, func(show mail.Show) error { return a.app.Mail(*owner).Thread(a.ctx, args[0], p, show) })
 	})
 }
@@ -254,7 +254,7 @@ func (a *program) sentCommand() *cobra.Command {
 	var p mail.Page
 	owner := mailboxFlag(cmd)
 	countFlag(cmd, &p.Limit, "limit", pageSize, "the size of the page")
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		p.Brief = !a.json
 		return a.listMessages(a.printReceipts, func(show mail.Show) error { return a.app.Mail(*owner).Sent(a.ctx, p, show) })
 	})
@@ -266,7 +266,7 @@ func (a *program) searchCommand() *cobra.Command {
 	var p mail.Page
 	owner := mailboxFlag(cmd)
 	countFlag(cmd, &p.Limit, "limit", pageSize, "the size of the page")
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		p.Brief = !a.json
 		words := strings.Join(args, " ")
 		return a.listMessages(a.printSummary, func(show mail.Show) error { return a.app.Mail(*owner).Search(a.ctx, words, p, show) })

@@ -8,7 +8,7 @@ import (
 
 func (a *program) screenCommand() *cobra.Command {
 	cmd := leaf("read UNIT", "Print what a unit's pane shows", "parley unit read fixer", cobra.ExactArgs(1))
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		screen, err := a.app.Screen(a.ctx, args[0])
 		if err != nil {
 			return err
@@ -24,7 +24,7 @@ It exits 0 when the unit's hook has seen the order, or the unit is busy and its 
 deliver it. Nothing is typed into a dialog, a draft or a screen that parley does not know.`,
 		"parley unit nudge fixer --message 'Stop and run the tests.'", cobra.ExactArgs(1))
 	message := a.textFlag(cmd, "message", "m", "the `order`")
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		order, err := message.one()
 		if err != nil {
 			return err
@@ -44,7 +44,7 @@ deliver it. Nothing is typed into a dialog, a draft or a screen that parley does
 
 func (a *program) clearCommand() *cobra.Command {
 	cmd := leaf("clear UNIT", "Give an idle unit a new context, under the same handle", "parley unit clear fixer", cobra.ExactArgs(1))
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		u, err := a.app.Clear(a.ctx, args[0])
 		if err != nil {
 			return err
@@ -55,7 +55,7 @@ func (a *program) clearCommand() *cobra.Command {
 
 func (a *program) focusCommand() *cobra.Command {
 	cmd := leaf("focus UNIT", "Bring a unit's pane into view", "parley unit focus fixer", cobra.ExactArgs(1))
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		focused, err := a.app.Focus(a.ctx, args[0])
 		if err != nil {
 			return err

@@ -25,8 +25,8 @@ func (a *program) agentCommand() *cobra.Command {
 They come from .agents/agents, then from the agents folders of Claude Code, Codex and Gemini
 CLI, the project's before the user's.`, "parley agent list", list, resolve)
 	dir := cmd.PersistentFlags().String("dir", "", "look in this `directory` only")
-	local(list, func([]string) error { return a.listRoles(roleSearch(*dir)) })
-	local(resolve, func(args []string) error {
+	withoutHub(list, func([]string) error { return a.listRoles(roleSearch(*dir)) })
+	withoutHub(resolve, func(args []string) error {
 		found, err := roleSearch(*dir).Role(args[0])
 		if err != nil {
 			return err
@@ -73,7 +73,7 @@ func (a *program) printRole(r role.Role) {
 func (a *program) modesCommand() *cobra.Command {
 	cmd := leaf("modes", "List the skills, with their stages and execution modes", "parley modes --dir .claude/skills", cobra.NoArgs)
 	dir := cmd.Flags().String("dir", "", "look in this `directory` only")
-	return local(cmd, func([]string) error {
+	return withoutHub(cmd, func([]string) error {
 		skills, unreadable, err := roleSearch(*dir).Skills()
 		a.warnUnreadable(unreadable)
 		if err != nil {

@@ -14,7 +14,7 @@ keeps its mail and decisions. Signals are passed on to the command. Its exit cod
 through, and status shows it until the next run.`, "parley run --handle nightly -- ./nightly.sh", cobra.MinimumNArgs(1))
 	handle := cmd.Flags().String("handle", "", "the job's `name`")
 	cmd.Flags().SetInterspersed(false)
-	return a.connected(cmd, func(argv []string) (err error) {
+	return a.withHub(cmd, func(argv []string) (err error) {
 		a.status, err = a.app.RunJob(a.ctx, *handle, argv, os.Stderr)
 		return err
 	})

@@ -39,7 +39,7 @@ warning, and the message waits.`,
 	to := cmd.Flags().StringArray("to", nil, "a `handle`, @children or @all; may be repeated")
 	cmd.Flags().StringVar(&d.Thread, "thread", "", "the thread's `name`; any will do")
 	_ = cmd.RegisterFlagCompletionFunc("to", a.completeHandles)
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		if err := readBody(); err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (a *program) replyCommand() *cobra.Command {
 	owner := mailboxFlag(cmd)
 	readBody := a.draftFlags(cmd, &d)
 	cmd.Flags().BoolVar(&options.Ack, "ack", false, "ack the message too: both or neither")
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		id, err := mail.ParseID(args[0])
 		if err != nil {
 			return err
@@ -126,7 +126,7 @@ parley report --action deploy --target staging --body 'The tests pass.'`, cobra.
 	cmd.Flags().StringVar(&r.Target, "target", "", "the `target` of that action")
 	cmd.Flags().StringVar(&r.Thread, "thread", "", "the thread's `name`; any will do")
 	cmd.Flags().StringVar(&r.To, "report-to", "", "send it to this `handle` instead")
-	return local(cmd, func([]string) (err error) {
+	return withoutHub(cmd, func([]string) (err error) {
 		// The report is read even with no hub, so that it can be shown as undelivered.
 		connectErr := a.connect()
 		r.Ask, err = questions.all()

@@ -13,7 +13,7 @@ func (a *program) topCommand() *cobra.Command {
 
 It also retries deferred wake-ups, as watch does.`, "parley top", cobra.NoArgs)
 	owner := mailboxFlag(cmd)
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		return top.Run(a.ctx, a.app, *owner)
 	})
 }
@@ -22,7 +22,7 @@ func (a *program) mcpCommand() *cobra.Command {
 	cmd := leaf("mcp", `Serve mail, reports, status and events to an agent over stdio
 
 parley init --mcp registers it. No tool runs a program, reads a file or issues a decision.`, "parley mcp", cobra.NoArgs)
-	return local(cmd, func([]string) error {
+	return withoutHub(cmd, func([]string) error {
 		if _, _, err := app.Locate(a.hubFlag); err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ parley spar --host claude --with codex --diff=main...fix --check 'go test ./...'
 	flags.StringArrayVar(&options.Run.Checks, "check", nil, "from a shell, a `command` whose output both sides see")
 	background := a.textFlag(cmd, "context", "", "the `background` that the partner needs")
 	cmd.AddCommand(a.verdictCommand())
-	return local(cmd, func(args []string) error {
+	return withoutHub(cmd, func(args []string) error {
 		var err error
 		options.Spar.Context, err = background.one()
 		if err != nil {
@@ -80,7 +80,7 @@ parley spar verdict cede --ticket spar1.eJx --reason 'It fails.' --cite-run 'go 
 	cmd.Flags().StringArrayVar(&flags.shows, "shows", nil, "the `text` that the output of the --cite-run holds")
 	flags.reason = a.textFlag(cmd, "reason", "", "your `reason`")
 	flags.background = a.textFlag(cmd, "context", "", "the `background`, again")
-	return local(cmd, func(args []string) error {
+	return withoutHub(cmd, func(args []string) error {
 		options, err := flags.parse(spar.Verdict(args[0]))
 		if err != nil {
 			return err

@@ -53,7 +53,7 @@ parley unit spawn --agent pair --at right`, onlyAfterDash)
 	var request spawn.Request
 	addWorkerFlags(cmd, &worker, &request)
 	brief := a.textFlag(cmd, "brief", "", "its `task`, which is stored as mail")
-	return a.connected(cmd, func(args []string) (err error) {
+	return a.withHub(cmd, func(args []string) (err error) {
 		request.Args = args
 		request.Brief, err = brief.one()
 		if err != nil {
@@ -105,7 +105,7 @@ func (a *program) resumeCommand() *cobra.Command {
 
 --all takes this machine's children that exited without being closed, and their roots.`, "parley unit resume --all", cobra.ArbitraryArgs)
 	all := cmd.Flags().Bool("all", false, "every one that can be")
-	return a.connected(cmd, func(names []string) error {
+	return a.withHub(cmd, func(names []string) error {
 		hasNames := len(names) > 0
 		if *all == hasNames {
 			return fault.New(fault.Usage, "name the units to resume, or give --all")
@@ -146,7 +146,7 @@ A person may also close an owner that has no unread mail.`, "parley unit close f
 	cmd.Flags().BoolVar(&options.Force, "force", false,
 		"save unsaved work to a ref, then remove the worktree; also release a unit that cannot be ended from here")
 	cmd.Flags().BoolVar(&options.KeepWorktree, "keep-worktree", false, "leave the worktree as it is")
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		a.catchSignals()
 		closed, err := a.app.Close(a.ctx, args[0], options)
 		if err != nil {

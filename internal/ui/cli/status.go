@@ -29,7 +29,7 @@ unit's screen.`, "parley status\nparley status --all --format json", cobra.NoArg
 
 func (a *program) listUnits(cmd *cobra.Command, scope status.Scope, columns []unitColumn) *cobra.Command {
 	all := cmd.Flags().Bool("all", false, "those that have exited too")
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		if *all {
 			scope.Roll = unit.Everyone
 		}
@@ -46,7 +46,7 @@ func (a *program) waitCommand() *cobra.Command {
 		"parley unit wait @children --timeout 30m", cobra.MinimumNArgs(1))
 	var timeout time.Duration
 	durationFlag(cmd, &timeout, "timeout", 10*time.Minute, "how long to wait")
-	return a.connected(cmd, func(names []string) error {
+	return a.withHub(cmd, func(names []string) error {
 		ctx, cancel := context.WithTimeout(a.ctx, timeout)
 		defer cancel()
 		units, waitErr := a.app.AwaitRest(ctx, names)

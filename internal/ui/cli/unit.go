@@ -55,7 +55,7 @@ An agent with parley's hooks is registered already, and this replaces its number
 To change a chosen handle, use parley unit rename. --standing with no handle lists the owners.`, "parley unit register --handle lead\nparley unit register --standing --handle me", cobra.NoArgs)
 	handle := cmd.Flags().String("handle", "", "the `name` to take")
 	standing := cmd.Flags().Bool("standing", false, "an owner: a person's mailbox, tied to no session")
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		switch {
 		case !*standing:
 			return a.registerCaller(*handle)
@@ -115,7 +115,7 @@ func (a *program) listOwners() error {
 
 func (a *program) whoamiCommand() *cobra.Command {
 	cmd := leaf("whoami", "Say who parley takes the caller to be", "parley unit whoami", cobra.NoArgs)
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		who := a.caller()
 		if who.Self.ID != 0 {
 			kind := strings.TrimSpace(who.Self.Harness + " " + string(who.Self.Kind))
@@ -132,7 +132,7 @@ func (a *program) whoamiCommand() *cobra.Command {
 func (a *program) renameCommand() *cobra.Command {
 	cmd := leaf("rename UNIT HANDLE", "Give a unit another handle; its mail follows it",
 		"parley unit rename app-claude-1 lead", cobra.ExactArgs(2))
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		u, err := a.app.Rename(a.ctx, args[0], args[1])
 		if err != nil {
 			return err
@@ -143,7 +143,7 @@ func (a *program) renameCommand() *cobra.Command {
 
 func (a *program) pruneCommand() *cobra.Command {
 	cmd := leaf("prune", "Forget the units that have exited, except those with unread mail or a worktree", "parley unit prune", cobra.NoArgs)
-	return a.connected(cmd, func([]string) error {
+	return a.withHub(cmd, func([]string) error {
 		pruned, err := a.app.PruneUnits(a.ctx)
 		if err != nil {
 			return err
@@ -156,7 +156,7 @@ func (a *program) claimCommand() *cobra.Command {
 	cmd := leaf("claim [OWNER]", "Make this session the one that is shown and woken for an owner's mail",
 		"parley unit claim me", cobra.MaximumNArgs(1))
 	release := cmd.Flags().Bool("release", false, "let every session be shown it again, and none be woken")
-	return a.connected(cmd, func(args []string) error {
+	return a.withHub(cmd, func(args []string) error {
 		var ownerName string
 		if len(args) > 0 {
 			ownerName = args[0]
@@ -177,7 +177,7 @@ func (a *program) claimCommand() *cobra.Command {
 
 func (a *program) hostCommand() *cobra.Command {
 	cmd := leaf("host-detect", "Name the agent CLI that this command runs inside, as JSON", "parley host-detect", cobra.NoArgs)
-	return local(cmd, func([]string) error {
+	return withoutHub(cmd, func([]string) error {
 		host := harness.Detect()
 		a.json = true
 		return a.result(object{"host": object{"cli": cmp.Or(host.CLI, "none"), "harness": host.Name, "session": host.Session}}, nil)

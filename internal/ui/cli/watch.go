@@ -25,7 +25,7 @@ watch it work, or to wake this machine's units for mail that is sent from other 
 	cmd.Flags().BoolVar(&options.UntilWoken, "until-rung", false, "with --for, exit once that unit has no wake-up waiting")
 	cmd.Flags().BoolVar(&options.background, "background", false, "exit when there is nothing to watch")
 	cmd.Flags().Lookup("background").Hidden = true
-	return local(cmd, func([]string) error { return a.runWatch(options) })
+	return withoutHub(cmd, func([]string) error { return a.runWatch(options) })
 }
 
 func (a *program) runWatch(options watchOptions) error {
