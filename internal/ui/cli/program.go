@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/parley/parley/internal/app"
-	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/caller"
 )
@@ -25,9 +24,6 @@ type program struct {
 }
 
 func here() caller.Origin { return caller.Here() }
-
-// location gives the user's settings, and the hub's directory or URL.
-func (a *program) location() (config.Config, string, error) { return app.Locate(a.hubFlag) }
 
 func (a *program) invocation() app.Invocation {
 	onWait := func(what string) { a.warnf("waiting for %s", what) }
