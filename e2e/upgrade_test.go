@@ -145,6 +145,10 @@ func wantSameJSON(t *testing.T, path string, before, after any) {
 			t.Errorf("%s was %.2000v, and is %.2000v", path, fmt.Sprint(before), fmt.Sprint(after))
 			return
 		}
+		if strings.HasSuffix(path, ".deliveries") { // On PostgreSQL these come in no fixed order.
+			slices.SortFunc(before, byRecipient)
+			slices.SortFunc(items, byRecipient)
+		}
 		for i := range before {
 			wantSameJSON(t, fmt.Sprint(path, ".", i), before[i], items[i])
 		}
@@ -153,6 +157,10 @@ func wantSameJSON(t *testing.T, path string, before, after any) {
 			t.Errorf("%s was %v, and is %v", path, before, after)
 		}
 	}
+}
+
+func byRecipient(a, b any) int {
+	return strings.Compare(rig.JSON{Value: a}.Text("to"), rig.JSON{Value: b}.Text("to"))
 }
 
 // wantDispatchesToFinish collects both dispatches of fillForUpgrade. Their schema still applies.
