@@ -259,7 +259,7 @@ func killSupervisor(b *rig.Box) {
 	var supervisors []proc.Process
 	rig.Eventually(b.T, "one supervisor holds the lock", func() bool {
 		supervisors = slices.DeleteFunc(b.Processes(), func(p proc.Process) bool { return !isSupervisor(p) })
-		return len(supervisors) == 1 && b.Try("sh", "-c", "cat ~/.local/share/parley/supervisors/*").Stdout != ""
+		return len(supervisors) == 1 && b.Try("sh", "-c", "cat ~/.local/share/parley/supervisors/*/*").Stdout != ""
 	})
 	killProcess(b, supervisors[0].PID)
 }

@@ -42,7 +42,7 @@ func backgroundSupervisors(b *rig.Box) []proc.Process {
 
 // lockRecord is what the supervisor says of itself, or empty if none holds the lock.
 func lockRecord(b *rig.Box) string {
-	return b.Try("sh", "-c", "cat ~/.local/share/parley/supervisors/*").Stdout
+	return b.Try("sh", "-c", "cat ~/.local/share/parley/supervisors/*/*").Stdout
 }
 
 // theSupervisor waits until the box has exactly one that is none of these, and gives its pid.

@@ -43,13 +43,13 @@ func Locate(hubFlag string) (config.Config, string, error) {
 	return settings, location, err
 }
 
-// Connect opens the hub, creating or migrating it if need be.
+// Connect opens the hub. Its first transaction creates or migrates it if need be.
 func Connect(ctx context.Context, options Options) (*Connection, error) {
 	settings, location, err := Locate(options.HubFlag)
 	if err != nil {
 		return nil, err
 	}
-	var hubOptions []hub.Option
+	hubOptions := []hub.Option{hub.DeferFormatCheck()}
 	if options.OnWait != nil {
 		hubOptions = append(hubOptions, hub.OnWait(options.OnWait))
 	}

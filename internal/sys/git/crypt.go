@@ -4,12 +4,12 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/text"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 
 // cryptKeyName matches the names that git-crypt allows. A name goes into a shell command,
 // and a sandboxed agent can write its worktree's git directory.
-var cryptKeyName = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+var cryptKeyName = text.Pattern(`^[A-Za-z0-9_-]+$`)
 
 // cryptKey is the path of one of git-crypt's keys. Each checkout has its own keys, but all
 // share the config that holds their filters, and git-crypt lock in any of them removes those.
@@ -36,7 +36,7 @@ func cryptKeysIn(gitDir string) (keys []cryptKey) {
 	dir := filepath.Join(gitDir, cryptKeysDir)
 	entries, _ := os.ReadDir(dir) // Most repositories have none.
 	for _, entry := range entries {
-		if cryptKeyName.MatchString(entry.Name()) {
+		if cryptKeyName().MatchString(entry.Name()) {
 			keys = append(keys, cryptKey(filepath.Join(dir, entry.Name())))
 		}
 	}

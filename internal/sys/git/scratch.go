@@ -6,11 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
+
+	"github.com/parley/parley/internal/text"
 )
 
 // scratchName matches the names that NewScratchDir chooses.
-var scratchName = regexp.MustCompile(`^parley-[0-9]+$`)
+var scratchName = text.Pattern(`^parley-[0-9]+$`)
 
 // ScratchDir is one command's private directory. It is in the checkout's git directory, so
 // that a file can be renamed from it over the index. It is locked while in use, so that
@@ -51,7 +52,7 @@ func (r Repo) AbandonedScratchDirs() ([]ScratchDir, error) {
 	}
 	var abandoned []ScratchDir
 	for _, entry := range entries {
-		if !entry.IsDir() || !scratchName.MatchString(entry.Name()) {
+		if !entry.IsDir() || !scratchName().MatchString(entry.Name()) {
 			continue
 		}
 		path := filepath.Join(r.Dir, entry.Name())

@@ -1,12 +1,11 @@
 package harness
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/parley/parley/internal/sys/screen"
+	"github.com/parley/parley/internal/text"
 )
 
 var (
@@ -17,9 +16,7 @@ var (
 
 // claudeSpinner matches the row that shows work in progress. With reduced motion, the row has
 // the same glyph as an answer. The pattern is compiled once, on first use.
-var claudeSpinner = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([·✢✳✶✻✽*] [^·]*…|● \S+…( \(|$))`)
-})
+var claudeSpinner = text.Pattern(`^([·✢✳✶✻✽*] [^·]*…|● \S+…( \(|$))`)
 
 func readClaude(s screen.Screen) ScreenState {
 	box, found := findClaudeBox(s)

@@ -1,10 +1,8 @@
 package harness
 
 import (
-	"regexp"
-	"sync"
-
 	"github.com/parley/parley/internal/sys/screen"
+	"github.com/parley/parley/internal/text"
 )
 
 var codexBox = boxStyle{mark: "›", indent: "  ", isPlaceholder: isCodexPlaceholder}
@@ -15,7 +13,7 @@ func isCodexPlaceholder(row screen.Line) bool {
 }
 
 // codexTimer matches "Working (1m 5s • esc to interrupt)", even where that is cut short.
-var codexTimer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\((\d+[hm] )*\d+s •`) })
+var codexTimer = text.Pattern(`\((\d+[hm] )*\d+s •`)
 
 // codexStatusRows is how far above the box the timer may be.
 const codexStatusRows = 6

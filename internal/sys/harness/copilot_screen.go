@@ -2,15 +2,14 @@ package harness
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/parley/parley/internal/sys/screen"
+	"github.com/parley/parley/internal/text"
 )
 
 var copilotBoxes = []boxStyle{
@@ -20,7 +19,7 @@ var copilotBoxes = []boxStyle{
 }
 
 // copilotTurn matches a prompt in the conversation, by its mark or else by its time.
-var copilotTurn = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^ +❯ |  \d\d?:\d\d( [AP]M)?$`) })
+var copilotTurn = text.Pattern(`^ +❯ |  \d\d?:\d\d( [AP]M)?$`)
 
 func readCopilot(s screen.Screen) ScreenState {
 	box, found := findCopilotBox(s)

@@ -1,12 +1,11 @@
 package harness
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/parley/parley/internal/sys/screen"
+	"github.com/parley/parley/internal/text"
 )
 
 // hintRows is how near the end of the screen a dialog names its keys.
@@ -14,12 +13,8 @@ const hintRows = 4
 
 // The patterns are compiled on first use, since most commands read no screen.
 var (
-	keyHint = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(^|[^(\w])(enter|esc) (to )?(confirm|continue|select|cancel|reject|back|close|submit|dismiss)\b`)
-	})
-	chosenOption = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^ *(│ *[❯›●]|\(checked\)) `)
-	})
+	keyHint      = text.Pattern(`(?i)(^|[^(\w])(enter|esc) (to )?(confirm|continue|select|cancel|reject|back|close|submit|dismiss)\b`)
+	chosenOption = text.Pattern(`^ *(│ *[❯›●]|\(checked\)) `)
 )
 
 // isKeyHint matches a row such as "enter to confirm · esc to cancel".

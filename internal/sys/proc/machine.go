@@ -89,17 +89,17 @@ var machineFile = sync.OnceValue(func() *os.File {
 	path := config.MachineIDFile()
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		_ = createMachineFile(path) // Another process may have got there first.
+		removeMachineDrafts(path)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil
 	}
-	removeMachineDrafts(path)
 	return file
 })
 
 // removeMachineDrafts deletes what a process left if it was killed in createMachineFile. The
-// machine file exists by now, so no live process has a use for its draft either.
+// caller has just made the machine file, so no live process has a use for its draft either.
 func removeMachineDrafts(path string) {
 	dir := filepath.Dir(path)
 	entries, _ := os.ReadDir(dir) // A leftover does no harm, and a sandbox may forbid this.

@@ -32,8 +32,10 @@ const (
 type lockFile string
 
 func lockFileFor(h *hub.Hub) lockFile {
-	return lockFile(filepath.Join(config.DataDir(), "supervisors", h.Key()+"-"+proc.Place()+".lock"))
+	return lockFile(filepath.Join(lockDir(h), proc.Place()+".lock"))
 }
+
+func lockDir(h *hub.Hub) string { return filepath.Join(config.DataDir(), "supervisors", h.Key()) }
 
 // record is what the lock's holder says of itself.
 type record struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 
@@ -28,6 +29,9 @@ func Ensure(h *hub.Hub) error {
 // Revive is Ensure for a command that does not know whether there is anything to do. It
 // starts the supervisor only if the last one died, is suspended or is out of date.
 func Revive(h *hub.Hub) error {
+	if _, err := os.Stat(lockDir(h)); errors.Is(err, fs.ErrNotExist) { // This hub has never had one.
+		return nil
+	}
 	if lockFileFor(h).read().Process == "" {
 		return nil
 	}

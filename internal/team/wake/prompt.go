@@ -1,23 +1,21 @@
 package wake
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/text"
 )
 
 // maxTokens is the most one-time ids that are looked for in one prompt.
 const maxTokens = 16
 
-// The patterns are compiled on first use, since most commands need none of them.
 var (
-	tokenPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(id ([a-z2-7]{10})\)`) })
+	tokenPattern = text.Pattern(`\(id ([a-z2-7]{10})\)`)
 	// typedAfterToken matches a line of parley's that someone has added to.
-	typedAfterToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\A[^\n]*\(id [a-z2-7]{10}\)\s*\S`) })
+	typedAfterToken = text.Pattern(`\A[^\n]*\(id [a-z2-7]{10}\)\s*\S`)
 )
 
 // IsOwn reports whether a prompt is all parley's: one of its lines with nothing typed after

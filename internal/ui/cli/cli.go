@@ -28,7 +28,7 @@ func Version() string {
 // Main runs a command line, and gives the exit status.
 func Main(args []string) int {
 	a := &program{printer: newPrinter(), ctx: context.Background()}
-	root := a.root()
+	root := a.root(args)
 	root.SetArgs(args)
 	root.SetOut(a.out)
 	cmd, err := root.ExecuteC()
@@ -78,9 +78,11 @@ func asksForJSON(args []string) bool {
 }
 
 // Root is the whole command tree, for the manual.
-func Root() *cobra.Command { return new(program).root() }
+func Root() *cobra.Command { return new(program).root(nil) }
 
-func (a *program) root() *cobra.Command {
+// root builds the command tree. If args begin with a command's name, it builds only that
+// command: hooks start this program at every turn, and the rest would add a twentieth to each.
+func (a *program) root(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "parley",
 		Short: "Mail, wake-ups, evidence and approvals between coding agents and their person",
@@ -90,7 +92,6 @@ together without taking each other's word for anything.
 Exit codes: 0 done, 1 failed, 2 usage, 3 not found, 4 conflict, 5 refused by a rule,
 6 effect not confirmed or peer unavailable, 7 timed out.`,
 		Example:           indent("parley init\nparley unit spawn --harness codex --worktree --brief 'Fix the flaky test.'\nparley top"),
-		Version:           Version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		DisableAutoGenTag: true,
@@ -102,18 +103,49 @@ Exit codes: 0 done, 1 failed, 2 usage, 3 not found, 4 conflict, 5 refused by a r
 	root.PersistentFlags().StringVar(&a.hubFlag, "hub", "", "the hub: a `directory` or a postgres:// URL")
 	root.PersistentFlags().Var((*formatValue)(&a.json), "format", "text or json")
 
-	addSection(root, "Talk:", a.mailCommand(), a.reportCommand(), a.decisionCommand())
-	addSection(root, "Work:", a.unitCommand(), a.dispatchCommand(), a.runCommand(), a.sparCommand(), a.commitCommand())
-	addSection(root, "See:", a.topCommand(), a.statusCommand(), a.eventCommand(), a.agentCommand(), a.modesCommand(), a.hostCommand())
-	addSection(root, "Set up and keep:", a.initCommand(), a.doctorCommand(), a.hubCommand(), a.watchCommand(), a.mcpCommand(), a.hookCommand())
+	for _, c := range commands {
+		if len(args) > 0 && args[0] == c.name {
+			root.CompletionOptions.DisableDefaultCmd = true
+			root.AddCommand(c.build(a))
+			return root
+		}
+	}
+	root.Version = Version()
+	for _, c := range commands {
+		if !root.ContainsGroup(c.section) {
+			root.AddGroup(&cobra.Group{ID: c.section, Title: c.section + ":"})
+		}
+		cmd := c.build(a)
+		cmd.GroupID = c.section
+		root.AddCommand(cmd)
+	}
 	return root
 }
 
-// addSection adds commands that the help lists under one title.
-func addSection(root *cobra.Command, title string, commands ...*cobra.Command) {
-	root.AddGroup(&cobra.Group{ID: title, Title: title})
-	for _, cmd := range commands {
-		cmd.GroupID = title
-		root.AddCommand(cmd)
-	}
+// commands are the top-level ones, with the section of the help that lists each.
+var commands = []struct {
+	name    string
+	section string
+	build   func(*program) *cobra.Command
+}{
+	{"mail", "Talk", (*program).mailCommand},
+	{"report", "Talk", (*program).reportCommand},
+	{"decision", "Talk", (*program).decisionCommand},
+	{"unit", "Work", (*program).unitCommand},
+	{"dispatch", "Work", (*program).dispatchCommand},
+	{"run", "Work", (*program).runCommand},
+	{"spar", "Work", (*program).sparCommand},
+	{"commit", "Work", (*program).commitCommand},
+	{"top", "See", (*program).topCommand},
+	{"status", "See", (*program).statusCommand},
+	{"event", "See", (*program).eventCommand},
+	{"agent", "See", (*program).agentCommand},
+	{"modes", "See", (*program).modesCommand},
+	{"host-detect", "See", (*program).hostCommand},
+	{"init", "Set up and keep", (*program).initCommand},
+	{"doctor", "Set up and keep", (*program).doctorCommand},
+	{"hub", "Set up and keep", (*program).hubCommand},
+	{"watch", "Set up and keep", (*program).watchCommand},
+	{"mcp", "Set up and keep", (*program).mcpCommand},
+	{"hook", "Set up and keep", (*program).hookCommand},
 }

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +23,7 @@ import (
 // maxTries bounds how often a commit is built again because HEAD has moved.
 const maxTries = 25
 
-var coAuthorPattern = regexp.MustCompile(`^[^<>\n]+ <[^<>\s]+>$`)
+var coAuthorPattern = text.Pattern(`^[^<>\n]+ <[^<>\s]+>$`)
 
 // Request is a commit to make.
 type Request struct {
@@ -103,7 +102,7 @@ func (r Request) validate() error {
 		return fault.New(fault.Usage, "no file is named").WithHint("name each file to commit, deletions too")
 	}
 	for _, author := range r.CoAuthors {
-		if !coAuthorPattern.MatchString(author) {
+		if !coAuthorPattern().MatchString(author) {
 			return fault.New(fault.Usage, "%q is not a co-author", author).WithHint("write it as 'Name <mail@example.org>'")
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/parley/parley/internal/team/verdict"
@@ -19,7 +18,7 @@ const (
 )
 
 // looksLikeJSON matches an answer that was meant to be JSON, unlike prose with a brace in it.
-var looksLikeJSON = regexp.MustCompile(`^\{\s*"|\{\s*"objections"`)
+var looksLikeJSON = text.Pattern(`^\{\s*"|\{\s*"objections"`)
 
 var errNoJSON = errors.New("it holds no JSON object")
 
@@ -84,7 +83,7 @@ func parseAnswer(answer string) ([]Objection, error) {
 	}
 	var parsed struct{ Objections []rawObjection }
 	err := decodeObject(answer, "objections", &parsed)
-	if isSyntaxError(err) && looksLikeJSON.MatchString(answer) {
+	if isSyntaxError(err) && looksLikeJSON().MatchString(answer) {
 		return nil, fmt.Errorf("answered with broken JSON (%w)", err)
 	}
 	if err == nil && len(parsed.Objections) > 0 {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
@@ -27,7 +26,7 @@ const (
 const maxQuote = 4000
 
 // citationSyntax matches PATH:LINES:QUOTE.
-var citationSyntax = regexp.MustCompile(`(?s)^([^\n]+?):(\d+(?:-\d+)?):(.*)$`)
+var citationSyntax = text.Pattern(`(?s)^([^\n]+?):(\d+(?:-\d+)?):(.*)$`)
 
 // Citation is a quote from a file, or from a command's output.
 type Citation struct {
@@ -49,7 +48,7 @@ func ParseCitation(s string) (Citation, error) {
 	if link := (Citation{Path: s}); link.isURL() {
 		return link, nil
 	}
-	parts := citationSyntax.FindStringSubmatch(s)
+	parts := citationSyntax().FindStringSubmatch(s)
 	if parts == nil {
 		return Citation{}, fault.New(fault.Usage, "%q is not a citation", text.Cut(s, 80)).
 			WithHint("write it as 'PATH:12-18:the text that is there'")

@@ -2,7 +2,6 @@ package spar
 
 import (
 	"fmt"
-	"regexp"
 	"sort"
 	"strconv"
 	"strings"
@@ -22,7 +21,7 @@ const (
 )
 
 // lineNumberPrefix matches the number that a listing puts before a line.
-var lineNumberPrefix = regexp.MustCompile(`^\s*L?(\d+)(?:\s*[:|│→\t]| {2}| ?\r?$)`)
+var lineNumberPrefix = text.Pattern(`^\s*L?(\d+)(?:\s*[:|│→\t]| {2}| ?\r?$)`)
 
 // lineRange is a range of lines, with both ends included. The zero value means that no lines were cited.
 type lineRange struct{ first, last int }
@@ -73,7 +72,7 @@ func stripLineNumbers(quote string, cited lineRange) string {
 	var stripped []string
 	previous := 0
 	for i, line := range strings.Split(strings.Trim(quote, "\r\n"), "\n") {
-		match := lineNumberPrefix.FindStringSubmatch(line)
+		match := lineNumberPrefix().FindStringSubmatch(line)
 		if match == nil {
 			return quote
 		}
