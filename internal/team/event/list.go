@@ -10,14 +10,6 @@ import (
 // pageSize is the most events that one transaction reads after a cursor.
 const pageSize = 256
 
-// List is Follow if follow is set, and ListStored if it is not.
-func List(ctx context.Context, h *hub.Hub, f Filter, follow bool, show func([]Event) error) error {
-	if follow {
-		return Follow(ctx, h, f, show)
-	}
-	return ListStored(ctx, h, f, show)
-}
-
 // ListStored shows the events that f picks, oldest first. show runs between transactions,
 // so a slow reader holds none open.
 func ListStored(ctx context.Context, h *hub.Hub, f Filter, show func([]Event) error) error {
