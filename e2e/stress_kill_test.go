@@ -131,7 +131,7 @@ func succeedsOrConflicts(b *rig.Box, conflict string, argv ...string) rig.Result
 	return result
 }
 
-// isSupervisor also matches the watchers of the old release.
+// isSupervisor also matches the supervisors of the old release.
 func isSupervisor(p proc.Process) bool {
 	args := p.Args()
 	return p.Name == "parley" && len(args) > 1 && args[1] == "watch"

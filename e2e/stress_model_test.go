@@ -12,15 +12,15 @@ import (
 // or a decision, by its target.
 type operation struct {
 	thing string
-	verb  operationVerb
+	kind  operationKind
 }
 
-type operationVerb string
+type operationKind string
 
 const (
-	verbMake operationVerb = "make"
-	verbUse  operationVerb = "use"
-	verbSee  operationVerb = "see" // Its output is a phase, where the others' is an answer.
+	opMake operationKind = "make"
+	opUse  operationKind = "use"
+	opSee  operationKind = "see" // Its output is a phase, where the others' is an answer.
 )
 
 // phase is a thing's state. A thing is absent, then there, then used up.
@@ -42,11 +42,11 @@ const (
 )
 
 // after is the phase that follows an operation which takes effect.
-func (p phase) after(verb operationVerb) phase {
+func (p phase) after(kind operationKind) phase {
 	switch {
-	case verb == verbMake && p == absent:
+	case kind == opMake && p == absent:
 		return there
-	case verb == verbUse && p == there:
+	case kind == opUse && p == there:
 		return usedUp
 	default:
 		return p
@@ -54,11 +54,11 @@ func (p phase) after(verb operationVerb) phase {
 }
 
 // allows reports whether an operation may give this output in this phase.
-func (p phase) allows(verb operationVerb, output any) bool {
-	switch verb {
-	case verbSee:
+func (p phase) allows(kind operationKind, output any) bool {
+	switch kind {
+	case opSee:
 		return output == p
-	case verbUse:
+	case opUse:
 		isFirstUse := output == yes && p == there
 		isLaterUse := output == no && p == usedUp
 		return isFirstUse || isLaterUse
@@ -80,30 +80,30 @@ var things = porcupine.NondeterministicModel{
 	Init: func() []any { return []any{absent} },
 	Step: func(state, input, output any) []any {
 		before := state.(phase)
-		verb := input.(operation).verb
+		kind := input.(operation).kind
 		if output == unknown {
-			return []any{before, before.after(verb)}
+			return []any{before, before.after(kind)}
 		}
-		if before.allows(verb, output) {
-			return []any{before.after(verb)}
+		if before.allows(kind, output) {
+			return []any{before.after(kind)}
 		}
 		return nil
 	},
 }
 
 func TestTheStressModelCatchesALossAndADoubleUse(t *testing.T) {
-	step := func(at int64, verb operationVerb, output any) porcupine.Operation {
-		return porcupine.Operation{Input: operation{thing: "x", verb: verb}, Call: 2 * at, Return: 2*at + 1, Output: output}
+	step := func(at int64, kind operationKind, output any) porcupine.Operation {
+		return porcupine.Operation{Input: operation{thing: "x", kind: kind}, Call: 2 * at, Return: 2*at + 1, Output: output}
 	}
 	for _, c := range []struct {
 		history []porcupine.Operation
 		allowed bool
 	}{
-		{[]porcupine.Operation{step(0, verbMake, yes), step(1, verbUse, yes), step(2, verbUse, no), step(3, verbSee, usedUp)}, true},
-		{[]porcupine.Operation{step(0, verbMake, unknown), step(1, verbSee, absent)}, true},
-		{[]porcupine.Operation{step(0, verbMake, yes), step(1, verbSee, absent)}, false},
-		{[]porcupine.Operation{step(0, verbMake, yes), step(1, verbUse, yes), step(2, verbUse, yes)}, false},
-		{[]porcupine.Operation{step(0, verbMake, yes), step(1, verbUse, yes), step(2, verbSee, there)}, false},
+		{[]porcupine.Operation{step(0, opMake, yes), step(1, opUse, yes), step(2, opUse, no), step(3, opSee, usedUp)}, true},
+		{[]porcupine.Operation{step(0, opMake, unknown), step(1, opSee, absent)}, true},
+		{[]porcupine.Operation{step(0, opMake, yes), step(1, opSee, absent)}, false},
+		{[]porcupine.Operation{step(0, opMake, yes), step(1, opUse, yes), step(2, opUse, yes)}, false},
+		{[]porcupine.Operation{step(0, opMake, yes), step(1, opUse, yes), step(2, opSee, there)}, false},
 	} {
 		if allowed := porcupine.CheckOperations(things.ToModel(), c.history); allowed != c.allowed {
 			t.Errorf("allowed is %v for %v", allowed, c.history)

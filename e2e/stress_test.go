@@ -115,7 +115,7 @@ func (c *stressClient) work(name string, kills int64) {
 func (c *stressClient) create(thing string, command func(thing string) (id string, result answer)) {
 	call := time.Now()
 	id, result := command(thing)
-	c.record(operation{thing: thing, verb: verbMake}, call, result)
+	c.record(operation{thing: thing, kind: opMake}, call, result)
 	if id != "" {
 		c.remember(thing, id)
 	}
@@ -149,7 +149,7 @@ func (c *stressClient) awaitAndAck() {
 		return
 	}
 	thing := message.Text("body")
-	c.record(operation{thing: thing, verb: verbSee}, call, there)
+	c.record(operation{thing: thing, kind: opSee}, call, there)
 	c.use(thing, "mail", "ack", message.Text("id"))
 }
 
@@ -166,7 +166,7 @@ func (c *stressClient) useAny() {
 func (c *stressClient) use(thing string, args ...string) {
 	call := time.Now()
 	_, result := c.attempt(c.As("w"), args...)
-	c.record(operation{thing: thing, verb: verbUse}, call, result)
+	c.record(operation{thing: thing, kind: opUse}, call, result)
 }
 
 // stored reads every thing back.
@@ -232,8 +232,8 @@ func TestStress(t *testing.T) {
 		}
 		done := len(s.history)
 		for _, entry := range s.history[:done] {
-			if op := entry.Input.(operation); op.verb == verbMake {
-				s.record(operation{thing: op.thing, verb: verbSee}, call, phases[op.thing])
+			if op := entry.Input.(operation); op.kind == opMake {
+				s.record(operation{thing: op.thing, kind: opSee}, call, phases[op.thing])
 			}
 		}
 		if !porcupine.CheckOperations(things.ToModel(), s.history) {

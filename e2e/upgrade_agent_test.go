@@ -47,16 +47,16 @@ func upgradeUnderAgent(b *rig.Box, harness string) {
 	id := lead.Parley("unit", "spawn", "--harness", harness, "--handle", "w", "--worktree", "--brief", "Count.").Text("id")
 	b.Becomes("w", "idle")
 	b.Write(".parley/worktrees/w/unsaved", "work")
-	watchers := slices.DeleteFunc(b.Processes(), func(p proc.Process) bool { return !isSupervisor(p) })
-	if len(watchers) == 0 {
-		t.Fatal("the old release started no watcher")
+	supervisors := slices.DeleteFunc(b.Processes(), func(p proc.Process) bool { return !isSupervisor(p) })
+	if len(supervisors) == 0 {
+		t.Fatal("the old release started no supervisor")
 	}
 
 	b.Upgrade()
 	b.Unit("w").Want(t, "id="+id, "state=idle", "parent=lead")
 	b.As("w").Parley("mail", "inbox", "--unread").Want(t, "messages.0.body=Count.")
-	for _, watcher := range watchers {
-		rig.Eventually(t, "the old watcher ends", func() bool { return watcher.ID().Liveness() == proc.Gone })
+	for _, supervisor := range supervisors {
+		rig.Eventually(t, "the old supervisor ends", func() bool { return supervisor.ID().Liveness() == proc.Gone })
 	}
 	wantToBeWoken(lead, "w")
 

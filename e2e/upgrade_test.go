@@ -121,8 +121,8 @@ func snapshot(b *rig.Box, lines []string) object {
 	return outputs
 }
 
-// settledSnapshot is a snapshot that its own commands, which may mark mail as shown, no longer change.
-func settledSnapshot(b *rig.Box, lines []string) object {
+// stableSnapshot is a snapshot that its own commands, which may mark mail as shown, no longer change.
+func stableSnapshot(b *rig.Box, lines []string) object {
 	snapshot(b, lines)
 	return snapshot(b, lines)
 }
@@ -177,7 +177,7 @@ func wantDispatchesToFinish(b *rig.Box, inFlight, reported string) {
 func TestUpgradeKeepsTheHub(t *testing.T) {
 	beforeUpgrade(t, func(t *testing.T, b *rig.Box) {
 		inFlight, reported := fillForUpgrade(b)
-		before := settledSnapshot(b, views(inFlight))
+		before := stableSnapshot(b, views(inFlight))
 		b.Upgrade()
 		wantSameJSON(t, "", before, snapshot(b, views(inFlight)))
 		wantDispatchesToFinish(b, inFlight, reported)

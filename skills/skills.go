@@ -16,14 +16,14 @@ type Skill struct {
 	Text string
 }
 
-// All returns the skills, stamped with the binary's version.
+// All returns the skills, marked with the binary's version.
 func All(version string) []Skill {
 	var all []Skill
 	dirs, _ := files.ReadDir(".") // Reading embedded files cannot fail.
 	for _, dir := range dirs {
 		source, _ := files.ReadFile(dir.Name() + "/SKILL.md")
-		stamped := strings.Replace(string(source), `version: "source"`, `version: "`+version+`"`, 1)
-		all = append(all, Skill{Name: dir.Name(), Text: stamped})
+		versioned := strings.Replace(string(source), `version: "source"`, `version: "`+version+`"`, 1)
+		all = append(all, Skill{Name: dir.Name(), Text: versioned})
 	}
 	return all
 }

@@ -199,7 +199,7 @@ func TestAParentIsToldOnceOfAScreenThatParleyDoesNotKnow(t *testing.T) {
 	m.Hears(t, "waiting words")
 }
 
-func TestCopilotRunsOnlyPreapprovedVerbsUnasked(t *testing.T) {
+func TestCopilotRunsOnlyPreapprovedCommandsUnasked(t *testing.T) {
 	t.Parallel()
 	b, m := rig.NewBox(t).Repo().WithAgents("copilot")
 	b.Init()

@@ -213,7 +213,7 @@ func (w Worktree) isIn(ctx context.Context, r Repo) bool {
 	return true
 }
 
-// repair mends the links between the worktree and its adminDir, if they are broken.
+// repair restores the links between the worktree and its adminDir, if they are broken.
 func (w Worktree) repair(ctx context.Context, r Repo) error {
 	if _, _, err := w.inspect(); !errors.Is(err, ErrOrphaned) {
 		return err

@@ -28,8 +28,8 @@ func setUpClaude(options SetupOptions, events []Event) Plan {
 		plan.Entries = append(plan.Entries, entry(current, "hooks", event.Name))
 		plan.Outdated = append(plan.Outdated, entry(outdated, "hooks", event.Name))
 	}
-	for _, verb := range Preapproved() {
-		plan.Entries = append(plan.Entries, entry("Bash(parley "+verb+":*)", "permissions", "allow"))
+	for _, subcommand := range Preapproved() {
+		plan.Entries = append(plan.Entries, entry("Bash(parley "+subcommand+":*)", "permissions", "allow"))
 	}
 	if options.HubDir != "" {
 		plan.Entries = append(plan.Entries, entry(options.HubDir, "sandbox", "filesystem", "allowWrite"))

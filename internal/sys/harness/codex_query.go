@@ -80,8 +80,8 @@ func (q codexQuery) withOverrides(overrides ...string) codexQuery {
 // codexOutputLimit is how many bytes of Codex's output are kept, or quoted in an error.
 const codexOutputLimit = 400
 
-func (q codexQuery) command(ctx context.Context, verb string, args ...string) *exec.Cmd {
-	argv := []string{verb}
+func (q codexQuery) command(ctx context.Context, subcommand string, args ...string) *exec.Cmd {
+	argv := []string{subcommand}
 	for _, override := range q.overrides {
 		argv = append(argv, "-c", override)
 	}

@@ -50,11 +50,11 @@ func setUpCodex(options SetupOptions, events []Event) Plan {
 	return plan
 }
 
-// codexRules returns a rules file that allows the pre-approved verbs.
+// codexRules returns a rules file that allows the pre-approved commands.
 func codexRules() string {
 	var rules strings.Builder
-	for _, verb := range Preapproved() {
-		words := strings.ReplaceAll(verb, " ", `", "`)
+	for _, subcommand := range Preapproved() {
+		words := strings.ReplaceAll(subcommand, " ", `", "`)
 		fmt.Fprintf(&rules, `prefix_rule(pattern=["parley", "%s"], decision="allow")`+"\n", words)
 	}
 	return rules.String()

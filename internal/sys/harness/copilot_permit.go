@@ -11,9 +11,9 @@ import (
 )
 
 // Copilot CLI's own rules know a command only by its program, so they could allow all of
-// parley or none of it. A hook allows the pre-approved verbs instead.
+// parley or none of it. A hook allows the pre-approved commands instead.
 
-// isPreapproved reports whether a shell command is one pre-approved verb with literal
+// isPreapproved reports whether a shell command is one pre-approved command with literal
 // arguments: no variable, substitution, pattern, pipe or redirection.
 func isPreapproved(command string) bool {
 	const (
@@ -23,8 +23,8 @@ func isPreapproved(command string) bool {
 		word           = `(` + plainCharacter + `|` + singleQuoted + `|` + doubleQuoted + `)+`
 	)
 	literalWords := regexp.MustCompile(`\A( +` + word + `)* *\z`)
-	for _, verb := range Preapproved() {
-		args, found := strings.CutPrefix(command, "parley "+verb)
+	for _, subcommand := range Preapproved() {
+		args, found := strings.CutPrefix(command, "parley "+subcommand)
 		if found && literalWords.MatchString(args) {
 			return true
 		}

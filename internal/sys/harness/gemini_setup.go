@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// geminiShellRule allows the pre-approved verbs.
+// geminiShellRule allows the pre-approved commands.
 const geminiShellRule = `[[rule]]
 toolName = "run_shell_command"
 commandPrefix = ["parley %s"]

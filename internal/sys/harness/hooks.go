@@ -60,7 +60,7 @@ const (
 	Compact              // the context was summarised
 )
 
-// Call is one firing of a hook.
+// Call is what a harness passes to one run of a hook.
 type Call struct {
 	Moment  Moment // the event's, unless the payload says otherwise
 	Cause   Cause  // why the session id starts, ends or may have changed

@@ -53,7 +53,7 @@ type Entry struct {
 	Placeholder any `json:"-"`
 }
 
-// Preapproved are the verbs that an agent may run without asking, and outside
+// Preapproved are the commands that an agent may run without asking, and outside
 // its sandbox. None runs a program or types text of the caller's choosing.
 func Preapproved() []string {
 	return []string{

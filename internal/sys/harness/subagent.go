@@ -25,9 +25,9 @@ func changesIdentity(script string) bool {
 		if len(args) == 0 || asksForHelp {
 			continue
 		}
-		verb := args[0]
-		takesHandle := verb == "register" && len(flagValues(args, "--handle")) > 0 && !slices.Contains(args, "--standing")
-		if takesHandle || verb == "rename" || verb == "claim" {
+		subcommand := args[0]
+		takesHandle := subcommand == "register" && len(flagValues(args, "--handle")) > 0 && !slices.Contains(args, "--standing")
+		if takesHandle || subcommand == "rename" || subcommand == "claim" {
 			return true
 		}
 	}

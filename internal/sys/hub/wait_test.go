@@ -13,8 +13,8 @@ import (
 	"github.com/parley/parley/internal/sys/hub/hubtest"
 )
 
-// settle waits until a subscription has been quiet for a moment.
-func settle(signals <-chan struct{}) {
+// drain waits until a subscription has been quiet for a moment.
+func drain(signals <-chan struct{}) {
 	for {
 		select {
 		case <-signals:
@@ -33,8 +33,8 @@ func TestEverySubscriberHearsOfACommit(t *testing.T) {
 		first := h.Subscribe(t.Context())
 		second := h.Subscribe(t.Context())
 		unsubscribe()
-		settle(first)
-		settle(second)
+		drain(first)
+		drain(second)
 
 		rig.Must(t, writer.Write(t.Context(), addNote))
 		await(t, "the first signal", first)
@@ -65,7 +65,7 @@ func TestAMailWaiterIsWokenOnlyByItsMailbox(t *testing.T) {
 	hubtest.EachLocation(t, func(t *testing.T, location string) {
 		h := hubtest.Open(t, location, withNotes, hub.NoPolling())
 		anyCommit := h.Subscribe(t.Context())
-		settle(anyCommit)
+		drain(anyCommit)
 		var looks atomic.Int64
 		waiting := inBackground(func() error {
 			return h.Wait(t.Context(), func(tx *hub.Tx) (bool, error) {
@@ -83,7 +83,7 @@ func TestAMailWaiterIsWokenOnlyByItsMailbox(t *testing.T) {
 		}
 
 		writeTo(70)
-		settle(anyCommit)
+		drain(anyCommit)
 		if looks.Load() != 2 {
 			t.Fatal("another mailbox woke the waiter")
 		}

@@ -53,8 +53,8 @@ func (p Principal) IsChild() bool { return p.Self.IsChild() }
 // Sandboxed reports whether the command runs inside its agent's sandbox. A program that
 // is started there is confined too, and may end with the command.
 func (p Principal) Sandboxed() bool {
-	agentIsOutOfSight := p.Self.Process != "" && !p.Self.Process.Visible()
-	return p.MarkedAsSandbox || agentIsOutOfSight
+	agentIsInvisible := p.Self.Process != "" && !p.Self.Process.Visible()
+	return p.MarkedAsSandbox || agentIsInvisible
 }
 
 // Name is the caller's handle. A caller with none is user@host, followed by its agent CLI

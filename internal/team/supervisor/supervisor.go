@@ -88,7 +88,7 @@ func (s *Supervisor) RunOnce(ctx context.Context) error {
 }
 
 // run does a round at each change and each tick, until isDone says so, ctx ends or
-// another process takes over. It outlasts any error but those that no retry can mend.
+// another process takes over. It outlasts any error but those that no retry can fix.
 func (s *Supervisor) run(ctx context.Context, isDone func(survey) bool) error {
 	defer s.jobs.wait()
 	subscribed, unsubscribe := context.WithCancel(ctx)

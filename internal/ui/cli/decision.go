@@ -116,8 +116,8 @@ whole of their last prompt there and name the action and the target.`,
 	})
 }
 
-func (a *program) answerCommand(verb, help string, answer app.Answer) *cobra.Command {
-	cmd := leaf(verb+" MESSAGE", help, "parley decision "+verb+" m12", cobra.ExactArgs(1))
+func (a *program) answerCommand(name, help string, answer app.Answer) *cobra.Command {
+	cmd := leaf(name+" MESSAGE", help, "parley decision "+name+" m12", cobra.ExactArgs(1))
 	var g decision.Grant
 	readWords := a.grantFlags(cmd, &g)
 	scopeFlag(cmd, &g.Revision, "revision")

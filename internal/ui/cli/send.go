@@ -77,12 +77,12 @@ func (a *program) replyCommand() *cobra.Command {
 
 // sayReceipt says that a message is stored, and how waking its recipients went.
 func (a *program) sayReceipt(receipt wake.Receipt) error {
-	verb := "sent"
+	outcome := "sent"
 	if receipt.Repeated {
-		verb = "already sent as"
+		outcome = "already sent as"
 	}
 	a.warnOfDeliveries(receipt.Deliveries)
-	if err := a.say(receipt, "%s %s on thread %s to %s", verb, receipt.ID, receipt.Thread, deliverySummary(receipt.Deliveries)); err != nil {
+	if err := a.say(receipt, "%s %s on thread %s to %s", outcome, receipt.ID, receipt.Thread, deliverySummary(receipt.Deliveries)); err != nil {
 		return fault.New(fault.Failed, "the message is stored as %s, but %w", receipt.ID, err).WithHint("do not send it again")
 	}
 	return nil

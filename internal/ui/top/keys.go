@@ -119,14 +119,14 @@ func (m *model) actOn(message mail.Message, key string) tea.Cmd {
 }
 
 // confirmAnswer puts the request on the screen while the person confirms.
-func (m *model) confirmAnswer(request mail.Message, verb string, answer app.Answer) {
+func (m *model) confirmAnswer(request mail.Message, action string, answer app.Answer) {
 	if !m.snapshot.Pending[request.ID] {
 		m.notice = request.ID.String() + " waits for no approval"
 		return
 	}
 	m.open(request)
 	m.prompt = &prompt{
-		label:    verb + " " + request.ID.String() + "? Enter confirms, any other key cancels.",
+		label:    action + " " + request.ID.String() + "? Enter confirms, any other key cancels.",
 		confirms: true,
 		submit:   func(string) tea.Cmd { return m.actions.decide(request.ID, answer) },
 	}

@@ -111,9 +111,9 @@ func (tx *refTransaction) commit() error { return tx.finish("commit") }
 
 func (tx *refTransaction) abort() error { return tx.finish("abort") }
 
-func (tx *refTransaction) finish(verb string) error {
+func (tx *refTransaction) finish(command string) error {
 	defer tx.cancel()
-	fmt.Fprintln(tx.stdin, verb) // If git has gone, Wait says so.
+	fmt.Fprintln(tx.stdin, command) // If git has gone, Wait says so.
 	tx.stdin.Close()
 	if err := git.Wait(tx.cmd); err != nil {
 		return fmt.Errorf("git update-ref: %s", tx.stderr)

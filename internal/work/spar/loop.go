@@ -6,7 +6,7 @@ const MaxRounds = 3
 // ClampRounds gives the allowed number of rounds that is nearest to the one requested.
 func ClampRounds(requested int) int { return min(max(requested, 1), MaxRounds) }
 
-// Verdict is what settles a round.
+// Verdict is the judgement that ends a round.
 type Verdict string
 
 // The verdicts. The host gives the first four, and parley records the last two.

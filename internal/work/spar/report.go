@@ -34,7 +34,7 @@ const (
 	balancedAutonomy   = 2 // about the outcome
 )
 
-// Entry is a round that has been settled.
+// Entry is a round that has its verdict.
 type Entry struct {
 	Round  int `json:"round"`
 	Rounds int `json:"rounds"`
