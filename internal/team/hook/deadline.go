@@ -6,12 +6,12 @@ import (
 )
 
 const (
-	// inputTime is how long a harness has to write the payload and close the stream.
-	inputTime = 2 * time.Second
-	// hubTime is how long a harness is kept waiting for the hub.
-	hubTime = 850 * time.Millisecond
-	// commitTime is how much longer it waits for a commit that has begun.
-	commitTime = 2 * time.Second
+	// inputTimeout is how long a harness has to write the payload and close the stream.
+	inputTimeout = 2 * time.Second
+	// hubTimeout is how long a harness is kept waiting for the hub.
+	hubTimeout = 850 * time.Millisecond
+	// commitTimeout is how much longer a harness waits for a commit that has begun.
+	commitTimeout = 2 * time.Second
 )
 
 var (
@@ -28,13 +28,13 @@ type Deadline struct {
 
 // StartDeadline begins with the time allowed for reading the payload.
 func StartDeadline(abandon func(error)) *Deadline {
-	return &Deadline{abandon: abandon, timer: time.AfterFunc(inputTime, func() { abandon(errNoInput) })}
+	return &Deadline{abandon: abandon, timer: time.AfterFunc(inputTimeout, func() { abandon(errNoInput) })}
 }
 
 // InputRead begins the time allowed for the hub.
 func (d *Deadline) InputRead() {
 	d.timer.Stop()
-	d.timer = time.AfterFunc(hubTime, func() { d.abandon(errLate) })
+	d.timer = time.AfterFunc(hubTimeout, func() { d.abandon(errLate) })
 }
 
 // allowCommit reports whether there is still time to commit and then print. A hook that has
@@ -43,7 +43,7 @@ func (d *Deadline) allowCommit() bool {
 	if !d.timer.Stop() {
 		return false
 	}
-	d.timer.Reset(commitTime)
+	d.timer.Reset(commitTimeout)
 	return true
 }
 

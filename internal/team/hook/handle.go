@@ -66,7 +66,7 @@ type invocation struct {
 	// nothingWaits is set if the unit has no offer to resolve, and an empty backlog.
 	nothingWaits bool
 
-	// The rest is what came of it. unit is zero if the firing was ignored.
+	// The remaining fields are the results. unit is zero if the firing was ignored.
 	unit            unit.Unit
 	stateBefore     unit.State
 	modelText       string
@@ -120,7 +120,8 @@ func (in *invocation) apply(tx *hub.Tx) error {
 	return nil
 }
 
-// leavesWorkForSupervisor is given the units that needed one before this hook.
+// leavesWorkForSupervisor reports whether a supervisor is needed after this hook. supervised
+// are the units that needed one before it.
 func (in *invocation) leavesWorkForSupervisor(tx *hub.Tx, supervised []unit.Unit) (bool, error) {
 	if in.unit.IsChild() {
 		return true, nil
@@ -164,12 +165,13 @@ func (in *invocation) findUnit(tx *hub.Tx, u unit.Unit) (unit.Unit, error) {
 
 func (in *invocation) log(eventName string) {
 	isRoutine := in.session.Moment == harness.Tool && in.modelText == "" && in.stateBefore == in.unit.Recorded()
-	switch {
-	case isRoutine:
-	case in.unit.ID == 0:
-		in.Wake.Log.Info("hook ignored: its session has ended, or runs in another process", "event", eventName, "session", in.session.Session)
-	default:
-		in.Wake.Log.Info("hook", logfile.Unit(in.unit.ID, in.unit.Handle),
-			"event", eventName, "state", in.unit.Recorded(), "characters", len(in.modelText))
+	if isRoutine {
+		return
 	}
+	if in.unit.ID == 0 {
+		in.Wake.Log.Info("hook ignored: its session has ended, or runs in another process", "event", eventName, "session", in.session.Session)
+		return
+	}
+	in.Wake.Log.Info("hook", logfile.Unit(in.unit.ID, in.unit.Handle),
+		"event", eventName, "state", in.unit.Recorded(), "characters", len(in.modelText))
 }

@@ -39,9 +39,9 @@ const (
 type attempt struct {
 	unit unit.ID
 	kind kind
-	// token is the one-time id.
+	// token is the one-time id that ends the line. A hook that sees it proves the wake-up.
 	token string
-	// caller is who gives a nudge.
+	// caller is the name of whoever sent a nudge.
 	caller string
 	// words are a nudge's order, a launch's prompt or a clear's command.
 	words string
@@ -58,7 +58,7 @@ func (a attempt) line() string {
 	if a.kind == forClear {
 		return a.words
 	}
-	// Because it ends in the id, it cannot end in a backslash or a half-typed mention.
+	// The id comes last, so that the line cannot end in a backslash or a half-typed mention.
 	return fmt.Sprintf("%s %s (id %s)", Mark, a.sentence(), a.token)
 }
 

@@ -54,14 +54,14 @@ func isWorthChecking(u unit.Unit) bool {
 // probe goes as far as a wake-up would without sending it, and then asks how the last one went.
 func (s *Service) probe(ctx context.Context, u unit.Unit) (result, error) {
 	t := s.target(u)
-	if r := t.reach(); r.stops() {
+	if r := t.checkReachable(); r.stops() {
 		return r, nil
 	}
-	way, r := s.chooseRoute(ctx, &t, attempt{kind: forMail})
+	via, r := s.chooseRoute(ctx, &t, attempt{kind: forMail})
 	if r.stops() {
 		return r, nil
 	}
-	if r, err := way.probe(ctx); err != nil || r.stops() {
+	if r, err := via.probe(ctx); err != nil || r.stops() {
 		return r, err
 	}
 	if t.WakeAt != 0 { // The next try will get through.
@@ -70,7 +70,7 @@ func (s *Service) probe(ctx context.Context, u unit.Unit) (result, error) {
 	var last obstacle
 	var stands bool
 	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		last, stands, err = standingObstacle(tx, t.Unit)
+		last, stands, err = currentObstacle(tx, t.Unit)
 		return err
 	})
 	if !stands {

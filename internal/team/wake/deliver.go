@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// proofTime is how long a unit has to confirm a line.
-	proofTime = 8 * time.Second
+	// proofTimeout is how long a unit has to confirm a line.
+	proofTimeout = 8 * time.Second
 	// retryAfter is the time between two tries at a wake-up for mail.
 	retryAfter = 3 * time.Second
 )
@@ -25,7 +25,7 @@ type route interface {
 	probe(ctx context.Context) (result, error)
 	// staged is the text that already waits in the unit's input box, if the route can see it.
 	staged() string
-	// send hands the line over. It gives taken only once isTaken has said so.
+	// send submits the line. Its result is Taken only after isTaken has returned true.
 	send(ctx context.Context, a attempt, isTaken func() bool) (result, error)
 }
 
@@ -42,9 +42,9 @@ func (s *Service) deliver(ctx context.Context, u unit.Unit, a attempt) result {
 
 func (s *Service) tryDeliver(ctx context.Context, u unit.Unit, a attempt) result {
 	t := s.target(u)
-	if r := t.reach(); r.stops() {
+	if r := t.checkReachable(); r.stops() {
 		if a.kind == forMail && r.fix != "" {
-			s.record(ctx, func(tx *hub.Tx) error { return noteObstacle(tx, u.ID, r) })
+			s.record(ctx, func(tx *hub.Tx) error { return recordObstacle(tx, u.ID, r) })
 		}
 		return r
 	}
@@ -67,8 +67,8 @@ func (s *Service) tryDeliver(ctx context.Context, u unit.Unit, a attempt) result
 	return r
 }
 
-// record stores what has been learnt of a wake-up, even after ctx has ended. The wake-up's
-// result stands if that fails, and a lease ends with its process.
+// record stores what has been learnt of a wake-up, even after ctx has ended. A failed write is
+// only logged: the wake-up's result is still true, and an unreleased lease ends with its process.
 func (s *Service) record(ctx context.Context, write func(*hub.Tx) error) {
 	if err := s.Hub.WriteNoSync(context.WithoutCancel(ctx), write); err != nil {
 		s.Log.Warn("cannot record a wake-up", "error", err)
@@ -77,21 +77,21 @@ func (s *Service) record(ctx context.Context, write func(*hub.Tx) error) {
 
 // send chooses a route to a unit that is leased, and sends the line by it.
 func (s *Service) send(ctx context.Context, t *target, a *attempt) (result, error) {
-	way, r := s.chooseRoute(ctx, t, *a)
+	via, r := s.chooseRoute(ctx, t, *a)
 	if r.stops() {
 		return r, nil
 	}
-	firstPrompt, isStaged, err := s.stagedFirstPrompt(ctx, *a, way.staged())
+	firstPrompt, isStaged, err := s.stagedFirstPrompt(ctx, *a, via.staged())
 	if err != nil {
 		return proceed, err
 	}
 	if isStaged {
-		return s.submitFirstPrompt(ctx, *t, way, firstPrompt)
+		return s.submitFirstPrompt(ctx, *t, via, firstPrompt)
 	}
-	if err := s.adoptStagedLine(ctx, a, way.staged()); err != nil {
+	if err := s.adoptStagedLine(ctx, a, via.staged()); err != nil {
 		return proceed, err
 	}
-	return way.send(ctx, *a, func() bool { return s.isTaken(ctx, *t, *a) })
+	return via.send(ctx, *a, func() bool { return s.isTaken(ctx, *t, *a) })
 }
 
 // stagedFirstPrompt finds the launch whose prompt is all that the input box holds, as it is after
@@ -117,8 +117,8 @@ func (s *Service) stagedFirstPrompt(ctx context.Context, a attempt, staged strin
 }
 
 // submitFirstPrompt submits a prompt that is staged, and leaves the mail for the next try.
-func (s *Service) submitFirstPrompt(ctx context.Context, t target, way route, launch attempt) (result, error) {
-	r, err := way.send(ctx, launch, func() bool { return s.isTaken(ctx, t, launch) })
+func (s *Service) submitFirstPrompt(ctx context.Context, t target, via route, launch attempt) (result, error) {
+	r, err := via.send(ctx, launch, func() bool { return s.isTaken(ctx, t, launch) })
 	if err != nil || r.status != Taken {
 		return r, err
 	}
@@ -142,7 +142,7 @@ func (s *Service) adoptStagedLine(ctx context.Context, a *attempt, staged string
 	return nil
 }
 
-// isTaken is the one rule for what counts as proof.
+// isTaken reports whether there is proof that the unit took the line. Every route uses it.
 func (s *Service) isTaken(ctx context.Context, t target, a attempt) bool {
 	if a.kind == forClear {
 		return s.isCleared(ctx, t)
@@ -175,7 +175,7 @@ func (a attempt) end(tx *hub.Tx, r result) error {
 		return nil
 	case r.status != Taken:
 		return scheduleRetry(tx, a.unit, r)
-	case a.hooked: // Its hook shows the mail, and clears the mark.
+	case a.hooked: // The unit's hook shows the mail, and cancels the pending wake-up.
 		return nil
 	}
 	if err := clearObstacle(tx, a.unit); err != nil {
@@ -189,7 +189,7 @@ func scheduleRetry(tx *hub.Tx, id unit.ID, r result) error {
 	if err != nil {
 		return err
 	}
-	if err := noteObstacle(tx, id, r); err != nil {
+	if err := recordObstacle(tx, id, r); err != nil {
 		return err
 	}
 	// A line that was typed gets a second try. One that was posted does not, since the

@@ -154,7 +154,7 @@ func TestAnObstacleIsReportedOnceAndThenWithdrawn(t *testing.T) {
 			return len(s.notices())
 		}
 		meet := func(draft string) {
-			s.route.stop = result{status: Deferred, reason: "a draft", fix: "send it", inTheWay: draft}
+			s.route.stop = result{status: Deferred, reason: "a draft", fix: "send it", blockingText: draft}
 			s.wantStatus(s.send(), Deferred)
 		}
 		for _, step := range []struct {

@@ -16,7 +16,7 @@ func (s *Service) CanWake(u unit.Unit) bool {
 	if u.Kind == unit.Owner {
 		return len(s.Config.Notify) > 0
 	}
-	return !s.target(u).reach().stops()
+	return !s.target(u).checkReachable().stops()
 }
 
 // TimeUntilDue is how long it is until u's wake-up, or zero if that is due now.

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// launchTime is how long a harness has to take its first turn.
-	launchTime = 60 * time.Second
+	// launchTimeout is how long a harness has to take its first turn.
+	launchTimeout = 60 * time.Second
 	// hookLag is how far a first hook may lag behind the screen.
 	hookLag = 6 * time.Second
 	// maxLaunchPoll is the longest time between two looks at a program that is starting.
@@ -156,7 +156,7 @@ func (l *launch) awaitFirstTurn(ctx context.Context) (Start, error) {
 			return start, nil
 		}
 		elapsed := clock.now().Sub(began)
-		if elapsed > launchTime || !clock.sleep(ctx, min(elapsed/10, maxLaunchPoll)) {
+		if elapsed > launchTimeout || !clock.sleep(ctx, min(elapsed/10, maxLaunchPoll)) {
 			return Unseen, nil
 		}
 	}

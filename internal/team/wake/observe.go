@@ -66,7 +66,7 @@ func (s *Service) inDoubt(t target) bool {
 		return false
 	case unit.Starting:
 		noLaunchIsRunning := t.leased && t.Hooked && isStale
-		return noLaunchIsRunning || age(s.clock, t.Unit) > launchTime
+		return noLaunchIsRunning || age(s.clock, t.Unit) > launchTimeout
 	case unit.Idle, unit.Paused:
 		return !t.Hooked
 	}

@@ -37,14 +37,14 @@ type obstacleCause struct {
 	Fix    string
 }
 
-// noteObstacle records what stopped a wake-up for mail. A reason with no fix clears by itself.
-func noteObstacle(tx *hub.Tx, id unit.ID, r result) error {
+// recordObstacle records what stopped a wake-up for mail. A reason with no fix clears by itself.
+func recordObstacle(tx *hub.Tx, id unit.ID, r result) error {
 	if r.fix == "" {
 		return forgetUnreportedObstacle(tx, id)
 	}
 	fingerprint := ""
-	if r.inTheWay != "" { // A person's draft does not belong in the hub.
-		fingerprint = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.inTheWay)))
+	if r.blockingText != "" { // A person's draft does not belong in the hub.
+		fingerprint = fmt.Sprintf("%.8x", sha256.Sum256([]byte(r.blockingText)))
 	}
 	return tx.Exec(`INSERT INTO obstacle (unit, cause, fingerprint, since, reported_at, notice) VALUES ($1, $2, $3, $4, 0, 0)
 		ON CONFLICT (unit) DO UPDATE SET cause = excluded.cause, fingerprint = excluded.fingerprint,
@@ -92,8 +92,8 @@ func unreportedObstacles(tx *hub.Tx) ([]obstacle, error) {
 	return hub.All(tx, scanObstacle, selectObstacles+` WHERE reported_at = 0`)
 }
 
-// standingObstacle is a unit's obstacle, unless its mail has been dealt with in some other way.
-func standingObstacle(tx *hub.Tx, u unit.Unit) (o obstacle, stands bool, err error) {
+// currentObstacle is a unit's obstacle, unless its mail has been dealt with in some other way.
+func currentObstacle(tx *hub.Tx, u unit.Unit) (o obstacle, stands bool, err error) {
 	o, found, err := loadObstacle(tx, u.ID)
 	if !found || !u.Live() {
 		return obstacle{}, false, err
@@ -125,7 +125,7 @@ func reportObstacle(tx *hub.Tx, id unit.ID) error {
 	if err != nil {
 		return err
 	}
-	o, stands, err := standingObstacle(tx, u)
+	o, stands, err := currentObstacle(tx, u)
 	if err != nil {
 		return err
 	}

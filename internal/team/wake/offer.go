@@ -154,7 +154,7 @@ func (o offer) cutShort(tx *hub.Tx, u *unit.Unit) error {
 	if len(o.Mail) == 0 {
 		return nil
 	}
-	return noteObstacle(tx, u.ID, turnCutShort)
+	return recordObstacle(tx, u.ID, turnCutShort)
 }
 
 // withdraw makes the mail new again. An order is not repeated, since it may have been

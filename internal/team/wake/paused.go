@@ -51,7 +51,7 @@ func (s *Service) hasSomethingToWaitFor(tx *hub.Tx, u unit.Unit) (bool, error) {
 	// A child that has just reported is no longer at work, and its parent not yet awake.
 	if u.WakeAt != 0 {
 		_, isStuck, err := loadObstacle(tx, u.ID)
-		if err != nil || !isStuck && s.target(u).reach() == proceed {
+		if err != nil || !isStuck && s.target(u).checkReachable() == proceed {
 			return true, err
 		}
 	}

@@ -31,7 +31,7 @@ type Outcome struct {
 	Reason string `json:"reason,omitempty"`
 	// Fix is set when the reason will not clear by itself.
 	Fix string `json:"fix,omitempty"`
-	// Warning is set when the sender should not count on being heard soon.
+	// Warning is set when the sender should not expect the mail to be read soon.
 	Warning string `json:"warning"`
 }
 
@@ -41,9 +41,9 @@ type result struct {
 	reason string
 	// fix is what a person has to do, if anything. UNIT in it stands for the handle.
 	fix string
-	// inTheWay is the draft or the screen that stopped it. While that keeps changing, it may
-	// yet clear by itself.
-	inTheWay string
+	// blockingText is the draft or the screen that stopped the wake-up. While the text keeps
+	// changing, the obstacle may yet clear by itself.
+	blockingText string
 	// mayRetry is set when the line was sent, but cannot still begin a turn by itself.
 	mayRetry bool
 }

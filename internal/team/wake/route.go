@@ -31,7 +31,7 @@ func (s *Service) routeFor(ctx context.Context, t *target, a attempt) (route, re
 	}
 	if s.seemsInterrupted(ctx, *t, v) {
 		reason := "it is busy or was interrupted, and " + noInputBox.reason
-		return nil, result{status: Queued, reason: reason, fix: lookAtPane, inTheWay: v.Conversation}
+		return nil, result{status: Queued, reason: reason, fix: lookAtPane, blockingText: v.Conversation}
 	}
 	if r := t.requireIdle(v); r.stops() {
 		return nil, r

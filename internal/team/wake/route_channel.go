@@ -33,7 +33,7 @@ func (channel) staged() string { return "" }
 
 // awaitProof waits for the unit to take a line that its harness has accepted.
 func (c channel) awaitProof(ctx context.Context, isTaken func() bool) result {
-	if waitFor(ctx, c.service.clock, c.post.Delay+proofTime, isTaken) {
+	if waitFor(ctx, c.service.clock, c.post.Delay+proofTimeout, isTaken) {
 		return taken
 	}
 	// The harness may be asking its user whether to take the line.
@@ -58,7 +58,7 @@ func (s socketRoute) send(ctx context.Context, _ attempt, isTaken func() bool) (
 }
 
 func (s socketRoute) write(ctx context.Context, message []byte) (result, error) {
-	ctx, cancel := context.WithTimeout(ctx, proofTime)
+	ctx, cancel := context.WithTimeout(ctx, proofTimeout)
 	defer cancel()
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", s.post.Socket)
 	if err != nil {
@@ -95,7 +95,7 @@ func (c commandRoute) send(ctx context.Context, _ attempt, isTaken func() bool) 
 }
 
 func (c commandRoute) run(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, proofTime)
+	ctx, cancel := context.WithTimeout(ctx, proofTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, c.post.Argv[0], c.post.Argv[1:]...)
 	cmd.Env = c.accountEnv()

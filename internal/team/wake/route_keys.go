@@ -62,10 +62,10 @@ func (k *keysRoute) probe(context.Context) (result, error) {
 		return noInputBox, nil
 	case k.view.Input != "":
 		return result{
-			status:   Deferred,
-			reason:   "there is a draft in its input box",
-			fix:      "send or delete the draft (parley unit focus UNIT)",
-			inTheWay: k.view.Input,
+			status:       Deferred,
+			reason:       "there is a draft in its input box",
+			fix:          "send or delete the draft (parley unit focus UNIT)",
+			blockingText: k.view.Input,
 		}, nil
 	case k.view.ignoresKeys:
 		return failure(mux.ErrNoInput), nil
@@ -100,7 +100,7 @@ func (k *keysRoute) paste(ctx context.Context, a attempt) (result, error) {
 	}
 	k.pasted = true
 	isStaged := func() bool { return k.lookForLine(ctx, a) }
-	staged := waitFor(ctx, k.clock, proofTime, isStaged)
+	staged := waitFor(ctx, k.clock, proofTimeout, isStaged)
 	if staged && k.pasteDelay > 0 {
 		k.clock.sleep(ctx, k.pasteDelay)
 		staged = waitFor(ctx, k.clock, drawTime, isStaged)
@@ -118,7 +118,7 @@ func (k *keysRoute) awaitEnter(ctx context.Context, a attempt, isTaken func() bo
 	}
 	// Either the line is still there, or the proof is slow. One look may catch a redraw.
 	r := lineVanished
-	waitFor(ctx, k.clock, proofTime-enterTime, func() bool {
+	waitFor(ctx, k.clock, proofTimeout-enterTime, func() bool {
 		if isTaken() {
 			r = taken
 		} else if k.lookForLine(ctx, a) {

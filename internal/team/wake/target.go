@@ -48,8 +48,8 @@ func (t target) address() harness.Address {
 	return harness.Address{Session: t.Session, Channel: t.Channel, HasPane: !t.Pane.IsZero(), Dir: t.Dir, Process: t.Process}
 }
 
-// reach says why the unit cannot be woken from here, without looking at it.
-func (t target) reach() result {
+// checkReachable says why the unit cannot be woken from here, without looking at it.
+func (t target) checkReachable() result {
 	hasNoRoute := t.harness.Name == "" || t.Pane.IsZero() && !t.hasChannel()
 	waitsAtPrompt := t.Hooked && t.Attended && t.Recorded().AtPrompt()
 	switch {

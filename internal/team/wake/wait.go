@@ -11,9 +11,9 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// lookEvery is how often AwaitRest checks the screens and processes, whose changes the hub
+// observeInterval is how often AwaitRest checks the screens and processes, whose changes the hub
 // does not announce.
-const lookEvery = time.Second
+const observeInterval = time.Second
 
 // AwaitRest returns once each of the units is idle, blocked or exited. It gives them as they
 // then stand, also when ctx ends first.
@@ -32,9 +32,9 @@ func (s *Service) AwaitRest(ctx context.Context, units []unit.Unit) ([]unit.Unit
 	}
 }
 
-// awaitChange reloads the units until none is working, or for lookEvery.
+// awaitChange reloads the units until none is working, or for observeInterval.
 func (s *Service) awaitChange(ctx context.Context, units []unit.Unit) error {
-	ctx, cancel := context.WithTimeout(ctx, lookEvery)
+	ctx, cancel := context.WithTimeout(ctx, observeInterval)
 	defer cancel()
 	err := s.Hub.Wait(ctx, func(tx *hub.Tx) (bool, error) {
 		for i, stale := range units {

@@ -18,16 +18,16 @@ const (
 	// leaseWait bounds the wait for a unit that another process is writing to.
 	leaseWait = 30 * time.Second
 	// maxLease is when a lease runs out, if its process can be proved neither running nor gone.
-	maxLease = launchTime + leaseWait
+	maxLease = launchTimeout + leaseWait
 	// leaseRetry is the time between two tries at the lease.
 	leaseRetry = 10 * time.Millisecond
-	// keepRows is how long a row is kept.
-	keepRows = time.Hour
+	// rowRetention is how long a row is kept.
+	rowRetention = time.Hour
 )
 
 // insert stores the attempt. ended is zero for one that takes the lease.
 func (a attempt) insert(tx *hub.Tx, ended hub.Time) error {
-	if err := tx.Exec(`DELETE FROM wakeup WHERE unit = $1 AND made < $2`, a.unit, tx.Now.Add(-keepRows)); err != nil {
+	if err := tx.Exec(`DELETE FROM wakeup WHERE unit = $1 AND made < $2`, a.unit, tx.Now.Add(-rowRetention)); err != nil {
 		return err
 	}
 	return tx.Exec(`INSERT INTO wakeup (unit, token, kind, caller, words, process, made, ended, taken)
@@ -91,8 +91,8 @@ func (a attempt) release(tx *hub.Tx, status Status) error {
 	return tx.Exec(`DELETE FROM wakeup WHERE unit = $1 AND token = $2`, a.unit, a.token)
 }
 
-// reuseToken gives the attempt's row the token of an earlier one. That one's row, if it is still
-// there, gets a token that nobody knows.
+// reuseToken gives the attempt's row the token of an earlier attempt. The earlier row, if it is
+// still there, gets a token that nobody knows.
 func (a attempt) reuseToken(tx *hub.Tx, token string) error {
 	const rename = `UPDATE wakeup SET token = $3 WHERE unit = $1 AND token = $2`
 	if err := tx.Exec(rename, a.unit, token, newToken()); err != nil {
@@ -106,7 +106,8 @@ func (a attempt) reuseToken(tx *hub.Tx, token string) error {
 func markTaken(tx *hub.Tx, id unit.ID, token string) (attempt, error) {
 	a := attempt{unit: id, token: token}
 	row := tx.Row(`SELECT kind, caller, words FROM wakeup WHERE unit = $1 AND token = $2 AND taken = 0`, id, token)
-	if found, err := hub.Found(row.Scan(&a.kind, &a.caller, &a.words)); !found {
+	found, err := hub.Found(row.Scan(&a.kind, &a.caller, &a.words))
+	if err != nil || !found {
 		return attempt{}, err
 	}
 	return a, tx.Exec(`UPDATE wakeup SET taken = $3 WHERE unit = $1 AND token = $2`, id, token, tx.Now)
