@@ -33,7 +33,7 @@ func (a *App) RunJob(ctx context.Context, handle string, argv []string, log io.W
 		if err != nil {
 			return mail.News{}, err
 		}
-		if err := a.requireNoDecisionTaken(tx, running); err != nil {
+		if err := a.requireNoHeldDecision(tx, running); err != nil {
 			return mail.News{}, err
 		}
 		return jobs.TakeNews(tx, running)
@@ -53,8 +53,9 @@ func (a *App) RunJob(ctx context.Context, handle string, argv []string, log io.W
 	return exitStatus, runErr
 }
 
-// requireNoDecisionTaken refuses a unit that would gain another's decision by running as it.
-func (a *App) requireNoDecisionTaken(tx *hub.Tx, holder unit.Unit) error {
+// requireNoHeldDecision refuses to let a unit run as another that holds a decision, since
+// the caller could then spend that decision.
+func (a *App) requireNoHeldDecision(tx *hub.Tx, holder unit.Unit) error {
 	if a.caller.IsShell() || a.caller.Self.ID == holder.ID {
 		return nil
 	}

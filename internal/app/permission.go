@@ -59,8 +59,8 @@ const (
 	openDashboard action = "open the dashboard"
 )
 
-// permissions says who may do what. A grant is the least that is asked: an action may have
-// conditions of its own, such as that a root session decides only on a person's words.
+// permissions says who may do what. A grant is necessary, but not always enough: an action may
+// have further conditions, such as that a root session decides only on a person's words.
 var permissions = map[action][roleCount]grant{
 	//             person, script, root, job, child, oneShot, unidentified
 	sendMail:      {yes, yes, yes, yes, yes, no, yes},
@@ -109,7 +109,7 @@ func roleOf(p caller.Principal) role {
 	return root
 }
 
-// may reports whether a caller may do something to a unit, or to none if that is zero.
+// may reports whether a caller may do an action. target is zero for an action on no unit.
 func may(p caller.Principal, act action, target unit.Unit) bool {
 	switch permissions[act][roleOf(p)] {
 	case yes:

@@ -10,8 +10,8 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// Status gives a row for each unit in a scope. It first records the end of any whose process
-// is gone, and checks a state that may be stale against the unit's screen.
+// Status gives a row for each unit in a scope. It first records the end of each unit whose
+// process is gone, and checks a state that may be stale against the unit's screen.
 func (a *App) Status(ctx context.Context, scope status.Scope) ([]status.Row, error) {
 	if err := a.require(observe); err != nil {
 		return nil, err

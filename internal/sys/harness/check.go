@@ -15,7 +15,7 @@ type Session struct {
 // Topic is the part of a harness that an Obstacle concerns.
 type Topic string
 
-// Hooks and the inbox wake a session. The sandbox can keep a session from the hub.
+// The topics. Hooks and the inbox wake a session. The sandbox can keep a session from the hub.
 const (
 	HooksTopic   Topic = "hooks"
 	InboxTopic   Topic = "inbox"

@@ -13,7 +13,8 @@ var geminiBoxes = []boxStyle{
 	{mark: ">", isPlaceholder: isGeminiPlaceholder},                 // for a screen reader
 }
 
-// geminiPlaceholders are not dim. The last two are those of its vim mode.
+// geminiPlaceholders are what an empty input box shows. Gemini CLI does not dim them, so they
+// are known by their text. The last two belong to its vim mode.
 var geminiPlaceholders = []string{"Type your message or @path/to/file", "Press 'Esc' for NORMAL mode.", "Press 'i' for INSERT mode."}
 
 // isGeminiPlaceholder also accepts a placeholder that a narrow pane has cut short. A
@@ -49,8 +50,8 @@ func readGemini(s screen.Screen) ScreenState {
 	return box.state(boxSigns{progress: progress, fresh: !hasTurn(box.above, "> ", "✦ ", "User: ", "Model: ")})
 }
 
-// findGeminiBox cannot count on the cursor. Depending on the version, the settings and the
-// focus, the cursor is in the box, below it, or wherever drawing last ended.
+// findGeminiBox finds the input box. It cannot rely on the cursor: depending on the version,
+// the settings and the focus, the cursor is in the box, below it, or where drawing last ended.
 func findGeminiBox(s screen.Screen) (inputBox, bool) {
 	lowest, found := lowestBox(s, geminiBoxes...)
 	if found {

@@ -117,7 +117,7 @@ func copyOpenCodeLogin(from, to string) error {
 	}
 	defer db.Close()
 	db.SetMaxOpenConns(1) // ATTACH holds for one connection.
-	if _, err := db.Exec(`ATTACH ? AS own`, sqliteURL(from, "ro")); err != nil {
+	if _, err := db.Exec(`ATTACH ? AS original`, sqliteURL(from, "ro")); err != nil {
 		return err
 	}
 	schema, err := attachedSchema(db)
@@ -131,7 +131,7 @@ func copyOpenCodeLogin(from, to string) error {
 		if !slices.Contains(openCodeLoginTables, entry.name) {
 			continue
 		}
-		if _, err := db.Exec(fmt.Sprintf(`INSERT INTO main.%[1]s SELECT * FROM own.%[1]s`, entry.name)); err != nil {
+		if _, err := db.Exec(fmt.Sprintf(`INSERT INTO main.%[1]s SELECT * FROM original.%[1]s`, entry.name)); err != nil {
 			return err
 		}
 	}
@@ -146,7 +146,7 @@ func copyOpenCodeLogin(from, to string) error {
 type schemaEntry struct{ name, definition string }
 
 func attachedSchema(db *sql.DB) ([]schemaEntry, error) {
-	rows, err := db.Query(`SELECT name, sql FROM own.sqlite_master WHERE name NOT GLOB 'sqlite_*' ORDER BY type <> 'table', rowid`)
+	rows, err := db.Query(`SELECT name, sql FROM original.sqlite_master WHERE name NOT GLOB 'sqlite_*' ORDER BY type <> 'table', rowid`)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/parley/parley/internal/fault"
 )
 
-// What OnWait is told.
+// The reasons for a wait that are passed to the OnWait callback.
 const (
 	waitingForLock           = "another process to release the hub's write lock"
 	waitingForOtherMigration = "another parley process to finish upgrading the hub"

@@ -10,7 +10,7 @@ import (
 type Progress struct {
 	Task  string
 	Phase string
-	// Waiting is the prompt of an awaiting-input event that still stands.
+	// Waiting is the prompt of an awaiting-input event, until a later event ends the wait.
 	Waiting string
 	// Seen is the time of the unit's latest event.
 	Seen hub.Time

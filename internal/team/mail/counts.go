@@ -14,8 +14,8 @@ type Counts struct {
 }
 
 // addToCounts adds to a mailbox's counts under each of the four filters that a message
-// matches, so that reading them never depends on how much mail there is. In the table, an
-// empty thread and the sender 0 stand for any.
+// matches: none, its sender, its thread, and both. So reading a count never depends on how much
+// mail there is. In the table, an empty thread and the sender 0 stand for any.
 func addToCounts(tx *hub.Tx, box unit.ID, thread string, sender unit.ID, add Counts) error {
 	return tx.Exec(`INSERT INTO mailbox_count VALUES
 		($1, '', 0, $4, $5), ($1, '', $3, $4, $5), ($1, $2, 0, $4, $5), ($1, $2, $3, $4, $5)
@@ -46,8 +46,8 @@ func UnreadCounts(tx *hub.Tx, boxes []unit.ID) (map[unit.ID]int64, error) {
 	return counts, err
 }
 
-// recountSQL is a query for the rows of mailbox_count that the deliveries which meet a
-// condition would add up to.
+// recountSQL is a query that computes rows of mailbox_count afresh, from the deliveries that
+// meet a condition.
 func recountSQL(condition string) string {
 	countBy := func(thread, sender, groups string) string {
 		return `SELECT unit, ` + thread + ` AS thread, ` + sender + ` AS sender, count(*) AS total, count(*) FILTER (WHERE acked_at = 0)

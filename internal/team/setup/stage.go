@@ -22,7 +22,8 @@ func (c *changeSet) install(in installation, plan harness.Plan) error {
 }
 
 // stageReceipt stages the change from one receipt to the next. Until every file is written
-// the files may hold parts of either, so the intent lists both.
+// the files may hold parts of either, so the intent, which is what the receipt says meanwhile,
+// lists both.
 func (c *changeSet) stageReceipt(path string, old, next receipt) error {
 	f, err := c.open(path)
 	if err != nil {

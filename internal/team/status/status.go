@@ -19,7 +19,7 @@ const maxGitCalls = 4
 type Scope struct {
 	// Roll says which units to list.
 	Roll unit.Scope
-	// Worktrees has git asked about each unit's worktree.
+	// Worktrees adds the git status of each unit's worktree.
 	Worktrees bool
 }
 

@@ -2,7 +2,7 @@ package unit
 
 import "github.com/parley/parley/internal/sys/hub"
 
-// Trigger is something that happens to a unit.
+// Trigger is something that happens to a unit. Below, "it" is that unit.
 type Trigger string
 
 const (
@@ -86,13 +86,13 @@ func transition(u Unit, in Input) Unit {
 	// These apply in any state. The first four bring back a unit that has exited.
 	switch in.Trigger {
 	case Registered:
-		return u.holdingHandle().in(Unknown, in.At)
+		return u.holdingHandle().withState(Unknown, in.At)
 	case Launched:
-		return u.holdingHandle().in(Starting, in.At)
+		return u.holdingHandle().withState(Starting, in.At)
 	case SessionOpened:
-		return u.holdingHandle().in(Idle, in.At)
+		return u.holdingHandle().withState(Idle, in.At)
 	case RunBegan:
-		return u.holdingHandle().in(Busy, in.At)
+		return u.holdingHandle().withState(Busy, in.At)
 	case ProcessEnded:
 		return processEnded(u, in)
 	case Closed:
@@ -101,13 +101,13 @@ func transition(u Unit, in Input) Unit {
 		return forgotten(u, in.At)
 	}
 
-	// Anything else that is heard of a unit that has exited is out of date.
+	// For a unit that has exited, any other trigger is out of date.
 	if u.life.state == Exited {
 		return u
 	}
 	switch in.Trigger {
 	case TurnBegan:
-		return u.in(Busy, in.At)
+		return u.withState(Busy, in.At)
 	case DialogOpened:
 		return dialogOpened(u, in)
 	case TurnEnded:
@@ -117,7 +117,7 @@ func transition(u Unit, in Input) Unit {
 	case WorkEnded:
 		return workEnded(u, in.At)
 	case LostTrack:
-		return u.in(Unknown, in.At)
+		return u.withState(Unknown, in.At)
 	case LaunchFailed:
 		return exited(u, Exit{Reason: ExitCrashed, Status: NoStatus}, in.At)
 	case SessionEnded:
@@ -126,8 +126,8 @@ func transition(u Unit, in Input) Unit {
 	return u
 }
 
-// in is u in a state. If that is a change, the details of the old state are dropped.
-func (u Unit) in(state State, at hub.Time) Unit {
+// withState returns u in a state. If that is a change, the details of the old state are dropped.
+func (u Unit) withState(state State, at hub.Time) Unit {
 	if u.life.state != state {
 		u.life = life{state: state, since: at, handle: u.life.handle}
 	}
@@ -154,7 +154,7 @@ func dialogOpened(u Unit, in Input) Unit {
 	if u.life.state == Blocked {
 		return u
 	}
-	u = u.in(Blocked, in.At)
+	u = u.withState(Blocked, in.At)
 	u.life.detail = in.Text
 	return u
 }
@@ -163,7 +163,7 @@ func turnEnded(u Unit, in Input) Unit {
 	tookATurn := u.life.state != Starting && u.life.state != Idle
 	// Without hooks, parley cannot tell a turn's end from a redraw.
 	if !u.OwesReport || !u.Hooked || !tookATurn {
-		return u.in(Idle, in.At)
+		return u.withState(Idle, in.At)
 	}
 	u.life = life{state: Paused, since: in.At, handle: u.life.handle, detail: in.Text, backgroundTasks: in.BackgroundTasks}
 	return u
@@ -181,7 +181,7 @@ func workEnded(u Unit, at hub.Time) Unit {
 		return u
 	}
 	u.OwesReport = false // Its parent is told once.
-	return u.in(Idle, at)
+	return u.withState(Idle, at)
 }
 
 func sessionEnded(u Unit, at hub.Time) Unit {
@@ -194,7 +194,7 @@ func sessionEnded(u Unit, at hub.Time) Unit {
 
 func processEnded(u Unit, in Input) Unit {
 	exit := Exit{Reason: ExitCrashed, Status: in.ExitStatus}
-	announced := u.Pending == Reaping
+	announced := u.Pending == Reaping // The harness said that it was quitting; see sessionEnded.
 	if in.ExitStatus == 0 || announced && in.ExitStatus == NoStatus {
 		exit.Reason = ExitFinished
 	}
@@ -211,7 +211,7 @@ func exited(u Unit, exit Exit, at hub.Time) Unit {
 	if u.Pending == Closing { // The close is what ended it.
 		exit.Reason = ExitClosed
 	}
-	u = u.in(Exited, at)
+	u = u.withState(Exited, at)
 	u.life.exit = exit
 	if u.Kind == Script { // It keeps its handle for its next run.
 		return u

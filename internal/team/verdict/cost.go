@@ -7,7 +7,8 @@ const (
 	maxSteps = 1_000_000
 	// bytesPerStep is how much text takes about as long as a step to compare or to quote.
 	bytesPerStep = 100
-	// levelsPerCopy weighs depth: the validator copies an error's text at each level above it.
+	// levelsPerCopy is how many levels of depth cost as much as quoting the value once more.
+	// The validator copies an error's text at each level above it.
 	levelsPerCopy = 16
 	// scalarBytes is the size that is assumed for a number, a boolean or null.
 	scalarBytes = 8

@@ -104,7 +104,7 @@ func (a *program) resumeCommand() *cobra.Command {
 	cmd := leaf("resume UNIT...|--all", `Bring units back, with their handles, conversations, parents and mail
 
 --all takes this machine's children that exited without being closed, and their roots.`, "parley unit resume --all", cobra.ArbitraryArgs)
-	all := cmd.Flags().Bool("all", false, "every one that can be")
+	all := cmd.Flags().Bool("all", false, "every unit that can be resumed")
 	return a.withHub(cmd, func(names []string) error {
 		hasNames := len(names) > 0
 		if *all == hasNames {

@@ -22,8 +22,8 @@ type refTransaction struct {
 	stderr *proc.Tail
 }
 
-// prepareHead locks HEAD for its move to sha, if it is still the parent on the same branch.
-// The caller has to commit or abort the transaction.
+// prepareHead locks HEAD for its move to sha, if HEAD is still at the new commit's parent, and on
+// the same branch. The caller has to commit or abort the transaction.
 func (b *builder) prepareHead(ctx context.Context, sha string) (*refTransaction, error) {
 	subject, _, _ := strings.Cut(strings.TrimSpace(b.Message), "\n")
 	tx, err := startRefTransaction(ctx, b.shared.Holding(b.scratch.Lock), "commit: "+subject)
@@ -94,6 +94,7 @@ func (tx *refTransaction) start() (err error) {
 // prepare reports whether git has taken the locks for an update. It is the last step that
 // an interrupt stops.
 func (tx *refTransaction) prepare(ctx context.Context, update string) bool {
+	// Until ignoreInterrupts is called, the end of ctx stops git.
 	ignoreInterrupts := context.AfterFunc(ctx, tx.cancel)
 	defer ignoreInterrupts()
 	fmt.Fprintf(tx.stdin, "start\n%s\nprepare\n", update)

@@ -111,7 +111,7 @@ func (r *Result) setFromMessage(m mail.Message, schema verdict.Schema) {
 
 // Batch is the outcome of all the briefs.
 type Batch struct {
-	// Verdict is the worst of the results'.
+	// Verdict is the worst verdict among the results.
 	Verdict Verdict  `json:"verdict"`
 	Results []Result `json:"results"`
 	// NeedsInput has the questions of all the results, each after its worker's handle.
