@@ -132,9 +132,9 @@ func (a *App) findListener(ctx context.Context, act action, name string) (unit.U
 	return u, err
 }
 
-// AwaitRest returns once each of the named units is idle, blocked or exited. It gives them as
+// AwaitNotWorking returns once each of the named units is idle, blocked or exited. It gives them as
 // they then stand, also when ctx ends first.
-func (a *App) AwaitRest(ctx context.Context, names []string) ([]unit.Unit, error) {
+func (a *App) AwaitNotWorking(ctx context.Context, names []string) ([]unit.Unit, error) {
 	if err := a.require(observe); err != nil {
 		return nil, err
 	}
@@ -153,5 +153,5 @@ func (a *App) AwaitRest(ctx context.Context, names []string) ([]unit.Unit, error
 	if err != nil {
 		return nil, err
 	}
-	return a.wake.AwaitRest(ctx, units)
+	return a.wake.AwaitNotWorking(ctx, units)
 }

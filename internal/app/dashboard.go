@@ -112,7 +112,7 @@ func (d Dashboard) loadMailAndEvents(ctx context.Context, search string) (Snapsh
 }
 
 func (d Dashboard) loadUnits(ctx context.Context) ([]status.Row, error) {
-	rows, err := d.app.Status(ctx, status.Scope{Roll: unit.Recent})
+	rows, err := d.app.Status(ctx, status.Options{Scope: unit.Recent})
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func (d Dashboard) loadUnits(ctx context.Context) ([]status.Row, error) {
 
 func (d Dashboard) loadInbox(ctx context.Context, s *Snapshot) error {
 	var messages mail.List
-	page := mail.Page{Limit: dashboardPage, Brief: true}
+	page := mail.Page{Limit: dashboardPage, Excerpts: true}
 	err := d.Mail.view(ctx, func(tx *hub.Tx, box unit.Unit) error {
 		if _, err := mail.Inbox(tx, box.ID, mail.Filter{Unread: true}, page, messages.Add); err != nil {
 			return err

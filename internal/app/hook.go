@@ -51,14 +51,14 @@ func Hook(ctx context.Context, call HookCall) (output any, err error) {
 	})
 	defer deadline.Stop()
 
-	firing, err := hook.Read(call.Harness, call.Event, call.Input)
-	if err != nil || firing.Call.Moment == harness.Ignored {
+	request, err := hook.Read(call.Harness, call.Event, call.Input)
+	if err != nil || request.Call.Moment == harness.Ignored {
 		return nil, err
 	}
-	needsNoHub := firing.Call.Moment == harness.Permit || firing.Call.Moment == harness.Deny
+	needsNoHub := request.Call.Moment == harness.Permit || request.Call.Moment == harness.Deny
 	if needsNoHub {
-		firing.MarkFired()
-		return firing.Output(""), nil
+		request.MarkFired()
+		return request.Output(""), nil
 	}
 	deadline.InputRead()
 
@@ -68,17 +68,17 @@ func Hook(ctx context.Context, call HookCall) (output any, err error) {
 		origin := caller.Here()
 		origin.MarkedAsSandbox = false // A hook runs outside any sandbox, whatever it has inherited.
 		a := connection.appFor(caller.WithoutHub(origin))
-		return hook.Handler{Wake: a.wake, Origin: origin, Deadline: deadline}.Handle(ctx, firing)
+		return hook.Handler{Wake: a.wake, Origin: origin, Deadline: deadline}.Handle(ctx, request)
 	})
 	if err != nil {
 		logFailure(err)
 		return nil, err
 	}
-	firing.MarkFired()
+	request.MarkFired()
 	if modelText == "" {
 		return nil, nil
 	}
-	return firing.Output(modelText), nil
+	return request.Output(modelText), nil
 }
 
 // withCurrentHub calls use with the hub. A hook has no time for a migration, so if the hub

@@ -33,6 +33,6 @@ func ReadLog(hubFlag, name string) (Log, error) {
 	if err != nil || name == "" {
 		return Log{Lines: lines}, err
 	}
-	lines, found := logfile.Concerning(lines, name)
+	lines, found := logfile.FilterByUnit(lines, name)
 	return Log{Lines: lines, UnitIsAbsent: !found}, nil
 }

@@ -53,7 +53,7 @@ func (a *App) Report(ctx context.Context, r Report) (Reported, error) {
 	draft := r.Draft
 	draft.Report = true
 	draft.Thread = cmp.Or(draft.Thread, a.caller.Self.Thread)
-	draft.Worktree = a.ownWorktreeStanding(ctx)
+	draft.Worktree = a.ownWorktreeSummary(ctx)
 	receipt, err := a.storeAndWake(ctx, report, draft, func(tx *hub.Tx) (mail.Sent, error) {
 		sender, err := a.ownSender(tx)
 		if err != nil {
@@ -78,17 +78,17 @@ func (a *App) returnReport(ctx context.Context, r Report) Reported {
 	return Reported{Returned: new(r.Packet())}
 }
 
-// ownWorktreeStanding is nil if the caller has no worktree, or git cannot say where it stands.
-func (a *App) ownWorktreeStanding(ctx context.Context) *git.Standing {
+// ownWorktreeSummary is nil if the caller has no worktree, or git cannot read it.
+func (a *App) ownWorktreeSummary(ctx context.Context) *git.Summary {
 	isServer := a.caller.Serves != "" // An MCP server runs no program.
 	if isServer || a.caller.Self.Worktree.IsZero() {
 		return nil
 	}
-	standing, err := a.caller.Self.Worktree.Standing(ctx)
+	summary, err := a.caller.Self.Worktree.Summary(ctx)
 	if err != nil {
 		return nil
 	}
-	return &standing
+	return &summary
 }
 
 func (a *App) reportRecipients(tx *hub.Tx, r Report) ([]unit.Unit, error) {

@@ -12,11 +12,11 @@ import (
 
 // Status gives a row for each unit in a scope. It first records the end of each unit whose
 // process is gone, and checks a state that may be stale against the unit's screen.
-func (a *App) Status(ctx context.Context, scope status.Scope) ([]status.Row, error) {
+func (a *App) Status(ctx context.Context, options status.Options) ([]status.Row, error) {
 	if err := a.require(observe); err != nil {
 		return nil, err
 	}
-	units, err := a.listReconciled(ctx, scope.Roll)
+	units, err := a.listReconciled(ctx, options.Scope)
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +26,7 @@ func (a *App) Status(ctx context.Context, scope status.Scope) ([]status.Row, err
 	if err != nil {
 		return nil, err
 	}
-	if scope.Worktrees {
+	if options.Worktrees {
 		status.AddWorktrees(ctx, rows, units)
 	}
 	return rows, nil

@@ -11,15 +11,15 @@ import (
 	"strings"
 )
 
-// Standing is a summary of a worktree's git status.
-type Standing struct {
+// Summary is a worktree's git status, in short.
+type Summary struct {
 	Path   string `json:"path"`
 	Branch string `json:"branch"`
 	Head   string `json:"head"`
 	Dirty  bool   `json:"dirty"`
 }
 
-func (s Standing) String() string {
+func (s Summary) String() string {
 	state := "clean"
 	if s.Dirty {
 		state = "dirty"
@@ -88,10 +88,10 @@ func (w Worktree) repo() Repo {
 	return Repo{Root: w.Path, Common: w.Common}.With("GIT_COMMON_DIR=" + w.Common)
 }
 
-// Standing asks git about the worktree, and looks into no repository inside it. With an
+// Summary asks git about the worktree, and looks into no repository inside it. With an
 // error, it still gives the recorded path and branch.
-func (w Worktree) Standing(ctx context.Context) (Standing, error) {
-	recorded := Standing{Path: w.Path, Branch: w.Branch}
+func (w Worktree) Summary(ctx context.Context) (Summary, error) {
+	recorded := Summary{Path: w.Path, Branch: w.Branch}
 	// Without its .git file, git would take the worktree for part of the checkout around it.
 	gitDir, err := w.linkedGitDir()
 	if err != nil {
@@ -103,7 +103,7 @@ func (w Worktree) Standing(ctx context.Context) (Standing, error) {
 	if err != nil {
 		return recorded, err
 	}
-	return Standing{Path: w.Path, Branch: s.branch, Head: s.head, Dirty: len(s.changes) > 0}, nil
+	return Summary{Path: w.Path, Branch: s.branch, Head: s.head, Dirty: len(s.changes) > 0}, nil
 }
 
 // Fingerprint changes with whatever is done in the worktree, to ignored files and inner

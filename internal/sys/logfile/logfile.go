@@ -75,10 +75,10 @@ func (f File) Lines() ([]string, error) {
 	return lines, nil
 }
 
-// Concerning picks the records that bear on the unit with this handle or id: those about it,
+// FilterByUnit picks the records that bear on the unit with this handle or id: those about it,
 // under any handle that it has had, and those about no unit, as when the hub is out of reach.
 // A handle stands for the last unit that had it. found is false if no record names it.
-func Concerning(lines []string, name string) (picked []string, found bool) {
+func FilterByUnit(lines []string, name string) (picked []string, found bool) {
 	var wanted string
 	for _, line := range lines {
 		if handle, id := unitOf(line); id == name || text.Fold(handle) == text.Fold(name) {

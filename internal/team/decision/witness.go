@@ -39,7 +39,7 @@ func Witness(u *unit.Unit, call harness.Call, now hub.Time) {
 		return
 	}
 	followsTurnAtOnce := u.Recorded() == unit.Idle && u.LastUserPrompt != "" && now.Sub(u.Since()) < placedWithin
-	if opensWithTag || strings.Contains(prompt, wake.Mark) || followsTurnAtOnce {
+	if opensWithTag || strings.Contains(prompt, wake.Prefix) || followsTurnAtOnce {
 		// A person may have typed part of this prompt, so the one before is no longer their last.
 		u.LastUserPrompt = unusablePrompt
 		return

@@ -16,8 +16,8 @@ func firedFile(h harness.Harness, account harness.Account, event string) string 
 }
 
 // MarkFired records that the hook works. Only doctor reads that, so a failure is ignored.
-func (f Firing) MarkFired() {
-	path := firedFile(f.Harness, f.Harness.CurrentAccount(), f.Event.Name)
+func (r Request) MarkFired() {
+	path := firedFile(r.Harness, r.Harness.CurrentAccount(), r.Event.Name)
 	now := time.Now()
 	if err := os.Chtimes(path, now, now); err == nil {
 		return

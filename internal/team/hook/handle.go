@@ -24,14 +24,14 @@ type Handler struct {
 	Deadline *Deadline
 }
 
-// Handle acts on a firing, and gives the text for the model, if there is any.
-func (h Handler) Handle(ctx context.Context, f Firing) (string, error) {
+// Handle acts on a request, and gives the text for the model, if there is any.
+func (h Handler) Handle(ctx context.Context, r Request) (string, error) {
 	call := invocation{
 		Handler: h,
-		escapes: f.Harness.Hooks.Escapes,
-		session: lifecycle.Session{Call: f.Call, Harness: f.Harness.Name, UnitName: h.Origin.UnitName, Process: harness.HookProcess().ID()},
+		escapes: r.Harness.Hooks.Escapes,
+		session: lifecycle.Session{Call: r.Call, Harness: r.Harness.Name, UnitName: h.Origin.UnitName, Process: harness.HookProcess().ID()},
 	}
-	if f.Call.Moment == harness.Start {
+	if r.Call.Moment == harness.Start {
 		call.bindPane(ctx)
 	}
 	err := h.Wake.Hub.WriteNoSync(ctx, call.apply)
@@ -43,7 +43,7 @@ func (h Handler) Handle(ctx context.Context, f Firing) (string, error) {
 		return "", err
 	}
 
-	call.log(f.Event.Name)
+	call.log(r.Event.Name)
 	if call.unit.Recorded() == unit.Blocked && call.stateBefore != unit.Blocked {
 		h.Wake.NotifyBlocked(ctx, call.unit)
 	}
@@ -54,7 +54,7 @@ func (h Handler) Handle(ctx context.Context, f Firing) (string, error) {
 	return call.modelText, nil
 }
 
-// invocation is the handling of one firing. It makes all its changes in one transaction,
+// invocation is the handling of one request. It makes all its changes in one transaction,
 // so that mail is either seen by the hook that ends a turn, or sent to a unit that is
 // already idle.
 type invocation struct {
@@ -66,7 +66,7 @@ type invocation struct {
 	// nothingWaits is set if the unit has no offer to resolve, and an empty backlog.
 	nothingWaits bool
 
-	// The remaining fields are the results. unit is zero if the firing was ignored.
+	// The remaining fields are the results. unit is zero if the request was ignored.
 	unit            unit.Unit
 	stateBefore     unit.State
 	modelText       string
@@ -138,7 +138,7 @@ func (in *invocation) leavesWorkForSupervisor(tx *hub.Tx, supervised []unit.Unit
 	return supervisor.IsNeeded(tx, in.Wake)
 }
 
-// findUnit gives the session's unit, registering it if need be, or the zero Unit for a firing
+// findUnit gives the session's unit, registering it if need be, or the zero Unit for a request
 // that is to be ignored. u is the unit that has had this session id, if any.
 func (in *invocation) findUnit(tx *hub.Tx, u unit.Unit) (unit.Unit, error) {
 	s := in.session

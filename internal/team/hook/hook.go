@@ -24,25 +24,25 @@ const (
 	maxPath      = 4096
 )
 
-// Firing is one call of a hook.
-type Firing struct {
+// Request is one call of a hook.
+type Request struct {
 	Harness harness.Harness
 	Event   harness.Event
 	Call    harness.Call
 }
 
 // Read reads the payload of the hook that a harness has fired.
-func Read(harnessName, eventName string, input io.Reader) (Firing, error) {
+func Read(harnessName, eventName string, input io.Reader) (Request, error) {
 	h, err := harness.Find(config.Config{}, harnessName)
 	if err != nil {
-		return Firing{}, err
+		return Request{}, err
 	}
 	i := slices.IndexFunc(h.Hooks.Events, func(e harness.Event) bool { return e.Name == eventName })
 	if i < 0 {
-		return Firing{}, fmt.Errorf("parley has no %s hook called %q", h.Name, eventName)
+		return Request{}, fmt.Errorf("parley has no %s hook called %q", h.Name, eventName)
 	}
 	call, err := Parse(h, h.Hooks.Events[i], input)
-	return Firing{Harness: h, Event: h.Hooks.Events[i], Call: call}, err
+	return Request{Harness: h, Event: h.Hooks.Events[i], Call: call}, err
 }
 
 // Parse reads and checks a hook's payload.
@@ -77,4 +77,4 @@ func checkCall(call harness.Call) error {
 }
 
 // Output is what the hook prints, as a value to encode as JSON, to put text before the model.
-func (f Firing) Output(modelText string) any { return f.Harness.Hooks.Output(f.Event, modelText) }
+func (r Request) Output(modelText string) any { return r.Harness.Hooks.Output(r.Event, modelText) }

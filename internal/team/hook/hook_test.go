@@ -67,16 +67,16 @@ func TestAnOrderIsSaidWholeOrLeftForTheNextHook(t *testing.T) {
 	short := wake.Order{From: "lead", Words: "stop"}
 	for name, c := range map[string]struct {
 		queued, received []wake.Order
-		unsaid           int
+		omitted          int
 	}{
 		"queued alone":           {queued: []wake.Order{long}},
-		"queued before another":  {queued: []wake.Order{long, short}, unsaid: 1},
-		"received after another": {queued: []wake.Order{short}, received: []wake.Order{long}, unsaid: 1},
+		"queued before another":  {queued: []wake.Order{long, short}, omitted: 1},
+		"received after another": {queued: []wake.Order{short}, received: []wake.Order{long}, omitted: 1},
 	} {
 		backlog := wake.Backlog{Orders: c.queued}
 		said := new(contextText).compose("", c.received, &backlog)
-		if !strings.HasSuffix(said, "| end") || strings.Contains(said, "stop") || backlog.UnsaidOrders != c.unsaid {
-			t.Errorf("%s: %d are unsaid, and the text ends %q", name, backlog.UnsaidOrders, said[len(said)-40:])
+		if !strings.HasSuffix(said, "| end") || strings.Contains(said, "stop") || backlog.OmittedOrders != c.omitted {
+			t.Errorf("%s: %d are omitted, and the text ends %q", name, backlog.OmittedOrders, said[len(said)-40:])
 		}
 	}
 }

@@ -17,7 +17,7 @@ const maxChildList = 300
 // introduction tells a model with a new context who it is, and what is open.
 func introduction(tx *hub.Tx, u unit.Unit) (string, error) {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s Your handle is %s.", wake.Mark, u.Handle)
+	fmt.Fprintf(&b, "%s Your handle is %s.", wake.Prefix, u.Handle)
 	if u.IsChild() {
 		parent, err := unit.Get(tx, u.Parent)
 		if err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/parley/parley/internal/team/wake"
 )
 
-// step does what the firing's moment asks for, and stores the unit if it has changed.
+// step does what the request's moment asks for, and stores the unit if it has changed.
 func (in *invocation) step(tx *hub.Tx) error {
 	u := &in.unit
 	before := *u
@@ -135,6 +135,6 @@ func (in *invocation) show(tx *hub.Tx, backlog wake.Backlog, received wake.Recei
 			return err
 		}
 	}
-	in.modelText = composer.compose(intro, received.Unsaid, &backlog)
+	in.modelText = composer.compose(intro, received.TooLong, &backlog)
 	return backlog.Offer(tx, &in.unit, call, received)
 }

@@ -69,7 +69,7 @@ func evict(tx *hub.Tx, holder unit.Unit) error {
 		return Apply(tx, &holder, unit.Input{Trigger: unit.ProcessEnded, ExitStatus: unit.NoStatus})
 	}
 	hint := "choose another handle"
-	if holder.OutOfSight() {
+	if holder.HasUnknownLiveness() {
 		hint += "; or, if that unit has ended, a person runs: parley unit close --force " + holder.Handle
 	}
 	return fault.New(fault.Conflict, "the handle %s is held by a live %s", holder.Handle, holder.Kind).WithHint("%s", hint)

@@ -37,7 +37,7 @@ func requireNoRun(script unit.Unit) error {
 	if script.Runner == "" || script.State() == unit.Exited {
 		return nil
 	}
-	if script.OutOfSight() {
+	if script.HasUnknownLiveness() {
 		return fault.New(fault.Conflict, "%s may still be running, on another machine or in another container", script.Handle).
 			WithHint("if that run has ended, a person runs: parley unit close --force %s", script.Handle)
 	}

@@ -10,8 +10,8 @@ import (
 // Page is how much of a listing to give. Messages come oldest first.
 type Page struct {
 	Limit int
-	// Brief leaves out all of each body but its opening.
-	Brief bool
+	// Excerpts cuts each body down to its opening.
+	Excerpts bool
 }
 
 // Filter narrows a mailbox.
@@ -125,7 +125,7 @@ func (q inboxQuery) page(tx *hub.Tx, p Page) (selection, Counts, error) {
 	limit := min(p.Limit, int(matching))
 	ids := `SELECT ` + source.idColumn + ` FROM ` + source.tables + ` WHERE ` + strings.Join(conditions, ` AND `) +
 		` ORDER BY ` + order + hub.Limit(limit)
-	return selection{ids: ids, args: args, box: q.box, onlyOwnReceipt: true, brief: p.Brief}, counts, nil
+	return selection{ids: ids, args: args, box: q.box, onlyOwnReceipt: true, excerpts: p.Excerpts}, counts, nil
 }
 
 // inboxSource is the tables that a query of a mailbox scans.
@@ -155,7 +155,7 @@ func (q inboxQuery) chooseSource(tx *hub.Tx, matching Counts) (inboxSource, erro
 // SentBy shows the newest messages from any of these units, and how far each has got.
 func SentBy(tx *hub.Tx, senders []unit.ID, p Page, show Show) error {
 	return selection{
-		ids:   `SELECT id FROM message WHERE ` + hub.In(`sender`, senders) + ` ORDER BY id DESC` + hub.Limit(p.Limit),
-		brief: p.Brief,
+		ids:      `SELECT id FROM message WHERE ` + hub.In(`sender`, senders) + ` ORDER BY id DESC` + hub.Limit(p.Limit),
+		excerpts: p.Excerpts,
 	}.each(tx, show)
 }

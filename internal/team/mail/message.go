@@ -57,7 +57,7 @@ type Request struct {
 	// Report tells a report from other mail.
 	Report bool `json:"report,omitempty"`
 	// Worktree is where the sender's work stood when it reported.
-	Worktree *git.Standing `json:"worktree,omitempty"`
+	Worktree *git.Summary `json:"worktree,omitempty"`
 	// Notice is set when parley wrote the message, about its sender.
 	Notice Notice `json:"notice,omitempty"`
 }

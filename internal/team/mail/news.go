@@ -12,18 +12,18 @@ type News struct {
 	Messages []Message
 	// Unread counts all the unread mail, Messages included.
 	Unread int64
-	// Unsaid is how many of the last Messages there was no room to show.
-	Unsaid int
+	// Omitted is how many of the last Messages there was no room to show.
+	Omitted int
 
 	viewer       unit.ID
 	lastShown    ID
 	newestUnread ID
 }
 
-// Unfinished reports whether the unsaid messages will be new next time too. They
+// Unfinished reports whether the omitted messages will be new next time too. They
 // will unless they are an owner's, or the start of a backlog longer than the limit.
 func (n News) Unfinished() bool {
-	if n.Unsaid == 0 || n.Box.Kind == unit.Owner {
+	if n.Omitted == 0 || n.Box.Kind == unit.Owner {
 		return false
 	}
 	return n.Messages[len(n.Messages)-1].ID == n.newestUnread
@@ -49,15 +49,15 @@ func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error)
 	news.Unread = counts.Unread
 
 	order := `message`
-	var omittedSender unit.ID
+	var excludedSender unit.ID
 	if box.Kind == unit.Owner {
 		order = `message DESC`
-		omittedSender = viewer
-		omitted, err := Count(tx, box.ID, "", omittedSender)
+		excludedSender = viewer
+		own, err := Count(tx, box.ID, "", excludedSender)
 		if err != nil {
 			return news, err
 		}
-		news.Unread -= omitted.Unread
+		news.Unread -= own.Unread
 	}
 
 	err = tx.Row(`SELECT coalesce((SELECT message FROM shown WHERE viewer = $1 AND unit = $2), 0),
@@ -68,10 +68,10 @@ func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error)
 	news.Messages, err = selection{
 		ids: `SELECT message FROM delivery CROSS JOIN message WHERE unit = $1 AND acked_at = 0 AND message > $2
 			AND id = message AND sender <> $3 ORDER BY ` + order + hub.Limit(limit),
-		args:           hub.Args{box.ID, news.lastShown, omittedSender},
+		args:           hub.Args{box.ID, news.lastShown, excludedSender},
 		box:            box.ID,
 		onlyOwnReceipt: true,
-		brief:          true,
+		excerpts:       true,
 	}.all(tx)
 	return news, err
 }
@@ -116,13 +116,13 @@ type Offer struct {
 // Offer keeps the news from being given again, until the offer is withdrawn. The news must
 // have at least one message.
 func (n News) Offer(tx *hub.Tx) (Offer, error) {
-	said := n.Messages[:len(n.Messages)-n.Unsaid]
+	shown := n.Messages[:len(n.Messages)-n.Omitted]
 	last := n.newestUnread
 	if n.Unfinished() {
-		last = n.Messages[len(said)].ID - 1
+		last = n.Messages[len(shown)].ID - 1
 	}
 	offer := Offer{Viewer: int64(n.viewer), Box: int64(n.Box.ID), Before: int64(n.lastShown)}
-	for _, m := range said {
+	for _, m := range shown {
 		offer.Messages = append(offer.Messages, int64(m.ID))
 	}
 	return offer, offer.setShown(tx, int64(last))

@@ -40,7 +40,7 @@ func Openings(tx *hub.Tx, ids []ID) ([]Message, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	return selection{ids: `SELECT id FROM message WHERE ` + hub.In(`id`, ids), brief: true}.all(tx)
+	return selection{ids: `SELECT id FROM message WHERE ` + hub.In(`id`, ids), excerpts: true}.all(tx)
 }
 
 // LastWord is the newest message from a unit on its thread, acked or not, and whether

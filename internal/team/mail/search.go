@@ -43,10 +43,10 @@ func ParseQuery(s string) (Query, error) {
 // sent or received. It finds only what Index has covered.
 func Search(tx *hub.Tx, box unit.ID, q Query, p Page, show Show) error {
 	return selection{
-		ids:   `SELECT rowid FROM search WHERE ` + tx.HasWords() + ` ORDER BY rowid DESC` + hub.Limit(p.Limit),
-		args:  hub.Args{strings.Join(q.words, " ") + " " + mailboxWord(box)},
-		box:   box,
-		brief: p.Brief,
+		ids:      `SELECT rowid FROM search WHERE ` + tx.HasWords() + ` ORDER BY rowid DESC` + hub.Limit(p.Limit),
+		args:     hub.Args{strings.Join(q.words, " ") + " " + mailboxWord(box)},
+		box:      box,
+		excerpts: p.Excerpts,
 	}.each(tx, show)
 }
 

@@ -29,8 +29,8 @@ type selection struct {
 	// box is the mailbox for which Message.Unread is worked out.
 	box            unit.ID
 	onlyOwnReceipt bool
-	// brief leaves out all of each body but its opening.
-	brief bool
+	// excerpts cuts each body down to its opening.
+	excerpts bool
 }
 
 // each streams the messages, so that a listing holds one body at a time.
@@ -68,7 +68,7 @@ func (s selection) each(tx *hub.Tx, show Show) error {
 func (s selection) query() (string, hub.Args) {
 	args := slices.Clone(s.args)
 	rest := `m.rest`
-	if s.brief {
+	if s.excerpts {
 		// This is empty exactly if the rest is, and neither engine reads the rest to find out.
 		rest = `substr('…', 1, CAST(octet_length(m.rest) AS INTEGER))`
 	}
@@ -93,7 +93,7 @@ func (s selection) scan(row hub.Row) (Message, Receipt, error) {
 		return Message{}, Receipt{}, err
 	}
 	r.Status = r.status()
-	if s.brief {
+	if s.excerpts {
 		m.Cut = rest != ""
 	} else {
 		m.Body += rest

@@ -149,7 +149,7 @@ func (s Sent) trackReport(tx *hub.Tx, sender Sender, to unit.Unit) error {
 	from := sender.From
 	isAnswer := from.IsChild() && (to.ID == from.Parent || s.Thread == from.Thread)
 	if isAnswer {
-		if err := unit.SettleReport(tx, from.ID); err != nil {
+		if err := unit.MarkReported(tx, from.ID); err != nil {
 			return err
 		}
 	}

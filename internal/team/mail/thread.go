@@ -55,9 +55,9 @@ func noThread(name string) error {
 // Thread shows a conversation as a mailbox sees it: all of it, or its last p.Limit messages.
 func Thread(tx *hub.Tx, box unit.ID, thread string, p Page, show Show) error {
 	return selection{
-		ids:   `SELECT id FROM message WHERE thread = $1 ORDER BY id DESC` + hub.Limit(cmp.Or(p.Limit, math.MaxInt)),
-		args:  hub.Args{thread},
-		box:   box,
-		brief: p.Brief,
+		ids:      `SELECT id FROM message WHERE thread = $1 ORDER BY id DESC` + hub.Limit(cmp.Or(p.Limit, math.MaxInt)),
+		args:     hub.Args{thread},
+		box:      box,
+		excerpts: p.Excerpts,
 	}.each(tx, show)
 }

@@ -110,7 +110,7 @@ func whyNotFromHere(u unit.Unit) string {
 		return fmt.Sprintf("process %d is still starting it", u.Operator.PID())
 	case !isRunning:
 		return ""
-	case u.OutOfSight() || !u.MainProcess().Visible():
+	case u.HasUnknownLiveness() || !u.MainProcess().Visible():
 		return "its process is in another container or sandbox"
 	case u.Kind != unit.Session || u.Pane.IsZero():
 		return fmt.Sprintf("it is running as process %d", u.MainProcess().PID())

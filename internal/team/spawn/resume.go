@@ -116,7 +116,7 @@ func (s *Service) beginResume(ctx context.Context, exited unit.Unit, dir string)
 
 func requireStopped(u unit.Unit) error {
 	switch {
-	case u.Live() && u.OutOfSight():
+	case u.Live() && u.HasUnknownLiveness():
 		return fault.New(fault.Conflict, "%s may still be running, in another container or sandbox", u.Handle).
 			WithHint("if it has ended, a person runs: parley unit close --force --keep-worktree %s", u.Handle)
 	case u.Live():

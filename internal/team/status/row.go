@@ -26,15 +26,15 @@ type Row struct {
 	Waiting string     `json:"waiting_for"`
 	Unread  int64      `json:"unread"`
 	// Seen is the unit's last sign of life: a change of state, or an event.
-	Seen     Time          `json:"last_seen"`
-	Worktree *git.Standing `json:"worktree,omitempty"`
+	Seen     Time         `json:"last_seen"`
+	Worktree *git.Summary `json:"worktree,omitempty"`
 	// Exit is set once the unit's end has been recorded.
 	Exit *Exit `json:"exit,omitempty"`
 	// Liveness is empty for a unit with no process.
 	Liveness Liveness `json:"liveness,omitempty"`
-	// OutOfSight is set for a unit on this machine whose process the viewer should be able to
+	// ProcessNotVisible is set for a unit on this machine whose process the viewer should be able to
 	// see, and cannot.
-	OutOfSight bool `json:"-"`
+	ProcessNotVisible bool `json:"-"`
 }
 
 // Time is an instant, which JSON gives in the same form as the hub's other times.
@@ -70,8 +70,8 @@ func (r Row) StateText() string {
 		return fmt.Sprintf("%s (%s, status %d)", r.State, r.Exit.Reason, *r.Exit.Status)
 	case r.Exit != nil:
 		return fmt.Sprintf("%s (%s)", r.State, r.Exit.Reason)
-	case r.OutOfSight:
-		return fmt.Sprintf("%s (out of sight)", r.State)
+	case r.ProcessNotVisible:
+		return fmt.Sprintf("%s (process not visible)", r.State)
 	}
 	return string(r.State)
 }
@@ -93,7 +93,7 @@ func newRow(u unit.Unit, progress event.Progress, viewer Viewer) Row {
 		Liveness: livenessOf(u),
 	}
 	shouldBeVisible := state != unit.Exited && !viewer.Sandboxed
-	row.OutOfSight = row.Liveness == Unknown && shouldBeVisible && !u.Elsewhere()
+	row.ProcessNotVisible = row.Liveness == Unknown && shouldBeVisible && !u.Elsewhere()
 	return row
 }
 

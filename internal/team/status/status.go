@@ -15,10 +15,10 @@ import (
 // maxGitCalls is how many worktrees git is asked about at once.
 const maxGitCalls = 4
 
-// Scope says how much to find out.
-type Scope struct {
-	// Roll says which units to list.
-	Roll unit.Scope
+// Options say how much to find out.
+type Options struct {
+	// Scope says which units to list.
+	Scope unit.Scope
 	// Worktrees adds the git status of each unit's worktree.
 	Worktrees bool
 }
@@ -85,8 +85,8 @@ func AddWorktrees(ctx context.Context, rows []Row, units []unit.Unit) {
 			continue
 		}
 		calls.Go(func() error {
-			if standing, err := u.Worktree.Standing(ctx); err == nil {
-				rows[i].Worktree = &standing
+			if summary, err := u.Worktree.Summary(ctx); err == nil {
+				rows[i].Worktree = &summary
 			}
 			return nil
 		})

@@ -37,7 +37,7 @@ func OweReport(tx *hub.Tx, child ID) error {
 	return tx.Exec(`UPDATE unit SET owes_report = TRUE WHERE id = $1`, child)
 }
 
-// SettleReport records that a child has answered its parent.
-func SettleReport(tx *hub.Tx, child ID) error {
+// MarkReported records that a child has answered its parent.
+func MarkReported(tx *hub.Tx, child ID) error {
 	return tx.Exec(`UPDATE unit SET owes_report = FALSE WHERE id = $1`, child)
 }

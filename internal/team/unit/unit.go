@@ -153,8 +153,8 @@ func (u Unit) MainProcess() proc.ID {
 // Liveness says whether u's main process still runs.
 func (u Unit) Liveness() proc.Liveness { return u.MainProcess().Liveness() }
 
-// OutOfSight reports whether u has a process of which nothing can be proved from here.
-func (u Unit) OutOfSight() bool { return u.MainProcess() != "" && u.Liveness() == proc.Unknown }
+// HasUnknownLiveness reports whether u has a process of which nothing can be proved from here.
+func (u Unit) HasUnknownLiveness() bool { return u.MainProcess() != "" && u.Liveness() == proc.Unknown }
 
 // Elsewhere reports whether u runs, or last ran, on another machine.
 func (u Unit) Elsewhere() bool {

@@ -11,9 +11,9 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// Mark begins everything that parley says to a model. It keeps a leading ! or / from
+// Prefix begins everything that parley says to a model. It keeps a leading ! or / from
 // acting as a command, and tells parley's prompts from a person's.
-const Mark = "[parley]"
+const Prefix = "[parley]"
 
 const (
 	// maxLine is the longest paste that every harness shows as it is, and so the longest
@@ -45,7 +45,7 @@ type attempt struct {
 	caller string
 	// words are a nudge's order, a launch's prompt or a clear's command.
 	words string
-	// hooked is set when a hook will take the line, and can say the words that do not fit in it.
+	// hooked is set when a hook will take the line, and can show the words that do not fit in it.
 	hooked bool
 	// mailAt is when the mail was stored, for forMail.
 	mailAt hub.Time
@@ -59,7 +59,7 @@ func (a attempt) line() string {
 		return a.words
 	}
 	// The id comes last, so that the line cannot end in a backslash or a half-typed mention.
-	return fmt.Sprintf("%s %s (id %s)", Mark, a.sentence(), a.token)
+	return fmt.Sprintf("%s %s (id %s)", Prefix, a.sentence(), a.token)
 }
 
 func (a attempt) sentence() string {
@@ -76,7 +76,7 @@ func (a attempt) sentence() string {
 
 // fitsInLine reports whether a nudge's words can go in its line as they are.
 func (a attempt) fitsInLine() bool {
-	const frame = len(Mark+" Order from :  (id )") + tokenLength
+	const frame = len(Prefix+" Order from :  (id )") + tokenLength
 	isShort := frame+utf8.RuneCountInString(a.caller+a.words) <= maxLine
 	isOnePlainLine := text.Line(a.words, maxLine) == a.words
 	mayAttachFile := strings.Contains(a.words, "@")

@@ -18,8 +18,8 @@ const (
 type Backlog struct {
 	// Orders were queued while it was busy.
 	Orders []Order
-	// UnsaidOrders is how many of the last orders there was no room for. They stay queued.
-	UnsaidOrders int
+	// OmittedOrders is how many of the last orders there was no room for. They stay queued.
+	OmittedOrders int
 	// News is of its own mailbox, and then of the owners'.
 	News []mail.News
 

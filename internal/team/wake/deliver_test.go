@@ -23,7 +23,7 @@ func eachScene(t *testing.T, test func(*scene)) {
 
 func TestHowAWakeUpGoes(t *testing.T) {
 	draft := result{status: Deferred, reason: "a draft", fix: "send it, UNIT"}
-	seesAnotherID := func(s *scene) { s.route.onLine = func(string) { s.promptHook(Mark + " (id aaaaaaaaaa)") } }
+	seesAnotherID := func(s *scene) { s.route.onLine = func(string) { s.promptHook(Prefix + " (id aaaaaaaaaa)") } }
 	for name, c := range map[string]struct {
 		arrange func(*scene)
 		want    Status

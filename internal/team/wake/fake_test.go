@@ -134,7 +134,7 @@ func (s *scene) notices() []mail.Message {
 
 func (s *scene) wantStatus(got Outcome, want Status) {
 	s.Helper()
-	if got.Status != want || got.Rung != (want == Taken) {
+	if got.Status != want || got.Woken != (want == Taken) {
 		s.Fatalf("want %s, got %+v", want, got)
 	}
 }

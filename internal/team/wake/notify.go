@@ -40,7 +40,7 @@ func (s *Service) notifyOwner(ctx context.Context, owner unit.Unit) error {
 		if err := unit.CancelWake(tx, owner.ID); err != nil {
 			return err
 		}
-		news.Unsaid = len(news.Messages) // A summary is not the message, so none counts as shown.
+		news.Omitted = len(news.Messages) // A summary is not the message, so none counts as shown.
 		return news.MarkShown(tx)
 	})
 	if err != nil {

@@ -36,11 +36,11 @@ var turnCutShort = result{
 // Offer records that a hook is printing the backlog, the orders that the prompt carried,
 // and the introduction if u needs one. The caller saves u.
 func (b Backlog) Offer(tx *hub.Tx, u *unit.Unit, call harness.Call, received Received) error {
-	saidOrders := b.Orders[:len(b.Orders)-b.UnsaidOrders]
-	if err := dequeueOrders(tx, u.ID, len(saidOrders)); err != nil {
+	shownOrders := b.Orders[:len(b.Orders)-b.OmittedOrders]
+	if err := dequeueOrders(tx, u.ID, len(shownOrders)); err != nil {
 		return err
 	}
-	o := offer{Orders: slices.Concat(saidOrders, received.Unsaid, received.inLine), Intro: !u.IntroSent}
+	o := offer{Orders: slices.Concat(shownOrders, received.TooLong, received.inLine), Intro: !u.IntroSent}
 	switch call.Moment {
 	case harness.Tool:
 		o.WithTool = u.Session
@@ -59,8 +59,8 @@ func (b Backlog) Offer(tx *hub.Tx, u *unit.Unit, call harness.Call, received Rec
 	}
 
 	u.IntroSent = true
-	isAllSaid := b.UnsaidOrders == 0 && !slices.ContainsFunc(b.News, mail.News.Unfinished)
-	if isAllSaid {
+	isAllShown := b.OmittedOrders == 0 && !slices.ContainsFunc(b.News, mail.News.Unfinished)
+	if isAllShown {
 		u.WakeAt = 0
 	}
 	if len(o.Mail) == 0 && len(o.Orders) == 0 && !o.Intro {

@@ -23,14 +23,14 @@ var (
 // IsOwn reports whether a prompt is all parley's: one of its lines with nothing typed after
 // the id, or the text of a Stop hook.
 func IsOwn(prompt string) bool {
-	return strings.HasPrefix(prompt, Mark) && !typedAfterToken().MatchString(prompt)
+	return strings.HasPrefix(prompt, Prefix) && !typedAfterToken().MatchString(prompt)
 }
 
 // isStopHookText reports whether a prompt is what parley's Stop hook printed. Some harnesses
 // pass that on as if it had been typed.
 func isStopHookText(prompt string) bool {
 	firstLine, _, _ := strings.Cut(prompt, "\n")
-	return strings.HasPrefix(prompt, Mark) && !tokenPattern().MatchString(firstLine)
+	return strings.HasPrefix(prompt, Prefix) && !tokenPattern().MatchString(firstLine)
 }
 
 // MayBeTypedAhead reports whether a prompt may have been typed during a turn. The person can
@@ -38,20 +38,20 @@ func isStopHookText(prompt string) bool {
 // next hook of whichever turn is running does both.
 func MayBeTypedAhead(u unit.Unit, call harness.Call) bool {
 	inTurn := u.Recorded() == unit.Busy || u.Recorded() == unit.Blocked
-	return call.Moment == harness.Prompt && call.Turn != "" && inTurn && !strings.Contains(call.Text, Mark)
+	return call.Moment == harness.Prompt && call.Turn != "" && inTurn && !strings.Contains(call.Text, Prefix)
 }
 
 // Received is the nudges that a prompt carried.
 type Received struct {
-	// Unsaid did not fit in their lines, so the hook has to say them.
-	Unsaid []Order
-	inLine []Order
+	// TooLong are the orders that did not fit in their lines, so the hook has to show them.
+	TooLong []Order
+	inLine  []Order
 }
 
 // Receive records the one-time ids in a prompt as taken. This is the proof of a wake-up.
 func Receive(tx *hub.Tx, id unit.ID, prompt string) (Received, error) {
 	var received Received
-	if !strings.Contains(prompt, Mark) {
+	if !strings.Contains(prompt, Prefix) {
 		return received, nil
 	}
 	for _, match := range tokenPattern().FindAllStringSubmatch(prompt, maxTokens) {
@@ -66,7 +66,7 @@ func Receive(tx *hub.Tx, id unit.ID, prompt string) (Received, error) {
 		if a.fitsInLine() {
 			received.inLine = append(received.inLine, order)
 		} else {
-			received.Unsaid = append(received.Unsaid, order)
+			received.TooLong = append(received.TooLong, order)
 		}
 	}
 	return received, nil

@@ -26,7 +26,7 @@ const (
 // Outcome is how one unit's wake-up went, as its sender is told.
 type Outcome struct {
 	To     string `json:"to"`
-	Rung   bool   `json:"rung"` // the status is Taken
+	Woken  bool   `json:"rung"` // the status is Taken
 	Status Status `json:"status"`
 	Reason string `json:"reason,omitempty"`
 	// Fix is set when the reason will not clear by itself.
@@ -81,5 +81,5 @@ func (r result) stops() bool { return r.status != "" }
 func (r result) fixFor(u unit.Unit) string { return strings.ReplaceAll(r.fix, "UNIT", u.Handle) }
 
 func (r result) outcomeFor(u unit.Unit) Outcome {
-	return Outcome{To: u.Handle, Rung: r.status == Taken, Status: r.status, Reason: r.reason, Fix: r.fixFor(u)}
+	return Outcome{To: u.Handle, Woken: r.status == Taken, Status: r.status, Reason: r.reason, Fix: r.fixFor(u)}
 }

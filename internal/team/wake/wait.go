@@ -11,13 +11,13 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// observeInterval is how often AwaitRest checks the screens and processes, whose changes the hub
+// observeInterval is how often AwaitNotWorking checks the screens and processes, whose changes the hub
 // does not announce.
 const observeInterval = time.Second
 
-// AwaitRest returns once each of the units is idle, blocked or exited. It gives them as they
+// AwaitNotWorking returns once each of the units is idle, blocked or exited. It gives them as they
 // then stand, also when ctx ends first.
-func (s *Service) AwaitRest(ctx context.Context, units []unit.Unit) ([]unit.Unit, error) {
+func (s *Service) AwaitNotWorking(ctx context.Context, units []unit.Unit) ([]unit.Unit, error) {
 	for {
 		s.Observe(context.WithoutCancel(ctx), units) // Even a deadline that has passed allows one look.
 		if !slices.ContainsFunc(units, isWorking) {

@@ -133,7 +133,7 @@ With --unread or --after it is the oldest page, and else the newest. A * marks w
 			return err
 		}
 		l := &listing{program: a, asText: a.printSummary}
-		p.Brief = !a.json
+		p.Excerpts = !a.json
 		inbox, err := a.app.Mail(*owner).Inbox(a.ctx, f, p, l.show)
 		if err != nil {
 			return err
@@ -255,7 +255,7 @@ func (a *program) sentCommand() *cobra.Command {
 	owner := mailboxFlag(cmd)
 	countFlag(cmd, &p.Limit, "limit", pageSize, "the size of the page")
 	return a.withHub(cmd, func([]string) error {
-		p.Brief = !a.json
+		p.Excerpts = !a.json
 		return a.listMessages(a.printReceipts, func(show mail.Show) error { return a.app.Mail(*owner).Sent(a.ctx, p, show) })
 	})
 }
@@ -267,7 +267,7 @@ func (a *program) searchCommand() *cobra.Command {
 	owner := mailboxFlag(cmd)
 	countFlag(cmd, &p.Limit, "limit", pageSize, "the size of the page")
 	return a.withHub(cmd, func(args []string) error {
-		p.Brief = !a.json
+		p.Excerpts = !a.json
 		words := strings.Join(args, " ")
 		return a.listMessages(a.printSummary, func(show mail.Show) error { return a.app.Mail(*owner).Search(a.ctx, words, p, show) })
 	})

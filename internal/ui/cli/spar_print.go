@@ -36,7 +36,7 @@ func (a *program) printSpar(result app.SparResult, sparErr error) error {
 }
 
 func (a *program) printSparRound(report spar.Report) {
-	for _, entry := range report.Settled {
+	for _, entry := range report.Entries {
 		a.linef("%s", entry)
 	}
 	if !report.Ended() {

@@ -15,7 +15,7 @@ import (
 
 func (a *program) whoCommand() *cobra.Command {
 	cmd := leaf("who", "List the live units", "parley unit who --all", cobra.NoArgs)
-	return a.listUnits(cmd, status.Scope{Roll: unit.OnlyLive}, whoColumns())
+	return a.listUnits(cmd, status.Options{Scope: unit.OnlyLive}, whoColumns())
 }
 
 func (a *program) statusCommand() *cobra.Command {
@@ -24,16 +24,16 @@ func (a *program) statusCommand() *cobra.Command {
 It lists the live units and, until they are closed, the children that crashed, left a worktree
 or whose close was interrupted. A state that hooks may have left stale is checked against the
 unit's screen.`, "parley status\nparley status --all --format json", cobra.NoArgs)
-	return a.listUnits(cmd, status.Scope{Roll: unit.Current, Worktrees: true}, statusColumns())
+	return a.listUnits(cmd, status.Options{Scope: unit.Current, Worktrees: true}, statusColumns())
 }
 
-func (a *program) listUnits(cmd *cobra.Command, scope status.Scope, columns []unitColumn) *cobra.Command {
+func (a *program) listUnits(cmd *cobra.Command, options status.Options, columns []unitColumn) *cobra.Command {
 	all := cmd.Flags().Bool("all", false, "those that have exited too")
 	return a.withHub(cmd, func([]string) error {
 		if *all {
-			scope.Roll = unit.Everyone
+			options.Scope = unit.Everyone
 		}
-		rows, err := a.app.Status(a.ctx, scope)
+		rows, err := a.app.Status(a.ctx, options)
 		if err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func (a *program) waitCommand() *cobra.Command {
 	return a.withHub(cmd, func(names []string) error {
 		ctx, cancel := context.WithTimeout(a.ctx, timeout)
 		defer cancel()
-		units, waitErr := a.app.AwaitRest(ctx, names)
+		units, waitErr := a.app.AwaitNotWorking(ctx, names)
 		if len(units) == 0 {
 			return waitErr
 		}

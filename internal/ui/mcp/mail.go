@@ -77,7 +77,7 @@ type inboxInput struct {
 
 func inbox(ctx context.Context, a *app.App, in inboxInput) (any, error) {
 	messages := mail.List{}
-	page := mail.Page{Limit: pageLimit(in.Limit), Brief: true}
+	page := mail.Page{Limit: pageLimit(in.Limit), Excerpts: true}
 	if in.Search == "" {
 		box, err := a.Mail(in.Owner).Inbox(ctx, mail.Filter{Unread: in.Unread, From: in.From}, page, messages.Add)
 		return object{"messages": messages, "total": box.Total, "unread": box.Unread}, err
@@ -108,7 +108,7 @@ func read(ctx context.Context, a *app.App, in readInput) (any, error) {
 		return mailbox.Read(ctx, id)
 	case in.Thread != "":
 		messages := mail.List{}
-		err := mailbox.Thread(ctx, in.Thread, mail.Page{Limit: maxPage, Brief: true}, messages.Add)
+		err := mailbox.Thread(ctx, in.Thread, mail.Page{Limit: maxPage, Excerpts: true}, messages.Add)
 		return object{"messages": messages}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxWait)

@@ -41,7 +41,7 @@ func who(ctx context.Context, a *app.App, _ struct{}) (any, error) {
 }
 
 func unitStatus(ctx context.Context, a *app.App, _ struct{}) (any, error) {
-	rows, err := a.Status(ctx, status.Scope{})
+	rows, err := a.Status(ctx, status.Options{})
 	return object{"units": rows}, err
 }
 

@@ -142,7 +142,7 @@ func (run *oneShot) readAnswer(ctx context.Context, answer string, result *Resul
 
 // removeOrDescribeWorktree removes a worktree whose fingerprint is still untouched, and
 // describes any other.
-func (run *oneShot) removeOrDescribeWorktree(ctx context.Context, untouched string) *git.Standing {
+func (run *oneShot) removeOrDescribeWorktree(ctx context.Context, untouched string) *git.Summary {
 	worktree := run.worker.Worktree
 	if worktree.IsZero() {
 		return nil
@@ -153,8 +153,8 @@ func (run *oneShot) removeOrDescribeWorktree(ctx context.Context, untouched stri
 			return nil
 		}
 	}
-	standing, _ := worktree.Standing(ctx) // Even after an error it has the path.
-	return &standing
+	summary, _ := worktree.Summary(ctx) // Even after an error it has the path.
+	return &summary
 }
 
 // end records how the worker ended. The caller gets its result, so the unit is then forgotten,

@@ -54,7 +54,7 @@ type Result struct {
 	SubagentType string        `json:"subagent_type,omitempty"`
 	Instruction  string        `json:"instruction,omitempty"`
 	Usage        harness.Usage `json:"usage,omitzero"`
-	Worktree     *git.Standing `json:"worktree,omitempty"`
+	Worktree     *git.Summary  `json:"worktree,omitempty"`
 	// Notes say how the worker was run.
 	Notes []string `json:"notes,omitempty"`
 

@@ -61,7 +61,7 @@ type Report struct {
 	Partner    string      `json:"partner"`
 	Round      int         `json:"round"`
 	Rounds     int         `json:"rounds"`
-	Settled    []Entry     `json:"verdicts"`
+	Entries    []Entry     `json:"verdicts"`
 	Objections []Objection `json:"objections"`
 	Omitted    []string    `json:"omitted"`
 	Ticket     string      `json:"ticket,omitempty"`
@@ -110,7 +110,7 @@ func (s *Spar) finalReport(report Report) (Report, error) {
 	if s.personConfirmsOutcome() {
 		report.Next = NextAskUser
 	}
-	last := report.Settled[len(report.Settled)-1]
+	last := report.Entries[len(report.Entries)-1]
 	disputed := strings.Join(s.Claims, " / ")
 	switch report.Outcome {
 	case Converged:

@@ -82,7 +82,7 @@ func (s *Spar) acceptObjections(objections []Objection) {
 // record ends the current round with a ruling.
 func (s *Spar) record(ruling Ruling) {
 	entry := Entry{Round: s.Round, Rounds: s.Rounds, Ruling: ruling}
-	s.report.Settled = append(s.report.Settled, entry)
+	s.report.Entries = append(s.report.Entries, entry)
 	s.report.Outcome = s.endRound(ruling.Verdict)
 	s.progress.Show(entry.String())
 }

@@ -130,7 +130,7 @@ func open(ctx context.Context, userSettings config.Config, initial state) (*Spar
 	if err != nil {
 		return nil, err
 	}
-	report := Report{Topic: initial.Topic, Host: initial.Host, Partner: initial.Partner, Settled: []Entry{}, Objections: []Objection{}}
+	report := Report{Topic: initial.Topic, Host: initial.Host, Partner: initial.Partner, Entries: []Entry{}, Objections: []Objection{}}
 	return &Spar{state: initial, settings: settings, partner: partner, review: work, progress: silent{}, report: report}, nil
 }
 
