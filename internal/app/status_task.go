@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// taskLookupTime is how long TaskOf may take.
-	taskLookupTime = time.Second
+	// taskLookupTimeout is how long TaskOf may take.
+	taskLookupTimeout = time.Second
 	// maxTaskBrief is how many bytes of a brief TaskOf gives.
 	maxTaskBrief = 8 << 10
 )
@@ -26,7 +26,7 @@ func TaskOf(ctx context.Context, location string, origin caller.Origin) string {
 	if !mayBeUnit || !hub.Exists(location) {
 		return ""
 	}
-	ctx, cancel := context.WithTimeout(ctx, taskLookupTime)
+	ctx, cancel := context.WithTimeout(ctx, taskLookupTimeout)
 	defer cancel()
 	h, err := hub.OpenCurrent(ctx, location)
 	if err != nil {

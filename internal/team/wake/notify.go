@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// notifyTime is how long a sender waits to hear that the notify command failed.
-	notifyTime = time.Second
+	// notifyTimeout is how long a sender waits to hear that the notify command failed.
+	notifyTimeout = time.Second
 	// maxNotified keeps a backlog from becoming a storm of notifications.
 	maxNotified = 5
 	// Limits on a notification's text, in characters.
@@ -51,7 +51,7 @@ func (s *Service) notifyOwner(ctx context.Context, owner unit.Unit) error {
 		select {
 		case err := <-s.startNotify(notification(m)):
 			failures = append(failures, err)
-		case <-time.After(notifyTime):
+		case <-time.After(notifyTimeout):
 		}
 	}
 	return errors.Join(failures...)

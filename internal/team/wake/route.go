@@ -8,8 +8,8 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// drawTime is how long a screen has to catch up with what the hooks have said.
-const drawTime = 2 * time.Second
+// drawTimeout is how long a screen has to catch up with what the hooks have said.
+const drawTimeout = 2 * time.Second
 
 // routeFor chooses how to reach an idle unit, or says why it can take no line now.
 //
@@ -56,7 +56,7 @@ func (s *Service) awaitRedraw(ctx context.Context, t *target, v view) view {
 	}
 	firstProgress := v.Progress
 	moved := false
-	redrawn := waitFor(ctx, s.clock, drawTime, func() bool {
+	redrawn := waitFor(ctx, s.clock, drawTimeout, func() bool {
 		if !v.isReadable() || v.Activity == harness.Ready || v.Activity == harness.Dialog {
 			return true
 		}
@@ -86,7 +86,7 @@ func (s *Service) seemsInterrupted(ctx context.Context, t target, first view) bo
 	if !busyForAWhile || !first.isReadable() || first.Activity != harness.Unrecognised {
 		return false
 	}
-	moved := waitFor(ctx, s.clock, drawTime, func() bool { return t.look(ctx) != first })
+	moved := waitFor(ctx, s.clock, drawTimeout, func() bool { return t.look(ctx) != first })
 	return !moved
 }
 

@@ -11,8 +11,8 @@ import (
 
 const (
 	maxEnters = 3
-	// enterTime is how long an Enter has to take effect before another is considered.
-	enterTime = time.Second
+	// enterTimeout is how long an Enter has to take effect before another is considered.
+	enterTimeout = time.Second
 )
 
 var (
@@ -103,7 +103,7 @@ func (k *keysRoute) paste(ctx context.Context, a attempt) (result, error) {
 	staged := waitFor(ctx, k.clock, proofTimeout, isStaged)
 	if staged && k.pasteDelay > 0 {
 		k.clock.sleep(ctx, k.pasteDelay)
-		staged = waitFor(ctx, k.clock, drawTime, isStaged)
+		staged = waitFor(ctx, k.clock, drawTimeout, isStaged)
 	}
 	if !staged {
 		return notSubmitted, nil
@@ -113,12 +113,12 @@ func (k *keysRoute) paste(ctx context.Context, a attempt) (result, error) {
 
 // awaitEnter gives proceed if Enter was swallowed, and may be pressed again.
 func (k *keysRoute) awaitEnter(ctx context.Context, a attempt, isTaken func() bool) result {
-	if waitFor(ctx, k.clock, enterTime, isTaken) {
+	if waitFor(ctx, k.clock, enterTimeout, isTaken) {
 		return taken
 	}
 	// Either the line is still there, or the proof is slow. One look may catch a redraw.
 	r := lineVanished
-	waitFor(ctx, k.clock, proofTimeout-enterTime, func() bool {
+	waitFor(ctx, k.clock, proofTimeout-enterTimeout, func() bool {
 		if isTaken() {
 			r = taken
 		} else if k.lookForLine(ctx, a) {

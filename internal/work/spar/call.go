@@ -15,8 +15,8 @@ import (
 const (
 	// maxCall is the longest that a model's call or a cited command may take.
 	maxCall = 600 * time.Second
-	// stallTime is how long a model may print nothing, unless the user has set a limit.
-	stallTime = 90 * time.Second
+	// stallTimeout is how long a model may print nothing, unless the user has set a limit.
+	stallTimeout = 90 * time.Second
 )
 
 // findCallable finds a harness, and checks that it can run headless with the configured model.
@@ -48,7 +48,7 @@ func (s *Spar) call(ctx context.Context, h harness.Harness, prompt string) (stri
 		Job:     harness.Job{Dir: s.review.dir, Confined: true, Tuning: tuningFor(s.settings, h)},
 		Prompt:  prompt,
 		Limit:   maxCall,
-		Stall:   stallTime,
+		Stall:   stallTimeout,
 		Env:     anonymousEnv(),
 	}
 	if s.TimeoutMS > 0 {
