@@ -82,7 +82,8 @@ func (a *program) sayReceipt(receipt wake.Receipt) error {
 		outcome = "already sent as"
 	}
 	a.warnOfDeliveries(receipt.Deliveries)
-	if err := a.say(receipt, "%s %s on thread %s to %s", outcome, receipt.ID, receipt.Thread, deliverySummary(receipt.Deliveries)); err != nil {
+	recipients := deliverySummary(receipt.Deliveries)
+	if err := a.say(receipt, "%s %s on thread %s to %s", outcome, receipt.ID, receipt.Thread, recipients); err != nil {
 		return fault.New(fault.Failed, "the message is stored as %s, but %w", receipt.ID, err).WithHint("do not send it again")
 	}
 	return nil

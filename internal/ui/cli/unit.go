@@ -52,7 +52,8 @@ func (a *program) registerCommand() *cobra.Command {
 	cmd := leaf("register", `Give the caller a handle, or make a standing owner
 
 An agent with parley's hooks is registered already, and this replaces its numbered handle.
-To change a chosen handle, use parley unit rename. --standing with no handle lists the owners.`, "parley unit register --handle lead\nparley unit register --standing --handle me", cobra.NoArgs)
+To change a chosen handle, use parley unit rename. --standing with no handle lists the owners.`,
+		"parley unit register --handle lead\nparley unit register --standing --handle me", cobra.NoArgs)
 	handle := cmd.Flags().String("handle", "", "the `name` to take")
 	standing := cmd.Flags().Bool("standing", false, "an owner: a person's mailbox, tied to no session")
 	return a.withHub(cmd, func([]string) error {
