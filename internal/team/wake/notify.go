@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// notifyTime is how long a sender waits to hear that the notify command failed.
-	notifyTime = time.Second
+	// notifyTimeout is how long a sender waits to hear that the notify command failed.
+	notifyTimeout = time.Second
 	// maxNotified keeps a backlog from becoming a storm of notifications.
 	maxNotified = 5
 	// Limits on a notification's text, in characters.
@@ -40,7 +40,7 @@ func (s *Service) notifyOwner(ctx context.Context, owner unit.Unit) error {
 		if err := unit.CancelWake(tx, owner.ID); err != nil {
 			return err
 		}
-		news.Unsaid = len(news.Messages) // A summary is not the message, so none counts as shown.
+		news.Omitted = len(news.Messages) // A summary is not the message, so none counts as shown.
 		return news.MarkShown(tx)
 	})
 	if err != nil {
@@ -51,7 +51,7 @@ func (s *Service) notifyOwner(ctx context.Context, owner unit.Unit) error {
 		select {
 		case err := <-s.startNotify(notification(m)):
 			failures = append(failures, err)
-		case <-time.After(notifyTime):
+		case <-time.After(notifyTimeout):
 		}
 	}
 	return errors.Join(failures...)

@@ -26,12 +26,12 @@ const (
 // Outcome is how one unit's wake-up went, as its sender is told.
 type Outcome struct {
 	To     string `json:"to"`
-	Rung   bool   `json:"rung"` // the status is Taken
+	Woken  bool   `json:"rung"` // the status is Taken
 	Status Status `json:"status"`
 	Reason string `json:"reason,omitempty"`
 	// Fix is set when the reason will not clear by itself.
 	Fix string `json:"fix,omitempty"`
-	// Warning is set when the sender should not count on being heard soon.
+	// Warning is set when the sender should not expect the mail to be read soon.
 	Warning string `json:"warning"`
 }
 
@@ -41,9 +41,9 @@ type result struct {
 	reason string
 	// fix is what a person has to do, if anything. UNIT in it stands for the handle.
 	fix string
-	// inTheWay is the draft or the screen that stopped it. While that keeps changing, it may
-	// yet clear by itself.
-	inTheWay string
+	// blockingText is the draft or the screen that stopped the wake-up. While the text keeps
+	// changing, the obstacle may yet clear by itself.
+	blockingText string
 	// mayRetry is set when the line was sent, but cannot still begin a turn by itself.
 	mayRetry bool
 }
@@ -81,5 +81,5 @@ func (r result) stops() bool { return r.status != "" }
 func (r result) fixFor(u unit.Unit) string { return strings.ReplaceAll(r.fix, "UNIT", u.Handle) }
 
 func (r result) outcomeFor(u unit.Unit) Outcome {
-	return Outcome{To: u.Handle, Rung: r.status == Taken, Status: r.status, Reason: r.reason, Fix: r.fixFor(u)}
+	return Outcome{To: u.Handle, Woken: r.status == Taken, Status: r.status, Reason: r.reason, Fix: r.fixFor(u)}
 }

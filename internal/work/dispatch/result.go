@@ -54,7 +54,7 @@ type Result struct {
 	SubagentType string        `json:"subagent_type,omitempty"`
 	Instruction  string        `json:"instruction,omitempty"`
 	Usage        harness.Usage `json:"usage,omitzero"`
-	Worktree     *git.Standing `json:"worktree,omitempty"`
+	Worktree     *git.Summary  `json:"worktree,omitempty"`
 	// Notes say how the worker was run.
 	Notes []string `json:"notes,omitempty"`
 
@@ -111,7 +111,7 @@ func (r *Result) setFromMessage(m mail.Message, schema verdict.Schema) {
 
 // Batch is the outcome of all the briefs.
 type Batch struct {
-	// Verdict is the worst of the results'.
+	// Verdict is the worst verdict among the results.
 	Verdict Verdict  `json:"verdict"`
 	Results []Result `json:"results"`
 	// NeedsInput has the questions of all the results, each after its worker's handle.
