@@ -234,3 +234,72 @@ until [ -e ~/quit ]; do sleep 0.01; done
 		t.Fatalf("notify was run for:\n%s", notified)
 	}
 }
+
+func TestCloseSparesATmuxServerThatTheUnitStarted(t *testing.T) {
+	b := botBox(t)
+	spawnBot(b, "w")
+	b.Parley("unit", "nudge", "w", "-m", "do: tmux -L dev new -d sleep 600; touch ~/up")
+	rig.Eventually(t, "the server is up", func() bool { return b.Exists("~/up") })
+	t.Cleanup(func() { b.Try("tmux", "-L", "dev", "kill-server") })
+	closed := b.Parley("unit", "close", "w").Want(t, "!ended_processes")
+	rig.Contains(t, closed.Text("notes.0"), "have a terminal", "sleep")
+	b.Run("tmux", "-L", "dev", "has-session")
+}
+
+func TestCloseEndsAProgramThatOutlastsItsPane(t *testing.T) {
+	b := botBox(t)
+	spawned := spawnBot(b, "w")
+	pid := panePID(b, spawned)
+	b.Parley("unit", "nudge", "w", "-m", "do: trap '' HUP; touch ~/deaf; exec sleep 600")
+	rig.Eventually(t, "it ignores a hang-up", func() bool { return b.Exists("~/deaf") })
+	b.Parley("unit", "close", "w")
+	if proc.Of(pid) != "" {
+		t.Fatal("it is still running")
+	}
+}
+
+func TestASpawnGivesUpIfItsChildIsClosedByForce(t *testing.T) {
+	b := botBox(t)
+	setup := "touch ~/began; until [ -e ~/go ]; do sleep 0.01; done"
+	spawn := b.Start("parley", "unit", "spawn", "--harness", "bot", "--handle", "w", "--worktree", "--setup", setup)
+	rig.Eventually(t, "the set-up begins", func() bool { return b.Exists("~/began") })
+	b.Exits(6, rig.Stderr("is still starting it"), "parley", "unit", "close", "w")
+	b.Parley("unit", "close", "--force", "w")
+	b.Write("~/go", "")
+	rig.Contains(t, spawn.Wait().Stdout, "w was closed while it was being started")
+	b.WantNoFile("~/bot.log")
+	b.WantNoFile(".parley")
+}
+
+func TestOnlyAShellReleasesAUnitThatIsStillRunning(t *testing.T) {
+	b := botBox(t)
+	b.Write("~/.config/parley/config.toml", "[harness.slow]\nheadless = ['sh', '-c', 'touch ~/began; sleep 600']")
+	lead := b.As(registeredScript(b))
+	lead.Start("parley", "dispatch", "--harness", "slow", "--handle", "w", "--write", "--worktree", "--brief", "Work.")
+	rig.Eventually(t, "the call begins", func() bool { return b.Exists("~/began") })
+	lead.Exits(6, rig.Stderr("it is running as process"), "parley", "unit", "close", "--force", "w")
+	b.Parley("unit", "close", "--force", "w")
+	b.Exits(6, rig.Stderr("it is running as process"), "parley", "unit", "close", "w")
+	if !b.Exists(".parley/worktrees/w") {
+		t.Fatal("the worktree was removed from under the worker")
+	}
+}
+
+func TestForceReleasesAUnitWhoseWorkCannotBeSaved(t *testing.T) {
+	b := botBox(t)
+	spawnBot(b, "w", "--worktree")
+	b.Write(".git/worktrees/w/index", "cut")
+	rig.Contains(t, b.Parley("unit", "close", "--force", "w").Text("notes.0"), "its worktree is kept")
+	b.Parley("status").Want(t, "!units.0")
+	if !b.Exists(".parley/worktrees/w/README") {
+		t.Fatal("the worktree was removed")
+	}
+}
+
+func TestPruneKeepsACrashedChild(t *testing.T) {
+	b := botBox(t)
+	rig.Must(t, syscall.Kill(panePID(b, spawnBot(b, "w")), syscall.SIGKILL))
+	awaitNotice(b)
+	b.Parley("unit", "prune").Want(t, "!pruned.0")
+	b.Parley("status").Want(t, "units.0.exit.reason=crashed", "units.0.exit.status=137")
+}

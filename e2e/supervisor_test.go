@@ -192,3 +192,50 @@ func TestTheLogSaysWhyAUnitWasNotWokenAndHoldsNoMessage(t *testing.T) {
 	}
 	rig.Contains(t, b.Succeeds("parley", "doctor", "--log", "nobody").Stderr, `nothing has been logged about "nobody"`)
 }
+
+func TestTheSupervisorHoldsNothingOfItsStarters(t *testing.T) {
+	b := botBox(t)
+	b.Run("flock", "lock", "parley", "unit", "spawn", "--harness", "bot")
+	theSupervisor(b)
+	b.Run("flock", "--wait", "10", "lock", "true")
+}
+
+func TestASupervisorOutlivesTheHeadlessCallThatStartedIt(t *testing.T) {
+	b := botBox(t)
+	b.Write("~/.config/parley/config.toml", standIns+"[harness.curious]\nheadless = ['sh', '-c', 'parley status; sleep 1']")
+	child := spawnBot(b, "w")
+	rig.Must(t, syscall.Kill(theSupervisor(b), syscall.SIGKILL))
+	awaitNoSupervisor(b)
+	b.Run("sh", "-c", "rm ~/.local/share/parley/supervisors/*/*") // So that dispatch itself starts none.
+	b.Parley("dispatch", "--harness", "curious", "--brief", "Look.")
+	theSupervisor(b)
+	rig.Must(t, syscall.Kill(panePID(b, child), syscall.SIGKILL))
+	awaitNotice(b).Want(t, "notice=exited")
+}
+
+func TestASupervisorThatCronRevivesStillFindsTmux(t *testing.T) {
+	b := botBox(t)
+	child := spawnBot(b, "w")
+	rig.Must(t, syscall.Kill(theSupervisor(b), syscall.SIGKILL))
+	awaitNoSupervisor(b)
+	b.Run("sh", "-c", `parley=$(command -v parley); PATH=/nowhere "$parley" event list`)
+	theSupervisor(b)
+	b.Press(child.Text("pane"), "C-d")
+	awaitNoSupervisor(b)
+	rig.Contains(t, awaitNotice(b).Text("body"), "It quit normally.")
+}
+
+func TestAHubThatIsDeletedAndMadeAgainGetsItsOwnSupervisor(t *testing.T) {
+	b := botBox(t)
+	spawnBot(b, "old")
+	first := theSupervisor(b)
+	b.Run("rm", "-r", b.Hub)
+	child := spawnBot(b, "new")
+	theSupervisor(b, first)
+	rig.Must(t, syscall.Kill(panePID(b, child), syscall.SIGKILL))
+	awaitNotice(b).Want(t, "from=new", "notice=exited")
+	b.Parley("unit", "close", "new") // It has the id that old had.
+	if windows := b.Run("tmux", "list-panes", "-a", "-F", "#{window_name} #{pane_dead}"); windows != "old 0" {
+		t.Fatalf("the panes are:\n%s", windows)
+	}
+}

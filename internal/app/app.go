@@ -80,8 +80,8 @@ func (c *Connection) As(ctx context.Context, origin caller.Origin) (*App, error)
 		return nil, err
 	}
 	a := c.appFor(principal)
-	if !principal.Sandboxed() {
-		a.logFailure("cannot revive the supervisor", supervisor.Revive(c.hub))
+	if supervisor.WasWatching(c.hub) {
+		a.superviseOrLog()
 	}
 	return a, nil
 }
@@ -92,10 +92,10 @@ func (c *Connection) appFor(principal caller.Principal) *App {
 		Hub:       c.hub,
 		Config:    c.settings,
 		Log:       c.log,
-		Sandboxed: principal.Sandboxed(),
+		Sandboxed: principal.Sandboxed,
 		Supervise: a.superviseOrLog,
 	})
-	a.spawn = &spawn.Service{Hub: c.hub, Config: c.settings, Wake: a.wake, Log: c.log, Supervise: a.supervise}
+	a.spawn = &spawn.Service{Hub: c.hub, Config: c.settings, Wake: a.wake, Log: c.log, Supervise: a.supervise, Sandboxed: principal.Sandboxed}
 	return a
 }
 

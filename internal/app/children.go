@@ -86,7 +86,7 @@ func (a *App) Close(ctx context.Context, name string, options spawn.CloseOptions
 	case u.Kind == unit.Owner:
 		return spawn.Closed{Handle: u.Handle}, a.closeOwner(ctx, u)
 	}
-	return a.spawn.Close(ctx, u, a.caller.Dir, options)
+	return a.spawn.Close(ctx, u, spawn.Closer{Dir: a.caller.Dir, MayRelease: may(a.caller, releaseUnit, u)}, options)
 }
 
 func (a *App) closeOwner(ctx context.Context, owner unit.Unit) error {
@@ -104,12 +104,6 @@ func (a *App) Nudge(ctx context.Context, name, words string) (wake.Outcome, erro
 	u, err := a.findListener(ctx, nudgeUnit, name)
 	if err != nil {
 		return wake.Outcome{}, err
-	}
-	// An order adds to a brief. This comes first, since the turn may end before Nudge returns.
-	if u.Thread != "" && !u.OwesReport {
-		if err := a.hub.WriteNoSync(ctx, func(tx *hub.Tx) error { return unit.OweReport(tx, u.ID) }); err != nil {
-			return wake.Outcome{}, err
-		}
 	}
 	return a.wake.Nudge(ctx, u, a.caller.Author(), words)
 }

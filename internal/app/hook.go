@@ -104,7 +104,7 @@ func withCurrentHub(ctx context.Context, hubFlag string, use func(*Connection) (
 	if !errors.Is(err, hub.ErrOutdated) {
 		return modelText, err
 	}
-	if err := supervisor.Start(hub.Variable(location)); err != nil {
+	if err := supervisor.Start(location); err != nil {
 		return "", err
 	}
 	for errors.Is(err, hub.ErrOutdated) {

@@ -46,6 +46,7 @@ const (
 	clearUnit     action = "clear"
 	resumeUnit    action = "resume"
 	closeUnit     action = "close"
+	releaseUnit   action = "release"
 	watchUnit     action = "watch"
 	collectFrom   action = "collect from"
 	pruneUnits    action = "prune the units"
@@ -77,6 +78,7 @@ var permissions = map[action][roleCount]grant{
 	clearUnit:     {yes, yes, own, own, own, no, no},
 	resumeUnit:    {yes, yes, own, own, own, no, no},
 	closeUnit:     {yes, yes, own, own, own, no, no},
+	releaseUnit:   {yes, yes, no, no, no, no, no}, // close, with no proof that the unit has ended
 	watchUnit:     {yes, yes, own, own, own, no, no},
 	collectFrom:   {yes, yes, own, own, own, no, no},
 	pruneUnits:    {yes, yes, yes, yes, yes, yes, no},
@@ -98,7 +100,6 @@ func roleOf(p caller.Principal) role {
 		return script
 	case p.Kind == caller.Unidentified:
 		return unidentified
-	// A nested CLI never outranks the unit that it runs inside.
 	case p.Self.Kind == unit.OneShot || p.Outer.Kind == unit.OneShot:
 		return oneShot
 	case p.Self.IsChild() || p.Outer.IsChild():
@@ -111,6 +112,9 @@ func roleOf(p caller.Principal) role {
 
 // may reports whether a caller may do an action. target is zero for an action on no unit.
 func may(p caller.Principal, act action, target unit.Unit) bool {
+	if p.Outer.Kind == unit.OneShot && permissions[act][oneShot] == no { // It never outranks the unit that it runs inside.
+		return false
+	}
 	switch permissions[act][roleOf(p)] {
 	case yes:
 		return true

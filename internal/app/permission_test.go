@@ -58,6 +58,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{[]action{closeUnit, nudgeUnit, clearUnit, resumeUnit, renameUnit, collectFrom}, ownChild, "child in-child job person root script"},
 		{[]action{closeUnit, nudgeUnit, clearUnit, resumeUnit, renameUnit, collectFrom}, othersChild, "person script"},
 		{[]action{closeUnit, nudgeUnit}, rootSession, "person script"},
+		{[]action{releaseUnit}, ownChild, "person script"},
 		{[]action{closeOwner}, unit.Unit{}, "person"},
 		{[]action{decide}, unit.Unit{}, "person root"},
 		{[]action{claimOwner}, unit.Unit{}, "root"},
@@ -75,6 +76,9 @@ func TestWhoMayDoWhat(t *testing.T) {
 }
 
 func TestANestedCLINeverOutranksItsUnit(t *testing.T) {
+	if may(caller.Principal{Kind: caller.Unidentified, Outer: aOneShot}, sendMail, unit.Unit{}) {
+		t.Error("an agent with no hooks may send mail from inside a one-shot unit")
+	}
 	for act := range permissions {
 		for nested, outer := range map[string]string{"in-child": "child", "in-one-shot": "one-shot"} {
 			if may(principals[nested], act, unit.Unit{}) && !may(principals[outer], act, unit.Unit{}) {

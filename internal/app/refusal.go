@@ -18,13 +18,13 @@ func refusal(p caller.Principal, act action, target unit.Unit) error {
 	case act == decide:
 		return refuse("only a person decides, at a terminal or in their own session, and %s is neither", p.Name()).
 			WithHint("ask the owner, and wait: parley report --action ACTION --target TARGET --body 'WHY'")
-	case roleOf(p) == unidentified:
+	case roleOf(p) == unidentified && act != sendMail:
 		return refuse("this %s session is not registered, so it may only send and report", p.Host.CLI).
 			WithHint("give it a handle of its own: parley unit register")
 	case target.ID != 0:
 		return refuse("%s may not %s %s: only its parent or a shell may", p.Name(), act, target.Handle).
 			WithHint("ask it instead: parley mail send --to %s --body-file FILE", target.Handle)
-	case roleOf(p) == oneShot:
+	case roleOf(p) == oneShot, roleOf(p) == unidentified:
 		return refuse("%s is a one-shot unit, and may not %s", p.Name(), act).
 			WithHint("do the work yourself, and give your result as your final answer")
 	case roleOf(p) == child:

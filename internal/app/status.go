@@ -48,12 +48,11 @@ func (a *App) LiveHandles(ctx context.Context) ([]string, error) {
 }
 
 // listReconciled lists the units in a scope, once the hub has caught up with their processes.
-// A sandbox may hide the pane that has an exit status, so from there the hub is left as it is.
 func (a *App) listReconciled(ctx context.Context, scope unit.Scope) ([]unit.Unit, error) {
 	list := func(tx *hub.Tx) ([]unit.Unit, error) { return unit.List(tx, scope) }
 	units, err := read(ctx, a, list)
-	if err != nil || a.caller.Sandboxed() {
-		return units, err
+	if err != nil {
+		return nil, err
 	}
 	isOutdated := false
 	for _, u := range units {

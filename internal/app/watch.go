@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/supervisor"
 	"github.com/parley/parley/internal/team/wake"
@@ -52,6 +53,7 @@ func (a *App) WatchBeside(ctx context.Context) error { return a.newSupervisor(ni
 
 // Supervise is the background supervisor. It returns when there is nothing left to watch.
 func Supervise(ctx context.Context, options Options) error {
+	proc.CloseInherited()
 	log, err := logFor(options.HubFlag)
 	if err != nil {
 		return err

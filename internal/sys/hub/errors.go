@@ -11,6 +11,8 @@ import (
 var (
 	// ErrNewer matches the error for a hub that a later release has migrated.
 	ErrNewer = errors.New("newer than this parley")
+	// ErrReplaced matches the error for a hub that has been deleted, emptied or replaced since it was opened.
+	ErrReplaced = errors.New("deleted, emptied or replaced")
 	// ErrOutdated matches the error for a hub that needs a migration which OpenCurrent does not start.
 	ErrOutdated = errors.New("older than this parley")
 )
@@ -23,6 +25,11 @@ func newerError(name string, found, known int) error {
 func outdatedError(name string, found, known int) error {
 	return fault.New(fault.Failed, "the hub at %s is %w: its format is %d, and this parley needs %d", name, ErrOutdated, found, known).
 		WithHint("to upgrade the hub, run: parley status")
+}
+
+func replacedError(name string) error {
+	return fault.New(fault.Failed, "the hub at %s was %w while this process was using it", name, ErrReplaced).
+		WithHint("if that was intended, run the command again")
 }
 
 func busyError(name string) error {

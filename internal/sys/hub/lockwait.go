@@ -37,6 +37,9 @@ func (w *lockWait) blockedByMigration() {
 // blockedByWriter records that the wait goes on for any other reason. It fails once the
 // time limit has passed.
 func (w *lockWait) blockedByWriter() error {
+	if w.reported == waitingForOtherMigration { // That may have ended only a moment ago.
+		w.deadline = time.Now().Add(w.options.timeouts.lock)
+	}
 	if !time.Now().Before(w.deadline) {
 		return busyError(w.hubName)
 	}

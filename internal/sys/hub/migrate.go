@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"sync"
 	"time"
-
-	"github.com/parley/parley/internal/fault"
 )
 
 //go:embed schema
@@ -57,8 +55,7 @@ func (h *Hub) beginInCurrentFormat(ctx context.Context, m mode) (*Tx, error) {
 			return nil, err
 		}
 		if wasCurrent {
-			return nil, fault.New(fault.Failed, "the hub at %s was emptied or replaced while this process was using it", h).
-				WithHint("if that was intended, run the command again")
+			return nil, replacedError(h.name)
 		}
 		if err := h.migrate(ctx); err != nil {
 			return nil, err

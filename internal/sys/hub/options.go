@@ -58,7 +58,7 @@ func OnWait(report func(what string)) Option {
 	return func(o *options) { o.onWait = report }
 }
 
-// DeferFormatCheck saves OpenCurrent a round trip: the first transaction checks the
+// DeferFormatCheck saves opening the hub a transaction: the first transaction checks the
 // format as it begins, and ErrOutdated or ErrNewer comes from that transaction.
 func DeferFormatCheck() Option {
 	return func(o *options) { o.deferFormatCheck = true }

@@ -30,7 +30,9 @@ type sqliteEngine struct {
 	dir     string
 	options options
 	db      *sql.DB
-	pipes   *pipeDir
+	// opened is the database file as it was then. SQLite goes on using one that has been deleted.
+	opened os.FileInfo
+	pipes  *pipeDir
 	// writerTurn lets one goroutine at a time hold or wait for the write lock.
 	writerTurn chan struct{}
 }
@@ -49,12 +51,22 @@ func openSQLite(ctx context.Context, dir string, settings options) (engine, erro
 	if err := e.prepare(ctx); err != nil {
 		return nil, e.explain(err)
 	}
+	opened, err := os.Stat(databasePath(dir))
+	if err != nil {
+		return nil, e.explain(err)
+	}
 	db, err := connectSQLite(databasePath(dir))
 	if err != nil {
 		return nil, err
 	}
+	e.opened = opened
 	e.db = db
 	return e, nil
+}
+
+func (e *sqliteEngine) isReplaced() bool {
+	current, err := os.Stat(databasePath(e.dir))
+	return errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(current, e.opened)
 }
 
 func connectSQLite(path string) (*sql.DB, error) {

@@ -23,6 +23,9 @@ type sqliteSession struct {
 }
 
 func (e *sqliteEngine) begin(ctx context.Context, m mode) (session, beginState, error) {
+	if e.isReplaced() {
+		return nil, beginState{}, replacedError(e.dir)
+	}
 	s := &sqliteSession{engine: e, callerCtx: ctx, ctx: context.WithoutCancel(ctx)}
 	state, err := s.begin(m)
 	if err != nil {

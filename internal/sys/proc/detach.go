@@ -3,23 +3,44 @@ package proc
 import (
 	"os"
 	"os/exec"
+	"slices"
+	"strconv"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
-// Detach runs this program again with other arguments, in a session of its own
-// and with no streams, so that it outlives its starter and holds nothing up.
-func Detach(env []string, args ...string) error {
+// Detach runs this program again with other arguments, in a session of its own and with no
+// streams. The new process is no descendant of this one, and belongs to no command that Run
+// has started, so it outlives both. It should call CloseInherited.
+func Detach(env Env, args ...string) error {
 	binary, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(binary, args...)
-	cmd.Env = env
+	cmd := exec.Command("/bin/sh", slices.Concat([]string{"-c", `"$0" "$@" &`, binary}, args)...)
+	cmd.Env = env.Without(markPrefix + "*")
 	cmd.Dir = "/"
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	go func() { _ = cmd.Wait() }() // This only reaps the process: nobody waits for its result.
+	go func() { _ = cmd.Wait() }() // This only reaps the shell.
 	return nil
+}
+
+// CloseInherited closes the descriptors, other than the standard streams, that this process
+// was started with. One may be a lock or a pipe that its starter's caller is waiting on.
+func CloseInherited() {
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries {
+		fd, err := strconv.Atoi(entry.Name())
+		if err != nil || fd <= syscall.Stderr {
+			continue
+		}
+		// Go opens all of its own with close-on-exec, and an inherited one cannot have that.
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
+			_ = syscall.Close(fd)
+		}
+	}
 }

@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// markPrefix begins the name of the variable that marks a family.
+const markPrefix = "PARLEY_CALL_"
+
 const (
 	// trackInterval is the time between two searches for a running command's descendants.
 	trackInterval = 500 * time.Millisecond
@@ -36,7 +39,7 @@ type familySnapshot struct {
 }
 
 func newFamily() *family {
-	return &family{mark: "PARLEY_CALL_" + rand.Text() + "=1"}
+	return &family{mark: markPrefix + rand.Text() + "=1"}
 }
 
 func (f *family) snapshot() familySnapshot {

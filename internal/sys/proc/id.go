@@ -109,6 +109,12 @@ func (id ID) Visible() bool {
 	return id != "" && here().sharesPIDs(id.parse().place)
 }
 
+// PredatesBoot reports whether the process was started on this machine before its last boot.
+func (id ID) PredatesBoot() bool {
+	at := id.parse().place
+	return at.isThisMachine() && at.isEarlierBoot()
+}
+
 // Liveness says whether the process still runs. For the empty ID it is Unknown.
 func (id ID) Liveness() Liveness {
 	parsed := id.parse()

@@ -15,6 +15,8 @@ type Process struct {
 	Stopped bool
 	// Foreground is set while it is in the job that reads its terminal.
 	Foreground bool
+	// HasTerminal is set while it has a controlling terminal.
+	HasTerminal bool
 
 	parent int
 	// start is when it started, as the kernel counts. A wall-clock time would shift when

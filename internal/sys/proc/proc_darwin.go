@@ -33,12 +33,13 @@ func Find(pid int) (Process, error) {
 func describe(info unix.KinfoProc) Process {
 	p := info.Proc
 	return Process{
-		PID:        int(p.P_pid),
-		Name:       unix.ByteSliceToString(p.P_comm[:]),
-		Stopped:    p.P_stat == stopped,
-		Foreground: info.Eproc.Pgid == info.Eproc.Tpgid,
-		parent:     int(info.Eproc.Ppid),
-		start:      fmt.Sprintf("%d.%06d", p.P_starttime.Sec, p.P_starttime.Usec),
+		PID:         int(p.P_pid),
+		Name:        unix.ByteSliceToString(p.P_comm[:]),
+		Stopped:     p.P_stat == stopped,
+		Foreground:  info.Eproc.Pgid == info.Eproc.Tpgid,
+		HasTerminal: info.Eproc.Tdev != -1,
+		parent:      int(info.Eproc.Ppid),
+		start:       fmt.Sprintf("%d.%06d", p.P_starttime.Sec, p.P_starttime.Usec),
 	}
 }
 

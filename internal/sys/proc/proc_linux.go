@@ -15,6 +15,7 @@ const (
 	statState           = 0
 	statParent          = 1
 	statGroup           = 2
+	statTerminal        = 4
 	statForegroundGroup = 5
 	statStart           = 19
 )
@@ -48,12 +49,13 @@ func parseStat(pid int, stat string) (Process, error) {
 		return Process{}, err
 	}
 	return Process{
-		PID:        pid,
-		Name:       stat[nameStart:nameEnd],
-		Stopped:    strings.EqualFold(fields[statState], "T"),
-		Foreground: fields[statGroup] == fields[statForegroundGroup],
-		parent:     parent,
-		start:      fields[statStart],
+		PID:         pid,
+		Name:        stat[nameStart:nameEnd],
+		Stopped:     strings.EqualFold(fields[statState], "T"),
+		HasTerminal: fields[statTerminal] != "0",
+		Foreground:  fields[statGroup] == fields[statForegroundGroup],
+		parent:      parent,
+		start:       fields[statStart],
 	}, nil
 }
 

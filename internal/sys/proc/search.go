@@ -20,6 +20,35 @@ func FindByEnv(entries ...string) []Process {
 	return withDescendants(candidates, func(p Process) bool { return p.hasEnv(entries...) })
 }
 
+// SplitByTerminal separates the trees of processes in which some member has a terminal, such
+// as a tmux server with its panes, from the rest.
+func SplitByTerminal(all []Process) (with, without []Process) {
+	byPID := map[int]Process{}
+	for _, p := range all {
+		byPID[p.PID] = p
+	}
+	rootOf := func(p Process) int {
+		for byPID[p.parent].PID != 0 {
+			p = byPID[p.parent]
+		}
+		return p.PID
+	}
+	treeHasTerminal := map[int]bool{}
+	for _, p := range all {
+		if p.HasTerminal {
+			treeHasTerminal[rootOf(p)] = true
+		}
+	}
+	for _, p := range all {
+		if treeHasTerminal[rootOf(p)] {
+			with = append(with, p)
+		} else {
+			without = append(without, p)
+		}
+	}
+	return with, without
+}
+
 // withDescendants returns the processes that isRoot accepts, followed by their descendants.
 func withDescendants(all []Process, isRoot func(Process) bool) []Process {
 	var found []Process

@@ -82,7 +82,7 @@ func (in *invocation) handleMoment(tx *hub.Tx) (unit.Input, error) {
 func (in *invocation) takePrompt(tx *hub.Tx) error {
 	call := in.session.Call
 	decision.Witness(&in.unit, call, tx.Now)
-	received, err := wake.Receive(tx, in.unit.ID, call.Text)
+	received, err := wake.Receive(tx, &in.unit, call.Text)
 	if err != nil || call.Moment == harness.PromptWithoutContext {
 		return err
 	}

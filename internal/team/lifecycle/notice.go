@@ -51,6 +51,8 @@ func exitedNotice(u unit.Unit, lastMessage string) mail.Draft {
 
 func howItEnded(exit unit.Exit) string {
 	switch {
+	case exit.Reason == unit.ExitFinished && exit.Status == unit.NoStatus:
+		return "Its harness has ended its session."
 	case exit.Reason == unit.ExitFinished:
 		return "It quit normally."
 	case exit.Status == unit.NoStatus:

@@ -32,12 +32,10 @@ func Prune(tx *hub.Tx) ([]unit.Unit, error) {
 
 func isStillNeeded(tx *hub.Tx, u unit.Unit) (bool, error) {
 	switch {
-	case u.Live(), u.Pending != unit.NoOperation:
-		return true, nil
-	case u.IsChild() && u.HoldsHandle(): // Its parent has yet to be told that it has ended.
+	case u.Live(), u.Pending != unit.NoOperation, u.NeedsClosing():
 		return true, nil
 	case u.Exit().Reason == unit.ExitClosed: // Nobody is going to read its mail.
-		return !u.Worktree.IsZero() && u.Worktree.Exists(), nil
+		return !u.Worktree.IsZero() && (u.Elsewhere() || u.Worktree.Exists()), nil
 	case !u.Worktree.IsZero():
 		return true, nil
 	}

@@ -35,8 +35,12 @@ func StartSession(tx *hub.Tx, s Session) (unit.Unit, error) {
 	if launched || u.Session != s.Session || s.Cause != harness.Fresh {
 		u.IntroSent = false
 	}
+	isNewProcess := u.ID == 0 || moved
 	if u.ID == 0 {
-		u, err = s.newUnit(tx)
+		u = unit.Unit{Kind: unit.Session, IntroSent: true, Incarnation: 1}
+	}
+	if isNewProcess && u.Kind == unit.Session && !u.IsChild() {
+		u.Inside, err = s.enclosingChild(tx)
 		if err != nil {
 			return unit.Unit{}, err
 		}
@@ -81,15 +85,13 @@ func (s Session) trigger(u unit.Unit, launched bool) unit.Trigger {
 	return unit.SessionOpened
 }
 
-// newUnit makes a unit for a session that has none. A session that was started in a
-// child's shell is marked as nested, so that it never outranks that child.
-func (s Session) newUnit(tx *hub.Tx) (unit.Unit, error) {
-	u := unit.Unit{Kind: unit.Session, IntroSent: true, Incarnation: 1}
+// enclosingChild is the child in whose shell the session was started, or zero.
+func (s Session) enclosingChild(tx *hub.Tx) (unit.ID, error) {
 	named, err := s.namedUnit(tx)
-	if named.IsChild() {
-		u.Inside = named.ID
+	if err != nil || !named.IsChild() {
+		return 0, err
 	}
-	return u, err
+	return named.ID, nil
 }
 
 func (s Session) findUnit(tx *hub.Tx) (unit.Unit, error) {

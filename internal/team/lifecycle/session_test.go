@@ -107,6 +107,17 @@ func TestANestedCLIIsAUnitOfItsOwnInsideTheChild(t *testing.T) {
 	})
 }
 
+func TestARootSessionThatIsResumedInsideAChildIsNested(t *testing.T) {
+	eachFamily(t, func(f family) {
+		root := unit.Unit{Kind: unit.Session, Harness: "claude", Session: "old", Hooked: true}
+		rig.Must(f.t, lifecycle.Enrol(f.tx, &root, "root", unit.SessionOpened))
+		rig.Must(f.t, lifecycle.Apply(f.tx, &root, unit.Input{Trigger: unit.SessionEnded}))
+		if resumed := f.start("old", harness.Resume, os.Getppid()); resumed.ID != root.ID || resumed.IsRoot() {
+			f.t.Fatalf("it is resumed as %+v", resumed)
+		}
+	})
+}
+
 func TestANoticeLastsAsLongAsItsCondition(t *testing.T) {
 	eachFamily(t, func(f family) {
 		for _, step := range []struct {
@@ -138,7 +149,7 @@ func TestAnExitNoticeKeepsTheLastMessageOfAPause(t *testing.T) {
 		f.apply(unit.Input{Trigger: unit.TurnBegan})
 		f.apply(unit.Input{Trigger: unit.TurnEnded, Text: "I think I am done."})
 		f.apply(unit.Input{Trigger: unit.SessionEnded})
-		rig.Contains(f.t, f.unread()[0].Body, "It quit normally.", "It had not reported", "I think I am done.")
+		rig.Contains(f.t, f.unread()[0].Body, "has ended its session", "It had not reported", "I think I am done.")
 	})
 }
 
@@ -164,8 +175,8 @@ func TestPruneKeepsUnreadMailOnlyForAUnitThatMayComeBack(t *testing.T) {
 	eachFamily(t, func(f family) {
 		_, err := mail.Store(f.tx, mail.Sender{From: f.lead}, []unit.Unit{f.child}, mail.Draft{Body: "unread"})
 		rig.Must(f.t, err)
-		for i, trigger := range []unit.Trigger{unit.LaunchFailed, unit.Closed} {
-			f.apply(unit.Input{Trigger: trigger})
+		for i, trigger := range []unit.Trigger{unit.ProcessEnded, unit.Closed} {
+			f.apply(unit.Input{Trigger: trigger, ExitStatus: 0})
 			if pruned, err := lifecycle.Prune(f.tx); err != nil || len(pruned) != i {
 				f.t.Fatalf("after %q, %d units are pruned: %v", trigger, len(pruned), err)
 			}

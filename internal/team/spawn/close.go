@@ -1,10 +1,10 @@
 package spawn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
@@ -15,15 +15,20 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// exitTime is how long a program has to end once its pane is gone.
-const exitTime = 5 * time.Second
-
 // CloseOptions say how far Close may go.
 type CloseOptions struct {
 	// Force saves unsaved work to a ref, and releases a unit that cannot be ended from here.
 	Force bool
 	// KeepWorktree leaves the worktree as it is.
 	KeepWorktree bool
+}
+
+// Closer is who closes a unit.
+type Closer struct {
+	// Dir is where to look for a repository that has been moved.
+	Dir string
+	// MayRelease is set if Force may release a unit with no proof that it has ended.
+	MayRelease bool
 }
 
 // Closed is what a closed unit has left.
@@ -44,7 +49,11 @@ type Closed struct {
 type closing struct {
 	*Service
 	CloseOptions
-	unit unit.Unit
+	// releases is set if the unit is to be closed even with no proof that it has ended.
+	releases bool
+	unit     unit.Unit
+	// hasMoved is set if its repository was found in another place.
+	hasMoved bool
 	// mayStillRun is set when the unit is released with no proof that it has ended. Nothing
 	// of it is then removed.
 	mayStillRun bool
@@ -52,11 +61,11 @@ type closing struct {
 }
 
 // Close ends a unit and removes its worktree. It drops no work that exists nowhere else. If
-// it is interrupted, running it again finishes the job. callerDir is where to look for a
-// repository that has been moved.
-func (s *Service) Close(ctx context.Context, u unit.Unit, callerDir string, options CloseOptions) (Closed, error) {
-	followMove(ctx, &u, callerDir)
-	c := closing{Service: s, CloseOptions: options, unit: u, result: Closed{Handle: u.Handle}}
+// it is interrupted, running it again finishes the job.
+func (s *Service) Close(ctx context.Context, u unit.Unit, by Closer, options CloseOptions) (Closed, error) {
+	c := closing{Service: s, CloseOptions: options, releases: options.Force && by.MayRelease, unit: u, result: Closed{Handle: u.Handle}}
+	followMove(ctx, &c.unit, by.Dir)
+	c.hasMoved = c.unit.Worktree != u.Worktree
 	if err := c.check(ctx); err != nil {
 		return Closed{}, err
 	}
@@ -72,7 +81,8 @@ func (s *Service) Close(ctx context.Context, u unit.Unit, callerDir string, opti
 	c.endLeftovers(ctx)
 	// If this fails, the operation stays pending, so that status goes on listing the unit.
 	if err := c.removeWorktree(ctx); err != nil {
-		return Closed{}, fmt.Errorf("%s has ended, and its worktree is kept: %w", u.Handle, err)
+		hint := cmp.Or(fault.From(err).Hint, "to leave the worktree as it is, run: parley unit close --keep-worktree "+u.Handle)
+		return Closed{}, fault.From(fmt.Errorf("%s has ended, and its worktree is kept: %w", u.Handle, err)).WithHint("%s", hint)
 	}
 	s.Log.Info("closed", logfile.Unit(u.ID, u.Handle), "forced", options.Force)
 	return c.result, c.finish(ctx)
@@ -81,7 +91,7 @@ func (s *Service) Close(ctx context.Context, u unit.Unit, callerDir string, opti
 // check refuses whatever can be refused before anything is changed.
 func (c *closing) check(ctx context.Context) error {
 	if reason := whyNotFromHere(c.unit); reason != "" {
-		if !c.Force {
+		if !c.releases {
 			return fault.New(fault.Unconfirmed, "%s has no pane that can be closed from here: %s", c.unit.Handle, reason).
 				WithHint("end it where it runs; or, if it has ended, a person releases it with: parley unit close --force %s", c.unit.Handle)
 		}
@@ -102,7 +112,8 @@ func (c *closing) check(ctx context.Context) error {
 // whyNotFromHere is empty if this process can end the unit, or knows that it has ended.
 func whyNotFromHere(u unit.Unit) string {
 	isStarting := u.Pending == unit.Spawning || u.Pending == unit.Resuming
-	isRunning := u.MainProcess() != "" && u.State() != unit.Exited
+	mayUseItsWorktree := u.Exit().Reason == unit.ExitClosed && !u.Worktree.IsZero() && u.Liveness() == proc.Running
+	isRunning := u.MainProcess() != "" && u.State() != unit.Exited || mayUseItsWorktree
 	switch {
 	case u.Elsewhere() && (isRunning || isStarting || !u.Worktree.IsZero()):
 		return "it is on another machine"
@@ -112,7 +123,7 @@ func whyNotFromHere(u unit.Unit) string {
 		return ""
 	case u.HasUnknownLiveness() || !u.MainProcess().Visible():
 		return "its process is in another container or sandbox"
-	case u.Kind != unit.Session || u.Pane.IsZero():
+	case u.Kind != unit.Session, u.Pane.IsZero() && !u.IsChild():
 		return fmt.Sprintf("it is running as process %d", u.MainProcess().PID())
 	}
 	return ""
@@ -136,50 +147,17 @@ func (c *closing) begin(ctx context.Context) error {
 		if u.Incarnation != c.unit.Incarnation {
 			return fault.New(fault.Conflict, "%s has just been started again", u.Handle).WithHint("run the command again")
 		}
-		u.Worktree = c.unit.Worktree
-		u.Dir = c.unit.Dir
+		if c.hasMoved {
+			u.Worktree = c.unit.Worktree
+			u.Dir = c.unit.Dir
+		}
+		// A spawn may have got further since the unit was read.
+		c.unit.Worktree = u.Worktree
+		c.unit.Pane = u.Pane
+		c.unit.Process = u.Process
 		u.Begin(unit.Closing)
 		return unit.Save(tx, &u)
 	})
-}
-
-// endProgram closes the unit's pane, and returns once its process is gone.
-func (c *closing) endProgram(ctx context.Context) error {
-	if c.mayStillRun {
-		return nil
-	}
-	err := endInPane(ctx, c.unit)
-	if err == nil {
-		return nil
-	}
-	if c.Force && ctx.Err() == nil {
-		c.releaseUnproved(err.Error())
-		return nil
-	}
-	return fault.New(fault.Unconfirmed, "%s was not seen to close: %w", c.unit.Handle, err)
-}
-
-func endInPane(ctx context.Context, u unit.Unit) error {
-	pane, err := findPane(ctx, u.Pane)
-	if err != nil || pane.IsZero() {
-		return err
-	}
-	isRunning := u.State() != unit.Exited || u.Pending == unit.Reaping && u.Liveness() == proc.Running
-	if !isRunning || u.Kind != unit.Session {
-		closeIfDead(ctx, pane)
-		return nil
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, exitTime, errors.New("its process is still running"))
-	defer cancel()
-	if err := pane.Close(ctx); err != nil {
-		return err
-	}
-	for u.Liveness() == proc.Running {
-		if err := mux.Pause(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (c *closing) recordClosed(ctx context.Context) error {
@@ -187,26 +165,6 @@ func (c *closing) recordClosed(ctx context.Context) error {
 		u.Pane = mux.Pane{}
 		return lifecycle.Apply(tx, u, unit.Input{Trigger: unit.Closed})
 	})
-}
-
-// endLeftovers ends the processes that a child started and left running, such as a server.
-func (c *closing) endLeftovers(ctx context.Context) {
-	if c.mayStillRun || !c.unit.IsChild() {
-		return
-	}
-	leftovers := c.processesOf(c.unit)
-	if err := proc.End(ctx, leftovers); err != nil {
-		c.result.Notes = append(c.result.Notes, "it left processes that were not seen to end: "+err.Error())
-		return
-	}
-	for _, p := range leftovers {
-		c.result.Ended = append(c.result.Ended, fmt.Sprintf("%d %s", p.PID, p.Name))
-	}
-}
-
-// processesOf finds a child's processes by the variables that parley gave it.
-func (s *Service) processesOf(child unit.Unit) []proc.Process {
-	return proc.FindByEnv(append(child.Identity(), s.Hub.Variable())...)
 }
 
 // finish ends the operation, whether it was completed or undone.

@@ -72,6 +72,12 @@ func (c *closing) removeWorktree(ctx context.Context) error {
 		c.unit.Worktree = git.Worktree{}
 		return nil
 	}
+	isGitFailure := fault.Is(err, fault.Failed) && ctx.Err() == nil
+	if c.Force && isGitFailure {
+		c.result.Worktree = worktree.Path
+		c.result.Notes = append(c.result.Notes, "its work could not be saved, so its worktree is kept: "+err.Error())
+		return nil
+	}
 	if err != nil {
 		return err
 	}

@@ -129,7 +129,7 @@ func (s *Service) openPane(ctx context.Context, id unit.ID, beside mux.Pane, l m
 	l.Token = mux.NewToken()
 	// No fsync: no pane outlasts a power cut.
 	err := s.Hub.WriteNoSync(ctx, func(tx *hub.Tx) error {
-		_, err := unit.Update(tx, id, func(u *unit.Unit) { u.Pane = mux.Planned(beside, l.Token) })
+		_, err := unit.UpdateInOperation(tx, id, func(u *unit.Unit) { u.Pane = mux.Planned(beside, l.Token) })
 		return err
 	})
 	if err != nil {

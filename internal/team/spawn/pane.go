@@ -3,6 +3,7 @@ package spawn
 import (
 	"context"
 	"errors"
+	"os/exec"
 	"time"
 
 	"github.com/parley/parley/internal/sys/mux"
@@ -36,18 +37,21 @@ func findPane(ctx context.Context, pane mux.Pane) (mux.Pane, error) {
 	}
 }
 
-// exitStatus reads how a child's program ended from its pane, or gives unit.NoStatus.
-func exitStatus(ctx context.Context, u unit.Unit) int {
-	if !u.IsChild() || u.Pane.IsZero() {
-		return unit.NoStatus
+// exitStatus reads how a child's program ended from its pane, or gives unit.NoStatus. It fails
+// only if tmux is not on this process's PATH, since another process may be able to read it.
+func exitStatus(ctx context.Context, u unit.Unit) (int, error) {
+	if !u.IsChild() || u.Pane.IsZero() || u.Process.PredatesBoot() {
+		return unit.NoStatus, nil
 	}
 	for deadline := time.Now().Add(dyingTime); ; time.Sleep(panePoll) {
 		view, err := u.Pane.Look(ctx)
-		if err == nil && view.Dead && view.ExitStatus >= 0 {
-			return view.ExitStatus
-		}
-		if err != nil || time.Now().After(deadline) {
-			return unit.NoStatus
+		switch {
+		case errors.Is(err, exec.ErrNotFound):
+			return unit.NoStatus, err
+		case err == nil && view.Dead && view.ExitStatus >= 0:
+			return view.ExitStatus, nil
+		case err != nil || time.Now().After(deadline):
+			return unit.NoStatus, nil
 		}
 	}
 }

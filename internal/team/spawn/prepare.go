@@ -93,7 +93,8 @@ func (s *Service) enrol(ctx context.Context, by caller.Principal, c Child, dir s
 func (s *Service) Abandon(ctx context.Context, child unit.Unit) error {
 	ctx = context.WithoutCancel(ctx)
 	// Once the child is forgotten, no close can end what its program has left running.
-	if err := proc.End(ctx, s.processesOf(child)); err != nil {
+	_, leftovers := s.processesOf(child)
+	if err := proc.End(ctx, leftovers); err != nil {
 		return errors.Join(err, s.failLaunch(ctx, child.ID))
 	}
 	if !child.Worktree.IsZero() {

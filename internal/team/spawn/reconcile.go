@@ -27,10 +27,10 @@ func NeedsReconciling(u unit.Unit) bool {
 
 // Reconcile records the end of a unit whose process is gone, and finishes or undoes an
 // operation whose process was killed. It does nothing to any other unit, and two processes
-// may run it at once.
+// may run it at once. It does nothing inside a sandbox, which may hide the unit's pane.
 func (s *Service) Reconcile(ctx context.Context, u unit.Unit) error {
 	switch {
-	case !NeedsReconciling(u):
+	case !NeedsReconciling(u), s.Sandboxed():
 		return nil
 	case u.Operator == "":
 		return s.recordExit(ctx, u)
@@ -74,8 +74,11 @@ func (s *Service) updateIfUnchanged(ctx context.Context, seen unit.Unit, what st
 }
 
 func (s *Service) recordExit(ctx context.Context, u unit.Unit) error {
-	status := exitStatus(ctx, u)
-	err := s.updateIfUnchanged(ctx, u, "process ended", func(tx *hub.Tx, u *unit.Unit) error {
+	status, err := exitStatus(ctx, u)
+	if err != nil {
+		return err
+	}
+	err = s.updateIfUnchanged(ctx, u, "process ended", func(tx *hub.Tx, u *unit.Unit) error {
 		return lifecycle.Apply(tx, u, unit.Input{Trigger: unit.ProcessEnded, ExitStatus: status})
 	})
 	if err == nil && status == 0 { // After a failure the pane stays, with the program's last words.
@@ -99,32 +102,66 @@ func (s *Service) recoverClose(ctx context.Context, u unit.Unit) error {
 
 // recoverLaunch keeps a program that an interrupted spawn or resume had started. If there
 // is none, it undoes the operation.
-func (s *Service) recoverLaunch(ctx context.Context, u unit.Unit) error {
+func (s *Service) recoverLaunch(ctx context.Context, seen unit.Unit) error {
+	// The operator may have got further, or finished, between seen being read and its end.
+	var u unit.Unit
+	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		u, err = unit.Load(tx, seen.ID)
+		return err
+	})
+	if err != nil || u.Operator != seen.Operator {
+		return err
+	}
+	// Until a resume has planned its pane, the unit still has its old one, which may by now
+	// be a person's shell.
+	if !u.Pane.IsPlanned() && u.Process == "" {
+		return s.undoLaunch(ctx, u)
+	}
+
 	pane, err := findPane(ctx, u.Pane)
 	if err != nil {
 		return err
 	}
 	view, err := pane.Look(ctx)
-	if err != nil && !errors.Is(err, mux.ErrGone) {
-		return err
-	}
-	if err == nil && !view.Dead {
+	switch {
+	case err == nil && view.Dead:
+		return s.recordNothingRuns(ctx, u, pane, view.ExitStatus)
+	case err == nil:
 		return s.adopt(ctx, u, pane, proc.Of(view.PID))
+	case !errors.Is(err, mux.ErrGone):
+		return err
+	case mayRunUnseen(u):
+		return s.updateIfUnchanged(ctx, u, "a start was interrupted, and its pane cannot be seen", func(tx *hub.Tx, u *unit.Unit) error {
+			u.Finish()
+			return lifecycle.Apply(tx, u, unit.Input{Trigger: unit.LostTrack})
+		})
+	case u.Process == "":
+		return s.undoLaunch(ctx, u)
 	}
+	return s.recordNothingRuns(ctx, u, u.Pane, unit.NoStatus)
+}
 
-	neverRan := u.Pending == unit.Spawning && pane.IsZero() && u.Process == ""
-	if neverRan && holdsNoWork(ctx, u.Worktree) {
+// mayRunUnseen reports whether a program may be running although its pane is not found, as when
+// it was started in another container.
+func mayRunUnseen(u unit.Unit) bool {
+	if u.Process != "" {
+		return u.Liveness() != proc.Gone
+	}
+	return !u.Operator.Visible() && !u.Operator.PredatesBoot()
+}
+
+// undoLaunch is for an operation that has started no program.
+func (s *Service) undoLaunch(ctx context.Context, u unit.Unit) error {
+	if u.Pending == unit.Spawning && holdsNoWork(ctx, u.Worktree) {
 		s.Log.Info("undoing an interrupted spawn", logfile.Unit(u.ID, u.Handle))
 		return s.Abandon(ctx, u)
 	}
-	status := unit.NoStatus
-	if view.Dead {
-		status = view.ExitStatus
-	}
+	return s.recordNothingRuns(ctx, u, u.Pane, unit.NoStatus)
+}
+
+func (s *Service) recordNothingRuns(ctx context.Context, u unit.Unit, pane mux.Pane, status int) error {
 	return s.updateIfUnchanged(ctx, u, "a start was interrupted, and nothing runs", func(tx *hub.Tx, u *unit.Unit) error {
-		if !pane.IsZero() {
-			u.Pane = pane
-		}
+		u.Pane = pane
 		u.Process = cmp.Or(u.Process, u.Operator) // It says which machine the unit belongs to.
 		u.Finish()
 		return lifecycle.Apply(tx, u, unit.Input{Trigger: unit.ProcessEnded, ExitStatus: status})

@@ -24,7 +24,8 @@ func Resumable(everyone []unit.Unit) []unit.Unit {
 	isParent := map[unit.ID]bool{}
 	for _, u := range everyone {
 		wasLeftOpen := !u.Live() && u.Exit().Reason != unit.ExitClosed
-		if u.Kind == unit.Session && wasLeftOpen && !u.Pane.IsZero() && !u.Elsewhere() {
+		hadPane := !u.Pane.IsZero() || u.Pane.IsPlanned()
+		if u.Kind == unit.Session && wasLeftOpen && hadPane && !u.Elsewhere() {
 			stopped = append(stopped, u)
 			isParent[u.Parent] = true
 		}
@@ -121,7 +122,9 @@ func requireStopped(u unit.Unit) error {
 			WithHint("if it has ended, a person runs: parley unit close --force --keep-worktree %s", u.Handle)
 	case u.Live():
 		return fault.New(fault.Conflict, "%s is still running", u.Handle)
-	case u.Pending == unit.Closing && u.Operator.Liveness() == proc.Running:
+	case u.Exit().Reason == unit.ExitClosed && u.Liveness() == proc.Running:
+		return fault.New(fault.Conflict, "%s was closed by force, and is still running as process %d", u.Handle, u.Process.PID())
+	case u.Operator != "" && u.Operator.Liveness() != proc.Gone:
 		return fault.New(fault.Conflict, "%s is being closed, by process %d", u.Handle, u.Operator.PID())
 	}
 	return nil

@@ -135,7 +135,7 @@ func (p *Prepared) chooseStartDir(h harness.Harness, workDir string) error {
 
 func (s *Service) storeSite(ctx context.Context, id unit.ID, worktree git.Worktree, dir string) error {
 	return s.Hub.Write(ctx, func(tx *hub.Tx) error {
-		_, err := unit.Update(tx, id, func(u *unit.Unit) {
+		_, err := unit.UpdateInOperation(tx, id, func(u *unit.Unit) {
 			u.Worktree = worktree
 			u.Dir = dir
 		})

@@ -34,6 +34,8 @@ type Service struct {
 	Log    *slog.Logger
 	// Supervise makes sure that the supervisor is running.
 	Supervise func() error
+	// Sandboxed reports whether this process is confined.
+	Sandboxed func() bool
 }
 
 // Request is a child to start.
@@ -134,7 +136,7 @@ func (s *Service) storeBrief(ctx context.Context, p *Prepared, r Request) (promp
 		if err != nil {
 			return err
 		}
-		briefed, err = unit.Update(tx, p.Child.ID, func(u *unit.Unit) { u.Thread = sent.Thread })
+		briefed, err = unit.UpdateInOperation(tx, p.Child.ID, func(u *unit.Unit) { u.Thread = sent.Thread })
 		if err != nil || r.WithBrief == nil {
 			return err
 		}

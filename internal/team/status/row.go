@@ -101,7 +101,7 @@ func waitingFor(u unit.Unit, state unit.State, progress event.Progress) string {
 	closerHasEnded := u.Operator == "" || u.Operator.Liveness() == proc.Gone
 	switch {
 	case u.Pending == unit.Closing && closerHasEnded:
-		return "its close was interrupted; run again: parley unit close " + u.Handle
+		return "its close did not finish; run again: parley unit close " + u.Handle
 	case state == unit.Exited && u.Kind != unit.Script: // A script's question outlasts its run.
 		return ""
 	case u.Dialog() != "":

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"sync"
 	"time"
@@ -42,6 +43,9 @@ type record struct {
 	Process proc.ID `json:"process"`
 	// Installed is when its binary was put in place, in Unix nanoseconds.
 	Installed int64 `json:"installed"`
+	// Path is its PATH, and HasTmux whether that leads to tmux.
+	Path    string `json:"path"`
+	HasTmux bool   `json:"has_tmux"`
 }
 
 // installed is record.Installed for this binary. It is the file's change time, because some
@@ -68,10 +72,19 @@ func (f lockFile) read() record {
 
 func (r record) isRunning() bool { return r.Process.Liveness() == proc.Running }
 
-// isFit reports whether the holder is doing the job, and is no older than this binary.
+// isFit reports whether the holder is doing the job, and this process could do it no better.
 func (r record) isFit() bool {
+	if !r.isRunning() {
+		return false
+	}
 	process, _ := proc.Find(r.Process.PID())
-	return r.isRunning() && !process.Stopped && r.Installed >= installed()
+	lacksTmux := !r.HasTmux && hasTmux()
+	return !process.Stopped && r.Installed >= installed() && !lacksTmux
+}
+
+func hasTmux() bool {
+	_, err := exec.LookPath("tmux")
+	return err == nil
 }
 
 // create makes sure that the file exists, and that this process could write to it.
@@ -102,7 +115,7 @@ func (f lockFile) acquire(ctx context.Context) (*heldLock, error) {
 			return nil, nil
 		}
 		if holder.isRunning() {
-			// It is suspended or out of date. A new file takes the lock from it, and it leaves
+			// It is not fit. A new file takes the lock from it, and it leaves
 			// when it notices that.
 			_ = os.Remove(string(f))
 		}
@@ -136,7 +149,8 @@ func (l *heldLock) announce() {
 	if l.isLost() {
 		return
 	}
-	_ = os.WriteFile(string(l.file), []byte(text.JSON(record{Process: proc.Self(), Installed: installed()})), 0o600)
+	self := record{Process: proc.Self(), Installed: installed(), Path: os.Getenv("PATH"), HasTmux: hasTmux()}
+	_ = os.WriteFile(string(l.file), []byte(text.JSON(self)), 0o600)
 }
 
 // withdraw empties the record, so that whoever needs a supervisor from now on starts one.

@@ -4,44 +4,53 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// Ensure starts the supervisor in the background, unless it is running. The caller has
+// Ensure starts the supervisor in the background, unless a fit one is running. The caller has
 // already stored what there is to do, and is not inside a sandbox.
 func Ensure(h *hub.Hub) error {
 	file := lockFileFor(h)
-	if file.read().isFit() {
+	last := file.read()
+	if last.isFit() {
 		return nil
 	}
 	if err := file.create(); err != nil { // In a sandbox that parley could not detect, this fails.
 		return fmt.Errorf("cannot start the supervisor: %w", err)
 	}
-	return Start(h.Variable())
+	return start(h.Variable(), last.Path)
 }
 
-// Revive is Ensure for a command that does not know whether there is anything to do. It
-// starts the supervisor only if the last one died, is suspended or is out of date.
-func Revive(h *hub.Hub) error {
-	if _, err := os.Stat(lockDir(h)); errors.Is(err, fs.ErrNotExist) { // This hub has never had one.
-		return nil
+// WasWatching reports whether the last supervisor had work to do. If so, a command calls
+// Ensure, in case that one has died.
+func WasWatching(h *hub.Hub) bool {
+	if _, err := os.Stat(lockDir(h)); err != nil { // This hub has never had one.
+		return false
 	}
-	if lockFileFor(h).read().Process == "" {
-		return nil
-	}
-	return Ensure(h)
+	return lockFileFor(h).read().Process != ""
 }
 
-// Start runs `parley watch --background` for the hub in an environment entry. The process
-// belongs to no unit and no pane.
-func Start(hubVariable string) error {
+// Start starts a supervisor for a hub that is not open. It exits if another is running.
+func Start(location string) error { return start(hub.Variable(location), "") }
+
+// start runs `parley watch --background`, as no unit and in no pane. Whoever starts it may have
+// a short PATH, as under cron, so it also gets the last supervisor's.
+func start(hubVariable, lastPath string) error {
 	env := proc.Env(unit.CleanEnv()).Without("TMUX_PANE", "HERDR_PANE_ID")
+	path := filepath.SplitList(env.Get("PATH"))
+	for _, dir := range filepath.SplitList(lastPath) {
+		if !slices.Contains(path, dir) {
+			path = append(path, dir)
+		}
+	}
+	env = env.With("PATH", strings.Join(path, string(filepath.ListSeparator)))
 	return proc.Detach(append(env, hubVariable), "watch", "--background")
 }
 
@@ -57,6 +66,11 @@ func (s *Supervisor) RunInBackground(ctx context.Context) error {
 
 	err = s.runWhileNeeded(ctx, lock)
 	s.Log.Info("supervisor stopped", "pid", os.Getpid(), "error", err)
+	if errors.Is(err, hub.ErrReplaced) && !lock.isLost() && hub.Exists(s.Hub.String()) {
+		// A command on the new hub may have taken this process for that hub's supervisor.
+		lock.withdraw()
+		return Ensure(s.Hub)
+	}
 	return err
 }
 

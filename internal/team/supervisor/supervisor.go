@@ -106,7 +106,7 @@ func (s *Supervisor) run(ctx context.Context, isDone func(survey) bool) error {
 		case err == nil:
 			backoff = tick
 			s.awaitWork(ctx, changes, found.untilNextDue, time.Since(began))
-		case errors.Is(err, hub.ErrNewer), !hub.Exists(s.Hub.String()):
+		case errors.Is(err, hub.ErrNewer), errors.Is(err, hub.ErrReplaced):
 			return err
 		default:
 			s.noteError(err)

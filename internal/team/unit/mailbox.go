@@ -41,3 +41,7 @@ func OweReport(tx *hub.Tx, child ID) error {
 func MarkReported(tx *hub.Tx, child ID) error {
 	return tx.Exec(`UPDATE unit SET owes_report = FALSE WHERE id = $1`, child)
 }
+
+// TakeOrder records that u has been given a nudge. That adds to its brief, if it has one, so
+// it owes a report again.
+func (u *Unit) TakeOrder() { u.OwesReport = u.OwesReport || u.Thread != "" }

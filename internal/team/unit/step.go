@@ -193,15 +193,18 @@ func sessionEnded(u Unit, at hub.Time) Unit {
 }
 
 func processEnded(u Unit, in Input) Unit {
-	exit := Exit{Reason: ExitCrashed, Status: in.ExitStatus}
-	announced := u.Pending == Reaping // The harness said that it was quitting; see sessionEnded.
-	if in.ExitStatus == 0 || announced && in.ExitStatus == NoStatus {
-		exit.Reason = ExitFinished
-	}
-	if u.life.state == Exited && !announced {
+	wasAnnounced := u.Pending == Reaping
+	if u.life.state == Exited && !wasAnnounced {
 		return u
 	}
-	if announced {
+	// A harness also announces its end when its pane is killed, so with no status that
+	// counts only if its work was done.
+	quitNormally := in.ExitStatus == 0 || in.ExitStatus == NoStatus && wasAnnounced && !u.OwesReport
+	exit := Exit{Reason: ExitCrashed, Status: in.ExitStatus}
+	if quitNormally {
+		exit.Reason = ExitFinished
+	}
+	if wasAnnounced {
 		u.Finish()
 	}
 	return exited(u, exit, in.At)
@@ -260,12 +263,16 @@ func notices(before, after Unit, in Input) []Effect {
 		return nil
 	}
 	var effects []Effect
-	if before.Notice != 0 && before.life.state != after.life.state {
+	// The exit status can show that an end which was announced was a crash after all.
+	turnsOutACrash := before.life.exit.Reason == ExitFinished && after.life.exit.Reason == ExitCrashed
+	if before.Notice != 0 && (before.life.state != after.life.state || turnsOutACrash) {
 		effects = append(effects, WithdrawNotice)
 	}
 	switch {
 	case entered(Blocked, before, after):
 		effects = append(effects, NoticeBlocked)
+	case turnsOutACrash:
+		effects = append(effects, NoticeExited)
 	case entered(Exited, before, after) && after.life.exit.Reason != ExitClosed && in.Trigger != LaunchFailed:
 		effects = append(effects, NoticeExited)
 	case in.Trigger == WorkEnded && left(Paused, before, after) && before.OwesReport:

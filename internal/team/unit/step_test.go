@@ -81,28 +81,30 @@ func TestStepEffects(t *testing.T) {
 		change(&u)
 		return u
 	}
+	quitting, _ := Step(worker(Busy), Input{Trigger: SessionEnded})
 	noticed := func(u *Unit) { u.Notice = 7 }
 	for name, c := range map[string]struct {
 		unit    Unit
 		trigger Trigger
 		want    []Effect
 	}{
-		"a dialog":                  {worker(Busy), DialogOpened, []Effect{LogAwaitingInput, NoticeBlocked}},
-		"the same dialog again":     {with(worker(Blocked), noticed), DialogOpened, nil},
-		"a dialog is answered":      {with(worker(Blocked), noticed), TurnBegan, []Effect{LogInputRescinded, WithdrawNotice}},
-		"a turn ends":               {worker(Busy), TurnEnded, nil},
-		"the work ends":             {worker(Paused), WorkEnded, []Effect{NoticeQuiet}},
-		"the work ends, reported":   {with(worker(Paused), func(u *Unit) { u.OwesReport = false }), WorkEnded, nil},
-		"a crash":                   {worker(Busy), ProcessEnded, []Effect{LogUnenrolled, NoticeExited}},
-		"a crash, heard of twice":   {worker(Exited), ProcessEnded, nil},
-		"a close":                   {worker(Busy), Closed, []Effect{LogUnenrolled}},
-		"an exit during a close":    {with(worker(Busy), func(u *Unit) { u.Pending = Closing }), SessionEnded, []Effect{LogUnenrolled}},
-		"a failed launch":           {worker(Starting), LaunchFailed, []Effect{LogUnenrolled}},
-		"a resume":                  {with(worker(Exited), noticed), Launched, []Effect{LogEnrolled, WithdrawNotice}},
-		"a root session's crash":    {with(worker(Busy), func(u *Unit) { u.Parent = 0 }), ProcessEnded, []Effect{LogUnenrolled}},
-		"a one-shot unit's crash":   {with(worker(Busy), func(u *Unit) { u.Kind = OneShot }), ProcessEnded, []Effect{LogUnenrolled}},
-		"the end of a script's run": {Unit{Kind: Script, life: life{state: Busy, handle: held}}, ProcessEnded, nil},
-		"an owner is registered":    {Unit{Kind: Owner}, Registered, nil},
+		"a dialog":                          {worker(Busy), DialogOpened, []Effect{LogAwaitingInput, NoticeBlocked}},
+		"the same dialog again":             {with(worker(Blocked), noticed), DialogOpened, nil},
+		"a dialog is answered":              {with(worker(Blocked), noticed), TurnBegan, []Effect{LogInputRescinded, WithdrawNotice}},
+		"a turn ends":                       {worker(Busy), TurnEnded, nil},
+		"the work ends":                     {worker(Paused), WorkEnded, []Effect{NoticeQuiet}},
+		"the work ends, reported":           {with(worker(Paused), func(u *Unit) { u.OwesReport = false }), WorkEnded, nil},
+		"a crash":                           {worker(Busy), ProcessEnded, []Effect{LogUnenrolled, NoticeExited}},
+		"a crash, heard of twice":           {worker(Exited), ProcessEnded, nil},
+		"a close":                           {worker(Busy), Closed, []Effect{LogUnenrolled}},
+		"an exit during a close":            {with(worker(Busy), func(u *Unit) { u.Pending = Closing }), SessionEnded, []Effect{LogUnenrolled}},
+		"a failed launch":                   {worker(Starting), LaunchFailed, []Effect{LogUnenrolled}},
+		"a resume":                          {with(worker(Exited), noticed), Launched, []Effect{LogEnrolled, WithdrawNotice}},
+		"a root session's crash":            {with(worker(Busy), func(u *Unit) { u.Parent = 0 }), ProcessEnded, []Effect{LogUnenrolled}},
+		"a one-shot unit's crash":           {with(worker(Busy), func(u *Unit) { u.Kind = OneShot }), ProcessEnded, []Effect{LogUnenrolled}},
+		"the end of a script's run":         {Unit{Kind: Script, life: life{state: Busy, handle: held}}, ProcessEnded, nil},
+		"an owner is registered":            {Unit{Kind: Owner}, Registered, nil},
+		"an announced end that was a crash": {with(quitting, noticed), ProcessEnded, []Effect{WithdrawNotice, NoticeExited}},
 		"a crash at a dialog": {
 			with(worker(Blocked), noticed), ProcessEnded,
 			[]Effect{LogInputRescinded, LogUnenrolled, WithdrawNotice, NoticeExited},
@@ -115,19 +117,21 @@ func TestStepEffects(t *testing.T) {
 }
 
 func TestHowAUnitEnded(t *testing.T) {
+	quits := Input{Trigger: SessionEnded}
 	ended := func(status int) Input { return Input{Trigger: ProcessEnded, ExitStatus: status} }
 	for name, c := range map[string]struct {
 		inputs       []Input
 		want         Exit
 		needsClosing bool
 	}{
-		"with status 0":             {[]Input{ended(0)}, Exit{ExitFinished, 0}, false},
-		"killed":                    {[]Input{ended(137)}, Exit{ExitCrashed, 137}, true},
-		"with no status":            {[]Input{ended(NoStatus)}, Exit{ExitCrashed, NoStatus}, true},
-		"announced":                 {[]Input{{Trigger: SessionEnded}, ended(NoStatus)}, Exit{ExitFinished, NoStatus}, false},
-		"announced, and then fails": {[]Input{{Trigger: SessionEnded}, ended(3)}, Exit{ExitCrashed, 3}, true},
-		"closed":                    {[]Input{{Trigger: Closed}, ended(129)}, Exit{ExitClosed, NoStatus}, false},
-		"closed after a crash":      {[]Input{ended(137), {Trigger: Closed}}, Exit{ExitClosed, 137}, false},
+		"with status 0":                   {[]Input{ended(0)}, Exit{ExitFinished, 0}, false},
+		"killed":                          {[]Input{ended(137)}, Exit{ExitCrashed, 137}, true},
+		"with no status":                  {[]Input{ended(NoStatus)}, Exit{ExitCrashed, NoStatus}, true},
+		"announced, with its work undone": {[]Input{quits, ended(NoStatus)}, Exit{ExitCrashed, NoStatus}, true},
+		"announced":                       {[]Input{{Trigger: TurnEnded}, {Trigger: WorkEnded}, quits, ended(NoStatus)}, Exit{ExitFinished, NoStatus}, false},
+		"announced, and then fails":       {[]Input{quits, ended(3)}, Exit{ExitCrashed, 3}, true},
+		"closed":                          {[]Input{{Trigger: Closed}, ended(129)}, Exit{ExitClosed, NoStatus}, false},
+		"closed after a crash":            {[]Input{ended(137), {Trigger: Closed}}, Exit{ExitClosed, 137}, false},
 	} {
 		u := worker(Busy)
 		for _, in := range c.inputs {
@@ -149,10 +153,12 @@ func TestNoOrderOfInputsBreaksAnInvariant(t *testing.T) {
 		exitNotices := 0
 		for range rapid.IntRange(1, 30).Draw(t, "steps") {
 			in := Input{Trigger: rapid.SampledFrom(triggers).Draw(t, "trigger"), Text: "text", BackgroundTasks: 1, ExitStatus: 1}
+			wasFinished := u.Exit().Reason == ExitFinished
 			var effects []Effect
 			u, effects = Step(u, in)
 			hasExited := u.Recorded() == Exited
-			if !hasExited {
+			isCorrected := wasFinished && u.Exit().Reason == ExitCrashed
+			if !hasExited || isCorrected {
 				exitNotices = 0
 			}
 			if slices.Contains(effects, NoticeExited) {

@@ -62,26 +62,22 @@ var columnNames = func() string {
 	return strings.Join(names, ", ")
 }()
 
-func scan(row hub.Row) (Unit, error) {
-	var u Unit
-	columns := u.columns()
-	fields := make([]any, len(columns))
-	for i, c := range columns {
-		fields[i] = c.field
-	}
-	err := row.Scan(fields...)
-	return u, err
-}
-
 // query gives each the units that meet a condition.
 func query(each func(Unit), condition string, args ...any) hub.Query {
+	var u Unit // Each row is scanned into this one, and handed on as a copy.
+	var fields []any
+	for _, c := range u.columns() {
+		fields = append(fields, c.field)
+	}
 	return hub.Query{
 		SQL:  `SELECT ` + columnNames + ` FROM unit WHERE ` + condition,
 		Args: args,
 		Each: func(row hub.Row) error {
-			u, err := scan(row)
+			if err := row.Scan(fields...); err != nil {
+				return err
+			}
 			each(u)
-			return err
+			return nil
 		},
 	}
 }
@@ -153,6 +149,20 @@ func Update(tx *hub.Tx, id ID, change func(*Unit)) (Unit, error) {
 		return Unit{}, err
 	}
 	return after, nil
+}
+
+// UpdateInOperation is Update for one step of an operation that this process has begun. It
+// fails if the unit has since been closed by force.
+func UpdateInOperation(tx *hub.Tx, id ID, change func(*Unit)) (Unit, error) {
+	u, err := Load(tx, id)
+	if err != nil {
+		return Unit{}, err
+	}
+	if err := u.RequireOperator(); err != nil {
+		return Unit{}, err
+	}
+	change(&u)
+	return u, Save(tx, &u)
 }
 
 // HandleSQL is an expression for the handle of the unit whose id is in a column, or ” if

@@ -7,6 +7,7 @@ package unit
 import (
 	"strconv"
 
+	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/mux"
@@ -120,6 +121,14 @@ const (
 func (u *Unit) Begin(operation Operation) {
 	u.Pending = operation
 	u.Operator = proc.Self()
+}
+
+// RequireOperator fails unless the operation in progress is this process's.
+func (u Unit) RequireOperator() error {
+	if u.Operator != proc.Self() {
+		return fault.New(fault.Conflict, "%s was closed while it was being started", u.Handle)
+	}
+	return nil
 }
 
 // Finish records that no operation is in progress.

@@ -245,6 +245,40 @@ func TestOrdersWaitForABusyUnitInTurn(t *testing.T) {
 	})
 }
 
+func TestOnlyAnOrderThatArrivesMakesAChildOweAReport(t *testing.T) {
+	eachScene(t, func(s *scene) {
+		s.write(func(tx *hub.Tx) error {
+			_, err := unit.Update(tx, s.child.ID, func(u *unit.Unit) { u.Thread = "m1" })
+			return err
+		})
+		s.apply(unit.Input{Trigger: unit.DialogOpened})
+		refused, _ := s.service.Nudge(s.Context(), s.reload(), s.parent.Author(), "go on")
+		s.wantStatus(refused, Deferred)
+		s.apply(unit.Input{Trigger: unit.TurnBegan})
+		queued, _ := s.service.Nudge(s.Context(), s.reload(), s.parent.Author(), "go on")
+		s.wantStatus(queued, Queued)
+		owedBefore := s.reload().OwesReport
+		s.hook(harness.Call{Moment: harness.Tool})
+		if owedBefore || !s.reload().OwesReport {
+			s.Fatalf("it owed a report before the order arrived: %v; and after: %v", owedBefore, s.reload().OwesReport)
+		}
+	})
+}
+
+func TestMailThatComesDuringTheCheckOfAPauseProlongsIt(t *testing.T) {
+	eachScene(t, func(s *scene) {
+		s.write(func(tx *hub.Tx) error { return unit.OweReport(tx, s.child.ID) })
+		s.apply(unit.Input{Trigger: unit.TurnBegan})
+		s.apply(unit.Input{Trigger: unit.TurnEnded})
+		stale := s.reload()
+		s.store()
+		s.service.Observe(s.Context(), []unit.Unit{stale})
+		if u := s.reload(); u.Recorded() != unit.Paused || !u.OwesReport || len(s.notices()) > 0 {
+			s.Fatalf("it is %s, and its parent has %+v", u.Recorded(), s.notices())
+		}
+	})
+}
+
 func TestAPauseEndsOnlyWhenNothingIsWaitedFor(t *testing.T) {
 	for name, c := range map[string]struct {
 		backgroundTasks int

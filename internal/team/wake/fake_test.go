@@ -105,7 +105,7 @@ func (s *scene) apply(in unit.Input) {
 // promptHook confirms a line, as the child's own hook would.
 func (s *scene) promptHook(line string) {
 	s.write(func(tx *hub.Tx) error {
-		_, err := Receive(tx, s.child.ID, line)
+		_, err := Receive(tx, &unit.Unit{ID: s.child.ID}, line)
 		return err
 	})
 }

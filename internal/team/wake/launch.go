@@ -109,7 +109,7 @@ func (l *launch) open(ctx context.Context, options LaunchOptions) error {
 	}
 	l.target.Process = proc.Of(shown.PID)
 	return l.service.Hub.Write(ctx, func(tx *hub.Tx) error {
-		_, err := unit.Update(tx, l.target.ID, func(u *unit.Unit) {
+		_, err := unit.UpdateInOperation(tx, l.target.ID, func(u *unit.Unit) {
 			if !u.Hooked { // A hook knows the harness's own process.
 				u.Process = l.target.Process
 			}
@@ -130,7 +130,7 @@ func (l *launch) finish(ctx context.Context, start Start, from string) (Launched
 			}
 		}
 		u, err := unit.Update(tx, l.target.ID, func(u *unit.Unit) {
-			if u.Operator.Same(proc.Self()) {
+			if u.Operator == proc.Self() {
 				u.FinishLaunch()
 			}
 		})

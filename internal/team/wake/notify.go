@@ -28,7 +28,7 @@ const (
 // notifyOwner runs the notify command once for each message that it has not been run for.
 // Where it cannot be run, the owner stays marked, for a supervisor that can.
 func (s *Service) notifyOwner(ctx context.Context, owner unit.Unit) error {
-	if len(s.Config.Notify) == 0 || s.Sandboxed {
+	if len(s.Config.Notify) == 0 || s.Sandboxed() {
 		return nil
 	}
 	var news mail.News

@@ -125,6 +125,9 @@ func (s *Service) correct(ctx context.Context, t *target, seen unit.Input) error
 			return err
 		}
 		isUnchanged = now.Since() == t.Since() && now.Recorded() == t.Recorded()
+		if seen.Trigger == unit.WorkEnded { // Mail that has come since is more work.
+			isUnchanged = isUnchanged && now.WakeAt == t.WakeAt
+		}
 		if !isUnchanged {
 			return nil
 		}

@@ -58,6 +58,9 @@ func (b Backlog) Offer(tx *hub.Tx, u *unit.Unit, call harness.Call, received Rec
 		o.Mail = append(o.Mail, offered)
 	}
 
+	if len(o.Orders) > 0 {
+		u.TakeOrder()
+	}
 	u.IntroSent = true
 	isAllShown := b.OmittedOrders == 0 && !slices.ContainsFunc(b.News, mail.News.Unfinished)
 	if isAllShown {

@@ -47,19 +47,21 @@ type Received struct {
 }
 
 // Receive records the one-time ids in a prompt as taken. This is the proof of a wake-up.
-func Receive(tx *hub.Tx, id unit.ID, prompt string) (Received, error) {
+// The caller saves u.
+func Receive(tx *hub.Tx, u *unit.Unit, prompt string) (Received, error) {
 	var received Received
 	if !strings.Contains(prompt, Prefix) {
 		return received, nil
 	}
 	for _, match := range tokenPattern().FindAllStringSubmatch(prompt, maxTokens) {
-		a, err := markTaken(tx, id, match[1])
+		a, err := markTaken(tx, u.ID, match[1])
 		if err != nil {
 			return Received{}, err
 		}
 		if a.kind != forNudge {
 			continue
 		}
+		u.TakeOrder()
 		order := Order{From: a.caller, Words: a.words}
 		if a.fitsInLine() {
 			received.inLine = append(received.inLine, order)

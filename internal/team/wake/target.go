@@ -53,7 +53,7 @@ func (t target) checkReachable() result {
 	hasNoRoute := t.harness.Name == "" || t.Pane.IsZero() && !t.hasChannel()
 	waitsAtPrompt := t.Hooked && t.Attended && t.Recorded().AtPrompt()
 	switch {
-	case t.Kind == unit.Session && t.State() == unit.Exited:
+	case t.Kind == unit.Session && t.Recorded() == unit.Exited, t.Process.Liveness() == proc.Gone:
 		return hasExited
 	case t.Hooked && t.Recorded() == unit.Busy && !t.hasScreen():
 		return isBusy

@@ -24,8 +24,8 @@ type Options struct {
 	Config config.Config
 	// Log records each wake-up and how it went.
 	Log *slog.Logger
-	// Sandboxed is set when this process is confined, so that the notify command would be too.
-	Sandboxed bool
+	// Sandboxed reports whether this process is confined, so that the notify command would be too.
+	Sandboxed func() bool
 	// Supervise is called when there is something for the supervisor to follow up.
 	Supervise func()
 }
@@ -38,10 +38,13 @@ type Service struct {
 	chooseRoute func(context.Context, *target, attempt) (route, result)
 }
 
-// New makes a Service. Log and Supervise may be nil.
+// New makes a Service. Log, Sandboxed and Supervise may be nil.
 func New(options Options) *Service {
 	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)
+	}
+	if options.Sandboxed == nil {
+		options.Sandboxed = func() bool { return false }
 	}
 	if options.Supervise == nil {
 		options.Supervise = func() {}

@@ -22,7 +22,7 @@ func (a *program) statusCommand() *cobra.Command {
 	cmd := leaf("status", `Show one row for each unit: its state, task, phase, what it waits for, its mail and its branch
 
 It lists the live units and, until they are closed, the children that crashed, left a worktree
-or whose close was interrupted. A state that hooks may have left stale is checked against the
+or whose close did not finish. A state that hooks may have left stale is checked against the
 unit's screen.`, "parley status\nparley status --all --format json", cobra.NoArgs)
 	return a.listUnits(cmd, status.Options{Scope: unit.Current, Worktrees: true}, statusColumns())
 }

@@ -61,11 +61,7 @@ func (d Dispatcher) awaitWorker(ctx context.Context, id unit.ID) (snapshot, erro
 	}
 }
 
-// reconcile records how a worker ended. A sandbox may hide the pane that has its exit status.
 func (d Dispatcher) reconcile(ctx context.Context, worker unit.Unit) {
-	if d.Caller.Sandboxed() {
-		return
-	}
 	if err := d.Reconcile(ctx, worker); err != nil {
 		d.Log.Warn("cannot reconcile a worker", logfile.Unit(worker.ID, worker.Handle), "error", err)
 	}

@@ -90,6 +90,9 @@ func (run *oneShot) begin(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if err := worker.RequireOperator(); err != nil {
+			return err
+		}
 		worker.Process = proc.Self()
 		worker.Finish()
 		if err := lifecycle.Apply(tx, &worker, unit.Input{Trigger: unit.RunBegan}); err != nil {

@@ -15,7 +15,8 @@ ALTER TABLE unit ADD COLUMN exit_reason {text} DEFAULT '';
 ALTER TABLE unit ADD COLUMN exit_status {int} DEFAULT 0;
 ALTER TABLE unit ADD COLUMN background_tasks {int} DEFAULT 0;
 -- Format 1 cleared a session's pane when it closed the session, and kept nothing else of how one ended.
-UPDATE unit SET exit_status = -1, exit_reason = CASE WHEN kind = 'session' AND pane = '' THEN 'closed' ELSE 'finished' END
+-- One that still has a worktree may hold work, so it is not taken to be closed.
+UPDATE unit SET exit_status = -1, exit_reason = CASE WHEN kind = 'session' AND pane = '' AND worktree = '' THEN 'closed' ELSE 'finished' END
   WHERE state = 'exited';
 CREATE UNIQUE INDEX unit_held ON unit (folded) WHERE handle_status = 'held';
 CREATE INDEX unit_wake ON unit (wake_at) WHERE wake_at <> 0;
