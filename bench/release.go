@@ -17,7 +17,7 @@ type measured struct {
 func (b *bench) release() {
 	table("Beside the first release", "Command", "Then, ms", "Now, ms", "Ratio")
 	for _, engine := range rig.Engines {
-		rounds := 301
+		rounds := 201
 		if engine == "postgres" {
 			rounds = 31
 		}
@@ -36,7 +36,12 @@ func (b *bench) thenAndNow(prepare func(*rig.Box) *rig.Box) (then, now *rig.Box)
 	then = prepare(rig.NewBox(b).BeforeUpgrade())
 	now = prepare(rig.NewBox(b).BeforeUpgrade())
 	now.Upgrade()
-	now.Parley("hub", "check")
+	for _, box := range []*rig.Box{then, now} {
+		// How a fresh copy lies in the page cache changes its start-up by over a tenth, so
+		// each binary is dropped from the cache, and read in again by being run.
+		box.Run("sh", "-c", `sync "$0" && dd if="$0" iflag=nocache count=0 status=none`, box.Path("~/../bin/parley"))
+		box.Parley("hub", "check")
+	}
 	return then, now
 }
 
@@ -91,7 +96,8 @@ func commandSteps(box *rig.Box, lines ...string) []measured {
 
 func workSteps(box *rig.Box) []measured {
 	commit := measured{name: "commit -m m d0/f0", trial: afterChange(box, "parley", "commit", "-m", "m", "d0/f0")}
-	return append(commandSteps(box, "spar --with fake topic", "dispatch --harness fake --brief b", "hub check", "hub export", "unit prune"), commit)
+	steps := commandSteps(box, "spar --with fake topic", "dispatch --harness fake --brief b", "hub check", "hub export", "unit prune")
+	return append(steps, commit)
 }
 
 func roleSteps(box *rig.Box) []measured {

@@ -14,7 +14,8 @@ import (
 
 // supervision measures what idle children cost.
 func (b *bench) supervision() {
-	table(fmt.Sprintf("Supervising %d idle children", unit.MaxChildren), "Engine", "Processes", "Resident MB", "Share of a core", "Connections")
+	title := fmt.Sprintf("Supervising %d idle children", unit.MaxChildren)
+	table(title, "Engine", "Processes", "Resident MB", "Share of a core", "Connections")
 	for _, engine := range rig.Engines {
 		box := withBot(rig.NewBox(b).On(engine))
 		for range unit.MaxChildren {

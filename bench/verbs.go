@@ -92,12 +92,22 @@ func parseStep(base *rig.Box, step, id string) (box *rig.Box, argv []string) {
 	case "w":
 		return base.With("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=s"), argv
 	case "me":
-		return base.Person(), argv
+		return personAt(base), argv
 	case "cron":
 		return base, argv
 	default:
 		return base.As(caller), argv
 	}
+}
+
+// people keeps one terminal for each box, since a machine has only so many.
+var people = map[*rig.Box]*rig.Box{}
+
+func personAt(box *rig.Box) *rig.Box {
+	if people[box] == nil {
+		people[box] = box.Person()
+	}
+	return people[box]
 }
 
 func (v verb) trial(box *rig.Box) trial {
@@ -134,7 +144,8 @@ func (b *bench) verbs(engine string) {
 			row("%s | %.2f | %.1f E", name, ms[i], ms[i]/ms[0])
 		}
 	}
-	table("Commands on "+engineTitle(engine), "Command", "At ten, ms", "Ratio", "1,000,000 unread", "1,000,000 acked", "Peak MB", "Output bytes", "Syncs")
+	table("Commands on "+engineTitle(engine),
+		"Command", "At ten, ms", "Ratio", "1,000,000 unread", "1,000,000 acked", "Peak MB", "Output bytes", "Syncs")
 	for _, v := range verbs {
 		rounds := 21
 		if engine == "sqlite" && !strings.Contains(v.steps, "large") {

@@ -157,9 +157,16 @@ func TestAHookVouchesOnlyForItsAccount(t *testing.T) {
 		"claude ("+b.Path("~/.claude")+"): hooks and skills are installed, but no hook has fired yet")
 }
 
-// withoutBraces gives hooks' commands the form that the first release installed.
+// withoutBraces gives hooks' commands the form that the first release installed. That release
+// had no PreToolUse hook, so that one is left as it is.
 func withoutBraces(s string) string {
-	return regexp.MustCompile(`"\{ ([^"]*); \}"`).ReplaceAllString(s, `"$1"`)
+	braced := regexp.MustCompile(`"\{ ([^"]*); \}"`)
+	return braced.ReplaceAllStringFunc(s, func(command string) string {
+		if strings.Contains(command, "PreToolUse") {
+			return command
+		}
+		return braced.ReplaceAllString(command, `"$1"`)
+	})
 }
 
 // asFirstRelease rewrites the set-up in ~/work as that release left it, with one receipt

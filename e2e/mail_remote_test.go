@@ -77,13 +77,7 @@ func TestTopHidesItsPanelsWhileTheHubIsOutOfReach(t *testing.T) {
 	pane := b.Pane("parley", "top", "--hub", proxy.URL)
 	b.Sees(pane, "marigold")
 
-	// A freeze in the middle of a load is noticed only at the hub's own, longer time limit.
-	rig.Eventually(t, "a pause between loads", func() bool {
-		before := proxy.RoundTrips()
-		time.Sleep(300 * time.Millisecond)
-		return proxy.RoundTrips() == before
-	})
-	proxy.Freeze()
+	proxy.Silence()
 	b.Sees(pane, "Cannot read the hub")
 	if screen := b.Screen(pane); strings.Contains(screen, "marigold") {
 		t.Fatalf("the screen still shows the inbox:\n%s", screen)

@@ -40,7 +40,7 @@ func TestKeysGoOnlyWhereTheyAreSafe(t *testing.T) {
 		b.Sees(pane, "bot>")
 		refuses(b, pane, "gone")
 		b.Exits(6, rig.Stderr("the pane is gone"), "parley", "unit", "focus", "w")
-		b.Exits(6, rig.Stderr("still running"), "parley", "unit", "close", "w")
+		b.Parley("unit", "close", "w") // That ends its process, and not the pane that has its id.
 		b.Sees(pane, "bot>")
 	})
 	t.Run("a shell that an agent has left, or frozen under", func(t *testing.T) {

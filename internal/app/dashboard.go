@@ -25,6 +25,8 @@ const (
 	dashboardPoll = 3 * time.Second
 	// dashboardTimeout is how long the hub may take to answer before it counts as out of reach.
 	dashboardTimeout = 5 * time.Second
+	// dashboardUnitsTimeout is longer, because listing the units also reads their panes.
+	dashboardUnitsTimeout = 20 * time.Second
 )
 
 // Dashboard is a person's live view of the hub.
@@ -81,18 +83,29 @@ func (d Dashboard) Follow(ctx context.Context, changed func()) {
 
 // Load reads the hub. If search is not empty, the inbox is the messages that hold its words.
 func (d Dashboard) Load(ctx context.Context, search string) (Snapshot, error) {
-	limited, cancel := context.WithTimeout(ctx, dashboardTimeout)
-	defer cancel()
-	snapshot, err := d.loadMailAndEvents(limited, search)
-	if err != nil && limited.Err() != nil {
-		return Snapshot{}, fault.New(fault.Unconfirmed, "the hub at %s did not answer in %s", d.app.hub, dashboardTimeout)
-	}
+	var snapshot Snapshot
+	err := d.within(ctx, dashboardTimeout, func(ctx context.Context) (err error) {
+		snapshot, err = d.loadMailAndEvents(ctx, search)
+		return err
+	})
 	if err != nil {
 		return Snapshot{}, err
 	}
-	// The units are outside the limit, because a slow pane does not mean that the hub is out of reach.
-	snapshot.Units, err = d.loadUnits(ctx)
+	err = d.within(ctx, dashboardUnitsTimeout, func(ctx context.Context) (err error) {
+		snapshot.Units, err = d.loadUnits(ctx)
+		return err
+	})
 	return snapshot, err
+}
+
+func (d Dashboard) within(ctx context.Context, limit time.Duration, load func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := load(ctx)
+	if err != nil && ctx.Err() != nil {
+		return fault.New(fault.Unconfirmed, "the hub at %s did not answer in %s", d.app.hub, limit)
+	}
+	return err
 }
 
 func (d Dashboard) loadMailAndEvents(ctx context.Context, search string) (Snapshot, error) {

@@ -19,6 +19,8 @@ type Proxy struct {
 
 	mu    sync.Mutex
 	links []*link
+	// isSilent freezes new connections too.
+	isSilent bool
 }
 
 // link is one connection through a Proxy. The Proxy's mutex guards its counts and flags.
@@ -79,10 +81,19 @@ func (p *Proxy) Freeze() {
 	}
 }
 
+// Silence is Freeze for new connections too, until Cut.
+func (p *Proxy) Silence() {
+	p.mu.Lock()
+	p.isSilent = true
+	p.mu.Unlock()
+	p.Freeze()
+}
+
 // Cut closes the open connections. New connections work.
 func (p *Proxy) Cut() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.isSilent = false
 	for _, l := range p.links {
 		l.client.Close()
 		l.server.Close()
@@ -100,8 +111,8 @@ func (p *Proxy) serve(listener net.Listener) {
 			client.Close()
 			continue
 		}
-		l := &link{client: client, server: server}
 		p.mu.Lock()
+		l := &link{client: client, server: server, frozen: p.isSilent}
 		p.links = append(p.links, l)
 		p.mu.Unlock()
 		go forward(client, server, func() bool { return p.admitRequest(l) })

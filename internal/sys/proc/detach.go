@@ -32,6 +32,21 @@ func Detach(env Env, args ...string) error {
 // CloseInherited closes the descriptors, other than the standard streams, that this process
 // was started with. One may be a lock or a pipe that its starter's caller is waiting on.
 func CloseInherited() {
+	for _, fd := range inherited() {
+		_ = syscall.Close(fd)
+	}
+}
+
+// WithholdInherited keeps those descriptors from the programs that this process starts from
+// now on. It is for a program that may outlive this process, such as a tmux server.
+func WithholdInherited() {
+	for _, fd := range inherited() {
+		syscall.CloseOnExec(fd)
+	}
+}
+
+func inherited() []int {
+	var found []int
 	entries, _ := os.ReadDir("/dev/fd")
 	for _, entry := range entries {
 		fd, err := strconv.Atoi(entry.Name())
@@ -40,7 +55,8 @@ func CloseInherited() {
 		}
 		// Go opens all of its own with close-on-exec, and an inherited one cannot have that.
 		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
-			_ = syscall.Close(fd)
+			found = append(found, fd)
 		}
 	}
+	return found
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/logfile"
 	"github.com/parley/parley/internal/sys/mux"
+	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
@@ -135,6 +136,7 @@ func (s *Service) openPane(ctx context.Context, id unit.ID, beside mux.Pane, l m
 	if err != nil {
 		return mux.Pane{}, err
 	}
+	proc.WithholdInherited()
 	return mux.Open(ctx, beside, l)
 }
 
