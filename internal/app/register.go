@@ -147,7 +147,7 @@ func (a *App) PruneUnits(ctx context.Context) ([]unit.Unit, error) {
 		return nil, err
 	}
 	// A parent is told of a child's end before that child is forgotten.
-	active, err := read(ctx, a, unit.Active)
+	active, err := read(ctx, a, func(tx *hub.Tx) ([]unit.Unit, error) { return unit.Active(tx, 0) })
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,9 @@ import (
 // and anything else that could move the cursor, break a line or reorder what
 // is displayed is spelled out as an escape.
 func Clean(s string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, needsEscape) { // Most text needs no copy.
+		return s
+	}
 	var b strings.Builder
 	b.Grow(len(s))
 	for _, r := range strings.ReplaceAll(s, "\r\n", "\n") {
@@ -47,11 +50,13 @@ func CleanJSON(encoded []byte) []byte {
 }
 
 func needsEscape(r rune) bool {
-	isControl := unicode.IsControl(r) && r != '\n' && r != '\t'
+	if r <= unicode.MaxLatin1 {
+		return unicode.IsControl(r) && r != '\n' && r != '\t'
+	}
 	isLineSeparator := r == '\u2028' || r == '\u2029'
 	isBidiOverride := r >= '\u202a' && r <= '\u202e'
 	isBidiIsolate := r >= '\u2066' && r <= '\u2069'
-	return isControl || isLineSeparator || isBidiOverride || isBidiIsolate
+	return isLineSeparator || isBidiOverride || isBidiIsolate
 }
 
 // Line is s as one clean line of at most limit characters.

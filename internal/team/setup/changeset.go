@@ -41,11 +41,17 @@ type file struct {
 	after  []byte
 	// intent is what a receipt holds while the other files are being written.
 	intent []byte
+	// parsed is a settings file as a document. It holds for as long as after equals parsedFrom.
+	parsed     document
+	parsedFrom []byte
 }
 
 // open returns the staged file at a path, and reads it on first use. Paths that lead to
 // the same file get the same result, since accounts may share a file through a link.
 func (c *changeSet) open(path string) (*file, error) {
+	if i := slices.IndexFunc(c.files, func(f *file) bool { return f.path == path }); i >= 0 {
+		return c.files[i], nil
+	}
 	target := followLinks(path)
 	for _, f := range c.files {
 		if f.target == target {

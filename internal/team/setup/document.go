@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"bytes"
 	"encoding/json"
 	"path/filepath"
 	"strings"
@@ -39,6 +40,9 @@ func (c *changeSet) openSettings(path string) (settingsFile, error) {
 	if err != nil {
 		return settingsFile{}, err
 	}
+	if f.parsed != nil && bytes.Equal(f.parsedFrom, f.after) {
+		return settingsFile{document: f.parsed, file: f}, nil
+	}
 	parse := parseJSON
 	if filepath.Ext(path) == ".toml" {
 		parse = parseTOML
@@ -47,6 +51,8 @@ func (c *changeSet) openSettings(path string) (settingsFile, error) {
 	if err != nil {
 		return settingsFile{}, invalidSettings(path, err)
 	}
+	f.parsed = parsed
+	f.parsedFrom = f.after
 	return settingsFile{document: parsed, file: f}, nil
 }
 
@@ -61,6 +67,7 @@ func (s settingsFile) edit(change func() error) error {
 
 func (s settingsFile) save() {
 	s.file.after = append([]byte{}, s.bytes()...) // Never nil, which would delete the file.
+	s.file.parsedFrom = s.file.after
 }
 
 func invalidSettings(path string, err error) error {

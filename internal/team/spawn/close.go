@@ -139,7 +139,7 @@ func (c *closing) releaseUnproved(reason string) {
 }
 
 func (c *closing) begin(ctx context.Context) error {
-	return c.Hub.Write(ctx, func(tx *hub.Tx) error {
+	return c.Hub.WriteNoSync(ctx, func(tx *hub.Tx) error {
 		u, err := unit.Load(tx, c.unit.ID)
 		if err != nil {
 			return err

@@ -74,7 +74,8 @@ func (s *Service) enrol(ctx context.Context, by caller.Principal, c Child, dir s
 	child := unit.Unit{Kind: c.Kind, Harness: c.Harness.Name, Dir: dir, Incarnation: 1, Attended: c.Kind == unit.Session}
 	child.Begin(unit.Spawning)
 	var parent unit.Unit
-	err := s.Hub.Write(ctx, func(tx *hub.Tx) (err error) {
+	// No fsync: a later step syncs before anything is made that would outlast a power cut.
+	err := s.Hub.WriteNoSync(ctx, func(tx *hub.Tx) (err error) {
 		parent, err = by.ParentFor(tx, c.Kind, c.Owner)
 		if err != nil {
 			return err

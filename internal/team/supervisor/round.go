@@ -22,7 +22,7 @@ const (
 
 // survey is what one round found.
 type survey struct {
-	// units hold a handle, or have an operation pending, on any machine.
+	// units are the active ones, on any machine.
 	units []unit.Unit
 	// watched are those that this machine's supervisor has to stay for.
 	watched map[unit.ID]bool
@@ -84,7 +84,7 @@ func (s *Supervisor) read(ctx context.Context) (snapshot, error) {
 	var snap snapshot
 	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
 		snap.now = tx.Now
-		snap.units, err = unit.Active(tx)
+		snap.units, err = unit.Active(tx, s.awaited)
 		if err != nil {
 			return err
 		}

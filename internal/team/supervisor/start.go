@@ -123,11 +123,13 @@ func (s *Supervisor) RunBeside(ctx context.Context) error {
 
 // RunUntilExit supervises until this start of a unit has ended.
 func (s *Supervisor) RunUntilExit(ctx context.Context, u unit.Unit) error {
+	s.awaited = u.ID
 	return s.run(ctx, func(found survey) bool { return !found.hasLive(u) && s.jobs.isIdle() })
 }
 
 // RunUntilWoken supervises until a unit has no mail to be seen through, or has ended.
 func (s *Supervisor) RunUntilWoken(ctx context.Context, u unit.Unit) error {
+	s.awaited = u.ID
 	return s.run(ctx, func(found survey) bool { return (!found.hasLive(u) || !found.awaitingMail[u.ID]) && s.jobs.isIdle() })
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/spawn"
+	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
 )
 
@@ -54,6 +55,8 @@ type Options struct {
 // Supervisor looks after this machine's units. Its methods are for one goroutine.
 type Supervisor struct {
 	Options
+	// awaited is the unit with which this supervisor ends, if there is one.
+	awaited unit.ID
 	// isReplaced reports whether another process has taken over.
 	isReplaced  func() bool
 	jobs        *jobs

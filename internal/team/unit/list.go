@@ -54,9 +54,11 @@ func keep(units []Unit, wanted func(Unit) bool) []Unit {
 // ended without that being recorded yet.
 func Held(tx *hub.Tx) ([]Unit, error) { return all(tx, `handle_status = 'held' AND kind <> 'shell'`) }
 
-// Active lists the units that hold a handle or have an operation pending.
-func Active(tx *hub.Tx) ([]Unit, error) {
-	return all(tx, `kind <> 'shell' AND id IN (`+heldIDs+` UNION ALL `+pendingIDs+`)`)
+// Active lists the units with an operation pending, and those that hold a handle and have a
+// process or a wake-up waiting. It also gives the unit with the id also, if that is not zero.
+func Active(tx *hub.Tx, also ID) ([]Unit, error) {
+	const running = heldIDs + ` AND (process <> '' OR runner <> '' OR wake_at <> 0)`
+	return collect(tx, `id IN (`+running+` UNION ALL `+pendingIDs+` UNION ALL SELECT id FROM unit WHERE id = $1)`, also)
 }
 
 // SupervisedQuery lists, as part of a batch, the units that may need a supervisor: the children

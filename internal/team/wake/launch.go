@@ -108,7 +108,7 @@ func (l *launch) open(ctx context.Context, options LaunchOptions) error {
 		return fmt.Errorf("it exited at once: %w", err)
 	}
 	l.target.Process = proc.Of(shown.PID)
-	return l.service.Hub.Write(ctx, func(tx *hub.Tx) error {
+	return l.service.Hub.WriteNoSync(ctx, func(tx *hub.Tx) error {
 		_, err := unit.UpdateInOperation(tx, l.target.ID, func(u *unit.Unit) {
 			if !u.Hooked { // A hook knows the harness's own process.
 				u.Process = l.target.Process

@@ -143,7 +143,7 @@ func (a *program) renameCommand() *cobra.Command {
 }
 
 func (a *program) pruneCommand() *cobra.Command {
-	cmd := leaf("prune", "Forget the units that have exited, except those with unread mail or a worktree", "parley unit prune", cobra.NoArgs)
+	cmd := leaf("prune", "Forget the units that have exited, except those that need closing, or have unread mail or a worktree", "parley unit prune", cobra.NoArgs)
 	return a.withHub(cmd, func([]string) error {
 		pruned, err := a.app.PruneUnits(a.ctx)
 		if err != nil {
