@@ -264,10 +264,13 @@ func TestASpawnGivesUpIfItsChildIsClosedByForce(t *testing.T) {
 	spawn := b.Start("parley", "unit", "spawn", "--harness", "bot", "--handle", "w", "--worktree", "--setup", setup)
 	rig.Eventually(t, "the set-up begins", func() bool { return b.Exists("~/began") })
 	b.Exits(6, rig.Stderr("is still starting it"), "parley", "unit", "close", "w")
-	b.Parley("unit", "close", "--force", "w")
+	notes := b.Parley("unit", "close", "--force", "w").Text("kept_worktree") + "/notes"
+	b.Write(notes, "written after close said that it kept the worktree")
 	b.Write("~/go", "")
 	rig.Contains(t, spawn.Wait().Stdout, "w was closed while it was being started")
 	b.WantNoFile("~/bot.log")
+	rig.Contains(t, b.Read(notes), "written after")
+	b.Parley("unit", "close", "--force", "w")
 	b.WantNoFile(".parley")
 }
 

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/parley/parley/internal/rig"
 	"github.com/parley/parley/internal/sys/proc"
@@ -237,5 +240,24 @@ func TestAHubThatIsDeletedAndMadeAgainGetsItsOwnSupervisor(t *testing.T) {
 	b.Parley("unit", "close", "new") // It has the id that old had.
 	if windows := b.Run("tmux", "list-panes", "-a", "-F", "#{window_name} #{pane_dead}"); windows != "old 0" {
 		t.Fatalf("the panes are:\n%s", windows)
+	}
+}
+
+func TestTheSupervisorLeavesAnEmptiedDatabaseEmpty(t *testing.T) {
+	_, url := ownPostgres(t, "127.0.0.1")
+	b := botBox(t).At(url)
+	spawnBot(b, "w")
+	theSupervisor(b)
+	database, err := pgx.Connect(t.Context(), url)
+	rig.Must(t, err)
+	defer database.Close(t.Context())
+	_, err = database.Exec(t.Context(), `DROP SCHEMA public CASCADE; CREATE SCHEMA public`)
+	rig.Must(t, err)
+	awaitNoSupervisor(b)
+	time.Sleep(time.Second) // A successor would have started by now.
+	var tables int
+	rig.Must(t, database.QueryRow(t.Context(), `SELECT count(*) FROM pg_tables WHERE schemaname = 'public'`).Scan(&tables))
+	if tables != 0 {
+		t.Fatalf("%d tables were made again", tables)
 	}
 }

@@ -175,7 +175,7 @@ func TestAnExitIsRecordedAsFinished(t *testing.T) {
 	b, m := claudeWithShell(t)
 	w := spawnWorker("claude", b, m)
 	typeInto(b, w.pane, "/exit")
-	rig.Contains(t, w.awaitNotice("w has exited"), "It quit normally.")
+	rig.Contains(t, w.awaitNotice("w has exited"), "Its harness has ended its session.")
 	rig.Eventually(t, "its pane closes", func() bool { return b.Try("tmux", "has-session", "-t", w.pane).Code != 0 })
 	b.Unit("w").Want(t, "exit.reason=finished")
 }

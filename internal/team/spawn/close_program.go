@@ -2,7 +2,9 @@ package spawn
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,7 +26,7 @@ func (c *closing) endProgram(ctx context.Context) error {
 		}
 		return nil
 	}
-	err := endInPane(ctx, c.unit)
+	err := c.endInPane(ctx, c.unit)
 	if err == nil {
 		return nil
 	}
@@ -45,8 +47,8 @@ func (c *closing) closeOpeningPane(ctx context.Context) {
 }
 
 // endInPane closes the unit's pane. A program that outlasts that, or whose pane cannot be
-// reached, is signalled.
-func endInPane(ctx context.Context, u unit.Unit) error {
+// reached, is signalled if parley started it.
+func (s *Service) endInPane(ctx context.Context, u unit.Unit) error {
 	hasStopped := u.State() == unit.Exited && (!u.IsChild() || u.Liveness() != proc.Running)
 	if u.Kind != unit.Session || hasStopped {
 		closeIfDead(ctx, u.Pane)
@@ -67,11 +69,20 @@ func endInPane(ctx context.Context, u unit.Unit) error {
 			return err
 		}
 	}
-	process, err := proc.Find(u.Process.PID())
-	if err != nil || !process.ID().Same(u.Process) { // It has just ended.
+	program := s.ownProgram(u)
+	if len(program) > 0 {
+		return proc.End(ctx, program)
+	}
+	if u.Liveness() == proc.Gone { // It has just ended.
 		return closeErr
 	}
-	return proc.End(ctx, []proc.Process{process})
+	return errors.Join(closeErr, fmt.Errorf("it is running as process %d, which parley did not start", u.Process.PID()))
+}
+
+// ownProgram gives the unit's running process if parley started it for that unit, or else
+// nothing. Any other may be a person's, or a daemon that other sessions share.
+func (s *Service) ownProgram(u unit.Unit) []proc.Process {
+	return slices.DeleteFunc(s.findByIdentity(u), func(p proc.Process) bool { return !p.ID().Same(u.Process) })
 }
 
 // endLeftovers ends the processes that a child started and left running, such as a server.
@@ -94,7 +105,11 @@ func (c *closing) endLeftovers(ctx context.Context) {
 // processesOf finds a child's processes by the variables that parley gave it. Those in a
 // terminal are apart, since a tmux server passes its variables on to whoever opens a pane in it.
 func (s *Service) processesOf(child unit.Unit) (inTerminals, others []proc.Process) {
-	return proc.SplitByTerminal(proc.FindByEnv(append(child.Identity(), s.Hub.Variable())...))
+	return proc.SplitByTerminal(s.findByIdentity(child))
+}
+
+func (s *Service) findByIdentity(u unit.Unit) []proc.Process {
+	return proc.FindByEnv(append(u.Identity(), s.Hub.Variable())...)
 }
 
 func describe(processes []proc.Process) []string {

@@ -91,20 +91,25 @@ func (s *Service) enrol(ctx context.Context, by caller.Principal, c Child, dir s
 
 // Abandon removes all trace of a child that has done no work. If its processes cannot be
 // ended or its worktree removed, the child stays listed, so that it can be closed later.
+// One that has since been closed by force is left as it is: someone may be using its worktree.
 func (s *Service) Abandon(ctx context.Context, child unit.Unit) error {
 	ctx = context.WithoutCancel(ctx)
+	now, err := s.load(ctx, child.ID)
+	if err != nil || now.Operator != child.Operator {
+		return err
+	}
 	// Once the child is forgotten, no close can end what its program has left running.
 	_, leftovers := s.processesOf(child)
 	if err := proc.End(ctx, leftovers); err != nil {
-		return errors.Join(err, s.failLaunch(ctx, child.ID))
+		return errors.Join(err, s.failLaunch(ctx, child))
 	}
 	if !child.Worktree.IsZero() {
 		if _, err := child.Worktree.Remove(ctx); err != nil {
-			return errors.Join(err, s.failLaunch(ctx, child.ID))
+			return errors.Join(err, s.failLaunch(ctx, child))
 		}
 	}
 	s.forgetSettings(child.ID)
-	return s.update(ctx, child.ID, func(tx *hub.Tx, u *unit.Unit) error {
+	return s.updateInOperation(ctx, child, func(tx *hub.Tx, u *unit.Unit) error {
 		// A thread is named after its first message, which here is the brief.
 		if brief, err := mail.ParseID(u.Thread); err == nil {
 			if err := mail.Withdraw(tx, brief); err != nil {

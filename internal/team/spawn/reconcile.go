@@ -58,8 +58,8 @@ func (s *Service) reconcileHolder(ctx context.Context, handle string) error {
 // updateIfUnchanged is update, unless another process has dealt with the unit since seen was read.
 func (s *Service) updateIfUnchanged(ctx context.Context, seen unit.Unit, what string, change func(*hub.Tx, *unit.Unit) error) error {
 	var changed unit.Unit
-	err := s.update(ctx, seen.ID, func(tx *hub.Tx, u *unit.Unit) error {
-		if u.Operator != seen.Operator || u.MainProcess() != seen.MainProcess() || !NeedsReconciling(*u) {
+	err := s.updateInOperation(ctx, seen, func(tx *hub.Tx, u *unit.Unit) error {
+		if u.MainProcess() != seen.MainProcess() || !NeedsReconciling(*u) {
 			return nil
 		}
 		err := change(tx, u)
@@ -104,11 +104,7 @@ func (s *Service) recoverClose(ctx context.Context, u unit.Unit) error {
 // is none, it undoes the operation.
 func (s *Service) recoverLaunch(ctx context.Context, seen unit.Unit) error {
 	// The operator may have got further, or finished, between seen being read and its end.
-	var u unit.Unit
-	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		u, err = unit.Load(tx, seen.ID)
-		return err
-	})
+	u, err := s.load(ctx, seen.ID)
 	if err != nil || u.Operator != seen.Operator {
 		return err
 	}

@@ -69,7 +69,7 @@ func (s *Service) Resume(ctx context.Context, by caller.Principal, exited unit.U
 		if settings.Account == nil {
 			err = suspectAccount(err, h, exited)
 		}
-		return Spawned{}, errors.Join(err, s.undoResume(ctx, exited))
+		return Spawned{}, errors.Join(err, s.undoResume(ctx, u, exited))
 	}
 	if dirNote != "" {
 		spawned.Notes = append(spawned.Notes, dirNote)
@@ -131,8 +131,8 @@ func requireStopped(u unit.Unit) error {
 }
 
 // undoResume leaves the unit so that it can be resumed again.
-func (s *Service) undoResume(ctx context.Context, exited unit.Unit) error {
-	return s.update(ctx, exited.ID, func(tx *hub.Tx, u *unit.Unit) error {
+func (s *Service) undoResume(ctx context.Context, resuming, exited unit.Unit) error {
+	return s.updateInOperation(ctx, resuming, func(tx *hub.Tx, u *unit.Unit) error {
 		u.Finish()
 		u.Pane = exited.Pane
 		u.Process = exited.Process // It says which machine the unit belongs to.

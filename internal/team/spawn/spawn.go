@@ -158,13 +158,13 @@ func (s *Service) undoSpawn(ctx context.Context, child unit.Unit, untouched stri
 	}
 	kept := fault.New(fault.Unconfirmed, "%w; it left work in %s, which is kept", cause, child.Worktree.Path).
 		WithHint("remove that with: parley unit close %s", child.Handle)
-	return errors.Join(kept, s.failLaunch(ctx, child.ID))
+	return errors.Join(kept, s.failLaunch(ctx, child))
 }
 
 // failLaunch records that a unit's program could not be started. The caller reports that,
 // so its parent gets no notice.
-func (s *Service) failLaunch(ctx context.Context, id unit.ID) error {
-	return s.update(ctx, id, func(tx *hub.Tx, u *unit.Unit) error {
+func (s *Service) failLaunch(ctx context.Context, launching unit.Unit) error {
+	return s.updateInOperation(ctx, launching, func(tx *hub.Tx, u *unit.Unit) error {
 		u.Finish()
 		return lifecycle.Apply(tx, u, unit.Input{Trigger: unit.LaunchFailed})
 	})
@@ -180,6 +180,25 @@ func (s *Service) update(ctx context.Context, id unit.ID, change func(*hub.Tx, *
 		}
 		return change(tx, &u)
 	})
+}
+
+// updateInOperation is update, unless another command has taken the unit over since seen was read.
+func (s *Service) updateInOperation(ctx context.Context, seen unit.Unit, change func(*hub.Tx, *unit.Unit) error) error {
+	return s.update(ctx, seen.ID, func(tx *hub.Tx, u *unit.Unit) error {
+		if u.Operator != seen.Operator {
+			return nil
+		}
+		return change(tx, u)
+	})
+}
+
+func (s *Service) load(ctx context.Context, id unit.ID) (unit.Unit, error) {
+	var u unit.Unit
+	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		u, err = unit.Load(tx, id)
+		return err
+	})
+	return u, err
 }
 
 // interactiveHarness finds a harness that can be started in a pane here.

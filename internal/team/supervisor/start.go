@@ -66,7 +66,9 @@ func (s *Supervisor) RunInBackground(ctx context.Context) error {
 
 	err = s.runWhileNeeded(ctx, lock)
 	s.Log.Info("supervisor stopped", "pid", os.Getpid(), "error", err)
-	if errors.Is(err, hub.ErrReplaced) && !lock.isLost() && hub.Exists(s.Hub.String()) {
+	// A successor would make the tables of an emptied database again, in the way of a restore.
+	hasNewHub := errors.Is(err, hub.ErrReplaced) && !hub.IsURL(s.Hub.String()) && hub.Exists(s.Hub.String())
+	if hasNewHub && !lock.isLost() {
 		// A command on the new hub may have taken this process for that hub's supervisor.
 		lock.withdraw()
 		return Ensure(s.Hub)
