@@ -45,12 +45,13 @@ func exitStatus(ctx context.Context, u unit.Unit) (int, error) {
 	}
 	for deadline := time.Now().Add(dyingTime); ; time.Sleep(panePoll) {
 		view, err := u.Pane.Look(ctx)
+		isReadable := err == nil
 		switch {
 		case errors.Is(err, exec.ErrNotFound):
 			return unit.NoStatus, err
-		case err == nil && view.Dead && view.ExitStatus >= 0:
+		case isReadable && view.Dead && view.ExitStatus >= 0:
 			return view.ExitStatus, nil
-		case err != nil || time.Now().After(deadline):
+		case !isReadable || time.Now().After(deadline):
 			return unit.NoStatus, nil
 		}
 	}

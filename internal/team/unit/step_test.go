@@ -118,6 +118,7 @@ func TestStepEffects(t *testing.T) {
 
 func TestHowAUnitEnded(t *testing.T) {
 	quits := Input{Trigger: SessionEnded}
+	endsItsWork := []Input{{Trigger: TurnEnded}, {Trigger: WorkEnded}}
 	ended := func(status int) Input { return Input{Trigger: ProcessEnded, ExitStatus: status} }
 	for name, c := range map[string]struct {
 		inputs       []Input
@@ -128,7 +129,7 @@ func TestHowAUnitEnded(t *testing.T) {
 		"killed":                          {[]Input{ended(137)}, Exit{ExitCrashed, 137}, true},
 		"with no status":                  {[]Input{ended(NoStatus)}, Exit{ExitCrashed, NoStatus}, true},
 		"announced, with its work undone": {[]Input{quits, ended(NoStatus)}, Exit{ExitCrashed, NoStatus}, true},
-		"announced":                       {[]Input{{Trigger: TurnEnded}, {Trigger: WorkEnded}, quits, ended(NoStatus)}, Exit{ExitFinished, NoStatus}, false},
+		"announced":                       {append(endsItsWork, quits, ended(NoStatus)), Exit{ExitFinished, NoStatus}, false},
 		"announced, and then fails":       {[]Input{quits, ended(3)}, Exit{ExitCrashed, 3}, true},
 		"closed":                          {[]Input{{Trigger: Closed}, ended(129)}, Exit{ExitClosed, NoStatus}, false},
 		"closed after a crash":            {[]Input{ended(137), {Trigger: Closed}}, Exit{ExitClosed, 137}, false},

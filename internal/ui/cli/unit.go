@@ -143,7 +143,8 @@ func (a *program) renameCommand() *cobra.Command {
 }
 
 func (a *program) pruneCommand() *cobra.Command {
-	cmd := leaf("prune", "Forget the units that have exited, except those that need closing, or have unread mail or a worktree", "parley unit prune", cobra.NoArgs)
+	const summary = "Forget the units that have exited, except those that need closing, or have unread mail or a worktree"
+	cmd := leaf("prune", summary, "parley unit prune", cobra.NoArgs)
 	return a.withHub(cmd, func([]string) error {
 		pruned, err := a.app.PruneUnits(a.ctx)
 		if err != nil {
