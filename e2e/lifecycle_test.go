@@ -250,7 +250,7 @@ func TestCloseEndsAProgramThatOutlastsItsPane(t *testing.T) {
 	b := botBox(t)
 	spawned := spawnBot(b, "w")
 	pid := panePID(b, spawned)
-	b.Parley("unit", "nudge", "w", "-m", "do: trap '' HUP; touch ~/deaf; exec sleep 600")
+	b.Parley("unit", "nudge", "w", "-m", "do: trap '' HUP; touch ~/deaf; exec env -i /bin/sleep 600")
 	rig.Eventually(t, "it ignores a hang-up", func() bool { return b.Exists("~/deaf") })
 	b.Parley("unit", "close", "w")
 	if proc.Of(pid) != "" {
@@ -266,6 +266,7 @@ func TestASpawnGivesUpIfItsChildIsClosedByForce(t *testing.T) {
 	b.Exits(6, rig.Stderr("is still starting it"), "parley", "unit", "close", "w")
 	notes := b.Parley("unit", "close", "--force", "w").Text("kept_worktree") + "/notes"
 	b.Write(notes, "written after close said that it kept the worktree")
+	b.Exits(6, rig.Stderr("it is running as process"), "parley", "unit", "close", "w")
 	b.Write("~/go", "")
 	rig.Contains(t, spawn.Wait().Stdout, "w was closed while it was being started")
 	b.WantNoFile("~/bot.log")

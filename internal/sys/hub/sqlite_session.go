@@ -15,8 +15,8 @@ type sqliteSession struct {
 	conn   *sql.Conn
 	// callerCtx is the transaction's context.
 	callerCtx context.Context
-	// ctx is what statements run under. In a short transaction it cannot be cancelled,
-	// because the driver starts a goroutine for each statement that can.
+	// ctx is what statements run under. It ignores cancellation until extendDeadlines is called,
+	// because the driver starts a goroutine for each cancellable statement.
 	ctx       context.Context
 	unlocks   []func()
 	committed bool
@@ -107,7 +107,7 @@ func (s *sqliteSession) queryOne(query Query) error {
 	return nil
 }
 
-// extendDeadlines has no limit to lift, but makes the long statements to come cancellable.
+// extendDeadlines makes later statements cancellable. SQLite has no timeout to extend.
 func (s *sqliteSession) extendDeadlines() error {
 	s.ctx = s.callerCtx
 	return nil

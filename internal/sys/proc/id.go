@@ -64,6 +64,9 @@ func (id ID) parse() identity {
 	return parsed
 }
 
+// Prefix is the text with which every ID of the same process begins, and few others do.
+func (id ID) Prefix() string { return strconv.Itoa(id.parse().pid) + " " }
+
 // ID names p. The zero Process has the empty ID.
 func (p Process) ID() ID {
 	if p.PID == 0 {

@@ -1,6 +1,5 @@
-// Package decision keeps the only thing that carries authority between units: a
-// record of what a person said, where, through whose hands it came, and the one
-// action and target that it allows.
+// Package decision records a person's approval of one action on one target: their words, where
+// they said them, and which units relayed it. Nothing else passes authority between units.
 //
 // A decision moves only from a holder to its own child, can only narrow, and is
 // spent once. The hub checks the record, not that the words meant approval.

@@ -63,8 +63,8 @@ type invocation struct {
 	// escapes are the characters that would not reach the model as they are.
 	escapes     string
 	paneIsBound bool
-	// nothingWaits is set if the unit has no offer to resolve, and an empty backlog.
-	nothingWaits bool
+	// mayHaveBacklog is set unless the unit is known to have no offer to resolve, and an empty backlog.
+	mayHaveBacklog bool
 
 	// The remaining fields are the results. unit is zero if the request was ignored.
 	unit            unit.Unit
@@ -104,7 +104,7 @@ func (in *invocation) apply(tx *hub.Tx) error {
 	if err != nil || u.ID == 0 {
 		return err
 	}
-	in.nothingWaits = u.ID == known.ID && glance.FoundNothingFor(u)
+	in.mayHaveBacklog = u.ID != known.ID || !glance.FoundNothingFor(u)
 	in.unit = u
 	in.stateBefore = u.Recorded()
 	if err := in.step(tx); err != nil {
@@ -126,7 +126,7 @@ func (in *invocation) leavesWorkForSupervisor(tx *hub.Tx, supervised []unit.Unit
 	if in.unit.IsChild() {
 		return true, nil
 	}
-	if in.nothingWaits { // So this hook has sent no notice, and woken nobody.
+	if !in.mayHaveBacklog { // So this hook has sent no notice, and woken nobody.
 		return supervisor.AnyNeedsIt(supervised, in.Wake), nil
 	}
 	if in.session.Moment == harness.Idle { // A turn that was cut short leaves an obstacle to report.

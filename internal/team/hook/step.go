@@ -23,6 +23,7 @@ func (in *invocation) step(tx *hub.Tx) error {
 	case call.Subagent:
 		input = subagentInput(*u, call)
 	case wake.MayBeTypedAhead(*u, call):
+		// The person may yet take this prompt back, so no mail is added to it.
 		decision.Witness(u, call, tx.Now)
 		input = unit.Input{Trigger: unit.TurnBegan}
 	default:
@@ -54,7 +55,7 @@ func (in *invocation) handleMoment(tx *hub.Tx) (unit.Input, error) {
 	u := &in.unit
 	call := in.session.Call
 	u.Channel = cmp.Or(call.Channel, u.Channel)
-	if !in.nothingWaits {
+	if in.mayHaveBacklog {
 		if err := wake.ResolveOffer(tx, u, call); err != nil {
 			return unit.Input{}, err
 		}
@@ -76,7 +77,7 @@ func (in *invocation) handleMoment(tx *hub.Tx) (unit.Input, error) {
 	case harness.End:
 		return lifecycle.EndSession(u, call), nil
 	}
-	return unit.Input{}, nil // At Start, findUnit has done it all.
+	return unit.Input{}, nil // Start needs no input: findUnit has already opened the session.
 }
 
 func (in *invocation) takePrompt(tx *hub.Tx) error {
@@ -106,7 +107,7 @@ func (in *invocation) endOrHoldTurn(tx *hub.Tx) (unit.Input, error) {
 }
 
 func (in *invocation) loadBacklog(tx *hub.Tx) (wake.Backlog, error) {
-	if in.nothingWaits {
+	if !in.mayHaveBacklog {
 		return wake.Backlog{}, nil
 	}
 	return wake.LoadBacklog(tx, in.unit, in.Origin.OwnerName)

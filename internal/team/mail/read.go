@@ -18,7 +18,7 @@ func Get(tx *hub.Tx, id ID) (Message, error) {
 	return m, nil
 }
 
-// GetFrom loads a message that a mailbox received, or will get the answers to.
+// GetFrom loads a message that was sent to box, or whose replies go to box.
 func GetFrom(tx *hub.Tx, box unit.ID, id ID) (Message, error) {
 	m, err := selection{ids: `$1`, args: hub.Args{id}, box: box}.first(tx)
 	if err != nil {

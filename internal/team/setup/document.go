@@ -13,8 +13,8 @@ import (
 
 const byteOrderMark = "\ufeff"
 
-// document is the parsed content of a shared settings file. A path of keys, at, names a
-// value in it.
+// document is the parsed content of a shared settings file. The parameter at is the path
+// of keys to a value in it.
 type document interface {
 	exists(at []string) bool
 	has(entry harness.Entry) bool
@@ -23,8 +23,8 @@ type document interface {
 	add(entry harness.Entry) error
 	replace(old, replacement harness.Entry) error
 	remove(entry harness.Entry) error
-	// removeIfEmpty removes an empty table or list, and reports whether nothing is left of
-	// it. For an empty path, it reports whether the whole document is empty.
+	// removeIfEmpty removes an empty table or list, and reports whether it is now absent.
+	// If at has no keys, it reports whether the document is empty.
 	removeIfEmpty(at []string) bool
 	bytes() []byte
 }

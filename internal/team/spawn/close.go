@@ -90,7 +90,7 @@ func (s *Service) Close(ctx context.Context, u unit.Unit, by Closer, options Clo
 
 // check refuses whatever can be refused before anything is changed.
 func (c *closing) check(ctx context.Context) error {
-	if reason := c.whyNotFromHere(c.unit); reason != "" {
+	if reason := c.whyNotFromHere(ctx, c.unit); reason != "" {
 		if !c.releases {
 			return fault.New(fault.Unconfirmed, "%s has no pane that can be closed from here: %s", c.unit.Handle, reason).
 				WithHint("end it where it runs; or, if it has ended, a person releases it with: parley unit close --force %s", c.unit.Handle)
@@ -110,26 +110,38 @@ func (c *closing) check(ctx context.Context) error {
 }
 
 // whyNotFromHere is empty if this process can end the unit, or knows that it has ended.
-func (s *Service) whyNotFromHere(u unit.Unit) string {
+func (s *Service) whyNotFromHere(ctx context.Context, u unit.Unit) string {
 	isStarting := u.Pending == unit.Spawning || u.Pending == unit.Resuming
 	mayUseItsWorktree := u.Exit().Reason == unit.ExitClosed && !u.Worktree.IsZero() && u.Liveness() == proc.Running
 	isRunning := u.MainProcess() != "" && u.State() != unit.Exited || mayUseItsWorktree
-	hasUnseenPane := u.Live() && u.Pane.IsPlanned() && u.Process == "" && u.Operator == ""
 	switch {
 	case u.Elsewhere() && (isRunning || isStarting || !u.Worktree.IsZero()):
 		return "it is on another machine"
 	case isStarting && u.Operator.Liveness() != proc.Gone:
 		return fmt.Sprintf("process %d is still starting it", u.Operator.PID())
-	case hasUnseenPane:
+	case mayHaveUnseenPane(ctx, u):
 		return "it was being started in another container or sandbox"
 	case !isRunning:
 		return ""
 	case u.HasUnknownLiveness() || !u.MainProcess().Visible():
 		return "its process is in another container or sandbox"
-	case u.Kind != unit.Session, u.Pane.IsZero() && len(s.ownProgram(u)) == 0:
+	case u.Kind != unit.Session, u.Pane.IsZero() && !s.carriesIdentity(u):
 		return fmt.Sprintf("it is running as process %d", u.MainProcess().PID())
 	}
 	return ""
+}
+
+// mayHaveUnseenPane reports whether a start that was interrupted may have opened a pane which
+// cannot be found from here.
+func mayHaveUnseenPane(ctx context.Context, u unit.Unit) bool {
+	if !u.Live() || !u.Pane.IsPlanned() || u.Process != "" {
+		return false
+	}
+	if u.Operator != "" && !mayRunUnseen(u) {
+		return false
+	}
+	_, err := u.Pane.Find(ctx)
+	return err != nil
 }
 
 func (c *closing) releaseUnproved(reason string) {
@@ -158,6 +170,9 @@ func (c *closing) begin(ctx context.Context) error {
 		c.unit.Worktree = u.Worktree
 		c.unit.Pane = u.Pane
 		c.unit.Process = u.Process
+		if c.mayStillRun && u.MainProcess() == "" {
+			u.Process = u.Operator // It says which machine the unit belongs to.
+		}
 		u.Begin(unit.Closing)
 		return unit.Save(tx, &u)
 	})

@@ -47,7 +47,8 @@ func (c *closing) closeOpeningPane(ctx context.Context) {
 }
 
 // endInPane closes the unit's pane. A program that outlasts that, or whose pane cannot be
-// reached, is signalled if parley started it.
+// reached, is signalled if it is the pane's own or parley started it. Any other may be a daemon
+// that sessions share.
 func (s *Service) endInPane(ctx context.Context, u unit.Unit) error {
 	hasStopped := u.State() == unit.Exited && (!u.IsChild() || u.Liveness() != proc.Running)
 	if u.Kind != unit.Session || hasStopped {
@@ -55,6 +56,8 @@ func (s *Service) endInPane(ctx context.Context, u unit.Unit) error {
 		return nil
 	}
 	pane, closeErr := findPane(ctx, u.Pane)
+	view, _ := pane.Look(ctx) // A pane that cannot be seen has no process.
+	isPanesOwn := view.PID == u.Process.PID()
 	if closeErr == nil {
 		closeErr = pane.Close(ctx)
 	}
@@ -69,20 +72,19 @@ func (s *Service) endInPane(ctx context.Context, u unit.Unit) error {
 			return err
 		}
 	}
-	program := s.ownProgram(u)
-	if len(program) > 0 {
-		return proc.End(ctx, program)
-	}
-	if u.Liveness() == proc.Gone { // It has just ended.
+	process, err := proc.Find(u.Process.PID())
+	if err != nil || !process.ID().Same(u.Process) { // It has just ended.
 		return closeErr
 	}
-	return errors.Join(closeErr, fmt.Errorf("it is running as process %d, which parley did not start", u.Process.PID()))
+	if !isPanesOwn && !s.carriesIdentity(u) {
+		return errors.Join(closeErr, fmt.Errorf("it is running as process %d, which parley did not start", process.PID))
+	}
+	return proc.End(ctx, []proc.Process{process})
 }
 
-// ownProgram gives the unit's running process if parley started it for that unit, or else
-// nothing. Any other may be a person's, or a daemon that other sessions share.
-func (s *Service) ownProgram(u unit.Unit) []proc.Process {
-	return slices.DeleteFunc(s.findByIdentity(u), func(p proc.Process) bool { return !p.ID().Same(u.Process) })
+// carriesIdentity reports whether the unit's process has the variables that parley gave the unit.
+func (s *Service) carriesIdentity(u unit.Unit) bool {
+	return slices.ContainsFunc(s.findByIdentity(u), func(p proc.Process) bool { return p.ID().Same(u.Process) })
 }
 
 // endLeftovers ends the processes that a child started and left running, such as a server.

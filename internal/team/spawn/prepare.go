@@ -91,17 +91,21 @@ func (s *Service) enrol(ctx context.Context, by caller.Principal, c Child, dir s
 
 // Abandon removes all trace of a child that has done no work. If its processes cannot be
 // ended or its worktree removed, the child stays listed, so that it can be closed later.
-// One that has since been closed by force is left as it is: someone may be using its worktree.
+// One that has since been closed by force keeps its worktree, which someone may be using.
 func (s *Service) Abandon(ctx context.Context, child unit.Unit) error {
 	ctx = context.WithoutCancel(ctx)
 	now, err := s.load(ctx, child.ID)
-	if err != nil || now.Operator != child.Operator {
+	wasResumed := now.Incarnation != child.Incarnation
+	if err != nil || wasResumed {
 		return err
 	}
 	// Once the child is forgotten, no close can end what its program has left running.
 	_, leftovers := s.processesOf(child)
 	if err := proc.End(ctx, leftovers); err != nil {
 		return errors.Join(err, s.failLaunch(ctx, child))
+	}
+	if now.Operator != child.Operator {
+		return nil
 	}
 	if !child.Worktree.IsZero() {
 		if _, err := child.Worktree.Remove(ctx); err != nil {

@@ -21,14 +21,16 @@ const (
 	Everyone
 )
 
-// Queries for sets of ids. Each is answered from a partial index, so its cost does not
-// grow with the units that have come and gone.
+// Conditions on a unit. Each is answered from a partial index, so its cost does not grow with
+// the units that have come and gone.
 const (
-	heldIDs     = `SELECT id FROM unit WHERE handle_status = 'held'`
-	pendingIDs  = `SELECT id FROM unit WHERE pending <> ''`
-	unclosedIDs = `SELECT id FROM unit WHERE handle_status = 'released' AND parent <> 0 AND exit_reason <> 'closed'`
-	newestIDs   = `SELECT id FROM (SELECT id FROM unit WHERE handle_status = 'released' ORDER BY id DESC LIMIT 50) newest`
-	currentIDs  = heldIDs + ` UNION ALL ` + pendingIDs + ` UNION ALL ` + unclosedIDs
+	isHeld     = `handle_status = 'held'`
+	isPending  = `pending <> ''`
+	isUnclosed = `handle_status = 'released' AND parent <> 0 AND exit_reason <> 'closed'`
+	isNewest   = `id IN (SELECT id FROM unit WHERE handle_status = 'released' ORDER BY id DESC LIMIT 50)`
+
+	heldIDs    = `SELECT id FROM unit WHERE ` + isHeld
+	pendingIDs = `SELECT id FROM unit WHERE ` + isPending
 )
 
 // List gives the units in a scope, without the shells' addresses.
@@ -37,13 +39,26 @@ func List(tx *hub.Tx, scope Scope) ([]Unit, error) {
 	case Everyone:
 		return all(tx, `kind <> 'shell' AND handle_status <> 'pruned'`)
 	case Recent:
-		return all(tx, `kind <> 'shell' AND id IN (`+currentIDs+` UNION ALL `+newestIDs+`)`)
+		return anyOf(tx, isHeld, isPending, isUnclosed, isNewest)
 	case Current:
-		units, err := all(tx, `kind <> 'shell' AND id IN (`+currentIDs+`)`)
+		units, err := anyOf(tx, isHeld, isPending, isUnclosed)
 		return keep(units, func(u Unit) bool { return u.Live() || u.NeedsClosing() }), err
 	}
 	units, err := Held(tx)
 	return keep(units, Unit.Live), err
+}
+
+// anyOf lists the units that meet any of the conditions. Each has a query of its own, since
+// either engine may answer a combined one by reading the whole table.
+func anyOf(tx *hub.Tx, conditions ...string) ([]Unit, error) {
+	var units []Unit
+	var queries []hub.Query
+	for _, condition := range conditions {
+		queries = append(queries, query(func(u Unit) { units = append(units, u) }, `kind <> 'shell' AND `+condition))
+	}
+	err := tx.Batch(queries...)
+	slices.SortFunc(units, func(a, b Unit) int { return cmp.Or(cmp.Compare(a.folded, b.folded), cmp.Compare(a.ID, b.ID)) })
+	return slices.CompactFunc(units, func(a, b Unit) bool { return a.ID == b.ID }), err
 }
 
 func keep(units []Unit, wanted func(Unit) bool) []Unit {

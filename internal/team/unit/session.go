@@ -36,7 +36,7 @@ func RememberSession(tx *hub.Tx, u Unit) error {
 // InProcess lists the units that hold a handle and whose harness is this process. Beside a
 // session that hooks have registered, it leaves out the subagents that registered themselves.
 func InProcess(tx *hub.Tx, process proc.ID) ([]Unit, error) {
-	units, err := Held(tx)
+	units, err := all(tx, `handle_status = 'held' AND process LIKE $1`, process.Prefix()+"%")
 	if err != nil {
 		return nil, err
 	}

@@ -19,8 +19,7 @@ const (
 	Unreachable Verdict = "partner-unreachable" // the partner did not answer
 )
 
-// isHosts reports whether a host may give the verdict.
-func (v Verdict) isHosts() bool { return v == Cede || v == Hold || v == NextRound || v == Escalate }
+func (v Verdict) hostMayGive() bool { return v == Cede || v == Hold || v == NextRound || v == Escalate }
 
 func (v Verdict) needsEvidence() bool { return v == Cede || v == Hold }
 

@@ -25,7 +25,7 @@ type Ruling struct {
 }
 
 func (r Ruling) validate() error {
-	if !r.Verdict.isHosts() {
+	if !r.Verdict.hostMayGive() {
 		return fault.New(fault.Usage, "%q is not a verdict", text.Line(string(r.Verdict), 40)).
 			WithHint("use cede, hold, next-round or escalate")
 	}
