@@ -9,6 +9,7 @@ import (
 	"io"
 	"os/exec"
 	"strings"
+	"syscall"
 
 	"github.com/parley/parley/internal/text"
 )
@@ -74,6 +75,8 @@ func (t tmux) runWithInput(ctx context.Context, server string, stdin io.Reader, 
 	cmd.Env = t.env
 	cmd.Stdin = stdin
 	cmd.Stderr = &stderr
+	// Ctrl-C must not end the client after it has sent a request, whose outcome would then be unknown.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	// The client hands its streams to the server, and a frozen server never closes them.
 	cmd.WaitDelay = requestTimeout
 	output, err := cmd.Output()

@@ -61,6 +61,12 @@ func (s *Service) endInPane(ctx context.Context, u unit.Unit) error {
 	if closeErr == nil {
 		closeErr = pane.Close(ctx)
 	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if closeErr != nil { // The pane may yet stay behind, once its program has been signalled.
+		defer closeIfDead(context.WithoutCancel(ctx), pane)
+	}
 	if u.Liveness() == proc.Unknown { // It has no process on record, so the pane is all there is.
 		return closeErr
 	}

@@ -169,7 +169,8 @@ func holdsNoWork(ctx context.Context, worktree git.Worktree) bool {
 		return true
 	}
 	work, err := worktree.Unsaved(ctx)
-	return err == nil && len(work) == 0
+	isBeingUndoneByAnother := !worktree.Exists()
+	return err == nil && len(work) == 0 || isBeingUndoneByAnother
 }
 
 // adopt finishes a launch whose program is running. That may not have had its first prompt,
