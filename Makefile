@@ -41,7 +41,7 @@ cover:
 	@scripts/cover '$(RUN)'
 
 stress:
-	cd e2e && PARLEY_REPEATS=full go test -v -timeout 60m -run 'TestStress'
+	cd e2e && PARLEY_REPEATS=full go test -v -parallel 4 -timeout 60m -run 'TestStress'
 
 fuzz:
 	@for dir in sys/harness team/hook work/role team/setup work/spar; do \

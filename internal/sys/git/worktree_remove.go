@@ -61,6 +61,10 @@ func (w Worktree) unregister(ctx context.Context) error {
 		return err
 	}
 	if admin == "" {
+		// git may have been killed just after it made this directory. Only an empty one goes.
+		unmarked := filepath.Join(w.Common, "worktrees", filepath.Base(w.Path))
+		os.Remove(unmarked)
+		os.Remove(filepath.Dir(unmarked))
 		return nil
 	}
 	if exists(admin.file(lockedFile)) && !admin.isUnfinished() {

@@ -115,6 +115,9 @@ func (s *Service) Spawn(ctx context.Context, by caller.Principal, r Request) (Sp
 
 	child := prepared.Child
 	untouched := child.Worktree.Fingerprint(ctx)
+	if ctx.Err() != nil { // The fingerprint was cut short, and would match no other.
+		return Spawned{}, errors.Join(context.Cause(ctx), s.Abandon(ctx, child))
+	}
 	spawned, err := s.launch(ctx, by, start{unit: child, harness: h, settings: r.Settings, at: r.At, prompt: prompt + prepared.Directions})
 	if !spawned.IsRunning() {
 		return Spawned{}, s.undoSpawn(context.WithoutCancel(ctx), child, untouched, err)
