@@ -26,7 +26,7 @@ nohup sleep 600 >/dev/null 2>&1 &
 while printf '> ' && read -r line; do
 	printf '%s\n' "$line" >>~/heard
 	case $line in
-	*mail*) [ ! -e ~/reports ] || parley report --key once --body finished ;;
+	*mail*) [ ! -e ~/reports ] || parley report --body finished ;;
 	esac
 done
 `

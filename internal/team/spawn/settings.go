@@ -38,11 +38,16 @@ func (s *Service) saveSettings(id unit.ID, settings Settings) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, []byte(text.JSON(settings)), 0o600)
+	return renameio.WriteFile(path, []byte(text.JSON(settings)), 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }
 
 func (s *Service) forgetSettings(id unit.ID) {
-	_ = os.Remove(s.settingsFile(id)) // There may be none yet.
+	path := s.settingsFile(id)
+	// A spawn that was killed while it saved them has left a draft.
+	drafts, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"*"))
+	for _, file := range append(drafts, path) {
+		_ = os.Remove(file) // There may be none yet.
+	}
 }
 
 func (s *Service) loadSettings(u unit.Unit) (Settings, error) {
