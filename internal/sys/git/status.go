@@ -107,14 +107,14 @@ func (w Worktree) Summary(ctx context.Context) (Summary, error) {
 }
 
 // Fingerprint changes with whatever is done in the worktree, to ignored files and inner
-// repositories too. If the worktree cannot be read, the fingerprint is random.
-func (w Worktree) Fingerprint(ctx context.Context) string {
+// repositories too. If some of its files cannot be read, the fingerprint is random.
+func (w Worktree) Fingerprint(ctx context.Context) (string, error) {
 	if w.IsZero() {
-		return ""
+		return "", nil
 	}
 	head, err := w.repo().Resolve(ctx, "HEAD")
 	if err != nil {
-		return rand.Text()
+		return "", err
 	}
 	hash := fnv.New128a()
 	err = filepath.WalkDir(w.Path, func(path string, entry fs.DirEntry, err error) error {
@@ -132,9 +132,15 @@ func (w Worktree) Fingerprint(ctx context.Context) string {
 		return nil
 	})
 	if err != nil {
-		return rand.Text()
+		return rand.Text(), context.Cause(ctx)
 	}
-	return fmt.Sprintf("%s %x", head, hash.Sum(nil))
+	return fmt.Sprintf("%s %x", head, hash.Sum(nil)), nil
+}
+
+// HasFingerprint reports whether the worktree is known to be as it was when it had a fingerprint.
+func (w Worktree) HasFingerprint(ctx context.Context, earlier string) bool {
+	now, err := w.Fingerprint(ctx)
+	return err == nil && now == earlier
 }
 
 // Ignored lists what git ignores in the worktree, other than the included files. The list

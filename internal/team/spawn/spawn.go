@@ -114,9 +114,9 @@ func (s *Service) Spawn(ctx context.Context, by caller.Principal, r Request) (Sp
 	}
 
 	child := prepared.Child
-	untouched := child.Worktree.Fingerprint(ctx)
-	if ctx.Err() != nil { // The fingerprint was cut short, and would match no other.
-		return Spawned{}, errors.Join(context.Cause(ctx), s.Abandon(ctx, child))
+	untouched, err := child.Worktree.Fingerprint(ctx)
+	if err != nil {
+		return Spawned{}, errors.Join(err, s.Abandon(ctx, child))
 	}
 	spawned, err := s.launch(ctx, by, start{unit: child, harness: h, settings: r.Settings, at: r.At, prompt: prompt + prepared.Directions})
 	if !spawned.IsRunning() {
@@ -156,7 +156,7 @@ func (s *Service) storeBrief(ctx context.Context, p *Prepared, r Request) (promp
 // undoSpawn clears up after a launch that failed. The worktree stays if the harness did
 // anything in it.
 func (s *Service) undoSpawn(ctx context.Context, child unit.Unit, untouched string, cause error) error {
-	if child.Worktree.Fingerprint(ctx) == untouched {
+	if child.Worktree.HasFingerprint(ctx, untouched) {
 		return errors.Join(cause, s.Abandon(ctx, child))
 	}
 	kept := fault.New(fault.Unconfirmed, "%w; it left work in %s, which is kept", cause, child.Worktree.Path).

@@ -56,7 +56,10 @@ func (d Dispatcher) runOneShot(ctx context.Context, r Request, brief string) (Re
 		result.Notes = append(result.Notes, spawn.NoCommitNote)
 		run.directions += " Your sandbox cannot commit here, so leave your changes uncommitted."
 	}
-	untouched := run.worker.Worktree.Fingerprint(ctx)
+	untouched, err := run.worker.Worktree.Fingerprint(ctx)
+	if err != nil {
+		return result, errors.Join(err, d.Abandon(ctx, prepared.Child))
+	}
 	if err := run.begin(ctx); err != nil {
 		return result, errors.Join(err, d.Abandon(ctx, prepared.Child))
 	}
@@ -150,7 +153,7 @@ func (run *oneShot) removeOrDescribeWorktree(ctx context.Context, untouched stri
 	if worktree.IsZero() {
 		return nil
 	}
-	if worktree.Fingerprint(ctx) == untouched {
+	if worktree.HasFingerprint(ctx, untouched) {
 		if _, err := worktree.Remove(ctx); err == nil {
 			run.worker.Worktree = git.Worktree{}
 			return nil
