@@ -38,7 +38,7 @@ func (b *bench) filled(engine string, n int, state mailState) *rig.Box {
 			`, count(*), count(*) * (1 - ` + acked + `) FROM message ` + group + `;`
 	}
 	body := strings.Repeat("word ", 40)
-	box.SQL(numbers + `INSERT INTO message SELECT i, 3, 0, 3, 1, ` + thread + `, '', 'A subject', '', '', '` + body + `', '' FROM n;
+	box.SQL(numbers + `INSERT INTO message SELECT i, 3, 0, 3, 1, ` + thread + `, '', 'A subject', '', '', '` + body + `', '', '' FROM n;
 		INSERT INTO delivery SELECT id, 1, 1, ` + acked + `, ` + acked + ` FROM message;
 		INSERT INTO search (rowid, words) SELECT id, '§1 §3 a subject word n' || id FROM message;
 		INSERT INTO shown SELECT 1, 1, max(id) FROM message;
@@ -48,7 +48,7 @@ func (b *bench) filled(engine string, n int, state mailState) *rig.Box {
 	box.SQL(numbers + fmt.Sprintf(
 		`INSERT INTO unit SELECT i + 200, 'past' || i, 'past' || i, '', kind, 'released', parent, claimant, harness, '', attended,
 		'exited', since, detail, incarnation, intro_sent, dir, '', runner, pane, channel, hooked, 0, last_user_prompt, thread, owes_report,
-		worktree, 0, 0, '', '', 'closed', -1, 0
+		worktree, 0, 0, '', '', 'closed', -1, 0, repository
 		FROM n, unit WHERE id = 1 AND i <= %d; INSERT INTO progress SELECT id, 't', 'p', '', 1 FROM unit WHERE id > 200`, n/50))
 	if engine == "postgres" {
 		box.SQL(`ANALYZE`) // as the server would by itself, in time

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/event"
@@ -36,15 +37,26 @@ type Dashboard struct {
 	Mail Mail
 }
 
-// OpenDashboard refuses any caller that is not at a terminal. ownerFlag is the value of --owner.
-func (a *App) OpenDashboard(ownerFlag string) (Dashboard, error) {
+// DashboardOptions are the values of --owner and --repo.
+type DashboardOptions struct {
+	Owner   string
+	RepoDir string
+}
+
+// OpenDashboard refuses any caller that is not at a terminal.
+func (a *App) OpenDashboard(ctx context.Context, options DashboardOptions) (Dashboard, error) {
 	if err := a.require(openDashboard); err != nil {
 		return Dashboard{}, err
 	}
 	if !a.caller.HasTerminal || a.caller.InAgent() {
 		return Dashboard{}, refusal(a.caller, openDashboard, unit.Unit{})
 	}
-	return Dashboard{app: a, Mail: a.Mail(ownerFlag)}, nil
+	if options.RepoDir != "" {
+		if _, err := read(ctx, a, func(tx *hub.Tx) (mail.Scope, error) { return a.scope(tx, options.RepoDir) }); err != nil {
+			return Dashboard{}, err
+		}
+	}
+	return Dashboard{app: a, Mail: a.Mail(options.Owner).In(options.RepoDir)}, nil
 }
 
 // Snapshot is all that a dashboard shows of the hub.
@@ -125,7 +137,7 @@ func (d Dashboard) loadMailAndEvents(ctx context.Context, search string) (Snapsh
 }
 
 func (d Dashboard) loadUnits(ctx context.Context) ([]status.Row, error) {
-	rows, err := d.app.Status(ctx, status.Options{Scope: unit.Recent})
+	rows, err := d.app.Status(ctx, status.Options{Scope: unit.Recent, RepoDir: d.Mail.repoDir})
 	if err != nil {
 		return nil, err
 	}
@@ -140,11 +152,11 @@ func (d Dashboard) loadUnits(ctx context.Context) ([]status.Row, error) {
 func (d Dashboard) loadInbox(ctx context.Context, s *Snapshot) error {
 	var messages mail.List
 	page := mail.Page{Limit: dashboardPage, Excerpts: true}
-	err := d.Mail.view(ctx, func(tx *hub.Tx, box unit.Unit) error {
-		if _, err := mail.Inbox(tx, box.ID, mail.Filter{Unread: true}, page, messages.Add); err != nil {
+	err := d.Mail.view(ctx, func(tx *hub.Tx, box unit.Unit, scope mail.Scope) error {
+		if _, err := mail.Inbox(tx, box.ID, mail.Filter{Unread: true}, page.In(scope), messages.Add); err != nil {
 			return err
 		}
-		counts, err := mail.Inbox(tx, box.ID, mail.Filter{}, page, messages.Add)
+		counts, err := mail.Inbox(tx, box.ID, mail.Filter{}, page.In(scope), messages.Add)
 		if err != nil {
 			return err
 		}
@@ -152,7 +164,7 @@ func (d Dashboard) loadInbox(ctx context.Context, s *Snapshot) error {
 		s.Unread = counts.Unread
 		requests, err := decision.Unanswered(tx, 0, dashboardPage)
 		for _, request := range requests {
-			if request.WasSentTo(box.ID) {
+			if request.WasSentTo(box.ID) && scope.Includes(request.Repository) {
 				s.Pending[request.ID] = true
 				messages = append(messages, request)
 			}
@@ -173,6 +185,18 @@ func (d Dashboard) loadInbox(ctx context.Context, s *Snapshot) error {
 		return cmp.Or(cmp.Compare(s.urgency(b), s.urgency(a)), cmp.Compare(b.ID, a.ID))
 	})
 	return nil
+}
+
+// SpansRepositories reports whether the snapshot's mail and units are from more than one repository.
+func (s Snapshot) SpansRepositories() bool {
+	var repositories []git.Identity
+	for _, m := range s.Inbox {
+		repositories = append(repositories, m.Repository)
+	}
+	for _, r := range s.Units {
+		repositories = append(repositories, r.Repository)
+	}
+	return git.AreSeveral(repositories)
 }
 
 func (s Snapshot) urgency(m mail.Message) int {

@@ -3,7 +3,10 @@ package app
 import (
 	"context"
 
+	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/event"
+	"github.com/parley/parley/internal/team/unit"
 )
 
 // AppendEvent checks an event against its type, and stores it.
@@ -19,6 +22,10 @@ func (a *App) ListEvents(ctx context.Context, f event.Filter, show func([]event.
 	if err := a.require(observe); err != nil {
 		return err
 	}
+	f, err := a.withinRepository(ctx, f)
+	if err != nil {
+		return err
+	}
 	return event.ListStored(ctx, a.hub, f, show)
 }
 
@@ -27,5 +34,20 @@ func (a *App) FollowEvents(ctx context.Context, f event.Filter, show func([]even
 	if err := a.require(observe); err != nil {
 		return err
 	}
+	f, err := a.withinRepository(ctx, f)
+	if err != nil {
+		return err
+	}
 	return event.Follow(ctx, a.hub, f, show)
+}
+
+// withinRepository keeps from a model the events of units in other repositories, unless it names
+// one. Those hold the units' tasks and questions.
+func (a *App) withinRepository(ctx context.Context, f event.Filter) (event.Filter, error) {
+	if !a.caller.IsModel() || f.Terminal != "" {
+		return f, nil
+	}
+	here, err := read(ctx, a, func(tx *hub.Tx) (git.Identity, error) { return a.caller.Repository(tx), nil })
+	f.Hidden = func(args *hub.Args) string { return unit.InOtherRepositorySQL(here, args) }
+	return f, err
 }

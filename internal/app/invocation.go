@@ -35,7 +35,7 @@ func (i Invocation) Open(ctx context.Context, origin caller.Origin) (*App, error
 }
 
 // OpenFile opens a file that the command line names. With a pre-approved command, an agent
-// gets only what is in its repository or the temporary directory.
+// gets only what it could read by itself.
 func (i Invocation) OpenFile(principal caller.Principal, path string) (*os.File, error) {
 	if i.isPreapproved() {
 		return principal.OpenFile(path)

@@ -16,10 +16,27 @@ type Mail struct {
 	app *App
 	// owner names the owner for whom the caller acts, if any.
 	owner string
+	// repoDir, if set, is in the one repository whose mail is wanted.
+	repoDir string
 }
 
 // Mail gives the caller's use of the mail. ownerFlag is the value of --owner.
 func (a *App) Mail(ownerFlag string) Mail { return Mail{app: a, owner: ownerFlag} }
+
+// In narrows the listings to one repository's mail. repoFlag is the value of --repo.
+func (m Mail) In(repoFlag string) Mail {
+	m.repoDir = repoFlag
+	return m
+}
+
+// scope is what the caller is shown of a mailbox. Its own mail was addressed to it, and so is
+// shown whole.
+func (m Mail) scope(tx *hub.Tx, box unit.Unit) (mail.Scope, error) {
+	if m.repoDir == "" && box.Kind != unit.Owner {
+		return mail.Scope{}, nil
+	}
+	return m.app.scope(tx, m.repoDir)
+}
 
 // mailbox is the owner's for a person or a caller that names an owner, and else the caller's own.
 func (m Mail) mailbox(tx *hub.Tx) (unit.Unit, error) {
@@ -40,13 +57,17 @@ func (m Mail) ownMailbox(tx *hub.Tx) (unit.Unit, error) {
 }
 
 // view runs fn on the mailbox, in a reading transaction.
-func (m Mail) view(ctx context.Context, fn func(tx *hub.Tx, box unit.Unit) error) error {
+func (m Mail) view(ctx context.Context, fn func(tx *hub.Tx, box unit.Unit, scope mail.Scope) error) error {
 	return m.app.hub.Read(ctx, func(tx *hub.Tx) error {
 		box, err := m.mailbox(tx)
 		if err != nil {
 			return err
 		}
-		return fn(tx, box)
+		scope, err := m.scope(tx, box)
+		if err != nil {
+			return err
+		}
+		return fn(tx, box, scope)
 	})
 }
 
@@ -60,14 +81,20 @@ func (a *App) seesOnlyItsOwn() bool {
 type Inbox struct {
 	Box unit.Unit
 	mail.Counts
+	// Elsewhere is how many unread messages were left out for being from other repositories.
+	Elsewhere int64
 }
 
 // Inbox shows one page of the mailbox.
 func (m Mail) Inbox(ctx context.Context, f mail.Filter, p mail.Page, show mail.Show) (Inbox, error) {
 	var inbox Inbox
-	err := m.view(ctx, func(tx *hub.Tx, box unit.Unit) error {
-		counts, err := mail.Inbox(tx, box.ID, f, p, show)
-		inbox = Inbox{Box: box, Counts: counts}
+	err := m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope mail.Scope) error {
+		counts, err := mail.Inbox(tx, box.ID, f, p.In(scope), show)
+		if err != nil {
+			return err
+		}
+		elsewhere, err := scope.CountElsewhere(tx, box.ID)
+		inbox = Inbox{Box: box, Counts: counts, Elsewhere: elsewhere}
 		return err
 	})
 	return inbox, err
@@ -93,14 +120,18 @@ func (m Mail) Thread(ctx context.Context, name string, p mail.Page, show mail.Sh
 		if err != nil {
 			return err
 		}
-		return mail.Thread(tx, box.ID, thread, p, show)
+		scope, err := m.app.scope(tx, m.repoDir)
+		if err != nil {
+			return err
+		}
+		return mail.Thread(tx, box.ID, m.app.caller.Self.ID, thread, p.In(scope), show)
 	})
 }
 
 // Sent shows the newest messages that the mailbox sent. A person's include those that were
 // sent from their shell's address.
 func (m Mail) Sent(ctx context.Context, p mail.Page, show mail.Show) error {
-	return m.view(ctx, func(tx *hub.Tx, box unit.Unit) error {
+	return m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope mail.Scope) error {
 		senders := []unit.ID{box.ID}
 		if m.app.caller.IsPerson() {
 			address, err := m.app.caller.Mailbox(tx)
@@ -109,7 +140,7 @@ func (m Mail) Sent(ctx context.Context, p mail.Page, show mail.Show) error {
 			}
 			senders = append(senders, address.ID)
 		}
-		return mail.SentBy(tx, senders, p, show)
+		return mail.SentBy(tx, senders, p.In(scope), show)
 	})
 }
 
@@ -122,15 +153,25 @@ func (m Mail) Search(ctx context.Context, words string, p mail.Page, show mail.S
 	if err := m.app.hub.WriteNoSync(ctx, mail.Index); err != nil {
 		return err
 	}
-	return m.view(ctx, func(tx *hub.Tx, box unit.Unit) error { return mail.Search(tx, box.ID, query, p, show) })
+	return m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope mail.Scope) error {
+		return mail.Search(tx, box.ID, query, p.In(scope), show)
+	})
 }
 
 // Read gives a message, and leaves it unread.
 func (m Mail) Read(ctx context.Context, id mail.ID) (mail.Message, error) {
 	var message mail.Message
-	err := m.view(ctx, func(tx *hub.Tx, box unit.Unit) (err error) {
-		message, err = mail.GetFrom(tx, box.ID, id)
-		return m.hintAtOwner(tx, id, err)
+	err := m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope mail.Scope) error {
+		found, err := mail.GetFrom(tx, box.ID, id)
+		if err != nil {
+			return m.hintAtOwner(tx, id, err)
+		}
+		if !scope.Includes(found.Repository) {
+			return fault.New(fault.Refused, "%s was sent from another repository", id).
+				WithHint("a person reads it at a terminal with: parley mail read %s", id)
+		}
+		message = found
+		return nil
 	})
 	return message, err
 }
@@ -143,7 +184,11 @@ func (m Mail) Await(ctx context.Context, f mail.Filter) (mail.Message, error) {
 		if err != nil {
 			return false, err
 		}
-		message, err = mail.FirstUnread(tx, box.ID, f)
+		scope, err := m.scope(tx, box)
+		if err != nil {
+			return false, err
+		}
+		message, err = mail.FirstUnread(tx, box.ID, f, scope)
 		return message.ID != 0, err
 	})
 	if errors.Is(err, context.DeadlineExceeded) && !fault.Is(err, fault.Unconfirmed) {

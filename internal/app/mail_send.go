@@ -2,13 +2,16 @@ package app
 
 import (
 	"context"
+	"slices"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
+	"github.com/parley/parley/internal/text"
 )
 
 // Send stores a message for handles, @children or @all, and wakes the recipients. If any name
@@ -23,20 +26,50 @@ func (m Mail) Send(ctx context.Context, names []string, d mail.Draft) (wake.Rece
 		if err != nil {
 			return mail.Sent{}, err
 		}
-		return storeOnce(tx, sender, d, func() ([]unit.Unit, error) { return m.expand(tx, names) })
+		earlier, err := mail.SentWithKey(tx, sender, d)
+		if err != nil {
+			return mail.Sent{}, err
+		}
+		if earlier.Repeated {
+			return earlier, requireSentTo(tx, earlier, names)
+		}
+		recipients, err := m.expand(tx, names)
+		if err != nil {
+			return mail.Sent{}, err
+		}
+		return decision.Ask(tx, sender, recipients, d)
 	})
 }
 
 func (m Mail) expand(tx *hub.Tx, names []string) ([]unit.Unit, error) {
 	var recipients []unit.Unit
 	for _, name := range names {
-		units, err := m.app.caller.Expand(tx, name)
+		units, err := m.app.caller.Recipients(tx, name)
 		if err != nil {
 			return nil, err
 		}
 		recipients = append(recipients, units...)
 	}
 	return distinctBy(recipients, func(u unit.Unit) unit.ID { return u.ID }), nil
+}
+
+// requireSentTo refuses a repeat that names a unit which did not get the earlier message. A
+// repeat succeeds even if its recipients have gone, or its groups have changed.
+func requireSentTo(tx *hub.Tx, earlier mail.Sent, names []string) error {
+	for _, name := range names {
+		hadTheHandle := slices.ContainsFunc(earlier.To, func(u unit.Unit) bool { return text.Fold(u.Handle) == text.Fold(name) })
+		if caller.IsGroup(name) || hadTheHandle {
+			continue
+		}
+		named, err := unit.Find(tx, name)
+		if err != nil {
+			return err
+		}
+		if err := earlier.RequireRecipients(named); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ReplyOptions say what else a reply does.
@@ -56,24 +89,19 @@ func (m Mail) Reply(ctx context.Context, id mail.ID, d mail.Draft, options Reply
 		if err != nil {
 			return mail.Sent{}, err
 		}
-		earlier, err := mail.SentWithKey(tx, sender, d.Key)
-		if err != nil || earlier.Repeated {
-			return earlier, err
-		}
 		original, err := mail.GetFrom(tx, box.ID, id)
 		if err != nil {
 			return mail.Sent{}, m.hintAtOwner(tx, id, err)
-		}
-		if options.Ack {
-			if err := m.ack(tx, box, id); err != nil {
-				return mail.Sent{}, err
-			}
 		}
 		recipients, err := original.ReplyRecipients(tx, box.ID)
 		if err != nil {
 			return mail.Sent{}, err
 		}
-		return decision.Ask(tx, sender, recipients, original.ReplyDraft(d))
+		sent, err := storeOnce(tx, sender, recipients, original.ReplyDraft(d))
+		if err != nil || sent.Repeated || !options.Ack {
+			return sent, err
+		}
+		return sent, m.ack(tx, box, id)
 	})
 }
 
@@ -92,16 +120,14 @@ func (a *App) storeAndWake(ctx context.Context, act action, d mail.Draft, store 
 	return a.wake.Announce(ctx, sent), nil
 }
 
-// storeOnce stores a draft, unless the sender has used its key before. A repeat does not look
-// for the recipients, so it succeeds even if they have gone.
-func storeOnce(tx *hub.Tx, sender mail.Sender, d mail.Draft, findRecipients func() ([]unit.Unit, error)) (mail.Sent, error) {
-	earlier, err := mail.SentWithKey(tx, sender, d.Key)
-	if err != nil || earlier.Repeated {
-		return earlier, err
-	}
-	recipients, err := findRecipients()
+// storeOnce stores a draft, unless the sender has already sent it to these recipients under its key.
+func storeOnce(tx *hub.Tx, sender mail.Sender, recipients []unit.Unit, d mail.Draft) (mail.Sent, error) {
+	earlier, err := mail.SentWithKey(tx, sender, d)
 	if err != nil {
 		return mail.Sent{}, err
+	}
+	if earlier.Repeated {
+		return earlier, earlier.RequireRecipients(recipients...)
 	}
 	return decision.Ask(tx, sender, recipients, d)
 }
@@ -122,14 +148,16 @@ func (m Mail) sender(tx *hub.Tx) (mail.Sender, error) {
 // to a person go there. If there is no one owner to choose, they stay on the thread.
 func (a *App) ownSender(tx *hub.Tx) (mail.Sender, error) {
 	self, err := a.caller.Address(tx)
+	sender := mail.Sender{From: self, Repository: a.caller.Repository(tx)}
 	if err != nil || !a.caller.IsPerson() {
-		return mail.Sender{From: self}, err
+		return sender, err
 	}
 	owner, err := a.caller.ResolveOwner(tx, "")
 	if err != nil && !isNoOwnerChosen(err) {
 		return mail.Sender{}, err
 	}
-	return mail.Sender{From: self, ReplyTo: owner.ID}, nil
+	sender.ReplyTo = owner.ID
+	return sender, nil
 }
 
 // isNoOwnerChosen reports whether ResolveOwner found no owner, or several.
@@ -143,9 +171,11 @@ func (a *App) senderFrom(tx *hub.Tx, box unit.Unit) (mail.Sender, error) {
 	if box.Kind != unit.Owner {
 		return a.ownSender(tx)
 	}
+	sender := mail.Sender{From: box, Repository: a.caller.Repository(tx)}
 	if a.caller.IsPerson() {
-		return mail.Sender{From: box}, nil
+		return sender, nil
 	}
 	self, err := a.caller.Address(tx)
-	return mail.Sender{From: box, Via: self.ID}, err
+	sender.Via = self.ID
+	return sender, err
 }

@@ -59,7 +59,11 @@ func (a *App) Report(ctx context.Context, r Report) (Reported, error) {
 		if err != nil {
 			return mail.Sent{}, err
 		}
-		return storeOnce(tx, sender, draft, func() ([]unit.Unit, error) { return a.reportRecipients(tx, r) })
+		recipients, err := a.reportRecipients(tx, r)
+		if err != nil {
+			return mail.Sent{}, err
+		}
+		return storeOnce(tx, sender, recipients, draft)
 	})
 	if err != nil {
 		return r.Undelivered(err)

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"slices"
 
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/spawn"
@@ -22,7 +23,16 @@ func (a *App) Status(ctx context.Context, options status.Options) ([]status.Row,
 	}
 	a.wake.Observe(ctx, units)
 	a.superviseIfNeeded(units)
-	rows, err := a.StatusOf(ctx, units...)
+	rows, err := read(ctx, a, func(tx *hub.Tx) ([]status.Row, error) {
+		if options.RepoDir != "" {
+			repository, err := repositoryNamed(tx, options.RepoDir)
+			if err != nil {
+				return nil, err
+			}
+			units = slices.DeleteFunc(units, func(u unit.Unit) bool { return u.Kind != unit.Owner && !repository.Same(u.FindRepository(tx)) })
+		}
+		return a.statusRows(tx, options.RepoDir, units)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -34,8 +44,15 @@ func (a *App) Status(ctx context.Context, options status.Options) ([]status.Row,
 
 // StatusOf gives the rows of units that another use case has returned.
 func (a *App) StatusOf(ctx context.Context, units ...unit.Unit) ([]status.Row, error) {
-	viewer := status.Viewer{Sandboxed: a.caller.Sandboxed()}
-	return read(ctx, a, func(tx *hub.Tx) ([]status.Row, error) { return status.Rows(tx, viewer, units) })
+	return read(ctx, a, func(tx *hub.Tx) ([]status.Row, error) { return a.statusRows(tx, "", units) })
+}
+
+func (a *App) statusRows(tx *hub.Tx, repoFlag string, units []unit.Unit) ([]status.Row, error) {
+	scope, err := a.scope(tx, repoFlag)
+	if err != nil {
+		return nil, err
+	}
+	return status.Rows(tx, status.Viewer{Sandboxed: a.caller.Sandboxed(), ID: a.caller.Self.ID, Scope: scope}, units)
 }
 
 // LiveHandles lists the handles of the live units.

@@ -32,6 +32,22 @@ func flagValues(args []string, names ...string) []string {
 	return values
 }
 
+// listFlagValues is flagValues for a flag that takes every argument up to the next flag.
+func listFlagValues(args []string, names ...string) []string {
+	var values []string
+	var flag string
+	for _, arg := range args {
+		value := arg
+		if strings.HasPrefix(arg, "-") {
+			flag, value, _ = strings.Cut(arg, "=")
+		}
+		if slices.Contains(names, flag) && value != "" {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
 // optionalFlag returns a flag with its value, or nothing if the value is empty. A flag that
 // ends in "=" is joined to its value.
 func optionalFlag(flag, value string) []string {

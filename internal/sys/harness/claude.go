@@ -40,10 +40,11 @@ func claude() Harness {
 			Read:          readClaude,
 			Reset:         "/clear",
 		},
-		Headless: claudeHeadless(),
-		Post:     postToClaude,
-		Refuses:  claudeRefuses,
-		Setup:    func(options SetupOptions) Plan { return setUpClaude(options, events) },
+		Headless:    claudeHeadless(),
+		Post:        postToClaude,
+		Refuses:     claudeRefuses,
+		ReadDenials: claudeReadDenials,
+		Setup:       func(options SetupOptions) Plan { return setUpClaude(options, events) },
 	}
 }
 

@@ -26,6 +26,7 @@ func copilot() Harness {
 		Hooks:            Hooks{Events: events, Parse: parseCopilotHook, Output: copilotHookOutput, StartsAtFirstPrompt: true},
 		TUI:              TUI{Start: startCopilot, Read: readCopilot, Reset: "/clear"},
 		Headless:         copilotHeadless(),
+		ReadDenials:      copilotReadDenials,
 		Setup:            func(options SetupOptions) Plan { return setUpCopilot(options, events) },
 	}
 }

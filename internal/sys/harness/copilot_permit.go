@@ -35,36 +35,29 @@ func isPreapproved(command string) bool {
 // copilotRestrictsShell reports whether the user or an administrator may have a rule against
 // a parley command. A hook's approval would override that rule, so the hook then gives none.
 func copilotRestrictsShell(args []string, dir string) bool {
-	if slices.ContainsFunc(copilotDeniedTools(args), mayCoverParley) {
-		return true
-	}
-	for _, file := range copilotPermissionFiles(dir) {
-		var settings struct{ Permissions struct{ Deny, Ask []string } }
-		if err := readSettings(file, &settings); err != nil {
-			return true
-		}
-		rules := slices.Concat(settings.Permissions.Deny, settings.Permissions.Ask)
-		if slices.ContainsFunc(rules, mayCoverParley) {
-			return true
-		}
-	}
-	return false
+	rules, err := copilotRestrictions(args, dir)
+	return err != nil || slices.ContainsFunc(rules, mayCoverParley)
 }
 
-// copilotDeniedTools returns the rules given to --deny-tool, which takes any number of values.
-func copilotDeniedTools(args []string) []string {
+func copilotReadDenials(r Reading) ([]string, error) {
+	rules, err := copilotRestrictions(r.args, r.Dir)
+	return readPatterns(rules), err
+}
+
+// copilotRestrictions gives the rules that deny a tool or ask about it.
+func copilotRestrictions(args []string, dir string) ([]string, error) {
 	var rules []string
-	var flag string
-	for _, arg := range args {
-		value := arg
-		if strings.HasPrefix(arg, "-") {
-			flag, value, _ = strings.Cut(arg, "=")
-		}
-		if flag == "--deny-tool" {
-			rules = append(rules, strings.Split(value, ",")...)
-		}
+	for _, value := range listFlagValues(args, "--deny-tool", "--excluded-tools") {
+		rules = append(rules, strings.Split(value, ",")...)
 	}
-	return rules
+	for _, file := range copilotPermissionFiles(dir) {
+		var settings struct{ Permissions permissionRules }
+		if err := readSettings(file, &settings); err != nil {
+			return nil, err
+		}
+		rules = append(rules, settings.Permissions.all()...)
+	}
+	return rules, nil
 }
 
 func copilotPermissionFiles(dir string) []string {

@@ -34,8 +34,9 @@ func gemini() Harness {
 			TurnEndDelay: 500 * time.Millisecond,
 			Reset:        "/clear",
 		},
-		Headless: geminiHeadless(),
-		Setup:    func(options SetupOptions) Plan { return setUpGemini(options, events) },
+		Headless:    geminiHeadless(),
+		ReadDenials: geminiReadDenials,
+		Setup:       func(options SetupOptions) Plan { return setUpGemini(options, events) },
 	}
 }
 

@@ -52,6 +52,9 @@ func postgresName(config *pgx.ConnConfig) string {
 
 func parsePostgresURL(location string) (*pgx.ConnConfig, error) {
 	config, err := pgx.ParseConfig(location)
+	if err == nil && needsDefaultTLS(location, &config.Config) {
+		config, err = pgx.ParseConfig(withVerifiedTLS(location))
+	}
 	if err != nil || !strings.HasPrefix(location, "postgres") {
 		// The parser's message is left out because it quotes the URL, password and all.
 		return nil, fault.New(fault.Usage, "the hub's URL cannot be used").

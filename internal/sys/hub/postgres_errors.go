@@ -59,6 +59,10 @@ func (e *postgresEngine) explain(ctx context.Context, err error) error {
 	switch {
 	case state == "" && isCancelled(ctx):
 		return cancelledError(ctx, e.name)
+	case isTLSFailure(err):
+		return fault.New(fault.Unconfirmed, "cannot reach the hub at %s over verified TLS: %w", e.name, err).
+			WithHint("turn on ssl in the server, and add ?sslrootcert=FILE to the URL if its certificate is private; " +
+				"or, on a network that you trust, add ?sslmode=disable")
 	case isUnreachable(err):
 		return fault.New(fault.Unconfirmed, "cannot reach the hub at %s: %w", e.name, err).
 			WithHint("check that the server is running and that the URL is right")

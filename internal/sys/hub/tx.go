@@ -38,6 +38,9 @@ func (tx *Tx) run(fn func(*Tx) error) error {
 	return tx.session.commit(append(tx.topics, anyChange))
 }
 
+// IsOnServer reports whether the hub is in a database server, which several machines may share.
+func (tx *Tx) IsOnServer() bool { return IsURL(tx.hub.location) }
+
 // Concerns says which mailbox a transaction is about. A Wait that names one mailbox is
 // woken only by the writes that name the same.
 func (tx *Tx) Concerns(mailbox int64) {

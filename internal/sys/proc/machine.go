@@ -35,6 +35,9 @@ func Place() string {
 	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(here().machine+" "+here().namespace)))
 }
 
+// MachineID is this machine's random id, or empty if it could be neither read nor made.
+func MachineID() string { return here().machine }
+
 // HasMachineID reports whether this machine's id could be read or made.
 func HasMachineID() bool { return here().machine != "" }
 

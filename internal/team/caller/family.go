@@ -2,6 +2,7 @@ package caller
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
@@ -49,6 +50,25 @@ func (p Principal) Expand(tx *hub.Tx, name string) ([]unit.Unit, error) {
 	}
 	return units, nil
 }
+
+// Recipients is Expand for mail. If the caller is in a repository, a group leaves out the units
+// that are not in it.
+func (p Principal) Recipients(tx *hub.Tx, name string) ([]unit.Unit, error) {
+	units, err := p.Expand(tx, name)
+	if err != nil || !IsGroup(name) {
+		return units, err
+	}
+	here := p.Repository(tx)
+	units = slices.DeleteFunc(units, func(u unit.Unit) bool { return here != "" && !here.Same(u.FindRepository(tx)) })
+	if len(units) == 0 {
+		return nil, fault.New(fault.NotFound, "%s stands for no live unit in the repository %s", name, here.Path()).
+			WithHint("name the others by their handles; list them with: parley unit who")
+	}
+	return units, nil
+}
+
+// IsGroup reports whether a name stands for whichever units are live, such as @all.
+func IsGroup(name string) bool { return strings.HasPrefix(name, "@") }
 
 func (p Principal) children(tx *hub.Tx) ([]unit.Unit, error) {
 	var parent unit.Unit

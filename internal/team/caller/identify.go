@@ -48,10 +48,10 @@ type match struct {
 
 func (o Origin) principal(found match) Principal {
 	p := Principal{
-		Origin:     o,
-		Self:       found.self,
-		Outer:      found.outer,
-		Repository: config.Workspace(cmp.Or(found.self.Dir, o.Dir)),
+		Origin:    o,
+		Self:      found.self,
+		Outer:     found.outer,
+		Workspace: config.Workspace(cmp.Or(found.self.Dir, o.Dir)),
 	}
 	switch {
 	case found.self.ID != 0:

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/event"
@@ -37,8 +38,8 @@ type Principal struct {
 	Self unit.Unit
 	// Outer is the child that the caller runs inside, if it is a nested agent CLI.
 	Outer unit.Unit
-	// Repository is the root of the checkout that the caller works in, or else its directory.
-	Repository string
+	// Workspace is the root of the checkout that the caller works in, or else its directory.
+	Workspace string
 }
 
 // IsPerson reports whether the caller is a shell with a terminal.
@@ -50,11 +51,24 @@ func (p Principal) IsShell() bool { return p.Kind == Person || p.Kind == Script 
 // IsChild reports whether the caller was spawned or dispatched.
 func (p Principal) IsChild() bool { return p.Self.IsChild() }
 
+// IsModel reports whether what the caller is shown goes to a model.
+func (p Principal) IsModel() bool {
+	return p.InAgent() || p.Self.Kind == unit.Session || p.Self.Kind == unit.OneShot
+}
+
 // Sandboxed reports whether the command runs inside its agent's sandbox. A program that
 // is started there is confined too, and may end with the command.
 func (p Principal) Sandboxed() bool {
 	agentIsInvisible := p.Self.Process != "" && !p.Self.Process.Visible()
 	return p.MarkedAsSandbox || agentIsInvisible
+}
+
+// Repository is that of the caller's unit, or else the one that the command runs in.
+func (p Principal) Repository(tx *hub.Tx) git.Identity {
+	if own := p.Self.FindRepository(tx); own != "" {
+		return own
+	}
+	return unit.RepositoryAt(tx, p.Dir)
 }
 
 // Name is the caller's handle. A caller with none is user@host, followed by its agent CLI

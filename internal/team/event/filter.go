@@ -20,6 +20,8 @@ type Filter struct {
 	After *int64
 	// Limit counts from the cursor or from the day's start. With neither, it counts back from the end.
 	Limit int
+	// Hidden, if set, gives a query for the terminals whose events are left out.
+	Hidden func(*hub.Args) string
 }
 
 // Page gives the first f.Limit events after the cursor or, with no cursor, the last
@@ -28,6 +30,9 @@ func (f Filter) Page(tx *hub.Tx) ([]Event, error) {
 	where, err := f.conditions()
 	if err != nil {
 		return nil, err
+	}
+	if f.Hidden != nil {
+		where.add(`terminal NOT IN (` + f.Hidden(&where.args) + `)`)
 	}
 	order := ` ORDER BY id DESC`
 	if f.After != nil {

@@ -21,7 +21,7 @@ const (
 	minExcerpt = 80
 	// framing is the most that parley adds around one message, or before or after several.
 	framing = 260
-	// countLine is the most that the line with a mailbox's count takes.
+	// countLine is the most that a line with a count of mail takes.
 	countLine = 200
 )
 
@@ -40,7 +40,12 @@ type contextText struct {
 // compose writes the text, and notes in the backlog what there was no room for. received
 // are the orders that came with the prompt.
 func (c *contextText) compose(intro string, received []wake.Order, backlog *wake.Backlog) string {
-	c.reserved = countLine * len(backlog.News)
+	for _, news := range backlog.News {
+		c.reserved += countLine
+		if news.Elsewhere > 0 {
+			c.reserved += countLine
+		}
+	}
 	c.written.WriteString(intro)
 	backlog.OmittedOrders = c.writeOrders(backlog.Orders, received)
 
@@ -53,6 +58,10 @@ func (c *contextText) compose(intro string, received []wake.Order, backlog *wake
 		if unacked > 0 && (c.remindsOfUnacked || len(news.Messages) > 0) {
 			fmt.Fprintf(&counts, "%s %s for %s not yet acked: parley mail inbox --unread%s\n",
 				wake.Prefix, text.Count(unacked, "message"), box.whose, box.flag)
+		}
+		if news.Elsewhere > 0 && c.remindsOfUnacked {
+			fmt.Fprintf(&counts, "%s %s for %s in other repositories. Your user can read them in: parley top\n",
+				wake.Prefix, text.Count(news.Elsewhere, "unread message"), box.whose)
 		}
 	}
 	return strings.TrimSuffix(c.written.String()+counts.String(), "\n")

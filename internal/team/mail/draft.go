@@ -23,7 +23,8 @@ type Draft struct {
 	// Thread is any name. Without one, the message starts a thread that is
 	// named after it.
 	Thread string
-	// Key makes sending safe to repeat: a sender's second use of it stores nothing.
+	// Key makes sending safe to repeat: a sender's second use of it stores nothing, and is a conflict
+	// if the message differs.
 	Key string
 	// Quiet keeps anyone from being woken for the message.
 	Quiet bool

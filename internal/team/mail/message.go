@@ -77,6 +77,8 @@ type Message struct {
 	Subject string   `json:"subject"`
 	Thread  string   `json:"thread"`
 	SentAt  hub.Time `json:"sent_at"`
+	// Repository is the one that it was sent from, if any.
+	Repository git.Identity `json:"repository,omitempty"`
 	// Unread is the mailbox's own state. For a message that the mailbox did not receive, it
 	// is set while any recipient has yet to ack.
 	Unread bool `json:"unread"`

@@ -10,8 +10,10 @@ type News struct {
 	Box unit.Unit
 	// Messages are unread, and new to the viewer. The mailbox may hold more such messages.
 	Messages []Message
-	// Unread counts all the unread mail, Messages included.
+	// Unread counts the unread mail in the viewer's scope, Messages included.
 	Unread int64
+	// Elsewhere counts the rest of the unread mail.
+	Elsewhere int64
 	// Omitted is how many of the last Messages there was no room to show.
 	Omitted int
 
@@ -41,12 +43,21 @@ const (
 // NewsFor gives up to limit unread messages that the viewer has not been shown. An
 // owner's are the newest, and leave out the viewer's own; a unit's are the oldest.
 func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error) {
+	return Scope{}.NewsFor(tx, viewer, box, limit)
+}
+
+// NewsFor gives the news within the scope.
+func (s Scope) NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error) {
 	news := News{Box: box, viewer: viewer}
 	counts, err := Count(tx, box.ID, "", 0)
 	if err != nil || counts.Unread == 0 {
 		return news, err
 	}
-	news.Unread = counts.Unread
+	news.Elsewhere, err = s.CountElsewhere(tx, box.ID)
+	if err != nil {
+		return news, err
+	}
+	news.Unread = counts.Unread - news.Elsewhere
 
 	order := `message`
 	var excludedSender unit.ID
@@ -65,10 +76,12 @@ func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error)
 	if err != nil || news.newestUnread <= news.lastShown {
 		return news, err
 	}
+	args := hub.Args{box.ID, news.lastShown, excludedSender}
+	inScope := s.condition(&args)
 	news.Messages, err = selection{
 		ids: `SELECT message FROM delivery CROSS JOIN message WHERE unit = $1 AND acked_at = 0 AND message > $2
-			AND id = message AND sender <> $3 ORDER BY ` + order + hub.Limit(limit),
-		args:           hub.Args{box.ID, news.lastShown, excludedSender},
+			AND id = message AND sender <> $3 AND ` + inScope + ` ORDER BY ` + order + hub.Limit(limit),
+		args:           args,
 		box:            box.ID,
 		onlyOwnReceipt: true,
 		excerpts:       true,
@@ -102,6 +115,15 @@ func (n News) MarkShown(tx *hub.Tx) error {
 		return err
 	}
 	return offer.Confirm(tx)
+}
+
+// PassOver is for news with no messages. It records that the newer mail, which is the viewer's
+// own or out of its scope, need not be looked through again.
+func (n News) PassOver(tx *hub.Tx) error {
+	if n.newestUnread <= n.lastShown {
+		return nil
+	}
+	return Offer{Viewer: int64(n.viewer), Box: int64(n.Box.ID)}.setShown(tx, int64(n.newestUnread))
 }
 
 // Offer is news that is on its way to a viewer, and may yet fail to arrive.

@@ -42,9 +42,14 @@ func ParseQuery(s string) (Query, error) {
 // Search shows the newest messages that hold every word of a query, among those that a mailbox
 // sent or received. It finds only what Index has covered.
 func Search(tx *hub.Tx, box unit.ID, q Query, p Page, show Show) error {
+	args := hub.Args{strings.Join(q.words, " ") + " " + mailboxWord(box)}
+	conditions := tx.HasWords()
+	if p.scope.isLimited {
+		conditions += ` AND EXISTS (SELECT 1 FROM message WHERE id = search.rowid AND ` + p.scope.condition(&args) + `)`
+	}
 	return selection{
-		ids:      `SELECT rowid FROM search WHERE ` + tx.HasWords() + ` ORDER BY rowid DESC` + hub.Limit(p.Limit),
-		args:     hub.Args{strings.Join(q.words, " ") + " " + mailboxWord(box)},
+		ids:      `SELECT rowid FROM search WHERE ` + conditions + ` ORDER BY rowid DESC` + hub.Limit(p.Limit),
+		args:     args,
 		box:      box,
 		excerpts: p.Excerpts,
 	}.each(tx, show)

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/unit"
 )
@@ -20,6 +21,8 @@ type Sender struct {
 	Via unit.ID
 	// ReplyTo is where answers go, if not to From.
 	ReplyTo unit.ID
+	// Repository is where the message is sent from, if that is not From's repository.
+	Repository git.Identity
 }
 
 func (s Sender) author() unit.ID { return cmp.Or(s.Via, s.From.ID) }
@@ -45,14 +48,15 @@ func Store(tx *hub.Tx, s Sender, to []unit.Unit, d Draft) (Sent, error) {
 	}
 	id := ID(next)
 	m := Message{
-		ID:      id,
-		From:    s.From.Handle,
-		Subject: d.Subject,
-		Thread:  cmp.Or(d.Thread, id.String()),
-		SentAt:  tx.Now,
-		Request: d.Request,
-		Body:    d.Body,
-		ReplyTo: cmp.Or(s.ReplyTo, s.From.ID),
+		ID:         id,
+		From:       s.From.Handle,
+		Subject:    d.Subject,
+		Thread:     cmp.Or(d.Thread, id.String()),
+		SentAt:     tx.Now,
+		Request:    d.Request,
+		Body:       d.Body,
+		ReplyTo:    cmp.Or(s.ReplyTo, s.From.ID),
+		Repository: cmp.Or(s.Repository, s.From.FindRepository(tx)),
 	}
 	if err := insert(tx, s, m, d.Key); err != nil {
 		return Sent{}, err
@@ -78,9 +82,9 @@ func insert(tx *hub.Tx, s Sender, m Message, key string) error {
 		return err
 	}
 	opening, rest := splitBody(m.Body)
-	return tx.Exec(`INSERT INTO message (id, sender, via, reply_to, sent_at, thread, idem, subject, request, action, opening, rest)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
-		m.ID, s.From.ID, s.Via, m.ReplyTo, m.SentAt, m.Thread, key, m.Subject, request, m.Action, opening, rest)
+	return tx.Exec(`INSERT INTO message (id, sender, via, reply_to, sent_at, thread, idem, subject, request, action, opening, rest, repository)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
+		m.ID, s.From.ID, s.Via, m.ReplyTo, m.SentAt, m.Thread, key, m.Subject, request, m.Action, opening, rest, m.Repository)
 }
 
 // encodeRequest gives JSON, or nothing for plain mail.
@@ -100,26 +104,6 @@ func splitBody(body string) (opening, rest string) {
 		end--
 	}
 	return body[:end], body[end:]
-}
-
-// SentWithKey finds the message that a sender has already stored under a key. If there is
-// none, or the key is empty, the result is zero.
-func SentWithKey(tx *hub.Tx, s Sender, key string) (Sent, error) {
-	if key == "" {
-		return Sent{}, nil
-	}
-	m, err := selection{
-		ids:  `SELECT id FROM message WHERE sender = $1 AND idem = $2 AND idem <> ''`,
-		args: hub.Args{s.From.ID, key},
-	}.first(tx)
-	if err != nil || m.ID == 0 {
-		return Sent{}, err
-	}
-	recipients, err := m.Recipients(tx)
-	if err != nil {
-		return Sent{}, err
-	}
-	return Sent{Message: m, To: recipients, Author: s.author(), Repeated: true}, nil
 }
 
 func (s Sent) deliver(tx *hub.Tx, sender Sender, to unit.Unit) error {

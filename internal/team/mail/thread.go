@@ -53,10 +53,18 @@ func noThread(name string) error {
 }
 
 // Thread shows a conversation as a mailbox sees it: all of it, or its last p.Limit messages.
-func Thread(tx *hub.Tx, box unit.ID, thread string, p Page, show Show) error {
+// What the reader itself sent or received is shown even if it is out of the page's scope.
+func Thread(tx *hub.Tx, box, reader unit.ID, thread string, p Page, show Show) error {
+	args := hub.Args{thread}
+	conditions := `thread = $1`
+	if p.scope.isLimited {
+		self := args.Add(reader)
+		isOwn := `sender = ` + self + ` OR via = ` + self + ` AND via <> 0 OR EXISTS (SELECT 1 FROM delivery WHERE message = id AND unit = ` + self + `)`
+		conditions += ` AND (` + p.scope.condition(&args) + ` OR ` + isOwn + `)`
+	}
 	return selection{
-		ids:      `SELECT id FROM message WHERE thread = $1 ORDER BY id DESC` + hub.Limit(cmp.Or(p.Limit, math.MaxInt)),
-		args:     hub.Args{thread},
+		ids:      `SELECT id FROM message WHERE ` + conditions + ` ORDER BY id DESC` + hub.Limit(cmp.Or(p.Limit, math.MaxInt)),
+		args:     args,
 		box:      box,
 		excerpts: p.Excerpts,
 	}.each(tx, show)

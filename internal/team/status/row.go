@@ -25,6 +25,8 @@ type Row struct {
 	Phase   string     `json:"phase"`
 	Waiting string     `json:"waiting_for"`
 	Unread  int64      `json:"unread"`
+	// Repository is empty for a unit that is in none.
+	Repository git.Identity `json:"repository,omitempty"`
 	// Seen is the unit's last sign of life: a change of state, or an event.
 	Seen     Time         `json:"last_seen"`
 	Worktree *git.Summary `json:"worktree,omitempty"`
@@ -79,18 +81,25 @@ func (r Row) StateText() string {
 func newRow(u unit.Unit, progress event.Progress, viewer Viewer) Row {
 	state := u.State()
 	row := Row{
-		ID:       u.ID,
-		Handle:   u.Handle,
-		Kind:     u.Kind,
-		Harness:  u.Harness,
-		State:    state.Public(),
-		Pane:     u.Pane.ID,
-		Task:     progress.Task,
-		Phase:    progress.Phase,
-		Waiting:  waitingFor(u, state, progress),
-		Seen:     Time(max(u.Since(), progress.Seen)),
-		Exit:     exitOf(u),
-		Liveness: livenessOf(u),
+		ID:         u.ID,
+		Handle:     u.Handle,
+		Kind:       u.Kind,
+		Harness:    u.Harness,
+		State:      state.Public(),
+		Pane:       u.Pane.ID,
+		Task:       progress.Task,
+		Phase:      progress.Phase,
+		Waiting:    waitingFor(u, state, progress),
+		Seen:       Time(max(u.Since(), progress.Seen)),
+		Exit:       exitOf(u),
+		Liveness:   livenessOf(u),
+		Repository: u.Repository,
+	}
+	isOwnChild := u.IsChild() && u.Parent == viewer.ID
+	if !viewer.Scope.Includes(u.Repository) && !isOwnChild {
+		row.Task = ""
+		row.Phase = ""
+		row.Waiting = ""
 	}
 	shouldBeVisible := state != unit.Exited && !viewer.Sandboxed
 	row.ProcessNotVisible = row.Liveness == Unknown && shouldBeVisible && !u.Elsewhere()
@@ -134,4 +143,13 @@ func livenessOf(u unit.Unit) Liveness {
 		return Gone
 	}
 	return Unknown
+}
+
+// SpanRepositories reports whether the rows are from more than one repository.
+func SpanRepositories(rows []Row) bool {
+	var repositories []git.Identity
+	for _, r := range rows {
+		repositories = append(repositories, r.Repository)
+	}
+	return git.AreSeveral(repositories)
 }

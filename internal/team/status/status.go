@@ -21,12 +21,18 @@ type Options struct {
 	Scope unit.Scope
 	// Worktrees adds the git status of each unit's worktree.
 	Worktrees bool
+	// RepoDir, if set, is in the one repository whose units are wanted. The owners are always listed.
+	RepoDir string
 }
 
 // Viewer is who the rows are for.
 type Viewer struct {
 	// Sandboxed is set inside an agent's sandbox, from where most processes cannot be seen.
 	Sandboxed bool
+	// ID is the viewer's own unit, if it has one.
+	ID unit.ID
+	// Scope says whose tasks and questions it is shown, besides its own children's.
+	Scope mail.Scope
 }
 
 // Rows gives a row for each of the units, in their order.

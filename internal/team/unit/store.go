@@ -32,6 +32,7 @@ func (u *Unit) columns() []column {
 		{"intro_sent", &u.IntroSent},
 		{"last_user_prompt", &u.LastUserPrompt},
 		{"dir", &u.Dir},
+		{"repository", &u.Repository},
 		{"worktree", &u.Worktree},
 		{"pane", &u.Pane},
 		{"process", &u.Process},

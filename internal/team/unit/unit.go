@@ -71,9 +71,11 @@ type Unit struct {
 	// LastUserPrompt is the hash of the last prompt that a person typed into it.
 	LastUserPrompt string
 
-	Dir      string
-	Worktree git.Worktree
-	Pane     mux.Pane
+	Dir string
+	// Repository held Dir when the unit was last enrolled.
+	Repository git.Identity
+	Worktree   git.Worktree
+	Pane       mux.Pane
 	// Process is the harness's process.
 	Process proc.ID
 	// Runner is the `parley run` process of a script's current run.

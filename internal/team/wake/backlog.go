@@ -28,6 +28,7 @@ type Backlog struct {
 
 // LoadBacklog gathers a unit's backlog. A root session that a person types into is told of
 // each owner's mail, unless another has claimed that owner or onlyOwner names another owner.
+// Of the mail that was sent from other repositories, it gets only a count.
 func LoadBacklog(tx *hub.Tx, u unit.Unit, onlyOwner string) (Backlog, error) {
 	own, err := mail.NewsFor(tx, u.ID, u, maxShown)
 	if err != nil {
@@ -45,8 +46,9 @@ func LoadBacklog(tx *hub.Tx, u unit.Unit, onlyOwner string) (Backlog, error) {
 	if err != nil {
 		return Backlog{}, err
 	}
+	scope := mail.Within(u.FindRepository(tx))
 	for _, owner := range owners {
-		news, err := mail.NewsFor(tx, u.ID, owner, maxOwnerShown)
+		news, err := scope.NewsFor(tx, u.ID, owner, maxOwnerShown)
 		if err != nil {
 			return Backlog{}, err
 		}

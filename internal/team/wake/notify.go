@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
@@ -20,8 +21,7 @@ const (
 	notifyTimeout = time.Second
 	// maxNotified keeps a backlog from becoming a storm of notifications.
 	maxNotified = 5
-	// Limits on a notification's text, in characters.
-	maxSummary      = 120
+	// maxNotification is the most characters of a notification's text.
 	maxNotification = 300
 )
 
@@ -57,11 +57,21 @@ func (s *Service) notifyOwner(ctx context.Context, owner unit.Unit) error {
 	return errors.Join(failures...)
 }
 
+// notification leaves the body out: any user of the machine can read a command's arguments, and
+// the command may pass them on.
 func notification(m mail.Message) string {
-	if m.Notice == mail.Blocked { // Its subject does not say what the dialog asks.
-		return fmt.Sprintf("%s from %s: %s. %s", m.ID, m.Sender(), m.Subject, m.Body)
+	summary := "a message with no subject"
+	switch {
+	case m.Notice == mail.Blocked: // Its subject does not say what the dialog asks.
+		summary = m.Subject + ". " + m.Body
+	case m.Subject != "":
+		summary = m.Subject
+	case m.AsksApproval():
+		summary = "Asks approval to: " + m.Action + " " + m.Target
+	case m.NeedsAnswer():
+		summary = "a question"
 	}
-	return fmt.Sprintf("%s from %s: %s", m.ID, m.Sender(), m.Summary(maxSummary))
+	return fmt.Sprintf("%s from %s: %s", m.ID, m.Sender(), summary)
 }
 
 // NotifyBlocked runs the notify command for a unit that has just met a dialog, and does not
@@ -81,7 +91,8 @@ func (s *Service) NotifyBlocked(ctx context.Context, u unit.Unit) {
 // startNotify starts the command, and gives how it ended. The summary never begins with a
 // dash, so it cannot be taken for a flag.
 func (s *Service) startNotify(summary string) <-chan error {
-	args := append(slices.Clone(s.Config.Notify[1:]), text.Line(summary, maxNotification))
+	masked, _ := secret.Mask(summary)
+	args := append(slices.Clone(s.Config.Notify[1:]), text.Line(masked, maxNotification))
 	cmd := exec.Command(s.Config.Notify[0], args...)
 	cmd.Env = unit.CleanEnv()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

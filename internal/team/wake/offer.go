@@ -49,6 +49,9 @@ func (b Backlog) Offer(tx *hub.Tx, u *unit.Unit, call harness.Call, received Rec
 	}
 	for _, news := range b.News {
 		if len(news.Messages) == 0 {
+			if err := news.PassOver(tx); err != nil {
+				return err
+			}
 			continue
 		}
 		offered, err := news.Offer(tx)

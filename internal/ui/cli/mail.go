@@ -29,10 +29,12 @@ mailbox; an agent or a script has its own.`, "parley mail inbox --unread\nparley
 		a.threadCommand(), a.sentCommand(), a.searchCommand(), a.awaitCommand())
 }
 
-// listing prints messages as they come, so that only one body is held at a time.
+// listing prints whole messages as they come, so that only one body is held at a time.
 type listing struct {
 	*program
+	// asText prints a message. If it is nil, the messages are kept, and summarised at the end.
 	asText func(mail.Message)
+	kept   []mail.Message
 	count  int
 }
 
@@ -40,6 +42,10 @@ const listingStart = `{"messages":[`
 
 func (l *listing) show(m mail.Message) error {
 	l.count++
+	if !l.json && l.asText == nil {
+		l.kept = append(l.kept, m)
+		return nil
+	}
 	if !l.json {
 		l.asText(m)
 		return nil
@@ -57,6 +63,7 @@ func (l *listing) show(m mail.Message) error {
 func (l *listing) end(members, summary string) error {
 	switch {
 	case !l.json:
+		l.printSummaries(l.kept)
 		l.linef("%s", summary)
 	case l.count == 0:
 		l.linef(`%s]%s}`, listingStart, members)
@@ -77,12 +84,20 @@ func (a *program) listMessages(asText func(mail.Message), list func(mail.Show) e
 
 func messageAge(m mail.Message) string { return text.Age(time.Since(m.SentAt.UTC())) }
 
-func (a *program) printSummary(m mail.Message) {
-	mark := ""
-	if m.Unread {
-		mark = "*"
+// printSummaries names each message's repository, if they are from several.
+func (a *program) printSummaries(page []mail.Message) {
+	areSeveral := mail.SpanRepositories(page)
+	for _, m := range page {
+		mark := ""
+		if m.Unread {
+			mark = "*"
+		}
+		sender := m.Sender()
+		if areSeveral && m.Repository != "" {
+			sender += " in " + text.Line(m.Repository.Name(), summaryWidth)
+		}
+		a.linef("%s%s  %s  %s  %s", m.ID, mark, messageAge(m), sender, m.Summary(summaryWidth))
 	}
-	a.linef("%s%s  %s  %s  %s", m.ID, mark, messageAge(m), m.Sender(), m.Summary(summaryWidth))
 }
 
 func (a *program) printReceipts(m mail.Message) {
@@ -117,6 +132,18 @@ func mailboxFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("owner", "", "use the mailbox of the owner with this `handle`")
 }
 
+// repoFlag adds --repo.
+func repoFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("repo", "", "only the repository that holds this `directory`")
+}
+
+// readerFlags adds --owner and --repo, and returns what gives the mail that they choose.
+func (a *program) readerFlags(cmd *cobra.Command) func() app.Mail {
+	owner := mailboxFlag(cmd)
+	repo := repoFlag(cmd)
+	return func() app.Mail { return a.app.Mail(*owner).In(*repo) }
+}
+
 func (a *program) inboxCommand() *cobra.Command {
 	cmd := leaf("inbox", `List one page of the mailbox, oldest first
 
@@ -124,7 +151,7 @@ With --unread or --after it is the oldest page, and else the newest. A * marks w
 		"parley mail inbox --unread\nparley mail inbox --from nightly --limit 10", cobra.NoArgs)
 	var f mail.Filter
 	var p mail.Page
-	owner := mailboxFlag(cmd)
+	mailbox := a.readerFlags(cmd)
 	parseFilter := filterFlags(cmd, &f)
 	cmd.Flags().BoolVar(&f.Unread, "unread", false, "only what has not been acked")
 	countFlag(cmd, &p.Limit, "limit", pageSize, "the size of the page")
@@ -132,28 +159,33 @@ With --unread or --after it is the oldest page, and else the newest. A * marks w
 		if err := parseFilter(); err != nil {
 			return err
 		}
-		l := &listing{program: a, asText: a.printSummary}
+		l := &listing{program: a}
 		p.Excerpts = !a.json
-		inbox, err := a.app.Mail(*owner).Inbox(a.ctx, f, p, l.show)
+		inbox, err := mailbox().Inbox(a.ctx, f, p, l.show)
 		if err != nil {
 			return err
 		}
 		if inbox.Box.Kind == unit.Shell && inbox.Total == 0 && !a.json {
 			a.warnf("this is the mailbox of %s; for an owner's, give --owner NAME", inbox.Box.Handle)
 		}
-		return l.end(fmt.Sprintf(`,"total":%d,"unread":%d`, inbox.Total, inbox.Unread),
-			fmt.Sprintf("%s (%d unread)", text.Count(inbox.Total, "message"), inbox.Unread))
+		members := fmt.Sprintf(`,"total":%d,"unread":%d`, inbox.Total, inbox.Unread)
+		summary := fmt.Sprintf("%s (%d unread)", text.Count(inbox.Total, "message"), inbox.Unread)
+		if inbox.Elsewhere > 0 {
+			members += fmt.Sprintf(`,"unread_elsewhere":%d`, inbox.Elsewhere)
+			summary += fmt.Sprintf(", and %d unread in other repositories", inbox.Elsewhere)
+		}
+		return l.end(members, summary)
 	})
 }
 
 // readingFlags are the flags of a command that prints one message, and may then ack it.
 type readingFlags struct {
-	owner *string
-	ack   *bool
+	mailbox func() app.Mail
+	ack     *bool
 }
 
-func addReadingFlags(cmd *cobra.Command) readingFlags {
-	return readingFlags{owner: mailboxFlag(cmd), ack: cmd.Flags().Bool("ack", false, "ack it once it has been printed")}
+func (a *program) addReadingFlags(cmd *cobra.Command) readingFlags {
+	return readingFlags{mailbox: a.readerFlags(cmd), ack: cmd.Flags().Bool("ack", false, "ack it once it has been printed")}
 }
 
 // readOne prints the message that find gives, with show.
@@ -163,7 +195,7 @@ func (a *program) readOne(flags readingFlags, find func(app.Mail) (mail.Message,
 			return err
 		}
 	}
-	mailbox := a.app.Mail(*flags.owner)
+	mailbox := flags.mailbox()
 	message, err := find(mailbox)
 	if err != nil {
 		return err
@@ -176,7 +208,7 @@ func (a *program) readOne(flags readingFlags, find func(app.Mail) (mail.Message,
 
 func (a *program) readCommand() *cobra.Command {
 	cmd := leaf("read ID", "Print a message; without --ack it stays unread", "parley mail read m12", cobra.ExactArgs(1))
-	flags := addReadingFlags(cmd)
+	flags := a.addReadingFlags(cmd)
 	return a.withHub(cmd, func(args []string) error {
 		id, err := mail.ParseID(args[0])
 		if err != nil {
@@ -193,7 +225,7 @@ A time-out is exit 7. A message that breaks the schema is printed, is not acked,
 		"parley mail await --thread upgrade --timeout 1h --ack", cobra.NoArgs)
 	var f mail.Filter
 	var timeout time.Duration
-	flags := addReadingFlags(cmd)
+	flags := a.addReadingFlags(cmd)
 	parseFilter := filterFlags(cmd, &f)
 	readSchema := a.schemaFlag(cmd)
 	durationFlag(cmd, &timeout, "timeout", 10*time.Minute, "how long to wait; 0s only looks")
@@ -242,21 +274,21 @@ Nothing else does, and it wakes nobody. One that is already acked is exit 4.`, "
 func (a *program) threadCommand() *cobra.Command {
 	cmd := leaf("thread NAME|ID", "Print a whole conversation", "parley mail thread m12", cobra.ExactArgs(1))
 	var p mail.Page
-	owner := mailboxFlag(cmd)
+	mailbox := a.readerFlags(cmd)
 	countFlag(cmd, &p.Limit, "limit", 0, "only this many of its last messages")
 	return a.withHub(cmd, func(args []string) error {
-		return a.listMessages(a.printMessage, func(show mail.Show) error { return a.app.Mail(*owner).Thread(a.ctx, args[0], p, show) })
+		return a.listMessages(a.printMessage, func(show mail.Show) error { return mailbox().Thread(a.ctx, args[0], p, show) })
 	})
 }
 
 func (a *program) sentCommand() *cobra.Command {
 	cmd := leaf("sent", "List what you sent, and whether each was stored, shown or acked", "parley mail sent --limit 5", cobra.NoArgs)
 	var p mail.Page
-	owner := mailboxFlag(cmd)
+	mailbox := a.readerFlags(cmd)
 	countFlag(cmd, &p.Limit, "limit", pageSize, "the size of the page")
 	return a.withHub(cmd, func([]string) error {
 		p.Excerpts = !a.json
-		return a.listMessages(a.printReceipts, func(show mail.Show) error { return a.app.Mail(*owner).Sent(a.ctx, p, show) })
+		return a.listMessages(a.printReceipts, func(show mail.Show) error { return mailbox().Sent(a.ctx, p, show) })
 	})
 }
 
@@ -264,11 +296,11 @@ func (a *program) searchCommand() *cobra.Command {
 	cmd := leaf("search WORDS...", "List the newest messages, sent or received, that hold every word",
 		"parley mail search migration staging", cobra.MinimumNArgs(1))
 	var p mail.Page
-	owner := mailboxFlag(cmd)
+	mailbox := a.readerFlags(cmd)
 	countFlag(cmd, &p.Limit, "limit", pageSize, "the size of the page")
 	return a.withHub(cmd, func(args []string) error {
 		p.Excerpts = !a.json
 		words := strings.Join(args, " ")
-		return a.listMessages(a.printSummary, func(show mail.Show) error { return a.app.Mail(*owner).Search(a.ctx, words, p, show) })
+		return a.listMessages(nil, func(show mail.Show) error { return mailbox().Search(a.ctx, words, p, show) })
 	})
 }

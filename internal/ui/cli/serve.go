@@ -13,8 +13,9 @@ func (a *program) topCommand() *cobra.Command {
 
 It also retries deferred wake-ups, as watch does.`, "parley top", cobra.NoArgs)
 	owner := mailboxFlag(cmd)
+	repo := repoFlag(cmd)
 	return a.withHub(cmd, func([]string) error {
-		return top.Run(a.ctx, a.app, *owner)
+		return top.Run(a.ctx, a.app, app.DashboardOptions{Owner: *owner, RepoDir: *repo})
 	})
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -29,10 +30,12 @@ unit's screen.`, "parley status\nparley status --all --format json", cobra.NoArg
 
 func (a *program) listUnits(cmd *cobra.Command, options status.Options, columns []unitColumn) *cobra.Command {
 	all := cmd.Flags().Bool("all", false, "those that have exited too")
+	repo := repoFlag(cmd)
 	return a.withHub(cmd, func([]string) error {
 		if *all {
 			options.Scope = unit.Everyone
 		}
+		options.RepoDir = *repo
 		rows, err := a.app.Status(a.ctx, options)
 		if err != nil {
 			return err
@@ -121,6 +124,9 @@ func unitBranchCell(r status.Row) string {
 }
 
 func (a *program) printRows(rows []status.Row, columns []unitColumn) error {
+	if status.SpanRepositories(rows) {
+		columns = slices.Insert(columns, 1, unitColumn{title: "REPOSITORY", cell: func(r status.Row) string { return r.Repository.Name() }})
+	}
 	return a.result(object{"units": rows}, func() {
 		var header []string
 		cells := make([][]string, len(rows))

@@ -80,7 +80,7 @@ func inbox(ctx context.Context, a *app.App, in inboxInput) (any, error) {
 	page := mail.Page{Limit: pageLimit(in.Limit), Excerpts: true}
 	if in.Search == "" {
 		box, err := a.Mail(in.Owner).Inbox(ctx, mail.Filter{Unread: in.Unread, From: in.From}, page, messages.Add)
-		return object{"messages": messages, "total": box.Total, "unread": box.Unread}, err
+		return object{"messages": messages, "total": box.Total, "unread": box.Unread, "unread_elsewhere": box.Elsewhere}, err
 	}
 	if in.Unread || in.From != "" {
 		return nil, fault.New(fault.Usage, "a search takes no filter").WithHint("give search, or else unread and from")

@@ -20,9 +20,9 @@ const (
 	framesPerSecond = 20
 )
 
-// Run shows the dashboard until the person quits. ownerFlag is the value of --owner.
-func Run(ctx context.Context, a *app.App, ownerFlag string) error {
-	dashboard, err := a.OpenDashboard(ownerFlag)
+// Run shows the dashboard until the person quits.
+func Run(ctx context.Context, a *app.App, options app.DashboardOptions) error {
+	dashboard, err := a.OpenDashboard(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -64,6 +64,8 @@ type (
 type model struct {
 	actions  actions
 	snapshot app.Snapshot
+	// showsRepositories is set if the snapshot is from several.
+	showsRepositories bool
 	// loadErr is set while the hub cannot be read. The snapshot is then stale, and is hidden.
 	loadErr error
 	// loading is set during a load and the pause after it.
@@ -143,6 +145,7 @@ func (m *model) apply(loaded loadedMsg) {
 		m.cursor[unitsPanel] = slices.IndexFunc(next.Units, func(r status.Row) bool { return r.ID == selected.ID })
 	}
 	m.snapshot = next
+	m.showsRepositories = next.SpansRepositories()
 	m.move(0)
 }
 

@@ -75,6 +75,13 @@ func cell(s string, width int) string {
 	return s + strings.Repeat(" ", width-ansi.StringWidth(s)+1)
 }
 
+func (m *model) repositoryCell(name string) string {
+	if !m.showsRepositories {
+		return ""
+	}
+	return cell(name, 12)
+}
+
 func age(t time.Time) string { return fmt.Sprintf("%3s ", text.Age(time.Since(t))) }
 
 func (m *model) panels(height int) []string {
@@ -139,7 +146,7 @@ func (m *model) inboxRows() []row {
 }
 
 func (m *model) messageRow(message mail.Message) row {
-	columns := cell(message.ID.String(), 8) + age(message.SentAt.UTC()) + cell(message.From, 14)
+	columns := cell(message.ID.String(), 8) + age(message.SentAt.UTC()) + m.repositoryCell(message.Repository.Name()) + cell(message.From, 14)
 	switch {
 	case m.snapshot.Pending[message.ID]:
 		return row{line: cell("APPROVE?", 8) + columns + message.Action + " " + message.Target, style: urgent}
@@ -155,7 +162,8 @@ func (m *model) unitRows() []row {
 	}
 	var rows []row
 	for _, r := range m.snapshot.Units {
-		columns := cell(string(r.State), 8) + cell(r.Handle, 18) + cell(cmp.Or(r.Harness, string(r.Kind)), 8) + age(r.Seen.UTC())
+		columns := cell(string(r.State), 8) + m.repositoryCell(r.Repository.Name())
+		columns += cell(r.Handle, 18) + cell(cmp.Or(r.Harness, string(r.Kind)), 8) + age(r.Seen.UTC())
 		rows = append(rows, row{line: columns + activity(r), style: stateStyle(r.State)})
 	}
 	return rows

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -128,7 +129,7 @@ func (r *review) check(citation Citation) Citation {
 		return citation.marked(Uncheckable, "parley fetches nothing")
 	}
 	content, err := r.read(citation.Path)
-	if errors.Is(err, fs.ErrNotExist) && !isSecret(citation.Path) {
+	if errors.Is(err, fs.ErrNotExist) && !secret.IsSuggestedByName(citation.Path) {
 		return citation.marked(Mismatch, "there is no such file under review; paths begin at the root of the repository")
 	}
 	if err != nil {

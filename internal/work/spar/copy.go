@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/sys/secret"
 )
 
 // maxCopied is the size in bytes past which a file is no use to a reader.
@@ -131,7 +132,7 @@ func (r *review) checkOut(ctx context.Context) error {
 func (r *review) omitSecrets(paths []string) []string {
 	var kept []string
 	for _, path := range slices.Compact(paths) {
-		if isSecret(path) {
+		if secret.IsSuggestedByName(path) {
 			r.omit(path, secretLike)
 		} else {
 			kept = append(kept, path)

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 
+	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -106,7 +107,7 @@ func (f *diffFilter) beginFile(names string) {
 	nameLength := max(len(names)/2-1, 0)
 	f.name = strings.Trim(names[:nameLength], `"`)
 	f.skipReason = ""
-	if isSecret(f.name) {
+	if secret.IsSuggestedByName(f.name) {
 		f.skipReason = secretLike
 	}
 }

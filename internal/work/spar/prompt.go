@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -75,7 +76,7 @@ func (s *Spar) describe(ctx context.Context) error {
 		}
 	}
 	writeSection(&b, "Left out", text.Cut(strings.Join(s.review.omissions(), "\n"), 4000))
-	description, maskedKeys := mask(b.String())
+	description, maskedKeys := secret.Mask(b.String())
 	s.description = description
 	if maskedKeys > 0 {
 		s.review.omit(text.Count(maskedKeys, "key")+" in the prompt", "masked")
@@ -154,7 +155,7 @@ func (s *Spar) revisionInTopic(ctx context.Context, diff string) string {
 func (s *Spar) prompt(task, title, exchange string) string {
 	var b strings.Builder
 	writeSection(&b, title, exchange)
-	said, _ := mask(b.String())
+	said, _ := secret.Mask(b.String())
 	said = said[:min(len(said), maxExchange)]
 	return task + "\n\n" + s.description + strings.ToValidUTF8(said, "")
 }

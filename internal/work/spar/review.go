@@ -14,6 +14,7 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -108,7 +109,7 @@ func (r *review) addFile(name, dir string) error {
 		absolute = filepath.Join(dir, name)
 	}
 	target, _ := filepath.EvalSymlinks(absolute) // Open reports a path that does not resolve.
-	if isSecret(name) || isSecret(target) {
+	if secret.IsSuggestedByName(name) || secret.IsSuggestedByName(target) {
 		r.omit(name, secretLike)
 		return nil
 	}

@@ -14,6 +14,7 @@ ALTER TABLE unit ADD COLUMN operator {text} DEFAULT '';
 ALTER TABLE unit ADD COLUMN exit_reason {text} DEFAULT '';
 ALTER TABLE unit ADD COLUMN exit_status {int} DEFAULT 0;
 ALTER TABLE unit ADD COLUMN background_tasks {int} DEFAULT 0;
+ALTER TABLE unit ADD COLUMN repository {text} DEFAULT '';
 -- Format 1 cleared a session's pane when it closed the session, and kept nothing else of how one ended.
 -- One that still has a worktree may hold work, so it is not taken to be closed.
 UPDATE unit SET exit_status = -1, exit_reason = CASE WHEN kind = 'session' AND pane = '' AND worktree = '' THEN 'closed' ELSE 'finished' END
@@ -51,7 +52,8 @@ CREATE TABLE approval_request (id {id}, sender {int});
 INSERT INTO approval_request SELECT id, sender FROM message WHERE action <> '';
 DROP INDEX message_approval;
 
--- Package mail: a plain name for a mailbox's counts.
+-- Package mail: a plain name for a mailbox's counts, and the repository that a message was sent from.
+ALTER TABLE message ADD COLUMN repository {text} DEFAULT '';
 ALTER TABLE tally RENAME TO mailbox_count;
 
 

@@ -1,4 +1,4 @@
-package spar
+package secret
 
 import (
 	"path"
@@ -30,9 +30,9 @@ type fileName struct {
 	extension string
 }
 
-// isSecret reports whether a file's name suggests that it holds a key. A word such as "secret"
+// IsSuggestedByName reports whether a file's name suggests that it holds a key. A word such as "secret"
 // counts only in the name of a data file, so that secret.go and key.test.ts stay in.
-func isSecret(filePath string) bool {
+func IsSuggestedByName(filePath string) bool {
 	dir, base := path.Split(strings.ToLower(filePath))
 	name := fileName{dirs: strings.Split(dir, "/"), base: base, extension: strings.TrimPrefix(path.Ext(base), ".")}
 	if slices.Contains(publicExtensions, name.extension) {
@@ -43,7 +43,7 @@ func isSecret(filePath string) bool {
 
 func (n fileName) isKeyFile() bool {
 	return slices.Contains(keyExtensions, n.extension) ||
-		hasAnyPrefix(n.base, keyPrefixes...) ||
+		slices.ContainsFunc(keyPrefixes, func(prefix string) bool { return strings.HasPrefix(n.base, prefix) }) ||
 		strings.Contains(n.base, ".tfstate") ||
 		overlap(n.dirs, keyDirs)
 }

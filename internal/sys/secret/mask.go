@@ -1,4 +1,5 @@
-package spar
+// Package secret recognises keys by their shape, and the files that hold them by their name.
+package secret
 
 import (
 	"regexp"
@@ -6,7 +7,7 @@ import (
 )
 
 // keyPatterns match the keys that can be recognized by their shape. Each pattern begins with a
-// literal, which keeps the search of a long prompt fast. They are compiled on use, so that
+// literal, which keeps the search of a long text fast. They are compiled on use, so that
 // other commands do not pay for them at start-up.
 var keyPatterns = []string{
 	`-----BEGIN [A-Z ]*PRIVATE KEY(?s:.{0,200}?)(?:[A-Za-z0-9+/=]{40,}[^A-Za-z0-9/=]{0,24})+[A-Za-z0-9+/=]{0,39}`,
@@ -25,8 +26,8 @@ var keyPatterns = []string{
 	`://[^/\s:@]+:[^/\s@]{4,}@`,
 }
 
-// mask hides the keys in a prompt, and counts them.
-func mask(prompt string) (masked string, count int) {
+// Mask hides the keys in a text, and counts them.
+func Mask(text string) (masked string, count int) {
 	hide := func(match string) string {
 		isURLPassword := strings.HasPrefix(match, "://")
 		if isURLPassword {
@@ -40,9 +41,9 @@ func mask(prompt string) (masked string, count int) {
 		return "[masked]"
 	}
 	for _, pattern := range keyPatterns {
-		prompt = regexp.MustCompile(pattern).ReplaceAllStringFunc(prompt, hide)
+		text = regexp.MustCompile(pattern).ReplaceAllStringFunc(text, hide)
 	}
-	return prompt, count
+	return text, count
 }
 
 // isOrdinaryName reports whether what looks like a key is the end of a long name, such as

@@ -1,0 +1,115 @@
+package harness
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/text"
+)
+
+// geminiReadDenials gives the patterns of the ignore files, which Gemini CLI's reading tools obey.
+func geminiReadDenials(r Reading) ([]string, error) {
+	home := gemini().CurrentAccount().geminiHome()
+	ignoreFiles := []string{".geminiignore", ".gitignore", ".git/info/exclude"}
+	for _, file := range geminiSettingsFiles(home, r.Dir) {
+		var settings struct {
+			Tools   struct{ Exclude []string }
+			Context struct {
+				FileFiltering struct{ CustomIgnoreFilePaths []string }
+			}
+		}
+		if err := readSettings(file, &settings); err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(settings.Tools.Exclude, isGeminiReadTool) {
+			return []string{everyFile}, nil
+		}
+		ignoreFiles = append(ignoreFiles, settings.Context.FileFiltering.CustomIgnoreFilePaths...)
+	}
+	patterns, err := geminiPolicyDenials(home, r)
+	if err != nil {
+		return nil, err
+	}
+	workspace := config.Workspace(r.Dir)
+	for _, dir := range r.dirs() {
+		if !strings.HasPrefix(dir+"/", workspace+"/") { // The main checkout ignores its worktrees.
+			continue
+		}
+		for _, name := range ignoreFiles {
+			ignored, err := ignorePatterns(dir, name)
+			if err != nil {
+				return nil, err
+			}
+			patterns = append(patterns, ignored...)
+		}
+	}
+	return patterns, nil
+}
+
+func isGeminiReadTool(name string) bool {
+	return name == "*" || strings.Contains(name, "read_file") || strings.Contains(name, "ReadFile")
+}
+
+// geminiPolicyDenials counts any policy against reading as one for every file, because a policy
+// matches a tool's arguments and not a path.
+func geminiPolicyDenials(home string, r Reading) ([]string, error) {
+	places := append(flagValues(r.args, "--policy", "--admin-policy"), filepath.Join(home, "policies"))
+	for _, settings := range geminiSettingsFiles(home, r.Dir) {
+		places = append(places, filepath.Join(filepath.Dir(settings), "policies"))
+	}
+	for _, place := range places {
+		files, _ := fs.Glob(os.DirFS(place), "*.toml") // The pattern is well formed.
+		if filepath.Ext(place) == ".toml" {
+			files = []string{""}
+		}
+		for _, name := range files {
+			var policy struct{ Rule []geminiRule }
+			if err := readSettings(filepath.Join(place, name), &policy); err != nil {
+				return nil, err
+			}
+			if slices.ContainsFunc(policy.Rule, geminiRule.stopsReading) {
+				return []string{everyFile}, nil
+			}
+		}
+	}
+	return nil, nil
+}
+
+type geminiRule struct {
+	ToolName any // a name, or a list of names
+	MCPName  string
+	Decision string
+}
+
+func (r geminiRule) stopsReading() bool {
+	names := text.JSON(r.ToolName)
+	coversReading := r.ToolName == nil || isGeminiReadTool(names) || strings.Contains(names, `"*"`)
+	return r.Decision != "allow" && r.MCPName == "" && coversReading
+}
+
+// ignorePatterns reads a file in the form of .gitignore, less its exceptions.
+func ignorePatterns(dir, name string) ([]string, error) {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(dir, name)
+	}
+	content, err := os.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var patterns []string
+	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
+		if line = strings.TrimSpace(line); line != "" && !hasAnyPrefix(line, "#", "!") {
+			patterns = append(patterns, line)
+		}
+	}
+	return patterns, nil
+}
