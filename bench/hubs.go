@@ -44,7 +44,7 @@ func (b *bench) filled(engine string, n int, state mailState) *rig.Box {
 		INSERT INTO shown SELECT 1, 1, max(id) FROM message;
 		UPDATE unit SET parent = 4 WHERE handle = 's2';` +
 		counts(`''`, `0`, ``) + counts(`''`, `3`, ``) + counts(`thread`, `0`, `GROUP BY thread`) + counts(`thread`, `3`, `GROUP BY thread`) +
-		numbers + `INSERT INTO event SELECT i + 1000, 1, 0, 's0', 1, 'host', 1, 'heartbeat', ` + thread + `, '', '{}' FROM n`)
+		numbers + `INSERT INTO event SELECT i + 1000, 1, 0, 's0', 1, 'host', 1, 'heartbeat', ` + thread + `, '', '{}', '' FROM n`)
 	box.SQL(numbers + fmt.Sprintf(
 		`INSERT INTO unit SELECT i + 200, 'past' || i, 'past' || i, '', kind, 'released', parent, claimant, harness, '', attended,
 		'exited', since, detail, incarnation, intro_sent, dir, '', runner, pane, channel, hooked, 0, last_user_prompt, thread, owes_report,

@@ -65,8 +65,36 @@ func TestMailFromOneMachineWakesAnAgentOnAnother(t *testing.T) {
 		t.Fatal("the wrong machine's pane was woken")
 	}
 	server.Exits(6, rig.Stderr("no pane that can be closed from here"), "parley", "unit", "close", "near")
-	server.Run("parley", "run", "--handle", "nightly", "--", "parley", "report", "--body", "All is well.")
+	server.Run("parley", "run", "--handle", "nightly", "--", "parley", "report", "--subject", "All is well.", "--body", "b")
 	rig.Eventually(t, "the owner is notified", func() bool { return laptop.Read("~/notified") == "m2 from nightly: All is well.\n" })
+}
+
+func TestClonesOnTwoMachinesAreOneRepository(t *testing.T) {
+	_, url := ownPostgres(t, "127.0.0.1")
+	laptop := rig.NewBox(t).At(url).Repo()
+	laptop.Run("git", "commit", "--quiet", "--amend", "-m", "the laptop's own root commit")
+	server := rig.NewBox(t).At(url)
+	server.Run("git", "clone", "--quiet", laptop.Dir, ".")
+	stranger := rig.NewBox(t).At(url).Repo()
+	laptop.Parley("unit", "register", "--handle", "near")
+	stranger.Parley("unit", "register", "--handle", "other")
+	server.Parley("mail", "send", "--to", "@all", "--body", "b").Want(t, "deliveries.0.to=near", "!deliveries.1")
+}
+
+func TestARemoteHubIsNeverReachedInPlainTextUnasked(t *testing.T) {
+	needNamespaces(t)
+	rig.Need(t, "ip", "iproute2")
+	rig.Need(t, "openssl", "openssl")
+	db, _ := ownPostgres(t, "0.0.0.0")
+	url := fmt.Sprintf("postgres://parley@10.9.3.1:%d/hub1", db.Port)
+	b := testHost(t, "remote", 3, db.Port).At(url)
+	b.Exits(6, rig.Stderr("over verified TLS", "sslmode=disable"), "parley", "status")
+
+	b.Run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=hub",
+		"-addext", "subjectAltName=IP:10.9.3.1", "-keyout", "key", "-out", "certificate")
+	rig.Must(t, db.OfferTLS(b.Read("certificate"), b.Read("key")))
+	b.Exits(6, rig.Stderr("over verified TLS", "unknown authority", "sslrootcert"), "parley", "status")
+	b.At(url + "?sslrootcert=" + b.Path("certificate")).Parley("status")
 }
 
 func TestADatabaseCrashLosesAndDoublesNothing(t *testing.T) {

@@ -52,7 +52,7 @@ func (a *App) OpenDashboard(ctx context.Context, options DashboardOptions) (Dash
 		return Dashboard{}, refusal(a.caller, openDashboard, unit.Unit{})
 	}
 	if options.RepoDir != "" {
-		if _, err := read(ctx, a, func(tx *hub.Tx) (mail.Scope, error) { return a.scope(tx, options.RepoDir) }); err != nil {
+		if _, err := read(ctx, a, func(tx *hub.Tx) (git.Scope, error) { return a.scope(tx, options.RepoDir) }); err != nil {
 			return Dashboard{}, err
 		}
 	}
@@ -152,7 +152,7 @@ func (d Dashboard) loadUnits(ctx context.Context) ([]status.Row, error) {
 func (d Dashboard) loadInbox(ctx context.Context, s *Snapshot) error {
 	var messages mail.List
 	page := mail.Page{Limit: dashboardPage, Excerpts: true}
-	err := d.Mail.view(ctx, func(tx *hub.Tx, box unit.Unit, scope mail.Scope) error {
+	err := d.Mail.view(ctx, func(tx *hub.Tx, box unit.Unit, scope git.Scope) error {
 		if _, err := mail.Inbox(tx, box.ID, mail.Filter{Unread: true}, page.In(scope), messages.Add); err != nil {
 			return err
 		}

@@ -6,7 +6,6 @@ import (
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/event"
-	"github.com/parley/parley/internal/team/unit"
 )
 
 // AppendEvent checks an event against its type, and stores it.
@@ -41,13 +40,13 @@ func (a *App) FollowEvents(ctx context.Context, f event.Filter, show func([]even
 	return event.Follow(ctx, a.hub, f, show)
 }
 
-// withinRepository keeps from a model the events of units in other repositories, unless it names
-// one. Those hold the units' tasks and questions.
+// withinRepository keeps from a model the events of other repositories, unless it names a
+// unit. They hold tasks and questions.
 func (a *App) withinRepository(ctx context.Context, f event.Filter) (event.Filter, error) {
 	if !a.caller.IsModel() || f.Terminal != "" {
 		return f, nil
 	}
-	here, err := read(ctx, a, func(tx *hub.Tx) (git.Identity, error) { return a.caller.Repository(tx), nil })
-	f.Hidden = func(args *hub.Args) string { return unit.InOtherRepositorySQL(here, args) }
+	scope, err := read(ctx, a, func(tx *hub.Tx) (git.Scope, error) { return a.scope(tx, "") })
+	f.Scope = scope
 	return f, err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
@@ -31,9 +32,9 @@ func (m Mail) In(repoFlag string) Mail {
 
 // scope is what the caller is shown of a mailbox. Its own mail was addressed to it, and so is
 // shown whole.
-func (m Mail) scope(tx *hub.Tx, box unit.Unit) (mail.Scope, error) {
+func (m Mail) scope(tx *hub.Tx, box unit.Unit) (git.Scope, error) {
 	if m.repoDir == "" && box.Kind != unit.Owner {
-		return mail.Scope{}, nil
+		return git.Scope{}, nil
 	}
 	return m.app.scope(tx, m.repoDir)
 }
@@ -57,7 +58,7 @@ func (m Mail) ownMailbox(tx *hub.Tx) (unit.Unit, error) {
 }
 
 // view runs fn on the mailbox, in a reading transaction.
-func (m Mail) view(ctx context.Context, fn func(tx *hub.Tx, box unit.Unit, scope mail.Scope) error) error {
+func (m Mail) view(ctx context.Context, fn func(tx *hub.Tx, box unit.Unit, scope git.Scope) error) error {
 	return m.app.hub.Read(ctx, func(tx *hub.Tx) error {
 		box, err := m.mailbox(tx)
 		if err != nil {
@@ -88,12 +89,12 @@ type Inbox struct {
 // Inbox shows one page of the mailbox.
 func (m Mail) Inbox(ctx context.Context, f mail.Filter, p mail.Page, show mail.Show) (Inbox, error) {
 	var inbox Inbox
-	err := m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope mail.Scope) error {
+	err := m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope git.Scope) error {
 		counts, err := mail.Inbox(tx, box.ID, f, p.In(scope), show)
 		if err != nil {
 			return err
 		}
-		elsewhere, err := scope.CountElsewhere(tx, box.ID)
+		elsewhere, err := mail.CountElsewhere(tx, box.ID, scope)
 		inbox = Inbox{Box: box, Counts: counts, Elsewhere: elsewhere}
 		return err
 	})
@@ -131,7 +132,7 @@ func (m Mail) Thread(ctx context.Context, name string, p mail.Page, show mail.Sh
 // Sent shows the newest messages that the mailbox sent. A person's include those that were
 // sent from their shell's address.
 func (m Mail) Sent(ctx context.Context, p mail.Page, show mail.Show) error {
-	return m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope mail.Scope) error {
+	return m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope git.Scope) error {
 		senders := []unit.ID{box.ID}
 		if m.app.caller.IsPerson() {
 			address, err := m.app.caller.Mailbox(tx)
@@ -153,7 +154,7 @@ func (m Mail) Search(ctx context.Context, words string, p mail.Page, show mail.S
 	if err := m.app.hub.WriteNoSync(ctx, mail.Index); err != nil {
 		return err
 	}
-	return m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope mail.Scope) error {
+	return m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope git.Scope) error {
 		return mail.Search(tx, box.ID, query, p.In(scope), show)
 	})
 }
@@ -161,7 +162,7 @@ func (m Mail) Search(ctx context.Context, words string, p mail.Page, show mail.S
 // Read gives a message, and leaves it unread.
 func (m Mail) Read(ctx context.Context, id mail.ID) (mail.Message, error) {
 	var message mail.Message
-	err := m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope mail.Scope) error {
+	err := m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope git.Scope) error {
 		found, err := mail.GetFrom(tx, box.ID, id)
 		if err != nil {
 			return m.hintAtOwner(tx, id, err)

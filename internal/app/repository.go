@@ -7,21 +7,20 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 )
 
 // scope is what the caller is shown of things that were not addressed to it. That is the
 // repository which it names with repoFlag; else, for a model, its own; else everything.
-func (a *App) scope(tx *hub.Tx, repoFlag string) (mail.Scope, error) {
+func (a *App) scope(tx *hub.Tx, repoFlag string) (git.Scope, error) {
 	if repoFlag != "" {
 		repository, err := repositoryNamed(tx, repoFlag)
-		return mail.Within(repository), err
+		return git.Within(repository), err
 	}
 	if a.caller.IsModel() {
-		return mail.Within(a.caller.Repository(tx)), nil
+		return git.Within(a.caller.Repository(tx)), nil
 	}
-	return mail.Scope{}, nil
+	return git.Scope{}, nil
 }
 
 func repositoryNamed(tx *hub.Tx, repoFlag string) (git.Identity, error) {

@@ -96,6 +96,23 @@ func (p *Postgres) Start() error {
 	return p.run("pg_ctl", "start", "--wait", "-D", p.dir, "-l", filepath.Join(p.dir, "log"))
 }
 
+// OfferTLS restarts the server with a certificate. It still accepts plain text too.
+func (p *Postgres) OfferTLS(certificate, key string) error {
+	for name, content := range map[string]string{"server.crt": certificate, "server.key": key, "postgresql.auto.conf": "ssl = on\n"} {
+		path := filepath.Join(p.dir, name)
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			return err
+		}
+		if os.Geteuid() != 0 {
+			continue
+		}
+		if err := os.Chown(path, nobody, nobody); err != nil {
+			return err
+		}
+	}
+	return p.run("pg_ctl", "restart", "--wait", "-D", p.dir, "-l", filepath.Join(p.dir, "log"))
+}
+
 // Crash ends the server at once, so that its next start has to recover.
 func (p *Postgres) Crash() error {
 	return p.run("pg_ctl", "stop", "--wait", "--mode=immediate", "-D", p.dir)

@@ -78,9 +78,20 @@ func looksLikeDatabase(location string) bool {
 // Workspace is the root of the git checkout that holds dir, or else dir.
 func Workspace(dir string) string {
 	for root := dir; root != filepath.Dir(root); root = filepath.Dir(root) {
-		if _, err := os.Lstat(filepath.Join(root, ".git")); err == nil {
+		if IsCheckout(root) {
 			return root
 		}
 	}
 	return dir
+}
+
+// IsCheckout reports whether dir is the root of a git checkout. An empty .git directory, which
+// Codex's sandbox can leave behind, does not make it one.
+func IsCheckout(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	if err != nil || !info.IsDir() {
+		return err == nil
+	}
+	_, err = os.Lstat(filepath.Join(dir, ".git", "HEAD"))
+	return err == nil
 }

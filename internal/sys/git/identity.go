@@ -57,23 +57,16 @@ func findCommonDir(dir string) string {
 		dir = resolved
 	}
 	root := config.Workspace(dir)
-	gitDir := filepath.Join(root, ".git")
-	if !exists(gitDir) {
+	if !config.IsCheckout(root) {
 		return ""
 	}
+	gitDir := filepath.Join(root, ".git")
 	if linked, isLink := strings.CutPrefix(readLine(gitDir), "gitdir: "); isLink {
-		gitDir = resolveFrom(root, linked)
+		gitDir = absoluteFrom(root, linked)
 	}
-	common := resolveFrom(gitDir, readLine(filepath.Join(gitDir, "commondir")))
+	common := absoluteFrom(gitDir, readLine(filepath.Join(gitDir, "commondir")))
 	resolved, _ := filepath.EvalSymlinks(common) // A repository that has gone keeps its name.
 	return cmp.Or(resolved, common)
-}
-
-func resolveFrom(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }
 
 // rootCommit gives the first commit of HEAD's history, or nothing. Finding it reads all of that
@@ -115,8 +108,8 @@ func (id Identity) Same(other Identity) bool {
 	return root == otherRoot && root != unknownPart
 }
 
-// SameSQL is Same as a condition on a column. bind gives the placeholder for a value.
-func (id Identity) SameSQL(column string, bind func(any) string) string {
+// sameSQL is Same as a condition on a column. bind gives the placeholder for a value.
+func (id Identity) sameSQL(column string, bind func(any) string) string {
 	root, machine, common := id.parts()
 	width := strconv.Itoa(partWidth)
 	sameDir := `substr(` + column + `, 2 * ` + width + ` + 1) = ` + bind(common)

@@ -107,7 +107,8 @@ func ignorePatterns(dir, name string) ([]string, error) {
 	}
 	var patterns []string
 	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
-		if line = strings.TrimSpace(line); line != "" && !hasAnyPrefix(line, "#", "!") {
+		line = strings.TrimSpace(line)
+		if line != "" && !hasAnyPrefix(line, "#", "!") {
 			patterns = append(patterns, line)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
@@ -27,30 +26,33 @@ func (p Principal) OpenFile(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.requireReadable(path, harness.Reading{Paths: []string{absolute, resolved}, Dir: cmp.Or(p.Self.Dir, p.Dir)}); err != nil {
-		return nil, err
+	root, inside, isAllowed := p.allowedRootOf(resolved)
+	if !isAllowed {
+		return nil, fault.New(fault.Refused, "%s is outside this agent's workspace and the temporary directory", path).
+			WithHint("name the file in your message, and let its reader open it")
 	}
+
+	const hint = "give the text itself, or pipe the file in, so that your own rules decide: cat FILE | parley … --body-file -"
+	if secret.IsSuggestedByName(inside) || secret.IsSuggestedByName(strings.TrimPrefix(absolute, root)) {
+		return nil, fault.New(fault.Refused, "%s is named like a file of keys, so parley does not read it for an agent", path).WithHint(hint)
+	}
+	if p.Host.MayDeny(harness.Reading{Paths: []string{absolute, resolved}, Dir: cmp.Or(p.Self.Dir, p.Dir)}) {
+		return nil, fault.New(fault.Refused, "the rules of %s may keep %s from its model, so parley does not read it", p.Host.CLI, path).
+			WithHint(hint)
+	}
+	return os.OpenInRoot(root, inside) // in case a link has been put there since
+}
+
+// allowedRootOf gives the workspace or temporary directory that holds a file, and the path from there.
+func (p Principal) allowedRootOf(file string) (root, inside string, found bool) {
 	for _, allowed := range []string{p.Workspace, os.TempDir(), "/tmp"} {
 		root, err := filepath.EvalSymlinks(allowed)
 		if err != nil {
 			continue
 		}
-		if inside, err := filepath.Rel(root, resolved); err == nil && filepath.IsLocal(inside) {
-			return os.OpenInRoot(root, inside) // in case a link has been put there since
+		if inside, err := filepath.Rel(root, file); err == nil && filepath.IsLocal(inside) {
+			return root, inside, true
 		}
 	}
-	return nil, fault.New(fault.Refused, "%s is outside this agent's workspace and the temporary directory", path).
-		WithHint("name the file in your message, and let its reader open it")
-}
-
-func (p Principal) requireReadable(path string, reading harness.Reading) error {
-	const hint = "give the text itself, or pipe the file in, so that your own rules decide: cat FILE | parley … --body-file -"
-	looksSecret := func(file string) bool { return secret.IsSuggestedByName(strings.TrimPrefix(file, p.Workspace)) }
-	if slices.ContainsFunc(reading.Paths, looksSecret) {
-		return fault.New(fault.Refused, "%s is named like a file of keys, so parley does not read it for an agent", path).WithHint(hint)
-	}
-	if p.Host.MayDeny(reading) {
-		return fault.New(fault.Refused, "the rules of %s may keep %s from its model, so parley does not read it", p.Host.CLI, path).WithHint(hint)
-	}
-	return nil
+	return "", "", false
 }

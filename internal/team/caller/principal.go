@@ -122,5 +122,8 @@ func (p Principal) Author() event.Author {
 	author := p.Self.Author()
 	author.Agent = p.Name()
 	author.Terminal = p.TerminalID
+	if author.Repository == "" {
+		author.Repository = git.Identify(p.Dir)
+	}
 	return author
 }

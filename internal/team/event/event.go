@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/text"
@@ -42,6 +43,7 @@ type Author struct {
 	Terminal    string
 	PID         int
 	Incarnation int
+	Repository  git.Identity
 }
 
 // Append stores an event that a caller wrote.
@@ -113,9 +115,10 @@ func store(tx *hub.Tx, by Author, op, task string, data []byte) (Event, error) {
 	if err := tx.Batch(hub.NextIDQuery("event", &e.Seq), progressQuery(progress, by.Unit)); err != nil {
 		return Event{}, err
 	}
-	err = tx.Exec(`INSERT INTO event (id, t, day, agent, pid, hostname, incarnation, op, task, terminal, data)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
-		e.Seq, e.T, dayOf(e.T.UTC()), e.Agent, e.PID, e.Hostname, e.Incarnation, e.Op, e.Task, checked.text(terminalField), string(e.Data))
+	err = tx.Exec(`INSERT INTO event (id, t, day, agent, pid, hostname, incarnation, op, task, terminal, data, repository)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`,
+		e.Seq, e.T, dayOf(e.T.UTC()), e.Agent, e.PID, e.Hostname, e.Incarnation, e.Op, e.Task,
+		checked.text(terminalField), string(e.Data), by.Repository)
 	if err != nil {
 		return Event{}, err
 	}

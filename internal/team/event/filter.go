@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 )
 
@@ -20,8 +21,8 @@ type Filter struct {
 	After *int64
 	// Limit counts from the cursor or from the day's start. With neither, it counts back from the end.
 	Limit int
-	// Hidden, if set, gives a query for the terminals whose events are left out.
-	Hidden func(*hub.Args) string
+	// Scope leaves out the events of other repositories.
+	Scope git.Scope
 }
 
 // Page gives the first f.Limit events after the cursor or, with no cursor, the last
@@ -31,8 +32,8 @@ func (f Filter) Page(tx *hub.Tx) ([]Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.Hidden != nil {
-		where.add(`terminal NOT IN (` + f.Hidden(&where.args) + `)`)
+	if f.Scope.IsLimited() {
+		where.add(f.Scope.Condition(where.args.Add))
 	}
 	order := ` ORDER BY id DESC`
 	if f.After != nil {

@@ -3,6 +3,7 @@ package mail
 import (
 	"strings"
 
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/unit"
 )
@@ -12,11 +13,11 @@ type Page struct {
 	Limit int
 	// Excerpts cuts each body down to its opening.
 	Excerpts bool
-	scope    Scope
+	scope    git.Scope
 }
 
 // In limits the page to a scope.
-func (p Page) In(scope Scope) Page {
+func (p Page) In(scope git.Scope) Page {
 	p.scope = scope
 	return p
 }
@@ -43,7 +44,7 @@ func Inbox(tx *hub.Tx, box unit.ID, f Filter, p Page, show Show) (Counts, error)
 	if err != nil {
 		return Counts{}, err
 	}
-	if p.scope.isLimited {
+	if p.scope.IsLimited() {
 		counts, err = q.countWithin(tx, p.scope)
 		if err != nil {
 			return Counts{}, err
@@ -54,7 +55,7 @@ func Inbox(tx *hub.Tx, box unit.ID, f Filter, p Page, show Show) (Counts, error)
 
 // FirstUnread is the oldest unread message in a mailbox that passes a filter, or the zero
 // Message. A Wait that calls it is woken by mail for that mailbox.
-func FirstUnread(tx *hub.Tx, box unit.ID, f Filter, scope Scope) (Message, error) {
+func FirstUnread(tx *hub.Tx, box unit.ID, f Filter, scope git.Scope) (Message, error) {
 	q, err := f.resolve(tx, box)
 	if err != nil {
 		return Message{}, err
@@ -64,7 +65,7 @@ func FirstUnread(tx *hub.Tx, box unit.ID, f Filter, scope Scope) (Message, error
 
 // NextUnread is FirstUnread within a thread and from a sender, if these are not zero.
 func NextUnread(tx *hub.Tx, box unit.ID, thread string, from unit.ID) (Message, error) {
-	return inboxQuery{box: box, thread: thread, sender: from}.firstUnread(tx, Scope{})
+	return inboxQuery{box: box, thread: thread, sender: from}.firstUnread(tx, git.Scope{})
 }
 
 // inboxQuery is a Filter on one mailbox, with the sender looked up.
@@ -92,7 +93,7 @@ func (f Filter) resolve(tx *hub.Tx, box unit.ID) (inboxQuery, error) {
 	return q, nil
 }
 
-func (q inboxQuery) firstUnread(tx *hub.Tx, scope Scope) (Message, error) {
+func (q inboxQuery) firstUnread(tx *hub.Tx, scope git.Scope) (Message, error) {
 	if q.box != 0 { // A shell has no mailbox until it first writes.
 		tx.Concerns(int64(q.box))
 	}
@@ -136,8 +137,8 @@ func (q inboxQuery) page(tx *hub.Tx, p Page) (selection, Counts, error) {
 }
 
 // conditions pick the mailbox's mail in a scope, from the query's sender and on its thread.
-func (q inboxQuery) conditions(source inboxSource, scope Scope, args *hub.Args) []string {
-	conditions := []string{source.join, `unit = ` + args.Add(q.box), scope.condition(args)}
+func (q inboxQuery) conditions(source inboxSource, scope git.Scope, args *hub.Args) []string {
+	conditions := []string{source.join, `unit = ` + args.Add(q.box), scope.Condition(args.Add)}
 	if q.thread != "" {
 		conditions = append(conditions, `thread = `+args.Add(q.thread))
 	}
@@ -148,7 +149,7 @@ func (q inboxQuery) conditions(source inboxSource, scope Scope, args *hub.Args) 
 }
 
 // countWithin reads the whole mailbox, because no counts are kept for each repository.
-func (q inboxQuery) countWithin(tx *hub.Tx, scope Scope) (Counts, error) {
+func (q inboxQuery) countWithin(tx *hub.Tx, scope git.Scope) (Counts, error) {
 	var args hub.Args
 	conditions := strings.Join(q.conditions(deliveriesFirst, scope, &args), ` AND `)
 	query := `SELECT count(*), count(*) FILTER (WHERE acked_at = 0) FROM ` + deliveriesFirst.tables + ` WHERE ` + conditions
@@ -172,9 +173,9 @@ var (
 
 // chooseSource puts the table with fewer rows to scan first, because SQLite scans the first
 // table of a CROSS JOIN. That is the unread mail, or else the thread's or the sender's messages.
-func (q inboxQuery) chooseSource(tx *hub.Tx, matching Counts, scope Scope) (inboxSource, error) {
+func (q inboxQuery) chooseSource(tx *hub.Tx, matching Counts, scope git.Scope) (inboxSource, error) {
 	isWholeMailbox := q.thread == "" && q.sender == 0
-	if isWholeMailbox && scope.isLimited {
+	if isWholeMailbox && scope.IsLimited() {
 		return deliveriesFirst, nil
 	}
 	if isWholeMailbox {
@@ -193,7 +194,7 @@ func (q inboxQuery) chooseSource(tx *hub.Tx, matching Counts, scope Scope) (inbo
 // SentBy shows the newest messages from any of these units, and how far each has got.
 func SentBy(tx *hub.Tx, senders []unit.ID, p Page, show Show) error {
 	var args hub.Args
-	conditions := hub.In(`sender`, senders) + ` AND ` + p.scope.condition(&args)
+	conditions := hub.In(`sender`, senders) + ` AND ` + p.scope.Condition(args.Add)
 	return selection{
 		ids:      `SELECT id FROM message WHERE ` + conditions + ` ORDER BY id DESC` + hub.Limit(p.Limit),
 		args:     args,

@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/unit"
 )
@@ -43,17 +44,17 @@ const (
 // NewsFor gives up to limit unread messages that the viewer has not been shown. An
 // owner's are the newest, and leave out the viewer's own; a unit's are the oldest.
 func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error) {
-	return Scope{}.NewsFor(tx, viewer, box, limit)
+	return NewsWithin(tx, git.Scope{}, viewer, box, limit)
 }
 
-// NewsFor gives the news within the scope.
-func (s Scope) NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error) {
+// NewsWithin is NewsFor within a scope.
+func NewsWithin(tx *hub.Tx, s git.Scope, viewer unit.ID, box unit.Unit, limit int) (News, error) {
 	news := News{Box: box, viewer: viewer}
 	counts, err := Count(tx, box.ID, "", 0)
 	if err != nil || counts.Unread == 0 {
 		return news, err
 	}
-	news.Elsewhere, err = s.CountElsewhere(tx, box.ID)
+	news.Elsewhere, err = CountElsewhere(tx, box.ID, s)
 	if err != nil {
 		return news, err
 	}
@@ -77,7 +78,7 @@ func (s Scope) NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (Ne
 		return news, err
 	}
 	args := hub.Args{box.ID, news.lastShown, excludedSender}
-	inScope := s.condition(&args)
+	inScope := s.Condition(args.Add)
 	news.Messages, err = selection{
 		ids: `SELECT message FROM delivery CROSS JOIN message WHERE unit = $1 AND acked_at = 0 AND message > $2
 			AND id = message AND sender <> $3 AND ` + inScope + ` ORDER BY ` + order + hub.Limit(limit),

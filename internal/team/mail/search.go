@@ -44,8 +44,8 @@ func ParseQuery(s string) (Query, error) {
 func Search(tx *hub.Tx, box unit.ID, q Query, p Page, show Show) error {
 	args := hub.Args{strings.Join(q.words, " ") + " " + mailboxWord(box)}
 	conditions := tx.HasWords()
-	if p.scope.isLimited {
-		conditions += ` AND EXISTS (SELECT 1 FROM message WHERE id = search.rowid AND ` + p.scope.condition(&args) + `)`
+	if p.scope.IsLimited() {
+		conditions += ` AND EXISTS (SELECT 1 FROM message WHERE id = search.rowid AND ` + p.scope.Condition(args.Add) + `)`
 	}
 	return selection{
 		ids:      `SELECT rowid FROM search WHERE ` + conditions + ` ORDER BY rowid DESC` + hub.Limit(p.Limit),

@@ -57,10 +57,11 @@ func noThread(name string) error {
 func Thread(tx *hub.Tx, box, reader unit.ID, thread string, p Page, show Show) error {
 	args := hub.Args{thread}
 	conditions := `thread = $1`
-	if p.scope.isLimited {
+	if p.scope.IsLimited() {
 		self := args.Add(reader)
-		isOwn := `sender = ` + self + ` OR via = ` + self + ` AND via <> 0 OR EXISTS (SELECT 1 FROM delivery WHERE message = id AND unit = ` + self + `)`
-		conditions += ` AND (` + p.scope.condition(&args) + ` OR ` + isOwn + `)`
+		isSent := `sender = ` + self + ` OR via <> 0 AND via = ` + self
+		isReceived := `EXISTS (SELECT 1 FROM delivery WHERE message = id AND unit = ` + self + `)`
+		conditions += ` AND (` + p.scope.Condition(args.Add) + ` OR ` + isSent + ` OR ` + isReceived + `)`
 	}
 	return selection{
 		ids:      `SELECT id FROM message WHERE ` + conditions + ` ORDER BY id DESC` + hub.Limit(cmp.Or(p.Limit, math.MaxInt)),

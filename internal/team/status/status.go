@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/team/mail"
@@ -32,7 +33,7 @@ type Viewer struct {
 	// ID is the viewer's own unit, if it has one.
 	ID unit.ID
 	// Scope says whose tasks and questions it is shown, besides its own children's.
-	Scope mail.Scope
+	Scope git.Scope
 }
 
 // Rows gives a row for each of the units, in their order.

@@ -22,9 +22,3 @@ func (u Unit) FindRepository(tx *hub.Tx) git.Identity {
 	}
 	return RepositoryAt(tx, u.Dir)
 }
-
-// InOtherRepositorySQL is a query for the ids, as they are typed, of the units that are in
-// some repository other than this one.
-func InOtherRepositorySQL(repository git.Identity, args *hub.Args) string {
-	return `SELECT '` + idPrefix + `' || id FROM unit WHERE repository <> '' AND NOT (` + repository.SameSQL(`repository`, args.Add) + `)`
-}

@@ -195,6 +195,7 @@ func (u Unit) Author() event.Author {
 	}
 	return event.Author{
 		Unit:        int64(u.ID),
+		Repository:  u.Repository,
 		Agent:       u.Handle,
 		Incarnation: max(u.Incarnation, 1),
 		PID:         pid,

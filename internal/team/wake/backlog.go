@@ -3,6 +3,7 @@ package wake
 import (
 	"slices"
 
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
@@ -46,9 +47,9 @@ func LoadBacklog(tx *hub.Tx, u unit.Unit, onlyOwner string) (Backlog, error) {
 	if err != nil {
 		return Backlog{}, err
 	}
-	scope := mail.Within(u.FindRepository(tx))
+	scope := git.Within(u.FindRepository(tx))
 	for _, owner := range owners {
-		news, err := scope.NewsFor(tx, u.ID, owner, maxOwnerShown)
+		news, err := mail.NewsWithin(tx, scope, u.ID, owner, maxOwnerShown)
 		if err != nil {
 			return Backlog{}, err
 		}

@@ -57,6 +57,9 @@ ALTER TABLE message ADD COLUMN repository {text} DEFAULT '';
 ALTER TABLE tally RENAME TO mailbox_count;
 
 
+-- Package event.
+ALTER TABLE event ADD COLUMN repository {text} DEFAULT '';
+
 -- Package dispatch.
 
 -- What a worker in a pane is held to: its deadline and its schema, as JSON.
