@@ -37,7 +37,7 @@ test-race:
 
 # RUN narrows both kinds of test, as go test -run does.
 cover:
-	@scripts/need git-crypt:git-crypt /usr/sbin/pgbouncer:pgbouncer
+	@scripts/need git-crypt:git-crypt screen:screen ssh:openssh-client /usr/sbin/sshd:openssh-server /usr/sbin/pgbouncer:pgbouncer
 	@scripts/cover '$(RUN)'
 
 stress:

@@ -75,7 +75,12 @@ func TestTop(t *testing.T) {
 	}
 	press("y")
 	b.Sees(pane, "Approve m1?")
-	press("Enter")
+	press("Enter") // A program sends these keys, and no person.
+	b.Sees(pane, "only a person decides")
+	rig.NextSecond()
+	b.Type(pane, "y")
+	b.Sees(pane, "Approve m1?")
+	b.Type(pane, "\r")
 	b.Sees(pane, "d1 is live; told w")
 	w.Parley("decision", "use", "d1", "--action", "deploy", "--target", "prod")
 
@@ -90,8 +95,9 @@ func TestTop(t *testing.T) {
 	b.Sees(pane, "APPROVE? m5")
 	press("k", "k", "n")
 	b.Sees(pane, "Deny m5?")
-	press("Enter")
+	b.Type(pane, "\r")
 	b.Sees(pane, "d2 is denied")
+	w.Parley("mail", "read", "m6").Want(t, "body=Do not do it.")
 	w.Parley("mail", "send", "--to", "me", "--body", "fyi")
 	b.Sees(pane, "unread   m7")
 	press("k", "k", "k", "a")
@@ -133,5 +139,6 @@ func TestDemo(t *testing.T) {
 	rig.Need(t, "tmux", "tmux")
 	b := rig.NewBox(t)
 	b.Write("demo.sh", rig.Source(t, "../examples/demo.sh"))
-	rig.Contains(t, b.Run("./demo.sh"), "pruning, as agreed", "(taken)", "d1 is spent", "outcome: converged", "committed ")
+	b.Write("claude", "#!/bin/sh\nCLAUDECODE=1 \"$@\"; exit $?\n") // An agent may be the one to start it.
+	rig.Contains(t, b.Run("./claude", "./demo.sh"), "pruning, as agreed", "(taken)", "d1 is spent", "outcome: converged", "committed ")
 }

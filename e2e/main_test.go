@@ -95,7 +95,7 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 			ts.Setenv("T", sparTicket.FindString(ts.ReadFile(args[0])))
 		},
 	}
-	for _, program := range []string{"parley", "git", "exits", "person", "inside", "as", "fire"} {
+	for _, program := range []string{"parley", "git", "exits", "person", "inside", "as", "fire", "typed"} {
 		commands[program] = func(ts *testscript.TestScript, negated bool, args []string) {
 			err := ts.Exec(program, args...)
 			if err != nil && !negated {

@@ -32,9 +32,13 @@ func TestSkills(t *testing.T) {
 				line = strings.NewReplacer("--owner NAME", "--owner me", "NAME", "lead", "CHILD", "kid", "TICKET", ticket).Replace(line)
 				switch {
 				case strings.Contains(line, "decision issue"):
-					b.Run("fire", "s", "UserPromptSubmit", `"prompt":"deploy staging"`)
+					b.Run("typed", "s", "approve deploy staging")
 				case strings.Contains(line, "decision approve"):
-					b.Run("fire", "s", "UserPromptSubmit", `"prompt":"approve m1"`)
+					b.Run("typed", "s", "approve m1")
+				case strings.Contains(line, "decision deny"):
+					id := b.As("job").Parley("report", "--action", "drop", "--target", "db").Text("id")
+					line = strings.Replace(line, "m2", id, 1)
+					b.Run("typed", "s", "deny "+id)
 				case strings.Contains(line, "decision relay"): // The first decision is spent by now.
 					line = strings.Replace(line, "d1", "d2", 1)
 				}
@@ -66,10 +70,9 @@ echo '{"type":"turn.completed"}'
 	b.Write("retry.go", "\n\nfor attempt := range maxAttempts {\n")
 	b.Write("context.md", "c")
 	b.Write("brief.md", "b")
-	b.Write("prompt.txt", "deploy staging\n")
 	b.Write(".agents/agents/judge.md", "---\nharness: codex\n---\nJudge.\n")
 	b.Parley("unit", "register", "--standing", "--handle", "me")
-	b.Run("fire", "s", "UserPromptSubmit")
+	b.Run("fire", "s", "UserPromptSubmit", `"cwd":"`+b.Dir+`"`)
 	b.Parley("unit", "rename", "app-claude-1", "lead")
 	recipient := "me"
 	if skill == "parley-mail" {

@@ -16,14 +16,23 @@ cd ~/app
 
 say() { printf '\n# %s\n' "$*"; }
 show() { printf '$ %s\n' "$1"; eval "$1" 2>&1; }
-# A terminal on stdin is what tells parley that a person is there.
+# "You" need a terminal with no agent or tmux above it, whoever started the tour. So each of
+# your commands gets a terminal of its own, and begins only once its parent has gone.
+mkfifo ~/begin ~/status
 you() {
 	printf 'you$ %s\n' "$1"
-	line="exec >&3 2>&1 3>&-; $1"
+	(at_terminal "exec >&3 2>&1 3>&-; $1" &)
+	echo >~/begin
+	return "$(cat ~/status)"
+}
+at_terminal() {
+	read -r _ <~/begin
+	status=0
 	case $(uname) in
-	Linux) script -qec "$line" /dev/null ;;
-	*) script -q /dev/null sh -c "$line" ;;
-	esac 3>&1 >/dev/null
+	Linux) script -qec "$1" /dev/null ;;
+	*) script -q /dev/null sh -c "$1" ;;
+	esac 3>&1 >/dev/null || status=$?
+	echo "$status" >~/status
 }
 
 cat >~/nightly <<'END'

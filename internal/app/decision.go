@@ -6,13 +6,14 @@ import (
 	"fmt"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
-	"github.com/parley/parley/internal/text"
 )
 
 // Decided is a decision, and how waking its holder went.
@@ -26,11 +27,10 @@ func (a *App) IssueDecision(ctx context.Context, to string, g decision.Grant) (D
 	if err := g.Check(); err != nil {
 		return Decided{}, err
 	}
-	if to == "" || text.Line(g.Words, 1) == "" {
-		return Decided{}, fault.New(fault.Usage, "a decision needs a holder and the person's words").
-			WithHint("give --to UNIT and --words 'WHAT THEY SAID'")
+	if to == "" {
+		return Decided{}, fault.New(fault.Usage, "a decision needs a holder").WithHint("give --to UNIT")
 	}
-	return a.decide(ctx, g.Words, []string{g.Action, g.Target}, func(tx *hub.Tx, by decision.Issuer) (decision.Issued, error) {
+	return a.decide(ctx, func(tx *hub.Tx, by decision.Issuer) (decision.Issued, error) {
 		holder, err := unit.Find(tx, to)
 		if err != nil {
 			return decision.Issued{}, err
@@ -47,7 +47,7 @@ func (a *App) Approve(ctx context.Context, request mail.ID, g decision.Grant) (D
 	if err := g.CheckAnswer(); err != nil {
 		return Decided{}, err
 	}
-	return a.decide(ctx, g.Words, []string{request.String()}, func(tx *hub.Tx, by decision.Issuer) (decision.Issued, error) {
+	return a.decide(ctx, func(tx *hub.Tx, by decision.Issuer) (decision.Issued, error) {
 		return decision.Approve(tx, by, request, g)
 	})
 }
@@ -57,7 +57,7 @@ func (a *App) Deny(ctx context.Context, request mail.ID, g decision.Grant) (Deci
 	if err := g.CheckAnswer(); err != nil {
 		return Decided{}, err
 	}
-	return a.decide(ctx, g.Words, []string{request.String()}, func(tx *hub.Tx, by decision.Issuer) (decision.Issued, error) {
+	return a.decide(ctx, func(tx *hub.Tx, by decision.Issuer) (decision.Issued, error) {
 		return decision.Deny(tx, by, request, g)
 	})
 }
@@ -65,24 +65,14 @@ func (a *App) Deny(ctx context.Context, request mail.ID, g decision.Grant) (Deci
 // decisionRecorder stores a new decision and its mail.
 type decisionRecorder func(*hub.Tx, decision.Issuer) (decision.Issued, error)
 
-// decide checks that the caller speaks for a person, runs record, and wakes those who were
-// mailed. A session's words must mention each of the names.
-func (a *App) decide(ctx context.Context, words string, names []string, record decisionRecorder) (Decided, error) {
-	if err := a.require(decide); err != nil {
+// decide checks that the caller speaks for a person, runs record, and wakes those who were mailed.
+func (a *App) decide(ctx context.Context, record decisionRecorder) (Decided, error) {
+	prompt, err := a.requirePerson(ctx)
+	if err != nil {
 		return Decided{}, err
 	}
-	self := a.caller.Self
-	isAttendedRoot := self.IsRoot() && self.Attended && a.caller.InAgent()
-	if !a.caller.IsPerson() && !isAttendedRoot {
-		return Decided{}, refusal(a.caller, decide, unit.Unit{})
-	}
-	if decision.PromptWasAutomated(a.settings, self) {
-		if err := a.hub.Write(ctx, func(tx *hub.Tx) error { return decision.DiscardPrompt(tx, self.ID) }); err != nil {
-			return Decided{}, err
-		}
-	}
 	issued, err := write(ctx, a, func(tx *hub.Tx) (decision.Issued, error) {
-		issuer, err := a.issuer(tx, words, names)
+		issuer, err := a.issuer(tx, prompt)
 		if err != nil {
 			return decision.Issued{}, err
 		}
@@ -98,22 +88,54 @@ func (a *App) decide(ctx context.Context, words string, names []string, record d
 	return decided, nil
 }
 
-// issuer uses up a session's last prompt, which must be the words.
-func (a *App) issuer(tx *hub.Tx, words string, names []string) (decision.Issuer, error) {
-	place := "a terminal on " + proc.Hostname()
-	if !a.caller.IsPerson() {
-		session := a.caller.Self
-		if err := decision.UsePrompt(tx, session.ID, words, names...); err != nil {
-			return decision.Issuer{}, err
-		}
-		place = "the " + session.Harness + " session " + session.Handle
+// requirePerson refuses a caller that is neither a person who is at the keyboard now, nor a
+// session that a person types into. For a session it gives their last prompt.
+func (a *App) requirePerson(ctx context.Context) (*decision.Prompt, error) {
+	if err := a.require(decide); err != nil {
+		return nil, err
 	}
-	sender, err := a.ownSender(tx)
-	return decision.Issuer{Sender: sender, Author: a.caller.Author(), Place: place}, err
+	if a.caller.IsPerson() {
+		return nil, a.requireKeyboard(ctx)
+	}
+	self := a.caller.Self
+	isAttendedRoot := self.IsRoot() && self.Attended && a.caller.InAgent()
+	if !isAttendedRoot {
+		return nil, refusal(a.caller, decide, unit.Unit{})
+	}
+	return decision.LastPrompt(ctx, a.settings, self)
 }
 
-func (a *App) decisionActor() decision.Actor {
-	return decision.Actor{Unit: a.caller.Self, Author: a.caller.Author()}
+func (a *App) requireKeyboard(ctx context.Context) error {
+	if err := caller.RequireKeyboard(ctx, a.settings); err != nil {
+		return notAtKeyboard(err)
+	}
+	return nil
+}
+
+func (a *App) issuer(tx *hub.Tx, prompt *decision.Prompt) (decision.Issuer, error) {
+	sender, err := a.ownSender(tx)
+	if err != nil {
+		return decision.Issuer{}, err
+	}
+	issuer := decision.Issuer{Sender: sender, Author: a.caller.Author(), Place: "a terminal on " + proc.Hostname(), Prompt: prompt}
+	if prompt != nil {
+		issuer.Place = "the " + a.caller.Self.Harness + " session " + a.caller.Self.Handle
+		prompt.Reader, err = a.decisionReader(tx)
+	}
+	return issuer, err
+}
+
+func (a *App) decisionReader(tx *hub.Tx) (decision.Reader, error) {
+	scope, err := a.scope(tx, "")
+	return decision.Reader{Scope: scope, Unit: a.caller.Self.ID}, err
+}
+
+func (a *App) decisionActor(tx *hub.Tx) decision.Actor {
+	dir := a.caller.Dir
+	if a.caller.Serves != "" { // A harness starts its MCP servers wherever it likes.
+		dir = cmp.Or(a.caller.Self.Dir, dir)
+	}
+	return decision.Actor{Unit: a.caller.Self, Author: a.caller.Author(), Dir: dir, Repository: unit.RepositoryAt(tx, dir)}
 }
 
 // UseDecision spends a decision.
@@ -121,7 +143,39 @@ func (a *App) UseDecision(ctx context.Context, id decision.ID, s decision.Scope)
 	if err := a.require(useDecision); err != nil {
 		return decision.Decision{}, err
 	}
-	return write(ctx, a, func(tx *hub.Tx) (decision.Decision, error) { return decision.Use(tx, a.decisionActor(), id, s) })
+	worktree, err := a.worktreeFor(ctx, id)
+	if err != nil {
+		return decision.Decision{}, err
+	}
+	return write(ctx, a, func(tx *hub.Tx) (decision.Decision, error) {
+		actor := a.decisionActor(tx)
+		actor.Worktree = worktree
+		return decision.Use(tx, actor, id, s)
+	})
+}
+
+// worktreeFor says where the caller's work stands, if a decision depends on that. Asking git
+// takes time, so it is done outside any transaction.
+func (a *App) worktreeFor(ctx context.Context, id decision.ID) (git.Summary, error) {
+	if a.caller.Self.Parent == 0 && a.caller.Self.Worktree.IsZero() {
+		return git.Summary{}, nil
+	}
+	worktree, err := read(ctx, a, func(tx *hub.Tx) (git.Worktree, error) {
+		d, err := decision.Get(tx, id)
+		if err != nil || d.Commit == "" || d.State != decision.Live {
+			return git.Worktree{}, err
+		}
+		return decision.WorktreeOf(tx, a.caller.Self)
+	})
+	if err != nil || worktree.IsZero() {
+		return git.Summary{}, err
+	}
+	summary, err := worktree.Summary(ctx)
+	if err != nil {
+		return git.Summary{}, fault.New(fault.Refused, "%s holds only at one commit, and the worktree cannot be read: %w", id, err).
+			WithHint("do not go ahead; ask: %s", askCommand)
+	}
+	return summary, nil
 }
 
 // RevokeDecision ends a live decision.
@@ -129,7 +183,7 @@ func (a *App) RevokeDecision(ctx context.Context, id decision.ID) (decision.Deci
 	if err := a.require(useDecision); err != nil {
 		return decision.Decision{}, err
 	}
-	return write(ctx, a, func(tx *hub.Tx) (decision.Decision, error) { return decision.Revoke(tx, a.decisionActor(), id) })
+	return write(ctx, a, func(tx *hub.Tx) (decision.Decision, error) { return decision.Revoke(tx, a.decisionActor(tx), id) })
 }
 
 // RelayDecision moves a decision to the caller's child, and nudges the child. The child's mail
@@ -141,7 +195,9 @@ func (a *App) RelayDecision(ctx context.Context, id decision.ID, to string, g de
 	if err := a.require(useDecision); err != nil {
 		return Decided{}, err
 	}
-	relayed, err := write(ctx, a, func(tx *hub.Tx) (decision.Relayed, error) { return decision.Relay(tx, a.decisionActor(), id, to, g) })
+	relayed, err := write(ctx, a, func(tx *hub.Tx) (decision.Relayed, error) {
+		return decision.Relay(tx, a.decisionActor(tx), id, to, g)
+	})
 	if err != nil {
 		return Decided{}, err
 	}
@@ -160,7 +216,13 @@ func (a *App) Decision(ctx context.Context, id decision.ID) (decision.Decision, 
 	if err := a.require(observe); err != nil {
 		return decision.Decision{}, err
 	}
-	return read(ctx, a, func(tx *hub.Tx) (decision.Decision, error) { return decision.Get(tx, id) })
+	return read(ctx, a, func(tx *hub.Tx) (decision.Decision, error) {
+		reader, err := a.decisionReader(tx)
+		if err != nil {
+			return decision.Decision{}, err
+		}
+		return decision.GetFor(tx, reader, id)
+	})
 }
 
 // DecisionList is the newest decisions, and the newest requests that wait for one.
@@ -169,7 +231,8 @@ type DecisionList struct {
 	Requests  []mail.Message
 }
 
-// Decisions lists decisions and requests, oldest first. A child sees only its own.
+// Decisions lists decisions and requests, oldest first. A child sees only its own, and a model
+// nothing of other repositories.
 func (a *App) Decisions(ctx context.Context, f decision.Filter) (DecisionList, error) {
 	if err := a.require(observe); err != nil {
 		return DecisionList{}, err
@@ -178,11 +241,16 @@ func (a *App) Decisions(ctx context.Context, f decision.Filter) (DecisionList, e
 		f.Holder = a.caller.Self.ID
 	}
 	return read(ctx, a, func(tx *hub.Tx) (DecisionList, error) {
+		reader, err := a.decisionReader(tx)
+		if err != nil {
+			return DecisionList{}, err
+		}
+		f.Reader = reader
 		decisions, err := decision.List(tx, f)
 		if err != nil {
 			return DecisionList{}, err
 		}
-		requests, err := decision.Unanswered(tx, f.Holder, f.Limit)
+		requests, err := decision.Requests(tx, f)
 		return DecisionList{Decisions: decisions, Requests: requests}, err
 	})
 }

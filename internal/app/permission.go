@@ -9,8 +9,8 @@ import (
 type role int
 
 const (
-	person       role = iota // a shell with a terminal
-	script                   // a shell with none
+	person       role = iota // a shell with a terminal that no agent opened
+	script                   // any other shell
 	root                     // an agent session that no other unit started
 	job                      // a script with a handle, as under `parley run`
 	child                    // a spawned agent, or an agent CLI nested in one

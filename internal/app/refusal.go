@@ -6,6 +6,14 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
+const askCommand = "parley report --action ACTION --target TARGET --body 'WHY'"
+
+// notAtKeyboard refuses a caller that has a terminal, but no person at it.
+func notAtKeyboard(reason error) error {
+	return fault.New(fault.Refused, "only a person decides, and %w", reason).
+		WithHint("a person types the command again, by itself, at a terminal of their own; an agent asks, and waits: %s", askCommand)
+}
+
 // refusal says why the table refuses an action, and what to do instead. Agents obey hints,
 // so a hint never suggests a way round the rule.
 func refusal(p caller.Principal, act action, target unit.Unit) error {
@@ -13,11 +21,16 @@ func refusal(p caller.Principal, act action, target unit.Unit) error {
 	switch {
 	case act == closeOwner:
 		return refuse("only a person, at a terminal, may close an owner")
+	case (act == decide || act == openDashboard) && roleOf(p) == script && p.AgentsTerminal != nil:
+		return notAtKeyboard(p.AgentsTerminal)
 	case act == openDashboard:
 		return fault.New(fault.Usage, "top is for a person at a terminal").WithHint("for the same as text, run: parley status")
+	case act == decide && roleOf(p) == script:
+		return refuse("only a person decides, and this command has no terminal on its standard input").
+			WithHint("a person runs it at a terminal (over ssh, with ssh -t); a script asks: %s", askCommand)
 	case act == decide:
 		return refuse("only a person decides, at a terminal or in their own session, and %s is neither", p.Name()).
-			WithHint("ask the owner, and wait: parley report --action ACTION --target TARGET --body 'WHY'")
+			WithHint("ask the owner, and wait: %s", askCommand)
 	case roleOf(p) == unidentified && act != sendMail:
 		return refuse("this %s session is not registered, so it may only send and report", p.Host.CLI).
 			WithHint("give it a handle of its own: parley unit register")

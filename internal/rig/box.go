@@ -24,6 +24,7 @@ type Box struct {
 	stdin    string
 	tty      *os.File
 	terminal Terminal
+	keyboard *keyboard
 	// stderr collects the errors of the programs that Command has prepared.
 	stderr *os.File
 }
@@ -33,7 +34,7 @@ func NewBox(t testing.TB) *Box {
 	t.Helper()
 	base, err := os.MkdirTemp(root(), "")
 	Must(t, err)
-	b := &Box{T: t, Home: filepath.Join(base, "home"), Dir: filepath.Join(base, "app")}
+	b := &Box{T: t, Home: filepath.Join(base, "home"), Dir: filepath.Join(base, "app"), keyboard: &keyboard{}}
 	b.Hub = filepath.Join(b.Home, ".local/state/parley")
 	bin := filepath.Join(base, "bin")
 	tmp := filepath.Join(base, "tmp")

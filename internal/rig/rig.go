@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 )
 
 // The outer process sets these for the sealed one.
@@ -35,9 +36,12 @@ func Namespaced() bool { return os.Getenv(envNamespaces) != "" }
 func Main(run func() int, prepare ...func(tools string) error) int {
 	var code int
 	var err error
-	if root() == "" {
+	switch {
+	case root() == "":
 		code, err = startSealed(prepare)
-	} else {
+	case os.Getenv(envOrphan) != "":
+		err = startOrphan()
+	default:
 		code, err = runSealed(run)
 	}
 	if err != nil {
@@ -69,6 +73,9 @@ func startSealed(prepare []func(tools string) error) (code int, err error) {
 	cmd, err := sealedCommand(dir)
 	if err != nil {
 		return 0, err
+	}
+	if !slices.Contains(cmd.Env, envNamespaces+"=1") {
+		return runOrphaned(cmd)
 	}
 	err = cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

@@ -91,6 +91,7 @@ func (b *Box) emulate(argv ...string) {
 		stop()
 		b.T.Fatal(err)
 	}
+	b.keyboard.Writer = device
 	// The copies end with an error once the program has gone.
 	go func() {
 		_, _ = io.Copy(emulator, device)

@@ -66,17 +66,23 @@ func Load() (Config, error) {
 	return c, c.Project.validate(File())
 }
 
-// InRepository returns c, overridden by the settings of the repository at root.
+// InRepository returns c, overridden by the settings of the repository at root. A
+// repository may lower the autonomy, and never raise it.
 func (c Config) InRepository(root string) (Config, error) {
 	// The decoder writes into these, and the caller's Config must not change.
 	c.Spar.Partners = slices.Clone(c.Spar.Partners)
 	c.Spar.Models = maps.Clone(c.Spar.Models)
 
+	usersAutonomy := c.Autonomy
 	path := filepath.Join(root, ".parley", "config.toml")
 	if err := decodeFile(path, &c.Project); err != nil {
 		return c, err
 	}
-	return c, c.Project.validate(path)
+	if err := c.Project.validate(path); err != nil {
+		return c, err
+	}
+	c.Autonomy = min(c.Autonomy, usersAutonomy)
+	return c, nil
 }
 
 // decodeFile reads a TOML file over the values in settings, if the file exists.

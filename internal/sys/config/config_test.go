@@ -45,6 +45,8 @@ func TestAutonomy(t *testing.T) {
 		{"the default", "", "", 2},
 		{"the user's, after a byte-order mark", "\ufeffautonomy = 3", "", 3},
 		{"the repository's", "autonomy = 3", "autonomy = 0", 0},
+		{"a repository that asks for more than the user", "autonomy = 0", "autonomy = 3", 0},
+		{"a repository that asks for more than the default", "", "autonomy = 3", 2},
 	} {
 		_, merged, err := loadBoth(t, test.user, test.repository)
 		if err != nil || merged.Autonomy != test.want {

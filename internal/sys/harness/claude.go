@@ -31,7 +31,7 @@ func claude() Harness {
 		Author:           "Claude Code <noreply@anthropic.com>",
 		Tested:           Versions{Oldest: "2.1.310", Newest: "2.1.358"},
 		AccountVariables: []string{"CLAUDE_CONFIG_DIR"},
-		Hooks:            Hooks{Events: events, Parse: parseClaudeHook, Output: claudeHookOutput, IsAutomatedPrompt: isAutomatedClaudePrompt},
+		Hooks:            Hooks{Events: events, Parse: parseClaudeHook, Output: claudeHookOutput, ReadPrompt: readClaudePrompt},
 		TUI: TUI{
 			Start:         startClaude,
 			ReadOnly:      claudeReadOnlyArgs(),
@@ -67,12 +67,7 @@ func parseClaudeHook(event Event, data []byte) (Call, error) {
 	if event.Moment == Stop {
 		call.BackgroundTasks = countClaudeBackgroundTasks(data)
 	}
-	if event.Moment == Prompt && p.PromptID != "" {
-		call.Record = p.PromptID + " " + p.Transcript
-	}
-	if strings.Contains(p.Prompt, "<pasted_content") {
-		call.Text = regexp.MustCompile(`</?pasted_content[^>]*>`).ReplaceAllString(call.Text, "")
-	}
+	call.Text = withoutPasteTags(call.Text)
 	isFromCursor := p.CursorVersion != "" // Cursor also runs the hooks in Claude Code's settings.
 	isOtherNotification := event.Name == "Notification" && p.Notification != "idle_prompt"
 	isAllowedCommand := event.Moment == Deny && (!call.Subagent || !changesIdentity(claudeShellCommand(data)))
@@ -80,6 +75,14 @@ func parseClaudeHook(event Event, data []byte) (Call, error) {
 		call.Moment = Ignored
 	}
 	return call, nil
+}
+
+// withoutPasteTags removes the tags that Claude Code puts around what was pasted into a prompt.
+func withoutPasteTags(prompt string) string {
+	if !strings.Contains(prompt, "<pasted_content") {
+		return prompt
+	}
+	return regexp.MustCompile(`</?pasted_content[^>]*>`).ReplaceAllString(prompt, "")
 }
 
 // claudeShellCommand is the command in a PreToolUse payload, or empty if it has none.

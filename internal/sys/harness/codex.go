@@ -23,7 +23,13 @@ func codex() Harness {
 		Author:           "Codex <noreply@openai.com>",
 		Tested:           Versions{Oldest: "0.164.0", Newest: "0.177.4"},
 		AccountVariables: []string{"CODEX_HOME"},
-		Hooks:            Hooks{Events: events, Parse: parseCodexHook, Output: addContextOrBlockStop, StartsAtFirstPrompt: true},
+		Hooks: Hooks{
+			Events:              events,
+			Parse:               parseCodexHook,
+			Output:              addContextOrBlockStop,
+			ReadPrompt:          readCodexPrompt,
+			StartsAtFirstPrompt: true,
+		},
 		TUI: TUI{
 			Start:     startCodex,
 			Sandboxed: true,

@@ -13,9 +13,8 @@ type Hooks struct {
 	// Output returns what a hook prints to put text before the model, as a value to
 	// encode as JSON. At Stop, that also makes the turn go on.
 	Output func(event Event, text string) any
-	// IsAutomatedPrompt, if set, reports whether a prompt was submitted by a program and
-	// not typed by a person. It takes a Call.Record, and looks it up in the harness's transcript.
-	IsAutomatedPrompt func(record string) bool
+	// ReadPrompt, if set, finds the prompt that began a turn in the harness's transcript.
+	ReadPrompt PromptReader
 	// Escapes are the characters that the harness rewrites in the text that a hook adds to a
 	// prompt or to a tool's result.
 	Escapes string
@@ -72,7 +71,7 @@ type Call struct {
 	// Turn names the turn that is running, in a harness whose prompt hook also fires for a
 	// prompt that is typed ahead.
 	Turn string
-	// Record locates the prompt in the harness's transcript, for Hooks.IsAutomatedPrompt.
+	// Record locates the prompt in the harness's transcript, for Hooks.TypedPrompt.
 	Record string
 	// Attended is set when a person can type into the session.
 	Attended bool

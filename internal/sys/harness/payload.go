@@ -42,6 +42,10 @@ func parseCommonPayload(event Event, data []byte) (Call, commonPayload, error) {
 		Subagent: p.SubagentID != "",
 	}
 	switch event.Moment {
+	case Prompt:
+		if call.Turn != "" {
+			call.Record = call.Turn + " " + p.Transcript
+		}
 	case Stop, Idle:
 		call.Text = cmp.Or(p.LastMessage, p.Response)
 	case Blocked:

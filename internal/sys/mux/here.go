@@ -29,8 +29,10 @@ func Here() Pane {
 type tmuxServer struct{ socket, pid string }
 
 // currentTmuxServer reads $TMUX, which is "SOCKET,PID,SESSION". SOCKET may contain commas.
-func currentTmuxServer() (tmuxServer, bool) {
-	fields := strings.Split(os.Getenv("TMUX"), ",")
+func currentTmuxServer() (tmuxServer, bool) { return parseTmuxServer(os.Getenv("TMUX")) }
+
+func parseTmuxServer(variable string) (tmuxServer, bool) {
+	fields := strings.Split(variable, ",")
 	if len(fields) < 3 {
 		return tmuxServer{}, false
 	}

@@ -19,6 +19,8 @@ type Process struct {
 	HasTerminal bool
 
 	parent int
+	// terminal is the device number of its controlling terminal.
+	terminal string
 	// start is when it started, as the kernel counts. A wall-clock time would shift when
 	// the clock is set, and every process would then look like a new one.
 	start string

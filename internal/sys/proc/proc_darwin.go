@@ -39,8 +39,20 @@ func describe(info unix.KinfoProc) Process {
 		Foreground:  info.Eproc.Pgid == info.Eproc.Tpgid,
 		HasTerminal: info.Eproc.Tdev != -1,
 		parent:      int(info.Eproc.Ppid),
+		terminal:    strconv.Itoa(int(info.Eproc.Tdev)),
 		start:       fmt.Sprintf("%d.%06d", p.P_starttime.Sec, p.P_starttime.Usec),
 	}
+}
+
+func deviceNumber(device unix.Stat_t) string { return strconv.Itoa(int(device.Rdev)) }
+
+// Started is when the process started. If that is not known, it is now.
+func (p Process) Started() time.Time {
+	sinceEpoch, err := time.ParseDuration(p.start + "s")
+	if err != nil {
+		return time.Now()
+	}
+	return time.Unix(0, 0).Add(sinceEpoch)
 }
 
 // lsofTimeout bounds lsof, which can hang on a network file system.

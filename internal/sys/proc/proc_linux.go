@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // The positions of the fields of /proc/PID/stat, counted from the one after the name.
@@ -55,8 +58,27 @@ func parseStat(pid int, stat string) (Process, error) {
 		HasTerminal: fields[statTerminal] != "0",
 		Foreground:  fields[statGroup] == fields[statForegroundGroup],
 		parent:      parent,
+		terminal:    fields[statTerminal],
 		start:       fields[statStart],
 	}, nil
+}
+
+func deviceNumber(device unix.Stat_t) string { return strconv.FormatUint(device.Rdev, 10) }
+
+// clockTick is the unit of the times in /proc.
+const clockTick = 10 * time.Millisecond
+
+// Started is when the process started. If that is not known, it is now.
+func (p Process) Started() time.Time {
+	ticks, err := strconv.ParseInt(p.start, 10, 64)
+	if err != nil {
+		return time.Now()
+	}
+	var uptime unix.Timespec
+	if err := unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime); err != nil {
+		return time.Now()
+	}
+	return time.Now().Add(time.Duration(ticks)*clockTick - time.Duration(uptime.Nano()))
 }
 
 // Dir is the process's working directory, or "" if it is unknown. A directory that has been

@@ -58,7 +58,7 @@ func (o Origin) principal(found match) Principal {
 		p.Kind = Unit
 	case o.InAgent():
 		p.Kind = Unidentified
-	case o.HasTerminal:
+	case o.HasTerminal && o.AgentsTerminal == nil:
 		p.Kind = Person
 	default:
 		p.Kind = Script

@@ -25,8 +25,10 @@ type Origin struct {
 	MarkedAsSandbox bool
 	// HasTerminal is set when standard input is a terminal.
 	HasTerminal bool
-	Pane        mux.Pane
-	Dir         string
+	// AgentsTerminal says why that terminal is not a person's, if it is not.
+	AgentsTerminal error
+	Pane           mux.Pane
+	Dir            string
 	// Serves is the harness that started this process as its MCP server, if one did.
 	Serves proc.ID
 }
@@ -34,7 +36,7 @@ type Origin struct {
 // Here reads this process's surroundings.
 func Here() Origin {
 	dir, _ := os.Getwd() // A deleted directory is no reason to lose a message.
-	return Origin{
+	origin := Origin{
 		Host:            harness.Detect(),
 		UnitName:        os.Getenv(unit.EnvUnit),
 		OwnerName:       os.Getenv("PARLEY_OWNER"),
@@ -44,6 +46,10 @@ func Here() Origin {
 		Pane:            mux.Here(),
 		Dir:             dir,
 	}
+	if origin.HasTerminal {
+		origin.judgeTerminal()
+	}
+	return origin
 }
 
 // HereAsServer is Here for an MCP server, whose caller is always an agent. A harness may

@@ -22,9 +22,9 @@ type Kind int
 const (
 	// Unidentified is an agent that the hub does not know.
 	Unidentified Kind = iota
-	// Person is a shell with a terminal.
+	// Person is a shell with a terminal that no agent opened. See person.go.
 	Person
-	// Script is a shell with no terminal, such as cron's.
+	// Script is any other shell, such as cron's.
 	Script
 	// Unit is an agent session or a job that has a handle.
 	Unit
@@ -42,7 +42,7 @@ type Principal struct {
 	Workspace string
 }
 
-// IsPerson reports whether the caller is a shell with a terminal.
+// IsPerson reports whether the caller is a shell with a terminal that no agent opened.
 func (p Principal) IsPerson() bool { return p.Kind == Person }
 
 // IsShell reports whether the caller is neither a unit nor an agent.

@@ -47,7 +47,7 @@ func drawDecisionAttempt(t *rapid.T, units []unit.Unit) decisionAttempt {
 		decision.StepRelayed, decision.StepRelayed, decision.StepRelayed, decision.StepRelayed,
 		decision.StepSpent, decision.StepSpent, decision.StepRevoked,
 	}
-	targets := []string{"src", "src/a", "src/a/b", "src/b", "src/a/../b", "srcx", "/", ""}
+	targets := []string{"src", "src/", "src/a", "src/a/", "src/a/b", "src/b", "src/a/../b", "srcx", "/", ""}
 	return decisionAttempt{
 		by: rapid.SampledFrom(units).Draw(t, "by"),
 		to: rapid.SampledFrom(units).Draw(t, "to").Handle,
@@ -71,7 +71,7 @@ func TestAuthorityNeverWidens(t *testing.T) {
 		units := family(t, h)
 		relays := 0
 		rapid.Check(t, func(t *rapid.T) {
-			grant := decision.Grant{Scope: decision.Scope{Action: "push", Target: "src"}, TTL: time.Hour, Words: "Go."}
+			grant := decision.Grant{Scope: decision.Scope{Action: "push", Target: "src/"}, TTL: time.Hour, Words: "Go."}
 			var issued decision.Issued
 			err := h.WriteNoSync(ctx, func(tx *hub.Tx) (err error) {
 				issued, err = decision.Issue(tx, issuerFor(t, tx), units[0], grant)
@@ -141,7 +141,7 @@ func TestAuthorityNeverWidens(t *testing.T) {
 
 // mayFollow reports whether one hop may follow another among the units of family.
 func mayFollow(last, hop decision.Hop) bool {
-	withinTarget := hop.Target == last.Target || strings.HasPrefix(hop.Target, last.Target+"/")
+	withinTarget := hop.Target == last.Target || strings.HasSuffix(last.Target, "/") && strings.HasPrefix(hop.Target, last.Target)
 	keepsRevision := last.Revision == "" || hop.Revision == last.Revision
 	narrows := withinTarget && !strings.Contains(hop.Target, "..") && keepsRevision
 	hadEnded := last.To == ""

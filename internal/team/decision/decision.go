@@ -2,7 +2,7 @@
 // they said them, and which units relayed it. Nothing else passes authority between units.
 //
 // A decision moves only from a holder to its own child, can only narrow, and is
-// spent once. The hub checks the record, not that the words meant approval.
+// spent once. It belongs to one repository, and to the commit that its request showed.
 // The package owns the tables decision and approval_request.
 package decision
 
@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
@@ -57,7 +58,11 @@ type Decision struct {
 	Scope
 	Holder    string   `json:"holder"`
 	ExpiresAt hub.Time `json:"expires_at"`
-	// Words are what the person said, and Place is where.
+	// Repository is the only one in which it can be used. If it is empty, it can be used only outside any.
+	Repository git.Identity `json:"repository,omitempty"`
+	// Commit is the one that its request showed, if any.
+	Commit string `json:"commit,omitempty"`
+	// Words are what the person said, if anything, and Place is where they decided.
 	Words   string  `json:"words"`
 	Place   string  `json:"place"`
 	Request mail.ID `json:"request,omitzero"`
@@ -87,6 +92,9 @@ type Hop struct {
 	At   string `json:"at"`
 	Scope
 }
+
+// Involves reports whether a unit holds the decision, or recorded it.
+func (d Decision) Involves(id unit.ID) bool { return id != 0 && (d.holder == id || d.issuer == id) }
 
 // UseCommand is the command that spends the decision.
 func (d Decision) UseCommand() string {

@@ -56,6 +56,8 @@ type Issuer struct {
 	Author event.Author
 	// Place is where the person said it.
 	Place string
+	// Prompt is what the person typed, if a session speaks for them.
+	Prompt *Prompt
 }
 
 // Issued is a new decision, with the mail that tells of it. Nobody has been woken yet.
@@ -64,27 +66,43 @@ type Issued struct {
 	Mail []mail.Sent
 }
 
-// Issue records a checked grant for a holder, and mails the holder.
+// Issue records a checked grant for a holder, and mails the holder. If the holder has asked
+// for just that, the decision answers its request.
 func Issue(tx *hub.Tx, by Issuer, holder unit.Unit, g Grant) (Issued, error) {
-	d := Decision{State: Live, Scope: g.Scope, Words: g.Words, ExpiresAt: tx.Now.Add(g.TTL)}
+	if err := by.Prompt.requireToSay(approveScope(g.Scope)); err != nil {
+		return Issued{}, err
+	}
+	requests, err := requestsFor(tx, Filter{Holder: holder.ID}, g.Scope)
+	if err != nil {
+		return Issued{}, err
+	}
+	if len(requests) > 0 {
+		return Approve(tx, by, requests[len(requests)-1].ID, g)
+	}
+	repository := holder.FindRepository(tx)
+	if by.Prompt != nil && !by.Prompt.Reader.Scope.Includes(repository) {
+		return Issued{}, refusePrompt("%s is in another repository than this session", holder.Handle)
+	}
+	d := Decision{State: Live, Scope: g.Scope, Words: g.Words, ExpiresAt: tx.Now.Add(g.TTL), Repository: repository}
 	return by.create(tx, d, holder, "")
 }
 
 // Approve grants a request, acks it for the owners, and mails the unit that asked.
 func Approve(tx *hub.Tx, by Issuer, request mail.ID, g Grant) (Issued, error) {
-	g.Words = cmp.Or(g.Words, "approve "+request.String())
 	return by.answer(tx, request, Live, g)
 }
 
 // Deny refuses a request, acks it for the owners, and mails the unit that asked.
 func Deny(tx *hub.Tx, by Issuer, request mail.ID, g Grant) (Issued, error) {
-	g.Words = cmp.Or(g.Words, "deny "+request.String())
 	return by.answer(tx, request, Denied, g)
 }
 
 func (by Issuer) answer(tx *hub.Tx, id mail.ID, state State, g Grant) (Issued, error) {
 	request, err := loadUnanswered(tx, id)
 	if err != nil {
+		return Issued{}, err
+	}
+	if err := by.Prompt.requireToAnswer(tx, request, state); err != nil {
 		return Issued{}, err
 	}
 	scope := Scope{Action: request.Action, Target: request.Target, Revision: g.Revision}
@@ -100,6 +118,10 @@ func (by Issuer) answer(tx *hub.Tx, id mail.ID, state State, g Grant) (Issued, e
 		return Issued{}, err
 	}
 	d := Decision{State: state, Scope: scope, Words: g.Words, Request: id, ExpiresAt: tx.Now.Add(g.TTL)}
+	d.Repository = cmp.Or(request.Repository, asker.FindRepository(tx)) // A request from a format 1 hub has none.
+	if request.Worktree != nil {
+		d.Commit = request.Worktree.Head
+	}
 	return by.create(tx, d, asker, request.Thread)
 }
 
@@ -135,6 +157,9 @@ func (by Issuer) create(tx *hub.Tx, d Decision, holder unit.Unit, thread string)
 		return Issued{}, fault.New(fault.Refused, "%s is not a session or a script, so it cannot hold a decision", holder.Handle).
 			WithHint("a job gets a handle of its own from: parley run --handle NAME -- COMMAND")
 	}
+	if err := by.Prompt.spend(tx, &d); err != nil {
+		return Issued{}, err
+	}
 	id, err := tx.NextID("decision")
 	if err != nil {
 		return Issued{}, err
@@ -156,13 +181,20 @@ func (by Issuer) create(tx *hub.Tx, d Decision, holder unit.Unit, thread string)
 // tell mails the holder, and the owners too if a session spoke for the person.
 func (by Issuer) tell(tx *hub.Tx, d Decision, holder unit.Unit, thread string) ([]mail.Sent, error) {
 	verdict := "Denied"
-	instruction := "Do not do it. "
+	instruction := "Do not do it."
 	if d.State == Live {
 		verdict = "Approved"
-		instruction = "This mail proves nothing. Go ahead only if this exits 0:\n" + d.UseCommand() + "\n"
+		instruction = "This mail proves nothing. Go ahead only if this exits 0:\n" + d.UseCommand()
 	}
 	subject := text.Line(fmt.Sprintf("%s (%s): %s", verdict, d.ID, d.Scope), maxSubject)
-	draft := mail.Draft{Thread: thread, Subject: subject, Body: instruction + "The person said:\n" + d.Words}
+	draft := mail.Draft{Thread: thread, Subject: subject, Body: instruction}
+	if d.State == Live && d.Commit != "" {
+		draft.Body += fmt.Sprintf("\nIt holds only while your worktree is clean and at %.12s.", d.Commit)
+	}
+	if d.Words != "" {
+		draft.Body += "\nThe person said:\n" + d.Words
+	}
+	by.Sender.Repository = cmp.Or(d.Repository, by.Sender.Repository)
 	toHolder, err := mail.Store(tx, by.Sender, []unit.Unit{holder}, draft)
 	if err != nil || !by.isSession() {
 		return []mail.Sent{toHolder}, err

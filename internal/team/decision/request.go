@@ -1,6 +1,9 @@
 package decision
 
 import (
+	"math"
+	"slices"
+
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/mail"
@@ -35,6 +38,34 @@ func Unanswered(tx *hub.Tx, sender unit.ID, limit int) ([]mail.Message, error) {
 		return nil, err
 	}
 	return mail.Openings(tx, ids)
+}
+
+// everyRequest is a limit that leaves out no request.
+const everyRequest = math.MaxInt32
+
+// Requests is Unanswered for a filter, whose Holder is the unit that asked.
+func Requests(tx *hub.Tx, f Filter) ([]mail.Message, error) {
+	limit := f.Limit
+	if f.Reader.Scope.IsLimited() {
+		limit = everyRequest
+	}
+	requests, err := Unanswered(tx, f.Holder, limit)
+	if err != nil {
+		return nil, err
+	}
+	requests = slices.DeleteFunc(requests, func(m mail.Message) bool { return !f.Reader.seesRequest(m) })
+	return requests[max(0, len(requests)-f.Limit):], nil
+}
+
+func (r Reader) seesRequest(m mail.Message) bool {
+	return r.Scope.Includes(m.Repository) || m.ReplyTo == r.Unit || m.WasSentTo(r.Unit)
+}
+
+// requestsFor gives the waiting requests for an action on a target, oldest first.
+func requestsFor(tx *hub.Tx, f Filter, s Scope) ([]mail.Message, error) {
+	f.Limit = everyRequest
+	requests, err := Requests(tx, f)
+	return slices.DeleteFunc(requests, func(m mail.Message) bool { return m.Action != s.Action || m.Target != s.Target }), err
 }
 
 // loadUnanswered loads one request for approval, which must be waiting for its answer.

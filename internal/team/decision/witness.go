@@ -1,12 +1,11 @@
 package decision
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
@@ -17,98 +16,74 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// placedWithin is how soon after a turn's end a prompt is taken to be a hook's.
-// Two harnesses hand a hook's veto back as if it had been typed.
-const placedWithin = time.Second
+// witnessed is a session's LastUserPrompt. The prompt's text stays in the harness's transcript.
+type witnessed struct {
+	Hash string   `json:"hash"`
+	At   hub.Time `json:"at"`
+	// Record locates the prompt in the transcript.
+	Record string `json:"record"`
+	// Doubt says why the prompt did not come from a person's keyboard.
+	Doubt string `json:"doubt,omitempty"`
+}
 
-// unusablePrompt is the LastUserPrompt of a session whose last prompt can back no decision.
-const unusablePrompt = "-"
-
-// Witness keeps the hash of a prompt that a person typed into an attended root session, and
-// where its harness has a record of it. It is called before the prompt changes the
-// unit's state. The caller saves u.
-func Witness(u *unit.Unit, call harness.Call, now hub.Time) {
-	if !u.IsRoot() || !u.Attended {
-		return
-	}
+// Witness notes a prompt of an attended root session, if it may decide something. Any other
+// prompt that a person may have typed ends what the one before could decide. requireKeyboard
+// is called only for a prompt that may decide. The caller saves u.
+func Witness(u *unit.Unit, call harness.Call, now hub.Time, requireKeyboard func() error) {
 	prompt := strings.TrimSpace(call.Text)
 	// A harness wraps the turns that it or another session places in a tag.
-	opensWithTag := strings.HasPrefix(prompt, "<")
-	isWrappedInTag := opensWithTag && strings.HasSuffix(prompt, ">")
-	if isWrappedInTag || wake.IsOwn(prompt) {
+	isWrappedInTag := strings.HasPrefix(prompt, "<") && strings.HasSuffix(prompt, ">")
+	if !u.IsRoot() || isWrappedInTag || wake.IsOwn(prompt) {
 		return
 	}
-	followsTurnAtOnce := u.Recorded() == unit.Idle && u.LastUserPrompt != "" && now.Sub(u.Since()) < placedWithin
-	if opensWithTag || strings.Contains(prompt, wake.Prefix) || followsTurnAtOnce {
-		// A person may have typed part of this prompt, so the one before is no longer their last.
-		u.LastUserPrompt = unusablePrompt
+	u.LastUserPrompt = ""
+	if !u.Attended || !call.Attended || call.Record == "" || !beginsWithVerb(prompt) {
 		return
 	}
-	u.LastUserPrompt = strings.TrimSpace(hash(prompt) + " " + call.Record)
+	seen := witnessed{Hash: hash(prompt), At: now, Record: call.Record}
+	if err := requireKeyboard(); err != nil {
+		seen.Doubt = err.Error()
+	}
+	u.LastUserPrompt = text.JSON(seen)
 }
 
-// PromptWasAutomated reports whether a session's harness says that no person typed its last
-// prompt. Finding out takes time, so it is done outside any transaction.
-func PromptWasAutomated(settings config.Config, session unit.Unit) bool {
-	_, record, _ := strings.Cut(session.LastUserPrompt, " ")
-	h, _ := harness.Find(settings, session.Harness) // An unknown harness keeps no transcript.
-	return record != "" && h.Hooks.IsAutomatedPrompt != nil && h.Hooks.IsAutomatedPrompt(record)
-}
-
-// DiscardPrompt keeps a session's last prompt from backing a decision.
-func DiscardPrompt(tx *hub.Tx, session unit.ID) error {
-	_, err := unit.Update(tx, session, func(u *unit.Unit) { u.LastUserPrompt = unusablePrompt })
-	return err
-}
-
-func hash(words string) string {
-	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(words), " ")))
+func hash(prompt string) string {
+	sum := sha256.Sum256([]byte(normalise(prompt)))
 	return hex.EncodeToString(sum[:])
 }
 
-// UsePrompt checks that words are the whole of the last prompt that a person typed into a
-// session, and that they mention each of the names. The prompt can then back nothing more.
-func UsePrompt(tx *hub.Tx, id unit.ID, words string, names ...string) error {
-	refuse := func(format string, args ...any) error {
-		return fault.New(fault.Refused, format, args...).
-			WithHint("ask the owner, and wait: parley report --action ACTION --target TARGET --body 'WHY'")
+// LastPrompt gives a session's last prompt, on positive evidence that a person typed it. If
+// that prompt decides nothing, its text is empty. Reading a transcript takes time, so it is
+// done outside any transaction.
+func LastPrompt(ctx context.Context, settings config.Config, session unit.Unit) (*Prompt, error) {
+	if !CanWitness(session) {
+		return nil, unproven("%s does not record who typed a prompt", session.Harness)
 	}
-	session, err := unit.Load(tx, id)
+	var seen witnessed
+	if json.Unmarshal([]byte(session.LastUserPrompt), &seen) != nil {
+		return &Prompt{}, nil
+	}
+	if seen.Doubt != "" {
+		return nil, unproven("%s", seen.Doubt)
+	}
+	h, err := harness.Find(settings, session.Harness)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if strings.TrimSpace(words) == "" {
-		return fault.New(fault.Usage, "a session must give the person's words").
-			WithHint("give their whole last prompt, unchanged, with --words-file")
+	typed, isTyped := h.Hooks.TypedPrompt(ctx, seen.Record)
+	if !isTyped || hash(typed) != seen.Hash {
+		return nil, unproven("%s's transcript does not show that a person began a turn with the last prompt", h.Title)
 	}
-	if !strings.HasPrefix(session.LastUserPrompt, hash(words)) {
-		return refuse("the words are not the whole of the last prompt that a person typed here, or have backed a decision already")
-	}
-	for _, name := range names {
-		if !mentions(words, name) {
-			return refuse("the person's words do not name %q", name)
-		}
-	}
-	return DiscardPrompt(tx, id)
+	return &Prompt{text: strings.TrimSpace(typed), at: seen.At, session: session}, nil
 }
 
-// mentions reports whether name stands in words by itself, and not as part of a
-// longer word or path. Letter case does not count.
-func mentions(words, name string) bool {
-	words = text.Fold(words)
-	name = text.Fold(name)
-	joins := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("/_-", r) }
-	for from := 0; ; from++ {
-		i := strings.Index(words[from:], name)
-		if i < 0 {
-			return false
-		}
-		from += i
-		before, _ := utf8.DecodeLastRuneInString(words[:from])
-		// A full stop may end the sentence, or join a file to its extension.
-		after, _ := utf8.DecodeRuneInString(strings.TrimPrefix(words[from+len(name):], "."))
-		if !joins(before) && before != '.' && !joins(after) {
-			return true
-		}
-	}
+// CanWitness reports whether a session's harness gives evidence of who typed a prompt.
+func CanWitness(session unit.Unit) bool {
+	h, _ := harness.Find(config.Config{}, session.Harness) // A harness that is not built in gives none.
+	return h.Hooks.ReadPrompt != nil
+}
+
+func unproven(format string, args ...any) error {
+	return fault.New(fault.Refused, "only a person decides, and "+format, args...).
+		WithHint("ask your user to answer at a terminal of their own, in: parley top")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
@@ -27,6 +28,7 @@ const (
 
 // contextText is the text that one hook adds to the model's context.
 type contextText struct {
+	session unit.Unit
 	// remindsOfUnacked is set if mail that has been shown and not acked is to be counted again.
 	remindsOfUnacked bool
 	// escapes are the characters that would not reach the model as they are.
@@ -152,5 +154,8 @@ func (c *contextText) writeMessage(m mail.Message, limit int, box mailbox) {
 	fmt.Fprintf(&c.written, "%s from %s:\n%s\n", m.ID, m.Sender(), fenced)
 	if !isWhole {
 		fmt.Fprintf(&c.written, "The rest: parley mail read %s%s\n", m.ID, box.flag)
+	}
+	if m.AsksApproval() {
+		fmt.Fprintln(&c.written, decision.HowToAnswer(c.session, m.ID))
 	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
@@ -24,7 +23,7 @@ func (in *invocation) step(tx *hub.Tx) error {
 		input = subagentInput(*u, call)
 	case wake.MayBeTypedAhead(*u, call):
 		// The person may yet take this prompt back, so no mail is added to it.
-		decision.Witness(u, call, tx.Now)
+		in.witnessPrompt(tx)
 		input = unit.Input{Trigger: unit.TurnBegan}
 	default:
 		input, err = in.handleMoment(tx)
@@ -82,7 +81,7 @@ func (in *invocation) handleMoment(tx *hub.Tx) (unit.Input, error) {
 
 func (in *invocation) takePrompt(tx *hub.Tx) error {
 	call := in.session.Call
-	decision.Witness(&in.unit, call, tx.Now)
+	in.witnessPrompt(tx)
 	received, err := wake.Receive(tx, &in.unit, call.Text)
 	if err != nil || call.Moment == harness.PromptWithoutContext {
 		return err
@@ -124,7 +123,7 @@ func (in *invocation) showBacklog(tx *hub.Tx, received wake.Received) error {
 // show writes the text for the model, and records it as offered.
 func (in *invocation) show(tx *hub.Tx, backlog wake.Backlog, received wake.Received) error {
 	call := in.session.Call
-	composer := contextText{remindsOfUnacked: call.Moment == harness.Prompt}
+	composer := contextText{session: in.unit, remindsOfUnacked: call.Moment == harness.Prompt}
 	if call.Moment != harness.Stop { // A Stop hook's text reaches the model unchanged.
 		composer.escapes = in.escapes
 	}

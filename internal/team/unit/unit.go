@@ -68,7 +68,7 @@ type Unit struct {
 	Hooked bool
 	// IntroSent is set once the model has been told who it is. A new context clears it.
 	IntroSent bool
-	// LastUserPrompt is the hash of the last prompt that a person typed into it.
+	// LastUserPrompt is what package decision keeps of the last prompt, if that may decide something.
 	LastUserPrompt string
 
 	Dir string

@@ -68,8 +68,18 @@ func (a *program) sayDecided(r app.Decided, err error) error {
 }
 
 func (a *program) printRecord(d decision.Decision) {
-	a.linef("%s is %s, and held by %s until %s\nIn %s the person said:\n%s",
-		d.ID, d.State, d.Holder, d.ExpiresAt, d.Place, text.Quote(d.Words))
+	a.linef("%s is %s, and held by %s until %s", d.ID, d.State, d.Holder, d.ExpiresAt)
+	if d.Repository != "" {
+		a.linef("Repository: %s", text.Clean(d.Repository.Path()))
+	}
+	if d.Commit != "" {
+		a.linef("Commit: %s", text.Clean(d.Commit))
+	}
+	if d.Words == "" {
+		a.linef("The person decided in %s.", d.Place)
+	} else {
+		a.linef("In %s the person said:\n%s", d.Place, text.Quote(d.Words))
+	}
 	var rows [][]string
 	for _, hop := range d.Hops {
 		rows = append(rows, []string{hop.At, string(hop.Step), hop.By, hop.To, hop.String()})
@@ -91,7 +101,7 @@ func scopeFlags(cmd *cobra.Command, s *decision.Scope) {
 // grantFlags adds --ttl and --words, and returns what reads the words into g.
 func (a *program) grantFlags(cmd *cobra.Command, g *decision.Grant) func() error {
 	durationFlag(cmd, &g.TTL, "ttl", decision.DefaultTTL, "how long it lasts")
-	words := a.textFlag(cmd, "words", "", "the person's `words`; from a session, the whole of their last prompt")
+	words := a.textFlag(cmd, "words", "", "your `words`, for the record; a session records the person's prompt instead")
 	return func() (err error) {
 		g.Words, err = words.one()
 		return err
@@ -99,10 +109,10 @@ func (a *program) grantFlags(cmd *cobra.Command, g *decision.Grant) func() error
 }
 
 func (a *program) issueCommand() *cobra.Command {
-	cmd := leaf("issue --to UNIT --action A --target T --words W", `Record a person's approval for a unit
+	cmd := leaf("issue --to UNIT --action A --target T", `Record a person's approval for a unit
 
-A person may, at a terminal. So may a session that they type into, once, when the words are the
-whole of their last prompt there and name the action and the target.`,
+A person may, at a terminal. So may a session that they type into, once, when the whole of their
+last prompt there is "approve ACTION TARGET". A target that ends in / covers the paths below it.`,
 		"parley decision issue --to deployer --action deploy --target staging --words 'Ship it to staging.'", cobra.NoArgs)
 	var g decision.Grant
 	to := cmd.Flags().String("to", "", "the `unit` that is to hold it")
@@ -147,7 +157,8 @@ func (a *program) relayCommand() *cobra.Command {
 func (a *program) useCommand() *cobra.Command {
 	cmd := leaf("use ID --action A --target T", `Spend a decision; go ahead only on exit 0
 
-It succeeds once, for the holder, in scope and in time. Spent is exit 4, and any other refusal 5.`,
+It succeeds once, for the holder, in scope and in time, in its repository, and at the commit that
+its request showed. Spent is exit 4, and any other refusal 5.`,
 		"parley decision use d3 --action deploy --target staging && ./deploy.sh", cobra.ExactArgs(1))
 	var s decision.Scope
 	scopeFlags(cmd, &s)

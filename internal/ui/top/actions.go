@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/parley/parley/internal/app"
+	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/wake"
@@ -72,7 +73,7 @@ func (a actions) decide(request mail.ID, answer app.Answer) tea.Cmd {
 	return func() tea.Msg {
 		decided, err := answer(a.app, a.ctx, request, decision.Grant{TTL: decision.DefaultTTL})
 		if err != nil {
-			return doneMsg(err.Error())
+			return doneMsg(strings.TrimSuffix(err.Error()+"; "+fault.From(err).Hint, "; "))
 		}
 		return withDeliveries(fmt.Sprintf("%s is %s", decided.ID, decided.State), decided.Deliveries)
 	}

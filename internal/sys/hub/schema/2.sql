@@ -52,6 +52,10 @@ CREATE TABLE approval_request (id {id}, sender {int});
 INSERT INTO approval_request SELECT id, sender FROM message WHERE action <> '';
 DROP INDEX message_approval;
 
+-- Where a decision may be used, and the commit that its request showed. Format 1 recorded no repository, which '?' stands for.
+ALTER TABLE decision ADD COLUMN repository {text} DEFAULT '?';
+ALTER TABLE decision ADD COLUMN head {text} DEFAULT '';
+
 -- Package mail: a plain name for a mailbox's counts, and the repository that a message was sent from.
 ALTER TABLE message ADD COLUMN repository {text} DEFAULT '';
 ALTER TABLE tally RENAME TO mailbox_count;

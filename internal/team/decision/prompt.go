@@ -1,0 +1,118 @@
+package decision
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/text"
+)
+
+// The verbs with which a prompt that decides begins.
+const (
+	verbApprove = "approve"
+	verbDeny    = "deny"
+)
+
+// endPunctuation may follow what a prompt decides. A question mark may not: a question decides nothing.
+const endPunctuation = ".!,;:…。！ "
+
+// Prompt is the last prompt that a person typed into a session. A nil Prompt stands for a
+// person who runs the command themselves, and so passes every check.
+type Prompt struct {
+	// Reader is the session, as a reader of requests.
+	Reader Reader
+
+	text    string
+	at      hub.Time
+	session unit.Unit
+}
+
+func normalise(words string) string { return text.Fold(strings.Join(strings.Fields(words), " ")) }
+
+func beginsWithVerb(prompt string) bool {
+	words := normalise(text.Cut(prompt, maxSubject))
+	return strings.HasPrefix(words, normalise(verbApprove)+" ") || strings.HasPrefix(words, normalise(verbDeny)+" ")
+}
+
+func approveScope(s Scope) string { return verbApprove + " " + s.Action + " " + s.Target }
+
+// says reports whether the whole prompt is this sentence, but for letter case and end punctuation.
+func (p *Prompt) says(sentence string) bool {
+	sentence = normalise(sentence)
+	ending, hasPrefix := strings.CutPrefix(normalise(p.text), sentence)
+	// Dots that follow a dot or a slash are part of a path.
+	continuesPath := strings.HasSuffix(sentence, ".") && ending != "" || strings.HasSuffix(sentence, "/") && strings.HasPrefix(ending, "..")
+	return hasPrefix && strings.Trim(ending, endPunctuation) == "" && !continuesPath
+}
+
+func refusePrompt(format string, args ...any) error {
+	return fault.New(fault.Refused, format, args...).WithHint("ask your user to answer in: parley top")
+}
+
+func (p *Prompt) requireToSay(sentence string) error {
+	if p == nil || p.says(sentence) {
+		return nil
+	}
+	return fault.New(fault.Refused, "only a person decides, and their last prompt here is not %q, or has been used", sentence).
+		WithHint("if your user means that, ask them to type this and nothing else, then run the command again: %s", text.Clean(sentence))
+}
+
+// requireToAnswer refuses a prompt that does not give this answer to this very request.
+func (p *Prompt) requireToAnswer(tx *hub.Tx, request mail.Message, answer State) error {
+	if p == nil {
+		return nil
+	}
+	byID := verbDeny + " " + request.ID.String()
+	if answer == Live {
+		byID = verbApprove + " " + request.ID.String()
+	}
+	if !p.Reader.seesRequest(request) {
+		return refusePrompt("%s is from another repository than this session", request.ID)
+	}
+	scope := Scope{Action: request.Action, Target: request.Target}
+	alike, err := requestsFor(tx, Filter{Reader: p.Reader}, scope)
+	if err != nil {
+		return err
+	}
+	namesItsScope := answer == Live && len(alike) == 1 && p.says(approveScope(scope))
+	if !namesItsScope {
+		if err := p.requireToSay(byID); err != nil {
+			return err
+		}
+	}
+	if request.SentAt > p.at {
+		return fault.New(fault.Refused, "%s was sent after the person's last prompt, so they have not answered it", request.ID).
+			WithHint("show it to your user, and ask them to type: %s", byID)
+	}
+	return nil
+}
+
+// spend makes the prompt a decision's words. It can then back no other.
+func (p *Prompt) spend(tx *hub.Tx, d *Decision) error {
+	if p == nil {
+		return nil
+	}
+	session, err := unit.Load(tx, p.session.ID)
+	if err != nil {
+		return err
+	}
+	if session.LastUserPrompt != p.session.LastUserPrompt {
+		return refusePrompt("the person's prompt has been used, or they have typed another")
+	}
+	d.Words = p.text
+	d.ExpiresAt = min(d.ExpiresAt, tx.Now.Add(DefaultTTL)) // The person named no longer time.
+	_, err = unit.Update(tx, session.ID, func(u *unit.Unit) { u.LastUserPrompt = "" })
+	return err
+}
+
+// HowToAnswer tells a session's model how its user can answer a request.
+func HowToAnswer(session unit.Unit, request mail.ID) string {
+	if !session.IsRoot() || !session.Attended || !CanWitness(session) {
+		return fmt.Sprintf("Only a person answers %s, in: parley top", request)
+	}
+	return fmt.Sprintf(`Your user may type just "approve %[1]s" or "deny %[1]s". Then run: parley decision approve|deny %[1]s`, request)
+}
