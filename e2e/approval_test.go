@@ -63,6 +63,7 @@ func TestOnlyTypedKeysApproveInTmux(t *testing.T) {
 	shell := b.Pane("sh")
 	b.Press(shell, "try sent", "Enter")
 	wantOutcome(b, "sent", notTyped)
+	rig.NextSecond()
 	b.Type(shell, "try typed\r")
 	wantOutcome(b, "typed", approved)
 	b.Type(shell, "sleep 1; try later\r")
@@ -131,10 +132,11 @@ func TestAPersonApprovesOverSSH(t *testing.T) {
 func TestADecisionStaysWithItsRepositoryAndCommit(t *testing.T) {
 	rig.Need(t, "tmux", "tmux")
 	rig.OnBothEngines(t, func(t *testing.T, b *rig.Box) {
-		b.Repo().Write("~/.config/parley/config.toml", standIns)
+		// An MCP server takes a harness that it does not know to be called mcp.
+		b.Repo().Write("~/.config/parley/config.toml", strings.Replace(standIns, "harness.bot", "harness.mcp", 1))
 		other := b.In("~/other").Repo()
 		b.Parley("unit", "register", "--standing", "--handle", "me")
-		b.Parley("unit", "spawn", "--harness", "bot", "--handle", "w", "--worktree")
+		b.Parley("unit", "spawn", "--harness", "mcp", "--handle", "w", "--worktree")
 		w := b.In(".parley/worktrees/w").As("w")
 		approve := func(target string) []string {
 			request := w.Parley("report", "--action", "merge", "--target", target, "--body", "secret plans").Text("id")
@@ -158,7 +160,7 @@ func TestADecisionStaysWithItsRepositoryAndCommit(t *testing.T) {
 		useByTool().Want(t, "state=spent")
 
 		use = approve("main")
-		w.Parley("unit", "spawn", "--harness", "bot", "--handle", "kid")
+		w.Parley("unit", "spawn", "--harness", "mcp", "--handle", "kid")
 		w.Parley("decision", "relay", "d2", "--to", "kid")
 		w.Write("unseen", "")
 		w.As("kid").Exits(5, rig.Stderr("holds only for a clean worktree"), use...)

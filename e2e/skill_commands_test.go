@@ -40,7 +40,7 @@ func TestSkills(t *testing.T) {
 					line = strings.Replace(line, "m2", id, 1)
 					b.Run("typed", "s", "deny "+id)
 				case strings.Contains(line, "decision relay"): // The first decision is spent by now.
-					line = strings.Replace(line, "d1", "d2", 1)
+					line = strings.Replace(line, "d1", "d4", 1)
 				}
 				ticket = sparTicket.FindString(b.Run("inside", "s", "sh", "-c", line))
 			}

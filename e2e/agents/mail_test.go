@@ -10,6 +10,15 @@ import (
 	"github.com/parley/parley/internal/rig"
 )
 
+// mcpPrefixes are what each CLI puts before the name of one of parley's tools.
+var mcpPrefixes = map[string]string{
+	"claude":   "mcp__parley__",
+	"codex":    "mcp__parley/",
+	"gemini":   "mcp_parley_",
+	"opencode": "parley_",
+	"copilot":  "parley-",
+}
+
 // startClaude starts a session as a person does, and names it.
 func startClaude(b *rig.Box, handle string) (pane string) {
 	pane = b.Pane("claude", "--permission-mode", "manual", "--allowedTools", "Bash(parley:*)")
@@ -129,17 +138,10 @@ func TestAClaudeSessionThatRefusesMessagesIsNotTypedInto(t *testing.T) {
 }
 
 func TestMailThroughMCP(t *testing.T) {
-	prefixes := map[string]string{
-		"claude":   "mcp__parley__",
-		"codex":    "mcp__parley/",
-		"gemini":   "mcp_parley_",
-		"opencode": "parley_",
-		"copilot":  "parley-",
-	}
 	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
 		m.On(name, "Use the tools.",
-			rig.Step{Tool: prefixes[name] + "mail_read", Input: map[string]any{"id": "m1"}},
-			rig.Step{Tool: prefixes[name] + "mail_send", Input: map[string]any{"to": []string{"me"}, "body": "sent by a tool"}})
+			rig.Step{Tool: mcpPrefixes[name] + "mail_read", Input: map[string]any{"id": "m1"}},
+			rig.Step{Tool: mcpPrefixes[name] + "mail_send", Input: map[string]any{"to": []string{"me"}, "body": "sent by a tool"}})
 		b.Init("--mcp").Parley("unit", "spawn", "--harness", name, "--handle", "w", "--brief", "Use the tools.")
 		b.Person().Parley("mail", "await", "--timeout", "1m").Want(t, "from=w", "body=sent by a tool")
 		m.Hears(t, `"body":"Use the tools."`)

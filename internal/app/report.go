@@ -53,7 +53,7 @@ func (a *App) Report(ctx context.Context, r Report) (Reported, error) {
 	draft := r.Draft
 	draft.Report = true
 	draft.Thread = cmp.Or(draft.Thread, a.caller.Self.Thread)
-	draft.Worktree = a.ownWorktreeSummary(ctx)
+	draft.Worktree = a.ownWorktreeSummary(ctx, draft.Request)
 	receipt, err := a.storeAndWake(ctx, report, draft, func(tx *hub.Tx) (mail.Sent, error) {
 		sender, err := a.ownSender(tx)
 		if err != nil {
@@ -83,9 +83,10 @@ func (a *App) returnReport(ctx context.Context, r Report) Reported {
 }
 
 // ownWorktreeSummary is nil if the caller has no worktree, or git cannot read it.
-func (a *App) ownWorktreeSummary(ctx context.Context) *git.Summary {
-	isServer := a.caller.Serves != "" // An MCP server runs no program.
-	if isServer || a.caller.Self.Worktree.IsZero() {
+func (a *App) ownWorktreeSummary(ctx context.Context, request mail.Request) *git.Summary {
+	// An MCP server asks git only for what an approval is held to.
+	leavesGitAlone := a.caller.Serves != "" && !request.AsksApproval()
+	if leavesGitAlone || a.caller.Self.Worktree.IsZero() {
 		return nil
 	}
 	summary, err := a.caller.Self.Worktree.Summary(ctx)

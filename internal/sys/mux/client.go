@@ -54,7 +54,8 @@ type Attendance struct {
 
 // TmuxAttendance asks a tmux server for its clients.
 func TmuxAttendance(ctx context.Context, socket string) (Attendance, error) {
-	const clientFormat = "parley-client #{client_pid} #{pane_pid} #{client_activity} #{client_control_mode} #{client_readonly}"
+	const clientFormat = "parley-client #{client_pid} #{pane_pid} #{client_created} #{client_activity} " +
+		"#{client_control_mode} #{client_readonly}"
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	output, err := tmux{}.run(ctx, socket, "list-clients", "-F", clientFormat, ";", "list-panes", "-a", "-F", paneLabel+"#{pane_pid}")
@@ -74,9 +75,12 @@ func TmuxAttendance(ctx context.Context, socket string) (Attendance, error) {
 }
 
 func parseClient(line string) (client Client, mayType bool) {
-	var lastKey int64
+	var attached, active int64
 	var isReadOnly bool
-	_, err := fmt.Sscanf(line, "parley-client %d %d %d %t %t", &client.PID, &client.PanePID, &lastKey, &client.IsControl, &isReadOnly)
-	client.LastKey = time.Unix(lastKey, 0)
+	_, err := fmt.Sscanf(line, "parley-client %d %d %d %d %t %t",
+		&client.PID, &client.PanePID, &attached, &active, &client.IsControl, &isReadOnly)
+	if active > attached { // To tmux, attaching is activity too.
+		client.LastKey = time.Unix(active, 0)
+	}
 	return client, err == nil && !isReadOnly
 }

@@ -18,8 +18,8 @@ import (
 
 // witnessed is a session's LastUserPrompt. The prompt's text stays in the harness's transcript.
 type witnessed struct {
-	Hash string   `json:"hash"`
-	At   hub.Time `json:"at"`
+	Hash string `json:"hash"`
+	At   int64  `json:"at"` // a hub.Time
 	// Record locates the prompt in the transcript.
 	Record string `json:"record"`
 	// Doubt says why the prompt did not come from a person's keyboard.
@@ -40,7 +40,7 @@ func Witness(u *unit.Unit, call harness.Call, now hub.Time, requireKeyboard func
 	if !u.Attended || !call.Attended || call.Record == "" || !beginsWithVerb(prompt) {
 		return
 	}
-	seen := witnessed{Hash: hash(prompt), At: now, Record: call.Record}
+	seen := witnessed{Hash: hash(prompt), At: int64(now), Record: call.Record}
 	if err := requireKeyboard(); err != nil {
 		seen.Doubt = err.Error()
 	}
@@ -74,7 +74,7 @@ func LastPrompt(ctx context.Context, settings config.Config, session unit.Unit) 
 	if !isTyped || hash(typed) != seen.Hash {
 		return nil, unproven("%s's transcript does not show that a person began a turn with the last prompt", h.Title)
 	}
-	return &Prompt{text: strings.TrimSpace(typed), at: seen.At, session: session}, nil
+	return &Prompt{text: strings.TrimSpace(typed), at: hub.Time(seen.At), session: session}, nil
 }
 
 // CanWitness reports whether a session's harness gives evidence of who typed a prompt.
