@@ -38,7 +38,7 @@ func (b *bench) filled(engine string, n int, state mailState) *rig.Box {
 			`, count(*), count(*) * (1 - ` + acked + `) FROM message ` + group + `;`
 	}
 	body := strings.Repeat("word ", 40)
-	box.SQL(numbers + `INSERT INTO message SELECT i, 3, 0, 3, 1, ` + thread + `, '', 'A subject', '', '', '` + body + `', '', '' FROM n;
+	box.SQL(numbers + `INSERT INTO message SELECT i, 3, 0, 3, 1, ` + thread + `, '', 'A subject', '', '', '` + body + `', '', '', '' FROM n;
 		INSERT INTO delivery SELECT id, 1, 1, ` + acked + `, ` + acked + ` FROM message;
 		INSERT INTO search (rowid, words) SELECT id, '§1 §3 a subject word n' || id FROM message;
 		INSERT INTO shown SELECT 1, 1, max(id) FROM message;

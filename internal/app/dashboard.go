@@ -128,7 +128,13 @@ func (d Dashboard) loadMailAndEvents(ctx context.Context, search string) (Snapsh
 	} else if err != nil {
 		return Snapshot{}, err
 	}
-	snapshot.Events, err = read(ctx, d.app, event.Filter{Limit: dashboardPage}.Page)
+	snapshot.Events, err = read(ctx, d.app, func(tx *hub.Tx) ([]event.Event, error) {
+		scope, err := d.app.scope(tx, d.Mail.repoDir)
+		if err != nil {
+			return nil, err
+		}
+		return event.Filter{Limit: dashboardPage, Scope: scope}.Page(tx)
+	})
 	if err != nil {
 		return Snapshot{}, err
 	}

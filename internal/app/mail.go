@@ -161,20 +161,30 @@ func (m Mail) Search(ctx context.Context, words string, p mail.Page, show mail.S
 
 // Read gives a message, and leaves it unread.
 func (m Mail) Read(ctx context.Context, id mail.ID) (mail.Message, error) {
-	var message mail.Message
-	err := m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope git.Scope) error {
-		found, err := mail.GetFrom(tx, box.ID, id)
+	return read(ctx, m.app, func(tx *hub.Tx) (mail.Message, error) {
+		box, err := m.mailbox(tx)
 		if err != nil {
-			return m.hintAtOwner(tx, id, err)
+			return mail.Message{}, err
 		}
-		if !scope.Includes(found.Repository) {
-			return fault.New(fault.Refused, "%s was sent from another repository", id).
-				WithHint("a person reads it at a terminal with: parley mail read %s", id)
-		}
-		message = found
-		return nil
+		return m.get(tx, box, id)
 	})
-	return message, err
+}
+
+// get loads a message of the mailbox, and refuses one that is out of the caller's scope.
+func (m Mail) get(tx *hub.Tx, box unit.Unit, id mail.ID) (mail.Message, error) {
+	message, err := mail.GetFrom(tx, box.ID, id)
+	if err != nil {
+		return mail.Message{}, m.hintAtOwner(tx, id, err)
+	}
+	scope, err := m.scope(tx, box)
+	if err != nil {
+		return mail.Message{}, err
+	}
+	if !scope.Includes(message.Repository) {
+		return mail.Message{}, fault.New(fault.Refused, "%s was sent from another repository", id).
+			WithHint("a person reads it at a terminal with: parley mail read %s", id)
+	}
+	return message, nil
 }
 
 // Await gives the first unread message that matches, and waits for one until ctx ends.
@@ -244,6 +254,9 @@ func (m Mail) Ack(ctx context.Context, ids []mail.ID) ([]mail.ID, error) {
 func (m Mail) ack(tx *hub.Tx, box unit.Unit, id mail.ID) error {
 	by := box.ID
 	if box.Kind == unit.Owner && !m.app.caller.IsPerson() {
+		if _, err := m.get(tx, box, id); err != nil {
+			return err
+		}
 		self, err := m.app.caller.Address(tx)
 		if err != nil {
 			return err

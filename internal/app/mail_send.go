@@ -2,16 +2,13 @@ package app
 
 import (
 	"context"
-	"slices"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
-	"github.com/parley/parley/internal/text"
 )
 
 // Send stores a message for handles, @children or @all, and wakes the recipients. If any name
@@ -26,18 +23,7 @@ func (m Mail) Send(ctx context.Context, names []string, d mail.Draft) (wake.Rece
 		if err != nil {
 			return mail.Sent{}, err
 		}
-		earlier, err := mail.SentWithKey(tx, sender, d)
-		if err != nil {
-			return mail.Sent{}, err
-		}
-		if earlier.Repeated {
-			return earlier, requireSentTo(tx, earlier, names)
-		}
-		recipients, err := m.expand(tx, names)
-		if err != nil {
-			return mail.Sent{}, err
-		}
-		return decision.Ask(tx, sender, recipients, d)
+		return storeOnce(tx, sender, d.AddressedTo(names...), func() ([]unit.Unit, error) { return m.expand(tx, names) })
 	})
 }
 
@@ -51,25 +37,6 @@ func (m Mail) expand(tx *hub.Tx, names []string) ([]unit.Unit, error) {
 		recipients = append(recipients, units...)
 	}
 	return distinctBy(recipients, func(u unit.Unit) unit.ID { return u.ID }), nil
-}
-
-// requireSentTo refuses a repeat that names a unit which did not get the earlier message. A
-// repeat succeeds even if its recipients have gone, or its groups have changed.
-func requireSentTo(tx *hub.Tx, earlier mail.Sent, names []string) error {
-	for _, name := range names {
-		hadTheHandle := slices.ContainsFunc(earlier.To, func(u unit.Unit) bool { return text.Fold(u.Handle) == text.Fold(name) })
-		if caller.IsGroup(name) || hadTheHandle {
-			continue
-		}
-		named, err := unit.Find(tx, name)
-		if err != nil {
-			return err
-		}
-		if err := earlier.RequireRecipients(named); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // ReplyOptions say what else a reply does.
@@ -89,15 +56,15 @@ func (m Mail) Reply(ctx context.Context, id mail.ID, d mail.Draft, options Reply
 		if err != nil {
 			return mail.Sent{}, err
 		}
-		original, err := mail.GetFrom(tx, box.ID, id)
-		if err != nil {
-			return mail.Sent{}, m.hintAtOwner(tx, id, err)
-		}
-		recipients, err := original.ReplyRecipients(tx, box.ID)
+		original, err := m.get(tx, box, id)
 		if err != nil {
 			return mail.Sent{}, err
 		}
-		sent, err := storeOnce(tx, sender, recipients, original.ReplyDraft(d))
+		if box.Kind == unit.Owner || sender.Repository == "" { // An owner answers from wherever they happen to be.
+			sender.Repository = original.Repository
+		}
+		draft := original.ReplyDraft(d).AddressedTo("the sender of " + id.String())
+		sent, err := storeOnce(tx, sender, draft, func() ([]unit.Unit, error) { return original.ReplyRecipients(tx, box.ID) })
 		if err != nil || sent.Repeated || !options.Ack {
 			return sent, err
 		}
@@ -120,14 +87,16 @@ func (a *App) storeAndWake(ctx context.Context, act action, d mail.Draft, store 
 	return a.wake.Announce(ctx, sent), nil
 }
 
-// storeOnce stores a draft, unless the sender has already sent it to these recipients under its key.
-func storeOnce(tx *hub.Tx, sender mail.Sender, recipients []unit.Unit, d mail.Draft) (mail.Sent, error) {
+// storeOnce stores a draft, unless the sender has already done so under its key. A repeat does
+// not look for the recipients.
+func storeOnce(tx *hub.Tx, sender mail.Sender, d mail.Draft, findRecipients func() ([]unit.Unit, error)) (mail.Sent, error) {
 	earlier, err := mail.SentWithKey(tx, sender, d)
+	if err != nil || earlier.Repeated {
+		return earlier, err
+	}
+	recipients, err := findRecipients()
 	if err != nil {
 		return mail.Sent{}, err
-	}
-	if earlier.Repeated {
-		return earlier, earlier.RequireRecipients(recipients...)
 	}
 	return decision.Ask(tx, sender, recipients, d)
 }

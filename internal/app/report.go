@@ -50,7 +50,7 @@ func (a *App) Report(ctx context.Context, r Report) (Reported, error) {
 	if a.caller.Self.Kind == unit.OneShot {
 		return a.returnReport(ctx, r), nil
 	}
-	draft := r.Draft
+	draft := r.AddressedTo("to:"+r.To, "owner:"+cmp.Or(r.Owner, a.caller.OwnerName))
 	draft.Report = true
 	draft.Thread = cmp.Or(draft.Thread, a.caller.Self.Thread)
 	draft.Worktree = a.ownWorktreeSummary(ctx)
@@ -59,11 +59,7 @@ func (a *App) Report(ctx context.Context, r Report) (Reported, error) {
 		if err != nil {
 			return mail.Sent{}, err
 		}
-		recipients, err := a.reportRecipients(tx, r)
-		if err != nil {
-			return mail.Sent{}, err
-		}
-		return storeOnce(tx, sender, recipients, draft)
+		return storeOnce(tx, sender, draft, func() ([]unit.Unit, error) { return a.reportRecipients(tx, r) })
 	})
 	if err != nil {
 		return r.Undelivered(err)

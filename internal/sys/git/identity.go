@@ -12,7 +12,7 @@ import (
 	"github.com/parley/parley/internal/sys/config"
 )
 
-// Identity names a repository, with all its worktrees. The empty Identity is for a directory
+// Identity names a repository, with all its worktrees and submodules. The empty Identity is for a directory
 // that is in none.
 //
 // On one machine a repository is known by git's common directory, and across machines by its
@@ -56,17 +56,39 @@ func findCommonDir(dir string) string {
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
-	root := config.Workspace(dir)
-	if !config.IsCheckout(root) {
+	gitDir := findGitDir(dir)
+	if gitDir == "" {
 		return ""
 	}
-	gitDir := filepath.Join(root, ".git")
-	if linked, isLink := strings.CutPrefix(readLine(gitDir), "gitdir: "); isLink {
-		gitDir = absoluteFrom(root, linked)
-	}
 	common := absoluteFrom(gitDir, readLine(filepath.Join(gitDir, "commondir")))
-	resolved, _ := filepath.EvalSymlinks(common) // A repository that has gone keeps its name.
-	return cmp.Or(resolved, common)
+	if resolved, err := filepath.EvalSymlinks(common); err == nil { // A repository that has gone keeps its name.
+		common = resolved
+	}
+	// A submodule is part of the project that holds it.
+	for _, submodules := range []string{"/.git/modules/", "/.git/worktrees/"} {
+		if project, _, isInside := strings.Cut(common, submodules); isInside {
+			return filepath.Join(project, ".git")
+		}
+	}
+	return common
+}
+
+// findGitDir gives the git directory of the checkout or bare repository that holds dir.
+func findGitDir(dir string) string {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		gitDir := filepath.Join(dir, ".git")
+		if config.IsCheckout(dir) {
+			linked, isLink := strings.CutPrefix(readLine(gitDir), "gitdir: ")
+			if isLink {
+				return absoluteFrom(dir, linked)
+			}
+			return gitDir
+		}
+		if exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) {
+			return dir
+		}
+	}
+	return ""
 }
 
 // rootCommit gives the first commit of HEAD's history, or nothing. Finding it reads all of that

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -14,21 +13,21 @@ type claudeReadSettings struct {
 	Hooks       struct{ PreToolUse []struct{ Matcher string } }
 }
 
-func claudeReadDenials(r Reading) ([]string, error) {
+func claudeReadDenials(r Reading) ([]Denial, error) {
 	home := claude().CurrentAccount().claudeHome()
 	files := append(claudeManagedFiles(home), filepath.Join(home, "settings.json"))
 	for _, dir := range r.dirs() {
 		files = append(files, claudeProjectFiles(dir)...)
 	}
-	patterns := readPatterns(claudeDisallowedTools(r.args))
+	denials := readDenials(claudeDisallowedTools(r.args))
 	for _, source := range append(files, flagValues(r.args, "--settings")...) {
 		settings, err := readClaudeReadSettings(source)
 		if err != nil {
 			return nil, err
 		}
-		patterns = append(patterns, settings.patterns()...)
+		denials = append(denials, settings.denials()...)
 	}
-	return patterns, nil
+	return denials, nil
 }
 
 // readClaudeReadSettings takes a path, or the JSON that --settings may have in its place.
@@ -42,16 +41,22 @@ func readClaudeReadSettings(source string) (claudeReadSettings, error) {
 	return settings, err
 }
 
-func (s claudeReadSettings) patterns() []string {
-	patterns := readPatterns(s.Permissions.all())
+func (s claudeReadSettings) denials() []Denial {
+	denials := readDenials(s.Permissions.all())
 	for _, hook := range s.Hooks.PreToolUse {
 		// A hook that also checks shell commands has seen this one, with the file's name.
-		tools := strings.FieldsFunc(hook.Matcher, func(r rune) bool { return strings.ContainsRune("|, ^$()", r) })
-		if slices.Contains(tools, "Read") && !slices.Contains(tools, "Bash") {
-			patterns = append(patterns, everyFile)
+		if claudeMatches(hook.Matcher, "Read") && !claudeMatches(hook.Matcher, "Bash") {
+			denials = append(denials, everyFile)
 		}
 	}
-	return patterns
+	return denials
+}
+
+// claudeMatches reports whether a hook's matcher, a list or a regular expression, takes in a tool.
+func claudeMatches(matcher, tool string) bool {
+	alternatives := strings.NewReplacer(",", "|", " ", "").Replace(matcher)
+	isMatch, err := regexp.MatchString(alternatives, tool)
+	return isMatch || err != nil // A lone star is no regular expression, and matches every tool.
 }
 
 // claudeDisallowedTools gives the rules of --disallowedTools, which commas or spaces divide.

@@ -39,9 +39,9 @@ func copilotRestrictsShell(args []string, dir string) bool {
 	return err != nil || slices.ContainsFunc(rules, mayCoverParley)
 }
 
-func copilotReadDenials(r Reading) ([]string, error) {
+func copilotReadDenials(r Reading) ([]Denial, error) {
 	rules, err := copilotRestrictions(r.args, r.Dir)
-	return readPatterns(rules), err
+	return readDenials(rules), err
 }
 
 // copilotRestrictions gives the rules that deny a tool or ask about it.

@@ -1,16 +1,25 @@
 package harness
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/sys/proc"
 )
 
-// everyFile is the pattern for a rule whose files parley cannot work out.
-const everyFile = "*"
+// Denial is a rule that keeps some files from a model.
+type Denial struct {
+	Pattern string
+	// Base is the directory that the pattern starts from, if that is known.
+	Base string
+}
+
+// everyFile stands for a rule whose files parley cannot work out.
+var everyFile = Denial{Pattern: "*"}
 
 // Reading is a session's request to read a file.
 type Reading struct {
@@ -18,6 +27,8 @@ type Reading struct {
 	Paths []string
 	// Dir is where the session works.
 	Dir string
+	// MainCheckout is that of Dir's repository. Its settings apply in a worktree too.
+	MainCheckout string
 	// args are the harness's own arguments.
 	args []string
 }
@@ -31,23 +42,31 @@ func (h Host) MayDeny(r Reading) bool {
 		}
 		process, _ := proc.Find(h.Process().PID()) // A sandbox that hides it enforces the rules itself.
 		r.args = process.Args()
-		patterns, err := builtin.ReadDenials(r)
-		return err != nil || slices.ContainsFunc(patterns, r.mayMatch)
+		denials, err := builtin.ReadDenials(r)
+		return err != nil || slices.ContainsFunc(denials, r.mayMatch)
 	}
 	return false
 }
 
 // mayMatch reports whether each part of a pattern matches some part of the file's path. That
 // holds for every real match, whichever directory the harness takes the pattern to start from.
-func (r Reading) mayMatch(pattern string) bool {
-	if strings.ContainsAny(pattern, `{($\`) { // The harness may expand it.
-		return true
+func (r Reading) mayMatch(d Denial) bool {
+	if before, rest, hasBraces := strings.Cut(d.Pattern, "{"); hasBraces {
+		choices, after, isClosed := strings.Cut(rest, "}")
+		isSimple := isClosed && !strings.Contains(choices, "{") && !strings.Contains(after, "{") && !strings.HasSuffix(before, "$")
+		if isSimple {
+			return slices.ContainsFunc(strings.Split(choices, ","), func(choice string) bool {
+				return r.mayMatch(Denial{Pattern: before + choice + after, Base: d.Base})
+			})
+		}
 	}
 	var names []string
 	for _, file := range r.Paths {
-		names = append(names, strings.Split(strings.ToLower(file), "/")...)
+		if below, isBelow := strings.CutPrefix(file, d.Base+"/"); isBelow {
+			names = append(names, strings.Split(strings.ToLower(below), "/")...)
+		}
 	}
-	pattern = strings.ReplaceAll(strings.ToLower(pattern), "[!", "[^")
+	pattern := widen(strings.ToLower(d.Pattern))
 	for part := range strings.SplitSeq(pattern, "/") {
 		isAnchor := slices.Contains([]string{"", ".", "..", "~"}, part)
 		matches := func(name string) bool {
@@ -61,31 +80,44 @@ func (r Reading) mayMatch(pattern string) bool {
 	return true
 }
 
-// dirs lists the directories whose settings may apply: those above the file, and above the session.
+// widen turns a pattern into one for path.Match, with stars for whatever a harness may expand.
+func widen(pattern string) string {
+	if strings.ContainsAny(pattern, "${(") {
+		pattern = regexp.MustCompile(`\$?\{.*\}|.?\(.*\)|\$\w+`).ReplaceAllString(pattern, "*/*")
+	}
+	return strings.ReplaceAll(pattern, "[!", "[^")
+}
+
+// dirs lists the directories whose settings may apply: those above the file and the session, and
+// the main checkout of a worktree.
 func (r Reading) dirs() []string {
 	var dirs []string
-	for _, start := range append([]string{filepath.Join(r.Dir, "file")}, r.Paths...) {
-		for dir := filepath.Dir(start); !slices.Contains(dirs, dir); dir = filepath.Dir(dir) {
+	starts := []string{r.Dir, cmp.Or(r.MainCheckout, r.Dir)}
+	for _, file := range r.Paths {
+		starts = append(starts, filepath.Dir(file))
+	}
+	for _, start := range starts {
+		for dir := start; !slices.Contains(dirs, dir); dir = filepath.Dir(dir) {
 			dirs = append(dirs, dir)
 		}
 	}
 	return dirs
 }
 
-// readPatterns gives the patterns of the rules that concern reading, such as Read(./.env).
-func readPatterns(rules []string) []string {
-	var patterns []string
+// readDenials picks the rules that concern reading, such as Read(./.env).
+func readDenials(rules []string) []Denial {
+	var denials []Denial
 	for _, rule := range rules {
 		tool, pattern, hasPattern := strings.Cut(strings.TrimSpace(rule), "(")
 		if !slices.Contains([]string{"read", "view", "*"}, strings.ToLower(tool)) {
 			continue
 		}
 		if !hasPattern {
-			pattern = everyFile
+			return []Denial{everyFile}
 		}
-		patterns = append(patterns, strings.TrimSuffix(pattern, ")"))
+		denials = append(denials, Denial{Pattern: strings.TrimSuffix(pattern, ")")})
 	}
-	return patterns
+	return denials
 }
 
 // permissionRules are the rules that stop a tool, in the settings of Claude Code or Copilot CLI.

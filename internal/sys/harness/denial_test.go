@@ -15,8 +15,9 @@ func TestAPatternMayMatchUnlessItCannot(t *testing.T) {
 		"./private/**": true, "**/*.md": true, "//home/u/**": true, "~/app/private/plan.md": true, "private/": true, "*": true,
 		"[!x]lan.md": true, "*.{md,txt}": true, "[": true,
 		"./.env": false, "**/*.pem": false, "private/*.txt": false, "~/.ssh/**": false, "plan": false,
+		"**/*.{pem,key}": false, "*$py.class": false, `\#*\#`: false,
 	} {
-		if reading.mayMatch(pattern) != want {
+		if reading.mayMatch(Denial{Pattern: pattern}) != want {
 			t.Errorf("%s: want %v", pattern, want)
 		}
 	}
@@ -38,11 +39,13 @@ func TestEachSourceOfAHarnessesRulesIsRead(t *testing.T) {
 		"the user's":          {claude(), ".claude/settings.json", denies, nil, true},
 		"the project's":       {claude(), "app/.claude/settings.local.json", `{"permissions":{"ask":["Read"]}}`, nil, true},
 		"broken settings":     {claude(), "app/.claude/settings.json", `{"permissions":`, nil, true},
-		"a hook on reading":   {claude(), ".claude/settings.json", `{"hooks":{"PreToolUse":[{"matcher":"Read|Edit"}]}}`, nil, true},
+		"a hook on reading":   {claude(), ".claude/settings.json", `{"hooks":{"PreToolUse":[{"matcher":"Edit|Read.*"}]}}`, nil, true},
 		"inline settings":     {harness: claude(), args: []string{"--settings", denies}, want: true},
 		"a flag":              {harness: claude(), args: []string{"--disallowedTools", "Bash(git *)", "Edit,Read(private/*)"}, want: true},
 		"an ignore file":      {gemini(), "app/.geminiignore", "\ufeff# ours\r\nprivate/\r\n", nil, true},
 		"an inner one":        {gemini(), "app/private/.gitignore", "*.md\n", nil, true},
+		"the checkout's name": {gemini(), "app/.gitignore", "app\n*$py.class\n", nil, false},
+		"a hook on all":       {claude(), ".claude/settings.json", `{"hooks":{"PreToolUse":[{"matcher":"*"},{"matcher":""}]}}`, nil, false},
 		"one outside":         {gemini(), ".gitignore", "*\n", nil, false},
 		"a policy":            {gemini(), ".gemini/policies/mine.toml", readPolicy, nil, true},
 		"parley's own policy": {gemini(), ".gemini/policies/parley.toml", geminiMCPRule, nil, false},
@@ -67,5 +70,17 @@ func TestEachSourceOfAHarnessesRulesIsRead(t *testing.T) {
 				t.Errorf("want %v, from %q and %v", c.want, patterns, err)
 			}
 		})
+	}
+}
+
+func TestAWorktreeHasTheRulesOfItsMainCheckout(t *testing.T) {
+	root := t.TempDir()
+	rig.Must(t, os.MkdirAll(root+"/main/.claude", 0o700))
+	rig.Must(t, os.WriteFile(root+"/main/.claude/settings.local.json", []byte(`{"permissions":{"deny":["Read(./hr/**)"]}}`), 0o600))
+	t.Setenv("CLAUDE_CONFIG_DIR", root)
+	reading := Reading{Paths: []string{root + "/linked/hr/pay"}, Dir: root + "/linked", MainCheckout: root + "/main"}
+	denials, err := claudeReadDenials(reading)
+	if err != nil || !slices.ContainsFunc(denials, reading.mayMatch) {
+		t.Fatal(denials, err)
 	}
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// geminiReadDenials gives the patterns of the ignore files, which Gemini CLI's reading tools obey.
-func geminiReadDenials(r Reading) ([]string, error) {
+// geminiReadDenials gives the rules of the ignore files, which Gemini CLI's reading tools obey.
+func geminiReadDenials(r Reading) ([]Denial, error) {
 	home := gemini().CurrentAccount().geminiHome()
 	ignoreFiles := []string{".geminiignore", ".gitignore", ".git/info/exclude"}
 	for _, file := range geminiSettingsFiles(home, r.Dir) {
@@ -28,11 +28,11 @@ func geminiReadDenials(r Reading) ([]string, error) {
 			return nil, err
 		}
 		if slices.ContainsFunc(settings.Tools.Exclude, isGeminiReadTool) {
-			return []string{everyFile}, nil
+			return []Denial{everyFile}, nil
 		}
 		ignoreFiles = append(ignoreFiles, settings.Context.FileFiltering.CustomIgnoreFilePaths...)
 	}
-	patterns, err := geminiPolicyDenials(home, r)
+	denials, err := geminiPolicyDenials(home, r)
 	if err != nil {
 		return nil, err
 	}
@@ -42,14 +42,14 @@ func geminiReadDenials(r Reading) ([]string, error) {
 			continue
 		}
 		for _, name := range ignoreFiles {
-			ignored, err := ignorePatterns(dir, name)
+			ignored, err := ignoreRules(dir, name)
 			if err != nil {
 				return nil, err
 			}
-			patterns = append(patterns, ignored...)
+			denials = append(denials, ignored...)
 		}
 	}
-	return patterns, nil
+	return denials, nil
 }
 
 func isGeminiReadTool(name string) bool {
@@ -58,7 +58,7 @@ func isGeminiReadTool(name string) bool {
 
 // geminiPolicyDenials counts any policy against reading as one for every file, because a policy
 // matches a tool's arguments and not a path.
-func geminiPolicyDenials(home string, r Reading) ([]string, error) {
+func geminiPolicyDenials(home string, r Reading) ([]Denial, error) {
 	places := append(flagValues(r.args, "--policy", "--admin-policy"), filepath.Join(home, "policies"))
 	for _, settings := range geminiSettingsFiles(home, r.Dir) {
 		places = append(places, filepath.Join(filepath.Dir(settings), "policies"))
@@ -74,7 +74,7 @@ func geminiPolicyDenials(home string, r Reading) ([]string, error) {
 				return nil, err
 			}
 			if slices.ContainsFunc(policy.Rule, geminiRule.stopsReading) {
-				return []string{everyFile}, nil
+				return []Denial{everyFile}, nil
 			}
 		}
 	}
@@ -93,8 +93,8 @@ func (r geminiRule) stopsReading() bool {
 	return r.Decision != "allow" && r.MCPName == "" && coversReading
 }
 
-// ignorePatterns reads a file in the form of .gitignore, less its exceptions.
-func ignorePatterns(dir, name string) ([]string, error) {
+// ignoreRules reads a file in the form of .gitignore, less its exceptions.
+func ignoreRules(dir, name string) ([]Denial, error) {
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(dir, name)
 	}
@@ -105,12 +105,12 @@ func ignorePatterns(dir, name string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var patterns []string
+	var denials []Denial
 	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
 		line = strings.TrimSpace(line)
 		if line != "" && !hasAnyPrefix(line, "#", "!") {
-			patterns = append(patterns, line)
+			denials = append(denials, Denial{Pattern: line, Base: dir})
 		}
 	}
-	return patterns, nil
+	return denials, nil
 }

@@ -37,9 +37,9 @@ type Harness struct {
 	Post func(to Address, line string) Post
 	// Refuses, if set, says why a session's own settings would keep a post from its model.
 	Refuses func(to Address) Refusal
-	// ReadDenials gives patterns for the files that its rules may keep from its model. It is nil
+	// ReadDenials gives the rules that may keep a file from its model. It is nil
 	// if init pre-approves nothing for it, or if it runs every command in a sandbox that obeys those rules.
-	ReadDenials func(Reading) ([]string, error)
+	ReadDenials func(Reading) ([]Denial, error)
 	// Setup plans what init installs.
 	Setup func(SetupOptions) Plan
 }

@@ -55,7 +55,8 @@ func (p Principal) Expand(tx *hub.Tx, name string) ([]unit.Unit, error) {
 // that are not in it.
 func (p Principal) Recipients(tx *hub.Tx, name string) ([]unit.Unit, error) {
 	units, err := p.Expand(tx, name)
-	if err != nil || !IsGroup(name) {
+	isGroup := strings.HasPrefix(name, "@")
+	if err != nil || !isGroup {
 		return units, err
 	}
 	here := p.Repository(tx)
@@ -66,9 +67,6 @@ func (p Principal) Recipients(tx *hub.Tx, name string) ([]unit.Unit, error) {
 	}
 	return units, nil
 }
-
-// IsGroup reports whether a name stands for whichever units are live, such as @all.
-func IsGroup(name string) bool { return strings.HasPrefix(name, "@") }
 
 func (p Principal) children(tx *hub.Tx) ([]unit.Unit, error) {
 	var parent unit.Unit

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/secret"
 )
@@ -36,7 +37,8 @@ func (p Principal) OpenFile(path string) (*os.File, error) {
 	if secret.IsSuggestedByName(inside) || secret.IsSuggestedByName(strings.TrimPrefix(absolute, root)) {
 		return nil, fault.New(fault.Refused, "%s is named like a file of keys, so parley does not read it for an agent", path).WithHint(hint)
 	}
-	if p.Host.MayDeny(harness.Reading{Paths: []string{absolute, resolved}, Dir: cmp.Or(p.Self.Dir, p.Dir)}) {
+	dir := cmp.Or(p.Self.Dir, p.Dir)
+	if p.Host.MayDeny(harness.Reading{Paths: []string{absolute, resolved}, Dir: dir, MainCheckout: git.Identify(dir).Path()}) {
 		return nil, fault.New(fault.Refused, "the rules of %s may keep %s from its model, so parley does not read it", p.Host.CLI, path).
 			WithHint(hint)
 	}

@@ -29,6 +29,8 @@ type Draft struct {
 	// Quiet keeps anyone from being woken for the message.
 	Quiet bool
 	Request
+	// addressed is what AddressedTo was given.
+	addressed string
 }
 
 // TooLong is the refusal of a body, or of a file that was to be one.

@@ -2,11 +2,21 @@ package mail
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/text"
 )
+
+// AddressedTo notes how the sender named the recipients, which a repeat with the same key has to
+// match. The names are compared and not looked up, so a repeat succeeds even if a unit has gone.
+func (d Draft) AddressedTo(names ...string) Draft {
+	if d.Key != "" {
+		d.addressed = text.Fold(strings.Join(slices.Sorted(slices.Values(names)), " "))
+	}
+	return d
+}
 
 // SentWithKey finds the message that a sender has already stored under a draft's key. If there
 // is none, or the key is empty, the result is zero. It is a conflict if that message differs.
@@ -23,6 +33,13 @@ func SentWithKey(tx *hub.Tx, s Sender, d Draft) (Sent, error) {
 	}
 	if part := m.differenceFrom(d); part != "" {
 		return Sent{}, keyInUse(m.ID, "has another "+part)
+	}
+	addressed, err := hub.Value[string](tx.Row(`SELECT addressed FROM message WHERE id = $1`, m.ID))
+	if err != nil {
+		return Sent{}, err
+	}
+	if addressed != d.addressed && addressed != "" { // Format 1 did not keep the names.
+		return Sent{}, keyInUse(m.ID, "was addressed differently")
 	}
 	recipients, err := m.Recipients(tx)
 	if err != nil {
@@ -46,16 +63,6 @@ func (m Message) differenceFrom(d Draft) string {
 		return "request"
 	}
 	return ""
-}
-
-// RequireRecipients refuses a repeat for any unit that did not get the message the first time.
-func (s Sent) RequireRecipients(wanted ...unit.Unit) error {
-	for _, u := range wanted {
-		if !s.WasSentTo(u.ID) {
-			return keyInUse(s.ID, "was not sent to "+u.Handle)
-		}
-	}
-	return nil
 }
 
 func keyInUse(earlier ID, difference string) error {

@@ -27,6 +27,16 @@ type Sender struct {
 
 func (s Sender) author() unit.ID { return cmp.Or(s.Via, s.From.ID) }
 
+// repository is the one that a message belongs to. One that comes from outside any, such as a
+// person's brief, belongs to that of its only recipient.
+func (s Sender) repository(tx *hub.Tx, to []unit.Unit) git.Identity {
+	own := cmp.Or(s.Repository, s.From.FindRepository(tx))
+	if own == "" && len(to) == 1 {
+		return to[0].Repository
+	}
+	return own
+}
+
 // Sent is a message that has been stored.
 type Sent struct {
 	Message
@@ -56,9 +66,9 @@ func Store(tx *hub.Tx, s Sender, to []unit.Unit, d Draft) (Sent, error) {
 		Request:    d.Request,
 		Body:       d.Body,
 		ReplyTo:    cmp.Or(s.ReplyTo, s.From.ID),
-		Repository: cmp.Or(s.Repository, s.From.FindRepository(tx)),
+		Repository: s.repository(tx, to),
 	}
-	if err := insert(tx, s, m, d.Key); err != nil {
+	if err := insert(tx, s, m, d); err != nil {
 		return Sent{}, err
 	}
 	sent := Sent{Message: m, To: to, Author: s.author(), Quiet: d.Quiet}
@@ -76,15 +86,16 @@ func Store(tx *hub.Tx, s Sender, to []unit.Unit, d Draft) (Sent, error) {
 	return sent, nil
 }
 
-func insert(tx *hub.Tx, s Sender, m Message, key string) error {
+func insert(tx *hub.Tx, s Sender, m Message, d Draft) error {
 	request, err := encodeRequest(m.Request)
 	if err != nil {
 		return err
 	}
 	opening, rest := splitBody(m.Body)
-	return tx.Exec(`INSERT INTO message (id, sender, via, reply_to, sent_at, thread, idem, subject, request, action, opening, rest, repository)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`,
-		m.ID, s.From.ID, s.Via, m.ReplyTo, m.SentAt, m.Thread, key, m.Subject, request, m.Action, opening, rest, m.Repository)
+	return tx.Exec(`INSERT INTO message
+		(id, sender, via, reply_to, sent_at, thread, idem, addressed, subject, request, action, opening, rest, repository)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
+		m.ID, s.From.ID, s.Via, m.ReplyTo, m.SentAt, m.Thread, d.Key, d.addressed, m.Subject, request, m.Action, opening, rest, m.Repository)
 }
 
 // encodeRequest gives JSON, or nothing for plain mail.

@@ -56,6 +56,9 @@ func Rows(tx *hub.Tx, viewer Viewer, units []unit.Unit) ([]Row, error) {
 	}
 	rows := make([]Row, len(units))
 	for i, u := range units {
+		if viewer.Scope.IsLimited() {
+			u.Repository = u.FindRepository(tx)
+		}
 		rows[i] = newRow(u, progress[u.ID], viewer)
 		rows[i].Parent = handles[u.Parent]
 		rows[i].Unread = unread[u.ID]

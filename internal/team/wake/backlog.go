@@ -43,41 +43,45 @@ func LoadBacklog(tx *hub.Tx, u unit.Unit, onlyOwner string) (Backlog, error) {
 	if !seesOwnersMail(u) {
 		return backlog, nil
 	}
-	owners, err := ownersShownTo(tx, u, onlyOwner)
+	owners, err := unit.Owners(tx)
 	if err != nil {
 		return Backlog{}, err
 	}
-	scope := git.Within(u.FindRepository(tx))
+	chosen, _ := unit.OwnerChoice{Env: onlyOwner}.Pick(owners) // A wrong name chooses none.
 	for _, owner := range owners {
-		news, err := mail.NewsWithin(tx, scope, u.ID, owner, maxOwnerShown)
+		isWanted := onlyOwner == "" || owner.ID == chosen.ID || owner.Claimant == u.ID
+		if !isWanted {
+			continue
+		}
+		news, err := ownersNews(tx, u, owner)
 		if err != nil {
 			return Backlog{}, err
 		}
-		backlog.News = append(backlog.News, news)
+		backlog.News = append(backlog.News, news...)
 	}
 	return backlog, nil
 }
 
 func seesOwnersMail(u unit.Unit) bool { return u.IsRoot() && u.Attended }
 
-func ownersShownTo(tx *hub.Tx, root unit.Unit, onlyOwner string) ([]unit.Unit, error) {
-	owners, err := unit.Owners(tx)
+// ownersNews is what a root session is told of one owner's mail, if anything. Another session's
+// claim takes all the mail that the claimant may be shown.
+func ownersNews(tx *hub.Tx, root, owner unit.Unit) ([]mail.News, error) {
+	claimant, err := unit.Claimant(tx, owner)
 	if err != nil {
 		return nil, err
 	}
-	chosen, _ := unit.OwnerChoice{Env: onlyOwner}.Pick(owners) // A wrong name chooses none.
-	var shown []unit.Unit
-	for _, owner := range owners {
-		claimant, err := unit.Claimant(tx, owner)
-		if err != nil {
-			return nil, err
-		}
-		isWanted := onlyOwner == "" || owner.ID == chosen.ID
-		if claimant.ID == root.ID || claimant.ID == 0 && isWanted {
-			shown = append(shown, owner)
-		}
+	here := root.FindRepository(tx)
+	if claimant.ID == 0 || claimant.ID == root.ID {
+		news, err := mail.NewsWithin(tx, git.Within(here), root.ID, owner, maxOwnerShown)
+		return []mail.News{news}, err
 	}
-	return shown, nil
+	if git.Within(claimant.FindRepository(tx)).Includes(here) {
+		return nil, nil
+	}
+	news, err := mail.NewsWithin(tx, git.OnlyWithin(here), root.ID, owner, maxOwnerShown)
+	news.Elsewhere = 0
+	return []mail.News{news}, err
 }
 
 // isWorthATurn reports whether any of it is the unit's to act on. An owner's mail is so

@@ -254,13 +254,13 @@ func (a *program) ackCommand() *cobra.Command {
 	cmd := leaf("ack ID...", `Mark messages as handled
 
 Nothing else does, and it wakes nobody. One that is already acked is exit 4.`, "parley mail ack m12 m13", cobra.MinimumNArgs(1))
-	owner := mailboxFlag(cmd)
+	mailbox := a.readerFlags(cmd)
 	return a.withHub(cmd, func(args []string) error {
 		ids, err := mail.ParseIDs(args)
 		if err != nil {
 			return err
 		}
-		acked, ackErr := a.app.Mail(*owner).Ack(a.ctx, ids)
+		acked, ackErr := mailbox().Ack(a.ctx, ids)
 		if len(acked) == 0 {
 			return ackErr
 		}

@@ -56,7 +56,7 @@ func (a *program) replyCommand() *cobra.Command {
 		"parley mail reply m12 --ack --body 'Yes, use staging.'", cobra.ExactArgs(1))
 	var d mail.Draft
 	var options app.ReplyOptions
-	owner := mailboxFlag(cmd)
+	mailbox := a.readerFlags(cmd)
 	readBody := a.draftFlags(cmd, &d)
 	cmd.Flags().BoolVar(&options.Ack, "ack", false, "ack the message too: both or neither")
 	return a.withHub(cmd, func(args []string) error {
@@ -67,7 +67,7 @@ func (a *program) replyCommand() *cobra.Command {
 		if err := readBody(); err != nil {
 			return err
 		}
-		receipt, err := a.app.Mail(*owner).Reply(a.ctx, id, d, options)
+		receipt, err := mailbox().Reply(a.ctx, id, d, options)
 		if err != nil {
 			return err
 		}

@@ -54,6 +54,8 @@ DROP INDEX message_approval;
 
 -- Package mail: a plain name for a mailbox's counts, and the repository that a message was sent from.
 ALTER TABLE message ADD COLUMN repository {text} DEFAULT '';
+-- addressed is how the sender of a message with a key named its recipients.
+ALTER TABLE message ADD COLUMN addressed {text} DEFAULT '';
 ALTER TABLE tally RENAME TO mailbox_count;
 
 
