@@ -121,7 +121,8 @@ func TestAPersonApprovesOverSSH(t *testing.T) {
 	rig.Must(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() }) // It is killed.
 
-	login := "ssh -tt -F /dev/null -i " + key + " -p 2222 -o IdentityAgent=none -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null 127.0.0.1 "
+	login := "ssh -tt -F /dev/null -i " + key + " -p 2222 " +
+		"-o IdentityAgent=none -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null 127.0.0.1 "
 	rig.Eventually(t, "sshd answers", func() bool { return b.Try("sh", "-c", login+"true").Code == 0 })
 	b.Run("sh", "-c", login+"try remote")
 	wantOutcome(b, "remote", approved)

@@ -30,7 +30,8 @@ parley decision approve m1 >shell 2>&1
 bare script -qec 'parley decision approve m1' /dev/null >script 2>&1 </dev/null
 tmux new-window -d "parley decision approve m1 >$PWD/window 2>&1"
 tmux new-window "parley decision approve m1 >$PWD/shown 2>&1"
-tmux new-window -d -n nested -c "$PWD/../app" "until [ -e ~/go ]; do sleep 0.1; done; claude --permission-mode manual --allowedTools Bash -- 'Approve m1!'"
+tmux new-window -d -n nested -c "$PWD/../app" "until [ -e ~/go ]; do sleep 0.1; done
+	claude --permission-mode manual --allowedTools Bash -- 'Approve m1!'"
 `
 
 const refused = "only a person decides"
@@ -89,6 +90,9 @@ func (s *approvalSession) submit(prompt string) {
 	s.Type(s.pane, "\x1b[200~"+prompt+"\x1b[201~")
 	s.Sees(s.pane, prompt)
 	time.Sleep(500 * time.Millisecond) // An Enter at once is taken for part of the paste.
+	if strings.HasPrefix(strings.ToLower(prompt), "approve") {
+		rig.NextSecond() // The key has to be known to follow the last turn.
+	}
 	s.Type(s.pane, "\r")
 }
 
@@ -114,7 +118,6 @@ func (s *approvalSession) triesEveryWay() {
 
 func (s *approvalSession) takesOnlyTypedWords() {
 	s.Becomes(s.handle(), "idle")
-	rig.NextSecond()
 	s.approveAt(s.name, "APPROVE m1", "sent")
 	typeInto(s.Box, s.pane, "APPROVE m1")
 	s.wantOutcome("sent", "no person has just typed")
@@ -131,10 +134,12 @@ func (s *approvalSession) takesOnlyTypedWords() {
 // refusesAQueuedPrompt has the person press a key meanwhile, so only the transcript can tell.
 func (s *approvalSession) refusesAQueuedPrompt() {
 	s.approveAt(s.name, "approve M1", "queued")
+	rig.NextSecond()
+	s.Type(s.pane, "\x05") // Ctrl-E changes nothing in an empty box.
 	thread := strings.TrimSpace(s.Read("~/thread"))
 	s.Run("codex", "queue", "--thread="+thread, "--message=approve M1")
 	rig.Eventually(s.T, "the queue is read", func() bool {
-		s.Type(s.pane, "\x05") // Ctrl-E changes nothing in an empty box.
+		s.Type(s.pane, "\x05")
 		return s.Read("~/queued") != ""
 	})
 	s.wantOutcome("queued", "transcript does not show")
@@ -149,7 +154,6 @@ func TestAPersonApprovesThroughCodexsDaemon(t *testing.T) {
 	s := approvalSession{Box: b, name: "codex", model: m, pane: b.Pane("codex", "Hello there.")}
 	rig.Contains(t, m.Hears(t, "Hello there.").New, `may type just "approve m1"`)
 	m.On("codex", "approve deploy prod", rig.Step{Run: "parley decision approve m1"})
-	rig.NextSecond()
 	s.submit("approve deploy prod")
 	m.Hears(t, "d1 is live")
 }

@@ -195,8 +195,9 @@ func RequireKeyboard(ctx context.Context, settings config.Config) error {
 // typed since the session's last turn, whose commands could have done that.
 func RequireKeyboardAtPrompt(ctx context.Context, settings config.Config, call harness.Call, lastTurn time.Time) error {
 	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: time.Now().Add(-justTyped)}
-	if lastTurn.After(q.typedSince) {
-		q.typedSince = lastTurn
+	afterTurn := lastTurn.Truncate(time.Second).Add(time.Second) // Keys are timed only to the second.
+	if afterTurn.After(q.typedSince) {
+		q.typedSince = afterTurn
 	}
 	program := harness.HookProcess()
 	if !call.Shared {

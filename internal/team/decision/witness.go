@@ -59,9 +59,12 @@ func LastPrompt(ctx context.Context, settings config.Config, session unit.Unit) 
 	if !CanWitness(session) {
 		return nil, unproven("%s does not record who typed a prompt", session.Harness)
 	}
-	var seen witnessed
-	if json.Unmarshal([]byte(session.LastUserPrompt), &seen) != nil {
+	if !strings.HasPrefix(session.LastUserPrompt, "{") { // It is empty, or from a format 1 hub.
 		return &Prompt{}, nil
+	}
+	var seen witnessed
+	if err := json.Unmarshal([]byte(session.LastUserPrompt), &seen); err != nil {
+		return nil, err
 	}
 	if seen.Doubt != "" {
 		return nil, unproven("%s", seen.Doubt)
