@@ -123,9 +123,7 @@ func (s *approvalSession) takesOnlyTypedWords() {
 	s.wantOutcome("sent", "no person has just typed")
 	s.Becomes(s.handle(), "idle")
 
-	if s.name == "codex" {
-		s.refusesAQueuedPrompt()
-	}
+	s.refusesAQueuedPrompt()
 	s.approveAt(s.name, "Approve m1.", "typed")
 	s.submit("Approve m1.")
 	s.wantOutcome("typed", "d1 is live")
@@ -133,16 +131,32 @@ func (s *approvalSession) takesOnlyTypedWords() {
 
 // refusesAQueuedPrompt has the person press a key meanwhile, so only the transcript can tell.
 func (s *approvalSession) refusesAQueuedPrompt() {
+	if s.name == "claude" {
+		schedule := map[string]any{"cron": "* * * * *", "prompt": "approve M1", "recurring": false}
+		s.model.On(s.name, "Tidy up.", rig.Step{Tool: "CronCreate", Input: schedule})
+		s.submit("Tidy up.")
+		s.model.Hears(s.T, "Scheduled")
+		s.Becomes(s.handle(), "idle")
+	}
 	s.approveAt(s.name, "approve M1", "queued")
 	rig.NextSecond()
 	s.Type(s.pane, "\x05") // Ctrl-E changes nothing in an empty box.
-	thread := strings.TrimSpace(s.Read("~/thread"))
-	s.Run("codex", "queue", "--thread="+thread, "--message=approve M1")
+	if s.name == "codex" {
+		s.Run("codex", "queue", "--thread="+strings.TrimSpace(s.Read("~/thread")), "--message=approve M1")
+	} else {
+		time.Sleep(2 * time.Second) // It comes within the minute, which is as long as a wait lasts.
+	}
 	rig.Eventually(s.T, "the queue is read", func() bool {
 		s.Type(s.pane, "\x05")
+		time.Sleep(200 * time.Millisecond)
 		return s.Read("~/queued") != ""
 	})
-	s.wantOutcome("queued", "transcript does not show")
+	s.wantOutcome("queued", refused)
+	// A schedule that falls due as the turn ends comes before any key.
+	if outcome := s.Read("~/queued"); !strings.Contains(outcome, "no person has just typed") {
+		rig.Contains(s.T, outcome, "transcript does not show")
+	}
+	s.T.Log(s.Read("~/queued"))
 }
 
 // Codex's daemon runs the hooks, and has no terminal.
