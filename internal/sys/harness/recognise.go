@@ -2,6 +2,7 @@ package harness
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,6 +47,7 @@ func NewRecogniser(settings config.Config) Recogniser {
 func (r Recogniser) Agent(p proc.Process) string { return r.agentIn(p.Name, p.Args()) }
 
 func (r Recogniser) agentIn(kernelName string, args []string) string {
+	args = splitTitle(args)
 	paths := append(programPaths(args), kernelName)
 	var programs []string
 	for _, path := range paths {
@@ -68,6 +70,18 @@ func (r Recogniser) agentIn(kernelName string, args []string) string {
 		}
 	}
 	return ""
+}
+
+// splitTitle gives the words of a command line that its process has rewritten as one string, as
+// npm does, and editors built on Electron. Read as a path, it would name its last argument.
+func splitTitle(args []string) []string {
+	if len(args) == 0 || !strings.Contains(args[0], " ") {
+		return args
+	}
+	if _, err := os.Stat(args[0]); err == nil {
+		return args
+	}
+	return append(strings.Fields(args[0]), args[1:]...)
 }
 
 // programPaths gives a command line's program and, if that is an interpreter, its script.
@@ -105,7 +119,11 @@ func isInterpreter(program string) bool {
 	return slices.Contains(interpreters, strings.ToLower(strings.TrimRight(program, "0123456789.")))
 }
 
-func isOperand(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") }
+// isOperand reports whether a launcher's argument may name what it starts.
+func isOperand(arg string) bool {
+	isSubcommand := arg == "run" || arg == "exec"
+	return !isSubcommand && !strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=")
+}
 
 // wasStartedAs reports whether a process, with these program names and arguments, runs a
 // configured command. A harness that is a bare shell matches nothing, or every shell would.

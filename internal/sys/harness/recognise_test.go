@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,6 +14,7 @@ func TestAnAgentIsRecognisedByItsProgram(t *testing.T) {
 		"mine":    {Interactive: []string{"/opt/mybot", "--fast"}},
 		"script":  {Headless: []string{"python3", "agent.py"}},
 		"fetched": {Headless: []string{"npx", "-y", "helper"}},
+		"managed": {Headless: []string{"uv", "run", "assistant"}},
 		"shell":   {Interactive: []string{"bash", "-i"}},
 		"inline":  {Headless: []string{"sh", "-c", "cat answer"}},
 	}})
@@ -26,20 +29,39 @@ func TestAnAgentIsRecognisedByItsProgram(t *testing.T) {
 		"/bin/sh /home/a/bin/mybot": "mine",
 		"python3 agent.py":          "script",
 		"node /home/a/.npm/_npx/1/node_modules/.bin/helper": "fetched",
-		"bash -i":            "",
-		"-bash":              "",
-		"sh -c claude":       "",
-		"python3 other.py q": "",
-		"ssh pi":             "",
-		"sudo -u pi -i":      "",
-		"tmux new -s claude": "",
-		"qterm":              "",
-		"kiro-cli-term":      "",
+		"python3 .venv/bin/assistant":                       "managed",
+		"/bin/sh ./run":                                     "",
+		"bash -i":                                           "",
+		"-bash":                                             "",
+		"sh -c claude":                                      "",
+		"python3 other.py q":                                "",
+		"ssh pi":                                            "",
+		"sudo -u pi -i":                                     "",
+		"tmux new -s claude":                                "",
+		"qterm":                                             "",
+		"kiro-cli-term":                                     "",
 		"/usr/share/cursor/cursor --type=utility":                  "",
 		"/home/a/.cursor-server/bin/node out/bootstrap-fork codex": "",
 	} {
 		if got := recogniser.agentIn("", strings.Fields(line)); got != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestAProcessTitleIsNotAPath(t *testing.T) {
+	pathWithSpace := filepath.Join(t.TempDir(), "my tools", "codex")
+	if err := os.MkdirAll(pathWithSpace, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for first, want := range map[string]string{
+		"/usr/share/code/code /home/a/src/codex": "",
+		"npm exec @openai/codex":                 "",
+		"node /usr/bin/gemini":                   "gemini",
+		pathWithSpace:                            "codex",
+	} {
+		if got := NewRecogniser(config.Config{}).agentIn("", []string{first, "", ""}); got != want {
+			t.Errorf("%s: got %q, want %q", first, got, want)
 		}
 	}
 }
