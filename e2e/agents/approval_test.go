@@ -171,3 +171,17 @@ func TestAPersonApprovesThroughCodexsDaemon(t *testing.T) {
 	s.submit("approve deploy prod")
 	m.Hears(t, "d1 is live")
 }
+
+// A person's own script may be named after the CLI, and start it through another program.
+func TestAPersonApprovesThroughAWrapper(t *testing.T) {
+	t.Parallel()
+	b, m := rig.NewBox(t).Repo().WithAgents("claude")
+	b.Init().Run("parley", "run", "--handle", "job", "--", "parley", "report", "--action", "deploy", "--target", "prod")
+	b.Write("~/wrapper/claude", "#!/bin/sh\ntimeout --foreground 1h \"$@\"; exit $?\n")
+	command := slices.Concat([]string{b.Path("~/wrapper/claude")}, unconfined["claude"], []string{"Hello there."})
+	s := approvalSession{Box: b, name: "claude", model: m, pane: b.Pane(command...)}
+	m.Hears(t, "Hello there.")
+	s.approveAt("claude", "approve m1", "typed")
+	s.submit("approve m1")
+	s.wantOutcome("typed", "d1 is live")
+}

@@ -31,7 +31,7 @@ type seat struct {
 	env proc.Env
 	// lineage is the process and its ancestors, up to the server if there is one.
 	lineage []proc.Process
-	// own is how many of the first in lineage are the agent CLI whose seat this is.
+	// own is how many of the first in lineage are the agent CLI whose seat this is, and its launchers.
 	own int
 	// server is the nearest multiplexer's, or zero.
 	server proc.Process
@@ -217,13 +217,20 @@ func RequireKeyboardAtPrompt(ctx context.Context, settings config.Config, call h
 func (q inquiry) seatOfAgent(program proc.Process) seat {
 	name := q.agents.Agent(program)
 	s := seatOf(program.PID, nil)
+	isLauncher := func(p proc.Process) bool { return name != "" && p.SharesTerminal(program) && q.agents.Agent(p) == name }
 	for _, p := range s.lineage {
-		if q.agents.Agent(p) != name || name == "" || !p.SharesTerminal(program) {
+		if !isLauncher(p) {
 			break
 		}
 		s.own++
 		if p.HasTerminal { // An editor that runs the CLI without one sets its markers too.
 			s.env = p.Environ()
+		}
+	}
+	// A wrapper may start the CLI through other programs. An agent that does so leaves its marker in s.env.
+	for i, p := range s.lineage {
+		if p.HasTerminal && isLauncher(p) {
+			s.own = i + 1
 		}
 	}
 	return s
