@@ -72,18 +72,19 @@ func Issue(tx *hub.Tx, by Issuer, holder unit.Unit, g Grant) (Issued, error) {
 	if err := by.Prompt.requireToSay(approveScope(g.Scope)); err != nil {
 		return Issued{}, err
 	}
-	requests, err := requestsFor(tx, Filter{Holder: holder.ID}, g.Scope)
+	requests, err := requestsWhere(tx, Filter{Holder: holder.ID}, func(asked Scope) bool {
+		return asked.Action == g.Action && asked.Target == g.Target
+	})
 	if err != nil {
 		return Issued{}, err
 	}
 	if len(requests) > 0 {
 		return Approve(tx, by, requests[len(requests)-1].ID, g)
 	}
-	repository := holder.FindRepository(tx)
-	if by.Prompt != nil && !by.Prompt.Reader.Scope.Includes(repository) {
-		return Issued{}, refusePrompt("%s is in another repository than this session", holder.Handle)
+	if err := by.Prompt.requireToIssue(tx, holder); err != nil {
+		return Issued{}, err
 	}
-	d := Decision{State: Live, Scope: g.Scope, Words: g.Words, ExpiresAt: tx.Now.Add(g.TTL), Repository: repository}
+	d := Decision{State: Live, Scope: g.Scope, Words: g.Words, ExpiresAt: tx.Now.Add(g.TTL), Repository: holder.FindRepository(tx)}
 	return by.create(tx, d, holder, "")
 }
 

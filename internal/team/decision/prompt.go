@@ -61,6 +61,29 @@ func (p *Prompt) requireToSay(sentence string) error {
 		WithHint("if your user means that, ask them to type this and nothing else, then run the command again: %s", text.Clean(sentence))
 }
 
+// namedRequests gives the waiting requests whose action and target the prompt approves.
+func (p *Prompt) namedRequests(tx *hub.Tx) ([]mail.Message, error) {
+	return requestsWhere(tx, Filter{Reader: p.Reader}, func(asked Scope) bool { return p.says(approveScope(asked)) })
+}
+
+// requireToIssue refuses a prompt that cannot back a decision which answers no request. One
+// that names a request is about that: its asker, and the commit that it showed.
+func (p *Prompt) requireToIssue(tx *hub.Tx, holder unit.Unit) error {
+	if p == nil {
+		return nil
+	}
+	if !p.Reader.Scope.Includes(holder.FindRepository(tx)) {
+		return refusePrompt("%s is in another repository than this session", holder.Handle)
+	}
+	named, err := p.namedRequests(tx)
+	if err != nil || len(named) == 0 {
+		return err
+	}
+	request := named[len(named)-1].ID
+	return fault.New(fault.Refused, "the person's prompt names the request %s, so it can only answer that", request).
+		WithHint("run: parley decision approve %s", request)
+}
+
 // requireToAnswer refuses a prompt that does not give this answer to this very request.
 func (p *Prompt) requireToAnswer(tx *hub.Tx, request mail.Message, answer State) error {
 	if p == nil {
@@ -73,12 +96,11 @@ func (p *Prompt) requireToAnswer(tx *hub.Tx, request mail.Message, answer State)
 	if !p.Reader.seesRequest(request) {
 		return refusePrompt("%s is from another repository than this session", request.ID)
 	}
-	scope := Scope{Action: request.Action, Target: request.Target}
-	alike, err := requestsFor(tx, Filter{Reader: p.Reader}, scope)
+	named, err := p.namedRequests(tx)
 	if err != nil {
 		return err
 	}
-	namesItsScope := answer == Live && len(alike) == 1 && p.says(approveScope(scope))
+	namesItsScope := answer == Live && len(named) == 1 && named[0].ID == request.ID
 	if !namesItsScope {
 		if err := p.requireToSay(byID); err != nil {
 			return err

@@ -61,11 +61,11 @@ func (r Reader) seesRequest(m mail.Message) bool {
 	return r.Scope.Includes(m.Repository) || m.ReplyTo == r.Unit || m.WasSentTo(r.Unit)
 }
 
-// requestsFor gives the waiting requests for an action on a target, oldest first.
-func requestsFor(tx *hub.Tx, f Filter, s Scope) ([]mail.Message, error) {
+// requestsWhere gives the waiting requests whose action and target are wanted, oldest first.
+func requestsWhere(tx *hub.Tx, f Filter, isWanted func(Scope) bool) ([]mail.Message, error) {
 	f.Limit = everyRequest
 	requests, err := Requests(tx, f)
-	return slices.DeleteFunc(requests, func(m mail.Message) bool { return m.Action != s.Action || m.Target != s.Target }), err
+	return slices.DeleteFunc(requests, func(m mail.Message) bool { return !isWanted(Scope{Action: m.Action, Target: m.Target}) }), err
 }
 
 // loadUnanswered loads one request for approval, which must be waiting for its answer.
