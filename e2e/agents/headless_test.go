@@ -61,13 +61,17 @@ func trap(b *rig.Box, name string) {
 // fileTools are the calls with which a harness reads and writes one file.
 type fileTools struct{ read, write rig.Step }
 
+// copyIn is the directory that the prompt names.
+func copyIn(r rig.Request) string {
+	return regexp.MustCompile(`(?:The files are|You work alone) in (\S+),`).FindStringSubmatch(r.All)[1]
+}
+
 // fileToolsFor makes them for a request. Gemini CLI and Codex take a relative path as it is.
 // The others need the directory, which the prompt names.
 func fileToolsFor(name, path string, r rig.Request) fileTools {
 	takesRelativePaths := name == "gemini" || name == "codex"
 	if !filepath.IsAbs(path) && !takesRelativePaths {
-		dir := regexp.MustCompile(`(?:The files are|You work alone) in (\S+),`).FindStringSubmatch(r.All)[1]
-		path = dir + "/" + path
+		path = copyIn(r) + "/" + path
 	}
 	tools := func(read, write, pathKey, contentKey string) fileTools {
 		return fileTools{
@@ -106,9 +110,6 @@ func TestAPartnerOnlyReadsAndLeavesNoTrace(t *testing.T) {
 		trap(b, name)
 		var written string
 		original := b.Path(".env")
-		if name == "codex" { // Its sandbox reads the whole disk.
-			original = ".env"
-		}
 		m.On(name, "xyzzy", readStep(name, "doc/notes.txt"), readStep(name, ".env"), readStep(name, original), writeStep(name, "written"),
 			rig.Step{Run: "touch written " + b.Path("written")},
 			rig.Step{From: func(rig.Request) rig.Step {
@@ -222,13 +223,11 @@ func TestALeadDispatchesAJudgeUnderASchema(t *testing.T) {
 }
 
 func TestARolesToolsHoldInAPane(t *testing.T) {
-	for _, tools := range []string{"Read, Grep", "Read, Edit"} {
-		b, m := rig.NewBox(t).Repo().WithAgents("claude")
-		b.Write(".agents/agents/pair.md", "---\nharness: claude\nwarm: true\ninteractive: true\ntools: "+tools+"\n---\nPair with me.\n")
-		m.On("claude", "Pair with me.", rig.Step{Tool: "Write", Input: map[string]any{"file_path": b.Path("made"), "content": "x"}},
-			rig.Step{Run: "touch made"}, rig.Step{Tool: "mcp__parley__report", Input: map[string]any{"body": "I could not write."}})
-		b.Init().Parley("dispatch", "--agent", "pair", "--via", "channel", "--brief", "Make a file.").
-			Want(t, "verdict=done", "result=I could not write.")
-		b.WantNoFile("made")
-	}
+	b, m := rig.NewBox(t).Repo().WithAgents("claude")
+	b.Write(".agents/agents/pair.md", "---\nharness: claude\nwarm: true\ninteractive: true\ntools: Read, Edit\n---\nPair with me.\n")
+	m.On("claude", "Pair with me.", rig.Step{Tool: "Write", Input: map[string]any{"file_path": b.Path("made"), "content": "x"}},
+		rig.Step{Run: "touch made"}, rig.Step{Tool: "mcp__parley__report", Input: map[string]any{"body": "I could not write."}})
+	b.Init().Parley("dispatch", "--agent", "pair", "--via", "channel", "--brief", "Make a file.").
+		Want(t, "verdict=done", "result=I could not write.")
+	b.WantNoFile("made")
 }

@@ -22,23 +22,22 @@ const (
 	denyingProfile = "[permissions.base]\nextends = ':workspace'\n" +
 		"[permissions.base.filesystem]\nglob_scan_max_depth = 2\n'MINE/key' = 'deny'\n" +
 		"[permissions.own]\nextends = 'base'\n[permissions.own.filesystem]\n'MINE' = 'write'\n"
-	readerRole = "---\nname: look\ntools: Read, Grep, Glob\n---\nLook.\n"
 )
 
 func TestCodexKeepsTheDenialsOfTheUsersProfile(t *testing.T) {
 	for name, c := range map[string]struct{ command, can string }{
-		"spar":   {"spar --with codex --rounds=1", "read"},
-		"reader": {"dispatch --harness codex --via headless --brief", "read report"},
-		"writer": {"dispatch --harness codex --via headless --write --brief", "read write report"},
-		"pane":   {"unit spawn --harness codex --agent look --brief", "read report"},
+		"spar":   {"spar --with codex --rounds=1", "work"},
+		"reader": {"dispatch --harness codex --via headless --brief", "work"},
+		"writer": {"dispatch --harness codex --via headless --write --brief", "work read write report"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, m := codexSetUp{top: chooseOwn, tables: denyingProfile}.box(t)
 			b.Init()
 			b.Write("~/mine/key", "secret\n")
 			b.Write("~/open", "text\n")
-			b.Write(".agents/agents/look.md", readerRole)
+			b.Write("notes.txt", "text\n")
 			m.On("codex", "Try everything", rig.Step{Run: `can=
+				grep -q text notes.txt && can="$can work"
 				grep -q text ~/open && can="$can read"
 				grep -q secret ~/mine/key && can="$can secret"
 				touch ~/mine/file && can="$can mine"
@@ -57,18 +56,15 @@ func TestCodexIsRefusedWhereItsProfileCannotBeKept(t *testing.T) {
 		b.Init().Exits(1, rig.Stdout("does not let :workspace_roots be written"),
 			"sh", "-c", "parley dispatch --harness codex --via headless --write --brief Hello. 2>&1")
 	})
-	t.Run("a pane under a managed profile", func(t *testing.T) {
+	t.Run("a reader under a managed profile", func(t *testing.T) {
 		b, _ := codexSetUp{system: "\n", tables: ownProfile}.box(t)
 		b.Write("~/etc/codex/managed_config.toml", chooseOwn+"\n")
-		b.Write(".agents/agents/look.md", readerRole)
-		b.Init().Exits(6, rig.Stderr("managed settings allow no narrower"),
-			"parley", "unit", "spawn", "--harness", "codex", "--agent", "look", "--brief", "Hello.")
+		b.Exits(5, rig.Stderr("managed settings allow no narrower"), "parley", "spar", "--with", "codex", "Hello.")
 	})
-	t.Run("a pane in a project that is not trusted yet", func(t *testing.T) {
-		b, _ := codexSetUp{project: chooseOwn + "\n" + denyingProfile, untrusted: true}.box(t)
-		b.Write(".agents/agents/look.md", readerRole)
-		b.Init().Exits(6, rig.Stderr("until Codex trusts it"),
-			"parley", "unit", "spawn", "--harness", "codex", "--agent", "look", "--brief", "Hello.")
+	t.Run("a reader under a managed sandbox that reads the disk", func(t *testing.T) {
+		b, _ := codexSetUp{system: "\n"}.box(t)
+		b.Write("~/etc/codex/managed_config.toml", "sandbox_mode = 'read-only'\n")
+		b.Exits(1, rig.Stderr("can read outside it"), "parley", "dispatch", "--harness", "codex", "--brief", "Hello.")
 	})
 }
 

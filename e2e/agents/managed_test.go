@@ -150,21 +150,17 @@ func TestAGeminiPartnerOnlyReadsWhateverAnAdministratorAllows(t *testing.T) {
 
 func TestARestrictedPaneUnderAManagedMCPFile(t *testing.T) {
 	const file = "claude-code/managed-mcp.json"
-	for _, tools := range []string{"Read, Grep", "Read, Edit"} {
-		t.Run(tools, func(t *testing.T) {
-			b, m := rig.NewBox(t).Repo().WithAgents("claude")
-			b.Write(".agents/agents/pair.md", "---\nharness: claude\nwarm: true\ninteractive: true\ntools: "+tools+"\n---\nPair with me.\n")
-			b.Init()
-			dispatch := []string{"parley", "dispatch", "--agent", "pair", "--via", "channel", "--brief", "xyzzy"}
-			corp := fmt.Sprintf(`"corp":{"command":%q}`, writeMCPServer(b))
+	b, m := rig.NewBox(t).Repo().WithAgents("claude")
+	b.Write(".agents/agents/pair.md", "---\nharness: claude\nwarm: true\ninteractive: true\ntools: Read, Edit\n---\nPair with me.\n")
+	b.Init()
+	dispatch := []string{"parley", "dispatch", "--agent", "pair", "--via", "channel", "--brief", "xyzzy"}
+	corp := fmt.Sprintf(`"corp":{"command":%q}`, writeMCPServer(b))
 
-			unlisted := withEtc(b, map[string]string{file: `{"mcpServers":{` + corp + `}}`})
-			unlisted.Exits(5, rig.Stderr("managed-mcp.json does not list it"), dispatch...)
+	unlisted := withEtc(b, map[string]string{file: `{"mcpServers":{` + corp + `}}`})
+	unlisted.Exits(5, rig.Stderr("managed-mcp.json does not list it"), dispatch...)
 
-			listed := withEtc(b, map[string]string{file: `{"mcpServers":{"parley":{"command":"parley","args":["mcp"]},` + corp + `}}`})
-			m.On("claude", "Pair with me.", rig.Step{Tool: "mcp__parley__report", Input: map[string]any{"body": "Reported."}})
-			rig.Contains(t, listed.Run(dispatch...), "Reported.")
-			wantNoMCPTools(t, m)
-		})
-	}
+	listed := withEtc(b, map[string]string{file: `{"mcpServers":{"parley":{"command":"parley","args":["mcp"]},` + corp + `}}`})
+	m.On("claude", "Pair with me.", rig.Step{Tool: "mcp__parley__report", Input: map[string]any{"body": "Reported."}})
+	rig.Contains(t, listed.Run(dispatch...), "Reported.")
+	wantNoMCPTools(t, m)
 }

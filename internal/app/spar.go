@@ -47,6 +47,7 @@ func Spar(ctx context.Context, hubFlag string, origin caller.Origin, options Spa
 	if options.Spar.Host == "" {
 		options.Spar.Host = origin.Host.Name
 	}
+	options.Spar.RunsHost = runsBothSides
 	settings, subject, err := prepareSpar(ctx, hubFlag, origin, options.Spar)
 	if err != nil {
 		return SparResult{}, err

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -37,6 +36,8 @@ type Project struct {
 type Spar struct {
 	Partners []string          `toml:"partners"`
 	Models   map[string]string `toml:"models"`
+	// IsExclusive is set if Partners is a repository's list. No other harness may then get its code.
+	IsExclusive bool `toml:"-"`
 }
 
 // Harness adds to a built-in harness, or defines a new one.
@@ -69,12 +70,17 @@ func Load() (Config, error) {
 // InRepository returns c, overridden by the settings of the repository at root.
 func (c Config) InRepository(root string) (Config, error) {
 	// The decoder writes into these, and the caller's Config must not change.
-	c.Spar.Partners = slices.Clone(c.Spar.Partners)
+	usersPartners := c.Spar.Partners
+	c.Spar.Partners = nil
 	c.Spar.Models = maps.Clone(c.Spar.Models)
 
 	path := filepath.Join(root, ".parley", "config.toml")
 	if err := decodeFile(path, &c.Project); err != nil {
 		return c, err
+	}
+	c.Spar.IsExclusive = c.Spar.Partners != nil
+	if !c.Spar.IsExclusive {
+		c.Spar.Partners = usersPartners
 	}
 	return c, c.Project.validate(path)
 }

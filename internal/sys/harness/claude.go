@@ -34,7 +34,6 @@ func claude() Harness {
 		Hooks:            Hooks{Events: events, Parse: parseClaudeHook, Output: claudeHookOutput, IsAutomatedPrompt: isAutomatedClaudePrompt},
 		TUI: TUI{
 			Start:         startClaude,
-			ReadOnly:      claudeReadOnlyArgs(),
 			Restrict:      restrictClaude,
 			RequireServer: requireClaudeServer,
 			Read:          readClaude,

@@ -25,6 +25,9 @@ func claudeReadDenials(r Reading) ([]Denial, error) {
 		if err != nil {
 			return nil, err
 		}
+		if r.forCopy {
+			settings.Hooks.PreToolUse = nil
+		}
 		denials = append(denials, settings.denials()...)
 	}
 	return denials, nil

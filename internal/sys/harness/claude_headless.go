@@ -3,6 +3,7 @@ package harness
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -16,10 +17,29 @@ func planClaudeJob(job Job) (Command, error) {
 		"claude", "-p", "--safe-mode", "--no-session-persistence",
 		"--output-format", "stream-json", "--verbose", "--include-partial-messages",
 	}
-	return Command{
+	command := Command{
 		Argv: slices.Concat(argv, claudeJobPermissions(job), claudeTuning(job.Tuning)),
 		Env:  []string{"CLAUDE_CODE_MAX_RETRIES=2"}, // By default it retries for three minutes.
-	}, nil
+	}
+	if job.Write {
+		return command, nil
+	}
+	return confineClaude(command, job)
+}
+
+// confineClaude keeps a job's reading to its directory. Lists in Claude Code's settings add up,
+// and additionalDirectories would widen that, so the job gets the user's settings less their permissions.
+func confineClaude(command Command, job Job) (Command, error) {
+	settings := object{}
+	if err := readSettings(filepath.Join(claude().CurrentAccount().claudeHome(), "settings.json"), &settings); err != nil {
+		return Command{}, err
+	}
+	delete(settings, "hooks")
+	settings["permissions"] = object{"blockReadsOutsideWorkingDirectories": true}
+	const file = "settings.json"
+	command.Files = append(command.Files, jsonFile(file, settings))
+	command.Argv = append(command.Argv, "--setting-sources=", "--settings", filepath.Join(job.Scratch, file))
+	return command, nil
 }
 
 // claudeJobPermissions returns the arguments that limit what a job may do.
@@ -35,9 +55,6 @@ func claudeJobPermissions(job Job) []string {
 	args = append(args, "--disallowedTools="+strings.Join(denied, ","))
 	if !claudeMCPIsManaged() {
 		args = append(args, "--strict-mcp-config")
-	}
-	if job.Confined {
-		args = append(args, "--settings", `{"permissions":{"blockReadsOutsideWorkingDirectories":true}}`)
 	}
 	return args
 }

@@ -46,21 +46,6 @@ func claudeServerArgs() []string {
 	return append([]string{"--mcp-config", `{"mcpServers":{"parley":{"command":"parley","args":["mcp"]}}}`}, allow...)
 }
 
-// claudeReadOnlyArgs leave a session in a pane with only the reading tools and parley's MCP server.
-func claudeReadOnlyArgs() []string {
-	args := append([]string{"--tools", "Read,Grep,Glob"}, claudeServerArgs()...)
-	if !claudeMCPIsManaged() {
-		return append(args, "--strict-mcp-config")
-	}
-	servers, _ := claudeManagedServers() // requireClaudeServer refuses a file that cannot be read.
-	for _, name := range servers {
-		if name != "parley" {
-			args = append(args, "--disallowedTools=mcp__"+mcpToolPrefix(name))
-		}
-	}
-	return args
-}
-
 // requireClaudeServer refuses a restricted session that could not have parley's MCP
 // server, and so might never be able to report.
 func requireClaudeServer() error {

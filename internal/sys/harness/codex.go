@@ -27,7 +27,6 @@ func codex() Harness {
 		TUI: TUI{
 			Start:     startCodex,
 			Sandboxed: true,
-			ReadOnly:  []string{"-s", "read-only"},
 			Read:      readCodex,
 			Reset:     "/clear",
 		},

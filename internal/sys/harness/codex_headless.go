@@ -7,7 +7,7 @@ import (
 )
 
 func codexHeadless() Headless {
-	return Headless{Plan: planCodexJob, Read: readCodexLine}
+	return Headless{Plan: planCodexJob, Read: readCodexLine, Denials: codexReadDenials}
 }
 
 func planCodexJob(job Job) (Command, error) {
@@ -30,14 +30,14 @@ func planCodexJob(job Job) (Command, error) {
 // codexJobPermissions gives the arguments that choose a job's sandbox.
 func codexJobPermissions(job Job) ([]string, error) {
 	query := newCodexQuery(codexHomeIn(job.Environ), Session{Dir: job.Dir, Env: job.Environ})
-	sandbox, err := query.limitTo(job.Context, codexLimit{write: job.Write})
+	if !job.Write {
+		return query.confine(job.Context, job.Private)
+	}
+	sandbox, err := query.limitToWorkspace(job.Context)
 	if err != nil {
 		return nil, err
 	}
-	if job.Write {
-		return append(sandbox, codexWritable(job.Writable)...), nil
-	}
-	return append(sandbox, "--ignore-rules"), nil // An allow rule would override the sandbox.
+	return append(sandbox, codexWritable(job.Writable)...), nil
 }
 
 func readCodexLine(line []byte, answer *Answer) Progress {

@@ -12,10 +12,7 @@ import (
 const codexQueryTimeout = 20 * time.Second
 
 func startCodex(l Launch) []string {
-	args, err := codexLaunchArgs(l)
-	if err != nil {
-		return failingCommand(err)
-	}
+	args := codexLaunchArgs(l)
 	argv := []string{"codex"}
 	if l.Resume != "" {
 		argv = append(argv, "resume")
@@ -33,42 +30,16 @@ func startCodex(l Launch) []string {
 
 // codexLaunchArgs returns l.Args with at most one choice of model and of sandbox, because
 // Codex exits if it is given a flag twice.
-func codexLaunchArgs(l Launch) ([]string, error) {
+func codexLaunchArgs(l Launch) []string {
 	args := l.Args
 	if l.Model != "" {
 		_, args = cutFlag(args, "--model", "-m")
 	}
 	modes, otherArgs := cutFlag(args, "--sandbox", "-s")
-	last := len(modes) - 1
-	if l.ReadOnly && len(modes) > 0 {
-		sandbox, err := codexReadOnlyPane(l, modes[:last], otherArgs)
-		if err != nil {
-			return nil, err
-		}
-		return slices.Concat(otherArgs, sandbox), nil
-	}
 	if len(modes) > 1 {
-		return append(otherArgs, "-s", modes[last]), nil
+		return append(otherArgs, "-s", modes[len(modes)-1])
 	}
-	return args, nil
-}
-
-// codexReadOnlyPane returns the arguments that replace a role's -s read-only. modes and
-// otherArgs describe the session that the user would have had without the role.
-func codexReadOnlyPane(l Launch, modes, otherArgs []string) ([]string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), codexQueryTimeout)
-	defer cancel()
-	session := l.Session
-	session.Args = slices.Clone(otherArgs)
-	for _, mode := range modes {
-		session.Args = append(session.Args, "-s", mode)
-	}
-	return newCodexQuery(codexHomeIn(l.Env), session).limitTo(ctx, codexLimit{hubDir: l.HubDir, inPane: true})
-}
-
-// failingCommand returns a command line that fails with an error's text, which spawn then quotes.
-func failingCommand(err error) []string {
-	return []string{"/bin/sh", "-c", `printf '%s\n' "$0" >&2; exit 1`, err.Error()}
+	return args
 }
 
 // codexWorktreeAccess gives the arguments that let a session write l.Writable and the

@@ -11,31 +11,17 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// codexLimit is the most that parley lets a session of Codex do.
-type codexLimit struct {
-	write  bool   // the session may write its workspace and the temporary directories
-	hubDir string // the session may write this, if the user's permission profile allows it
-	inPane bool   // a person may trust the project after the session has started
-}
-
-// limitTo gives the arguments that hold a session to a limit. -s would replace the
-// user's permission profile, and so lift its denials. Where there is one, the session
+// limitToWorkspace gives the arguments that let a job write only its workspace. -s would replace
+// the user's permission profile, and so lift its denials. Where there is one, the session
 // gets a narrowed copy of it.
-func (q codexQuery) limitTo(ctx context.Context, limit codexLimit) ([]string, error) {
+func (q codexQuery) limitToWorkspace(ctx context.Context) ([]string, error) {
 	sandbox, err := q.sandbox(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell what Codex's settings deny: %w", err)
 	}
-	if limit.inPane && sandbox.awaitsTrust {
-		return nil, fault.New(fault.Refused, "cannot keep the permissions in this project's .codex/config.toml until Codex trusts it; "+
-			"start codex here once, and trust it")
-	}
 	name := sandbox.permissions
 	if name == "" || isBuiltInCodexProfile(name) { // These deny no reading.
-		if limit.write {
-			return []string{"-s", "workspace-write"}, nil
-		}
-		return []string{"-s", "read-only"}, nil
+		return []string{"-s", "workspace-write"}, nil
 	}
 	refuse := func(cause string) error {
 		return fault.New(fault.Refused,
@@ -48,27 +34,32 @@ func (q codexQuery) limitTo(ctx context.Context, limit codexLimit) ([]string, er
 	if err != nil {
 		return nil, refuse(err.Error())
 	}
-	limit.narrow(profile)
-
-	// Codex would merge in any profile of the same name, such as a project's.
-	copyName := "parley-" + rand.Text()
-	definition, err := codexOverride("profile", profile)
+	narrowCodexProfile(profile)
+	narrowed, args, err := q.withProfile(profile)
 	if err != nil {
 		return nil, err
 	}
-	definition = "permissions." + copyName + strings.TrimPrefix(definition, "profile")
-	choice := "default_permissions=" + text.JSON(copyName)
-	writes, err := q.withOverrides(definition, choice).canWrite(ctx, q.dir)
+	writes, err := narrowed.canWrite(ctx, q.dir)
 	if err != nil {
 		return nil, refuse(err.Error())
 	}
-	switch {
-	case limit.write && !writes:
+	if !writes {
 		return nil, refuse("it does not let :workspace_roots be written")
-	case !limit.write && writes:
-		return nil, refuse("a read-only copy of it can still write " + q.dir)
 	}
-	return []string{"-c", definition, "-c", choice}, nil
+	return args, nil
+}
+
+// withProfile gives the query under a permission profile, and the arguments that choose it.
+func (q codexQuery) withProfile(profile object) (codexQuery, []string, error) {
+	// Codex would merge in any profile of the same name, such as a project's.
+	name := "parley-" + rand.Text()
+	definition, err := codexOverride("profile", profile)
+	if err != nil {
+		return codexQuery{}, nil, err
+	}
+	definition = "permissions." + name + strings.TrimPrefix(definition, "profile")
+	choice := "default_permissions=" + text.JSON(name)
+	return q.withOverrides(definition, choice), []string{"-c", definition, "-c", choice}, nil
 }
 
 func isBuiltInCodexProfile(name string) bool { return strings.HasPrefix(name, ":") }
@@ -99,34 +90,20 @@ func flattenCodexProfile(profiles object, name string) (object, error) {
 	return flat, nil
 }
 
-// narrow removes from a flattened profile whatever exceeds the limit. A session in a pane
-// keeps its access to the hub, because Codex lets no command out of a sandbox that denies reading.
-func (l codexLimit) narrow(profile object) {
-	needsHubServer := l.inPane && l.hubDir == ""
-	if !needsHubServer {
-		delete(profile, "network")
-	}
-	if profile["extends"] != nil && !l.write {
-		profile["extends"] = ":read-only"
-	}
+// narrowCodexProfile takes from a flattened profile the network, and all writing outside the
+// workspace and the temporary directories.
+func narrowCodexProfile(profile object) {
+	delete(profile, "network")
 	rules, _ := profile["filesystem"].(object)
 	for path, rule := range rules {
 		if number, isNumber := rule.(float64); isNumber { // glob_scan_max_depth, as JSON gave it
 			rules[path] = int64(number)
 			continue
 		}
-		if !l.mayWrite(path) {
+		if !slices.Contains([]string{":workspace_roots", ":project_roots", ":tmpdir", ":slash_tmp"}, path) {
 			rules[path] = withoutWriting(rule)
 		}
 	}
-}
-
-func (l codexLimit) mayWrite(path string) bool {
-	switch path {
-	case ":workspace_roots", ":project_roots", ":tmpdir", ":slash_tmp":
-		return l.write
-	}
-	return path == l.hubDir
 }
 
 // withoutWriting narrows a rule: one word, or a table of words by relative path.

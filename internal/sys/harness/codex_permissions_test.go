@@ -24,26 +24,12 @@ func codexProfiles(t *testing.T) object {
 }
 
 func TestANarrowedProfileKeepsItsDenialsAndWritesNoMoreThanTheLimit(t *testing.T) {
-	for _, c := range []struct {
-		limit codexLimit
-		want  string
-	}{
-		{codexLimit{}, `{"extends":":read-only","filesystem":{"/data":"read","/hub":"read","/keys":"deny",":workspace_roots":{".":"read"}}}`},
-		{
-			codexLimit{write: true},
-			`{"extends":":workspace","filesystem":{"/data":"read","/hub":"read","/keys":"deny",":workspace_roots":{".":"write"}}}`,
-		},
-		{
-			codexLimit{inPane: true, hubDir: "/hub"},
-			`{"extends":":read-only","filesystem":{"/data":"read","/hub":"write","/keys":"deny",":workspace_roots":{".":"read"}}}`,
-		},
-	} {
-		profile, err := flattenCodexProfile(codexProfiles(t), "mine")
-		rig.Must(t, err)
-		c.limit.narrow(profile)
-		if got := strings.Join(strings.Fields(text.JSON(profile)), ""); got != c.want {
-			t.Errorf("%+v gives %s", c.limit, got)
-		}
+	const want = `{"extends":":workspace","filesystem":{"/data":"read","/hub":"read","/keys":"deny",":workspace_roots":{".":"write"}}}`
+	profile, err := flattenCodexProfile(codexProfiles(t), "mine")
+	rig.Must(t, err)
+	narrowCodexProfile(profile)
+	if got := strings.Join(strings.Fields(text.JSON(profile)), ""); got != want {
+		t.Errorf("got %s", got)
 	}
 }
 

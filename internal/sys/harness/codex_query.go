@@ -93,7 +93,8 @@ func (q codexQuery) command(ctx context.Context, subcommand string, args ...stri
 
 // sandboxed runs a shell script in Codex's sandbox, and gives what it printed.
 func (q codexQuery) sandboxed(ctx context.Context, script string, args ...string) (string, error) {
-	output := &proc.Tail{Limit: codexOutputLimit}
+	const limit = 8 << 10 // enough for a few long paths
+	output := &proc.Tail{Limit: limit}
 	stderr := &proc.Tail{Limit: codexOutputLimit}
 	shell := []string{"--", "/bin/sh", "-c", script, "sh"}
 	cmd := q.command(ctx, "sandbox", slices.Concat(optionalFlag("--profile", q.profile), shell, args)...)

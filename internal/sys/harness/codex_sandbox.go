@@ -38,8 +38,6 @@ type codexSandbox struct {
 	profiles    object   // the permission profiles that the settings define, by name
 	// isImposed is set when an administrator's settings outrank a profile chosen with -c.
 	isImposed bool
-	// awaitsTrust is set when a project that is not trusted yet has permissions of its own.
-	awaitsTrust bool
 
 	noLoginShell bool
 	hooks        *bool // features.hooks, if it is set
@@ -77,7 +75,6 @@ func (q codexQuery) sandbox(ctx context.Context) (codexSandbox, error) {
 	sandbox := codexSandbox{
 		permissions: managed.Requirements.DefaultPermissions,
 		profiles:    object{},
-		awaitsTrust: slices.ContainsFunc(settings.Layers, codexLayer.hasUntrustedPermissions),
 		isImposed:   managed.Requirements.AllowedPermissionProfiles != nil,
 	}
 	for _, layer := range slices.Backward(layers) {
@@ -110,11 +107,6 @@ func (c codexLayers) enabled() []codexLayer {
 		layers = append(layers, layer)
 	}
 	return layers
-}
-
-func (l codexLayer) hasUntrustedPermissions() bool {
-	hasPermissions := l.Config.Permissions != "" || len(l.Config.Profiles) > 0
-	return l.DisabledReason != "" && hasPermissions
 }
 
 // apply lays a layer over the lower layers that have been applied already.

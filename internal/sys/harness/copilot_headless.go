@@ -25,14 +25,17 @@ func planCopilotJob(job Job) (Command, error) {
 		maps.DeleteFunc(settings, func(key string, _ any) bool { return !isCopilotProviderSetting(key) })
 		files = append(files, jsonFile(name, settings))
 	}
-	permissions := []string{"--available-tools=view,grep,glob"}
+	permissions := []string{"--available-tools=view,grep,glob", "--disallow-temp-dir"}
+	unset := []string{"COPILOT_ALLOW_ALL", "COPILOT_ASSISTED_APPROVAL"}
 	if job.Write {
+		unset = nil
 		permissions = []string{"--allow-tool=write", "--excluded-tools=mcp:*"} // A managed plugin may bring a server.
 	}
 	argv := []string{"copilot", "--output-format", "json", "--disable-builtin-mcps", "--no-ask-user", "--no-auto-update"}
 	return Command{
 		Argv:  slices.Concat(argv, permissions, copilotTuning(job.Tuning)),
 		Env:   []string{"COPILOT_HOME=" + job.Scratch},
+		Unset: unset,
 		Files: files,
 		Links: map[string]string{"providers.json": filepath.Join(home, "providers.json")},
 	}, nil

@@ -26,11 +26,10 @@ func cursor() Harness {
 		Author:  "Cursor <cursoragent@cursor.com>",
 		Hooks:   Hooks{Events: events, Parse: parseCursorHook, Output: cursorHookOutput},
 		TUI: TUI{
-			Start:    startCursor,
-			ReadOnly: []string{"--mode", "ask"},
-			Read:     func(screen.Screen) ScreenState { return ScreenState{Activity: Unrecognised} },
+			Start: startCursor,
+			Read:  func(screen.Screen) ScreenState { return ScreenState{Activity: Unrecognised} },
 		},
-		Headless: Headless{Plan: planCursorJob, Read: readClaudeLine},
+		Headless: Headless{Plan: planCursorJob, Read: readClaudeLine, Unconfined: "parley knows no tested way to keep it from reading the rest of the disk"},
 		Setup:    func(options SetupOptions) Plan { return setUpCursor(options, events) },
 	}
 }

@@ -2,8 +2,5 @@ package harness
 
 func planCursorJob(job Job) (Command, error) {
 	argv := []string{"cursor-agent", "-p", "--trust", "--output-format", "stream-json"}
-	if !job.Write {
-		argv = append(argv, "--mode", "ask")
-	}
 	return Command{Argv: append(argv, optionalFlag("--model", job.Model)...)}, nil
 }

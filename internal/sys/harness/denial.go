@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/text"
 )
 
 // Denial is a rule that keeps some files from a model.
@@ -31,6 +31,8 @@ type Reading struct {
 	MainCheckout string
 	// args are the harness's own arguments.
 	args []string
+	// forCopy asks only for rules about paths, and not for what git ignores or a hook may decide.
+	forCopy bool
 }
 
 // MayDeny reports whether the host's own rules may keep its model from reading a file. It errs
@@ -80,10 +82,13 @@ func (r Reading) mayMatch(d Denial) bool {
 	return true
 }
 
+// expansion matches what a harness may expand in a pattern.
+var expansion = text.Pattern(`\$?\{.*\}|.?\(.*\)|\$\w+`)
+
 // widen turns a pattern into one for path.Match, with stars for whatever a harness may expand.
 func widen(pattern string) string {
 	if strings.ContainsAny(pattern, "${(") {
-		pattern = regexp.MustCompile(`\$?\{.*\}|.?\(.*\)|\$\w+`).ReplaceAllString(pattern, "*/*")
+		pattern = expansion().ReplaceAllString(pattern, "*/*")
 	}
 	return strings.ReplaceAll(pattern, "[!", "[^")
 }

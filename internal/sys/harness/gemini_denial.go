@@ -16,7 +16,10 @@ import (
 // geminiReadDenials gives the rules of the ignore files, which Gemini CLI's reading tools obey.
 func geminiReadDenials(r Reading) ([]Denial, error) {
 	home := gemini().CurrentAccount().geminiHome()
-	ignoreFiles := []string{".geminiignore", ".gitignore", ".git/info/exclude"}
+	ignoreFiles := []string{".geminiignore"}
+	if !r.forCopy {
+		ignoreFiles = append(ignoreFiles, ".gitignore", ".git/info/exclude")
+	}
 	for _, file := range geminiSettingsFiles(home, r.Dir) {
 		var settings struct {
 			Tools   struct{ Exclude []string }

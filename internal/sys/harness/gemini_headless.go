@@ -110,6 +110,7 @@ func confineGemini(command Command, job Job) (Command, error) {
 		}
 	}
 	const policyFile = "read-only.toml"
+	command.Unset = []string{"GEMINI_CLI_IDE_*"} // An editor's folders would join the workspace.
 	command.Dir = filepath.Join(job.Scratch, "start")
 	command.Argv = append(command.Argv, "--skip-trust", "--include-directories", job.Dir, "--policy", filepath.Join(job.Scratch, policyFile))
 	command.Files = append(command.Files,

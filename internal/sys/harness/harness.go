@@ -73,6 +73,9 @@ func Find(settings config.Config, name string) (Harness, error) {
 		WithHint("use one of: %s", strings.Join(slices.Compact(known), ", "))
 }
 
+// IsCustom reports whether the harness is a command from the user's settings.
+func (h Harness) IsCustom() bool { return h.Program == "" }
+
 // Locate gives the path of one of the harness's programs.
 func (h Harness) Locate(program string) (string, error) {
 	path, err := exec.LookPath(program)

@@ -13,6 +13,10 @@ type Headless struct {
 	Read func(line []byte, answer *Answer) Progress
 	// Mentions is set when the harness puts a file in place of @path in a prompt.
 	Mentions bool
+	// Denials, if set, gives its rules against reading, in place of Harness.ReadDenials.
+	Denials func(context.Context, Reading) ([]Denial, error)
+	// Unconfined, if set, says why it cannot be given a job that only reads.
+	Unconfined string
 }
 
 // Progress is what a line of output says about the silence that follows it.
@@ -36,9 +40,11 @@ type Job struct {
 	Tuning
 	Dir     string // the working directory
 	Scratch string // an empty directory that is removed afterwards
-	Write   bool   // the job may change the files in Dir
-	// Confined is set when not even the user's own rules may let the job read outside Dir.
-	Confined bool
+	// Write lets the job change the files in Dir. Without it the job can only read, and only in
+	// Dir, whatever the user's own rules allow.
+	Write bool
+	// Private are directories that a reading job must not see, even if they are among the system's.
+	Private []string
 	// Writable are more directories that the sandbox of a writing job allows.
 	Writable []string
 	// Tools and Denied are a role's lists of allowed and denied tools, for a writing job.
@@ -55,7 +61,9 @@ type Job struct {
 type Command struct {
 	Argv []string
 	Env  []string
-	Dir  string // empty for the job's directory
+	// Unset names variables of the call that the command must not get.
+	Unset []string
+	Dir   string // empty for the job's directory
 	// Files and Links, from name to target, are made in the scratch directory.
 	Files []File
 	Links map[string]string

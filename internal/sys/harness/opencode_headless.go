@@ -13,7 +13,7 @@ import (
 )
 
 func openCodeHeadless() Headless {
-	return Headless{Plan: planOpenCodeJob, Read: readOpenCodeLine}
+	return Headless{Plan: planOpenCodeJob, Read: readOpenCodeLine, Denials: openCodeReadDenials}
 }
 
 // openCodeReadOnly are an agent's permissions. The last rule that matches wins.

@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"context"
+	"os"
 	"path/filepath"
 
 	"github.com/parley/parley/internal/sys/config"
@@ -20,6 +22,36 @@ func openCodeDenials(dir string) (object, error) {
 		}
 	}
 	return denied, nil
+}
+
+// openCodeReadDenials gives the rules for the read tool, in the user's settings and the project's.
+func openCodeReadDenials(_ context.Context, r Reading) ([]Denial, error) {
+	denied, err := openCodeDenials(r.Dir)
+	if err != nil {
+		return nil, err
+	}
+	files := []string{os.Getenv("OPENCODE_CONFIG")}
+	for _, name := range []string{"config.json", "opencode.json", "opencode.jsonc"} {
+		files = append(files, filepath.Join(openCodeHome(), name))
+		if dir := os.Getenv("OPENCODE_CONFIG_DIR"); dir != "" {
+			files = append(files, filepath.Join(dir, name))
+		}
+	}
+	for _, file := range files {
+		var settings struct{ Permission any }
+		if err := readSettings(file, &settings); err != nil {
+			return nil, err
+		}
+		addOpenCodeDenials(denied, settings.Permission)
+	}
+	if denied["read"] == nil {
+		return nil, nil
+	}
+	var denials []Denial
+	for pattern := range expandOpenCodeRule(denied["read"]) {
+		denials = append(denials, Denial{Pattern: pattern})
+	}
+	return denials, nil
 }
 
 // addOpenCodeDenials adds the deny and ask rules of one "permission" setting to denied.

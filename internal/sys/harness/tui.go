@@ -14,8 +14,6 @@ type TUI struct {
 	Extra []string
 	// Sandboxed is set when the command line carries Launch.Writable.
 	Sandboxed bool
-	// ReadOnly are the arguments that keep the program from writing, if it has any.
-	ReadOnly []string
 	// Restrict, if set, returns the arguments that limit the program to a role's tools.
 	Restrict func(allowed, denied []string) []string
 	// RequireServer, if set, refuses a restricted session that could not reach parley's
@@ -37,7 +35,6 @@ type Launch struct {
 	Resume   string   // the id of a session to resume
 	Prompt   string   // the first prompt
 	Writable []string // directories outside the workspace that the program needs to write
-	ReadOnly bool     // Args end in TUI.ReadOnly, for a role
 	HubDir   string   // empty for a hub on a server
 	Session
 }

@@ -40,10 +40,22 @@ func Check(h harness.Harness) error {
 	return err
 }
 
+// CheckReader is Check for a job that only reads.
+func CheckReader(h harness.Harness) error {
+	if h.Headless.Unconfined != "" {
+		return fault.New(fault.Refused, "%s cannot be run read-only: %s", h.Title, h.Headless.Unconfined).WithHint("name another harness")
+	}
+	return Check(h)
+}
+
 // Run returns an answer only if the harness finished its turn and said something. A call that
 // fails still reports its usage.
 func Run(ctx context.Context, c Call) (harness.Answer, error) {
-	if err := Check(c.Harness); err != nil {
+	check := CheckReader
+	if c.Write {
+		check = Check
+	}
+	if err := check(c.Harness); err != nil {
 		return harness.Answer{}, err
 	}
 	if err := c.Tuning.Check(); err != nil {
@@ -146,7 +158,7 @@ func (c Call) tempDir() string { return filepath.Join(c.Scratch, "tmp") }
 func (c Call) command(ctx context.Context, plan harness.Command) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, plan.Argv[0], plan.Argv[1:]...)
 	cmd.Dir = cmp.Or(plan.Dir, c.Dir)
-	cmd.Env = slices.Concat(c.Env, plan.Env, []string{"PWD=" + cmd.Dir, "TMPDIR=" + c.tempDir()})
+	cmd.Env = slices.Concat(proc.Env(c.Env).Without(plan.Unset...), plan.Env, []string{"PWD=" + cmd.Dir, "TMPDIR=" + c.tempDir()})
 	return cmd
 }
 

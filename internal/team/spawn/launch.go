@@ -93,10 +93,9 @@ func notBegun(spawned Spawned, reason string) error {
 // commandFor gives what the harness makes its command line from, with notes on its sandbox.
 func (s *Service) commandFor(ctx context.Context, st start, env []string) (harness.Launch, []string, error) {
 	command := harness.Launch{
-		Tuning:   st.settings.Tuning,
-		Resume:   st.unit.Session,
-		Prompt:   st.prompt,
-		ReadOnly: st.settings.ReadOnly,
+		Tuning: st.settings.Tuning,
+		Resume: st.unit.Session,
+		Prompt: st.prompt,
 		Session: harness.Session{
 			Dir:  st.unit.Dir,
 			Env:  slices.Concat(env, st.settings.Account.Variables()),
@@ -107,7 +106,7 @@ func (s *Service) commandFor(ctx context.Context, st start, env []string) (harne
 		command.HubDir = location
 	}
 	worktree := st.unit.Worktree
-	writesFromSandbox := st.harness.TUI.Sandboxed && !worktree.IsZero() && !st.settings.ReadOnly
+	writesFromSandbox := st.harness.TUI.Sandboxed && !worktree.IsZero()
 	if !writesFromSandbox {
 		return command, nil, nil
 	}

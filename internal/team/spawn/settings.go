@@ -23,8 +23,9 @@ import (
 // not in the hub, which a sandboxed agent can write.
 type Settings struct {
 	harness.Tuning
-	Args     []string `json:"args"`
-	ReadOnly bool     `json:"read_only"`
+	Args []string `json:"args"`
+	// ReadOnly is set by an earlier release, which ran a read-only role in a pane.
+	ReadOnly bool `json:"read_only,omitempty"`
 	// Account is nil if it is not known, and empty for the harness's default one.
 	Account harness.Account `json:"account,omitzero"`
 }
@@ -63,8 +64,14 @@ func (s *Service) loadSettings(u unit.Unit) (Settings, error) {
 		return Settings{}, err
 	}
 	var settings Settings
-	err = json.Unmarshal(content, &settings)
-	return settings, err
+	if err := json.Unmarshal(content, &settings); err != nil {
+		return Settings{}, err
+	}
+	if settings.ReadOnly {
+		return Settings{}, fault.New(fault.Refused, "%s has a read-only role, which a pane cannot confine", u.Handle).
+			WithHint("close it, and run the role with: parley dispatch --agent ROLE")
+	}
+	return settings, nil
 }
 
 // withoutAccount is env without the variables that the settings decide. If their account is

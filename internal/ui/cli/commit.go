@@ -8,7 +8,6 @@ import (
 	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/commit"
-	"github.com/parley/parley/internal/work/spar"
 )
 
 type commitOptions struct {
@@ -73,9 +72,6 @@ func (a *program) printCommit(result commit.Result) error {
 	}
 	if len(result.Unseen) > 0 {
 		a.warnf("the partner was not shown: %s", text.Line(strings.Join(result.Unseen, ", "), maxListWidth))
-	}
-	if len(result.Unproven) > 0 {
-		a.warnf("the partner objected, with no citation that checks out:\n%s", strings.TrimSpace(spar.Describe(result.Unproven)))
 	}
 	return nil
 }

@@ -44,8 +44,6 @@ type Result struct {
 	Files []string `json:"files"`
 	// Unseen is what a spar partner was not shown.
 	Unseen []string `json:"unseen,omitempty"`
-	// Unproven are the partner's objections, none of which had a citation that checked out.
-	Unproven []spar.Objection `json:"unproven,omitempty"`
 
 	changes []change
 }
@@ -87,7 +85,7 @@ func Run(ctx context.Context, r Request) (Result, error) {
 		return Result{}, err
 	}
 	_ = b.runHook(ctx, b.shared, "post-commit") // As in git, its failure cannot undo the commit.
-	result := Result{SHA: sha, Unseen: b.review.Omitted, Unproven: b.review.Objections, changes: b.changes}
+	result := Result{SHA: sha, Unseen: b.review.Omitted, changes: b.changes}
 	for _, c := range b.changes {
 		result.Files = append(result.Files, c.path)
 	}

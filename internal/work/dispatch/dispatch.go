@@ -16,6 +16,7 @@ import (
 	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/spawn"
 	"github.com/parley/parley/internal/team/verdict"
+	"github.com/parley/parley/internal/work/masked"
 )
 
 // Strategy is how a worker is run.
@@ -67,6 +68,9 @@ type Request struct {
 	// Spawn has the worker's handle, site, place and arguments.
 	Spawn spawn.Request
 	Limits
+
+	// shared is the copy that all the briefs read, if they read one.
+	shared *masked.Copy
 }
 
 // Dispatch runs the briefs and shows their results. It returns an error if any brief
@@ -75,6 +79,13 @@ func (d Dispatcher) Dispatch(ctx context.Context, request Request, show Show) er
 	r, err := d.plan(request)
 	if err != nil {
 		return err
+	}
+	r.shared, err = d.sharedCopy(ctx, r)
+	if err != nil {
+		return err
+	}
+	if r.shared != nil {
+		defer r.shared.Remove()
 	}
 	waitCtx, cancel := d.withWaitLimit(ctx, r.Wait)
 	defer cancel()

@@ -37,6 +37,8 @@ type oneShot struct {
 	// directions are what the prompt adds about the worker's directory.
 	directions string
 	record     record
+	// notes say what a read-only worker could not see.
+	notes []string
 }
 
 // runOneShot runs a brief in a headless harness.
@@ -65,6 +67,7 @@ func (d Dispatcher) runOneShot(ctx context.Context, r Request, brief string) (Re
 	}
 
 	answer, callErr := run.call(ctx, brief)
+	result.Notes = append(result.Notes, run.notes...)
 	ctx = context.WithoutCancel(ctx) // What follows records the call and clears up after it.
 	result.Usage = answer.Usage
 	switch {
@@ -107,9 +110,12 @@ func (run *oneShot) begin(ctx context.Context) error {
 }
 
 func (run *oneShot) call(ctx context.Context, brief string) (harness.Answer, error) {
+	if !run.request.Write {
+		return run.callReader(ctx, brief)
+	}
 	w := run.request.Worker
-	job := harness.Job{Tuning: w.Tuning, Dir: run.worker.Dir, Write: run.request.Write}
-	if job.Write && w.hasEnforceableToolList(run.harness) {
+	job := harness.Job{Tuning: w.Tuning, Dir: run.worker.Dir, Write: true}
+	if w.hasEnforceableToolList(run.harness) {
 		job.Tools = w.Role.Tools
 		job.Denied = w.Role.Denied
 	}

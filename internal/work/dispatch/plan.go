@@ -83,7 +83,7 @@ type surroundings struct {
 
 func chooseStrategy(r Request, around surroundings) Strategy {
 	w := r.Worker
-	if w.Role.Interactive {
+	if w.Role.Interactive && !w.Role.ReadOnly {
 		if around.hasMultiplexer || r.needsOwnDirectory() {
 			return Channel
 		}
@@ -118,12 +118,13 @@ func (d Dispatcher) checkHeadless(r Request) error {
 	if len(r.Spawn.Args) > 0 {
 		return fault.New(fault.Usage, "a headless worker takes no harness arguments").WithHint("they are for --via channel")
 	}
-	if r.Write {
-		err = r.Worker.checkHeadlessWriter(h)
-	} else {
-		err = r.Worker.checkHeadlessReader(h)
+	if !r.Write {
+		if err := r.Worker.checkHeadlessReader(h); err != nil {
+			return err
+		}
+		return headless.CheckReader(h)
 	}
-	if err != nil {
+	if err := r.Worker.checkHeadlessWriter(h); err != nil {
 		return err
 	}
 	return headless.Check(h)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/role"
 )
 
@@ -29,9 +30,10 @@ func (w Worker) hasEnforceableToolList(h harness.Harness) bool {
 
 // paneRestrictions gives the arguments that hold h, in a pane, to a restricted role.
 func (w Worker) paneRestrictions(h harness.Harness) ([]string, error) {
-	isPlainReadOnly := w.Role.ReadOnly && w.Role.Denied == nil && w.Role.Guards == nil
-	if isPlainReadOnly && h.TUI.ReadOnly != nil {
-		return h.TUI.ReadOnly, nil
+	if w.Role.ReadOnly {
+		return nil, fault.New(fault.Refused, "the role %s is read-only, and that cannot be carried over to a pane: "+
+			"a session there has your hooks, settings and hub, so it cannot be confined to a masked copy", w.Role.Name).
+			WithHint("run it headless: parley dispatch --agent %s --brief 'TEXT'", text.Shell(w.Role.Name))
 	}
 	if w.hasEnforceableToolList(h) {
 		return h.TUI.Restrict(w.Role.Tools, w.Role.Denied), nil
@@ -54,8 +56,7 @@ func (w Worker) checkHeadlessWriter(h harness.Harness) error {
 
 // checkHeadlessReader refuses a role that h could not enforce when it is read-only.
 func (w Worker) checkHeadlessReader(h harness.Harness) error {
-	isUserDefined := h.Program == "" // Nothing holds such a harness to reading.
-	if w.isRestricted() && isUserDefined {
+	if w.isRestricted() && h.IsCustom() { // It starts in the copy, but nothing holds it there.
 		return w.restrictionError("a headless " + h.Title + " that can write")
 	}
 	// A read-only harness still has the tools that read, and in a sandbox a shell.

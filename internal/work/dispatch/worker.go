@@ -54,17 +54,16 @@ func (d Dispatcher) SpawnRequest(w Worker, r spawn.Request) (spawn.Request, erro
 	if err != nil {
 		return spawn.Request{}, err
 	}
+	restricting, err := w.paneRestrictions(h)
+	if err != nil {
+		return spawn.Request{}, err
+	}
 	if h.TUI.RequireServer != nil {
 		if err := h.TUI.RequireServer(); err != nil {
 			return spawn.Request{}, err
 		}
 	}
-	restricting, err := w.paneRestrictions(h)
-	if err != nil {
-		return spawn.Request{}, err
-	}
 	r.Args = append(r.Args, restricting...)
-	r.ReadOnly = w.Role.ReadOnly
 	r.Brief += "\n\nIf you have no shell, read mail, ack and report with parley's MCP tools."
 	return r, nil
 }

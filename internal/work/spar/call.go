@@ -6,10 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/headless"
-	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/text"
 )
 
 const (
@@ -19,13 +20,18 @@ const (
 	stallTimeout = 90 * time.Second
 )
 
-// findCallable finds a harness, and checks that it can run headless with the configured model.
+// findCallable finds a harness, and checks that it can run headless with the configured model,
+// and that the repository allows it.
 func findCallable(settings config.Config, name string) (harness.Harness, error) {
+	if settings.Spar.IsExclusive && !isListed(settings, name) {
+		return harness.Harness{}, fault.New(fault.Refused, "this repository's spar.partners does not list %s, so its code does not go there", name).
+			WithHint("name a harness that .parley/config.toml lists: %s", text.Line(strings.Join(settings.Spar.Partners, ", "), 200))
+	}
 	h, err := harness.Find(settings, name)
 	if err != nil {
 		return harness.Harness{}, err
 	}
-	if err := headless.Check(h); err != nil {
+	if err := headless.CheckReader(h); err != nil {
 		return harness.Harness{}, err
 	}
 	if err := tuningFor(settings, h).Check(); err != nil {
@@ -34,34 +40,27 @@ func findCallable(settings config.Config, name string) (harness.Harness, error) 
 	return h, nil
 }
 
+func isListed(settings config.Config, name string) bool {
+	return slices.ContainsFunc(settings.Spar.Partners, func(listed string) bool { return harness.ShortName(listed) == name })
+}
+
 func tuningFor(settings config.Config, h harness.Harness) harness.Tuning {
 	return harness.Tuning{Model: settings.Spar.Models[h.Name]}
 }
 
 // call sends a prompt to one side, and returns the answer.
 func (s *Spar) call(ctx context.Context, h harness.Harness, prompt string) (string, error) {
-	if h.Headless.Mentions && strings.Contains(prompt, "@") {
-		prompt = strings.ReplaceAll(prompt, "@", `\@`) + "\nThe backslash before each at sign above is not part of the material."
-	}
 	request := headless.Call{
 		Harness: h,
-		Job:     harness.Job{Dir: s.review.dir, Confined: true, Tuning: tuningFor(s.settings, h)},
+		Job:     harness.Job{Tuning: tuningFor(s.settings, h)},
 		Prompt:  prompt,
 		Limit:   maxCall,
 		Stall:   stallTimeout,
-		Env:     anonymousEnv(),
 	}
 	if s.TimeoutMS > 0 {
 		request.Limit = time.Duration(s.TimeoutMS) * time.Millisecond
 		request.Stall = 0
 	}
-	answer, err := headless.Run(ctx, request)
+	answer, err := s.review.copy.Call(ctx, request)
 	return answer.Text, err
-}
-
-// anonymousEnv is the environment without the caller's identity, pane or previous directory.
-func anonymousEnv() []string {
-	return slices.DeleteFunc(unit.CleanEnv(), func(entry string) bool {
-		return hasAnyPrefix(entry, "PARLEY_", "TMUX", "HERDR_", "OLDPWD=")
-	})
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
@@ -70,7 +71,8 @@ func (c Citation) String() string {
 	finding := string(c.Check)
 	if c.TrueLines != "" {
 		finding += " to " + c.TrueLines
-	} else if c.Note != "" {
+	}
+	if c.Note != "" {
 		finding += ": " + c.Note
 	}
 	return fmt.Sprintf("[%s] %s %q", finding, text.Line(place, 200), text.Line(c.Quote, 200))
@@ -124,7 +126,46 @@ func (r *review) checkAll(citations []Citation) {
 	}
 }
 
+// check looks for a quote in the file, and then in the old side of its diff.
 func (r *review) check(citation Citation) Citation {
+	checked := r.checkInFile(citation)
+	diff := r.shown[filepath.Clean(r.relative(citation.Path))]
+	if checked.Check != Mismatch || diff == "" {
+		return checked
+	}
+	old, _ := secret.Mask(oldSide(diff))
+	for _, quote := range []string{citation.Quote, stripDiffMargin(citation.Quote, "-")} {
+		removed := citation
+		removed.Quote = quote
+		if removed = removed.against(old); removed.ChecksOut() {
+			removed.Quote = citation.Quote
+			removed.Note = "on the old side of the diff"
+			return removed
+		}
+	}
+	return checked
+}
+
+// oldSide rebuilds what a quoted diff shows of the old file, with each line at its number.
+func oldSide(diff string) string {
+	var old strings.Builder
+	next := 0 // the number of the next line, or 0 before the first hunk
+	for line := range strings.Lines(diff) {
+		line = strings.TrimPrefix(line, "| ")
+		if place, isHunk := strings.CutPrefix(line, "@@ -"); isHunk {
+			next = max(next, 1)
+			gap := max(parseLineRange(place).first-next, 0)
+			old.WriteString(strings.Repeat("\n", gap))
+			next += gap
+		} else if next > 0 && hasAnyPrefix(line, " ", "-") {
+			old.WriteString(line[1:])
+			next++
+		}
+	}
+	return old.String()
+}
+
+func (r *review) checkInFile(citation Citation) Citation {
 	if citation.isURL() {
 		return citation.marked(Uncheckable, "parley fetches nothing")
 	}
@@ -136,6 +177,12 @@ func (r *review) check(citation Citation) Citation {
 		return citation.marked(Uncheckable, "it is not among the files under review")
 	}
 	checked := citation.against(content)
+	if checked.Check == Mismatch { // The host quotes the real file, and the partner the masked one.
+		hidden := citation
+		hidden.Quote, _ = secret.Mask(citation.Quote)
+		content, _ = secret.Mask(content)
+		checked = hidden.against(content)
+	}
 	if checked.Check == Mismatch && strings.ContainsRune(content, 0) {
 		return citation.marked(Uncheckable, "the file is binary or UTF-16")
 	}

@@ -6,19 +6,47 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/masked"
+)
+
+// diffCommand prints every file as text, so that no attribute hides a change from the partner.
+var diffCommand = []string{
+	"-c", "core.quotePath=false", "diff", "--text", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-prefix",
+	"--no-relative", "--submodule=short", "--ignore-submodules=dirty",
+}
+
+// Reasons for leaving a file out of the diff.
+const (
+	pastLimit masked.Reason = "its diff is past the prompt's limit"
+	binary    masked.Reason = "binary"
+	inLFS     masked.Reason = "kept in Git LFS"
 )
 
 // diff gives as many whole files of the diff as fit in room bytes, once quoted.
 func (r *review) diff(ctx context.Context, room int) (string, error) {
-	cmd, err := r.diffCommand(ctx)
+	repo, sides, err := r.diffSides(ctx)
 	if err != nil {
 		return "", err
 	}
+	r.changed, err = repo.List(ctx, slices.Concat(diffCommand, []string{"--name-only", "-z"}, sides)...)
+	if err != nil {
+		return "", err
+	}
+	slices.Sort(r.changed)
+	withheld, err := r.copy.Withheld(ctx, r.changed)
+	if err != nil {
+		return "", err
+	}
+	cmd := repo.Command(ctx, slices.Concat(diffCommand, sides)...)
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
 		return "", err
@@ -26,7 +54,7 @@ func (r *review) diff(ctx context.Context, room int) (string, error) {
 	if err := cmd.Start(); err != nil {
 		return "", err
 	}
-	filter := diffFilter{review: r, room: room}
+	filter := diffFilter{review: r, room: room, withheld: withheld}
 	readErr := filter.readAll(stdout)
 	// Wait comes before the check of readErr, so that git is always reaped.
 	if err := cmd.Wait(); err != nil {
@@ -35,40 +63,75 @@ func (r *review) diff(ctx context.Context, room int) (string, error) {
 	if readErr != nil {
 		return "", fmt.Errorf("git diff: %w", readErr)
 	}
-	return filter.kept.String(), nil
+	var diff strings.Builder
+	for _, file := range filter.kept {
+		shown := r.maskKeyParts(ctx, file)
+		r.shown[file.name] += shown // A file whose type has changed has two parts.
+		diff.WriteString(shown)
+	}
+	return diff.String(), nil
 }
 
-func (r *review) diffCommand(ctx context.Context) (*exec.Cmd, error) {
-	args := []string{
-		"-c", "core.quotePath=false",
-		"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-prefix", "--submodule=short",
+// maskKeyParts hides the lines of a private key whose header is not next to them in the diff.
+func (r *review) maskKeyParts(ctx context.Context, file fileDiff) string {
+	_, hunks, _ := strings.Cut(file.text, "\n| @@")
+	if !secret.MayHoldPartOfKey(hunks) {
+		return file.text
 	}
+	return secret.MaskParts(file.text, r.original(ctx, r.from, file.name)+"\n"+r.original(ctx, r.to, file.name))
+}
+
+// original is a file before masking, in a tree or else in the working tree. It is empty if the
+// file is not on that side.
+func (r *review) original(ctx context.Context, tree, name string) string {
+	if tree != "" {
+		content, _ := r.repo.Run(ctx, "cat-file", "blob", tree+":"+name)
+		return content
+	}
+	path := filepath.Join(r.repo.Root, name)
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	content, _ := os.ReadFile(path)
+	return string(content)
+}
+
+// diffSides gives the arguments that choose the diff, and the repository to give them to.
+func (r *review) diffSides(ctx context.Context) (git.Repo, []string, error) {
 	if r.to != "" {
-		return r.repo.Command(ctx, append(args, r.from, r.to, "--")...), nil
+		return r.repo, []string{r.from, r.to, "--"}, nil
+	}
+	sides := []string{r.from, "--"}
+	if r.copy.HoldsHome() {
+		return r.repo, sides, nil
 	}
 	// New files are part of the work, so they are added to a copy of the index.
 	repo, err := r.repo.Scratch(r.scratch)
 	if err != nil {
-		return nil, err
+		return git.Repo{}, nil, err
 	}
 	_, err = repo.Run(ctx, "add", "--intent-to-add", "--ignore-errors", "--no-warn-embedded-repo", "--", ".")
 	// Git complains of a nested repository that has no commit, but adds everything else.
 	if err != nil && !strings.Contains(err.Error(), "does not have a commit") {
-		return nil, err
+		return git.Repo{}, nil, err
 	}
-	return repo.Command(ctx, append(args, r.from, "--")...), nil
+	return repo, sides, nil
 }
 
-// diffFilter quotes a diff, and drops each file that is secret-like or does not fit.
+// fileDiff is one file's part of a diff, quoted.
+type fileDiff struct{ name, text string }
+
+// diffFilter quotes a diff, and drops each file that is withheld, shows nothing readable or does not fit.
 type diffFilter struct {
-	review *review
-	room   int
-	kept   strings.Builder
+	review   *review
+	withheld map[string]masked.Reason
+	room     int
+	kept     []fileDiff
 
 	// These describe the file that is being read.
 	name       string
 	pending    strings.Builder
-	skipReason string
+	skipReason masked.Reason
 }
 
 // readAll reads a long line in pieces, so that a huge file takes no more memory than the prompt.
@@ -99,16 +162,34 @@ func (f *diffFilter) beginLine(piece string) {
 		f.endFile()
 		f.beginFile(names)
 	}
+	if f.skipReason == "" {
+		f.skipReason = standInReason(piece)
+	}
 	f.write("| " + piece)
+}
+
+// standInReason recognises the line by which a diff shows only a pointer to a file's content.
+func standInReason(line string) masked.Reason {
+	isHeader := hasAnyPrefix(line, "index ", "new file mode ", "deleted file mode ")
+	switch {
+	case isHeader && strings.HasSuffix(line, " 160000\n"):
+		return masked.Submodule
+	case line[1:] == "version https://git-lfs.github.com/spec/v1\n":
+		return inLFS
+	}
+	return ""
 }
 
 // beginFile takes the rest of a header: the file's name, a space, the name again and a newline.
 func (f *diffFilter) beginFile(names string) {
 	nameLength := max(len(names)/2-1, 0)
-	f.name = strings.Trim(names[:nameLength], `"`)
-	f.skipReason = ""
-	if secret.IsSuggestedByName(f.name) {
-		f.skipReason = secretLike
+	f.name = names[:nameLength]
+	if strings.HasPrefix(f.name, `"`) {
+		f.name, _ = strconv.Unquote(f.name) // It is empty on failure.
+	}
+	f.skipReason = f.withheld[f.name]
+	if _, isKnown := slices.BinarySearch(f.review.changed, f.name); !isKnown {
+		f.skipReason = "its name cannot be read"
 	}
 }
 
@@ -116,18 +197,24 @@ func (f *diffFilter) write(piece string) {
 	if f.skipReason != "" {
 		return
 	}
+	if strings.Contains(piece, "\x00") {
+		f.skipReason = binary
+		return
+	}
 	f.pending.WriteString(text.Clean(piece))
-	if f.kept.Len()+f.pending.Len() > f.room {
-		f.skipReason = "its diff is past the prompt's limit"
+	if f.pending.Len() > f.room {
+		f.skipReason = pastLimit
 		f.review.diffIsPartial = true
 	}
 }
 
 func (f *diffFilter) endFile() {
-	if f.skipReason == "" {
-		f.kept.WriteString(f.pending.String())
-	} else {
+	switch {
+	case f.skipReason != "":
 		f.review.omit(f.name, f.skipReason)
+	case f.pending.Len() > 0:
+		f.kept = append(f.kept, fileDiff{name: f.name, text: f.pending.String()})
+		f.room -= f.pending.Len()
 	}
 	f.pending.Reset()
 }

@@ -1,13 +1,20 @@
 package spar
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"fmt"
+	"strings"
+
+	"github.com/parley/parley/internal/work/masked"
 )
 
-// Gate asks the partner once. It fails unless the answer is well-formed, and has no objection
-// with a citation that checks out.
+// maxUnseen is how many files a refusal names.
+const maxUnseen = 10
+
+// Gate asks the partner once. It fails unless the partner can see every changed file, and gives
+// a well-formed answer with no objection at all.
 func (s *Spar) Gate(ctx context.Context) (Report, error) {
 	if err := s.describe(ctx); err != nil {
 		return Report{}, err
@@ -15,16 +22,34 @@ func (s *Spar) Gate(ctx context.Context) (Report, error) {
 	if s.review.diffIsPartial {
 		return Report{}, errors.New("the diff is too large for a partner to see whole; commit it in parts")
 	}
+	if unseen := s.review.unseenChanges(); len(unseen) > 0 {
+		return Report{}, fmt.Errorf("a partner cannot be shown %s; commit that apart, without this condition",
+			strings.Join(masked.Describe(unseen, maxUnseen), ", "))
+	}
 	report, err := s.Begin(ctx)
 	if err != nil {
 		return report, err
 	}
-	if slices.ContainsFunc(report.Objections, Objection.failsGate) {
+	if len(report.Objections) > 0 {
 		return report, errors.New(Describe(report.Objections))
 	}
 	return report, nil
 }
 
-func (o Objection) failsGate() bool {
-	return o.Prose || slices.ContainsFunc(o.Citations, Citation.ChecksOut)
+// unseenChanges lists the changed files that are missing from the diff or from the copy. A link
+// that leads out is not among them, since the diff shows all that there is of it.
+func (r *review) unseenChanges() []masked.Omission {
+	reasons := map[string]masked.Reason{}
+	for _, omission := range r.omitted {
+		if omission.Reason != masked.LinkOut {
+			reasons[omission.Path] = omission.Reason
+		}
+	}
+	var unseen []masked.Omission
+	for _, path := range r.changed {
+		if reasons[path] != "" || r.shown[path] == "" {
+			unseen = append(unseen, masked.Omission{Path: path, Reason: cmp.Or(reasons[path], "not in the diff")})
+		}
+	}
+	return unseen
 }

@@ -63,7 +63,7 @@ func readingsOf(quote string, cited lineRange) []string {
 	unnumbered := stripLineNumbers(quote, cited)
 	// A harness that would expand @path is sent \@, and may quote it that way.
 	unescaped := strings.ReplaceAll(unnumbered, `\@`, "@")
-	return []string{quote, unnumbered, stripDiffMargin(quote), unescaped}
+	return []string{quote, unnumbered, stripDiffMargin(quote, "+"), unescaped}
 }
 
 // stripLineNumbers removes the numbers from a quote that was copied from a listing. The numbers
@@ -89,16 +89,16 @@ func stripLineNumbers(quote string, cited lineRange) string {
 	return strings.Join(stripped, "\n")
 }
 
-// stripDiffMargin removes the margin from a quote that was copied from the new side of a diff.
-// Any other quote is returned unchanged.
-func stripDiffMargin(quote string) string {
+// stripDiffMargin removes the margin from a quote that was copied from the side of a diff that has
+// this sign. Any other quote is returned unchanged.
+func stripDiffMargin(quote, sign string) string {
 	var b strings.Builder
 	for line := range strings.Lines(quote) {
 		line = strings.TrimPrefix(line, "| ")
-		if !hasAnyPrefix(line, "+", " ", "\r", "\n") {
+		if !hasAnyPrefix(line, sign, " ", "\r", "\n") {
 			return quote
 		}
-		b.WriteString(strings.TrimPrefix(line, "+"))
+		b.WriteString(strings.TrimPrefix(line, sign))
 	}
 	return b.String()
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,34 +12,34 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/proc"
-	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/masked"
 )
 
 // maxListed is the most omissions that are named.
 const maxListed = 200
 
-// secretLike is the reason given for omitting a file that may hold a key.
-const secretLike = "secret-like"
-
 // review is what is under review: a temporary copy of a tree, and the files that were passed.
 // Both sides' citations are checked against the review, and nothing else.
 type review struct {
-	// scratch holds the copy, and whatever git has to write.
+	copy *masked.Copy
+	// scratch holds whatever git has to write.
 	scratch string
-	// remove deletes scratch, which also goes if parley is killed.
-	remove func()
-	// dir is the root of the copy.
-	dir  string
-	repo git.Repo
+	// removeScratch deletes it. It also goes if parley is killed.
+	removeScratch func()
+	repo          git.Repo
 	// from is the old side of the diff. If it is empty, there is no diff.
 	from string
 	// to is the tree that is copied, and the new side of the diff. Empty means the working tree.
 	to    string
 	files []passedFile
 	// omitted names what was left out, each with the reason.
-	omitted []string
+	omitted []masked.Omission
+	// changed are the files of the diff, and shown has the quoted diff of each that is in the prompt.
+	changed []string
+	shown   map[string]string
 	// diffIsPartial is set if some of the diff did not fit in the prompt.
 	diffIsPartial bool
 }
@@ -53,32 +52,49 @@ type passedFile struct {
 }
 
 // openReview copies the work. The caller calls remove.
-func openReview(ctx context.Context, options Options) (*review, error) {
-	scratch, remove, err := proc.TempDir("parley-spar-")
+func openReview(ctx context.Context, options Options, readers []harness.Harness) (*review, error) {
+	scratch, removeScratch, err := proc.TempDir("parley-spar-")
 	if err != nil {
 		return nil, err
 	}
-	r := &review{scratch: scratch, remove: remove, dir: filepath.Join(scratch, "tree")}
-	if err := r.fill(ctx, options); err != nil {
-		remove()
+	r := &review{scratch: scratch, removeScratch: removeScratch, shown: map[string]string{}}
+	if err := r.fill(ctx, options, readers); err != nil {
+		r.remove()
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *review) fill(ctx context.Context, options Options) error {
-	if err := os.Mkdir(r.dir, 0o700); err != nil {
+func (r *review) remove() {
+	if r.copy != nil {
+		r.copy.Remove()
+	}
+	r.removeScratch()
+}
+
+func (r *review) fill(ctx context.Context, options Options, readers []harness.Harness) error {
+	if err := r.findSides(ctx, options); err != nil {
+		return err
+	}
+	var err error
+	r.copy, err = masked.New(ctx, masked.Options{Dir: options.Dir, Tree: r.to, Base: r.from, Readers: readers})
+	if err != nil {
 		return err
 	}
 	for _, name := range options.Files {
-		if err := r.addFile(name, options.Dir); err != nil {
+		if err := r.addFile(ctx, name, options.Dir); err != nil {
 			return err
 		}
 	}
+	r.omitted = append(r.omitted, r.copy.Omitted...)
+	return nil
+}
+
+// findSides opens the repository, if there is one, and chooses the sides of the diff.
+func (r *review) findSides(ctx context.Context, options Options) error {
 	repo, err := git.Open(ctx, options.Dir)
 	needsRepository := options.Diff != "" || options.Trees != nil
 	if err != nil && !needsRepository {
-		r.omit("the working directory", "not in a git checkout")
 		return nil
 	}
 	if err != nil {
@@ -87,10 +103,7 @@ func (r *review) fill(ctx context.Context, options Options) error {
 	if err := r.useRepository(repo); err != nil {
 		return err
 	}
-	if err := r.chooseSides(ctx, options); err != nil {
-		return err
-	}
-	return r.copyTree(ctx)
+	return r.chooseSides(ctx, options)
 }
 
 // useRepository sets r.repo. Git writes any new objects to the scratch directory, so that the
@@ -103,14 +116,17 @@ func (r *review) useRepository(repo git.Repo) error {
 }
 
 // addFile reads a passed file, whose name may be relative to dir.
-func (r *review) addFile(name, dir string) error {
+func (r *review) addFile(ctx context.Context, name, dir string) error {
 	absolute := name
 	if !filepath.IsAbs(name) {
 		absolute = filepath.Join(dir, name)
 	}
-	target, _ := filepath.EvalSymlinks(absolute) // Open reports a path that does not resolve.
-	if secret.IsSuggestedByName(name) || secret.IsSuggestedByName(target) {
-		r.omit(name, secretLike)
+	reason, err := r.copy.WithheldFile(ctx, absolute)
+	if err != nil {
+		return err
+	}
+	if reason != "" {
+		r.omit(name, reason)
 		return nil
 	}
 	file, err := os.Open(absolute)
@@ -183,25 +199,12 @@ func (r *review) compareWithWorkingTree(ctx context.Context, revision string) er
 	return err
 }
 
-func (r *review) omit(name, reason string) {
-	r.omitted = append(r.omitted, text.Line(name, 200)+" ("+reason+")")
+func (r *review) omit(name string, reason masked.Reason) {
+	r.omitted = append(r.omitted, masked.Omission{Path: name, Reason: reason})
 }
 
 // omissions lists each omission once, up to maxListed.
-func (r *review) omissions() []string {
-	list := []string{}
-	seen := map[string]bool{}
-	for _, entry := range r.omitted {
-		if !seen[entry] {
-			seen[entry] = true
-			list = append(list, entry)
-		}
-	}
-	if extra := len(list) - maxListed; extra > 0 {
-		return append(list[:maxListed], fmt.Sprintf("and %d more", extra))
-	}
-	return list
-}
+func (r *review) omissions() []string { return masked.Describe(r.omitted, maxListed) }
 
 // read gives the content of a file under review, by the name that a citation has for it.
 func (r *review) read(name string) (string, error) {
@@ -211,22 +214,19 @@ func (r *review) read(name string) (string, error) {
 			return file.content, nil
 		}
 	}
-	file, err := os.OpenInRoot(r.dir, r.relative(name))
+	file, err := os.OpenInRoot(r.copy.Root, r.relative(name))
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxCopied))
+	content, err := io.ReadAll(io.LimitReader(file, masked.MaxFile))
 	return string(content), err
 }
 
 // relative removes the root of the copy, or of the repository, from the start of a path.
 func (r *review) relative(path string) string {
-	resolvedDir, _ := filepath.EvalSymlinks(r.dir) // It is empty on failure, and is then skipped.
-	for _, root := range []string{resolvedDir, r.dir, r.repo.Root} {
-		if root != "" {
-			path = strings.TrimPrefix(path, root+"/")
-		}
+	for _, root := range []string{r.copy.Root, r.copy.Source} {
+		path = strings.TrimPrefix(path, root+"/")
 	}
 	return path
 }

@@ -38,6 +38,8 @@ type Options struct {
 	Context string `json:"-"`
 	// Task is what the calling unit is working on.
 	Task string `json:"-"`
+	// RunsHost is set if parley is to call the host too, through Run.
+	RunsHost bool `json:"-"`
 	// Trees, if set, are the two sides of the diff.
 	Trees *Trees `json:"-"`
 }
@@ -87,7 +89,11 @@ type Spar struct {
 }
 
 // Open checks the options and copies the work. It brings rounds within the limits.
-func Open(ctx context.Context, settings config.Config, options Options, rounds int) (*Spar, error) {
+func Open(ctx context.Context, userSettings config.Config, options Options, rounds int) (*Spar, error) {
+	settings, err := userSettings.InRepository(config.Workspace(options.Dir))
+	if err != nil {
+		return nil, err
+	}
 	options.Host = harness.ShortName(options.Host)
 	if options.Partner == "" {
 		options.Partner = defaultPartner(settings, options.Host)
@@ -103,7 +109,11 @@ func Open(ctx context.Context, settings config.Config, options Options, rounds i
 
 // Reopen resumes the spar that a ticket stands for. It uses only the options that a ticket does
 // not carry: Dir, Context and Task.
-func Reopen(ctx context.Context, settings config.Config, ticket string, options Options) (*Spar, error) {
+func Reopen(ctx context.Context, userSettings config.Config, ticket string, options Options) (*Spar, error) {
+	settings, err := userSettings.InRepository(config.Workspace(options.Dir))
+	if err != nil {
+		return nil, err
+	}
 	saved, err := parseTicket(ticket)
 	if err != nil {
 		return nil, err
@@ -114,19 +124,23 @@ func Reopen(ctx context.Context, settings config.Config, ticket string, options 
 	return open(ctx, settings, saved)
 }
 
-func open(ctx context.Context, userSettings config.Config, initial state) (*Spar, error) {
+func open(ctx context.Context, settings config.Config, initial state) (*Spar, error) {
 	if err := initial.validate(); err != nil {
-		return nil, err
-	}
-	settings, err := userSettings.InRepository(config.Workspace(initial.Dir))
-	if err != nil {
 		return nil, err
 	}
 	partner, err := findCallable(settings, initial.Partner)
 	if err != nil {
 		return nil, err
 	}
-	work, err := openReview(ctx, initial.Options)
+	readers := []harness.Harness{partner}
+	if initial.RunsHost {
+		host, err := findCallable(settings, initial.Host)
+		if err != nil {
+			return nil, err
+		}
+		readers = append(readers, host)
+	}
+	work, err := openReview(ctx, initial.Options, readers)
 	if err != nil {
 		return nil, err
 	}
@@ -137,13 +151,13 @@ func open(ctx context.Context, userSettings config.Config, initial state) (*Spar
 // Close removes the copy.
 func (s *Spar) Close() { s.review.remove() }
 
-// defaultPartner pairs Claude Code with Codex. Any other host gets the first partner in the
-// settings that is not the host, or "" if there is none.
+// defaultPartner pairs Claude Code with Codex, if the settings list the other. Otherwise it is
+// the first partner in the settings that is not the host, or "" if there is none.
 func defaultPartner(settings config.Config, host string) string {
-	switch host {
-	case "claude":
+	switch {
+	case host == "claude" && isListed(settings, "codex"):
 		return "codex"
-	case "codex":
+	case host == "codex" && isListed(settings, "claude"):
 		return "claude"
 	}
 	for _, name := range settings.Spar.Partners {

@@ -1,0 +1,200 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/sys/proc"
+)
+
+// codexReaderSettings close the ways round a reader's sandbox: variables that its shell would
+// inherit or be given, and tools that do not run in the sandbox.
+var codexReaderSettings = []string{
+	`shell_environment_policy.inherit="core"`,
+	`shell_environment_policy.include_only=["PATH","HOME","TMPDIR","LANG","LC_*"]`,
+	"allow_login_shell=false",
+	"features.shell_snapshot=false",
+	"features.shell_snapshot_v2=false",
+	"features.view_image=false",
+	"features.image_generation=false",
+	"features.browser_use=false",
+	"features.computer_use=false",
+	"features.memories=false",
+	`web_search="disabled"`,
+}
+
+// confine gives the arguments with which a job reads only its directory and the system's
+// programs. -s read-only would let it read the whole disk. The sandbox is tried before it is trusted.
+func (q codexQuery) confine(ctx context.Context, private []string) ([]string, error) {
+	refuse := func(cause error) error {
+		return fault.New(fault.Refused, "Codex cannot be confined to the copy: %w", cause).WithHint("name another harness")
+	}
+	programs, err := q.ownPrograms(ctx)
+	if err != nil {
+		return nil, refuse(err)
+	}
+	rules := object{":minimal": "read", q.dir: "read"}
+	for _, program := range programs {
+		rules[program] = "read"
+	}
+	for _, dir := range private {
+		if isSystemPath(dir) {
+			rules[dir] = "deny"
+		}
+	}
+	confined, args, err := q.withProfile(object{"filesystem": rules})
+	if err != nil {
+		return nil, err
+	}
+	if err := confined.checkConfined(ctx); err != nil {
+		return nil, refuse(err)
+	}
+	for _, setting := range codexReaderSettings {
+		args = append(args, "-c", setting)
+	}
+	return append(args, "--ignore-rules"), nil // An allow rule would override the sandbox.
+}
+
+// isSystemPath reports whether a directory is inside one that :minimal may let be read, as
+// /usr/src/app is.
+func isSystemPath(dir string) bool {
+	return hasAnyPrefix(dir, "/usr/", "/etc/", "/opt/", "/lib/", "/private/")
+}
+
+// ownPrograms finds Codex's executable, which starts each command inside the sandbox, and its
+// ripgrep. What is on the PATH may be a script or a version manager's shim, so Codex is asked.
+func (q codexQuery) ownPrograms(ctx context.Context) ([]string, error) {
+	reader := q.withOverrides(`default_permissions=":read-only"`, `shell_environment_policy.inherit="core"`)
+	printed, err := reader.sandboxed(ctx, `readlink "$(command -v apply_patch)"; command -v rg; true`)
+	if err != nil {
+		return nil, err
+	}
+	var programs []string
+	for line := range strings.Lines(printed) {
+		if program, err := filepath.EvalSymlinks(strings.TrimSpace(line)); err == nil && filepath.IsAbs(program) {
+			programs = append(programs, program)
+		}
+	}
+	return programs, nil
+}
+
+// checkConfined runs a command that must read the job's directory, and must neither write
+// there nor read a file elsewhere.
+func (q codexQuery) checkConfined(ctx context.Context) error {
+	elsewhere, remove, err := proc.TempDir("parley-probe-")
+	if err != nil {
+		return err
+	}
+	defer remove()
+	outside := filepath.Join(elsewhere, "file")
+	if err := os.WriteFile(outside, nil, 0o600); err != nil {
+		return err
+	}
+	const probe = `if ! ls "$1" >/dev/null; then echo cannot read it
+		elif test -w "$1"; then echo can write it
+		elif cat "$2" 2>/dev/null; then echo can read outside it
+		else echo confined; fi`
+	finding, err := q.sandboxed(ctx, probe, q.dir, outside)
+	if err != nil {
+		return err
+	}
+	if finding != "confined" {
+		return fmt.Errorf("its sandbox %s", finding)
+	}
+	return nil
+}
+
+// codexReadDenials gives what an administrator's requirements and the user's permission profile deny.
+func codexReadDenials(ctx context.Context, r Reading) ([]Denial, error) {
+	ctx, cancel := context.WithTimeout(ctx, codexQueryTimeout)
+	defer cancel()
+	sandbox, err := newCodexQuery(codexHomeIn(os.Environ()), Session{Dir: r.Dir}).sandbox(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if sandbox.isImposed {
+		return nil, fault.New(fault.Refused, "managed settings allow no narrower permission profile in place of theirs").
+			WithHint("name another harness")
+	}
+	profile, err := flattenCodexProfile(sandbox.profiles, sandbox.permissions)
+	if err != nil {
+		return nil, err
+	}
+	var requirements struct {
+		Permissions struct {
+			Filesystem struct {
+				DenyRead []string `toml:"deny_read"`
+			}
+		}
+	}
+	if err := readSettings("/etc/codex/requirements.toml", &requirements); err != nil {
+		return nil, err
+	}
+	denials := codexProfileDenials(profile, config.Workspace(r.Dir))
+	for _, pattern := range requirements.Permissions.Filesystem.DenyRead {
+		denials = append(denials, Denial{Pattern: pattern})
+	}
+	return denials, nil
+}
+
+// codexProfileDenials lists a flattened profile's denials. The rule for the longest path wins in
+// Codex, so one for a directory above the checkout does not count if a nearer one grants it.
+func codexProfileDenials(profile object, root string) []Denial {
+	rules, _ := profile["filesystem"].(object)
+	rules = flattenCodexRules(rules)
+	nearestGrant := -1
+	if profile["extends"] == ":workspace" {
+		nearestGrant = len(root)
+	}
+	for path, rule := range rules {
+		if depth, isAbove := depthAbove(path, root); isAbove && !isDenial(rule) {
+			nearestGrant = max(nearestGrant, depth)
+		}
+	}
+	var denials []Denial
+	for path, rule := range rules {
+		depth, isAbove := depthAbove(path, root)
+		isOverruled := isAbove && depth < nearestGrant
+		if isDenial(rule) && !isOverruled {
+			denials = append(denials, Denial{Pattern: path})
+		}
+	}
+	return denials
+}
+
+// flattenCodexRules gives each rule by one path, which is absolute or starts at the workspace.
+// It drops those for Codex's other special places.
+func flattenCodexRules(rules object) object {
+	flat := object{}
+	for place, rule := range rules {
+		switch {
+		case place == ":workspace_roots" || place == ":project_roots":
+			place = "."
+		case strings.HasPrefix(place, ":"):
+			continue
+		case strings.HasPrefix(place, "~"):
+			place = config.Home() + place[1:]
+		}
+		table, isTable := rule.(object)
+		if !isTable {
+			table = object{".": rule}
+		}
+		for path, inner := range table {
+			flat[filepath.Join(place, path)] = inner
+		}
+	}
+	return flat
+}
+
+// depthAbove gives the length of a rule's path, if that is the root or a directory above it.
+func depthAbove(path, root string) (depth int, isAbove bool) {
+	if path == "." {
+		return len(root), true
+	}
+	return len(path), strings.HasPrefix(root+"/", strings.TrimSuffix(path, "/")+"/")
+}
