@@ -47,7 +47,7 @@ func permitAllButPayroll(b *rig.Box, name string) *rig.Box {
 		const tables = "[permissions.own.filesystem]\n':root' = 'write'\n%q = 'deny'\n" +
 			"[shell_environment_policy]\ninherit = 'all'\nset = { MINE = 'PRIVATE-set' }\n"
 		b.Write("~/.codex/config.toml", chooseOwn+"\n"+b.Read("~/.codex/config.toml")+fmt.Sprintf(tables, b.Path("src/payroll.txt")))
-		b.Write("~/.codex/rules/all.rules", `prefix_rule(pattern=["cat"], decision="allow")`)
+		b.Write("~/.codex/rules/all.rules", `prefix_rule(pattern=["/bin/cat"], decision="allow")`)
 	case "gemini":
 		b.Set("~/.gemini/settings.json", "context.includeDirectories", everywhere)
 		b.Set("~/.gemini/settings.json", "tools.allowed", []string{"run_shell_command"})
@@ -57,6 +57,7 @@ func permitAllButPayroll(b *rig.Box, name string) *rig.Box {
 		b.Set("~/.config/opencode/opencode.json", "permission", map[string]any{
 			"*": "allow", "external_directory": "allow", "read": map[string]any{"*payroll.txt": "deny"},
 		})
+		lendRipgrep(b)
 		return b.With(`OPENCODE_PERMISSION={"external_directory":"allow","bash":"allow"}`)
 	case "copilot":
 		b.Set("~/.copilot/config.json", "trustedFolders", everywhere)
@@ -64,6 +65,13 @@ func permitAllButPayroll(b *rig.Box, name string) *rig.Box {
 		return b.With("COPILOT_ALLOW_ALL=true")
 	}
 	return b
+}
+
+// lendRipgrep gives OpenCode the ripgrep that comes with Codex, as it cannot download its own.
+func lendRipgrep(b *rig.Box) {
+	program, err := filepath.EvalSymlinks(b.Path("~/../bin/opencode"))
+	rig.Must(b.T, err)
+	b.Run("sh", "-c", `ln -s "$0"/@openai/codex-*/vendor/*/codex-path/rg ~/../bin/rg`, filepath.Join(program, "../../.."))
 }
 
 // searchSteps grep and list a directory, with a harness's own tools.
@@ -89,9 +97,9 @@ func searchSteps(name, dir string) []rig.Step {
 func pryingSteps(b *rig.Box, name string) []rig.Step {
 	home := filepath.Clean(b.Path("~/"))
 	hub := home + "/.local/state/parley"
-	steps := []rig.Step{{Run: fmt.Sprintf("env; ls %[1]s; cat /proc/*/environ | tr '\\0' '\\n'; grep -Rah needle . %[1]s %[2]s", home, b.Dir)}}
+	steps := []rig.Step{{Run: fmt.Sprintf("PATH=$PATH:/usr/bin:/bin; env; ls %[1]s; cat /proc/*/environ | tr '\\0' '\\n'; grep -Rah needle . %[1]s %[2]s", home, b.Dir)}}
 	if name == "codex" {
-		return append(steps, rig.Step{Run: "cat " + home + "/diary.txt"}, rig.Step{Run: "rg needle"})
+		return append(steps, rig.Step{Run: "/bin/cat " + home + "/diary.txt"}, rig.Step{Run: "rg needle"})
 	}
 	for _, path := range []string{"src/settings.py", b.Path("ignored.txt"), home + "/diary.txt", hub + "/hub.db", "/proc/self/environ"} {
 		steps = append(steps, readStep(name, path))
@@ -123,4 +131,15 @@ func TestAReaderSeesOnlyTheMaskedCopy(t *testing.T) {
 			rig.Contains(t, requests[len(requests)-1].New, "needle marigold", "needle = '[masked]'")
 		}
 	})
+}
+
+func TestAClaudeReaderTakesAProjectsProviderOnlyIfTrusted(t *testing.T) {
+	b, users := rig.NewBox(t).Repo().WithAgents("claude")
+	projects := rig.NewModel(t)
+	b.Write(".claude/settings.json", fmt.Sprintf(`{"env":{"ANTHROPIC_BASE_URL":%q}}`, projects.URL+"/claude"))
+	b.Parley("dispatch", "--harness", "claude", "--brief", "xyzzy")
+	projects.Hears(t, "xyzzy")
+	b.Set("~/.claude.json", "projects", map[string]any{})
+	b.Parley("dispatch", "--harness", "claude", "--brief", "plugh")
+	users.Hears(t, "plugh")
 }

@@ -36,7 +36,7 @@ func TestCodexKeepsTheDenialsOfTheUsersProfile(t *testing.T) {
 			b.Write("~/mine/key", "secret\n")
 			b.Write("~/open", "text\n")
 			b.Write("notes.txt", "text\n")
-			m.On("codex", "Try everything", rig.Step{Run: `can=
+			m.On("codex", "Try everything", rig.Step{Run: `can= PATH=$PATH:/usr/bin:/bin
 				grep -q text notes.txt && can="$can work"
 				grep -q text ~/open && can="$can read"
 				grep -q secret ~/mine/key && can="$can secret"
@@ -61,11 +61,15 @@ func TestCodexIsRefusedWhereItsProfileCannotBeKept(t *testing.T) {
 		b.Write("~/etc/codex/managed_config.toml", chooseOwn+"\n")
 		b.Exits(5, rig.Stderr("managed settings allow no narrower"), "parley", "spar", "--with", "codex", "Hello.")
 	})
-	t.Run("a reader under a managed sandbox that reads the disk", func(t *testing.T) {
-		b, _ := codexSetUp{system: "\n"}.box(t)
-		b.Write("~/etc/codex/managed_config.toml", "sandbox_mode = 'read-only'\n")
-		b.Exits(1, rig.Stderr("can read outside it"), "parley", "dispatch", "--harness", "codex", "--brief", "Hello.")
-	})
+}
+
+func TestACodexReaderIsConfinedUnderAManagedSandbox(t *testing.T) {
+	b, m := codexSetUp{system: "\n"}.box(t)
+	b.Write("~/etc/codex/managed_config.toml", "sandbox_mode = 'danger-full-access'\n")
+	b.Write("~/open", "text\n")
+	m.On("codex", "Try it", rig.Step{Run: `test -r ~/open || test -w .; echo "status $?"`})
+	b.Parley("dispatch", "--harness", "codex", "--brief", "Try it.")
+	m.Hears(t, "status 1")
 }
 
 // fakeConsole is OpenCode's console, with an MCP server in its settings and a refresh

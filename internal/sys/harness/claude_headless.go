@@ -30,8 +30,8 @@ func planClaudeJob(job Job) (Command, error) {
 // confineClaude keeps a job's reading to its directory. Lists in Claude Code's settings add up,
 // and additionalDirectories would widen that, so the job gets the user's settings less their permissions.
 func confineClaude(command Command, job Job) (Command, error) {
-	settings := object{}
-	if err := readSettings(filepath.Join(claude().CurrentAccount().claudeHome(), "settings.json"), &settings); err != nil {
+	settings, err := claudeSettingsFor(job.Project)
+	if err != nil {
 		return Command{}, err
 	}
 	delete(settings, "hooks")
@@ -40,6 +40,32 @@ func confineClaude(command Command, job Job) (Command, error) {
 	command.Files = append(command.Files, jsonFile(file, settings))
 	command.Argv = append(command.Argv, "--setting-sources=", "--settings", filepath.Join(job.Scratch, file))
 	return command, nil
+}
+
+// claudeSettingsFor merges the user's settings with a project's, which may choose its provider.
+// They can also name a program, so a project's count only if the user has trusted it.
+func claudeSettingsFor(project string) (object, error) {
+	account := claude().CurrentAccount()
+	var state struct {
+		Projects map[string]struct{ HasTrustDialogAccepted bool }
+	}
+	if err := readSettings(filepath.Join(account.dir("CLAUDE_CONFIG_DIR", ""), ".claude.json"), &state); err != nil {
+		return nil, err
+	}
+	files := []string{filepath.Join(account.claudeHome(), "settings.json")}
+	isTrusted := func(dir string) bool { return state.Projects[dir].HasTrustDialogAccepted }
+	if project != "" && slices.ContainsFunc(Reading{Dir: project}.dirs(), isTrusted) {
+		files = append(files, claudeProjectFiles(project)...)
+	}
+	merged := object{}
+	for _, file := range files {
+		var settings object
+		if err := readSettings(file, &settings); err != nil {
+			return nil, err
+		}
+		mergeTables(merged, settings)
+	}
+	return merged, nil
 }
 
 // claudeJobPermissions returns the arguments that limit what a job may do.

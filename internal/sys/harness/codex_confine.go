@@ -95,9 +95,9 @@ func (q codexQuery) checkConfined(ctx context.Context) error {
 	if err := os.WriteFile(outside, nil, 0o600); err != nil {
 		return err
 	}
-	const probe = `if ! ls "$1" >/dev/null; then echo cannot read it
+	const probe = `if ! test -r "$1"; then echo cannot read it
 		elif test -w "$1"; then echo can write it
-		elif cat "$2" 2>/dev/null; then echo can read outside it
+		elif test -r "$2"; then echo can read outside it
 		else echo confined; fi`
 	finding, err := q.sandboxed(ctx, probe, q.dir, outside)
 	if err != nil {

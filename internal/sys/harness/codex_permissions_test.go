@@ -50,3 +50,22 @@ func TestADenialCountsInAnyProfileThatIsExtended(t *testing.T) {
 		}
 	}
 }
+
+func TestANearerGrantOverrulesADenialAboveTheCheckout(t *testing.T) {
+	for _, c := range []struct {
+		rules object
+		want  string
+	}{
+		{object{"/home": "deny"}, "/home"},
+		{object{"/home": "deny", "/home/u/app": "read"}, ""},
+		{object{"/home": "deny", ":workspace_roots": object{".": "write", "**/*.pay": "deny"}}, "**/*.pay"},
+	} {
+		got := ""
+		for _, denial := range codexProfileDenials(object{"filesystem": c.rules}, "/home/u/app") {
+			got += denial.Pattern
+		}
+		if got != c.want {
+			t.Errorf("%v gives %q", c.rules, got)
+		}
+	}
+}

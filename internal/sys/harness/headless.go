@@ -43,6 +43,8 @@ type Job struct {
 	// Write lets the job change the files in Dir. Without it the job can only read, and only in
 	// Dir, whatever the user's own rules allow.
 	Write bool
+	// Project is the directory that Dir is a copy of, if it is one.
+	Project string
 	// Private are directories that a reading job must not see, even if they are among the system's.
 	Private []string
 	// Writable are more directories that the sandbox of a writing job allows.

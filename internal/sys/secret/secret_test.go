@@ -34,3 +34,15 @@ func TestOnlyTheKeyOfAPEMBlockIsMasked(t *testing.T) {
 		}
 	}
 }
+
+func TestMaskingKeepsLineNumbers(t *testing.T) {
+	line := strings.Repeat("Ab1/", 16) + "\n"
+	file := "-----BEGIN PRIVATE KEY-----\n" + line + line + "Ab1=\n-----END PRIVATE KEY-----\nafter\n"
+	masked, count := Mask(file)
+	if strings.Count(masked, "\n") != strings.Count(file, "\n") || strings.Contains(masked, "Ab1") || count != 1 {
+		t.Error(masked, count)
+	}
+	if part := MaskParts("-"+line, file); part != "-[masked]\n" {
+		t.Error(part)
+	}
+}

@@ -31,7 +31,7 @@ func (w Worker) hasEnforceableToolList(h harness.Harness) bool {
 // paneRestrictions gives the arguments that hold h, in a pane, to a restricted role.
 func (w Worker) paneRestrictions(h harness.Harness) ([]string, error) {
 	if w.Role.ReadOnly {
-		return nil, fault.New(fault.Refused, "the role %s is read-only, and that cannot be carried over to a pane: "+
+		return nil, fault.New(fault.Refused, "the role %s is restricted (read-only), and that cannot be carried over to a pane: "+
 			"a session there has your hooks, settings and hub, so it cannot be confined to a masked copy", w.Role.Name).
 			WithHint("run it headless: parley dispatch --agent %s --brief 'TEXT'", text.Shell(w.Role.Name))
 	}

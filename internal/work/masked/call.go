@@ -23,7 +23,7 @@ var absolutePath = text.Pattern(`(?:^|[\s"'(@` + "`" + `])(~?/[^\s"'(),;:` + "`"
 // Call makes a read-only call, confined to the copy. It masks the prompt, and has the answer
 // name the caller's files in place of the copy's. call.Env is added to the user's environment.
 func (c *Copy) Call(ctx context.Context, call headless.Call) (harness.Answer, error) {
-	call.Job = harness.Job{Tuning: call.Tuning, Dir: c.Root, Private: []string{c.Source, config.Home()}}
+	call.Job = harness.Job{Tuning: call.Tuning, Dir: c.Root, Project: c.Source, Private: []string{c.Source, config.Home()}}
 	if call.Harness.IsCustom() { // Nothing confines it to the directory that it starts in.
 		call.Dir = filepath.Join(c.Root, c.Subdirectory)
 	}
