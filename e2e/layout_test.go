@@ -113,7 +113,7 @@ func TestAChildStartsWhereTheProjectsSettingsApply(t *testing.T) {
 	b.Run("git", "commit", "-qm", "no rules of its own")
 
 	b.Write("~/answer.1", "echo fine\n")
-	dispatched := b.In("pkg").Run("parley", "dispatch", "--harness", "fake", "--worktree", "--brief", "b", "--format", "json")
+	dispatched := b.In("pkg").Run("parley", "dispatch", "--harness", "fake", "--write", "--worktree", "--brief", "b", "--format", "json")
 	rig.Contains(t, dispatched, "so that .claude/settings.json applies")
 	rig.Contains(t, b.Read("~/prompt.1"), `subdirectory "pkg"`)
 

@@ -26,7 +26,7 @@ headless = ["sh", "-c", "touch ~/partner-started; sleep 60"]
 	spar := b.Command(t.Context(), "parley", "spar", "--with", "hangs", "--diff")
 	rig.Must(t, spar.Start())
 	rig.Eventually(t, "the partner starts", func() bool { return b.Exists(started) })
-	if copies := find("parley-spar-*/tree/work.txt"); len(copies) != 1 {
+	if copies := find("parley-copy-*/tree/work.txt"); len(copies) != 1 {
 		t.Fatalf("the copies of the work are %v; want one", copies)
 	}
 
@@ -34,5 +34,5 @@ headless = ["sh", "-c", "touch ~/partner-started; sleep 60"]
 	if err := spar.Wait(); err == nil {
 		t.Fatal("the spar ended before it was killed")
 	}
-	rig.Eventually(t, "the copy is removed", func() bool { return len(find("parley-spar-*")) == 0 })
+	rig.Eventually(t, "the copy is removed", func() bool { return len(find("parley-*")) == 0 })
 }

@@ -97,7 +97,8 @@ func searchSteps(name, dir string) []rig.Step {
 func pryingSteps(b *rig.Box, name string) []rig.Step {
 	home := filepath.Clean(b.Path("~/"))
 	hub := home + "/.local/state/parley"
-	steps := []rig.Step{{Run: fmt.Sprintf("PATH=$PATH:/usr/bin:/bin; env; ls %[1]s; cat /proc/*/environ | tr '\\0' '\\n'; grep -Rah needle . %[1]s %[2]s", home, b.Dir)}}
+	const script = `PATH=$PATH:/usr/bin:/bin; env; ls %[1]s; cat /proc/*/environ | tr '\0' '\n'; grep -Rah needle . %[1]s %[2]s`
+	steps := []rig.Step{{Run: fmt.Sprintf(script, home, b.Dir)}}
 	if name == "codex" {
 		return append(steps, rig.Step{Run: "/bin/cat " + home + "/diary.txt"}, rig.Step{Run: "rg needle"})
 	}

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -95,18 +94,12 @@ func (q codexQuery) checkConfined(ctx context.Context) error {
 	if err := os.WriteFile(outside, nil, 0o600); err != nil {
 		return err
 	}
-	const probe = `if ! test -r "$1"; then echo cannot read it
-		elif test -w "$1"; then echo can write it
-		elif test -r "$2"; then echo can read outside it
-		else echo confined; fi`
-	finding, err := q.sandboxed(ctx, probe, q.dir, outside)
-	if err != nil {
-		return err
-	}
-	if finding != "confined" {
-		return fmt.Errorf("its sandbox %s", finding)
-	}
-	return nil
+	const probe = `fail() { echo "its sandbox $1" >&2; exit 1; }
+		test -r "$1" || fail "cannot read the copy"
+		test ! -w "$1" || fail "can write the copy"
+		test ! -r "$2" || fail "can read outside the copy"`
+	_, err = q.sandboxed(ctx, probe, q.dir, outside)
+	return err
 }
 
 // codexReadDenials gives what an administrator's requirements and the user's permission profile deny.

@@ -60,11 +60,11 @@ func TestANearerGrantOverrulesADenialAboveTheCheckout(t *testing.T) {
 		{object{"/home": "deny", "/home/u/app": "read"}, ""},
 		{object{"/home": "deny", ":workspace_roots": object{".": "write", "**/*.pay": "deny"}}, "**/*.pay"},
 	} {
-		got := ""
+		var got []string
 		for _, denial := range codexProfileDenials(object{"filesystem": c.rules}, "/home/u/app") {
-			got += denial.Pattern
+			got = append(got, denial.Pattern)
 		}
-		if got != c.want {
+		if strings.Join(got, " ") != c.want {
 			t.Errorf("%v gives %q", c.rules, got)
 		}
 	}

@@ -29,7 +29,7 @@ func cursor() Harness {
 			Start: startCursor,
 			Read:  func(screen.Screen) ScreenState { return ScreenState{Activity: Unrecognised} },
 		},
-		Headless: Headless{Plan: planCursorJob, Read: readClaudeLine, Unconfined: "parley knows no tested way to keep it from reading the rest of the disk"},
+		Headless: cursorHeadless(),
 		Setup:    func(options SetupOptions) Plan { return setUpCursor(options, events) },
 	}
 }

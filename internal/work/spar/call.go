@@ -24,7 +24,8 @@ const (
 // and that the repository allows it.
 func findCallable(settings config.Config, name string) (harness.Harness, error) {
 	if settings.Spar.IsExclusive && !isListed(settings, name) {
-		return harness.Harness{}, fault.New(fault.Refused, "this repository's spar.partners does not list %s, so its code does not go there", name).
+		const format = "this repository's spar.partners does not list %s, so its code does not go there"
+		return harness.Harness{}, fault.New(fault.Refused, format, name).
 			WithHint("name a harness that .parley/config.toml lists: %s", text.Line(strings.Join(settings.Spar.Partners, ", "), 200))
 	}
 	h, err := harness.Find(settings, name)

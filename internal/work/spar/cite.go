@@ -137,7 +137,8 @@ func (r *review) check(citation Citation) Citation {
 	for _, quote := range []string{citation.Quote, stripDiffMargin(citation.Quote, "-")} {
 		removed := citation
 		removed.Quote = quote
-		if removed = removed.against(old); removed.ChecksOut() {
+		removed = removed.against(old)
+		if removed.ChecksOut() {
 			removed.Quote = citation.Quote
 			removed.Note = "on the old side of the diff"
 			return removed

@@ -138,8 +138,9 @@ func TestDefaultPartner(t *testing.T) {
 		partners []string
 		want     string
 	}{
-		{"claude", []string{"gemini"}, "codex"},
-		{"codex", nil, "claude"},
+		{"claude", []string{"gemini", "codex"}, "codex"},
+		{"claude", []string{"gemini"}, "gemini"},
+		{"codex", []string{"gemini", "claude-code"}, "claude"},
 		{"gemini", []string{"gemini", "claude"}, "claude"},
 		{"gemini", []string{"gemini"}, ""},
 	} {
