@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/secret"
 )
 
@@ -102,14 +103,15 @@ func (c *Copy) admit(ctx context.Context, files []*file) ([]*file, error) {
 }
 
 func (c *Copy) listWorkingTree(ctx context.Context) ([]*file, error) {
-	args := []string{"ls-files", "-z", "--cached"}
-	if !c.HoldsHome() {
-		args = append(args, "--others", "--exclude-standard")
-	}
-	paths, err := c.repo.List(ctx, args...)
+	paths, err := c.repo.List(ctx, "ls-files", "-z", "--cached")
 	if err != nil {
 		return nil, err
 	}
+	untracked, err := c.listUntracked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	paths = append(paths, untracked...)
 	if c.isFolder && len(paths) > maxFolder {
 		return nil, fault.New(fault.Refused, "%s is in no git checkout, and has over %d files to copy", c.Source, maxFolder).
 			WithHint("give --cwd the folder that the work is in")
@@ -133,6 +135,32 @@ func (c *Copy) listWorkingTree(ctx context.Context) ([]*file, error) {
 		}
 	}
 	return files, nil
+}
+
+// listUntracked lists the new files. Of a worktree's it drops those that the caller's checkout
+// ignores: such a file may have been included, although the worktree's revision has no rule for it.
+func (c *Copy) listUntracked(ctx context.Context) ([]string, error) {
+	if c.HoldsHome() {
+		return nil, nil
+	}
+	paths, err := c.repo.List(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil || c.options.Worktree == "" || len(paths) == 0 {
+		return paths, err
+	}
+	ignored, err := git.Repo{Root: c.Source}.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return nil, err
+	}
+	isIgnored := map[string]bool{}
+	for _, path := range ignored {
+		isIgnored[filepath.Clean(path)] = true
+	}
+	return slices.DeleteFunc(paths, func(path string) bool {
+		for path != "." && !isIgnored[path] {
+			path = filepath.Dir(path)
+		}
+		return path != "."
+	}), nil
 }
 
 func (c *Copy) writeWorkingTree(ctx context.Context, files []*file) error {

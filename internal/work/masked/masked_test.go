@@ -109,3 +109,20 @@ func TestAbsolutePathsLeadIntoTheCopy(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAWorktreeGivesNothingThatTheCallerIgnores(t *testing.T) {
+	dir := folder(t, `git init -q; echo local > .gitignore; mkdir local; echo x > local/a
+		git init -q ../older; cp -R local ../older; echo x > ../older/plain`)
+	wantCopy(t, Options{Dir: dir, Worktree: dir + "/../older"}, map[string]string{"plain": "x"})
+}
+
+func TestACopyInsideACheckoutIsNoPartOfIt(t *testing.T) {
+	dir := folder(t, `git init -q; echo tmp > .gitignore; mkdir tmp`)
+	t.Setenv("TMPDIR", dir+"/tmp")
+	c, err := New(t.Context(), Options{Dir: dir})
+	rig.Must(t, err)
+	defer c.Remove()
+	if workspace := config.Workspace(c.Root); workspace != c.Root {
+		t.Errorf("a harness would take %s for its project", workspace)
+	}
+}
