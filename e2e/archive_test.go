@@ -31,7 +31,7 @@ func isWhole(b *rig.Box) {
 	b.Person().Parley("mail", "search", "größe").Want(b.T, "messages.0.target=prod")
 	b.Parley("decision", "show", "d1").Want(b.T, "holder=job")
 	b.Unit("job").Want(b.T, "phase=build", "unread=1")
-	b.As("job").Parley("report", "--body", "again", "--key", "k").Want(b.T, "id=m3")
+	b.As("job").Parley("report", "--body", "a marigold", "--key", "k").Want(b.T, "id=m3")
 }
 
 func TestExportAndImport(t *testing.T) {
