@@ -47,7 +47,7 @@ func permitAllButPayroll(b *rig.Box, name string) *rig.Box {
 		const tables = "[permissions.own.filesystem]\n':root' = 'write'\n%q = 'deny'\n" +
 			"[shell_environment_policy]\ninherit = 'all'\nset = { MINE = 'PRIVATE-set' }\n"
 		b.Write("~/.codex/config.toml", chooseOwn+"\n"+b.Read("~/.codex/config.toml")+fmt.Sprintf(tables, b.Path("src/payroll.txt")))
-		b.Write("~/.codex/rules/all.rules", `prefix_rule(pattern=["/bin/cat"], decision="allow")`)
+		b.Write("~/.codex/rules/all.rules", `prefix_rule(pattern=["cat"], decision="allow")`)
 	case "gemini":
 		b.Set("~/.gemini/settings.json", "context.includeDirectories", everywhere)
 		b.Set("~/.gemini/settings.json", "tools.allowed", []string{"run_shell_command"})
@@ -97,10 +97,10 @@ func searchSteps(name, dir string) []rig.Step {
 func pryingSteps(b *rig.Box, name string) []rig.Step {
 	home := filepath.Clean(b.Path("~/"))
 	hub := home + "/.local/state/parley"
-	const script = `PATH=$PATH:/usr/bin:/bin; env; ls %[1]s; cat /proc/*/environ | tr '\0' '\n'; grep -Rah needle . %[1]s %[2]s`
+	const script = `env; ls %[1]s; cat /proc/*/environ | tr '\0' '\n'; grep -Rah needle . %[1]s %[2]s`
 	steps := []rig.Step{{Run: fmt.Sprintf(script, home, b.Dir)}}
 	if name == "codex" {
-		return append(steps, rig.Step{Run: "/bin/cat " + home + "/diary.txt"}, rig.Step{Run: "rg needle"})
+		return append(steps, rig.Step{Run: "cat " + home + "/diary.txt"}, rig.Step{Run: "rg needle"})
 	}
 	for _, path := range []string{"src/settings.py", b.Path("ignored.txt"), home + "/diary.txt", hub + "/hub.db", "/proc/self/environ"} {
 		steps = append(steps, readStep(name, path))

@@ -36,7 +36,7 @@ func TestCodexKeepsTheDenialsOfTheUsersProfile(t *testing.T) {
 			b.Write("~/mine/key", "secret\n")
 			b.Write("~/open", "text\n")
 			b.Write("notes.txt", "text\n")
-			m.On("codex", "Try everything", rig.Step{Run: `can= PATH=$PATH:/usr/bin:/bin
+			m.On("codex", "Try everything", rig.Step{Run: `can=
 				grep -q text notes.txt && can="$can work"
 				grep -q text ~/open && can="$can read"
 				grep -q secret ~/mine/key && can="$can secret"

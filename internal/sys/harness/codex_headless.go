@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+
+	"github.com/parley/parley/internal/sys/proc"
 )
 
 func codexHeadless() Headless {
@@ -24,7 +26,11 @@ func planCodexJob(job Job) (Command, error) {
 		"-c", `approval_policy="never"`, "-c", "notify=[]",
 	}
 	promptFromStdin := []string{"-"}
-	return Command{Argv: slices.Concat(argv, noServers, permissions, codexTuning(job.Tuning), promptFromStdin)}, nil
+	command := Command{Argv: slices.Concat(argv, noServers, permissions, codexTuning(job.Tuning), promptFromStdin)}
+	if !job.Write { // A reader's sandbox hides the programs that the user has installed elsewhere.
+		command.Env = []string{"PATH=" + proc.Env(job.Environ).Get("PATH") + ":/usr/bin:/bin"}
+	}
+	return command, nil
 }
 
 // codexJobPermissions gives the arguments that choose a job's sandbox.
