@@ -41,6 +41,9 @@ func File() string { return filepath.Join(XDGConfigHome(), "parley", "config.tom
 // agent is allowed to write there.
 func DataDir() string { return filepath.Join(xdgDir("XDG_DATA_HOME", ".local/share"), "parley") }
 
+// CacheDir holds what parley can make again.
+func CacheDir() string { return filepath.Join(xdgDir("XDG_CACHE_HOME", ".cache"), "parley") }
+
 // MachineIDFile holds this machine's random id. Running agents hold locks on the file, so
 // parley never deletes or replaces it.
 func MachineIDFile() string { return filepath.Join(DataDir(), "machine-id") }

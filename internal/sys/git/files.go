@@ -7,8 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
+
+	"github.com/parley/parley/internal/sys/files"
 )
 
 const (
@@ -87,35 +88,14 @@ func makeDirsWritable(root string) {
 	})
 }
 
-// exists reports whether a path can be seen. It follows no symlink.
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
+func exists(path string) bool { return files.Exists(path) }
 
-// readLine gives the content of a one-line file, or nothing if the file cannot be read.
-func readLine(path string) string {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return ""
-	}
-	return strings.TrimSpace(string(content))
-}
+func readLine(path string) string { return files.ReadLine(path) }
 
 // samePath reports whether two absolute paths lead to one place, which need not exist.
 func samePath(a, b string) bool { return realPath(a) == realPath(b) }
 
-// realPath resolves the symlinks in as much of a path as exists.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	parent := filepath.Dir(path)
-	if parent == path {
-		return path
-	}
-	return filepath.Join(realPath(parent), filepath.Base(path))
-}
+func realPath(path string) string { return files.RealPath(path) }
 
 // absoluteFrom takes a relative path to start at dir.
 func absoluteFrom(dir, path string) string {

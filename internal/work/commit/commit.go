@@ -54,6 +54,7 @@ type Result struct {
 type builder struct {
 	Request
 	conditions []condition
+	repo       git.Repo // the checkout, as anyone would open it
 	shared     git.Repo // the checkout with its own index
 	scratch    git.ScratchDir
 	prefix     string   // Dir, from the checkout's root
@@ -136,7 +137,7 @@ func newBuilder(ctx context.Context, r Request) (*builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{Request: r, conditions: conditions, prefix: prefix}
+	b := &builder{Request: r, conditions: conditions, repo: repo, prefix: prefix}
 	b.shared = withHooksEnabled(repo.AsCaller().WithCryptFilters(ctx))
 	if err := b.readGitConfig(ctx); err != nil {
 		return nil, err
@@ -215,10 +216,18 @@ func (b *builder) try(ctx context.Context) (string, error) {
 	if err := b.shared.CheckEncrypted(ctx, b.base, b.tree); err != nil {
 		return "", err
 	}
-	for _, c := range b.conditions {
-		if err := b.checkCondition(ctx, c); err != nil {
-			return "", err
-		}
+	if err := b.checkConditions(ctx, kindExists, kindAbsent, kindContains); err != nil {
+		return "", err
 	}
-	return b.land(ctx)
+	sha, err := b.writeCommit(ctx)
+	if err != nil {
+		return "", err
+	}
+	if err := b.checkRuns(ctx, sha, b.conditionsOf(kindRun)); err != nil {
+		return "", err
+	}
+	if err := b.checkConditions(ctx, kindSpar); err != nil {
+		return "", err
+	}
+	return sha, b.land(ctx, sha)
 }

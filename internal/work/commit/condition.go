@@ -72,11 +72,23 @@ func parseConditions(given []string) ([]condition, error) {
 	return conditions, nil
 }
 
+func (b *builder) conditionsOf(kinds ...conditionKind) []condition {
+	return slices.DeleteFunc(slices.Clone(b.conditions), func(c condition) bool { return !slices.Contains(kinds, c.kind) })
+}
+
+// checkConditions checks those of some kinds, other than kindRun.
+func (b *builder) checkConditions(ctx context.Context, kinds ...conditionKind) error {
+	for _, c := range b.conditionsOf(kinds...) {
+		if err := b.checkCondition(ctx, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // checkCondition fails unless the condition holds for the tree to be committed.
 func (b *builder) checkCondition(ctx context.Context, c condition) error {
 	switch c.kind {
-	case kindRun:
-		return b.checkRun(ctx, c)
 	case kindSpar:
 		return b.checkSpar(ctx, c)
 	case kindContains:

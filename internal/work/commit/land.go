@@ -33,36 +33,32 @@ var errHeadMoved = errors.New("HEAD has moved")
 //
 // Both are locked before either changes, and the index changes first. A plain git commit
 // that saw the new HEAD with the old index would revert this one.
-func (b *builder) land(ctx context.Context) (string, error) {
-	sha, err := b.writeCommit(ctx)
-	if err != nil {
-		return "", err
-	}
+func (b *builder) land(ctx context.Context, sha string) error {
 	if err := b.lockIndex(ctx); err != nil {
-		return "", err
+		return err
 	}
 	defer os.Remove(b.gitFile(indexLockFile))
 	if err := b.requireNoOperation(ctx); err != nil {
-		return "", err
+		return err
 	}
 	if err := b.prepareIndex(ctx); err != nil {
-		return "", err
+		return err
 	}
 	if err := b.recordLanding(sha); err != nil {
-		return "", err
+		return err
 	}
 	update, err := b.prepareHead(ctx, sha)
 	if err != nil {
-		return "", err
+		return err
 	}
 	// From here an interrupt would only do harm, so no step takes ctx.
 	if err := os.Rename(b.scratch.File(indexFile), b.gitFile(indexFile)); err != nil {
-		return "", errors.Join(err, update.abort())
+		return errors.Join(err, update.abort())
 	}
 	if err := update.commit(); err != nil {
-		return "", errors.Join(err, b.restoreIndex(b.scratch))
+		return errors.Join(err, b.restoreIndex(b.scratch))
 	}
-	return sha, nil
+	return nil
 }
 
 // gitFile gives the path of a file in the checkout's git directory.

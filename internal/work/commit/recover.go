@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/text"
 )
@@ -17,8 +17,6 @@ const (
 	landingFile = "landing"
 	// oldIndexFile is the shared index as it was before the landing, if there was one.
 	oldIndexFile = "old-index"
-	// checkoutFile holds the path of the temporary checkout.
-	checkoutFile = "checkout"
 )
 
 // landing is a commit's intent to move HEAD.
@@ -30,7 +28,7 @@ type landing struct {
 // recordLanding saves the index and the intent, before HEAD is locked or the index replaced.
 func (b *builder) recordLanding(sha string) error {
 	for _, fromEarlierTry := range []string{landingFile, oldIndexFile} {
-		if err := removeIfPresent(b.scratch.File(fromEarlierTry)); err != nil {
+		if err := files.RemoveIfPresent(b.scratch.File(fromEarlierTry)); err != nil {
 			return err
 		}
 	}
@@ -43,18 +41,18 @@ func (b *builder) recordLanding(sha string) error {
 // readLanding reports false if the commit was killed before it had recorded a whole landing.
 func readLanding(scratch git.ScratchDir) (landing, bool) {
 	var l landing
-	err := json.Unmarshal([]byte(readLine(scratch.File(landingFile))), &l)
+	err := json.Unmarshal([]byte(files.ReadLine(scratch.File(landingFile))), &l)
 	return l, err == nil && l.Commit != ""
 }
 
 // restoreIndex puts back the index that recordLanding saved. It can be repeated.
 func (b *builder) restoreIndex(scratch git.ScratchDir) error {
-	if !exists(scratch.File(oldIndexFile)) {
-		return removeIfPresent(b.gitFile(indexFile))
+	if !files.Exists(scratch.File(oldIndexFile)) {
+		return files.RemoveIfPresent(b.gitFile(indexFile))
 	}
 	// The saved index stays, as its absence would mean that there had been none.
 	restored := scratch.File(indexFile)
-	if err := removeIfPresent(restored); err != nil {
+	if err := files.RemoveIfPresent(restored); err != nil {
 		return err
 	}
 	if err := git.CopyFile(scratch.File(oldIndexFile), restored); err != nil {
@@ -77,7 +75,6 @@ func (b *builder) recoverKilledCommits(ctx context.Context) error {
 		if err := b.releaseLocksOf(ctx, scratch); err != nil {
 			return err
 		}
-		removeCheckoutOf(ctx, scratch)
 		scratch.Remove()
 	}
 	return nil
@@ -92,7 +89,7 @@ func (b *builder) releaseLocksOf(ctx context.Context, scratch git.ScratchDir) er
 			return err
 		}
 	}
-	holdsIndexLock := readLine(b.gitFile(indexLockFile)) == filepath.Base(scratch.Path)
+	holdsIndexLock := files.ReadLine(b.gitFile(indexLockFile)) == filepath.Base(scratch.Path)
 	if !holdsIndexLock {
 		return nil
 	}
@@ -117,21 +114,11 @@ func (b *builder) releaseRefLocks(ctx context.Context, l landing) error {
 	if branch := b.currentBranch(ctx); branch != "" {
 		refLock = filepath.Join(b.shared.Common, branch+".lock")
 	}
-	if readLine(refLock) != l.Commit {
+	if files.ReadLine(refLock) != l.Commit {
 		return nil
 	}
-	if err := removeIfPresent(headLock); err != nil {
+	if err := files.RemoveIfPresent(headLock); err != nil {
 		return err
 	}
-	return removeIfPresent(refLock)
-}
-
-// removeCheckoutOf deletes a killed commit's temporary checkout. A failure is no reason to
-// stop this commit: a sandbox may not be able to write there.
-func removeCheckoutOf(ctx context.Context, scratch git.ScratchDir) {
-	dir := readLine(scratch.File(checkoutFile))
-	// A sandboxed agent can write the git directory, so the path is not taken on trust.
-	if filepath.IsAbs(dir) && strings.HasPrefix(filepath.Base(dir), checkoutPrefix) {
-		_ = git.RemoveTree(ctx, dir)
-	}
+	return files.RemoveIfPresent(refLock)
 }

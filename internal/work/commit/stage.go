@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/git"
 )
 
@@ -46,13 +47,58 @@ func (b *builder) stage(ctx context.Context) error {
 	if err := b.checkPaths(ctx); err != nil {
 		return err
 	}
-	_, err := b.private.Feed(ctx, git.Paths(b.paths), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	if err := b.rehearseEncryption(ctx); err != nil {
+		return err
+	}
+	return b.addPaths(ctx, b.private)
+}
+
+func (b *builder) addPaths(ctx context.Context, repo git.Repo) error {
+	_, err := repo.Feed(ctx, git.Paths(b.paths), "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	return err
+}
+
+// rehearseEncryption refuses a file that would miss its encryption, before its plaintext is
+// among the repository's objects. It stages the files with an index and objects of its own.
+func (b *builder) rehearseEncryption(ctx context.Context) error {
+	attributes, err := b.private.Feed(ctx, git.Paths(b.paths), "check-attr", "-z", "--stdin", "filter")
+	if err != nil {
+		return err
+	}
+	unencrypted := strings.Count(attributes, "\x00filter\x00unspecified\x00") + strings.Count(attributes, "\x00filter\x00lfs\x00")
+	if unencrypted == len(b.paths) {
+		return nil
+	}
+	dir, err := os.MkdirTemp(b.scratch.Path, "rehearsal-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	rehearsal := b.shared.WritingObjectsTo(dir).WithIndex(filepath.Join(dir, indexFile))
+	if _, err := rehearsal.Run(ctx, "read-tree", b.base); err != nil {
+		return err
+	}
+	if err := b.addPaths(ctx, rehearsal); err != nil {
+		return err
+	}
+	tree, err := rehearsal.Run(ctx, "write-tree")
+	if err != nil {
+		return err
+	}
+	return rehearsal.CheckEncrypted(ctx, b.base, tree)
+}
+
+func setOf[T comparable](items []T) map[T]bool {
+	set := map[T]bool{}
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
 }
 
 // resetPrivateIndex makes the private index a fresh copy of the shared one.
 func (b *builder) resetPrivateIndex() error {
-	if err := removeIfPresent(b.scratch.File(indexFile)); err != nil {
+	if err := files.RemoveIfPresent(b.scratch.File(indexFile)); err != nil {
 		return err
 	}
 	private, err := b.shared.Scratch(b.scratch.Path)
@@ -83,7 +129,7 @@ func (b *builder) requireNoOperation(ctx context.Context) error {
 
 // hasMarker looks for a file in the git directory, or for the ref that reftable has in its place.
 func (b *builder) hasMarker(ctx context.Context, name string) bool {
-	if exists(filepath.Join(b.shared.Dir, name)) {
+	if files.Exists(filepath.Join(b.shared.Dir, name)) {
 		return true
 	}
 	if !strings.HasSuffix(name, "_HEAD") || !b.shared.UsesReftable() {
@@ -156,7 +202,7 @@ func (b *builder) currentBranch(ctx context.Context) string {
 		branch, _ := b.shared.Run(ctx, "symbolic-ref", "--quiet", "HEAD") // It fails if HEAD is detached.
 		return branch
 	}
-	branch, attached := strings.CutPrefix(readLine(filepath.Join(b.shared.Dir, "HEAD")), "ref: ")
+	branch, attached := strings.CutPrefix(files.ReadLine(filepath.Join(b.shared.Dir, "HEAD")), "ref: ")
 	if !attached {
 		return ""
 	}
@@ -193,7 +239,7 @@ func (b *builder) checkNewPath(path string) error {
 	if err != nil {
 		return fault.New(fault.NotFound, "%s is not a file, on disk or in HEAD; nothing was committed", path)
 	}
-	isSubmodule := path != "." && exists(filepath.Join(b.shared.Root, path, ".git"))
+	isSubmodule := path != "." && files.Exists(filepath.Join(b.shared.Root, path, ".git"))
 	if info.IsDir() && !isSubmodule {
 		return fault.New(fault.Usage, "%s is a directory, which may hold others' work", path).WithHint("name each file")
 	}

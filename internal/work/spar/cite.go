@@ -83,15 +83,6 @@ func (c Citation) marked(check Check, note string) Citation {
 	return c
 }
 
-// quotingOutput gives the citation of a command with a quote, checked against the output.
-func (c Citation) quotingOutput(quote string) Citation {
-	c.Quote = quote
-	if isBlank(quote) || !strings.Contains(c.output, quote) {
-		return c.marked(Mismatch, "the output does not hold that text")
-	}
-	return c.marked(Matches, "")
-}
-
 // against checks the citation against a file's content. It forgives indentation, line endings,
 // and line numbers or a diff's + before the quote's lines, and nothing else.
 func (c Citation) against(content string) Citation {

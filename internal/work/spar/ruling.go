@@ -1,20 +1,15 @@
 package spar
 
 import (
-	"context"
 	"slices"
 
 	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/sys/git"
-	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/text"
 )
 
 const (
 	// maxReason is the limit on a ruling's reason, in characters.
 	maxReason = 4000
-	// maxOutput is how many bytes of a cited command's output are kept.
-	maxOutput = 1 << 20
 )
 
 // Ruling is the host's answer to a round.
@@ -63,18 +58,4 @@ func (s *Spar) admit(ruling Ruling) error {
 		return nil
 	}
 	return ruling.requireEvidence()
-}
-
-// Cite runs one of the host's commands, and checks that the output holds a quote.
-func (s *Spar) Cite(ctx context.Context, command, quote string) Citation {
-	return s.runCommand(ctx, command).quotingOutput(quote)
-}
-
-// runCommand gives a citation of a command's output, with no quote yet.
-func (s *Spar) runCommand(ctx context.Context, command string) Citation {
-	ctx, cancel := context.WithTimeout(ctx, maxCall)
-	defer cancel()
-	// The error is dropped because the command's failure may itself be the evidence.
-	output, _ := proc.Shell(ctx, s.Dir, command, maxOutput, git.CleanEnv()...)
-	return Citation{Command: command, output: output}
 }

@@ -1,0 +1,109 @@
+package gate
+
+import (
+	"bytes"
+	_ "embed" // for pythonGuard
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/parley/parley/internal/sys/files"
+	"github.com/parley/parley/internal/sys/proc"
+)
+
+// pythonGuard redirects an editable install in an interpreter that cannot be copied: the
+// system's, conda's or pyenv's.
+//
+//go:embed sitecustomize.py
+var pythonGuard string
+
+// environment is the user's, with each path to the user's files redirected.
+func (c *Checkout) environment(env proc.Env, user userTrees, redirect redirection) (proc.Env, error) {
+	var redirected proc.Env
+	for _, entry := range env.Without("OLDPWD") {
+		name, value, _ := strings.Cut(entry, "=")
+		if !strings.HasPrefix(name, "PARLEY_") {
+			value = redirect.variable(value)
+		}
+		redirected = append(redirected, name+"="+value)
+	}
+	// A workspace file that is not in the commit names the user's modules.
+	if workspace := redirected.Get("GOWORK"); filepath.IsAbs(workspace) {
+		if _, isInside := within(c.Root(), workspace); !isInside || !files.Exists(workspace) {
+			redirected = redirected.Without("GOWORK")
+		}
+	}
+	if temporary := redirected.Get("TMPDIR"); temporary != env.Get("TMPDIR") {
+		if err := os.MkdirAll(temporary, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	guardDir := c.store.file("python")
+	// It may hold compiled code from a run with other trees.
+	if err := os.RemoveAll(guardDir); err != nil {
+		return nil, err
+	}
+	if err := writeFile(filepath.Join(guardDir, "sitecustomize.py"), pythonGuard); err != nil {
+		return nil, err
+	}
+	roots := slices.Clone(user.roots)
+	slices.SortFunc(roots, func(a, b string) int { return len(b) - len(a) })
+	if err := writeFile(filepath.Join(guardDir, "trees.txt"), strings.Join(append([]string{c.Root()}, roots...), "\n")); err != nil {
+		return nil, err
+	}
+	return prepend(prepend(redirected, "PYTHONPATH", guardDir), envHeld, c.store.dir), nil
+}
+
+func prepend(env proc.Env, name, dir string) proc.Env {
+	if list := env.Get(name); list != "" {
+		return env.With(name, dir+":"+list)
+	}
+	return env.With(name, dir)
+}
+
+// variable redirects a list of paths, or a text that holds paths.
+func (r redirection) variable(value string) string {
+	parts := strings.Split(value, ":")
+	for i, part := range parts {
+		redirected, _ := r.text([]byte(part))
+		parts[i] = string(redirected)
+		if parts[i] == part {
+			parts[i], _ = r.path(part)
+		}
+	}
+	return strings.Join(parts, ":")
+}
+
+// outsideEnvironments lists the active Python environments that live outside the repository,
+// and have an editable install of it.
+func (c *Checkout) outsideEnvironments(env proc.Env, user userTrees, provided []provision) []provision {
+	dirs := []string{env.Get("VIRTUAL_ENV")}
+	for _, bin := range filepath.SplitList(env.Get("PATH")) {
+		dirs = append(dirs, filepath.Dir(bin))
+	}
+	var found []provision
+	for _, dir := range dirs {
+		if !filepath.IsAbs(dir) || !files.Exists(filepath.Join(dir, "pyvenv.cfg")) {
+			continue
+		}
+		dir = files.RealPath(dir)
+		isKnown := slices.ContainsFunc(slices.Concat(provided, found), func(p provision) bool { return p.from == dir })
+		if !isKnown && !user.hold(dir) && hasEditableInstall(dir, newRedirection(user, c.Root(), nil)) {
+			found = append(found, provision{from: dir, to: c.store.file("venv-" + shortHash(dir))})
+		}
+	}
+	return found
+}
+
+func hasEditableInstall(environment string, redirect redirection) bool {
+	names, _ := fs.Glob(os.DirFS(environment), "lib/*/site-packages/*") // The pattern is well-formed.
+	return slices.ContainsFunc(names, func(name string) bool {
+		if !isPythonPathFile(name) {
+			return false
+		}
+		content, err := os.ReadFile(filepath.Join(environment, name))
+		return err == nil && !bytes.Equal(content, redirect.pythonPaths(content))
+	})
+}

@@ -1,0 +1,145 @@
+package gate
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/parley/parley/internal/sys/deps"
+	"github.com/parley/parley/internal/sys/files"
+	"github.com/parley/parley/internal/sys/git"
+)
+
+// maxSearched is the most entries that an ignored directory may have, for dependencies to be
+// looked for just inside it, as in .tox or vendor/bundle.
+const maxSearched = 64
+
+// provision is a file or directory that is not in the commit, and is copied for the commands.
+type provision struct{ from, to string }
+
+// provisionFinder collects what is provided in the checkout.
+type provisionFinder struct {
+	root       string // of the checkout
+	tracked    map[string]pathKind
+	provided   map[string]bool // by path from the root
+	provisions []provision
+}
+
+// findProvisions lists the dependencies and the files that .worktreeinclude names. A linked
+// worktree gets the main checkout's dependencies where it has none of its own.
+func (c *Checkout) findProvisions(ctx context.Context, user userTrees, tracked map[string]pathKind) ([]provision, error) {
+	finder := provisionFinder{root: c.Root(), tracked: tracked, provided: map[string]bool{}}
+	var ignored []string
+	for _, r := range c.repositories {
+		paths, err := finder.addDependencies(ctx, r.source, r.path)
+		if err != nil {
+			return nil, err
+		}
+		ignored = append(ignored, paths...)
+	}
+	for _, main := range user.lenders[1:] {
+		if _, err := finder.addDependencies(ctx, git.Repo{Root: main}, ""); err != nil {
+			return nil, err
+		}
+	}
+	included, err := c.options.Repo.Included(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range included {
+		finder.add(filepath.Join(c.options.Repo.Root, path), path)
+	}
+	for _, path := range ignored {
+		isCache := deps.KindOf(filepath.Join(c.options.Repo.Root, path)) == deps.Cache
+		if finder.isFree(path) && !isCache && !strings.HasPrefix(git.WorktreesDir+"/", path+"/") {
+			c.leftOut = append(c.leftOut, path)
+		}
+	}
+	return finder.provisions, nil
+}
+
+// addDependencies adds those of the repository that belongs at repoPath, and returns all that it ignores.
+func (f *provisionFinder) addDependencies(ctx context.Context, source git.Repo, repoPath string) ([]string, error) {
+	listed, err := source.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	if err != nil {
+		return nil, err
+	}
+	var ignored []string
+	for _, name := range listed {
+		path := filepath.Join(repoPath, name)
+		ignored = append(ignored, path)
+		// The dependencies of a package that the commit lacks would make its directory appear.
+		if f.tracked[filepath.Dir(path)] != kindDir {
+			continue
+		}
+		from := filepath.Join(source.Root, name)
+		if f.addIfDependencies(from, path) || !strings.HasSuffix(name, "/") {
+			continue
+		}
+		for _, child := range fewChildren(from) {
+			f.addIfDependencies(filepath.Join(from, child), filepath.Join(path, child))
+		}
+	}
+	return ignored, nil
+}
+
+func fewChildren(path string) []string {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(maxSearched + 1)
+	if err != nil || len(names) > maxSearched {
+		return nil
+	}
+	slices.Sort(names)
+	return names
+}
+
+// addIfDependencies follows a link, by which a worktree often shares the main checkout's.
+func (f *provisionFinder) addIfDependencies(from, path string) bool {
+	if deps.KindOf(files.RealPath(from)) != deps.Dependencies {
+		return false
+	}
+	f.add(from, path)
+	return true
+}
+
+func (f *provisionFinder) add(from, path string) {
+	if !f.isFree(path) {
+		return
+	}
+	f.provided[path] = true
+	f.provisions = append(f.provisions, provision{from: files.RealPath(from), to: filepath.Join(f.root, path)})
+}
+
+// isFree reports whether a path is in the way of nothing that is tracked or provided.
+func (f *provisionFinder) isFree(path string) bool {
+	if f.tracked[path] != kindNothing {
+		return false
+	}
+	for ; path != "."; path = filepath.Dir(path) {
+		if f.provided[path] || f.tracked[path] == kindFile {
+			return false
+		}
+	}
+	return true
+}
+
+// provide copies the provisions, and makes the commands' environment.
+func (c *Checkout) provide(ctx context.Context, user userTrees, provisions []provision) error {
+	env := git.CleanEnv()
+	provisions = append(provisions, c.outsideEnvironments(env, user, provisions)...)
+	redirect := newRedirection(user, c.Root(), provisions)
+	m := newMirror(c.store.file("copied"), redirect)
+	if err := m.update(ctx, provisions); err != nil {
+		return err
+	}
+	c.leftOut = append(m.unsafe, c.leftOut...)
+	var err error
+	c.env, err = c.environment(env, user, redirect)
+	return err
+}

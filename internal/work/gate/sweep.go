@@ -1,0 +1,81 @@
+package gate
+
+import (
+	"context"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/parley/parley/internal/sys/deps"
+	"github.com/parley/parley/internal/sys/git"
+)
+
+// pythonCache is the directory in which Python keeps compiled modules.
+const pythonCache = "__pycache__"
+
+// pathKind is what belongs at a path of the checkout.
+type pathKind int
+
+const (
+	kindNothing pathKind = iota
+	kindFile
+	kindDir
+)
+
+// trackedPaths says what the commit has at each path from the checkout's root.
+func trackedPaths(repositories []*repository) map[string]pathKind {
+	kinds := map[string]pathKind{".": kindDir}
+	for _, r := range repositories {
+		for _, e := range r.entries {
+			path := filepath.Join(r.path, e.path)
+			kinds[path] = kindFile
+			if e.mode == modeSubmodule {
+				kinds[path] = kindDir
+			}
+			for dir := filepath.Dir(path); kinds[dir] == kindNothing; dir = filepath.Dir(dir) {
+				kinds[dir] = kindDir
+			}
+		}
+	}
+	return kinds
+}
+
+// sweep removes from the checkout all but the tracked files, what is provided, and build caches.
+// The git directories go too, with whatever a command did to them.
+func sweep(ctx context.Context, root string, tracked map[string]pathKind, provisions []provision) error {
+	provided := map[string]bool{}
+	holdsProvision := map[string]bool{}
+	for _, p := range provisions {
+		provided[p.to] = true
+		for dir := filepath.Dir(p.to); len(dir) > len(root); dir = filepath.Dir(dir) {
+			holdsProvision[dir] = true
+		}
+	}
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		relative, _ := within(root, path)
+		kind := tracked[relative]
+		if entry.IsDir() && (kind == kindDir || holdsProvision[path]) {
+			return nil
+		}
+		if !entry.IsDir() && kind == kindFile {
+			return nil
+		}
+		isKept := provided[path] || (kind == kindNothing && isBuildCache(path))
+		if !isKept {
+			if err := git.RemoveTree(ctx, path); err != nil {
+				return err
+			}
+		}
+		if entry.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+// isBuildCache leaves out Python's, which misses an edit that keeps a file's size and second.
+func isBuildCache(path string) bool {
+	return filepath.Base(path) != pythonCache && deps.KindOf(path) == deps.Cache
+}
