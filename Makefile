@@ -37,7 +37,7 @@ test-race:
 
 # RUN narrows both kinds of test, as go test -run does.
 cover:
-	@scripts/need git-crypt:git-crypt /usr/sbin/pgbouncer:pgbouncer
+	@scripts/need git-crypt:git-crypt /usr/sbin/pgbouncer:pgbouncer npm:npm /usr/bin/pip3:python3-pip
 	@scripts/cover '$(RUN)'
 
 stress:

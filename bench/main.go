@@ -28,6 +28,7 @@ var parts = []struct {
 	{"load", (*bench).load},
 	{"delay", (*bench).delay},
 	{"work", (*bench).work},
+	{"gate", (*bench).gate},
 	{"panes", (*bench).panes},
 	{"wake", (*bench).wake},
 }

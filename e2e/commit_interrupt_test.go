@@ -55,7 +55,7 @@ func TestAnInterruptedCommitIsFinishedByTheNext(t *testing.T) {
 				wantState := func(want string) {
 					t.Helper()
 					const state = `git log --format=%s; git status --porcelain; find .git "$TMPDIR" -name 'parley-[0-9]*' ` +
-						`-o -name 'parley-commit-*' -o -name '*.lock' ! -name parley-commit.lock`
+						`-o -name 'parley-gate-*' -o -name '*.lock' ! -name parley-commit.lock`
 					if got := b.Run("sh", "-c", state); got != want {
 						t.Fatalf("got:\n%s\nwant:\n%s", got, want)
 					}

@@ -77,6 +77,8 @@ func TestLockingAWorktreeLeavesTheMainCheckoutEncrypting(t *testing.T) {
 	b, worktree := cryptBox(t)
 	worktree.Run("git-crypt", "lock")
 	worktree.Exits(5, rig.Stderr("secret2 would be stored without"), "parley", "commit", "-m", "m", writeFile(worktree, "secret2"))
+	plaintext := worktree.Run("git", "hash-object", "--no-filters", "secret2")
+	b.Exits(128, rig.Stderr("could not get object info"), "git", "cat-file", "-t", plaintext)
 	worktree.Run("rm", "secret2")
 	b.Parley("commit", "-m", "m", writeFile(b, "secret"))
 	rig.Contains(t, b.Run("git", "cat-file", "blob", "HEAD:secret"), "GITCRYPT")

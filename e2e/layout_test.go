@@ -147,7 +147,7 @@ func TestCommitSeesTheStateOfAReftableRepository(t *testing.T) {
 	b.Run("test", "-d", ".git/reftable")
 	b.Parley("commit", "-m", "m", writeFile(b, "one"))
 	b.Exits(4, rig.Stderr("another branch was checked out"),
-		"parley", "commit", "-m", "m", "--postcondition", "run:git switch -qc other", writeFile(b, "two"))
+		"parley", "commit", "-m", "m", "--postcondition", "run:git -C "+b.Dir+" switch -qc other", writeFile(b, "two"))
 	b.Run("git", "revert", "--no-commit", "HEAD")
 	b.Exits(4, rig.Stderr("a revert is in progress"), "parley", "commit", "-m", "m", "two")
 }

@@ -5,10 +5,12 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/setup"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/work/gate"
 )
 
 // InitOptions say what `parley init` is to do.
@@ -52,6 +54,9 @@ func Init(ctx context.Context, invocation Invocation, options InitOptions) (Init
 		return result, nil
 	case options.Setup.Remove:
 		result.Remains, err = listRemains(ctx, invocation, location)
+		if files.Exists(gate.Dir()) {
+			result.Remains = append(result.Remains, "the checkouts in which checks ran: "+gate.Dir())
+		}
 		return result, err
 	}
 

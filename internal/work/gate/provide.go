@@ -49,7 +49,7 @@ func (c *Checkout) findProvisions(ctx context.Context, user userTrees, tracked m
 		return nil, err
 	}
 	for _, path := range included {
-		finder.add(filepath.Join(c.options.Repo.Root, path), path)
+		finder.add(finder.includedSource(c.options.Repo.Root, path), path)
 	}
 	for _, path := range ignored {
 		isCache := deps.KindOf(filepath.Join(c.options.Repo.Root, path)) == deps.Cache
@@ -101,11 +101,22 @@ func fewChildren(path string) []string {
 
 // addIfDependencies follows a link, by which a worktree often shares the main checkout's.
 func (f *provisionFinder) addIfDependencies(from, path string) bool {
-	if deps.KindOf(files.RealPath(from)) != deps.Dependencies {
+	from = files.RealPath(from)
+	if deps.KindOf(from) != deps.Dependencies {
 		return false
 	}
 	f.add(from, path)
 	return true
+}
+
+// includedSource follows an included link, unless it leads to what the commit has its own version of.
+func (f *provisionFinder) includedSource(root, path string) string {
+	link := filepath.Join(root, path)
+	target := files.RealPath(link)
+	if inTree, isInside := within(root, target); isInside && f.tracked[inTree] != kindNothing {
+		return link
+	}
+	return target
 }
 
 func (f *provisionFinder) add(from, path string) {
@@ -113,7 +124,7 @@ func (f *provisionFinder) add(from, path string) {
 		return
 	}
 	f.provided[path] = true
-	f.provisions = append(f.provisions, provision{from: files.RealPath(from), to: filepath.Join(f.root, path)})
+	f.provisions = append(f.provisions, provision{from: from, to: filepath.Join(f.root, path)})
 }
 
 // isFree reports whether a path is in the way of nothing that is tracked or provided.

@@ -81,7 +81,7 @@ type redirection []route
 func newRedirection(user userTrees, checkout string, provisions []provision) redirection {
 	var routes redirection
 	for _, p := range provisions {
-		if info, err := os.Stat(p.from); err == nil && info.IsDir() {
+		if info, err := os.Lstat(p.from); err == nil && info.IsDir() {
 			routes = append(routes, route{from: p.from, to: p.to, isCopy: true})
 		}
 	}

@@ -3,9 +3,11 @@ package gate
 import (
 	"context"
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/parley/parley/internal/sys/deps"
+	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/git"
 )
 
@@ -62,20 +64,41 @@ func sweep(ctx context.Context, root string, tracked map[string]pathKind, provis
 		if !entry.IsDir() && kind == kindFile {
 			return nil
 		}
-		isKept := provided[path] || (kind == kindNothing && isBuildCache(path))
-		if !isKept {
-			if err := git.RemoveTree(ctx, path); err != nil {
-				return err
-			}
+		if !provided[path] {
+			err = removeUnlessCache(ctx, path, kind)
 		}
-		if entry.IsDir() {
+		if err == nil && entry.IsDir() {
 			return fs.SkipDir
 		}
-		return nil
+		return err
 	})
 }
 
-// isBuildCache leaves out Python's, which misses an edit that keeps a file's size and second.
+// removeUnlessCache keeps a cache without the products in it, which a command could use without
+// building them. Cargo links them again from what is kept.
+func removeUnlessCache(ctx context.Context, path string, kind pathKind) error {
+	if kind != kindNothing || !isBuildCache(path) {
+		return git.RemoveTree(ctx, path)
+	}
+	for _, pattern := range []string{"debug/*", "release/*", "*/debug/*", "*/release/*", "*/examples/*"} {
+		products, _ := fs.Glob(os.DirFS(path), pattern) // The pattern is well-formed.
+		for _, product := range products {
+			product = filepath.Join(path, product)
+			info, err := os.Lstat(product)
+			if err != nil || info.IsDir() || files.RealPath(filepath.Dir(product)) != filepath.Dir(product) {
+				continue
+			}
+			if err := os.Remove(product); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// isBuildCache leaves out two that can change a verdict. Python's misses an edit that keeps a
+// file's size and second, and pytest's chooses which tests run.
 func isBuildCache(path string) bool {
-	return filepath.Base(path) != pythonCache && deps.KindOf(path) == deps.Cache
+	name := filepath.Base(path)
+	return name != pythonCache && name != ".pytest_cache" && deps.KindOf(path) == deps.Cache
 }
