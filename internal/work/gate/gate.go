@@ -110,11 +110,12 @@ func (c *Checkout) prepare(ctx context.Context, user userTrees) error {
 	if err != nil {
 		return err
 	}
-	if err := sweep(ctx, c.Root(), tracked, provisions); err != nil {
+	untracked, err := sweep(ctx, c.Root(), tracked, provisions)
+	if err != nil {
 		return err
 	}
 	for _, r := range c.repositories {
-		if err := r.checkOut(ctx, provisions); err != nil {
+		if err := r.checkOut(ctx, untracked); err != nil {
 			return err
 		}
 	}

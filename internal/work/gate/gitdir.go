@@ -37,7 +37,7 @@ const ownSettings = `[core]
 
 // writeGitDir makes a git directory that borrows the user's objects, and has copies of the
 // user's refs. It returns a text that changes whenever files would be written differently.
-func (r *repository) writeGitDir(ctx context.Context, provisions []provision) (conversions string, err error) {
+func (r *repository) writeGitDir(ctx context.Context, untracked []string) (conversions string, err error) {
 	dir := filepath.Join(r.root(), ".git")
 	refs, err := r.source.Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
 	if err != nil {
@@ -50,7 +50,7 @@ func (r *repository) writeGitDir(ctx context.Context, provisions []provision) (c
 		"packed-refs":             refs,
 		"shallow":                 files.ReadLine(filepath.Join(r.source.Common, "shallow")),
 		"objects/info/alternates": strings.TrimSpace(filepath.Join(r.source.Common, "objects") + "\n" + r.moreObjects),
-		"info/exclude":            r.excludes(provisions),
+		"info/exclude":            r.excludes(untracked),
 	}
 	if r.branch != "" {
 		content["HEAD"] = "ref: " + r.branch
@@ -112,12 +112,12 @@ func setting(key, value string) string {
 	return fmt.Sprintf("[%s]\n\t%s = \"%s\"\n", section, key[lastDot+1:], escape(value))
 }
 
-// excludes has git ignore what is provided, even where only the user's own settings ignored it.
-func (r *repository) excludes(provisions []provision) string {
+// excludes has git ignore what is provided or kept, whatever the commit's own patterns are.
+func (r *repository) excludes(untracked []string) string {
 	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "\n", "?").Replace
 	var patterns []string
-	for _, p := range provisions {
-		if path, isInside := within(r.root(), p.to); isInside {
+	for _, absolute := range untracked {
+		if path, isInside := within(r.root(), absolute); isInside {
 			patterns = append(patterns, "/"+escape(path))
 		}
 	}

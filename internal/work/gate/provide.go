@@ -53,7 +53,8 @@ func (c *Checkout) findProvisions(ctx context.Context, user userTrees, tracked m
 	}
 	for _, path := range ignored {
 		isCache := deps.KindOf(filepath.Join(c.options.Repo.Root, path)) == deps.Cache
-		if finder.isFree(path) && !isCache && !strings.HasPrefix(git.WorktreesDir+"/", path+"/") {
+		_, holdsWorktrees := within(path, git.WorktreesDir)
+		if finder.isFree(path) && !isCache && !holdsWorktrees {
 			c.leftOut = append(c.leftOut, path)
 		}
 	}

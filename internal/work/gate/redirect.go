@@ -60,7 +60,7 @@ func (u userTrees) hold(path string) bool {
 	})
 }
 
-// within gives a clean absolute path from dir, if it is dir or under it.
+// within gives a clean path from dir, if it is dir or under it.
 func within(dir, path string) (string, bool) {
 	if path == dir {
 		return ".", true

@@ -90,8 +90,8 @@ func (c *Checkout) addSubmodule(ctx context.Context, path, commit string, user u
 }
 
 // checkOut makes the git directory anew, and writes the files that differ from the commit.
-func (r *repository) checkOut(ctx context.Context, provisions []provision) error {
-	conversions, err := r.writeGitDir(ctx, provisions)
+func (r *repository) checkOut(ctx context.Context, untracked []string) error {
+	conversions, err := r.writeGitDir(ctx, untracked)
 	if err != nil {
 		return err
 	}

@@ -42,17 +42,19 @@ func trackedPaths(repositories []*repository) map[string]pathKind {
 }
 
 // sweep removes from the checkout all but the tracked files, what is provided, and build caches.
-// The git directories go too, with whatever a command did to them.
-func sweep(ctx context.Context, root string, tracked map[string]pathKind, provisions []provision) error {
+// The git directories go too, with whatever a command did to them. It returns the untracked
+// paths that stay, and those that are about to be provided.
+func sweep(ctx context.Context, root string, tracked map[string]pathKind, provisions []provision) (kept []string, err error) {
 	provided := map[string]bool{}
 	holdsProvision := map[string]bool{}
 	for _, p := range provisions {
 		provided[p.to] = true
+		kept = append(kept, p.to)
 		for dir := filepath.Dir(p.to); len(dir) > len(root); dir = filepath.Dir(dir) {
 			holdsProvision[dir] = true
 		}
 	}
-	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -64,22 +66,25 @@ func sweep(ctx context.Context, root string, tracked map[string]pathKind, provis
 		if !entry.IsDir() && kind == kindFile {
 			return nil
 		}
-		if !provided[path] {
-			err = removeUnlessCache(ctx, path, kind)
+		switch {
+		case provided[path]:
+		case kind == kindNothing && isBuildCache(path):
+			kept = append(kept, path)
+			err = removeProducts(path)
+		default:
+			err = git.RemoveTree(ctx, path)
 		}
 		if err == nil && entry.IsDir() {
 			return fs.SkipDir
 		}
 		return err
 	})
+	return kept, err
 }
 
-// removeUnlessCache keeps a cache without the products in it, which a command could use without
-// building them. Cargo links them again from what is kept.
-func removeUnlessCache(ctx context.Context, path string, kind pathKind) error {
-	if kind != kindNothing || !isBuildCache(path) {
-		return git.RemoveTree(ctx, path)
-	}
+// removeProducts takes from a cache what a command could use without building it. Cargo links
+// those files again from what is kept.
+func removeProducts(path string) error {
 	for _, pattern := range []string{"debug/*", "release/*", "*/debug/*", "*/release/*", "*/examples/*"} {
 		products, _ := fs.Glob(os.DirFS(path), pattern) // The pattern is well-formed.
 		for _, product := range products {
