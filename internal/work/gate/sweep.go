@@ -101,9 +101,18 @@ func removeProducts(path string) error {
 	return nil
 }
 
-// isBuildCache leaves out two that can change a verdict. Python's misses an edit that keeps a
-// file's size and second, and pytest's chooses which tests run.
+// isBuildCache recognises a cache whose tool checks each entry against its source. Other output,
+// such as Maven's classes, can stand in for a source that the commit lacks. Python's misses an
+// edit that keeps a file's size and second, and pytest's chooses which tests run.
 func isBuildCache(path string) bool {
-	name := filepath.Base(path)
-	return name != pythonCache && name != ".pytest_cache" && deps.KindOf(path) == deps.Cache
+	if deps.KindOf(path) != deps.Cache {
+		return false
+	}
+	switch filepath.Base(path) {
+	case pythonCache, ".pytest_cache":
+		return false
+	case ".gradle", ".mypy_cache", ".parcel-cache", ".ruff_cache", ".turbo", ".zig-cache":
+		return true
+	}
+	return files.Exists(filepath.Join(path, "CACHEDIR.TAG"))
 }
