@@ -176,6 +176,21 @@ scripts = {app = "app:main"}
 	}
 }
 
+func TestTheGateLeavesOutAnInstalledCopyOfTheProject(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "/usr/bin/pip3", "python3-pip")
+	b := rig.NewBox(t)
+	b.Write(".gitignore", ".venv/\n")
+	b.Write("pyproject.toml", "[project]\nname = 'app'\nversion = '1'\n")
+	b.Repo()
+	b.Write("src/app/__init__.py", "")
+	const check = ".venv/bin/python -c 'import app'"
+	b.Run("sh", "-ec", "python3 -m venv --without-pip --system-site-packages .venv; "+
+		".venv/bin/python -m pip install -q --no-index --no-build-isolation --no-deps .; "+check)
+	b.Exits(5, rig.Stderr("No module named 'app'", "pip install -e"),
+		"parley", "commit", "-m", "m", "--postcondition", "run:"+check, writeFile(b, "new"))
+}
+
 func TestTheGateDecryptsAsTheCheckoutDoes(t *testing.T) {
 	b, worktree := cryptBox(t)
 	b.Parley("commit", "-m", "m", "--postcondition", "run:grep 'a word' secret", writeFile(b, "one"))

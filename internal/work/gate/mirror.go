@@ -178,6 +178,7 @@ func (m *mirror) updateDir(ctx context.Context, from, to string) error {
 		return errors.Join(m.leaveOut(from, err), git.RemoveTree(ctx, to))
 	}
 	defer source.Close()
+	names = m.withoutInstalledCopies(from, names)
 	destination, present, err := openDir(to)
 	if err != nil {
 		return err
@@ -237,8 +238,12 @@ func (m *mirror) leaveOut(path string, err error) error {
 	if !isUnsafe && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	m.note(path, err)
+	return nil
+}
+
+func (m *mirror) note(path string, reason error) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.unsafe = append(m.unsafe, path+" ("+err.Error()+")")
-	return nil
+	m.unsafe = append(m.unsafe, path+" ("+reason.Error()+")")
 }
