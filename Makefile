@@ -18,7 +18,7 @@ demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" examples/demo.sh
 
 test:
-	@scripts/need openssl:openssl git-crypt:git-crypt /usr/sbin/pgbouncer:pgbouncer
+	@scripts/need openssl:openssl git-crypt:git-crypt /usr/sbin/pgbouncer:pgbouncer npm:npm /usr/bin/pip3:python3-pip
 	go test ./internal/...
 	@# With no package named, go test passes on the word of what had to be skipped.
 	cd e2e && go test -timeout 20m -install
