@@ -40,7 +40,7 @@ func TestAWorktreeStaysEncryptedWhenTheMainCheckoutIsLocked(t *testing.T) {
 	b.Parley("unit", "spawn", "--harness", "bot", "--worktree", "--handle", "untouched")
 	b.Run("git-crypt", "lock")
 	b.Run("touch", ".parley/worktrees/untouched/secret")
-	b.Parley("unit", "close", "untouched")
+	b.Parley("unit", "close", "untouched").Want(t, "!trash") // Neither the plaintext nor the key is kept.
 
 	worktree.Write("secret2", "a second word\n")
 	worktree.Parley("commit", "-m", "m", "secret2")
@@ -56,6 +56,7 @@ func TestAWorktreeStaysEncryptedWhenTheMainCheckoutIsLocked(t *testing.T) {
 }
 
 func TestPlaintextIsNeverSaved(t *testing.T) {
+	const objects = "git cat-file --batch --batch-all-objects | grep -a ^plain | wc -l"
 	for name, work := range map[string]string{
 		"written with no key":         "git-crypt lock && echo plain >secret",
 		"staged with no filter":       "git config --remove-section filter.git-crypt && echo plain >secret && git add secret",
@@ -64,11 +65,15 @@ func TestPlaintextIsNeverSaved(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b, worktree := cryptBox(t)
 			worktree.Run("sh", "-c", work)
-			b.Exits(5, rig.Stderr("secret would be stored without", "--keep-worktree"), "parley", "unit", "close", "--force", "w")
-			if refs := b.Run("git", "for-each-ref", "refs/parley"); refs != "" {
-				t.Fatalf("it saved %s", refs)
+			before := b.Run("sh", "-c", objects)
+			trash := b.Parley("unit", "close", "--force", "w").Text("trash")
+			if after := b.Run("sh", "-c", objects); after != before {
+				t.Fatalf("git's objects held the plaintext %s times, and now hold it %s times", before, after)
 			}
-			rig.Contains(t, worktree.Read("secret"), "plain")
+			if saved := b.Run("git", "log", "-p", "--all", "--text", "--no-textconv"); strings.Contains(saved, "plain") {
+				t.Fatalf("a ref has the plaintext:\n%s", saved)
+			}
+			rig.Contains(t, b.Run("cat", trash+"/files/secret"), "plain")
 		})
 	}
 }

@@ -143,6 +143,8 @@ tmux list-panes -a -F 'pane #{pane_id} #{window_name} dead=#{pane_dead}' 2>/dev/
 git for-each-ref --format='ref %(refname)' | grep -vx 'ref refs/heads/main'
 find "$TMPDIR" -mindepth 1 -maxdepth 1 ! -name 'tmux-*'
 find .parley .git/worktrees -maxdepth 2 2>/dev/null
+# The trash may keep a file that was half written, but no removal may be unfinished.
+find .git/parley/trash -mindepth 2 -maxdepth 2 ! -name files 2>/dev/null
 find .git '(' -name 'parley-*' -o -name '*.lock' -o -name '*.new' ')' ! -name parley-commit.lock
 `
 

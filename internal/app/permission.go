@@ -50,6 +50,7 @@ const (
 	watchUnit     action = "watch"
 	collectFrom   action = "collect from"
 	pruneUnits    action = "prune the units"
+	emptyTrash    action = "empty the trash"
 	createOwner   action = "create an owner"
 	claimOwner    action = "claim an owner"
 	closeOwner    action = "close an owner"
@@ -82,6 +83,7 @@ var permissions = map[action][roleCount]grant{
 	watchUnit:     {yes, yes, own, own, own, no, no},
 	collectFrom:   {yes, yes, own, own, own, no, no},
 	pruneUnits:    {yes, yes, yes, yes, yes, yes, no},
+	emptyTrash:    {yes, yes, no, no, no, no, no},
 	createOwner:   {yes, yes, yes, yes, no, no, no},
 	claimOwner:    {no, no, yes, no, no, no, no},
 	closeOwner:    {yes, no, no, no, no, no, no},

@@ -58,7 +58,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{[]action{closeUnit, nudgeUnit, clearUnit, resumeUnit, renameUnit, collectFrom}, ownChild, "child in-child job person root script"},
 		{[]action{closeUnit, nudgeUnit, clearUnit, resumeUnit, renameUnit, collectFrom}, othersChild, "person script"},
 		{[]action{closeUnit, nudgeUnit}, rootSession, "person script"},
-		{[]action{releaseUnit}, ownChild, "person script"},
+		{[]action{releaseUnit, emptyTrash}, ownChild, "person script"},
 		{[]action{closeOwner}, unit.Unit{}, "person"},
 		{[]action{decide}, unit.Unit{}, "person root"},
 		{[]action{claimOwner}, unit.Unit{}, "root"},

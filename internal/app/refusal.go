@@ -13,6 +13,9 @@ func refusal(p caller.Principal, act action, target unit.Unit) error {
 	switch {
 	case act == closeOwner:
 		return refuse("only a person, at a terminal, may close an owner")
+	case act == emptyTrash:
+		return refuse("only a person or their script may empty the trash, which holds files that exist nowhere else").
+			WithHint("tell the owner that it needs emptying")
 	case act == openDashboard:
 		return fault.New(fault.Usage, "top is for a person at a terminal").WithHint("for the same as text, run: parley status")
 	case act == decide:

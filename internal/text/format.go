@@ -40,3 +40,16 @@ func Age(d time.Duration) string {
 		return fmt.Sprintf("%dd", d/day)
 	}
 }
+
+// Bytes is a size in decimal units, such as "1.5 MB".
+func Bytes(n int64) string {
+	switch {
+	case n < 1e3:
+		return fmt.Sprintf("%d B", n)
+	case n < 1e6:
+		return fmt.Sprintf("%.1f kB", float64(n)/1e3)
+	case n < 1e9:
+		return fmt.Sprintf("%.1f MB", float64(n)/1e6)
+	}
+	return fmt.Sprintf("%.1f GB", float64(n)/1e9)
+}

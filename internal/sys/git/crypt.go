@@ -15,6 +15,8 @@ import (
 const (
 	// cryptKeysDir is where, in a checkout's own git directory, git-crypt looks for its keys.
 	cryptKeysDir = "git-crypt/keys"
+	// keyChecksumsFile, in an adminDir, tells the keys that were copied in from any made there.
+	keyChecksumsFile = "parley-keys"
 	// cryptFilter is the filter of git-crypt's default key, and begins the name of any other's.
 	cryptFilter = "git-crypt"
 	// cryptHeader begins each file that git-crypt has encrypted.
@@ -92,12 +94,14 @@ func (r Repo) copyCryptKeys(keys []cryptKey) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
+	var checksums []string
 	for _, key := range keys {
 		if err := copyContent(string(key), filepath.Join(dir, key.name()), 0o600); err != nil {
 			return err
 		}
+		checksums = append(checksums, checksum(string(key)))
 	}
-	return nil
+	return os.WriteFile(filepath.Join(r.Dir, keyChecksumsFile), []byte(strings.Join(checksums, "\n")), 0o600)
 }
 
 // WithCryptFilters is r with the filter put back for each key whose filter has left the config.
@@ -123,6 +127,11 @@ func (r Repo) WithCryptFilters(ctx context.Context) Repo {
 // withSettings is r with more config for its commands, after any that the environment has.
 func (r Repo) withSettings(settings []setting) Repo {
 	count, _ := strconv.Atoi(r.baseEnv().Get("GIT_CONFIG_COUNT")) // It is seldom set.
+	for _, variable := range r.env {
+		if earlier, ok := strings.CutPrefix(variable, "GIT_CONFIG_COUNT="); ok {
+			count, _ = strconv.Atoi(earlier) // It was written below.
+		}
+	}
 	for _, s := range settings {
 		n := strconv.Itoa(count)
 		count++
@@ -163,26 +172,16 @@ func (w Worktree) RestoreCryptFilters(ctx context.Context) (restored []string, e
 // CheckEncrypted refuses a tree in which a file that differs from base should be encrypted,
 // and is not.
 func (r Repo) CheckEncrypted(ctx context.Context, base, tree string) error {
-	return r.checkEncrypted(ctx, base, tree, "check-attr")
-}
-
-// checkEncrypted is CheckEncrypted with a choice of the command that reads the attributes.
-func (r Repo) checkEncrypted(ctx context.Context, base, tree string, checkAttr ...string) error {
 	paths, err := r.List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=d", base, tree)
 	if err != nil {
 		return err
 	}
-	if len(paths) == 0 {
-		return nil
-	}
-	out, err := r.Feed(ctx, Paths(paths), append(checkAttr, "-z", "--stdin", "filter")...)
+	filters, err := r.filtersOf(ctx, paths)
 	if err != nil {
 		return err
 	}
-	// Each answer has three fields: the path, the name of the attribute and its value.
-	for fields := range slices.Chunk(strings.Split(strings.TrimSuffix(out, "\x00"), "\x00"), 3) {
-		path := fields[0]
-		filter := fields[len(fields)-1]
+	for _, path := range paths {
+		filter := filters[path]
 		plain, err := r.isPlaintext(ctx, tree, path, filter)
 		if err != nil {
 			return err
@@ -195,12 +194,33 @@ func (r Repo) checkEncrypted(ctx context.Context, base, tree string, checkAttr .
 	return nil
 }
 
+// filtersOf gives the filter attribute of each path. The options are for git check-attr.
+func (r Repo) filtersOf(ctx context.Context, paths []string, options ...string) (map[string]string, error) {
+	filters := map[string]string{}
+	if len(paths) == 0 {
+		return filters, nil
+	}
+	out, err := r.Feed(ctx, Paths(paths), slices.Concat([]string{"check-attr"}, options, []string{"-z", "--stdin", "filter"})...)
+	if err != nil {
+		return nil, err
+	}
+	// Each answer has three fields: the path, the name of the attribute and its value.
+	for fields := range slices.Chunk(strings.Split(strings.TrimSuffix(out, "\x00"), "\x00"), 3) {
+		filters[fields[0]] = fields[len(fields)-1]
+	}
+	return filters, nil
+}
+
+// encrypts judges a filter by its name.
+func encrypts(filter string) bool {
+	return strings.Contains(filter, "crypt") || strings.Contains(filter, "sops")
+}
+
 // isPlaintext reports whether a file in a tree has missed a filter that encrypts. Only
 // git-crypt's output can be recognised, so another filter is judged by its name and its config.
 func (r Repo) isPlaintext(ctx context.Context, tree, path, filter string) (bool, error) {
 	if !strings.HasPrefix(filter+"-", cryptFilter+"-") {
-		encrypts := strings.Contains(filter, "crypt") || strings.Contains(filter, "sops")
-		return encrypts && !r.hasFilter(ctx, filter), nil
+		return encrypts(filter) && !r.hasFilter(ctx, filter), nil
 	}
 	entry, err := r.Run(ctx, "--literal-pathspecs", "ls-tree", tree, "--", path)
 	if err != nil {

@@ -2,12 +2,15 @@ package git
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -16,6 +19,8 @@ const (
 	// still writing in the tree.
 	removeAttempts = 20
 	removePause    = 50 * time.Millisecond
+	// ownerAccess is the mode that a directory needs for its entries to be deleted.
+	ownerAccess = 0o700
 )
 
 // CopyFile copies a file or a symlink, with its mode and time, making the directories that
@@ -81,10 +86,74 @@ func RemoveTree(ctx context.Context, root string) error {
 func makeDirsWritable(root string) {
 	_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
+			makeDirWritable(path)
 		}
 		return nil
 	})
+}
+
+// makeDirWritable follows no symlink. It ignores errors, because the next step meets them again.
+func makeDirWritable(dir string) {
+	info, err := os.Lstat(dir)
+	if err == nil && info.IsDir() {
+		_ = os.Chmod(dir, info.Mode()|ownerAccess)
+	}
+}
+
+// removeEmptyDirs removes those of the paths that are empty directories, and never a symlink.
+func removeEmptyDirs(paths ...string) {
+	for _, path := range paths {
+		_ = syscall.Rmdir(path) // It fails for anything else.
+	}
+}
+
+// replaceFile writes a file atomically, and not through a symlink that is in its place.
+func replaceFile(path, content string) error {
+	temporary := path + ".lock"
+	os.Remove(temporary)
+	if err := os.WriteFile(temporary, []byte(content), 0o666); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
+}
+
+// checksum is of a file's content, or a symlink's target. It is empty for anything else, and for
+// a file that cannot be read.
+func checksum(path string) string {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return ""
+	}
+	if target, err := os.Readlink(path); err == nil {
+		return "-> " + target
+	}
+	if !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return ""
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// sameContent reports whether two files, or two symlinks, are known to hold the same.
+func sameContent(a, b string) bool {
+	first, err := os.Lstat(a)
+	if err != nil {
+		return false
+	}
+	second, err := os.Lstat(b)
+	if err != nil || first.Size() != second.Size() {
+		return false
+	}
+	sum := checksum(a)
+	return sum != "" && sum == checksum(b)
 }
 
 // exists reports whether a path can be seen. It follows no symlink.

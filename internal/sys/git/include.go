@@ -2,10 +2,7 @@ package git
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -100,18 +97,11 @@ func copyAtomically(from, to, temporary string) error {
 	return nil
 }
 
-// checksum is empty for a file that cannot be read.
-func checksum(path string) string {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return ""
-	}
-	return hex.EncodeToString(hash.Sum(nil))
+func (a adminDir) includedChecksums() map[string]string {
+	var checksums map[string]string
+	// Without them, a file is compared only with its original.
+	_ = json.Unmarshal([]byte(readLine(a.file(checksumsFile))), &checksums)
+	return checksums
 }
 
 // editedIncluded lists the included files that match neither what was copied in nor what
@@ -121,9 +111,7 @@ func (w Worktree) editedIncluded(ctx context.Context, admin adminDir) ([]string,
 	if err != nil {
 		return nil, err
 	}
-	// Without the stored checksums, a file is compared only with its original.
-	var copied map[string]string
-	_ = json.Unmarshal([]byte(readLine(admin.file(checksumsFile))), &copied)
+	copied := admin.includedChecksums()
 	isUnchanged := func(path string) bool {
 		sum := checksum(filepath.Join(w.Path, path))
 		if sum == "" {

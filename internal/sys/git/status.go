@@ -7,7 +7,6 @@ import (
 	"hash/fnv"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -141,19 +140,4 @@ func (w Worktree) Fingerprint(ctx context.Context) (string, error) {
 func (w Worktree) HasFingerprint(ctx context.Context, earlier string) bool {
 	now, err := w.Fingerprint(ctx)
 	return err == nil && now == earlier
-}
-
-// Ignored lists what git ignores in the worktree, other than the included files. The list
-// is only shown to the user, so an error leaves it empty.
-func (w Worktree) Ignored(ctx context.Context) []string {
-	state, _, err := w.inspect()
-	if err != nil || state == stateAbsent {
-		return nil
-	}
-	paths, _ := w.repo().List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	included, _ := w.included(ctx, w.Path)
-	return slices.DeleteFunc(paths, func(path string) bool {
-		_, isIncluded := slices.BinarySearch(included, path)
-		return isIncluded
-	})
 }

@@ -76,13 +76,26 @@ func lockWorktrees(ctx context.Context, common string) (*Lock, error) {
 	return WaitForLock(ctx, common)
 }
 
-// worktreesHome is the directory for r's worktrees. It is in the main checkout, so that one
-// unit's worktree is not inside another's.
+// worktreesHome is the directory for r's worktrees. It is never inside a linked worktree, whose
+// removal would take them with it.
 func (r Repo) worktreesHome() string {
-	if filepath.Base(r.Common) == ".git" {
-		return filepath.Join(filepath.Dir(r.Common), WorktreesDir)
+	var root string
+	around := filepath.Dir(r.Common)
+	switch {
+	case filepath.Base(r.Common) == ".git":
+		root = around
+	case r.Dir == r.Common:
+		root = r.Root
+	case adminDir(r.Dir).recordID() != "":
+		return filepath.Dir(r.Root)
+	case exists(filepath.Join(around, ".git")) && findCommonDir(around) == r.Common:
+		root = around // A bare repository, with its checkouts beside it.
+	default:
+		root = r.Common
 	}
-	return filepath.Join(r.Root, WorktreesDir)
+	// Even a submodule or a clone may be inside a unit's worktree.
+	root, _, _ = strings.Cut(root, "/"+WorktreesDir+"/")
+	return filepath.Join(root, WorktreesDir)
 }
 
 // Nearest gives the worktree's directory with this path from its root. If there is none,

@@ -87,8 +87,11 @@ func (r Repo) register(ctx context.Context, w Worktree) error {
 	if err := os.MkdirAll(home, 0o777); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(home, ".gitignore"), []byte("*\n"), 0o666); err != nil {
-		return err
+	// The home may be a symlink to a directory with the user's own .gitignore.
+	if ignoreFile := filepath.Join(home, ".gitignore"); readLine(ignoreFile) == "" {
+		if err := os.WriteFile(ignoreFile, []byte("*\n"), 0o666); err != nil {
+			return err
+		}
 	}
 	const mustNotExist = ""
 	_, err := r.Run(ctx, "update-ref", "--create-reflog", "-m", branchCreated+w.ID, w.branchRef(), w.Base, mustNotExist)

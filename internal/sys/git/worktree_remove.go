@@ -3,11 +3,11 @@ package git
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
@@ -16,93 +16,139 @@ import (
 // branchCreated, followed by a record's ID, is the first entry in its branch's reflog.
 const branchCreated = "branch: Created by parley for worktree "
 
-// Remove deletes the worktree, whatever is in it, and its branch unless that has unmerged
-// commits or is checked out elsewhere. It finishes an interrupted Remove, undoes an
-// interrupted AddWorktree, and leaves alone a worktree or branch that this record did not
-// make. If the error matches ErrOrphaned, nothing was deleted.
-func (w Worktree) Remove(ctx context.Context) (keptBranch bool, err error) {
+// Removed is what Remove has left, and what it has deleted.
+type Removed struct {
+	KeptBranch bool
+	// Trash is the directory with whatever exists nowhere else, or is empty if there was nothing.
+	Trash string
+	// Kept are the paths of the worktree's files that are there.
+	Kept []string
+	// Rebuildable are the dependency and cache directories that were deleted.
+	Rebuildable []string
+}
+
+// Remove moves the worktree into the Trash, and deletes there only what exists elsewhere or can
+// be rebuilt. It deletes the branch, unless that has unmerged commits or is checked out elsewhere.
+//
+// It finishes an interrupted Remove, undoes an interrupted AddWorktree, and leaves alone a
+// worktree or branch that this record did not make. If the error matches ErrOrphaned, nothing
+// was moved.
+func (w Worktree) Remove(ctx context.Context) (Removed, error) {
 	if w.IsZero() {
-		return false, nil
+		return Removed{}, nil
 	}
-	if err := w.unregister(ctx); err != nil {
-		return false, err
+	if !w.hasRepository() { // The branch has gone with it.
+		_, _, err := w.inspect()
+		return Removed{}, err
 	}
-	for _, dir := range []string{w.renamedFiles(), w.renamedAdminDir()} {
-		if err := RemoveTree(ctx, dir); err != nil {
-			return false, err
-		}
+	removed, err := w.removeFiles(ctx)
+	if err != nil {
+		return Removed{}, err
 	}
 	lock, err := lockWorktrees(ctx, w.Common)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil // The branch has gone with the repository.
-	}
 	if err != nil {
-		return false, err
+		return removed, err
 	}
 	defer lock.Release()
 	w.removeEmptyHome()
-	return w.removeBranch(ctx, w.origin(ctx).Holding(lock))
+	removed.KeptBranch, err = w.removeBranch(ctx, w.origin(ctx).Holding(lock))
+	return removed, err
 }
 
-// unregister renames the worktree's directory and its adminDir out of the way. Each rename
-// is atomic, so a half-deleted worktree is never seen at the recorded path.
-func (w Worktree) unregister(ctx context.Context) error {
-	lock, err := lockWorktrees(ctx, w.Common)
-	if errors.Is(err, fs.ErrNotExist) {
-		_, _, err := w.inspect()
+func (w Worktree) removeFiles(ctx context.Context) (Removed, error) {
+	entry := w.trashEntry()
+	lock, err := entry.lock(ctx)
+	if err != nil {
+		return Removed{}, err
+	}
+	defer lock.Release()
+	defer entry.tidy()
+	if err := w.moveToTrash(ctx, entry); err != nil {
+		return Removed{}, err
+	}
+	inv := entry.inventory()
+	kept, err := w.sift(ctx, entry, inv)
+	if err != nil {
+		return Removed{}, err
+	}
+	for _, name := range []string{entryScratch, entryInventory} {
+		if err := RemoveTree(ctx, entry.file(name)); err != nil {
+			return Removed{}, err
+		}
+	}
+	removed := Removed{Kept: kept}
+	for _, dir := range slices.Sorted(maps.Keys(inv.Rebuildable)) {
+		if !exists(filepath.Join(entry.files(), dir)) {
+			removed.Rebuildable = append(removed.Rebuildable, dir+"/")
+		}
+	}
+	if !entry.isEmpty() {
+		removed.Trash = string(entry)
+	}
+	return removed, nil
+}
+
+// trashEntry is the same in every attempt, and differs between records. It has a hash because
+// the ID comes from the hub, and so is not trusted as part of a path.
+func (w Worktree) trashEntry() trashEntry {
+	sum := sha256.Sum256([]byte(w.Branch + " " + w.Base + " " + w.ID))
+	name := fmt.Sprintf("%s-%x", filepath.Base(w.Path), sum[:6])
+	return trashEntry(filepath.Join(string(trashOf(w.Common)), name))
+}
+
+// moveToTrash renames the worktree's directory and its adminDir. Each rename is atomic, so a
+// half-deleted worktree is never seen at the recorded path.
+func (w Worktree) moveToTrash(ctx context.Context, entry trashEntry) error {
+	state, admin, err := w.inspectUnlocked()
+	if err != nil {
 		return err
 	}
+	isHalfMoved := state == stateAbsent && exists(entry.files())
+	if admin != "" && !isHalfMoved {
+		inv, err := w.takeInventory(ctx, entry, state, admin)
+		if err != nil {
+			return err
+		}
+		if err := entry.storeInventory(inv); err != nil {
+			return err
+		}
+	}
+
+	lock, err := lockWorktrees(ctx, w.Common)
 	if err != nil {
 		return err
 	}
 	defer lock.Release()
-	state, admin, err := w.inspect()
+	state, admin, err = w.inspectUnlocked() // The inventory may have taken a while.
 	if err != nil {
 		return err
 	}
+	registry := filepath.Join(w.Common, "worktrees")
 	if admin == "" {
-		// git may have been killed just after it made this directory. Only an empty one goes.
-		unmarked := filepath.Join(w.Common, "worktrees", filepath.Base(w.Path))
-		os.Remove(unmarked)
-		os.Remove(filepath.Dir(unmarked))
+		// git may have been killed just after it made this directory.
+		removeEmptyDirs(filepath.Join(registry, filepath.Base(w.Path)), registry)
 		return nil
 	}
-	if exists(admin.file(lockedFile)) && !admin.isUnfinished() {
-		return fault.New(fault.Refused, "the worktree %s is locked", w.Path).
-			WithHint("ask whoever ran git worktree lock to unlock it, or close with --keep-worktree")
-	}
 	if state != stateAbsent {
-		if err := renameOver(ctx, w.Path, w.renamedFiles()); err != nil {
+		if err := entry.takeFiles(w.Path); err != nil {
 			return err
 		}
 	}
-	if err := renameOver(ctx, string(admin), w.renamedAdminDir()); err != nil {
+	if err := os.Rename(string(admin), entry.file(entryAdmin)); err != nil {
 		return err
 	}
-	os.Remove(filepath.Dir(string(admin))) // As in git, worktrees/ goes once it is empty.
+	removeEmptyDirs(registry) // As in git, it goes once it is empty.
 	return nil
 }
 
-func renameOver(ctx context.Context, from, to string) error {
-	if err := RemoveTree(ctx, to); err != nil {
-		return err
+// inspectUnlocked is inspect, but refuses a worktree that someone has locked.
+func (w Worktree) inspectUnlocked() (worktreeState, adminDir, error) {
+	state, admin, err := w.inspect()
+	if admin != "" && exists(admin.file(lockedFile)) && !admin.isUnfinished() {
+		return state, admin, fault.New(fault.Refused, "the worktree %s is locked", w.Path).
+			WithHint("ask whoever ran git worktree lock to unlock it, or close with --keep-worktree")
 	}
-	return os.Rename(from, to)
-}
-
-// renamedFiles is where the worktree's directory is while it is being deleted.
-func (w Worktree) renamedFiles() string {
-	return filepath.Join(filepath.Dir(w.Path), "."+w.removalName())
-}
-
-// renamedAdminDir is where the worktree's adminDir is while it is being deleted.
-func (w Worktree) renamedAdminDir() string { return filepath.Join(w.Common, w.removalName()) }
-
-// removalName is the same in every attempt, and differs between records. It is a hash
-// because the ID comes from the hub, and so is not trusted as part of a path.
-func (w Worktree) removalName() string {
-	sum := sha256.Sum256([]byte(w.Branch + " " + w.ID))
-	return fmt.Sprintf("parley-removing-%x", sum[:8])
+	return state, admin, err
 }
 
 // removeEmptyHome removes WorktreesDir after its last worktree, and .parley if that is then empty.
@@ -114,9 +160,11 @@ func (w Worktree) removeEmptyHome() {
 			return
 		}
 	}
-	os.Remove(filepath.Join(home, ".gitignore"))
-	os.Remove(home)
-	os.Remove(filepath.Dir(home))
+	ignoreFile := filepath.Join(home, ".gitignore")
+	if content := readLine(ignoreFile); content == "*" || content == "" {
+		os.Remove(ignoreFile)
+	}
+	removeEmptyDirs(home, filepath.Dir(home))
 }
 
 // origin is the checkout that the worktree was made from, or else the repository's main one.

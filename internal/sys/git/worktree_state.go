@@ -83,8 +83,7 @@ func (w Worktree) inspect() (worktreeState, adminDir, error) {
 		return stateEmpty, admin, nil
 	}
 	linked, err := w.linkedGitDir()
-	hasRepository := exists(filepath.Join(w.Common, "objects")) && exists(filepath.Join(w.Common, "refs"))
-	isReadable := err == nil && exists(filepath.Join(linked, "HEAD")) && hasRepository
+	isReadable := err == nil && exists(filepath.Join(linked, "HEAD")) && w.hasRepository()
 	switch {
 	case !isReadable:
 		return stateAbsent, "", w.orphaned()
@@ -97,6 +96,11 @@ func (w Worktree) inspect() (worktreeState, adminDir, error) {
 	default:
 		return stateComplete, admin, nil
 	}
+}
+
+// hasRepository is false if the repository has been deleted, even in part.
+func (w Worktree) hasRepository() bool {
+	return !slices.ContainsFunc([]string{"HEAD", "objects", "refs"}, func(name string) bool { return !exists(filepath.Join(w.Common, name)) })
 }
 
 func (w Worktree) orphaned() error {

@@ -92,9 +92,9 @@ func wantUnsaved(t *testing.T, w Worktree, want ...string) {
 
 func remove(t *testing.T, w Worktree) {
 	t.Helper()
-	kept, err := w.Remove(t.Context())
+	removed, err := w.Remove(t.Context())
 	must(t, err)
-	if kept {
+	if removed.KeptBranch {
 		t.Fatal("the branch was kept")
 	}
 }
@@ -152,8 +152,8 @@ func TestRemoveFinishesWhatWasInterrupted(t *testing.T) {
 		{"no id, half checked out", addWithoutID, "echo initializing > .git/worktrees/w/locked; rm .git/worktrees/w/index .parley/worktrees/w/c"},
 		{"half removed", func(t *testing.T, r Repo) Worktree {
 			w := add(t, r)
-			must(t, os.Rename(w.Path, w.renamedFiles()))
-			shell(t, w.renamedFiles(), "rm .git a")
+			must(t, w.moveToTrash(t.Context(), w.trashEntry()))
+			shell(t, w.trashEntry().files(), "rm .git a")
 			return w
 		}, ""},
 	}
@@ -220,9 +220,9 @@ func TestRemoveLeavesAWorktreeThatAPersonLockedOrMoved(t *testing.T) {
 		t.Fatalf("a locked worktree was removed: %v", err)
 	}
 	shell(t, r.Root, "git worktree unlock .parley/worktrees/w; git worktree move .parley/worktrees/w ../mine")
-	kept, err := w.Remove(t.Context())
+	removed, err := w.Remove(t.Context())
 	must(t, err)
-	if !kept || shell(t, r.Root, "git -C ../mine branch --show-current") != w.Branch {
+	if !removed.KeptBranch || shell(t, r.Root, "git -C ../mine branch --show-current") != w.Branch {
 		t.Fatal("the moved worktree lost its branch")
 	}
 }
@@ -276,6 +276,7 @@ func TestRelocate(t *testing.T) {
 				t.Fatalf("got %+v, %t", moved, ok)
 			}
 			wantUnsaved(t, moved, "work")
+			shell(t, moved.Path, "rm work")
 			remove(t, moved)
 			wantNoTrace(t, Repo{Root: root})
 		})

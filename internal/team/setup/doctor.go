@@ -95,6 +95,7 @@ func machineChecks(options DoctorOptions, found []harness.Harness) []Check {
 		func(ctx context.Context) []Finding { return checkPath(ctx, found, settings) },
 		checkTmux,
 		func(context.Context) []Finding { return checkNotify(settings) },
+		func(ctx context.Context) []Finding { return checkTrash(ctx, options.Origin.Dir) },
 	}
 	expected := Options{Hub: options.Hub, Version: options.Version}
 	for _, h := range found {

@@ -17,7 +17,7 @@ import (
 
 // CloseOptions say how far Close may go.
 type CloseOptions struct {
-	// Force saves unsaved work to a ref, and releases a unit that cannot be ended from here.
+	// Force saves unsaved work to a ref or the trash, and releases a unit that cannot be ended from here.
 	Force bool
 	// KeepWorktree leaves the worktree as it is.
 	KeepWorktree bool
@@ -38,7 +38,11 @@ type Closed struct {
 	Branch   string `json:"kept_branch,omitempty"`
 	// Saved is the ref that holds what was unsaved.
 	Saved string `json:"saved,omitempty"`
-	// Ignored are the ignored files that went with the worktree.
+	// Trash is the directory with what the worktree held that exists nowhere else.
+	Trash string `json:"trash,omitempty"`
+	// InTrash are the first of the worktree's paths that are there.
+	InTrash []string `json:"kept_in_trash,omitempty"`
+	// Ignored are the dependency and cache directories that were deleted.
 	Ignored []string `json:"deleted_ignored,omitempty"`
 	// Ended are the processes that the unit had left running, each as "PID NAME".
 	Ended []string `json:"ended_processes,omitempty"`

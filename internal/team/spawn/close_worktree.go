@@ -12,23 +12,31 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
+// maxListedInTrash bounds Closed.InTrash.
+const maxListedInTrash = 100
+
 func (c *closing) removesWorktree() bool {
 	return !c.unit.Worktree.IsZero() && !c.KeepWorktree && !c.mayStillRun
 }
 
 // requireVacant refuses to remove a worktree from under another unit.
 func (c *closing) requireVacant(ctx context.Context) error {
-	var live []unit.Unit
+	var units []unit.Unit
 	err := c.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		live, err = unit.List(tx, unit.OnlyLive)
+		units, err = unit.List(tx, unit.Everyone)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	for _, other := range live {
+	for _, other := range units {
+		isNested := strings.HasPrefix(other.Worktree.Path, c.unit.Worktree.Path+"/")
+		if isNested && other.Worktree.Exists() {
+			return fault.New(fault.Refused, "the worktree of %s is inside that of %s", other.Handle, c.unit.Handle).
+				WithHint("close that first, or give --keep-worktree")
+		}
 		isInside := strings.HasPrefix(other.Dir+"/", c.unit.Worktree.Path+"/")
-		if isInside && other.ID != c.unit.ID && other.State() != unit.Exited {
+		if isInside && other.ID != c.unit.ID && other.Live() && other.State() != unit.Exited {
 			return fault.New(fault.Refused, "%s is at work in the worktree of %s", other.Handle, c.unit.Handle).
 				WithHint("close that first, or give --keep-worktree")
 		}
@@ -47,7 +55,7 @@ func (c *closing) requireSaved(ctx context.Context) error {
 	}
 	listed := text.Line(strings.Join(work, ", "), 400)
 	return fault.New(fault.Refused, "%s holds work that exists nowhere else: %s", c.unit.Worktree.Path, listed).
-		WithHint("have it committed or moved out; or close with --keep-worktree, or with --force, which saves it to a ref first")
+		WithHint("have it committed or moved out; or close with --keep-worktree, or with --force, which saves it to a ref or the trash")
 }
 
 // removeWorktree clears c.unit.Worktree once parley has nothing more to do with it.
@@ -64,39 +72,43 @@ func (c *closing) removeWorktree(ctx context.Context) error {
 		return nil
 	}
 
-	// The unit may have written more between the first check and its end.
-	err := c.saveOrRefuse(ctx)
-	if c.Force && errors.Is(err, git.ErrOrphaned) {
+	err := c.saveAndRemove(ctx)
+	isGitFailure := fault.Is(err, fault.Failed) && ctx.Err() == nil
+	switch {
+	case c.Force && errors.Is(err, git.ErrOrphaned):
 		c.result.Worktree = worktree.Path
 		c.result.Notes = append(c.result.Notes, "git can no longer read its worktree, so that is left for you to delete")
-		c.unit.Worktree = git.Worktree{}
-		return nil
-	}
-	isGitFailure := fault.Is(err, fault.Failed) && ctx.Err() == nil
-	if c.Force && isGitFailure {
+	case c.Force && isGitFailure:
 		c.result.Worktree = worktree.Path
 		c.result.Notes = append(c.result.Notes, "its work could not be saved, so its worktree is kept: "+err.Error())
 		return nil
-	}
-	if err != nil {
+	case err != nil:
 		return err
-	}
-	if !worktree.Exists() {
-		c.result.Notes = append(c.result.Notes, "its worktree was no longer at "+worktree.Path)
-	}
-	c.result.Ignored = worktree.Ignored(ctx)
-	keptBranch, err := worktree.Remove(ctx)
-	if err != nil {
-		return err
-	}
-	if keptBranch {
-		c.result.Branch = worktree.Branch
 	}
 	c.unit.Worktree = git.Worktree{}
 	return nil
 }
 
-// saveOrRefuse makes sure that the worktree holds nothing that exists nowhere else.
+func (c *closing) saveAndRemove(ctx context.Context) error {
+	// The unit may have written more between the first check and its end.
+	if err := c.saveOrRefuse(ctx); err != nil {
+		return err
+	}
+	worktree := c.unit.Worktree
+	if !worktree.Exists() {
+		c.result.Notes = append(c.result.Notes, "its worktree was no longer at "+worktree.Path)
+	}
+	removed, err := worktree.Remove(ctx)
+	c.result.Trash = removed.Trash
+	c.result.InTrash = removed.Kept[:min(len(removed.Kept), maxListedInTrash)]
+	c.result.Ignored = removed.Rebuildable
+	if removed.KeptBranch {
+		c.result.Branch = worktree.Branch
+	}
+	return err
+}
+
+// saveOrRefuse deals with the work that git knows to be unsaved.
 func (c *closing) saveOrRefuse(ctx context.Context) error {
 	if !c.Force {
 		return c.requireSaved(ctx)

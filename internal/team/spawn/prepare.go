@@ -7,6 +7,7 @@ import (
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/logfile"
 	"github.com/parley/parley/internal/sys/mux"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/caller"
@@ -107,10 +108,12 @@ func (s *Service) Abandon(ctx context.Context, child unit.Unit) error {
 	if now.Operator != child.Operator {
 		return nil
 	}
-	if !child.Worktree.IsZero() {
-		if _, err := child.Worktree.Remove(ctx); err != nil {
-			return errors.Join(err, s.failLaunch(ctx, child))
-		}
+	removed, err := child.Worktree.Remove(ctx)
+	if err != nil {
+		return errors.Join(err, s.failLaunch(ctx, child))
+	}
+	if removed.Trash != "" {
+		s.Log.Info("kept files of an abandoned spawn", logfile.Unit(child.ID, child.Handle), "trash", removed.Trash)
 	}
 	s.forgetSettings(child.ID)
 	return s.updateInOperation(ctx, child, func(tx *hub.Tx, u *unit.Unit) error {

@@ -140,11 +140,12 @@ func (a *program) printResumed(resumed []spawn.Spawned, resumeErr error) error {
 func (a *program) closeCommand() *cobra.Command {
 	cmd := leaf("close UNIT", `End a unit, and remove its pane and its worktree
 
-It refuses, with exit 5, to drop work that exists nowhere else. A branch that is not merged is kept.
+It refuses, with exit 5, while there is uncommitted work. A branch that is not merged is kept.
+Anything else that exists only in the worktree, such as an ignored file, is kept in the repository's trash.
 A person may also close an owner that has no unread mail.`, "parley unit close fixer", cobra.ExactArgs(1))
 	var options spawn.CloseOptions
 	cmd.Flags().BoolVar(&options.Force, "force", false,
-		"save unsaved work to a ref, then remove the worktree; also release a unit that cannot be ended from here")
+		"save unsaved work to a ref or the trash, then remove the worktree; also release a unit that cannot be ended from here")
 	cmd.Flags().BoolVar(&options.KeepWorktree, "keep-worktree", false, "leave the worktree as it is")
 	return a.withHub(cmd, func(args []string) error {
 		a.catchSignals()
@@ -163,5 +164,7 @@ func (a *program) printClosed(closed spawn.Closed) {
 	a.lineIfSet("kept the unmerged branch", closed.Branch)
 	a.lineIfSet("saved its work as", closed.Saved)
 	a.lineIfSet("ended the processes that it left running:", text.Line(strings.Join(closed.Ended, ", "), maxLeftoversWidth))
-	a.lineIfSet("deleted what git ignores:", text.Line(strings.Join(closed.Ignored, ", "), maxLeftoversWidth))
+	a.lineIfSet("kept what exists nowhere else in", closed.Trash)
+	a.lineIfSet("  its files there:", text.Line(strings.Join(closed.InTrash, ", "), maxLeftoversWidth))
+	a.lineIfSet("deleted what can be rebuilt:", text.Line(strings.Join(closed.Ignored, ", "), maxLeftoversWidth))
 }

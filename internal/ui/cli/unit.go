@@ -144,14 +144,27 @@ func (a *program) renameCommand() *cobra.Command {
 
 func (a *program) pruneCommand() *cobra.Command {
 	const summary = "Forget the units that have exited, except those that need closing, or have unread mail or a worktree"
-	cmd := leaf("prune", summary, "parley unit prune", cobra.NoArgs)
+	cmd := leaf("prune", summary, "parley unit prune\nparley unit prune --trash", cobra.NoArgs)
+	trash := cmd.Flags().Bool("trash", false, "also delete, for good, what this repository's trash has kept of removed worktrees")
 	return a.withHub(cmd, func([]string) error {
+		if *trash {
+			return a.runPruneTrash()
+		}
 		pruned, err := a.app.PruneUnits(a.ctx)
 		if err != nil {
 			return err
 		}
 		return a.say(object{"pruned": unit.Handles(pruned)}, "pruned %s", text.Count(len(pruned), "unit"))
 	})
+}
+
+func (a *program) runPruneTrash() error {
+	pruned, emptied, err := a.app.PruneUnitsAndTrash(a.ctx)
+	if err != nil {
+		return err
+	}
+	return a.say(object{"pruned": unit.Handles(pruned), "trash": emptied}, "pruned %s, and deleted %s from the trash",
+		text.Count(len(pruned), "unit"), emptied)
 }
 
 func (a *program) claimCommand() *cobra.Command {

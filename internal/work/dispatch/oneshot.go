@@ -77,7 +77,7 @@ func (d Dispatcher) runOneShot(ctx context.Context, r Request, brief string) (Re
 		run.readAnswer(ctx, answer.Text, &result)
 	}
 	result.Notes = append(result.Notes, spawn.RestoreFilters(ctx, run.worker.Worktree)...)
-	result.Worktree = run.removeOrDescribeWorktree(ctx, untouched)
+	run.removeOrDescribeWorktree(ctx, untouched, &result)
 	return result, run.end(ctx, exitStatus(callErr), result.Verdict)
 }
 
@@ -148,19 +148,23 @@ func (run *oneShot) readAnswer(ctx context.Context, answer string, result *Resul
 
 // removeOrDescribeWorktree removes a worktree whose fingerprint is still untouched, and
 // describes any other.
-func (run *oneShot) removeOrDescribeWorktree(ctx context.Context, untouched string) *git.Summary {
+func (run *oneShot) removeOrDescribeWorktree(ctx context.Context, untouched string, result *Result) {
 	worktree := run.worker.Worktree
 	if worktree.IsZero() {
-		return nil
+		return
 	}
 	if worktree.HasFingerprint(ctx, untouched) {
-		if _, err := worktree.Remove(ctx); err == nil {
+		removed, err := worktree.Remove(ctx)
+		if removed.Trash != "" {
+			result.Notes = append(result.Notes, "what its worktree held that exists nowhere else is kept in "+removed.Trash)
+		}
+		if err == nil {
 			run.worker.Worktree = git.Worktree{}
-			return nil
+			return
 		}
 	}
 	summary, _ := worktree.Summary(ctx) // Even after an error it has the path.
-	return &summary
+	result.Worktree = &summary
 }
 
 // end records how the worker ended. The caller gets its result, so the unit is then forgotten,

@@ -1,0 +1,162 @@
+package git
+
+import (
+	"context"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/parley/parley/internal/sys/deps"
+)
+
+// inventory is what a removal has to find out while the worktree is still whole. It is stored
+// before anything is moved, so that a later attempt judges what is left in the same way.
+// By the zero inventory, none of the user's files is spare.
+type inventory struct {
+	// Path and Admin are where the two directories were, without symlinks.
+	Path  string `json:"path"`
+	Admin string `json:"admin"`
+	// Commits outlast the worktree, by a ref or in the trash.
+	Commits []string `json:"commits"`
+	// Rebuildable has the dependency and cache directories that git ignores.
+	Rebuildable map[string]deps.Layout `json:"rebuildable"`
+	// SpareAdminFiles are in the adminDir, and have their content somewhere else too.
+	SpareAdminFiles []string `json:"spare_admin_files"`
+}
+
+func (e trashEntry) storeInventory(inv inventory) error {
+	encoded, err := json.Marshal(inv)
+	if err != nil {
+		return err
+	}
+	return e.writeFile(entryInventory, func(file *os.File) error {
+		_, err := file.Write(encoded)
+		return err
+	})
+}
+
+func (e trashEntry) inventory() inventory {
+	var inv inventory
+	if err := json.Unmarshal([]byte(readLine(e.file(entryInventory))), &inv); err != nil {
+		return inventory{}
+	}
+	return inv
+}
+
+// writeFile makes one of the entry's files, which is whole if it is there at all.
+func (e trashEntry) writeFile(name string, write func(*os.File) error) error {
+	if err := os.MkdirAll(e.file(entryScratch), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(e.file(entryScratch), "")
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := write(file); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), e.file(name))
+}
+
+// withGitDir runs commands on the worktree's index and HEAD, with root as the working tree.
+func (w Worktree) withGitDir(admin adminDir, root string) Repo {
+	r := Repo{Root: root, Dir: string(admin), Common: w.Common, named: true}.With("GIT_COMMON_DIR=" + w.Common)
+	return r.withSettings([]setting{{"core.fsmonitor", "false"}, {"core.hooksPath", os.DevNull}})
+}
+
+// takeInventory also puts in the trash the commits and staged files that only the worktree reaches.
+func (w Worktree) takeInventory(ctx context.Context, entry trashEntry, state worktreeState, admin adminDir) (inventory, error) {
+	inv := inventory{Path: realPath(w.Path), Admin: realPath(string(admin))}
+	neverHadFiles := state == stateEmpty || state == stateAbsent && admin.isUnfinished()
+	if neverHadFiles {
+		inv.SpareAdminFiles = w.copiedAdminFiles(admin)
+		return inv, nil
+	}
+	history, err := w.readHistory(ctx, admin)
+	if err != nil {
+		return inventory{}, err
+	}
+	if err := w.keepUnreachable(ctx, entry, admin, history); err != nil {
+		return inventory{}, err
+	}
+	inv.Commits = history.snapshots
+	inv.SpareAdminFiles = w.copiedAdminFiles(admin)
+	if history.hasMessage(readLine(admin.file(messageFile))) {
+		inv.SpareAdminFiles = append(inv.SpareAdminFiles, messageFile)
+	}
+	if state == stateAbsent {
+		return inv, nil
+	}
+	inv.Rebuildable, err = w.withGitDir(admin, w.Path).rebuildableDirs(ctx)
+	return inv, err
+}
+
+// copiedAdminFiles lists the keys and settings that are as the worktree was given them.
+func (w Worktree) copiedAdminFiles(admin adminDir) []string {
+	var copied []string
+	for _, name := range []string{"config.worktree", "info/sparse-checkout"} {
+		if sameContent(admin.file(name), filepath.Join(w.Common, name)) {
+			copied = append(copied, name)
+		}
+	}
+	given := strings.Fields(readLine(admin.file(keyChecksumsFile)))
+	for _, key := range cryptKeysIn(string(admin)) {
+		name := path.Join(cryptKeysDir, key.name())
+		if slices.Contains(given, checksum(string(key))) || sameContent(string(key), filepath.Join(w.Common, name)) {
+			copied = append(copied, name)
+		}
+	}
+	return copied
+}
+
+// rebuildableDirs finds the recognised directories in which git ignores every file.
+func (r Repo) rebuildableDirs(ctx context.Context) (map[string]deps.Layout, error) {
+	found := map[string]deps.Layout{}
+	_ = fs.WalkDir(os.DirFS(r.Root), ".", func(dir string, entry fs.DirEntry, err error) error { // What cannot be read is kept.
+		if err != nil || !entry.IsDir() || dir == "." {
+			return ctx.Err()
+		}
+		if exists(filepath.Join(r.Root, dir, ".git")) {
+			return fs.SkipDir
+		}
+		layout, recognised := deps.LayoutOf(filepath.Join(r.Root, dir))
+		if !recognised {
+			return ctx.Err()
+		}
+		found[dir] = layout
+		return fs.SkipDir
+	})
+	if len(found) == 0 {
+		return nil, context.Cause(ctx)
+	}
+	notIgnored, err := r.List(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range notIgnored {
+		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+			delete(found, dir)
+		}
+	}
+	return found, nil
+}
+
+func (inv inventory) isRebuildable(file sweptFile) bool {
+	for dir := path.Dir(file.path); dir != "."; dir = path.Dir(dir) {
+		layout, ok := inv.Rebuildable[dir]
+		if !ok {
+			continue
+		}
+		inner := file.path[len(dir)+1:]
+		if file.Mode().Type() == fs.ModeSymlink { // It may stand for a package's directory.
+			return layout.IsRebuildable(inner, layout.Installed) || layout.IsRebuildable(inner+"/", layout.Installed)
+		}
+		return layout.IsRebuildable(inner, file.ModTime())
+	}
+	return false
+}
