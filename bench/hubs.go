@@ -38,13 +38,13 @@ func (b *bench) filled(engine string, n int, state mailState) *rig.Box {
 			`, count(*), count(*) * (1 - ` + acked + `) FROM message ` + group + `;`
 	}
 	body := strings.Repeat("word ", 40)
-	box.SQL(numbers + `INSERT INTO message SELECT i, 3, 0, 3, 1, ` + thread + `, '', 'A subject', '', '', '` + body + `', '', '' FROM n;
+	box.SQL(numbers + `INSERT INTO message SELECT i, 3, 0, 3, 1, ` + thread + `, '', 'A subject', '', '', '` + body + `', '', '', '' FROM n;
 		INSERT INTO delivery SELECT id, 1, 1, ` + acked + `, ` + acked + ` FROM message;
 		INSERT INTO search (rowid, words) SELECT id, '§1 §3 a subject word n' || id FROM message;
 		INSERT INTO shown SELECT 1, 1, max(id) FROM message;
 		UPDATE unit SET parent = 4 WHERE handle = 's2';` +
 		counts(`''`, `0`, ``) + counts(`''`, `3`, ``) + counts(`thread`, `0`, `GROUP BY thread`) + counts(`thread`, `3`, `GROUP BY thread`) +
-		numbers + `INSERT INTO event SELECT i + 1000, 1, 0, 's0', 1, 'host', 1, 'heartbeat', ` + thread + `, '', '{}' FROM n`)
+		numbers + `INSERT INTO event SELECT i + 1000, 1, 0, 's0', 1, 'host', 1, 'heartbeat', ` + thread + `, '', '{}', '' FROM n`)
 	box.SQL(numbers + fmt.Sprintf(
 		`INSERT INTO unit SELECT i + 200, 'past' || i, 'past' || i, '', kind, 'released', parent, claimant, harness, '', attended,
 		'exited', since, detail, incarnation, intro_sent, dir, '', runner, pane, channel, hooked, 0, last_user_prompt, thread, owes_report,

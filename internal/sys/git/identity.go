@@ -12,7 +12,7 @@ import (
 	"github.com/parley/parley/internal/sys/config"
 )
 
-// Identity names a repository, with all its worktrees. The empty Identity is for a directory
+// Identity names a repository, with all its worktrees and submodules. The empty Identity is for a directory
 // that is in none.
 //
 // On one machine a repository is known by git's common directory, and across machines by its
@@ -56,24 +56,39 @@ func findCommonDir(dir string) string {
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
-	root := config.Workspace(dir)
-	gitDir := filepath.Join(root, ".git")
-	if !exists(gitDir) {
+	gitDir := findGitDir(dir)
+	if gitDir == "" {
 		return ""
 	}
-	if linked, isLink := strings.CutPrefix(readLine(gitDir), "gitdir: "); isLink {
-		gitDir = resolveFrom(root, linked)
+	common := absoluteFrom(gitDir, readLine(filepath.Join(gitDir, "commondir")))
+	if resolved, err := filepath.EvalSymlinks(common); err == nil { // A repository that has gone keeps its name.
+		common = resolved
 	}
-	common := resolveFrom(gitDir, readLine(filepath.Join(gitDir, "commondir")))
-	resolved, _ := filepath.EvalSymlinks(common) // A repository that has gone keeps its name.
-	return cmp.Or(resolved, common)
+	// A submodule is part of the project that holds it.
+	for _, submodules := range []string{"/.git/modules/", "/.git/worktrees/"} {
+		if project, _, isInside := strings.Cut(common, submodules); isInside {
+			return filepath.Join(project, ".git")
+		}
+	}
+	return common
 }
 
-func resolveFrom(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+// findGitDir gives the git directory of the checkout or bare repository that holds dir.
+func findGitDir(dir string) string {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		gitDir := filepath.Join(dir, ".git")
+		if config.IsCheckout(dir) {
+			linked, isLink := strings.CutPrefix(readLine(gitDir), "gitdir: ")
+			if isLink {
+				return absoluteFrom(dir, linked)
+			}
+			return gitDir
+		}
+		if exists(filepath.Join(dir, "HEAD")) && exists(filepath.Join(dir, "objects")) {
+			return dir
+		}
 	}
-	return filepath.Join(dir, path)
+	return ""
 }
 
 // rootCommit gives the first commit of HEAD's history, or nothing. Finding it reads all of that
@@ -115,8 +130,8 @@ func (id Identity) Same(other Identity) bool {
 	return root == otherRoot && root != unknownPart
 }
 
-// SameSQL is Same as a condition on a column. bind gives the placeholder for a value.
-func (id Identity) SameSQL(column string, bind func(any) string) string {
+// sameSQL is Same as a condition on a column. bind gives the placeholder for a value.
+func (id Identity) sameSQL(column string, bind func(any) string) string {
 	root, machine, common := id.parts()
 	width := strconv.Itoa(partWidth)
 	sameDir := `substr(` + column + `, 2 * ` + width + ` + 1) = ` + bind(common)

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/team/mail"
@@ -32,7 +33,7 @@ type Viewer struct {
 	// ID is the viewer's own unit, if it has one.
 	ID unit.ID
 	// Scope says whose tasks and questions it is shown, besides its own children's.
-	Scope mail.Scope
+	Scope git.Scope
 }
 
 // Rows gives a row for each of the units, in their order.
@@ -55,6 +56,9 @@ func Rows(tx *hub.Tx, viewer Viewer, units []unit.Unit) ([]Row, error) {
 	}
 	rows := make([]Row, len(units))
 	for i, u := range units {
+		if viewer.Scope.IsLimited() {
+			u.Repository = u.FindRepository(tx)
+		}
 		rows[i] = newRow(u, progress[u.ID], viewer)
 		rows[i].Parent = handles[u.Parent]
 		rows[i].Unread = unread[u.ID]
