@@ -24,6 +24,9 @@ func TrashAt(dir string) (trash Trash, inRepository bool) {
 
 func trashOf(common string) Trash { return Trash(filepath.Join(common, "parley", "trash")) }
 
+// Exists is false for an empty trash, which is removed.
+func (t Trash) Exists() bool { return exists(string(t)) }
+
 // TrashSize says how much is in a Trash, or was.
 type TrashSize struct {
 	Worktrees int   `json:"worktrees"`

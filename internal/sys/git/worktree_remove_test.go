@@ -38,9 +38,10 @@ func TestRemoveKeepsOnlyWhatExistsNowhereElse(t *testing.T) {
 		{"what a filter drops", lossyFilter + commitAll, "echo output >>b; git add b", "b"},
 		{"index flags", "", "git update-index --assume-unchanged a; git update-index --skip-worktree b c; echo x | tee a >b", "a b"},
 		{"a sparse checkout", "mkdir d e; touch d/f e/f" + commitAll + "; git sparse-checkout set d", "test ! -e e", ""},
-		{"included files", "mkdir -p v/lib; ln -s lib v/lib64; echo 1 | tee v/edited v/same v/orphan >v/older; echo v | tee .gitignore >.worktreeinclude" +
+		{"included files", `mkdir -p v/lib; ln -s lib v/lib64; echo 1 | tee v/edited v/same v/orphan >v/older
+			echo v | tee .gitignore >.worktreeinclude` +
 			commitAll, "echo 2 | tee v/edited >../../../v/older; rm ../../../v/orphan", "v/edited v/orphan"},
-		{"dependencies", ignoreDeps, "mkdir -p new/node_modules/p; echo x >new/node_modules/p/i; ln -s p new/node_modules/q; echo x >new/i", "new/i"},
+		{"dependencies", ignoreDeps, "mkdir -p new/node_modules/p; cd new; echo x | tee i >node_modules/p/i; ln -s p node_modules/q", "new/i"},
 		{"an edited dependency", ignoreDeps, `mkdir -p node_modules/p; cd node_modules; touch -t 202001010000 p/old .package-lock.json
 			echo x >p/edited`, "node_modules/p/edited"},
 		{"dependencies that git does not ignore", "", "mkdir -p node_modules/p; echo x >node_modules/p/i", "node_modules/"},

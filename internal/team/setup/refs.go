@@ -8,7 +8,7 @@ import (
 	"github.com/parley/parley/internal/sys/git"
 )
 
-// ownRefs describes parley's refs in the repositories of these checkouts. It skips a
+// ownRefs describes parley's refs and trash in the repositories of these checkouts. It skips a
 // directory that is not a readable repository.
 func ownRefs(ctx context.Context, checkouts []string) []string {
 	args := append([]string{"for-each-ref", "--format=%(refname)"}, git.OwnRefs()...)
@@ -17,6 +17,10 @@ func ownRefs(ctx context.Context, checkouts []string) []string {
 		repo, err := git.Open(ctx, checkout)
 		if err != nil {
 			continue
+		}
+		trash, _ := git.TrashAt(repo.Root) // git has just found the repository.
+		if line := "the trash " + string(trash); trash.Exists() && !slices.Contains(lines, line) {
+			lines = append(lines, line)
 		}
 		refs, err := repo.Run(ctx, args...)
 		if err != nil {
