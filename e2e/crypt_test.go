@@ -66,14 +66,16 @@ func TestPlaintextIsNeverSaved(t *testing.T) {
 			b, worktree := cryptBox(t)
 			worktree.Run("sh", "-c", work)
 			before := b.Run("sh", "-c", objects)
-			trash := b.Parley("unit", "close", "--force", "w").Text("trash")
+			closed := b.Parley("unit", "close", "--force", "w")
 			if after := b.Run("sh", "-c", objects); after != before {
 				t.Fatalf("git's objects held the plaintext %s times, and now hold it %s times", before, after)
 			}
 			if saved := b.Run("git", "log", "-p", "--all", "--text", "--no-textconv"); strings.Contains(saved, "plain") {
 				t.Fatalf("a ref has the plaintext:\n%s", saved)
 			}
-			rig.Contains(t, b.Run("cat", trash+"/files/secret"), "plain")
+			// The file is in the trash, unless the worktree's key could encrypt it for the ref.
+			const recovery = `cat "$1/files/secret" || git cat-file --filters "$2:secret"`
+			rig.Contains(t, b.Run("sh", "-c", recovery, "sh", closed.Text("trash"), closed.Text("saved")), "plain")
 		})
 	}
 }
