@@ -113,7 +113,7 @@ func TestAChildStartsWhereTheProjectsSettingsApply(t *testing.T) {
 	b.Run("git", "commit", "-qm", "no rules of its own")
 
 	b.Write("~/answer.1", "echo fine\n")
-	dispatched := b.In("pkg").Run("parley", "dispatch", "--harness", "fake", "--worktree", "--brief", "b", "--format", "json")
+	dispatched := b.In("pkg").Run("parley", "dispatch", "--harness", "fake", "--write", "--worktree", "--brief", "b", "--format", "json")
 	rig.Contains(t, dispatched, "so that .claude/settings.json applies")
 	rig.Contains(t, b.Read("~/prompt.1"), `subdirectory "pkg"`)
 
@@ -147,7 +147,7 @@ func TestCommitSeesTheStateOfAReftableRepository(t *testing.T) {
 	b.Run("test", "-d", ".git/reftable")
 	b.Parley("commit", "-m", "m", writeFile(b, "one"))
 	b.Exits(4, rig.Stderr("another branch was checked out"),
-		"parley", "commit", "-m", "m", "--postcondition", "run:git switch -qc other", writeFile(b, "two"))
+		"parley", "commit", "-m", "m", "--postcondition", "run:git -C "+b.Dir+" switch -qc other", writeFile(b, "two"))
 	b.Run("git", "revert", "--no-commit", "HEAD")
 	b.Exits(4, rig.Stderr("a revert is in progress"), "parley", "commit", "-m", "m", "two")
 }

@@ -44,8 +44,6 @@ type Result struct {
 	Files []string `json:"files"`
 	// Unseen is what a spar partner was not shown.
 	Unseen []string `json:"unseen,omitempty"`
-	// Unproven are the partner's objections, none of which had a citation that checked out.
-	Unproven []spar.Objection `json:"unproven,omitempty"`
 
 	changes []change
 }
@@ -54,6 +52,7 @@ type Result struct {
 type builder struct {
 	Request
 	conditions []condition
+	repo       git.Repo // the checkout, as anyone would open it
 	shared     git.Repo // the checkout with its own index
 	scratch    git.ScratchDir
 	prefix     string   // Dir, from the checkout's root
@@ -87,7 +86,7 @@ func Run(ctx context.Context, r Request) (Result, error) {
 		return Result{}, err
 	}
 	_ = b.runHook(ctx, b.shared, "post-commit") // As in git, its failure cannot undo the commit.
-	result := Result{SHA: sha, Unseen: b.review.Omitted, Unproven: b.review.Objections, changes: b.changes}
+	result := Result{SHA: sha, Unseen: b.review.Omitted, changes: b.changes}
 	for _, c := range b.changes {
 		result.Files = append(result.Files, c.path)
 	}
@@ -136,7 +135,7 @@ func newBuilder(ctx context.Context, r Request) (*builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{Request: r, conditions: conditions, prefix: prefix}
+	b := &builder{Request: r, conditions: conditions, repo: repo, prefix: prefix}
 	b.shared = withHooksEnabled(repo.AsCaller().WithCryptFilters(ctx))
 	if err := b.readGitConfig(ctx); err != nil {
 		return nil, err
@@ -215,10 +214,18 @@ func (b *builder) try(ctx context.Context) (string, error) {
 	if err := b.shared.CheckEncrypted(ctx, b.base, b.tree); err != nil {
 		return "", err
 	}
-	for _, c := range b.conditions {
-		if err := b.checkCondition(ctx, c); err != nil {
-			return "", err
-		}
+	if err := b.checkConditions(ctx, kindExists, kindAbsent, kindContains); err != nil {
+		return "", err
 	}
-	return b.land(ctx)
+	sha, err := b.writeCommit(ctx)
+	if err != nil {
+		return "", err
+	}
+	if err := b.checkRuns(ctx, sha, b.conditionsOf(kindRun)); err != nil {
+		return "", err
+	}
+	if err := b.checkConditions(ctx, kindSpar); err != nil {
+		return "", err
+	}
+	return sha, b.land(ctx, sha)
 }

@@ -37,6 +37,8 @@ type oneShot struct {
 	// directions are what the prompt adds about the worker's directory.
 	directions string
 	record     record
+	// notes say what a read-only worker could not see.
+	notes []string
 }
 
 // runOneShot runs a brief in a headless harness.
@@ -65,6 +67,7 @@ func (d Dispatcher) runOneShot(ctx context.Context, r Request, brief string) (Re
 	}
 
 	answer, callErr := run.call(ctx, brief)
+	result.Notes = append(result.Notes, run.notes...)
 	ctx = context.WithoutCancel(ctx) // What follows records the call and clears up after it.
 	result.Usage = answer.Usage
 	switch {
@@ -77,7 +80,7 @@ func (d Dispatcher) runOneShot(ctx context.Context, r Request, brief string) (Re
 		run.readAnswer(ctx, answer.Text, &result)
 	}
 	result.Notes = append(result.Notes, spawn.RestoreFilters(ctx, run.worker.Worktree)...)
-	result.Worktree = run.removeOrDescribeWorktree(ctx, untouched)
+	run.removeOrDescribeWorktree(ctx, untouched, &result)
 	return result, run.end(ctx, exitStatus(callErr), result.Verdict)
 }
 
@@ -107,9 +110,12 @@ func (run *oneShot) begin(ctx context.Context) error {
 }
 
 func (run *oneShot) call(ctx context.Context, brief string) (harness.Answer, error) {
+	if !run.request.Write {
+		return run.callReader(ctx, brief)
+	}
 	w := run.request.Worker
-	job := harness.Job{Tuning: w.Tuning, Dir: run.worker.Dir, Write: run.request.Write}
-	if job.Write && w.hasEnforceableToolList(run.harness) {
+	job := harness.Job{Tuning: w.Tuning, Dir: run.worker.Dir, Write: true}
+	if w.hasEnforceableToolList(run.harness) {
 		job.Tools = w.Role.Tools
 		job.Denied = w.Role.Denied
 	}
@@ -148,19 +154,23 @@ func (run *oneShot) readAnswer(ctx context.Context, answer string, result *Resul
 
 // removeOrDescribeWorktree removes a worktree whose fingerprint is still untouched, and
 // describes any other.
-func (run *oneShot) removeOrDescribeWorktree(ctx context.Context, untouched string) *git.Summary {
+func (run *oneShot) removeOrDescribeWorktree(ctx context.Context, untouched string, result *Result) {
 	worktree := run.worker.Worktree
 	if worktree.IsZero() {
-		return nil
+		return
 	}
 	if worktree.HasFingerprint(ctx, untouched) {
-		if _, err := worktree.Remove(ctx); err == nil {
+		removed, err := worktree.Remove(ctx)
+		if removed.Trash != "" {
+			result.Notes = append(result.Notes, "what its worktree held that exists nowhere else is kept in "+removed.Trash)
+		}
+		if err == nil {
 			run.worker.Worktree = git.Worktree{}
-			return nil
+			return
 		}
 	}
 	summary, _ := worktree.Summary(ctx) // Even after an error it has the path.
-	return &summary
+	result.Worktree = &summary
 }
 
 // end records how the worker ended. The caller gets its result, so the unit is then forgotten,
