@@ -59,7 +59,7 @@ func (m Message) differenceFrom(d Draft) string {
 		return "subject"
 	case m.Thread != d.Thread && !isOnItsOwnThread:
 		return "thread"
-	case !slices.Equal(m.Ask, d.Ask), m.Action != d.Action, m.Target != d.Target, m.Report != d.Report:
+	case !slices.Equal(m.Ask, d.Ask), m.Action != d.Action, m.Target != d.Target:
 		return "request"
 	}
 	return ""
