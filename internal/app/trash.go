@@ -22,7 +22,7 @@ func (a *App) PruneUnitsAndTrash(ctx context.Context) ([]unit.Unit, git.TrashSiz
 	emptied, err := trash.Empty(ctx)
 	if err != nil {
 		return nil, emptied, fault.New(fault.Failed, "the trash is not empty: %w", err).
-			WithHint("delete the rest of %s as the user who owns those files", trash)
+			WithHint("unmount anything in %s, and delete the rest as the user who owns those files", trash)
 	}
 	pruned, err := a.PruneUnits(ctx)
 	return pruned, emptied, err

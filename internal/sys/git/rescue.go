@@ -22,6 +22,32 @@ func (w Worktree) rescuePrefix() string {
 	return "refs/parley/saved/" + filepath.Base(w.Path) + "-"
 }
 
+// rescues lists the refs that Rescue has made for this record, newest first. An earlier worktree
+// may have had the same name, so each has the record's ID as the body of its commit's message.
+func (w Worktree) rescues(ctx context.Context) ([]string, error) {
+	listed, err := w.mainRepo().Run(ctx, "for-each-ref", "--sort=-refname", "--format=%(refname) %(body)", w.rescuePrefix()+rescueTimeGlob)
+	if err != nil {
+		return nil, err
+	}
+	var refs []string
+	for line := range strings.Lines(listed) {
+		ref, id, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if id == w.ID && strings.HasPrefix(ref, w.rescuePrefix()) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs, nil
+}
+
+// lastRescue is the newest of the rescues, or nothing.
+func (w Worktree) lastRescue(ctx context.Context) (string, error) {
+	refs, err := w.rescues(ctx)
+	if err != nil || len(refs) == 0 {
+		return "", err
+	}
+	return refs[0], nil
+}
+
 // Rescue commits unsaved work to a ref, and gives the ref's name, or nothing if there is none that
 // a ref may hold. It leaves out ignored files, inner repositories and files that it cannot encrypt,
 // all of which Remove keeps. If an interrupted close has saved the same work, it gives that ref.
@@ -47,26 +73,25 @@ func (w Worktree) Rescue(ctx context.Context) (string, error) {
 	}
 	tip := "HEAD"
 	for _, s := range snapshots {
-		tip, err = r.Run(ctx, "commit-tree", "--no-gpg-sign", "-p", tip, "-m", s.message, s.tree)
+		tip, err = r.Run(ctx, "commit-tree", "--no-gpg-sign", "-p", tip, "-m", s.message+"\n\n"+w.ID, s.tree)
 		if err != nil {
 			return "", err
 		}
 	}
-	prefix := w.rescuePrefix()
-	earlier, err := r.findRescue(ctx, prefix, tip, len(snapshots))
+	earlier, err := w.findRescue(ctx, r, tip, len(snapshots))
 	if err != nil || earlier != "" {
 		return earlier, err
 	}
-	ref := prefix + time.Now().UTC().Format(rescueTime)
+	ref := w.rescuePrefix() + time.Now().UTC().Format(rescueTime)
 	if _, err := r.Run(ctx, "update-ref", ref, tip, ""); err != nil {
 		return "", err
 	}
 	return ref, nil
 }
 
-// findRescue gives a ref with this prefix that has the same snapshots as tip, on top of the same
+// findRescue gives one of the rescues that has the same snapshots as tip, on top of the same
 // commit, or "" if there is none. There are one or two snapshots.
-func (r Repo) findRescue(ctx context.Context, prefix, tip string, snapshots int) (string, error) {
+func (w Worktree) findRescue(ctx context.Context, r Repo, tip string, snapshots int) (string, error) {
 	content := func(commit string) (string, error) {
 		return r.Run(ctx, "rev-parse", commit+"^{tree}", commit+"~1^{tree}", commit+"~"+strconv.Itoa(snapshots))
 	}
@@ -74,11 +99,11 @@ func (r Repo) findRescue(ctx context.Context, prefix, tip string, snapshots int)
 	if err != nil {
 		return "", err
 	}
-	refs, err := r.Run(ctx, "for-each-ref", "--format=%(refname)", prefix+rescueTimeGlob)
+	refs, err := w.rescues(ctx)
 	if err != nil {
 		return "", err
 	}
-	for ref := range strings.FieldsSeq(refs) {
+	for _, ref := range refs {
 		// A ref with too few commits cannot be read this way, and is no match.
 		if got, err := content(ref); err == nil && got == want {
 			return ref, nil

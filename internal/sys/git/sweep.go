@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -27,12 +28,14 @@ type sweptFile struct {
 
 // sweeper deletes the files of a tree that are known to be spare, and the directories that this
 // leaves empty. Whatever it cannot read or delete stays. It follows no symlink, and enters no
-// inner repository and no other file system.
+// mount point.
 type sweeper struct {
 	// isSpare is called from several goroutines.
 	isSpare func(sweptFile) bool
 	// tracked has the files of the checkout, among which there may be a repository that is only test data.
 	tracked map[string]string
+	// entersRepositories is set if inner repositories are not to be kept whole.
+	entersRepositories bool
 
 	device  any
 	workers errgroup.Group
@@ -82,7 +85,8 @@ func (s *sweeper) sweepDir(ctx context.Context, dir *os.Root, dirPath string) sw
 		return swept{kept: []string{path.Clean(dirPath) + "/"}}
 	}
 	_, isTestData := s.tracked[path.Join(dirPath, "HEAD")]
-	if dirPath != "" && (isCheckout(entries) || isGitDir(entries) && !isTestData) {
+	isRepository := isCheckout(entries) || isGitDir(entries) && !isTestData
+	if dirPath != "" && isRepository && !s.entersRepositories {
 		return swept{kept: []string{dirPath + "/"}, repositories: []string{dirPath}}
 	}
 	results := make(chan swept, len(entries))
@@ -126,8 +130,17 @@ func (s *sweeper) sweepEntry(ctx context.Context, dir *os.Root, entryPath string
 
 func (s *sweeper) sweepSubdir(ctx context.Context, subdir sweptFile) swept {
 	whole := []string{subdir.path + "/"}
-	if deviceOf(subdir) != s.device || slices.Contains(repositoryMarkers, subdir.Name()) {
+	isHistory := slices.Contains(repositoryMarkers, subdir.Name())
+	if deviceOf(subdir) != s.device || isHistory && !s.entersRepositories {
 		return swept{kept: whole}
+	}
+	// Only this shows a bind mount, which may have the same device.
+	err := subdir.dir.Remove(subdir.Name())
+	if errors.Is(err, syscall.EBUSY) {
+		return swept{kept: whole}
+	}
+	if err == nil { // It was empty.
+		return swept{}
 	}
 	if subdir.Mode().Perm()&ownerAccess != ownerAccess {
 		makeDirWritable(filepath.Join(subdir.dir.Name(), subdir.Name()))

@@ -44,7 +44,7 @@ func (t Trash) entries() ([]trashEntry, error) {
 	}
 	var entries []trashEntry
 	for _, entry := range listed {
-		if entry.IsDir() {
+		if entry.IsDir() && entryName().MatchString(entry.Name()) {
 			entries = append(entries, trashEntry(filepath.Join(string(t), entry.Name())))
 		}
 	}
@@ -79,7 +79,8 @@ func (t Trash) Empty(ctx context.Context) (TrashSize, error) {
 			continue
 		}
 		if err != nil {
-			return deleted, err
+			failures = append(failures, err)
+			continue
 		}
 		bytes := entry.bytes(ctx)
 		err = entry.delete(ctx)
@@ -97,6 +98,9 @@ func (t Trash) Empty(ctx context.Context) (TrashSize, error) {
 
 // trashEntry is the directory in a Trash for one worktree. Whoever changes it holds a lock on it.
 type trashEntry string
+
+// entryName tells a trashEntry from whatever else someone has put in the trash, or linked it to.
+var entryName = text.Pattern(`-[0-9a-f]{12}$`)
 
 // What a trashEntry may hold.
 const (
@@ -130,7 +134,7 @@ func (e trashEntry) files() string {
 // remove it, or the trash, for being empty.
 func (e trashEntry) lock(ctx context.Context) (*Lock, error) {
 	for ctx.Err() == nil {
-		err := os.MkdirAll(string(e), 0o777)
+		err := e.create()
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
@@ -144,7 +148,7 @@ func (e trashEntry) lock(ctx context.Context) (*Lock, error) {
 		if err != nil {
 			return nil, err
 		}
-		if lock.isOn(string(e)) {
+		if lock.isAt(string(e)) {
 			return lock, nil
 		}
 		lock.Release()
@@ -152,13 +156,15 @@ func (e trashEntry) lock(ctx context.Context) (*Lock, error) {
 	return nil, context.Cause(ctx)
 }
 
-func (l *Lock) isOn(path string) bool {
-	locked, err := l.file.Stat()
-	if err != nil {
-		return false
+// create makes the entry private, as the worktree may have been by way of a directory above it.
+func (e trashEntry) create() error {
+	if err := os.MkdirAll(filepath.Dir(string(e)), 0o777); err != nil {
+		return err
 	}
-	current, err := os.Stat(path)
-	return err == nil && os.SameFile(locked, current)
+	if err := os.Mkdir(string(e), ownerAccess); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
 }
 
 // takeFiles renames a worktree's directory into the entry or, if no rename can reach that, to a
@@ -195,17 +201,32 @@ func (e trashEntry) isEmpty() bool {
 	return isMounted && !exists(e.files())
 }
 
-func (e trashEntry) delete(ctx context.Context) error {
-	if err := RemoveTree(ctx, e.files()); err != nil {
-		return err
+// roots are the trees that the entry's files are in. The one with the link to the other is last.
+func (e trashEntry) roots() []string {
+	if e.files() == e.file(entryFiles) {
+		return []string{string(e)}
 	}
-	return RemoveTree(ctx, string(e))
+	return []string{e.files(), string(e)}
+}
+
+// delete leaves whatever is mounted in the entry, as that belongs somewhere else.
+func (e trashEntry) delete(ctx context.Context) error {
+	for _, root := range e.roots() {
+		everything := &sweeper{isSpare: func(sweptFile) bool { return true }, entersRepositories: true}
+		left := everything.sweep(ctx, root)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if len(left.kept) > 0 {
+			return fmt.Errorf("%s cannot be deleted, or has something mounted in it", filepath.Join(root, left.kept[0]))
+		}
+	}
+	return nil
 }
 
 func (e trashEntry) bytes(ctx context.Context) int64 {
 	var total int64
-	roots := slices.DeleteFunc([]string{string(e), e.files()}, func(root string) bool { return root == e.file(entryFiles) })
-	for _, root := range roots {
+	for _, root := range e.roots() {
 		_ = filepath.WalkDir(root, func(_ string, entry fs.DirEntry, err error) error { // The caller checks ctx.
 			if err == nil && entry.Type().IsRegular() {
 				total += sizeOf(entry)

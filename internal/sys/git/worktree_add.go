@@ -158,7 +158,9 @@ func (w Worktree) undoAdd(ctx context.Context, cause error) (Worktree, error) {
 	if ctx.Err() != nil {
 		cause = context.Cause(ctx)
 	}
-	if _, err := w.Remove(context.WithoutCancel(ctx)); err != nil {
+	removed, err := w.Remove(context.WithoutCancel(ctx))
+	cause = removed.Annotate(cause)
+	if err != nil {
 		return w, errors.Join(cause, err)
 	}
 	return Worktree{}, cause

@@ -38,7 +38,7 @@ func (w Worktree) readHistory(ctx context.Context, admin adminDir) (history, err
 	if err != nil {
 		return history{}, err
 	}
-	saved, err := r.Run(ctx, "for-each-ref", "--count=1", "--sort=-refname", "--format=%(objectname)", w.rescuePrefix()+rescueTimeGlob)
+	saved, err := w.lastRescue(ctx)
 	if err != nil {
 		return history{}, err
 	}

@@ -19,12 +19,30 @@ const branchCreated = "branch: Created by parley for worktree "
 // Removed is what Remove has left, and what it has deleted.
 type Removed struct {
 	KeptBranch bool
+	// Saved is the ref of the last Rescue, which may have been an interrupted command's.
+	Saved string
 	// Trash is the directory with whatever exists nowhere else, or is empty if there was nothing.
 	Trash string
 	// Kept are the paths of the worktree's files that are there.
 	Kept []string
 	// Rebuildable are the dependency and cache directories that were deleted.
 	Rebuildable []string
+}
+
+// Note says where the Trash is, or is empty if there is none.
+func (r Removed) Note() string {
+	if r.Trash == "" {
+		return ""
+	}
+	return "what its worktree held that exists nowhere else is kept in " + r.Trash
+}
+
+// Annotate adds the Note to the failure that led to the removal.
+func (r Removed) Annotate(cause error) error {
+	if r.Trash == "" {
+		return cause
+	}
+	return fmt.Errorf("%w; %s", cause, r.Note())
 }
 
 // Remove moves the worktree into the Trash, and deletes there only what exists elsewhere or can
@@ -44,6 +62,10 @@ func (w Worktree) Remove(ctx context.Context) (Removed, error) {
 	removed, err := w.removeFiles(ctx)
 	if err != nil {
 		return Removed{}, err
+	}
+	removed.Saved, err = w.lastRescue(ctx)
+	if err != nil {
+		return removed, err
 	}
 	lock, err := lockWorktrees(ctx, w.Common)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -116,6 +117,79 @@ func TestWorktreesOnAnotherFileSystem(t *testing.T) {
 	must(t, err)
 	if left := shell(t, r.Root, "ls .parley; find .parley/worktrees/ -name notes"); left != "worktrees" || emptied != (TrashSize{1, 5}) {
 		t.Fatalf("deleted %v, and left %q", emptied, left)
+	}
+}
+
+func TestMountsAreLeftAlone(t *testing.T) {
+	r := newRepo(t)
+	shell(t, r.Root, "mkdir -p node_modules/p ../data; touch node_modules/p/i ../data/set; "+ignoreDeps)
+	w := add(t, r)
+	shell(t, w.Path, "mkdir node_modules data")
+	for from, to := range map[string]string{"node_modules": "node_modules", "../data": "data", "a": "a"} {
+		if output, err := exec.Command("mount", "--bind", filepath.Join(r.Root, from), filepath.Join(w.Path, to)).CombinedOutput(); err != nil {
+			t.Skipf("nothing can be mounted: %s", output)
+		}
+		defer shell(t, r.Root, "umount "+filepath.Join(w.trashEntry().files(), to)+" || umount "+filepath.Join(w.Path, to))
+	}
+	removeKeeping(t, w, "a", "data/", "node_modules/")
+	if _, err := trashOf(r.Common).Empty(t.Context()); err == nil {
+		t.Error("the trash was said to be empty")
+	}
+	shell(t, r.Root, "cat a node_modules/p/i ../data/set")
+}
+
+func TestTheTrashIsPrivateAndEmptiesOnlyItsOwn(t *testing.T) {
+	r := newRepo(t)
+	w := add(t, r)
+	shell(t, w.Path, "git init -q inner; touch inner/f; chmod 500 inner; ln -s "+r.Root+" link")
+	removed := removeKeeping(t, w, "inner/", "link")
+	if mode := shell(t, removed.Trash, "mkdir ../mine; ls -ld ."); !strings.HasPrefix(mode, "drwx------") {
+		t.Errorf("others may read the trash: %s", mode)
+	}
+	_, err := trashOf(r.Common).Empty(t.Context())
+	must(t, err)
+	if left := shell(t, r.Root, "ls .git/parley/trash; cat a"); left != "mine\na" {
+		t.Fatalf("left %q", left)
+	}
+}
+
+func TestEveryAttemptNamesItsOwnRescue(t *testing.T) {
+	r := newRepo(t)
+	w := add(t, r)
+	shell(t, w.Path, "echo work >notes")
+	saved, err := w.Rescue(t.Context())
+	must(t, err)
+	for range 2 {
+		if removed := removeKeeping(t, w); removed.Saved != saved || saved == "" {
+			t.Fatalf("named %q, want %q", removed.Saved, saved)
+		}
+	}
+	namesake := add(t, r)
+	shell(t, namesake.Path, "echo work >notes")
+	if removed := removeKeeping(t, namesake, "notes"); removed.Saved != "" {
+		t.Fatalf("named %s, which is another worktree's", removed.Saved)
+	}
+}
+
+func TestAFailedAddNamesTheTrash(t *testing.T) {
+	r := newRepo(t)
+	shell(t, r.Root, `mkdir -p .git/hooks; cd .git/hooks; printf '#!/bin/sh\necho x >log; exit 1' >post-checkout; chmod +x post-checkout`)
+	_, err := r.AddWorktree(t.Context(), "w", "HEAD", recordNothing)
+	if err == nil || !strings.Contains(err.Error(), "is kept in "+string(trashOf(r.Common))) {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestRemoveWithSHA256(t *testing.T) {
+	home := filepath.Dir(newRepo(t).Root)
+	shell(t, home, "git init -q --object-format=sha256 new; cd new; echo a | tee a >b"+commitAll)
+	r, err := discover(t.Context(), filepath.Join(home, "new"))
+	must(t, err)
+	w := add(t, r)
+	shell(t, w.Path, "echo undone >a"+commitAll+"; git reset -q --hard HEAD~; echo edited >b")
+	removeKeeping(t, w, "b")
+	if !bytes.Contains(everyByte(t, r, r.Root), []byte("undone")) {
+		t.Fatal("a commit was lost")
 	}
 }
 

@@ -1,6 +1,7 @@
 package spawn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -99,6 +100,7 @@ func (c *closing) saveAndRemove(ctx context.Context) error {
 		c.result.Notes = append(c.result.Notes, "its worktree was no longer at "+worktree.Path)
 	}
 	removed, err := worktree.Remove(ctx)
+	c.result.Saved = cmp.Or(c.result.Saved, removed.Saved)
 	c.result.Trash = removed.Trash
 	c.result.InTrash = removed.Kept[:min(len(removed.Kept), maxListedInTrash)]
 	c.result.Ignored = removed.Rebuildable

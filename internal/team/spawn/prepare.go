@@ -63,7 +63,7 @@ func (s *Service) Prepare(ctx context.Context, by caller.Principal, c Child) (Pr
 	}
 	if c.Site.Worktree {
 		if err := s.addWorktree(ctx, &p, c.Harness, c.Site); err != nil {
-			return Prepared{}, errors.Join(err, s.Abandon(ctx, p.Child))
+			return Prepared{}, s.Abandon(ctx, p.Child, err)
 		}
 	} else if c.Site.Dir != "" {
 		p.Notes = append(p.Notes, missedSettings(ctx, c.Harness, dir)...)
@@ -90,33 +90,39 @@ func (s *Service) enrol(ctx context.Context, by caller.Principal, c Child, dir s
 	return Prepared{Child: child, Parent: parent}, err
 }
 
-// Abandon removes all trace of a child that has done no work. If its processes cannot be
+// Abandon is discard for a command that has failed. It gives cause, with whatever it has to add.
+func (s *Service) Abandon(ctx context.Context, child unit.Unit, cause error) error {
+	removed, err := s.discard(ctx, child)
+	return errors.Join(removed.Annotate(cause), err)
+}
+
+// discard removes all trace of a child that has done no work. If its processes cannot be
 // ended or its worktree removed, the child stays listed, so that it can be closed later.
 // One that has since been closed by force keeps its worktree, which someone may be using.
-func (s *Service) Abandon(ctx context.Context, child unit.Unit) error {
+func (s *Service) discard(ctx context.Context, child unit.Unit) (git.Removed, error) {
 	ctx = context.WithoutCancel(ctx)
 	now, err := s.load(ctx, child.ID)
 	wasResumed := now.Incarnation != child.Incarnation
 	if err != nil || wasResumed {
-		return err
+		return git.Removed{}, err
 	}
 	// Once the child is forgotten, no close can end what its program has left running.
 	_, leftovers := s.processesOf(child)
 	if err := proc.End(ctx, leftovers); err != nil {
-		return errors.Join(err, s.failLaunch(ctx, child))
+		return git.Removed{}, errors.Join(err, s.failLaunch(ctx, child))
 	}
 	if now.Operator != child.Operator {
-		return nil
+		return git.Removed{}, nil
 	}
 	removed, err := child.Worktree.Remove(ctx)
 	if err != nil {
-		return errors.Join(err, s.failLaunch(ctx, child))
+		return removed, errors.Join(err, s.failLaunch(ctx, child))
 	}
 	if removed.Trash != "" {
 		s.Log.Info("kept files of an abandoned spawn", logfile.Unit(child.ID, child.Handle), "trash", removed.Trash)
 	}
 	s.forgetSettings(child.ID)
-	return s.updateInOperation(ctx, child, func(tx *hub.Tx, u *unit.Unit) error {
+	return removed, s.updateInOperation(ctx, child, func(tx *hub.Tx, u *unit.Unit) error {
 		// A thread is named after its first message, which here is the brief.
 		if brief, err := mail.ParseID(u.Thread); err == nil {
 			if err := mail.Withdraw(tx, brief); err != nil {

@@ -150,7 +150,8 @@ func mayRunUnseen(u unit.Unit) bool {
 func (s *Service) undoLaunch(ctx context.Context, u unit.Unit) error {
 	if u.Pending == unit.Spawning && holdsNoWork(ctx, u.Worktree) {
 		s.Log.Info("undoing an interrupted spawn", logfile.Unit(u.ID, u.Handle))
-		return s.Abandon(ctx, u)
+		_, err := s.discard(ctx, u)
+		return err
 	}
 	return s.recordNothingRuns(ctx, u, u.Pane, unit.NoStatus)
 }

@@ -106,17 +106,17 @@ func (s *Service) Spawn(ctx context.Context, by caller.Principal, r Request) (Sp
 	}
 	r.Account = h.CurrentAccount()
 	if err := s.saveSettings(prepared.Child.ID, r.Settings); err != nil {
-		return Spawned{}, errors.Join(err, s.Abandon(ctx, prepared.Child))
+		return Spawned{}, s.Abandon(ctx, prepared.Child, err)
 	}
 	prompt, err := s.storeBrief(ctx, &prepared, r)
 	if err != nil {
-		return Spawned{}, errors.Join(err, s.Abandon(ctx, prepared.Child))
+		return Spawned{}, s.Abandon(ctx, prepared.Child, err)
 	}
 
 	child := prepared.Child
 	untouched, err := child.Worktree.Fingerprint(ctx)
 	if err != nil {
-		return Spawned{}, errors.Join(err, s.Abandon(ctx, child))
+		return Spawned{}, s.Abandon(ctx, child, err)
 	}
 	spawned, err := s.launch(ctx, by, start{unit: child, harness: h, settings: r.Settings, at: r.At, prompt: prompt + prepared.Directions})
 	if !spawned.IsRunning() {
@@ -157,7 +157,7 @@ func (s *Service) storeBrief(ctx context.Context, p *Prepared, r Request) (promp
 // anything in it.
 func (s *Service) undoSpawn(ctx context.Context, child unit.Unit, untouched string, cause error) error {
 	if child.Worktree.HasFingerprint(ctx, untouched) {
-		return errors.Join(cause, s.Abandon(ctx, child))
+		return s.Abandon(ctx, child, cause)
 	}
 	kept := fault.New(fault.Unconfirmed, "%w; it left work in %s, which is kept", cause, child.Worktree.Path).
 		WithHint("remove that with: parley unit close %s", child.Handle)

@@ -60,10 +60,10 @@ func (d Dispatcher) runOneShot(ctx context.Context, r Request, brief string) (Re
 	}
 	untouched, err := run.worker.Worktree.Fingerprint(ctx)
 	if err != nil {
-		return result, errors.Join(err, d.Abandon(ctx, prepared.Child))
+		return result, d.Abandon(ctx, prepared.Child, err)
 	}
 	if err := run.begin(ctx); err != nil {
-		return result, errors.Join(err, d.Abandon(ctx, prepared.Child))
+		return result, d.Abandon(ctx, prepared.Child, err)
 	}
 
 	answer, callErr := run.call(ctx, brief)
@@ -162,7 +162,7 @@ func (run *oneShot) removeOrDescribeWorktree(ctx context.Context, untouched stri
 	if worktree.HasFingerprint(ctx, untouched) {
 		removed, err := worktree.Remove(ctx)
 		if removed.Trash != "" {
-			result.Notes = append(result.Notes, "what its worktree held that exists nowhere else is kept in "+removed.Trash)
+			result.Notes = append(result.Notes, removed.Note())
 		}
 		if err == nil {
 			run.worker.Worktree = git.Worktree{}
