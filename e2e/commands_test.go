@@ -29,7 +29,7 @@ func TestASessionChoosesItsHandleOnceAndClaimsAnOwner(t *testing.T) {
 	b := rig.NewBox(t)
 	b.Parley("unit", "register", "--standing", "--handle", "me")
 	session := b.With("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=s")
-	session.Parley("unit", "register")
+	b.Run("fire", "s", "SessionStart")
 	session.Parley("unit", "register", "--handle", "lead").Want(t, "handle=lead")
 	session.Exits(4, rig.Stderr("registered already, as lead"), "parley", "unit", "register", "--handle", "another")
 	session.Run("parley", "unit", "claim", "me")

@@ -3,6 +3,7 @@ package decision
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
@@ -19,6 +20,9 @@ const (
 
 // endPunctuation may follow what a prompt decides. A question mark may not: a question decides nothing.
 const endPunctuation = ".!,;:…。！ "
+
+// promptLasts is how long a prompt can back a decision. The harness may first ask to run the command.
+const promptLasts = time.Hour
 
 // Prompt is the last prompt that a person typed into a session. A nil Prompt stands for a
 // person who runs the command themselves, and so passes every check.
@@ -75,6 +79,9 @@ func (p *Prompt) requireToIssue(tx *hub.Tx, holder unit.Unit) error {
 	if !p.Reader.Scope.Includes(holder.FindRepository(tx)) {
 		return refusePrompt("%s is in another repository than this session", holder.Handle)
 	}
+	if err := p.requireUndecided(tx); err != nil {
+		return err
+	}
 	named, err := p.namedRequests(tx)
 	if err != nil || len(named) == 0 {
 		return err
@@ -82,6 +89,21 @@ func (p *Prompt) requireToIssue(tx *hub.Tx, holder unit.Unit) error {
 	request := named[len(named)-1].ID
 	return fault.New(fault.Refused, "the person's prompt names the request %s, so it can only answer that", request).
 		WithHint("run: parley decision approve %s", request)
+}
+
+// requireUndecided refuses a prompt whose action and target the person has since decided elsewhere.
+func (p *Prompt) requireUndecided(tx *hub.Tx) error {
+	unexpired, err := load(tx, `expires_at > $1`, p.at)
+	if err != nil {
+		return err
+	}
+	for _, d := range unexpired {
+		isLater := len(d.Hops) > 0 && d.Hops[0].At >= p.at.String()
+		if isLater && p.says(approveScope(d.Scope)) {
+			return refusePrompt("the person has decided that since they typed the prompt, in %s", d.ID)
+		}
+	}
+	return nil
 }
 
 // requireToAnswer refuses a prompt that does not give this answer to this very request.
@@ -124,6 +146,9 @@ func (p *Prompt) spend(tx *hub.Tx, d *Decision) error {
 	}
 	if session.LastUserPrompt != p.session.LastUserPrompt {
 		return refusePrompt("the person's prompt has been used, or they have typed another")
+	}
+	if tx.Now.Sub(p.at) > promptLasts {
+		return refusePrompt("the person typed that prompt more than an hour ago")
 	}
 	d.Words = p.text
 	d.ExpiresAt = min(d.ExpiresAt, tx.Now.Add(DefaultTTL)) // The person named no longer time.
