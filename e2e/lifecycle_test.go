@@ -169,6 +169,14 @@ func TestAKilledSpawnIsUndoneOrFinished(t *testing.T) {
 		awaitNotice(b).Want(t, "notice=exited")
 		rig.Contains(t, b.Read(".parley/worktrees/w/made"), "kept")
 	})
+	t.Run("after its set-up has made an ignored file", func(t *testing.T) {
+		b := botBox(t)
+		b.Run("sh", "-c", "mkdir -p .git/info; echo made >>.git/info/exclude")
+		killedAt(b, "~/began", append(spawn, "--setup", "echo kept >made; touch ~/began; sleep 60")...)
+		awaitNotice(b).Want(t, "notice=exited", "subject=w was never started")
+		rig.Contains(t, b.Run("parley", "mail", "search", "undone", "--format", "json"), "/.git/parley/trash/w-")
+		b.Parley("hub", "check")
+	})
 	t.Run("after its pane opens", func(t *testing.T) {
 		b := botBox(t)
 		slowTmux(b, "new-session")
@@ -191,6 +199,18 @@ func TestAKilledCloseIsListedUntilItIsRunAgain(t *testing.T) {
 	b.Parley("unit", "close", "w")
 	b.Parley("status").Want(t, "!units.0")
 	b.WantNoFile(".parley")
+}
+
+func TestACloseThatStopsHalfwaySaysWhereTheFilesAre(t *testing.T) {
+	b := botBox(t)
+	spawnBot(b, "w", "--worktree")
+	// The filter runs once the files are in the trash, to compare the one that is edited.
+	b.Run("sh", "-ec", `mkdir -p .git/info; echo 'f filter=slow' >.git/info/attributes
+		git config filter.slow.smudge 'touch ~/paused; sleep 1; cat'
+		cd .parley/worktrees/w; echo a >f; git add f; git commit -qm f; git update-index --assume-unchanged f; echo b >f`)
+	killedAt(b, "~/paused", "parley", "unit", "close", "w")
+	trash := b.Parley("unit", "close", "--keep-worktree", "w").Want(t, "!kept_worktree").Text("trash")
+	b.Parley("unit", "close", "w").Want(t, "trash="+trash, "kept_in_trash.0=f", "!notes")
 }
 
 func TestAFailedSpawnLeavesNoUnreadBrief(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -71,6 +72,9 @@ type Layout struct {
 	Own []string `json:"own,omitempty"`
 	// Installed is when a package manager last finished there, if it records that.
 	Installed time.Time `json:"installed,omitzero"`
+	// Strays has the files that were written apart from the tool's work. Each is quoted, as JSON
+	// cannot hold every name.
+	Strays map[string]bool `json:"strays,omitempty"`
 }
 
 // LayoutOf describes a directory that KindOf recognises.
@@ -83,7 +87,14 @@ func LayoutOf(dir string) (layout Layout, recognised bool) {
 			layout.Installed = info.ModTime()
 		}
 	}
-	return layout, t.kind != Unrecognised
+	if t.kind == Unrecognised || t.private {
+		return layout, t.kind != Unrecognised
+	}
+	layout.Strays = map[string]bool{}
+	for _, file := range t.strays(dir) {
+		layout.Strays[strconv.Quote(file)] = true
+	}
+	return layout, true
 }
 
 // IsRebuildable reports whether the tool made the file at this path from its directory.
@@ -98,7 +109,7 @@ func (l Layout) IsRebuildable(file string, modified time.Time) bool {
 		matches, _ := path.Match(pattern, top) // A malformed pattern matches nothing.
 		return matches
 	})
-	if l.Own != nil && !isOwn {
+	if l.Own != nil && !isOwn || l.Strays[strconv.Quote(file)] {
 		return false
 	}
 	isAsInstalled := l.Installed.IsZero() || !modified.After(l.Installed)

@@ -9,10 +9,19 @@ type tool struct {
 	beside   []string // patterns for a file next to it
 	own      []string // see Layout.Own; a directory's name ends in a slash
 	receipts []string // patterns for the files that an installation writes last
+	// private is set for a cache that nobody has a reason to write in, and that its tool updates
+	// a file at a time.
+	private bool
 }
 
-// innerCaches are written among installed dependencies whenever those are used.
-var innerCaches = []string{"__pycache__", ".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".prisma"}
+// innerCaches are written inside a tool's directory whenever that is used.
+var innerCaches = []string{"__pycache__", ".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".prisma", ".fingerprint"}
+
+var (
+	compiledExtensions = []string{".d", ".rmeta", ".class", ".jar", ".war", ".beam", ".dll", ".pdb", ".pyc"}
+	// compiledStarts begin an ELF, Mach-O, universal, ar or WebAssembly file.
+	compiledStarts = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "!<ar", "\x00asm"}
+)
 
 // tools is searched in order. It leaves out dist, out, coverage and the like, in which nothing
 // shows what made the files, and .terraform's own files, which include state.
@@ -48,15 +57,19 @@ var tools = []tool{
 	{kind: Dependencies, names: []string{"deps"}, evidence: []string{"*/.hex"}, beside: []string{"mix.exs"}, own: []string{"*/"}},
 	{kind: Dependencies, names: []string{".terraform/providers"}},
 
+	{kind: Cache, private: true, names: []string{"__pycache__"}, own: []string{"*.py[co]", "*.pyc.*", "*.nb[ci]"}},
 	{
-		kind: Cache,
+		kind: Cache, private: true,
 		names: []string{
-			"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".pytype", ".next", ".nuxt", ".svelte-kit", ".turbo",
+			".pytest_cache", ".mypy_cache", ".ruff_cache", ".pytype", ".next", ".nuxt", ".svelte-kit", ".turbo",
 			".parcel-cache", ".angular/cache", ".nx/cache", ".docusaurus", ".sass-cache", ".dart_tool", ".zig-cache", "zig-cache",
 			".stack-work", "dist-newstyle", "elm-stuff",
 		},
 	},
-	{kind: Cache, names: []string{".gradle"}, beside: []string{"*.gradle", "*.gradle.kts"}, own: []string{"*/", "file-system.probe"}},
+	{
+		kind: Cache, private: true, names: []string{".gradle"}, beside: []string{"*.gradle", "*.gradle.kts"},
+		own: []string{"*/", "file-system.probe"},
+	},
 	{
 		kind: Cache, names: []string{"target"}, evidence: []string{".rustc_info.json", "*/.fingerprint"},
 		own: []string{
@@ -75,7 +88,7 @@ var tools = []tool{
 			"classes/", "generated/", "intermediates/", "kotlin/", "libs/", "outputs/", "reports/", "resources/", "test-results/", "tmp/",
 		},
 	},
-	{kind: Cache, names: []string{"CMakeFiles"}},
+	{kind: Cache, private: true, names: []string{"CMakeFiles"}},
 	{kind: Cache, names: []string{"obj"}, evidence: []string{"project.assets.json"}},
 	{kind: Cache, names: []string{"_build"}, beside: []string{"mix.exs", "rebar.config", "dune-project"}, own: []string{"*/", ".*", "log"}},
 	{kind: Cache, names: []string{".build"}, evidence: []string{"workspace-state.json"}, beside: []string{"Package.swift"}},

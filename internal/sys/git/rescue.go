@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -122,7 +123,11 @@ func (w Worktree) takeSnapshots(ctx context.Context, r Repo, scratch ScratchDir)
 	if _, err := atHead.Run(ctx, "read-tree", "HEAD"); err != nil {
 		return nil, err
 	}
-	rules := rescueRules{repo: r, atHead: atHead, origin: w.origin(ctx)}
+	committed, err := atHead.checkOutIgnoreFiles(ctx, scratch.File("head-ignores"))
+	if err != nil {
+		return nil, err
+	}
+	rules := rescueRules{repo: r, atHead: atHead, committed: committed, origin: w.origin(ctx)}
 	if err := rules.unstageWithheld(ctx); err != nil {
 		return nil, err
 	}
@@ -153,9 +158,28 @@ func (w Worktree) takeSnapshots(ctx context.Context, r Repo, scratch ScratchDir)
 // rescueRules decide what may be saved, before git stores any of it. The worktree's .gitignore
 // and .gitattributes may be half edited, so they are never the only ones asked.
 type rescueRules struct {
-	repo   Repo
-	atHead Repo // with an index that is HEAD
-	origin Repo
+	repo      Repo
+	atHead    Repo // with an index that is HEAD
+	committed Repo // with only HEAD's .gitignore files as its working tree
+	origin    Repo
+}
+
+// checkOutIgnoreFiles writes the index's .gitignore files in a new directory, and gives r with
+// that as its working tree.
+func (r Repo) checkOutIgnoreFiles(ctx context.Context, dir string) (Repo, error) {
+	files, err := r.List(ctx, "ls-files", "-z", "--", ":(glob)**/.gitignore")
+	if err != nil {
+		return Repo{}, err
+	}
+	if err := os.Mkdir(dir, ownerAccess); err != nil {
+		return Repo{}, err
+	}
+	if _, err := r.Feed(ctx, Paths(files), "checkout-index", "--prefix="+dir+"/", "-z", "--stdin"); err != nil {
+		return Repo{}, err
+	}
+	r.Root = dir
+	r.named = true
+	return r, nil
 }
 
 // unstageWithheld takes out of the index each new ignored file, and each change to an encrypted
@@ -232,7 +256,7 @@ func (rules rescueRules) treeOnDisk(ctx context.Context) (string, error) {
 	return tree, r.CheckEncrypted(ctx, "HEAD", tree)
 }
 
-// ignored gives those of the paths that the worktree or its origin ignores.
+// ignored gives those of the paths that the worktree, its HEAD or its origin ignores.
 func (rules rescueRules) ignored(ctx context.Context, paths []string) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, nil
@@ -242,7 +266,7 @@ func (rules rescueRules) ignored(ctx context.Context, paths []string) ([]string,
 		fromRoot = append(fromRoot, "./"+path) // A leading colon would be taken for a pattern.
 	}
 	var ignored []string
-	for _, r := range []Repo{rules.repo, rules.origin} {
+	for _, r := range []Repo{rules.repo, rules.committed, rules.origin} {
 		if r.Dir == "" { // The origin is gone.
 			continue
 		}

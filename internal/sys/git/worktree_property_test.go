@@ -15,14 +15,16 @@ import (
 // deeds are scripts that each put the text $M somewhere in a worktree, and may use $M as a name.
 // Each has the tracked file $F to itself. $SECRET is $M in a file that git ignores.
 var deeds = map[string]string{
-	"edit":             `echo $M >$F`,
-	"new file":         `mkdir -p "d/$M x"; echo $M >"d/$M x/:f*"`,
-	"symlink":          `ln -s $M link$F`,
-	"file to dir":      `rm $F; mkdir $F; echo $M >$F/f`,
-	"read-only":        `mkdir r$F; echo $M >r$F/f; chmod 500 r$F`,
-	"ignored":          `echo $SECRET >$F.local`,
-	"ignored, staged":  `echo $SECRET >$F.local; git add -f $F.local`,
-	"no more ignored":  `echo $SECRET >$F.local; : >.gitignore`,
+	"edit":            `echo $M >$F`,
+	"new file":        `mkdir -p "d/$M x"; echo $M >"d/$M x/:f*"`,
+	"symlink":         `ln -s $M link$F`,
+	"file to dir":     `rm $F; mkdir $F; echo $M >$F/f`,
+	"read-only":       `mkdir r$F; echo $M >r$F/f; chmod 500 r$F`,
+	"ignored":         `echo $SECRET >$F.local`,
+	"ignored, staged": `echo $SECRET >$F.local; git add -f $F.local`,
+	"no more ignored": `echo $SECRET >$F.local; : >.gitignore`,
+	"ignored by HEAD": `mkdir -p h$F/keys; echo keys/ >h$F/.gitignore; git add h$F; git commit -qm c h$F
+		echo $SECRET >h$F/keys/k; rm h$F/.gitignore; echo x >$F`,
 	"included":         `echo $SECRET >>.env`,
 	"assume unchanged": `git update-index --assume-unchanged $F; echo $M >$F`,
 	"skip worktree":    `git update-index --skip-worktree $F; echo $M >$F`,

@@ -61,7 +61,7 @@ func (w Worktree) Remove(ctx context.Context) (Removed, error) {
 	}
 	removed, err := w.removeFiles(ctx)
 	if err != nil {
-		return Removed{}, err
+		return Removed{Trash: w.MovedToTrash()}, err
 	}
 	removed.Saved, err = w.lastRescue(ctx)
 	if err != nil {
@@ -75,6 +75,16 @@ func (w Worktree) Remove(ctx context.Context) (Removed, error) {
 	w.removeEmptyHome()
 	removed.KeptBranch, err = w.removeBranch(ctx, w.origin(ctx).Holding(lock))
 	return removed, err
+}
+
+// MovedToTrash gives the directory that a Remove has moved the worktree to, even one that did not
+// finish. It is empty if there is none.
+func (w Worktree) MovedToTrash() string {
+	entry := w.trashEntry()
+	if !exists(entry.files()) {
+		return ""
+	}
+	return string(entry)
 }
 
 func (w Worktree) removeFiles(ctx context.Context) (Removed, error) {

@@ -45,6 +45,14 @@ func TestRemoveKeepsOnlyWhatExistsNowhereElse(t *testing.T) {
 		{"dependencies", ignoreDeps, "mkdir -p new/node_modules/p; cd new; echo x | tee i >node_modules/p/i; ln -s p node_modules/q", "new/i"},
 		{"an edited dependency", ignoreDeps, `mkdir -p node_modules/p; cd node_modules; touch -t 202001010000 p/old .package-lock.json
 			echo x >p/edited`, "node_modules/p/edited"},
+		{
+			"an edit before the last installation", ignoreDeps, `mkdir -p node_modules/p node_modules/q; cd node_modules
+			touch p/0 p/1 p/2 p/3 p/4 p/5 p/6 p/7 p/8 p/9 p/edited; sleep 0.6; echo x >p/edited; sleep 0.6; touch .package-lock.json`,
+			"node_modules/p/edited",
+		},
+		{"files deep in a cache", "printf 'target\n__pycache__' >.gitignore" + commitAll, `mkdir -p target/debug __pycache__
+			touch target/.rustc_info.json __pycache__/a.pyc __pycache__/notes; sleep 0.6
+			echo x >target/debug/app.db; printf '\177ELF' >target/debug/app`, "__pycache__/notes target/debug/app.db"},
 		{"dependencies that git does not ignore", "", "mkdir -p node_modules/p; echo x >node_modules/p/i", "node_modules/"},
 		{"a cache that ignores itself", "", `mkdir -p .ruff_cache/0; echo '*' >.ruff_cache/.gitignore; touch .ruff_cache/0/x
 			chmod 500 .ruff_cache/0`, ""},

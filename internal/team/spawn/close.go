@@ -1,7 +1,6 @@
 package spawn
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,8 +84,7 @@ func (s *Service) Close(ctx context.Context, u unit.Unit, by Closer, options Clo
 	c.endLeftovers(ctx)
 	// If this fails, the operation stays pending, so that status goes on listing the unit.
 	if err := c.removeWorktree(ctx); err != nil {
-		hint := cmp.Or(fault.From(err).Hint, "to leave the worktree as it is, run: parley unit close --keep-worktree "+u.Handle)
-		return Closed{}, fault.From(fmt.Errorf("%s has ended, and its worktree is kept: %w", u.Handle, err)).WithHint("%s", hint)
+		return Closed{}, c.removalFailure(err)
 	}
 	s.Log.Info("closed", logfile.Unit(u.ID, u.Handle), "forced", options.Force)
 	return c.result, c.finish(ctx)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
@@ -69,7 +70,7 @@ func (c *closing) removeWorktree(ctx context.Context) error {
 		defer func() { c.result.Notes = append(c.result.Notes, RestoreFilters(ctx, worktree)...) }()
 	}
 	if !c.removesWorktree() {
-		c.result.Worktree = worktree.Path
+		c.reportKept()
 		return nil
 	}
 
@@ -80,7 +81,7 @@ func (c *closing) removeWorktree(ctx context.Context) error {
 		c.result.Worktree = worktree.Path
 		c.result.Notes = append(c.result.Notes, "git can no longer read its worktree, so that is left for you to delete")
 	case c.Force && isGitFailure:
-		c.result.Worktree = worktree.Path
+		c.reportKept()
 		c.result.Notes = append(c.result.Notes, "its work could not be saved, so its worktree is kept: "+err.Error())
 		return nil
 	case err != nil:
@@ -90,13 +91,32 @@ func (c *closing) removeWorktree(ctx context.Context) error {
 	return nil
 }
 
+// reportKept says where a worktree is that this run has not removed. An unfinished removal may have moved it.
+func (c *closing) reportKept() {
+	c.result.Trash = c.unit.Worktree.MovedToTrash()
+	if c.result.Trash == "" {
+		c.result.Worktree = c.unit.Worktree.Path
+	}
+}
+
+// removalFailure says where the worktree is after err, and what to do next.
+func (c *closing) removalFailure(err error) error {
+	handle := c.unit.Handle
+	if trash := c.unit.Worktree.MovedToTrash(); trash != "" {
+		return fault.From(fmt.Errorf("%s has ended, and what is left of its worktree is in %s: %w", handle, trash, err)).
+			WithHint("to finish, run: parley unit close %s", handle)
+	}
+	hint := cmp.Or(fault.From(err).Hint, "to leave the worktree as it is, run: parley unit close --keep-worktree "+handle)
+	return fault.From(fmt.Errorf("%s has ended, and its worktree is kept: %w", handle, err)).WithHint("%s", hint)
+}
+
 func (c *closing) saveAndRemove(ctx context.Context) error {
 	// The unit may have written more between the first check and its end.
 	if err := c.saveOrRefuse(ctx); err != nil {
 		return err
 	}
 	worktree := c.unit.Worktree
-	if !worktree.Exists() {
+	if !worktree.Exists() && worktree.MovedToTrash() == "" {
 		c.result.Notes = append(c.result.Notes, "its worktree was no longer at "+worktree.Path)
 	}
 	removed, err := worktree.Remove(ctx)

@@ -96,6 +96,14 @@ func (s *Service) Abandon(ctx context.Context, child unit.Unit, cause error) err
 	return errors.Join(removed.Annotate(cause), err)
 }
 
+func undoneNotice(child unit.Unit, removed git.Removed) mail.Draft {
+	return mail.Draft{
+		Subject: child.Handle + " was never started",
+		Body:    "Its start was interrupted, and has been undone; " + removed.Note(),
+		Request: mail.Request{Notice: mail.Exited},
+	}
+}
+
 // discard removes all trace of a child that has done no work. If its processes cannot be
 // ended or its worktree removed, the child stays listed, so that it can be closed later.
 // One that has since been closed by force keeps its worktree, which someone may be using.
@@ -126,6 +134,12 @@ func (s *Service) discard(ctx context.Context, child unit.Unit) (git.Removed, er
 		// A thread is named after its first message, which here is the brief.
 		if brief, err := mail.ParseID(u.Thread); err == nil {
 			if err := mail.Withdraw(tx, brief); err != nil {
+				return err
+			}
+		}
+		wasKilled := !u.Operator.Same(proc.Self()) // Then no command is left to print where the trash is.
+		if wasKilled && removed.Trash != "" {
+			if _, err := mail.Tell(tx, *u, undoneNotice(*u, removed)); err != nil {
 				return err
 			}
 		}
