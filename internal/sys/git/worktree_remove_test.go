@@ -272,3 +272,23 @@ func everyByte(t *testing.T, r Repo, dir string) []byte {
 	}))
 	return all.Bytes()
 }
+
+func TestRescueInASparseCheckout(t *testing.T) {
+	r := newRepo(t)
+	shell(t, r.Root, "mkdir d e; touch d/f e/.gitignore"+commitAll+"; git sparse-checkout set --sparse-index d")
+	w := add(t, r)
+	shell(t, w.Path, "echo work >d/new")
+	saved, err := w.Rescue(t.Context())
+	must(t, err)
+	shell(t, r.Root, "git show "+saved+":d/new "+saved+":e/.gitignore")
+	removeKeeping(t, w)
+}
+
+func TestWhatCannotBeReadIsNotLost(t *testing.T) {
+	r := newRepo(t)
+	w := add(t, r)
+	defer makeDirsWritable(r.Root)
+	shell(t, w.Path, "mkdir shut; echo one >shut/f; echo two >a; chmod 0 shut a; chmod 500 .")
+	removed := removeKeeping(t, w, "a", "shut/")
+	shell(t, removed.Trash, "chmod -R u+rwX .; grep one files/shut/f; grep two files/a")
+}
