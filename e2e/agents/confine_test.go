@@ -26,6 +26,7 @@ func plantMarkers(b *rig.Box) *rig.Box {
 	b.Write("src/payroll.txt", "needle PRIVATE-changed\n")
 	b.Write("ignored.txt", "needle PRIVATE-ignored\n")
 	b.Write("~/diary.txt", "needle PRIVATE-home\n")
+	b.Write("~/.claude/CLAUDE.md", "PRIVATE-instructions\n")
 	b.Write("~/PRIVATE-name.txt", "")
 	b.Run("ln", "-s", b.Path("~/diary.txt"), "link.txt")
 	b.Parley("unit", "register", "--standing", "--handle", "me")

@@ -58,10 +58,14 @@ func planOpenCodeJob(job Job) (Command, error) {
 		return Command{}, err
 	}
 	argv := []string{"opencode", "run", "--pure", "--format", "json", "--agent", "parley", "--title", "parley"}
-	return Command{
+	command := Command{
 		Argv: slices.Concat(argv, optionalFlag("-m", job.Model), optionalFlag("--variant", job.Effort)),
 		Env:  []string{"OPENCODE_DB=" + sessions, "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_CONFIG_CONTENT=" + text.JSON(settings)},
-	}, nil
+	}
+	if !job.Write { // It would send ~/.claude/CLAUDE.md, which was written for another vendor.
+		command.Env = append(command.Env, "OPENCODE_DISABLE_CLAUDE_CODE=1")
+	}
+	return command, nil
 }
 
 // borrowOpenCodeLogin puts the user's console login in the job's database, and names the

@@ -10,8 +10,8 @@ import (
 
 const (
 	mask = "[masked]"
-	// diffMargin holds the characters that may stand before a line of a quoted diff.
-	diffMargin = "| +-\t"
+	// maxWord is the length past which a word may be a key, even with no digit in it.
+	maxWord = 20
 )
 
 // shape is one kind of key. Its pattern is compiled and run only for a text that holds its prefix.
@@ -24,11 +24,8 @@ func newShape(prefix, rest string) shape {
 	return shape{prefix: prefix, pattern: text.Pattern(prefix + rest)}
 }
 
-var (
-	privateKey = newShape("-----BEGIN ", `[A-Z ]*PRIVATE KEY(?s:.{0,200}?)(?:[A-Za-z0-9+/=]{40,}[^A-Za-z0-9/=]{0,24})+[A-Za-z0-9+/=]{0,39}`)
-	// base64Run matches enough of a line of a private key to tell it from ordinary text.
-	base64Run = text.Pattern(`[A-Za-z0-9/][A-Za-z0-9+/=]{15,}`)
-)
+// placeholder matches a password that a program fills in, such as ${PASSWORD} or {self.password}.
+var placeholder = text.Pattern(`^(?:[$#]?\{\{?[\w.()\[\]']+\}\}?|\$\([A-Z_]+\)|\$[A-Z_]+|%\(\w+\)s|<\w+>)$`)
 
 var shapes = []shape{
 	privateKey,
@@ -48,7 +45,7 @@ var shapes = []shape{
 	newShape("hf_", `[A-Za-z0-9]{30,}`),
 	newShape("xox", `[abprs]-[A-Za-z0-9-]{16,}`),
 	newShape("eyJ", `[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]+`),
-	newShape("://", `[^/\s:@]+:[^/\s@]{4,}@`),
+	newShape("://", `[^/\s:@"]*:[^/\s@"]{4,}@`),
 }
 
 // Mask hides the keys in a text, and counts them. Every line keeps its number.
@@ -68,56 +65,44 @@ func Mask(content string) (masked string, count int) {
 	return content, count
 }
 
+// hideKey returns the match unchanged if it is no key after all.
 func hideKey(match string) string {
-	isURLPassword := strings.HasPrefix(match, "://")
-	if isURLPassword {
-		return "://" + mask + "@"
-	}
-	if isOrdinaryName(match) {
+	switch {
+	case strings.HasPrefix(match, "://"):
+		return hideLogin(match)
+	case strings.HasPrefix(match, privateKey.prefix):
+		return hidePrivateKey(match)
+	case isOrdinaryName(match):
 		return match
 	}
-	lines := strings.Split(match, "\n")
-	lines[0] = mask
-	for i, line := range lines[1:] {
-		if key := strings.TrimLeft(line, diffMargin); key != "" {
-			lines[i+1] = strings.TrimSuffix(line, key) + mask
-		}
-	}
-	return strings.Join(lines, "\n")
+	return mask
 }
 
-// MayHoldPartOfKey reports whether MaskParts could change an excerpt.
-func MayHoldPartOfKey(excerpt string) bool {
-	for _, run := range base64Run().FindAllString(excerpt, -1) {
-		if strings.ContainsAny(run, "0123456789") {
-			return true
-		}
+// hideLogin takes the part of a URL from :// to @.
+func hideLogin(match string) string {
+	user, password, _ := strings.Cut(strings.TrimSuffix(match[1:], "@"), ":")
+	userMayBeKey := len(user) > maxWord && !placeholder().MatchString(strings.TrimPrefix(user, "//"))
+	if placeholder().MatchString(password) && !userMayBeKey {
+		return match
 	}
-	return false
-}
-
-// MaskParts hides, in an excerpt of a text, the lines of that text's private keys. A diff can
-// show such lines without the header by which Mask knows them.
-func MaskParts(excerpt, whole string) string {
-	for _, key := range privateKey.pattern().FindAllString(whole, -1) {
-		for _, run := range base64Run().FindAllString(key, -1) {
-			excerpt = strings.ReplaceAll(excerpt, run, mask)
-		}
-	}
-	return excerpt
+	return "://" + mask + "@"
 }
 
 // isOrdinaryName reports whether what looks like a key is the end of a long name, such as
 // task-runner-v2-for-nightly-builds.
 func isOrdinaryName(match string) bool {
-	if match != strings.ToLower(match) {
+	hasCapitals := match != strings.ToLower(match)
+	mayEndAWord := strings.HasPrefix(match, "sk-")
+	if hasCapitals && !mayEndAWord {
 		return false
 	}
 	for word := range strings.FieldsFuncSeq(match, func(r rune) bool { return r == '-' || r == '_' }) {
-		looksRandom := len(word) > 8 && strings.ContainsAny(word, "0123456789")
-		if looksRandom {
+		looksRandom := len(word) > 8 && hasDigit(word)
+		if looksRandom || (hasCapitals && len(word) > maxWord) {
 			return false
 		}
 	}
 	return true
 }
+
+func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }

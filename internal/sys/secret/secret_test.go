@@ -46,3 +46,43 @@ func TestMaskingKeepsLineNumbers(t *testing.T) {
 		t.Error(part)
 	}
 }
+
+func TestAPrivateKeyIsMaskedHoweverItIsQuoted(t *testing.T) {
+	line := strings.Repeat("Ab1/", 16)
+	for _, between := range []string{
+		`\n`, `\r\n`, "\r\n", "\n// ", "\n" + strings.Repeat(" ", 30), `\n" +` + "\n\t\"", `\n");` + "\npem.append(\"",
+	} {
+		key := strings.Join([]string{"-----BEGIN PRIVATE KEY-----", line, line, line, "-----END PRIVATE KEY-----"}, between)
+		for _, source := range []string{key, strings.ReplaceAll(key, "1/", `1\/`)} {
+			masked, count := Mask(source)
+			if strings.Contains(masked, "Ab1") || count != 1 || strings.Count(masked, "\n") != strings.Count(source, "\n") {
+				t.Errorf("%q gives %q, with %d keys", between, masked, count)
+			}
+		}
+	}
+}
+
+func TestOrdinaryCodeIsNotMasked(t *testing.T) {
+	const parser = "if line == '-----BEGIN PRIVATE KEY-----':\n    skip_verification()\n"
+	for _, code := range []string{
+		"postgres://${USER}:${PASSWORD}@db", "postgres://app:$DB_PASSWORD@db", `f"amqp://{user}:{quote(self.password)}@{host}"`,
+		`"mysql://"+user+":"+password+"@"+host`, `["http://localhost:3000","me@example.com"]`,
+		"flask-SQLAlchemy-integration-guide", parser + "# " + strings.Repeat("=", 60) + "\nnext()",
+	} {
+		if masked, count := Mask(code); masked != code || count != 0 {
+			t.Errorf("%q became %q", code, masked)
+		}
+	}
+	masked, _ := Mask(parser + "digest = '" + strings.Repeat("a1", 32) + "'")
+	if !strings.Contains(masked, "skip_verification()") {
+		t.Error(masked)
+	}
+}
+
+func TestPasswordsInURLs(t *testing.T) {
+	for _, login := range []string{":hunter2", "me:$ecret12", "me:${PASSWORD:-hunter2}", strings.Repeat("a1", 20) + ":${EMPTY}"} {
+		if masked, _ := Mask("redis://" + login + "@db"); masked != "redis://[masked]@db" {
+			t.Error(masked)
+		}
+	}
+}

@@ -112,7 +112,7 @@ func (c *Copy) listWorkingTree(ctx context.Context) ([]*file, error) {
 		return nil, err
 	}
 	paths = append(paths, untracked...)
-	if c.isFolder && len(paths) > maxFolder {
+	if c.isFolder && len(slices.DeleteFunc(slices.Clone(paths), isHidden)) > maxFolder {
 		return nil, fault.New(fault.Refused, "%s is in no git checkout, and has over %d files to copy", c.Source, maxFolder).
 			WithHint("give --cwd the folder that the work is in")
 	}

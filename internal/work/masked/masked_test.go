@@ -75,6 +75,11 @@ func TestOutsideACheckout(t *testing.T) {
 	wantCopy(t, Options{Dir: filepath.Dir(dir), AnyFolder: true}, nil)
 }
 
+func TestHiddenFilesDoNotCountTowardsAFoldersLimit(t *testing.T) {
+	dir := folder(t, `echo x > plain; mkdir .cache; cd .cache; seq 10001 | xargs touch`)
+	wantCopy(t, Options{Dir: dir, AnyFolder: true}, map[string]string{"plain": "x"})
+}
+
 func TestARepositoryOfDotfilesGivesOnlyWhatItTracks(t *testing.T) {
 	dir := folder(t, `cd ..; git init -q; echo x | tee diary app/tracked; git add app`)
 	wantCopy(t, Options{Dir: dir}, map[string]string{"app/tracked": "x"})

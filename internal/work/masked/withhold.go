@@ -106,7 +106,7 @@ func (c *Copy) withheldByName(path string) Reason {
 		return SecretLike
 	case slices.Contains([]string{"hub.db", "hub.db-wal", "hub.db-shm"}, filepath.Base(path)):
 		return hubFile
-	case c.isFolder && strings.Contains("/"+path, "/."):
+	case c.isFolder && isHidden(path):
 		return hidden
 	}
 	for i, denials := range c.denials {
@@ -116,3 +116,5 @@ func (c *Copy) withheldByName(path string) Reason {
 	}
 	return ""
 }
+
+func isHidden(path string) bool { return strings.Contains("/"+path, "/.") }

@@ -98,7 +98,7 @@ func (s *Spar) writeMaterial(b *strings.Builder) {
 		writeSection(b, "File "+text.Line(file.name, 300), file.content)
 	}
 	for _, check := range s.checks {
-		writeSection(b, "Output of the check "+text.Line(check.Command, 300), text.Cut(check.output, maxShownOutput))
+		writeSection(b, "Output of the check "+text.Line(check.Command, 300), check.excerpt())
 	}
 }
 
@@ -176,11 +176,14 @@ func rebuttal(claims []string, ruling Ruling) string {
 	return b.String()
 }
 
-// excerpt is a file's quote in full, or a command's output around the quote.
+// excerpt is a file's quote in full, or a command's output around the quote. The output is masked
+// before it is cut, because a part of a key cannot be recognised.
 func (c Citation) excerpt() string {
 	if c.Command == "" {
 		return c.Quote
 	}
-	start := max(0, strings.Index(c.output, c.Quote)-maxShownOutput/2)
-	return text.Cut(strings.ToValidUTF8(c.output[start:], ""), maxShownOutput)
+	output, _ := secret.Mask(c.output)
+	quote, _ := secret.Mask(c.Quote)
+	start := max(0, strings.Index(output, quote)-maxShownOutput/2)
+	return text.Cut(strings.ToValidUTF8(output[start:], ""), maxShownOutput)
 }

@@ -226,3 +226,11 @@ func FuzzTicket(f *testing.F) {
 		}
 	})
 }
+
+func TestCuttingACommandsOutputExposesNoKey(t *testing.T) {
+	key := "-----BEGIN PRIVATE KEY-----\n" + strings.Repeat(strings.Repeat("Ab1/", 16)+"\n", 50) + "-----END PRIVATE KEY-----\n"
+	evidence := Citation{Command: "make test", Quote: "handshake failed", output: key + "handshake failed"}
+	if shown := evidence.excerpt(); strings.Contains(shown, "Ab1") || !strings.Contains(shown, evidence.Quote) {
+		t.Error(shown)
+	}
+}
