@@ -18,74 +18,100 @@ const (
 type shape struct {
 	prefix  string
 	pattern func() *regexp.Regexp
+	// hide masks a match. It returns the match unchanged if that is no key after all.
+	hide func(match string) string
 }
 
-func newShape(prefix, rest string) shape {
-	return shape{prefix: prefix, pattern: text.Pattern(prefix + rest)}
+func newShape(prefix, rest string, hide func(string) string) shape {
+	return shape{prefix: prefix, pattern: text.Pattern(regexp.QuoteMeta(prefix) + rest), hide: hide}
 }
+
+// token is a key that has a prefix of its own.
+func token(prefix, rest string) shape { return newShape(prefix, rest, hideToken) }
+
+// awsSecret is an AWS secret key. It has no prefix, so it is known by the name or key ID before it.
+func awsSecret(prefix, rest string) shape {
+	const length = 40
+	return newShape(prefix, rest+`\W{1,40}?[A-Za-z0-9/+]{40}`, func(match string) string {
+		start := len(match) - length
+		if !hasDigit(match[start:]) && !strings.ContainsAny(match[start:], "/+") {
+			return match
+		}
+		return match[:start] + mask
+	})
+}
+
+// login matches what follows the slashes of a URL that has a password. That may itself hold an @.
+const login = `[^/\s:@"]*:[^/\s"]{4,}@(?:sha256:)?`
 
 // placeholder matches a password that a program fills in, such as ${PASSWORD} or {self.password}.
 var placeholder = text.Pattern(`^(?:[$#]?\{\{?[\w.()\[\]']+\}\}?|\$\([A-Z_]+\)|\$[A-Z_]+|%\(\w+\)s|<\w+>)$`)
 
 var shapes = []shape{
-	privateKey,
-	newShape("sk-", `[A-Za-z0-9_-]{24,}`),
-	newShape("k_live_", `[A-Za-z0-9]{16,}`),
-	newShape("AKIA", `[A-Z0-9]{16}`),
-	newShape("ASIA", `[A-Z0-9]{16}`),
-	newShape("AIza", `[A-Za-z0-9_-]{35}`),
-	newShape("ghp_", `[A-Za-z0-9]{30,}`),
-	newShape("gho_", `[A-Za-z0-9]{30,}`),
-	newShape("ghu_", `[A-Za-z0-9]{30,}`),
-	newShape("ghs_", `[A-Za-z0-9]{30,}`),
-	newShape("ghr_", `[A-Za-z0-9]{30,}`),
-	newShape("github_pat_", `[A-Za-z0-9_]{30,}`),
-	newShape("glpat-", `[A-Za-z0-9_-]{20,}`),
-	newShape("npm_", `[A-Za-z0-9]{36}`),
-	newShape("hf_", `[A-Za-z0-9]{30,}`),
-	newShape("xox", `[abprs]-[A-Za-z0-9-]{16,}`),
-	newShape("eyJ", `[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]+`),
-	newShape("://", `[^/\s:@"]*:[^/\s@"]{4,}@`),
+	{prefix: pemPrefix, pattern: privateKey, hide: hidePrivateKey},
+	awsSecret("AKIA", `[A-Z0-9]{16}`),
+	awsSecret("SECRET_ACCESS_KEY", ""),
+	awsSecret("secret_access_key", ""),
+	awsSecret("ecretAccessKey", ""),
+	token("sk-", `[A-Za-z0-9_-]{24,}`),
+	token("k_live_", `[A-Za-z0-9]{16,}`),
+	token("AKIA", `[A-Z0-9]{16}`),
+	token("ASIA", `[A-Z0-9]{16}`),
+	token("AIza", `[A-Za-z0-9_-]{35}`),
+	token("ghp_", `[A-Za-z0-9]{30,}`),
+	token("gho_", `[A-Za-z0-9]{30,}`),
+	token("ghu_", `[A-Za-z0-9]{30,}`),
+	token("ghs_", `[A-Za-z0-9]{30,}`),
+	token("ghr_", `[A-Za-z0-9]{30,}`),
+	token("github_pat_", `[A-Za-z0-9_]{30,}`),
+	token("glpat-", `[A-Za-z0-9_-]{20,}`),
+	token("npm_", `[A-Za-z0-9]{36}`),
+	token("hf_", `[A-Za-z0-9]{30,}`),
+	token("xox", `[abprs]-[A-Za-z0-9-]{16,}`),
+	token("eyJ", `[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]+`),
+	newShape("://", login, hideLogin),
+	newShape(`:\/\/`, login, hideLogin), // JSON may escape a slash.
 }
 
 // Mask hides the keys in a text, and counts them. Every line keeps its number.
 func Mask(content string) (masked string, count int) {
-	hide := func(match string) string {
-		hidden := hideKey(match)
-		if hidden != match {
-			count++
-		}
-		return hidden
+	for _, encoded := range encodedKeys(content) {
+		content = strings.Replace(content, encoded, hideLines(encoded), 1)
+		count++
 	}
 	for _, s := range shapes {
-		if start := strings.Index(content, s.prefix); start >= 0 && s.pattern().MatchString(content[start:]) {
-			content = s.pattern().ReplaceAllStringFunc(content, hide)
+		start := strings.Index(content, s.prefix)
+		if start < 0 || !s.pattern().MatchString(content[start:]) {
+			continue
 		}
+		content = s.pattern().ReplaceAllStringFunc(content, func(match string) string {
+			hidden := s.hide(match)
+			if hidden != match {
+				count++
+			}
+			return hidden
+		})
 	}
 	return content, count
 }
 
-// hideKey returns the match unchanged if it is no key after all.
-func hideKey(match string) string {
-	switch {
-	case strings.HasPrefix(match, "://"):
-		return hideLogin(match)
-	case strings.HasPrefix(match, privateKey.prefix):
-		return hidePrivateKey(match)
-	case isOrdinaryName(match):
+func hideToken(match string) string {
+	if isOrdinaryName(match) {
 		return match
 	}
 	return mask
 }
 
-// hideLogin takes the part of a URL from :// to @.
+// hideLogin takes the part of a URL from the scheme's colon to the @.
 func hideLogin(match string) string {
-	user, password, _ := strings.Cut(strings.TrimSuffix(match[1:], "@"), ":")
-	userMayBeKey := len(user) > maxWord && !placeholder().MatchString(strings.TrimPrefix(user, "//"))
-	if placeholder().MatchString(password) && !userMayBeKey {
+	isImageDigest := strings.HasSuffix(match, "@sha256:") // as in docker://alpine:3.20@sha256:
+	start := strings.LastIndex(match, "/") + 1
+	user, password, _ := strings.Cut(strings.TrimSuffix(match[start:], "@"), ":")
+	userMayBeKey := len(user) > maxWord && !placeholder().MatchString(user)
+	if isImageDigest || (placeholder().MatchString(password) && !userMayBeKey) {
 		return match
 	}
-	return "://" + mask + "@"
+	return match[:start] + mask + "@"
 }
 
 // isOrdinaryName reports whether what looks like a key is the end of a long name, such as

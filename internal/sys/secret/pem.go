@@ -7,41 +7,56 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// base64 matches a character of a key's line. The backslash is for a line in a string literal.
-const base64 = `[A-Za-z0-9+/=\\]`
+const (
+	pemPrefix = "-----BEGIN"
+	// pemCharacter matches a character of a key's line. The backslash is for a line in a string literal.
+	pemCharacter = `[A-Za-z0-9+/=\\]`
+)
 
 var (
-	// privateKey has four groups: what follows the header, the full lines with whatever quotes
-	// or indents them, the break before the short last line, and that line.
-	privateKey = newShape("-----BEGIN ", `[A-Z ]*PRIVATE KEY(?: BLOCK)?-*(?s)(.{0,200}?)`+
-		`(`+base64+`{40,}(?:.{0,80}?`+base64+`{40,})*)([^A-Za-z0-9]{0,80})(`+base64+`{0,39})`)
+	// privateKey has six groups: the header, which YAML may have folded; what follows it; the full
+	// lines, with whatever quotes or indents them; the break after them; the next word, which is
+	// usually the short last line; and anything else before the footer.
+	privateKey = text.Pattern(`(?s)(` + pemPrefix + `(?:\W+[A-Z]+)?\W+PRIVATE\W+KEY(?: BLOCK)?-*)(.{0,200}?)` +
+		`(` + pemCharacter + `{40,}(?:.{0,80}?` + pemCharacter + `{40,})*)` +
+		`([^A-Za-z0-9]{0,80})(` + pemCharacter + `{0,39})((?:.{0,160}?-----END)?)`)
 	// base64Run matches enough of a line of a private key to tell it from ordinary text.
-	base64Run = text.Pattern(`[A-Za-z0-9/\\]` + base64 + `{15,}`)
+	base64Run = text.Pattern(`[A-Za-z0-9/\\]` + pemCharacter + `{15,}`)
 )
 
 // hidePrivateKey hides a key's header and lines, and leaves any code that stands between them.
 func hidePrivateKey(match string) string {
-	groups := privateKey.pattern().FindStringSubmatch(match)
-	lead, lines, gap, last := groups[1], groups[2], groups[3], groups[4]
+	groups := privateKey().FindStringSubmatch(match)
+	header, lead, lines, gap, last, tail := groups[1], groups[2], groups[3], groups[4], groups[5], groups[6]
 	if !MayHoldPartOfKey(lines) {
 		return match
 	}
 	if last != "" && last != "END" {
 		last = mask
 	}
-	return mask + lead + base64Run().ReplaceAllLiteralString(lines, mask) + gap + last
+	_, foldedRest, isFolded := strings.Cut(header, "\n")
+	header = mask
+	if isFolded {
+		header += "\n" + foldedRest
+	}
+	return header + lead + hideRuns(lines) + gap + last + hideRuns(tail)
 }
+
+func hideRuns(lines string) string { return base64Run().ReplaceAllLiteralString(lines, mask) }
 
 // MayHoldPartOfKey reports whether MaskParts could change an excerpt.
 func MayHoldPartOfKey(excerpt string) bool {
 	return slices.ContainsFunc(base64Run().FindAllString(excerpt, -1), hasDigit)
 }
 
-// MaskParts hides, in an excerpt of a text, the lines of that text's private keys. A diff can
-// show such lines without the header by which Mask knows them.
+// MaskParts hides, in an excerpt of a text, the lines of that text's private and encoded keys. A
+// diff can show such lines without the beginning by which Mask knows them.
 func MaskParts(excerpt, whole string) string {
-	for _, groups := range privateKey.pattern().FindAllStringSubmatch(whole, -1) {
-		key := strings.Join(groups[2:], "")
+	keys := encodedKeys(whole)
+	for _, groups := range privateKey().FindAllStringSubmatch(whole, -1) {
+		keys = append(keys, strings.Join(groups[3:], ""))
+	}
+	for _, key := range keys {
 		if !MayHoldPartOfKey(key) {
 			continue
 		}

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"encoding/base64"
 	"strings"
 	"testing"
 )
@@ -50,10 +51,11 @@ func TestMaskingKeepsLineNumbers(t *testing.T) {
 func TestAPrivateKeyIsMaskedHoweverItIsQuoted(t *testing.T) {
 	line := strings.Repeat("Ab1/", 16)
 	for _, between := range []string{
-		`\n`, `\r\n`, "\r\n", "\n// ", "\n" + strings.Repeat(" ", 30), `\n" +` + "\n\t\"", `\n");` + "\npem.append(\"",
+		`\n`, `\r\n`, "\r\n", "\n// ", "\n" + strings.Repeat(" ", 30), `\n" +` + "\n\t\"", `\n");` + "\npem.append(\"", "&#13;\n",
 	} {
-		key := strings.Join([]string{"-----BEGIN PRIVATE KEY-----", line, line, line, "-----END PRIVATE KEY-----"}, between)
-		for _, source := range []string{key, strings.ReplaceAll(key, "1/", `1\/`)} {
+		key := strings.Join([]string{"-----BEGIN PRIVATE KEY-----", line, line, line[:24], "-----END PRIVATE KEY-----"}, between)
+		folded := strings.Replace(key, " KEY", "\\\n  \\ KEY", 1)
+		for _, source := range []string{key, folded, strings.ReplaceAll(key, "1/", `1\/`)} {
 			masked, count := Mask(source)
 			if strings.Contains(masked, "Ab1") || count != 1 || strings.Count(masked, "\n") != strings.Count(source, "\n") {
 				t.Errorf("%q gives %q, with %d keys", between, masked, count)
@@ -67,6 +69,8 @@ func TestOrdinaryCodeIsNotMasked(t *testing.T) {
 	for _, code := range []string{
 		"postgres://${USER}:${PASSWORD}@db", "postgres://app:$DB_PASSWORD@db", `f"amqp://{user}:{quote(self.password)}@{host}"`,
 		`"mysql://"+user+":"+password+"@"+host`, `["http://localhost:3000","me@example.com"]`,
+		"docker://alpine:3.20@sha256:0a4e", "secret_access_key = readSecretAccessKeyFromTheEnvironmentOrProfile()",
+		base64.StdEncoding.EncodeToString([]byte("-----BEGIN CERTIFICATE-----\n" + strings.Repeat("Ab1/", 16))),
 		"flask-SQLAlchemy-integration-guide", parser + "# " + strings.Repeat("=", 60) + "\nnext()",
 	} {
 		if masked, count := Mask(code); masked != code || count != 0 {
@@ -80,9 +84,43 @@ func TestOrdinaryCodeIsNotMasked(t *testing.T) {
 }
 
 func TestPasswordsInURLs(t *testing.T) {
-	for _, login := range []string{":hunter2", "me:$ecret12", "me:${PASSWORD:-hunter2}", strings.Repeat("a1", 20) + ":${EMPTY}"} {
+	for _, login := range []string{
+		":hunter2", "me:$ecret12", "me:P@ssw0rd", "me:${PASSWORD:-hunter2}", strings.Repeat("a1", 20) + ":${EMPTY}",
+	} {
 		if masked, _ := Mask("redis://" + login + "@db"); masked != "redis://[masked]@db" {
 			t.Error(masked)
 		}
+	}
+}
+
+func TestKeysAsTheyAreSaved(t *testing.T) {
+	expand := strings.NewReplacer(
+		"<id>", "AKIA"+strings.Repeat("A1", 8), "<secret>", strings.Repeat("/Ab1", 10),
+		"<url>", base64.RawStdEncoding.EncodeToString([]byte("postgres://me:hunter2@db/app")),
+	).Replace
+	hide := strings.NewReplacer("<id>", mask, "<secret>", mask, "<url>", mask).Replace
+	for _, source := range []string{
+		"aws_secret_access_key = <secret>\n", `{"SecretAccessKey": "<secret>"}`, "+AWS_SECRET_ACCESS_KEY=<secret>",
+		"<id>,<secret>\r\n", "login('<id>',\n  '<secret>')", "data:\n  url: <url>==\n  again: <url>==\n",
+	} {
+		if masked, _ := Mask(expand(source)); masked != hide(source) {
+			t.Errorf("%q gives %q", source, masked)
+		}
+	}
+	if masked, _ := Mask(`"mysql:\/\/me:hunter2@db"`); masked != `"mysql:\/\/[masked]@db"` {
+		t.Error(masked)
+	}
+}
+
+func TestAKeyInWrappedBase64IsMasked(t *testing.T) {
+	account := `{"type": "service_account", "project_id": "the-shop", "private_key": "-----BEGIN PRIVATE KEY-----\n` +
+		strings.Repeat("Ab1/", 32) + `"}`
+	encoded := base64.RawStdEncoding.EncodeToString([]byte(account))
+	file := "key: |\n  " + encoded[:76] + "\n  " + encoded[76:152] + "\n  " + encoded[152:228] + "\n  " + encoded[228:] + "\nnext: 1\n"
+	if masked, count := Mask(file); masked != "key: |\n"+strings.Repeat("  [masked]\n", 4)+"next: 1\n" || count != 1 {
+		t.Error(masked, count)
+	}
+	if part := MaskParts("-  "+encoded[152:228], file); part != "-  [masked]" {
+		t.Error(part)
 	}
 }
