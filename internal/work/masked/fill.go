@@ -32,6 +32,9 @@ type file struct {
 	mode   fs.FileMode
 	reason Reason // why it was left out, if it was
 	keys   int
+	// isUnwatched is set if git is told to overlook changes to it. That is how people keep their
+	// own passwords in a tracked file.
+	isUnwatched bool
 }
 
 func (f *file) isLink() bool { return f.mode.Type() == fs.ModeSymlink }
@@ -103,7 +106,7 @@ func (c *Copy) admit(ctx context.Context, files []*file) ([]*file, error) {
 }
 
 func (c *Copy) listWorkingTree(ctx context.Context) ([]*file, error) {
-	paths, err := c.repo.List(ctx, "ls-files", "-z", "--cached")
+	paths, isUnwatched, err := c.listTracked(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -131,10 +134,27 @@ func (c *Copy) listWorkingTree(ctx context.Context) ([]*file, error) {
 			isRealDir[dir] = err == nil && resolved == dir
 		}
 		if isRealDir[dir] {
-			files = append(files, &file{path: path})
+			files = append(files, &file{path: path, isUnwatched: isUnwatched[path]})
 		}
 	}
 	return files, nil
+}
+
+// listTracked lists the files of the index, and says which are marked skip-worktree or assume-unchanged.
+func (c *Copy) listTracked(ctx context.Context) (paths []string, isUnwatched map[string]bool, err error) {
+	entries, err := c.repo.List(ctx, "ls-files", "-z", "--cached", "-v")
+	if err != nil {
+		return nil, nil, err
+	}
+	isUnwatched = map[string]bool{}
+	for _, entry := range entries {
+		tag, path, _ := strings.Cut(entry, " ")
+		paths = append(paths, path)
+		if tag == "S" || tag == strings.ToLower(tag) {
+			isUnwatched[path] = true
+		}
+	}
+	return paths, isUnwatched, nil
 }
 
 // listUntracked lists the new files. Of a worktree's it drops those that the caller's checkout
@@ -186,6 +206,10 @@ func (c *Copy) copyFile(f *file) error {
 	source := filepath.Join(c.repo.Root, f.path)
 	info, err := os.Lstat(source)
 	if errors.Is(err, fs.ErrNotExist) { // It has been deleted, which is no omission.
+		return nil
+	}
+	if f.isUnwatched {
+		f.reason = unwatched
 		return nil
 	}
 	content := ""

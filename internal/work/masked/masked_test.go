@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -129,5 +130,15 @@ func TestACopyInsideACheckoutIsNoPartOfIt(t *testing.T) {
 	defer c.Remove()
 	if workspace := config.Workspace(c.Root); workspace != c.Root {
 		t.Errorf("a harness would take %s for its project", workspace)
+	}
+}
+
+func TestChangesThatGitIsToldToIgnoreStayOut(t *testing.T) {
+	dir := folder(t, `git init -q; echo x | tee plain skipped assumed sparse; git add .
+		git update-index --skip-worktree skipped sparse; git update-index --assume-unchanged assumed
+		rm sparse; echo password | tee skipped assumed`)
+	c := wantCopy(t, Options{Dir: dir}, map[string]string{"plain": "x"})
+	if want := []Omission{{"assumed", unwatched}, {"skipped", unwatched}}; !slices.Equal(c.Omitted, want) {
+		t.Error(c.Omitted)
 	}
 }

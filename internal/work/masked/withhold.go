@@ -24,6 +24,7 @@ const (
 	encrypted     Reason = "encrypted"
 	hubFile       Reason = "parley's hub"
 	hidden        Reason = "hidden, and not in a git checkout"
+	unwatched     Reason = "git is told to ignore its changes"
 	notAFile      Reason = "not a file"
 	unreadable    Reason = "it cannot be read"
 	unmaskable    Reason = "binary, and holds a key"

@@ -2,6 +2,7 @@ package spar
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,7 @@ const (
 	pastLimit masked.Reason = "its diff is past the prompt's limit"
 	binary    masked.Reason = "binary"
 	inLFS     masked.Reason = "kept in Git LFS"
+	ignored   masked.Reason = "git now ignores it"
 )
 
 // diff gives as many whole files of the diff as fit in room bytes, once quoted.
@@ -45,6 +47,13 @@ func (r *review) diff(ctx context.Context, room int) (string, error) {
 	withheld, err := r.copy.Withheld(ctx, r.changed)
 	if err != nil {
 		return "", err
+	}
+	untracked, err := r.removedAndIgnored(ctx, repo, sides)
+	if err != nil {
+		return "", err
+	}
+	for _, path := range untracked {
+		withheld[path] = cmp.Or(withheld[path], ignored)
 	}
 	cmd := repo.Command(ctx, slices.Concat(diffCommand, sides)...)
 	stdout, err := cmd.StdoutPipe()
@@ -70,6 +79,26 @@ func (r *review) diff(ctx context.Context, room int) (string, error) {
 		diff.WriteString(shown)
 	}
 	return diff.String(), nil
+}
+
+// removedAndIgnored lists the files that the diff removes and that the user has on disk, ignored, as
+// after git rm --cached. Their removed lines would show what is in them.
+func (r *review) removedAndIgnored(ctx context.Context, repo git.Repo, sides []string) ([]string, error) {
+	removed, err := repo.List(ctx, slices.Concat(diffCommand, []string{"--name-only", "-z", "--diff-filter=D"}, sides)...)
+	if err != nil {
+		return nil, err
+	}
+	onDisk := map[string]bool{}
+	for _, path := range removed {
+		if _, err := os.Lstat(filepath.Join(repo.Root, path)); err == nil {
+			onDisk[path] = true
+		}
+	}
+	if len(onDisk) == 0 {
+		return nil, nil
+	}
+	matching, err := repo.List(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard", "--with-tree="+r.from)
+	return slices.DeleteFunc(matching, func(path string) bool { return !onDisk[path] }), err
 }
 
 // maskKeyParts hides the lines of a private key whose header is not next to them in the diff.
@@ -164,6 +193,10 @@ func (f *diffFilter) beginLine(piece string) {
 	}
 	if f.skipReason == "" {
 		f.skipReason = standInReason(piece)
+	}
+	// A hunk's header ends with an earlier line, which git cuts short. Part of a key cannot be recognised.
+	if place, _, hasHeading := strings.Cut(piece, " @@ "); hasHeading && strings.HasPrefix(piece, "@@ ") {
+		piece = place + " @@\n"
 	}
 	f.write("| " + piece)
 }
