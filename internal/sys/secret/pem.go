@@ -27,7 +27,12 @@ var (
 // hidePrivateKey hides a key's header and lines, and leaves any code that stands between them.
 func hidePrivateKey(match string) string {
 	groups := privateKey().FindStringSubmatch(match)
-	header, lead, lines, gap, last, tail := groups[1], groups[2], groups[3], groups[4], groups[5], groups[6]
+	header := groups[1]
+	lead := groups[2]
+	lines := groups[3]
+	gap := groups[4]
+	last := groups[5]
+	tail := groups[6]
 	if !MayHoldPartOfKey(lines) {
 		return match
 	}
