@@ -99,7 +99,7 @@ func (p *Prompt) requireUndecided(tx *hub.Tx) error {
 	}
 	for _, d := range unexpired {
 		isLater := len(d.Hops) > 0 && d.Hops[0].At >= p.at.String()
-		if isLater && p.says(approveScope(d.Scope)) {
+		if isLater && p.Reader.Sees(d) && p.says(approveScope(d.Hops[0].Scope)) {
 			return refusePrompt("the person has decided that since they typed the prompt, in %s", d.ID)
 		}
 	}
@@ -123,10 +123,13 @@ func (p *Prompt) requireToAnswer(tx *hub.Tx, request mail.Message, answer State)
 		return err
 	}
 	namesItsScope := answer == Live && len(named) == 1 && named[0].ID == request.ID
-	if !namesItsScope {
-		if err := p.requireToSay(byID); err != nil {
-			return err
-		}
+	if namesItsScope {
+		err = p.requireUndecided(tx)
+	} else {
+		err = p.requireToSay(byID)
+	}
+	if err != nil {
+		return err
 	}
 	if request.SentAt > p.at {
 		return fault.New(fault.Refused, "%s was sent after the person's last prompt, so they have not answered it", request.ID).
