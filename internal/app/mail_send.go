@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/parley/parley/internal/fault"
@@ -61,7 +62,7 @@ func (m Mail) Reply(ctx context.Context, id mail.ID, d mail.Draft, options Reply
 			return mail.Sent{}, err
 		}
 		if box.Kind == unit.Owner || sender.Repository == "" { // An owner answers from wherever they happen to be.
-			sender.Repository = original.Repository
+			sender.Repository = cmp.Or(original.Repository, sender.Repository)
 		}
 		draft := original.ReplyDraft(d).AddressedTo("the sender of " + id.String())
 		sent, err := storeOnce(tx, sender, draft, func() ([]unit.Unit, error) { return original.ReplyRecipients(tx, box.ID) })

@@ -19,7 +19,7 @@ func Enrol(tx *hub.Tx, u *unit.Unit, handle string, trigger unit.Trigger) error 
 	if err != nil {
 		return err
 	}
-	u.Repository = unit.RepositoryAt(tx, u.Dir)
+	u.RecordRepository(tx)
 	if err := Apply(tx, u, unit.Input{Trigger: trigger}); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/unit"
@@ -21,6 +22,9 @@ func BeginRun(tx *hub.Tx, handle, dir string) (unit.Unit, error) {
 		u = unit.Unit{Kind: unit.Script, Handle: handle}
 	}
 	if err := requireNoRun(u); err != nil {
+		return unit.Unit{}, err
+	}
+	if err := requireItsRepository(tx, u, dir); err != nil {
 		return unit.Unit{}, err
 	}
 	u.ForgetSession()
@@ -43,6 +47,21 @@ func requireNoRun(script unit.Unit) error {
 	}
 	return fault.New(fault.Conflict, "%s is still running, as process %d", script.Handle, script.Runner.PID()).
 		WithHint("wait for that run to end, or choose another handle")
+}
+
+// requireItsRepository refuses a run that would be given the mail of another repository's script.
+// A repository that is no longer where it was may have been moved to dir, so its script follows.
+func requireItsRepository(tx *hub.Tx, script unit.Unit, dir string) error {
+	own := script.FindRepository(tx)
+	if !git.AreSeveral([]git.Identity{own, unit.RepositoryAt(tx, dir)}) {
+		return nil
+	}
+	isStillThere := own.Same(unit.RepositoryAt(tx, own.Path()))
+	if !isStillThere {
+		return nil
+	}
+	return fault.New(fault.Conflict, "%s is a job of the repository %s", script.Handle, own.Path()).
+		WithHint("choose another handle; or, if that job is no longer needed, a person runs: parley unit close %s", script.Handle)
 }
 
 // EndRun records that this process's run of a script is over. The script keeps its handle.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/text"
 )
@@ -33,6 +34,10 @@ func SentWithKey(tx *hub.Tx, s Sender, d Draft) (Sent, error) {
 	}
 	if part := m.differenceFrom(d); part != "" {
 		return Sent{}, keyInUse(m.ID, "has another "+part)
+	}
+	// A shell has one address in every repository, and its groups and reports differ in each.
+	if git.AreSeveral([]git.Identity{m.Repository, s.Repository}) {
+		return Sent{}, keyInUse(m.ID, "was sent from another repository")
 	}
 	addressed, err := hub.Value[string](tx.Row(`SELECT addressed FROM message WHERE id = $1`, m.ID))
 	if err != nil {

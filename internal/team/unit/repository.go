@@ -1,6 +1,8 @@
 package unit
 
 import (
+	"os"
+
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
@@ -12,6 +14,14 @@ func RepositoryAt(tx *hub.Tx, dir string) git.Identity {
 		return git.IdentifyOn(proc.MachineID(), dir)
 	}
 	return git.Identify(dir)
+}
+
+// RecordRepository sets u.Repository from its directory. If that has been moved or removed, u keeps
+// the one that it had, since what belongs to no repository is shown in all of them.
+func (u *Unit) RecordRepository(tx *hub.Tx) {
+	if _, err := os.Stat(u.Dir); err == nil {
+		u.Repository = RepositoryAt(tx, u.Dir)
+	}
 }
 
 // FindRepository is u.Repository, or else that of its directory. Format 1 recorded none, and
