@@ -132,6 +132,60 @@ func TestTheGateOnAnNpmWorkspace(t *testing.T) {
 		"parley", "commit", "-m", "m", "--postcondition", "run:"+check, "packages/lib/helper.js")
 }
 
+func TestTheGateOnACopiedFileDependency(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "npm", "npm")
+	installs := map[string]string{
+		"npm": "npm install --install-links --offline --no-audit --no-fund --no-package-lock --no-update-notifier --silent",
+		"the layout of pnpm": `d=.pnpm/lib@file+packages+lib/node_modules; mkdir -p node_modules/$d
+cp -R packages/lib node_modules/$d; ln -s $d/lib node_modules/lib`,
+	}
+	for name, install := range installs {
+		t.Run(name, func(t *testing.T) {
+			b := rig.NewBox(t)
+			b.Write(".gitignore", "node_modules\n")
+			b.Write("package.json", `{"name":"app","dependencies":{"lib":"file:packages/lib"}}`)
+			b.Write("packages/lib/package.json", `{"name":"lib","version":"1.0.0"}`)
+			b.Repo()
+			b.Write("packages/lib/index.js", `require("./helper")`)
+			b.Write("packages/lib/helper.js", "")
+			b.Run("sh", "-ec", install)
+			wantHelperIsNeeded(b, install, `node -e 'require("lib")'`, "packages/lib/index.js", "packages/lib/helper.js")
+		})
+	}
+}
+
+func TestTheGateKnowsTheUpstreamAsACloneDoes(t *testing.T) {
+	b := rig.NewBox(t).Repo()
+	b.Run("git", "clone", "-q", ".", b.Path("~/clone"))
+	clone := b.In(b.Path("~/clone"))
+	clone.Parley("commit", "-m", "m", "--postcondition", "run:git diff --name-only @{upstream} | grep -x new",
+		"--postcondition", "run:git symbolic-ref refs/remotes/origin/HEAD", writeFile(clone, "new"))
+}
+
+func TestTheGateInAWorktreeOfABareRepository(t *testing.T) {
+	b := rig.NewBox(t).Repo()
+	b.Run("git", "clone", "-q", "--bare", ".", b.Path("~/project/.git"))
+	b.Run("git", "-C", b.Path("~/project"), "worktree", "add", "-q", "work")
+	work := b.In(b.Path("~/project/work"))
+	work.Parley("commit", "-m", "m", "--postcondition", "run:test -e new", writeFile(work, "new"))
+}
+
+func TestGatesOfOneRepositoryTakeTurns(t *testing.T) {
+	t.Parallel()
+	b := rig.NewBox(t).Repo()
+	b.Run("git", "worktree", "add", "-q", b.Path("~/linked"))
+	linked := b.In(b.Path("~/linked"))
+	const hold = "run:touch ~/started; until grep -q 'waiting for another check' ~/second; do sleep 0.1; done; test -e one -a ! -e two"
+	b.Write("~/second", "")
+	first := b.Start("parley", "commit", "-m", "m", "--postcondition", hold, writeFile(b, "one"))
+	rig.Eventually(t, "the first check starts", func() bool { return b.Exists("~/started") })
+	linked.Run("sh", "-c", "parley commit -m m --postcondition 'run:test -e two -a ! -e one' "+writeFile(linked, "two")+" 2>~/second")
+	if result := first.Wait(); result.Code != 0 {
+		t.Fatalf("the first commit gave: %s", result)
+	}
+}
+
 func TestTheGateOnAnEditablePythonProject(t *testing.T) {
 	t.Parallel()
 	rig.Need(t, "/usr/bin/pip3", "python3-pip")

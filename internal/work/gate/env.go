@@ -35,6 +35,13 @@ func (c *Checkout) environment(env proc.Env, user userTrees, redirect redirectio
 			redirected = redirected.Without("GOWORK")
 		}
 	}
+	// Cargo would take what it has built there from the user's files for the commit's, and the reverse.
+	for _, name := range []string{"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"} {
+		dir := redirected.Get(name)
+		if _, isInside := within(c.Root(), dir); filepath.IsAbs(dir) && !isInside {
+			redirected = redirected.With(name, filepath.Join(c.Root(), "target"))
+		}
+	}
 	if temporary := redirected.Get("TMPDIR"); temporary != env.Get("TMPDIR") {
 		if err := os.MkdirAll(temporary, 0o700); err != nil {
 			return nil, err

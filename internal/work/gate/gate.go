@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/parley/parley/internal/sys/git"
@@ -89,7 +90,11 @@ func (c *Checkout) prepareOrRebuild(ctx context.Context, user userTrees) error {
 	if err := c.store.clear(ctx); err != nil {
 		return err
 	}
-	return c.prepare(ctx, user)
+	err = c.prepare(ctx, user)
+	if errors.Is(err, syscall.ENOSPC) { // Half a checkout must not keep the user's disk full.
+		return errors.Join(err, c.store.clear(ctx))
+	}
+	return err
 }
 
 func (c *Checkout) prepare(ctx context.Context, user userTrees) error {
@@ -110,7 +115,11 @@ func (c *Checkout) prepare(ctx context.Context, user userTrees) error {
 	if err != nil {
 		return err
 	}
-	untracked, err := sweep(ctx, c.Root(), tracked, provisions)
+	usual, err := c.store.usualMode()
+	if err != nil {
+		return err
+	}
+	untracked, err := sweep(ctx, c.Root(), usual, tracked, provisions)
 	if err != nil {
 		return err
 	}
@@ -122,7 +131,7 @@ func (c *Checkout) prepare(ctx context.Context, user userTrees) error {
 	if err := refuseLinksToUser(c.repositories, user); err != nil {
 		return err
 	}
-	return c.provide(ctx, user, provisions)
+	return c.provide(ctx, user, tracked, provisions)
 }
 
 // Command is a line for the shell.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/sys/files"
@@ -13,9 +14,9 @@ import (
 )
 
 // inheritedSettings matches the user's settings that say how files are written, who commits,
-// and where missing objects come from.
+// what each branch follows, and where missing objects come from.
 const inheritedSettings = `^(filter\..*|lfs\.url|core\.(autocrlf|eol|ignorecase|precomposeunicode)|user\.(name|email)|` +
-	`remote\..*\.(url|promisor|partialclonefilter))$`
+	`branch\..*\.(remote|merge)|remote\..*\.(url|fetch|promisor|partialclonefilter))$`
 
 // ownSettings override any global setting by which git would skip a file or start a daemon.
 const ownSettings = `[core]
@@ -39,23 +40,15 @@ const ownSettings = `[core]
 // user's refs. It returns a text that changes whenever files would be written differently.
 func (r *repository) writeGitDir(ctx context.Context, untracked []string) (conversions string, err error) {
 	dir := filepath.Join(r.root(), ".git")
-	refs, err := r.source.Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
+	content, err := r.refFiles(ctx)
 	if err != nil {
 		return "", err
 	}
 	settings := r.settings(ctx)
-	content := map[string]string{
-		"HEAD":                    r.commit,
-		"config":                  settings,
-		"packed-refs":             refs,
-		"shallow":                 files.ReadLine(filepath.Join(r.source.Common, "shallow")),
-		"objects/info/alternates": strings.TrimSpace(filepath.Join(r.source.Common, "objects") + "\n" + r.moreObjects),
-		"info/exclude":            r.excludes(untracked),
-	}
-	if r.branch != "" {
-		content["HEAD"] = "ref: " + r.branch
-		content[r.branch] = r.commit
-	}
+	content["config"] = strings.Join(settings, "")
+	content["shallow"] = files.ReadLine(filepath.Join(r.source.Common, "shallow"))
+	content["objects/info/alternates"] = strings.TrimSpace(filepath.Join(r.source.Common, "objects") + "\n" + r.moreObjects)
+	content["info/exclude"] = r.excludes(untracked)
 	for _, name := range []string{"refs/heads", "refs/tags", "objects/pack", "hooks"} {
 		if err := os.MkdirAll(filepath.Join(dir, name), 0o777); err != nil {
 			return "", err
@@ -70,7 +63,33 @@ func (r *repository) writeGitDir(ctx context.Context, untracked []string) (conve
 		}
 	}
 	keys, err := r.source.LendCryptKeys(git.Repo{Dir: dir})
-	return settings + strings.Join(keys, " "), err
+	converting := slices.DeleteFunc(settings, func(s string) bool { return strings.HasPrefix(s, "[branch ") })
+	return strings.Join(slices.Concat(converting, keys), " "), err
+}
+
+// refFiles gives the files that hold HEAD and the copies of the user's refs, by their paths.
+func (r *repository) refFiles(ctx context.Context) (map[string]string, error) {
+	refs, err := r.source.Run(ctx, "for-each-ref", "--format=%(objectname) %(refname) %(symref)", "refs/heads", "refs/remotes", "refs/tags")
+	if err != nil {
+		return nil, err
+	}
+	content := map[string]string{"HEAD": r.commit}
+	var packed []string
+	for line := range strings.Lines(refs) {
+		object, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		name, target, _ := strings.Cut(rest, " ")
+		if target == "" {
+			packed = append(packed, object+" "+name)
+		} else {
+			content[name] = "ref: " + target
+		}
+	}
+	content["packed-refs"] = strings.Join(packed, "\n")
+	if r.branch != "" {
+		content["HEAD"] = "ref: " + r.branch
+		content[r.branch] = r.commit
+	}
+	return content, nil
 }
 
 func writeFile(path, content string) error {
@@ -80,12 +99,11 @@ func writeFile(path, content string) error {
 	return os.WriteFile(path, []byte(content), 0o666)
 }
 
-// settings gives the content of the checkout's config. No remote can be pushed to.
-func (r *repository) settings(ctx context.Context) string {
-	var config strings.Builder
-	config.WriteString(ownSettings)
+// settings gives the sections of the checkout's config. No remote can be pushed to.
+func (r *repository) settings(ctx context.Context) []string {
+	config := []string{ownSettings}
 	if len(r.commit) == 2*sha256.Size {
-		config.WriteString(setting("core.repositoryFormatVersion", "1") + setting("extensions.objectFormat", "sha256"))
+		config = append(config, setting("core.repositoryFormatVersion", "1"), setting("extensions.objectFormat", "sha256"))
 	}
 	inherited, _ := r.source.List(ctx, "config", "-z", "--get-regexp", inheritedSettings) // It fails if no key matches.
 	for _, line := range inherited {
@@ -93,12 +111,12 @@ func (r *repository) settings(ctx context.Context) string {
 		if !hasValue {
 			value = "true"
 		}
-		config.WriteString(setting(key, value))
+		config = append(config, setting(key, value))
 		if remote, isURL := strings.CutSuffix(key, ".url"); isURL && strings.HasPrefix(key, "remote.") {
-			config.WriteString(setting(remote+".pushurl", os.DevNull))
+			config = append(config, setting(remote+".pushurl", os.DevNull))
 		}
 	}
-	return config.String()
+	return config
 }
 
 // setting writes SECTION[.SUBSECTION].NAME in the syntax of a config file.

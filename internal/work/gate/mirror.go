@@ -31,6 +31,7 @@ type fingerprint uint64
 type mirror struct {
 	redirect    redirection
 	distinctive redirection
+	packages    localPackages
 	// record is the file that holds known between runs. If it is lost or old, more is copied.
 	record  string
 	known   map[fingerprint]bool
@@ -179,6 +180,7 @@ func (m *mirror) updateDir(ctx context.Context, from, to string) error {
 	}
 	defer source.Close()
 	names = m.withoutInstalledCopies(from, names)
+	names = m.packages.withoutSources(to, names)
 	destination, present, err := openDir(to)
 	if err != nil {
 		return err
@@ -218,7 +220,7 @@ func openDir(path string) (*os.File, []string, error) {
 		dir.Close()
 		return nil, nil, err
 	}
-	isNodeModules := filepath.Base(path) == "node_modules"
+	isNodeModules := filepath.Base(path) == nodeModules
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return name == pythonCache || isNodeModules && (name == ".cache" || name == ".vite")
 	})

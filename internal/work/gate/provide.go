@@ -142,12 +142,16 @@ func (f *provisionFinder) isFree(path string) bool {
 }
 
 // provide copies the provisions, and makes the commands' environment.
-func (c *Checkout) provide(ctx context.Context, user userTrees, provisions []provision) error {
+func (c *Checkout) provide(ctx context.Context, user userTrees, tracked map[string]pathKind, provisions []provision) error {
 	env := git.CleanEnv()
 	provisions = append(provisions, c.outsideEnvironments(env, user, provisions)...)
 	redirect := newRedirection(user, c.Root(), provisions)
 	m := newMirror(c.store.file("copied"), redirect)
+	m.packages = findLocalPackages(c.Root(), tracked, provisions)
 	if err := m.update(ctx, provisions); err != nil {
+		return err
+	}
+	if err := m.packages.install(c.Root(), tracked, provisions); err != nil {
 		return err
 	}
 	c.leftOut = append(m.unsafe, c.leftOut...)

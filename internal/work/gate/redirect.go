@@ -33,6 +33,9 @@ func findUserTrees(ctx context.Context, options Options) (userTrees, error) {
 		if !isRoot || root == repo.Root || !files.Exists(filepath.Join(root, ".git")) {
 			continue
 		}
+		if isBare := i+1 < len(lines) && lines[i+1] == "bare"; isBare {
+			continue
+		}
 		user.roots = append(user.roots, root)
 		if i == 0 {
 			user.lenders = append(user.lenders, root)

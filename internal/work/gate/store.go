@@ -60,6 +60,19 @@ func (s *store) makeDirs() error {
 	return nil
 }
 
+// usualMode gives the permissions that a new directory gets here.
+func (s *store) usualMode() (fs.FileMode, error) {
+	probe := s.file("probe")
+	if err := os.MkdirAll(probe, 0o777); err != nil {
+		return 0, err
+	}
+	info, err := os.Stat(probe)
+	if err != nil {
+		return 0, err
+	}
+	return info.Mode().Perm(), os.Remove(probe)
+}
+
 func shortHash(s string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(s))) }
 
 // openStore gives the repository's own store. Where that cannot be had, as in a sandbox, it
