@@ -33,7 +33,6 @@ func codex() Harness {
 		TUI: TUI{
 			Start:     startCodex,
 			Sandboxed: true,
-			ReadOnly:  []string{"-s", "read-only"},
 			Read:      readCodex,
 			Reset:     "/clear",
 		},

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+
+	"github.com/parley/parley/internal/sys/proc"
 )
 
 func codexHeadless() Headless {
-	return Headless{Plan: planCodexJob, Read: readCodexLine}
+	return Headless{Plan: planCodexJob, Read: readCodexLine, Denials: codexReadDenials}
 }
 
 func planCodexJob(job Job) (Command, error) {
@@ -24,20 +26,24 @@ func planCodexJob(job Job) (Command, error) {
 		"-c", `approval_policy="never"`, "-c", "notify=[]",
 	}
 	promptFromStdin := []string{"-"}
-	return Command{Argv: slices.Concat(argv, noServers, permissions, codexTuning(job.Tuning), promptFromStdin)}, nil
+	command := Command{Argv: slices.Concat(argv, noServers, permissions, codexTuning(job.Tuning), promptFromStdin)}
+	if !job.Write { // A reader's sandbox hides the programs that the user has installed elsewhere.
+		command.Env = []string{"PATH=" + proc.Env(job.Environ).Get("PATH") + ":/usr/bin:/bin"}
+	}
+	return command, nil
 }
 
 // codexJobPermissions gives the arguments that choose a job's sandbox.
 func codexJobPermissions(job Job) ([]string, error) {
 	query := newCodexQuery(codexHomeIn(job.Environ), Session{Dir: job.Dir, Env: job.Environ})
-	sandbox, err := query.limitTo(job.Context, codexLimit{write: job.Write})
+	if !job.Write {
+		return query.confine(job.Context, job.Private)
+	}
+	sandbox, err := query.limitToWorkspace(job.Context)
 	if err != nil {
 		return nil, err
 	}
-	if job.Write {
-		return append(sandbox, codexWritable(job.Writable)...), nil
-	}
-	return append(sandbox, "--ignore-rules"), nil // An allow rule would override the sandbox.
+	return append(sandbox, codexWritable(job.Writable)...), nil
 }
 
 func readCodexLine(line []byte, answer *Answer) Progress {

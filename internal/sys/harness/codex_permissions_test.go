@@ -24,26 +24,12 @@ func codexProfiles(t *testing.T) object {
 }
 
 func TestANarrowedProfileKeepsItsDenialsAndWritesNoMoreThanTheLimit(t *testing.T) {
-	for _, c := range []struct {
-		limit codexLimit
-		want  string
-	}{
-		{codexLimit{}, `{"extends":":read-only","filesystem":{"/data":"read","/hub":"read","/keys":"deny",":workspace_roots":{".":"read"}}}`},
-		{
-			codexLimit{write: true},
-			`{"extends":":workspace","filesystem":{"/data":"read","/hub":"read","/keys":"deny",":workspace_roots":{".":"write"}}}`,
-		},
-		{
-			codexLimit{inPane: true, hubDir: "/hub"},
-			`{"extends":":read-only","filesystem":{"/data":"read","/hub":"write","/keys":"deny",":workspace_roots":{".":"read"}}}`,
-		},
-	} {
-		profile, err := flattenCodexProfile(codexProfiles(t), "mine")
-		rig.Must(t, err)
-		c.limit.narrow(profile)
-		if got := strings.Join(strings.Fields(text.JSON(profile)), ""); got != c.want {
-			t.Errorf("%+v gives %s", c.limit, got)
-		}
+	const want = `{"extends":":workspace","filesystem":{"/data":"read","/hub":"read","/keys":"deny",":workspace_roots":{".":"write"}}}`
+	profile, err := flattenCodexProfile(codexProfiles(t), "mine")
+	rig.Must(t, err)
+	narrowCodexProfile(profile)
+	if got := strings.Join(strings.Fields(text.JSON(profile)), ""); got != want {
+		t.Errorf("got %s", got)
 	}
 }
 
@@ -61,6 +47,25 @@ func TestADenialCountsInAnyProfileThatIsExtended(t *testing.T) {
 	for name, want := range map[string]bool{"mine": true, "open": false} {
 		if (codexSandbox{profiles: codexProfiles(t), permissions: name}).deniesReading() != want {
 			t.Errorf("%s: want %v", name, want)
+		}
+	}
+}
+
+func TestANearerGrantOverrulesADenialAboveTheCheckout(t *testing.T) {
+	for _, c := range []struct {
+		rules object
+		want  string
+	}{
+		{object{"/home": "deny"}, "/home"},
+		{object{"/home": "deny", "/home/u/app": "read"}, ""},
+		{object{"/home": "deny", ":workspace_roots": object{".": "write", "**/*.pay": "deny"}}, "**/*.pay"},
+	} {
+		var got []string
+		for _, denial := range codexProfileDenials(object{"filesystem": c.rules}, "/home/u/app") {
+			got = append(got, denial.Pattern)
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%v gives %q", c.rules, got)
 		}
 	}
 }
