@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed" // for pythonGuard
 	"io/fs"
 	"os"
@@ -9,8 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/text"
 )
 
 // pythonGuard redirects an editable install in an interpreter that cannot be copied: the
@@ -35,13 +38,7 @@ func (c *Checkout) environment(env proc.Env, user userTrees, redirect redirectio
 			redirected = redirected.Without("GOWORK")
 		}
 	}
-	// Cargo would take what it has built there from the user's files for the commit's, and the reverse.
-	for _, name := range []string{"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"} {
-		dir := redirected.Get(name)
-		if _, isInside := within(c.Root(), dir); filepath.IsAbs(dir) && !isInside {
-			redirected = redirected.With(name, filepath.Join(c.Root(), "target"))
-		}
-	}
+	redirected = c.withOwnCargoTarget(redirected)
 	if temporary := redirected.Get("TMPDIR"); temporary != env.Get("TMPDIR") {
 		if err := os.MkdirAll(temporary, 0o700); err != nil {
 			return nil, err
@@ -61,6 +58,26 @@ func (c *Checkout) environment(env proc.Env, user userTrees, redirect redirectio
 		return nil, err
 	}
 	return prepend(prepend(redirected, "PYTHONPATH", guardDir), envHeld, c.store.dir), nil
+}
+
+// cargoTargetSetting matches the line of Cargo's settings that moves its target directory.
+var cargoTargetSetting = text.Pattern(`(?m)^\s*(build\.)?target-dir\s*=`)
+
+// withOwnCargoTarget keeps Cargo from a directory that the user's builds share. It would take
+// what it has built from the user's files for the commit's, and the reverse.
+func (c *Checkout) withOwnCargoTarget(env proc.Env) proc.Env {
+	own := filepath.Join(c.Root(), "target")
+	for _, name := range []string{"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"} {
+		if _, isInside := within(c.Root(), env.Get(name)); filepath.IsAbs(env.Get(name)) && !isInside {
+			env = env.With(name, own)
+		}
+	}
+	home := cmp.Or(env.Get("CARGO_HOME"), filepath.Join(config.Home(), ".cargo"))
+	isMoved := cargoTargetSetting().MatchString(files.ReadLine(filepath.Join(home, "config.toml")))
+	if isMoved && env.Get("CARGO_BUILD_TARGET_DIR") == "" {
+		return env.With("CARGO_BUILD_TARGET_DIR", own)
+	}
+	return env
 }
 
 func prepend(env proc.Env, name, dir string) proc.Env {

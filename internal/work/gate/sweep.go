@@ -45,7 +45,8 @@ func trackedPaths(repositories []*repository) map[string]pathKind {
 // sweep removes from the checkout all but the tracked files, what is provided, and build caches.
 // The git directories go too, with whatever a command did to them. It returns the untracked
 // paths that stay, and those that are about to be provided.
-func sweep(ctx context.Context, root string, usual fs.FileMode, tracked map[string]pathKind, provisions []provision) (kept []string, err error) {
+func sweep(ctx context.Context, root string, usual fs.FileMode, tracked map[string]pathKind, provisions []provision) ([]string, error) {
+	var kept []string
 	provided := map[string]bool{}
 	holdsProvision := map[string]bool{}
 	for _, p := range provisions {
@@ -55,7 +56,7 @@ func sweep(ctx context.Context, root string, usual fs.FileMode, tracked map[stri
 			holdsProvision[dir] = true
 		}
 	}
-	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
