@@ -3,7 +3,6 @@ package gate
 import (
 	"bytes"
 	"cmp"
-	_ "embed" // for pythonGuard
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,12 +14,6 @@ import (
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/text"
 )
-
-// pythonGuard redirects an editable install in an interpreter that cannot be copied: the
-// system's, conda's or pyenv's.
-//
-//go:embed sitecustomize.py
-var pythonGuard string
 
 // environment is the user's, with each path to the user's files redirected.
 func (c *Checkout) environment(env proc.Env, user userTrees, redirect redirection) (proc.Env, error) {
@@ -44,20 +37,11 @@ func (c *Checkout) environment(env proc.Env, user userTrees, redirect redirectio
 			return nil, err
 		}
 	}
-	guardDir := c.store.file("python")
-	// It may hold compiled code from a run with other trees.
-	if err := os.RemoveAll(guardDir); err != nil {
+	redirected, err := c.withPythonGuard(redirected, user)
+	if err != nil {
 		return nil, err
 	}
-	if err := writeFile(filepath.Join(guardDir, "sitecustomize.py"), pythonGuard); err != nil {
-		return nil, err
-	}
-	roots := slices.Clone(user.roots)
-	slices.SortFunc(roots, func(a, b string) int { return len(b) - len(a) })
-	if err := writeFile(filepath.Join(guardDir, "trees.txt"), strings.Join(append([]string{c.Root()}, roots...), "\n")); err != nil {
-		return nil, err
-	}
-	return prepend(prepend(redirected, "PYTHONPATH", guardDir), envHeld, c.store.dir), nil
+	return prepend(redirected, envHeld, c.store.dir), nil
 }
 
 // cargoTargetSetting matches the line of Cargo's settings that moves its target directory.

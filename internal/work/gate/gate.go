@@ -27,14 +27,19 @@ import (
 // maxNamed is how many paths a message names.
 const maxNamed = 20
 
+var errWhatToCheck = errors.New("the gate needs either a commit or the working tree")
+
 // Options say what to check out.
 type Options struct {
 	// Repo is the user's checkout, which lends its objects and its dependencies.
 	Repo git.Repo
-	// Commit is the full name of the commit. If it is empty, one is made of the working tree,
-	// new files included, and the user's repository gets no trace of it.
+	// Commit is the full name of a commit in Repo. One that a command makes in the checkout is
+	// lost at the next Open.
 	Commit string
-	// Branch is the ref that HEAD points at in the checkout. If it is empty, HEAD is detached.
+	// WorkingTree, in place of Commit, has one made of the working tree, new files included.
+	// The user's repository gets no trace of it.
+	WorkingTree bool
+	// Branch is the full name of the ref that HEAD points at in the checkout. If it is empty, HEAD is detached.
 	Branch string
 	// Dir is where the commands run, from the root.
 	Dir string
@@ -53,8 +58,12 @@ type Checkout struct {
 	leftOut []string
 }
 
-// Open waits for its turn, and brings the repository's checkout to the commit. The caller closes it.
+// Open waits for its turn, and brings the repository's checkout to the commit. The caller closes
+// it before opening another, which would wait for it.
 func Open(ctx context.Context, options Options) (*Checkout, error) {
+	if hasCommit := options.Commit != ""; hasCommit == options.WorkingTree {
+		return nil, errWhatToCheck
+	}
 	if options.Notify == nil {
 		options.Notify = func(string, ...any) {}
 	}
@@ -158,8 +167,16 @@ type Result struct {
 func (r Result) Passed() bool { return r.Exit == nil && len(r.Changed) == 0 }
 
 // Run runs a command, which sees the untracked files that earlier ones have made since Open.
-// An error means that there is no verdict.
+// An error means that there is no verdict, and its result has not passed.
 func (c *Checkout) Run(ctx context.Context, command Command) (Result, error) {
+	result, err := c.run(ctx, command)
+	if err != nil {
+		return Result{Exit: err}, err
+	}
+	return result, nil
+}
+
+func (c *Checkout) run(ctx context.Context, command Command) (Result, error) {
 	dir := filepath.Join(c.Root(), c.options.Dir)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return Result{}, err

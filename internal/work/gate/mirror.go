@@ -32,6 +32,7 @@ type mirror struct {
 	redirect    redirection
 	distinctive redirection
 	packages    localPackages
+	uncommitted uncommitted
 	// record is the file that holds known between runs. If it is lost or old, more is copied.
 	record  string
 	known   map[fingerprint]bool
@@ -180,6 +181,7 @@ func (m *mirror) updateDir(ctx context.Context, from, to string) error {
 	}
 	defer source.Close()
 	names = m.withoutInstalledCopies(from, names)
+	names = m.withoutUncommitted(from, names)
 	names = m.packages.withoutSources(to, names)
 	destination, present, err := openDir(to)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,6 +30,22 @@ type manifest struct {
 	Dependencies         map[string]string
 	DevDependencies      map[string]string
 	OptionalDependencies map[string]string
+}
+
+// parseManifest gives what it can read, as no package manager can have read more.
+func parseManifest(content []byte) manifest {
+	var m manifest
+	_ = json.Unmarshal(content, &m)
+	return m
+}
+
+// declared gives the version of each dependency.
+func (m manifest) declared() map[string]string {
+	versions := map[string]string{}
+	for _, dependencies := range []map[string]string{m.DevDependencies, m.Dependencies, m.OptionalDependencies} {
+		maps.Copy(versions, dependencies)
+	}
+	return versions
 }
 
 // packageFinder looks for localPackages. Its paths are absolute, and in the checkout.
@@ -61,19 +78,14 @@ func findLocalPackages(root string, tracked map[string]pathKind, provisions []pr
 }
 
 func (f *packageFinder) addManifest(dir string) {
-	var m manifest
-	if err := json.Unmarshal([]byte(files.ReadLine(filepath.Join(dir, manifestFile))), &m); err != nil {
-		return // No package manager can have read it either.
-	}
+	m := parseManifest([]byte(files.ReadLine(filepath.Join(dir, manifestFile))))
 	f.addInjected(dir, m.Name)
-	for _, dependencies := range []map[string]string{m.Dependencies, m.DevDependencies, m.OptionalDependencies} {
-		for name, version := range dependencies {
-			path, hasScheme := strings.CutPrefix(version, "file:")
-			isPath := hasScheme || strings.HasPrefix(path, "./") || strings.HasPrefix(path, "../")
-			isArchive := slices.Contains([]string{".tgz", ".gz", ".tar"}, filepath.Ext(path))
-			if isPath && !isArchive && !filepath.IsAbs(path) {
-				f.addDependency(dir, name, filepath.Join(dir, path))
-			}
+	for name, version := range m.declared() {
+		path, hasScheme := strings.CutPrefix(version, "file:")
+		isPath := hasScheme || strings.HasPrefix(path, "./") || strings.HasPrefix(path, "../")
+		isArchive := slices.Contains([]string{".tgz", ".gz", ".tar"}, filepath.Ext(path))
+		if isPath && !isArchive && !filepath.IsAbs(path) {
+			f.addDependency(dir, name, filepath.Join(dir, path))
 		}
 	}
 }

@@ -148,6 +148,11 @@ func (c *Checkout) provide(ctx context.Context, user userTrees, tracked map[stri
 	redirect := newRedirection(user, c.Root(), provisions)
 	m := newMirror(c.store.file("copied"), redirect)
 	m.packages = findLocalPackages(c.Root(), tracked, provisions)
+	var err error
+	m.uncommitted, err = findUncommitted(ctx, c.Root(), user, tracked, provisions)
+	if err != nil {
+		return err
+	}
 	if err := m.update(ctx, provisions); err != nil {
 		return err
 	}
@@ -155,7 +160,6 @@ func (c *Checkout) provide(ctx context.Context, user userTrees, tracked map[stri
 		return err
 	}
 	c.leftOut = append(m.unsafe, c.leftOut...)
-	var err error
 	c.env, err = c.environment(env, user, redirect)
 	return err
 }

@@ -63,6 +63,16 @@ func (u userTrees) hold(path string) bool {
 	})
 }
 
+// owner gives the innermost checkout that holds a path, or else the caller's.
+func (u userTrees) owner(path string) string {
+	for dir := path; dir != "/"; dir = filepath.Dir(dir) {
+		if slices.Contains(u.roots, dir) {
+			return dir
+		}
+	}
+	return u.lenders[0]
+}
+
 // within gives a clean path from dir, if it is dir or under it.
 func within(dir, path string) (string, bool) {
 	if path == dir {

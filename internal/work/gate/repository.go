@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,11 +102,20 @@ func (r *repository) checkOut(ctx context.Context, untracked []string) error {
 	if err := files.RemoveIfPresent(r.index() + ".lock"); err != nil {
 		return err
 	}
-	lfsObjects := "lfs.storage=" + filepath.Join(r.source.Common, "lfs")
+	lfsObjects := "lfs.storage=" + r.lfsStorage(ctx)
 	if _, err := r.git().Run(ctx, "-c", lfsObjects, "read-tree", "--reset", "-u", "--no-recurse-submodules", r.commit); err != nil {
 		return err
 	}
 	return git.CopyFile(r.index(), filepath.Join(r.root(), ".git", "index"))
+}
+
+// lfsStorage is where Git LFS keeps the user's files.
+func (r *repository) lfsStorage(ctx context.Context) string {
+	dir, _ := r.source.Run(ctx, "config", "lfs.storage") // It fails if that is not set.
+	if filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(r.source.Common, cmp.Or(dir, "lfs"))
 }
 
 // forgetFilesUnless has git write every file again, unless the settings and attributes that

@@ -67,7 +67,7 @@ func (s *Spar) openCheckout(ctx context.Context) (*gate.Checkout, error) {
 		return nil, err
 	}
 	notify := func(format string, args ...any) { s.progress.Waiting(fmt.Sprintf(format, args...)) }
-	return gate.Open(ctx, gate.Options{Repo: repo, Commit: s.review.to, Dir: dir, Notify: notify})
+	return gate.Open(ctx, gate.Options{Repo: repo, Commit: s.review.to, WorkingTree: s.review.to == "", Dir: dir, Notify: notify})
 }
 
 // quotingOutput gives the citation of a command with a quote, checked against the output by
