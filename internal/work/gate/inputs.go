@@ -201,11 +201,11 @@ func (i installation) isHoisted(name string) bool {
 // pinned is the exact version that a manifest of the commit asks for.
 type pinned struct{ version, input string }
 
-// findDistributions looks in a Python environment for what only the user's manifests name, or
-// the commit's pin at another version.
-func (i installation) findDistributions(found uncommitted) {
-	added := map[string]string{}
-	repinned := map[string]pinned{}
+// comparePythonManifests gives the words that only the user's have, each with its file, and
+// the pins that only the commit's have.
+func (i installation) comparePythonManifests() (added map[string]string, repinned map[string]pinned) {
+	added = map[string]string{}
+	repinned = map[string]pinned{}
 	var wanted []string
 	for _, input := range i.inputs {
 		if !isPythonManifest(input) {
@@ -225,6 +225,13 @@ func (i installation) findDistributions(found uncommitted) {
 	for _, word := range wanted {
 		delete(added, distributionName(word))
 	}
+	return added, repinned
+}
+
+// findDistributions looks in a Python environment for what only the user's manifests name, or
+// the commit's pin at another version.
+func (i installation) findDistributions(found uncommitted) {
+	added, repinned := i.comparePythonManifests()
 	if len(added) == 0 && len(repinned) == 0 {
 		return
 	}
