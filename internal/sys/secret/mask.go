@@ -10,114 +10,125 @@ import (
 
 const (
 	mask = "[masked]"
-	// diffMargin holds the characters that may stand before a line of a quoted diff.
-	diffMargin = "| +-\t"
+	// maxWord is the length past which a word may be a key, even with no digit in it.
+	maxWord = 20
 )
 
 // shape is one kind of key. Its pattern is compiled and run only for a text that holds its prefix.
 type shape struct {
 	prefix  string
 	pattern func() *regexp.Regexp
+	// hide masks a match. It returns the match unchanged if that is no key after all.
+	hide func(match string) string
 }
 
-func newShape(prefix, rest string) shape {
-	return shape{prefix: prefix, pattern: text.Pattern(prefix + rest)}
+func newShape(prefix, rest string, hide func(string) string) shape {
+	return shape{prefix: prefix, pattern: text.Pattern(regexp.QuoteMeta(prefix) + rest), hide: hide}
 }
 
-var (
-	privateKey = newShape("-----BEGIN ", `[A-Z ]*PRIVATE KEY(?s:.{0,200}?)(?:[A-Za-z0-9+/=]{40,}[^A-Za-z0-9/=]{0,24})+[A-Za-z0-9+/=]{0,39}`)
-	// base64Run matches enough of a line of a private key to tell it from ordinary text.
-	base64Run = text.Pattern(`[A-Za-z0-9/][A-Za-z0-9+/=]{15,}`)
-)
+// token is a key that has a prefix of its own.
+func token(prefix, rest string) shape { return newShape(prefix, rest, hideToken) }
+
+// awsSecret is an AWS secret key. It has no prefix, so it is known by the name or key ID before it.
+func awsSecret(prefix, rest string) shape {
+	const length = 40
+	return newShape(prefix, rest+`\W{1,40}?[A-Za-z0-9/+]{40}`, func(match string) string {
+		start := len(match) - length
+		if !hasDigit(match[start:]) && !strings.ContainsAny(match[start:], "/+") {
+			return match
+		}
+		return match[:start] + mask
+	})
+}
+
+// login matches what follows the slashes of a URL that has a password. That may itself hold an @.
+const login = `[^/\s:@"]*:[^/\s"]{4,}@(?:sha256:)?`
+
+// placeholder matches a password that a program fills in, such as ${PASSWORD} or {self.password}.
+var placeholder = text.Pattern(`^(?:[$#]?\{\{?[\w.()\[\]']+\}\}?|\$\([A-Z_]+\)|\$[A-Z_]+|%\(\w+\)s|<\w+>)$`)
 
 var shapes = []shape{
-	privateKey,
-	newShape("sk-", `[A-Za-z0-9_-]{24,}`),
-	newShape("k_live_", `[A-Za-z0-9]{16,}`),
-	newShape("AKIA", `[A-Z0-9]{16}`),
-	newShape("ASIA", `[A-Z0-9]{16}`),
-	newShape("AIza", `[A-Za-z0-9_-]{35}`),
-	newShape("ghp_", `[A-Za-z0-9]{30,}`),
-	newShape("gho_", `[A-Za-z0-9]{30,}`),
-	newShape("ghu_", `[A-Za-z0-9]{30,}`),
-	newShape("ghs_", `[A-Za-z0-9]{30,}`),
-	newShape("ghr_", `[A-Za-z0-9]{30,}`),
-	newShape("github_pat_", `[A-Za-z0-9_]{30,}`),
-	newShape("glpat-", `[A-Za-z0-9_-]{20,}`),
-	newShape("npm_", `[A-Za-z0-9]{36}`),
-	newShape("hf_", `[A-Za-z0-9]{30,}`),
-	newShape("xox", `[abprs]-[A-Za-z0-9-]{16,}`),
-	newShape("eyJ", `[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]+`),
-	newShape("://", `[^/\s:@]+:[^/\s@]{4,}@`),
+	{prefix: pemPrefix, pattern: privateKey, hide: hidePrivateKey},
+	awsSecret("AKIA", `[A-Z0-9]{16}`),
+	awsSecret("SECRET_ACCESS_KEY", ""),
+	awsSecret("secret_access_key", ""),
+	awsSecret("ecretAccessKey", ""),
+	token("sk-", `[A-Za-z0-9_-]{24,}`),
+	token("k_live_", `[A-Za-z0-9]{16,}`),
+	token("AKIA", `[A-Z0-9]{16}`),
+	token("ASIA", `[A-Z0-9]{16}`),
+	token("AIza", `[A-Za-z0-9_-]{35}`),
+	token("ghp_", `[A-Za-z0-9]{30,}`),
+	token("gho_", `[A-Za-z0-9]{30,}`),
+	token("ghu_", `[A-Za-z0-9]{30,}`),
+	token("ghs_", `[A-Za-z0-9]{30,}`),
+	token("ghr_", `[A-Za-z0-9]{30,}`),
+	token("github_pat_", `[A-Za-z0-9_]{30,}`),
+	token("glpat-", `[A-Za-z0-9_-]{20,}`),
+	token("npm_", `[A-Za-z0-9]{36}`),
+	token("hf_", `[A-Za-z0-9]{30,}`),
+	token("xox", `[abprs]-[A-Za-z0-9-]{16,}`),
+	token("eyJ", `[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]+`),
+	newShape("://", login, hideLogin),
+	newShape(`:\/\/`, login, hideLogin), // JSON may escape a slash.
 }
 
 // Mask hides the keys in a text, and counts them. Every line keeps its number.
 func Mask(content string) (masked string, count int) {
-	hide := func(match string) string {
-		hidden := hideKey(match)
-		if hidden != match {
-			count++
-		}
-		return hidden
+	for _, encoded := range encodedKeys(content) {
+		content = strings.Replace(content, encoded, hideLines(encoded), 1)
+		count++
 	}
 	for _, s := range shapes {
-		if start := strings.Index(content, s.prefix); start >= 0 && s.pattern().MatchString(content[start:]) {
-			content = s.pattern().ReplaceAllStringFunc(content, hide)
+		start := strings.Index(content, s.prefix)
+		if start < 0 || !s.pattern().MatchString(content[start:]) {
+			continue
 		}
+		content = s.pattern().ReplaceAllStringFunc(content, func(match string) string {
+			hidden := s.hide(match)
+			if hidden != match {
+				count++
+			}
+			return hidden
+		})
 	}
 	return content, count
 }
 
-func hideKey(match string) string {
-	isURLPassword := strings.HasPrefix(match, "://")
-	if isURLPassword {
-		return "://" + mask + "@"
-	}
+func hideToken(match string) string {
 	if isOrdinaryName(match) {
 		return match
 	}
-	lines := strings.Split(match, "\n")
-	lines[0] = mask
-	for i, line := range lines[1:] {
-		if key := strings.TrimLeft(line, diffMargin); key != "" {
-			lines[i+1] = strings.TrimSuffix(line, key) + mask
-		}
-	}
-	return strings.Join(lines, "\n")
+	return mask
 }
 
-// MayHoldPartOfKey reports whether MaskParts could change an excerpt.
-func MayHoldPartOfKey(excerpt string) bool {
-	for _, run := range base64Run().FindAllString(excerpt, -1) {
-		if strings.ContainsAny(run, "0123456789") {
-			return true
-		}
+// hideLogin takes the part of a URL from the scheme's colon to the @.
+func hideLogin(match string) string {
+	isImageDigest := strings.HasSuffix(match, "@sha256:") // as in docker://alpine:3.20@sha256:
+	start := strings.LastIndex(match, "/") + 1
+	user, password, _ := strings.Cut(strings.TrimSuffix(match[start:], "@"), ":")
+	userMayBeKey := len(user) > maxWord && !placeholder().MatchString(user)
+	if isImageDigest || (placeholder().MatchString(password) && !userMayBeKey) {
+		return match
 	}
-	return false
-}
-
-// MaskParts hides, in an excerpt of a text, the lines of that text's private keys. A diff can
-// show such lines without the header by which Mask knows them.
-func MaskParts(excerpt, whole string) string {
-	for _, key := range privateKey.pattern().FindAllString(whole, -1) {
-		for _, run := range base64Run().FindAllString(key, -1) {
-			excerpt = strings.ReplaceAll(excerpt, run, mask)
-		}
-	}
-	return excerpt
+	return match[:start] + mask + "@"
 }
 
 // isOrdinaryName reports whether what looks like a key is the end of a long name, such as
 // task-runner-v2-for-nightly-builds.
 func isOrdinaryName(match string) bool {
-	if match != strings.ToLower(match) {
+	hasCapitals := match != strings.ToLower(match)
+	mayEndAWord := strings.HasPrefix(match, "sk-")
+	if hasCapitals && !mayEndAWord {
 		return false
 	}
 	for word := range strings.FieldsFuncSeq(match, func(r rune) bool { return r == '-' || r == '_' }) {
-		looksRandom := len(word) > 8 && strings.ContainsAny(word, "0123456789")
-		if looksRandom {
+		looksRandom := len(word) > 8 && hasDigit(word)
+		if looksRandom || (hasCapitals && len(word) > maxWord) {
 			return false
 		}
 	}
 	return true
 }
+
+func hasDigit(s string) bool { return strings.ContainsAny(s, "0123456789") }

@@ -2,22 +2,18 @@ package gate
 
 import (
 	"bytes"
-	_ "embed" // for pythonGuard
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/text"
 )
-
-// pythonGuard redirects an editable install in an interpreter that cannot be copied: the
-// system's, conda's or pyenv's.
-//
-//go:embed sitecustomize.py
-var pythonGuard string
 
 // environment is the user's, with each path to the user's files redirected.
 func (c *Checkout) environment(env proc.Env, user userTrees, redirect redirection) (proc.Env, error) {
@@ -35,25 +31,37 @@ func (c *Checkout) environment(env proc.Env, user userTrees, redirect redirectio
 			redirected = redirected.Without("GOWORK")
 		}
 	}
+	redirected = c.withOwnCargoTarget(redirected)
 	if temporary := redirected.Get("TMPDIR"); temporary != env.Get("TMPDIR") {
 		if err := os.MkdirAll(temporary, 0o700); err != nil {
 			return nil, err
 		}
 	}
-	guardDir := c.store.file("python")
-	// It may hold compiled code from a run with other trees.
-	if err := os.RemoveAll(guardDir); err != nil {
+	redirected, err := c.withPythonGuard(redirected, user)
+	if err != nil {
 		return nil, err
 	}
-	if err := writeFile(filepath.Join(guardDir, "sitecustomize.py"), pythonGuard); err != nil {
-		return nil, err
+	return prepend(redirected, envHeld, c.store.dir), nil
+}
+
+// cargoTargetSetting matches the line of Cargo's settings that moves its target directory.
+var cargoTargetSetting = text.Pattern(`(?m)^\s*(build\.)?target-dir\s*=`)
+
+// withOwnCargoTarget keeps Cargo from a directory that the user's builds share. It would take
+// what it has built from the user's files for the commit's, and the reverse.
+func (c *Checkout) withOwnCargoTarget(env proc.Env) proc.Env {
+	own := filepath.Join(c.Root(), "target")
+	for _, name := range []string{"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"} {
+		if _, isInside := within(c.Root(), env.Get(name)); filepath.IsAbs(env.Get(name)) && !isInside {
+			env = env.With(name, own)
+		}
 	}
-	roots := slices.Clone(user.roots)
-	slices.SortFunc(roots, func(a, b string) int { return len(b) - len(a) })
-	if err := writeFile(filepath.Join(guardDir, "trees.txt"), strings.Join(append([]string{c.Root()}, roots...), "\n")); err != nil {
-		return nil, err
+	home := cmp.Or(env.Get("CARGO_HOME"), filepath.Join(config.Home(), ".cargo"))
+	isMoved := cargoTargetSetting().MatchString(files.ReadLine(filepath.Join(home, "config.toml")))
+	if isMoved && env.Get("CARGO_BUILD_TARGET_DIR") == "" {
+		return env.With("CARGO_BUILD_TARGET_DIR", own)
 	}
-	return prepend(prepend(redirected, "PYTHONPATH", guardDir), envHeld, c.store.dir), nil
+	return env
 }
 
 func prepend(env proc.Env, name, dir string) proc.Env {

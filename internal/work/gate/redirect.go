@@ -33,6 +33,9 @@ func findUserTrees(ctx context.Context, options Options) (userTrees, error) {
 		if !isRoot || root == repo.Root || !files.Exists(filepath.Join(root, ".git")) {
 			continue
 		}
+		if isBare := i+1 < len(lines) && lines[i+1] == "bare"; isBare {
+			continue
+		}
 		user.roots = append(user.roots, root)
 		if i == 0 {
 			user.lenders = append(user.lenders, root)
@@ -58,6 +61,16 @@ func (u userTrees) hold(path string) bool {
 		_, isInside := within(root, path)
 		return isInside
 	})
+}
+
+// owner gives the innermost checkout that holds a path, or else the caller's.
+func (u userTrees) owner(path string) string {
+	for dir := path; dir != "/"; dir = filepath.Dir(dir) {
+		if slices.Contains(u.roots, dir) {
+			return dir
+		}
+	}
+	return u.lenders[0]
 }
 
 // within gives a clean path from dir, if it is dir or under it.

@@ -24,6 +24,7 @@ const (
 	encrypted     Reason = "encrypted"
 	hubFile       Reason = "parley's hub"
 	hidden        Reason = "hidden, and not in a git checkout"
+	unwatched     Reason = "git is told to ignore its changes"
 	notAFile      Reason = "not a file"
 	unreadable    Reason = "it cannot be read"
 	unmaskable    Reason = "binary, and holds a key"
@@ -106,7 +107,7 @@ func (c *Copy) withheldByName(path string) Reason {
 		return SecretLike
 	case slices.Contains([]string{"hub.db", "hub.db-wal", "hub.db-shm"}, filepath.Base(path)):
 		return hubFile
-	case c.isFolder && strings.Contains("/"+path, "/."):
+	case c.isFolder && isHidden(path):
 		return hidden
 	}
 	for i, denials := range c.denials {
@@ -116,3 +117,5 @@ func (c *Copy) withheldByName(path string) Reason {
 	}
 	return ""
 }
+
+func isHidden(path string) bool { return strings.Contains("/"+path, "/.") }
