@@ -3,6 +3,7 @@ package secret
 import (
 	"bytes"
 	"encoding/base64"
+	"iter"
 	"strings"
 	"unicode/utf8"
 
@@ -14,21 +15,33 @@ const minEncoded = 27
 
 var word = text.Pattern(`\S+`)
 
-// encodedKeys finds the pieces of base64 that decode to a text with a key in it, such as the
-// values of a Kubernetes Secret. It reads every file of a copy, so it uses no regular expression.
-func encodedKeys(content string) []string {
-	var keys []string
-	for start := 0; start < len(content); start++ {
-		length := base64Length(content[start:])
-		if length >= minEncoded {
-			length = wrappedLength(content[start:], length)
-			if encoded := content[start : start+length]; decodesToKey(encoded) {
-				keys = append(keys, encoded)
-			}
-		}
-		start += length
+func hideEncodedKeys(content string) (masked string, count int) {
+	var b strings.Builder
+	copied := 0
+	for start, end := range encodedKeys(content) {
+		b.WriteString(content[copied:start])
+		b.WriteString(hideLines(content[start:end]))
+		copied = end
+		count++
 	}
-	return keys
+	return b.String() + content[copied:], count
+}
+
+// encodedKeys gives the start and end of each piece of base64 that decodes to a text with a key in it, such
+// as the values of a Kubernetes Secret. It reads every file of a copy, so it uses no regular expression.
+func encodedKeys(content string) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for start := 0; start < len(content); start++ {
+			length := base64Length(content[start:])
+			if length >= minEncoded {
+				length = wrappedLength(content[start:], length)
+				if end := start + length; decodesToKey(content[start:end]) && !yield(start, end) {
+					return
+				}
+			}
+			start += length
+		}
+	}
 }
 
 // base64Length is how many characters of base64 a text begins with, less any padding.

@@ -75,10 +75,7 @@ var shapes = []shape{
 
 // Mask hides the keys in a text, and counts them. Every line keeps its number.
 func Mask(content string) (masked string, count int) {
-	for _, encoded := range encodedKeys(content) {
-		content = strings.Replace(content, encoded, hideLines(encoded), 1)
-		count++
-	}
+	content, count = hideEncodedKeys(content)
 	for _, s := range shapes {
 		start := strings.Index(content, s.prefix)
 		if start < 0 || !s.pattern().MatchString(content[start:]) {

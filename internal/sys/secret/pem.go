@@ -17,7 +17,7 @@ var (
 	// privateKey has six groups: the header, which YAML may have folded; what follows it; the full
 	// lines, with whatever quotes or indents them; the break after them; the next word, which is
 	// usually the short last line; and anything else before the footer.
-	privateKey = text.Pattern(`(?s)(` + pemPrefix + `(?:\W+[A-Z]+)?\W+PRIVATE\W+KEY(?: BLOCK)?-*)(.{0,200}?)` +
+	privateKey = text.Pattern(`(?s)(` + pemPrefix + `(?:\W+[A-Z]+)*?\W+PRIVATE\W+KEY(?: BLOCK)?-*)(.{0,200}?)` +
 		`(` + pemCharacter + `{40,}(?:.{0,80}?` + pemCharacter + `{40,})*)` +
 		`([^A-Za-z0-9]{0,80})(` + pemCharacter + `{0,39})((?:.{0,160}?-----END)?)`)
 	// base64Run matches enough of a line of a private key to tell it from ordinary text.
@@ -57,17 +57,21 @@ func MayHoldPartOfKey(excerpt string) bool {
 // MaskParts hides, in an excerpt of a text, the lines of that text's private and encoded keys. A
 // diff can show such lines without the beginning by which Mask knows them.
 func MaskParts(excerpt, whole string) string {
-	keys := encodedKeys(whole)
+	var keys []string
+	for start, end := range encodedKeys(whole) {
+		keys = append(keys, whole[start:end])
+	}
 	for _, groups := range privateKey().FindAllStringSubmatch(whole, -1) {
 		keys = append(keys, strings.Join(groups[3:], ""))
 	}
+	var replacements []string
 	for _, key := range keys {
 		if !MayHoldPartOfKey(key) {
 			continue
 		}
 		for _, run := range base64Run().FindAllString(key, -1) {
-			excerpt = strings.ReplaceAll(excerpt, run, mask)
+			replacements = append(replacements, run, mask)
 		}
 	}
-	return excerpt
+	return strings.NewReplacer(replacements...).Replace(excerpt)
 }

@@ -124,3 +124,18 @@ func TestAKeyInWrappedBase64IsMasked(t *testing.T) {
 		t.Error(part)
 	}
 }
+
+func TestAHeaderMayHaveSeveralWords(t *testing.T) {
+	key := "-----BEGIN ENCRYPTED SIGSTORE PRIVATE KEY-----\n" + strings.Repeat("Ab1/", 16) + "\n"
+	if masked, count := Mask(key); strings.Contains(masked, "Ab1") || count != 1 {
+		t.Error(masked, count)
+	}
+}
+
+func TestAnEncodedKeyIsMaskedWhereItWasFound(t *testing.T) {
+	encoded := base64.RawStdEncoding.EncodeToString([]byte("postgres://me:hunter2@db/app"))
+	image := "////" + encoded + "\n"
+	if masked, _ := Mask(image + encoded); masked != image+mask {
+		t.Error(masked)
+	}
+}
