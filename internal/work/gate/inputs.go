@@ -21,10 +21,12 @@ var pythonManifests = []string{"pyproject.toml", "*requirements*.txt", "setup.py
 
 var (
 	// patchName matches the package in NAME+1.0.patch and @SCOPE+NAME+1.0.patch, as patch-package names them.
-	patchName   = text.Pattern(`^((?:@[^+]+\+)?[^+]+)\+.*\.patch$`)
-	pythonWord  = text.Pattern(`[\w.-]+`)
-	pin         = text.Pattern(`([\w.-]+) *== *(\d[\w.]*)`)
-	requirement = text.Pattern(`(?m)^Requires-Dist: *([\w.-]+)(.*)`)
+	patchName     = text.Pattern(`^((?:@[^+]+\+)?[^+]+)\+.*\.patch$`)
+	comment       = text.Pattern(`(?m)(^|\s)#.*`)
+	pythonWord    = text.Pattern(`[\w.-]+`)
+	pin           = text.Pattern(`([\w.-]+) *== *(\d[\w.]*)`)
+	trailingZeros = text.Pattern(`(\.0)+$`)
+	requirement   = text.Pattern(`(?m)^Requires-Dist: *([\w.-]+)(.*)`)
 )
 
 // uncommitted is what was installed or generated, among the user's dependencies, from a file that
@@ -101,6 +103,9 @@ func patchedModule(path string) string {
 }
 
 func isPythonManifest(path string) bool {
+	if filepath.Base(filepath.Dir(path)) == "requirements" && filepath.Ext(path) == ".txt" {
+		return true
+	}
 	return slices.ContainsFunc(pythonManifests, func(pattern string) bool {
 		matches, _ := filepath.Match(pattern, filepath.Base(path)) // The pattern is well-formed.
 		return matches
@@ -156,7 +161,7 @@ func (i installation) undeclaredModules(dir string, users, committed map[string]
 	var paths []string
 	for name, version := range users {
 		committedVersion, isDeclared := committed[name]
-		if version == committedVersion || i.commitHasModule(name) {
+		if version == committedVersion || i.hasVersion(name, committedVersion) || i.commitHasModule(name) {
 			continue
 		}
 		isBeside := filepath.Join(i.root, dir, nodeModules) == i.to
@@ -168,6 +173,12 @@ func (i installation) undeclaredModules(dir string, users, committed map[string]
 		}
 	}
 	return paths
+}
+
+// hasVersion reports whether a module is installed at the very version that a declaration names.
+func (i installation) hasVersion(name, declared string) bool {
+	installed := parseManifest([]byte(files.ReadLine(filepath.Join(i.from, name, manifestFile)))).Version
+	return installed != "" && installed == strings.TrimLeft(declared, "^~>=")
 }
 
 // commitHasModule reports whether some package of the commit is that module, or declares it as the user does.
@@ -198,41 +209,67 @@ func (i installation) isHoisted(name string) bool {
 	})
 }
 
-// pinned is the exact version that a manifest of the commit asks for.
-type pinned struct{ version, input string }
+// pins are the exact versions that a manifest asks for, by distribution.
+type pins map[string][]string
+
+func parsePins(content string) pins {
+	p := pins{}
+	for _, match := range pin().FindAllStringSubmatch(content, -1) {
+		name := distributionName(match[1])
+		p[name] = append(p[name], match[2])
+	}
+	return p
+}
+
+// exclude reports whether a distribution is pinned, and only at other versions.
+func (p pins) exclude(name, installed string) bool {
+	release, _, _ := strings.Cut(installed, "+")
+	return len(p[name]) > 0 && !slices.ContainsFunc(p[name], func(version string) bool {
+		if isWildcard := strings.HasSuffix(version, "."); isWildcard {
+			return strings.HasPrefix(release+".", version)
+		}
+		return trailingZeros().ReplaceAllString(release, "") == trailingZeros().ReplaceAllString(version, "")
+	})
+}
+
+// editedPins are those of a manifest that the user has otherwise than the commit.
+type editedPins struct {
+	input            string
+	users, committed pins
+}
 
 // comparePythonManifests gives the words that only the user's have, each with its file, and
-// the pins that only the commit's have.
-func (i installation) comparePythonManifests() (added map[string]string, repinned map[string]pinned) {
+// the pins of those that differ.
+func (i installation) comparePythonManifests() (added map[string]string, edited []editedPins) {
 	added = map[string]string{}
-	repinned = map[string]pinned{}
 	var wanted []string
 	for _, input := range i.inputs {
 		if !isPythonManifest(input) {
 			continue
 		}
-		users, committed := i.read(input)
-		for _, word := range pythonWord().FindAllString(string(users), -1) {
+		usersFile, committedFile := i.read(input)
+		users := comment().ReplaceAllString(string(usersFile), "")
+		committed := comment().ReplaceAllString(string(committedFile), "")
+		wanted = append(wanted, pythonWord().FindAllString(committed, -1)...)
+		if users == committed {
+			continue
+		}
+		for _, word := range pythonWord().FindAllString(users, -1) {
 			added[distributionName(word)] = input
 		}
-		for _, match := range pin().FindAllStringSubmatch(string(committed), -1) {
-			if !bytes.Contains(users, []byte(match[0])) {
-				repinned[distributionName(match[1])] = pinned{version: match[2], input: input}
-			}
-		}
-		wanted = append(wanted, pythonWord().FindAllString(string(committed), -1)...)
+		edited = append(edited, editedPins{input: input, users: parsePins(users), committed: parsePins(committed)})
 	}
 	for _, word := range wanted {
 		delete(added, distributionName(word))
 	}
-	return added, repinned
+	return added, edited
 }
 
 // findDistributions looks in a Python environment for what only the user's manifests name, or
 // the commit's pin at another version.
 func (i installation) findDistributions(found uncommitted) {
-	added, repinned := i.comparePythonManifests()
-	if len(added) == 0 && len(repinned) == 0 {
+	added, edited := i.comparePythonManifests()
+	if len(edited) == 0 {
 		return
 	}
 	distributions := i.glob("lib/*/site-packages/*.dist-info")
@@ -241,9 +278,13 @@ func (i installation) findDistributions(found uncommitted) {
 	}
 	for _, distribution := range distributions {
 		name, version, _ := strings.Cut(strings.TrimSuffix(filepath.Base(distribution), ".dist-info"), "-")
-		input := added[distributionName(name)]
-		if p, isRepinned := repinned[distributionName(name)]; isRepinned && !strings.HasPrefix(version, p.version) {
-			input = p.input
+		name = distributionName(name)
+		input := added[name]
+		for _, e := range edited {
+			// If the user's pin excludes it too, it was installed from some other file.
+			if e.committed.exclude(name, version) && !e.users.exclude(name, version) {
+				input = e.input
+			}
 		}
 		if input == "" {
 			continue

@@ -27,6 +27,7 @@ type localPackages map[string]string
 // manifest is what matters here of a package.json.
 type manifest struct {
 	Name                 string
+	Version              string
 	Dependencies         map[string]string
 	DevDependencies      map[string]string
 	OptionalDependencies map[string]string

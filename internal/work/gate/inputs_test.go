@@ -1,0 +1,75 @@
+package gate
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+// tree maps the paths of files to their content.
+type tree map[string]string
+
+func (content tree) write(t *testing.T) string {
+	t.Helper()
+	root := t.TempDir()
+	for path, text := range content {
+		if err := writeFile(filepath.Join(root, path), text); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return root
+}
+
+// install gives the user the commit's files with the edits, and dependencies in dir.
+func install(t *testing.T, dir string, committed, edits, installed tree) installation {
+	t.Helper()
+	users := maps.Clone(committed)
+	maps.Copy(users, edits)
+	i := installation{root: committed.write(t), tree: users.write(t), inputs: slices.Sorted(maps.Keys(users))}
+	i.provision = provision{from: installed.write(t), to: filepath.Join(i.root, dir)}
+	return i
+}
+
+func TestWhichEditsKeepOutAPythonPackage(t *testing.T) {
+	for name, c := range map[string]struct {
+		committed, edits tree
+		isLeftOut        bool
+	}{
+		"added":             {tree{}, tree{"requirements.txt": "flask"}, true},
+		"added in a folder": {tree{}, tree{"requirements/base.txt": "flask"}, true},
+		"a longer pin":      {tree{"requirements.txt": "flask==2.3"}, tree{"requirements.txt": "flask==2.31.0"}, true},
+		"a shorter pin":     {tree{"requirements.txt": "flask==2.31"}, tree{"requirements.txt": "flask"}, false},
+		"a wildcard":        {tree{"requirements.txt": "flask==2.*"}, tree{"requirements.txt": "flask"}, false},
+		"a comment":         {tree{}, tree{"pyproject.toml": "# Run it with flask\n"}, false},
+		"named in a folder": {tree{"requirements/base.txt": "flask"}, tree{"pyproject.toml": `known-third-party = ["flask"]`}, false},
+		"another's own pin": {
+			tree{"a/requirements.txt": "flask==1.0", "b/requirements.txt": "flask==2.31.0"}, tree{"a/requirements.txt": "flask==1.1"}, false,
+		},
+		"another's, forgotten": {
+			tree{"a/requirements.txt": "flask==1.0", "b/requirements.txt": "flask"}, tree{"a/requirements.txt": "flask==2.31.0"}, true,
+		},
+		"another's, unpinned": {
+			tree{"a/requirements.txt": "flask==1.0", "b/requirements.txt": "flask"}, tree{"a/requirements.txt": "flask==1.1"}, false,
+		},
+	} {
+		installed := tree{"lib/python3/site-packages/flask-2.31.0.dist-info/RECORD": "flask/app.py,,"}
+		found := uncommitted{}
+		install(t, ".venv", c.committed, c.edits, installed).findDistributions(found)
+		if isLeftOut := len(found) > 0; isLeftOut != c.isLeftOut {
+			t.Errorf("%s: left out %v", name, found)
+		}
+	}
+}
+
+func TestAModuleAtTheCommitsVersionStays(t *testing.T) {
+	committed := tree{manifestFile: `{"dependencies": {"pad": "^1.2.0"}}`}
+	edits := tree{manifestFile: `{"dependencies": {"pad": "^2.0.0"}}`}
+	for version, want := range map[string]int{"1.2.0": 0, "2.0.0": 1} {
+		found := uncommitted{}
+		install(t, nodeModules, committed, edits, tree{"pad/package.json": `{"version": "` + version + `"}`}).findModules(found)
+		if len(found) != want {
+			t.Errorf("with %s installed, left out %v", version, found)
+		}
+	}
+}
