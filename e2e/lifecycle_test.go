@@ -213,6 +213,15 @@ func TestACloseThatStopsHalfwaySaysWhereTheFilesAre(t *testing.T) {
 	b.Parley("unit", "close", "w").Want(t, "trash="+trash, "kept_in_trash.0=f", "!notes")
 }
 
+func TestCloseOnAnUnbornBranch(t *testing.T) {
+	b := botBox(t)
+	spawnBot(b, "w", "--worktree")
+	b.Run("sh", "-ec", "cd .parley/worktrees/w; git switch -q --orphan pages; echo welcome >index.html")
+	b.Exits(5, rig.Stderr("exists nowhere else: index.html"), "parley", "unit", "close", "w")
+	saved := b.Parley("unit", "close", "--force", "w").Want(t, "!kept_worktree", "!trash").Text("saved")
+	rig.Contains(t, b.Run("git", "show", saved+":index.html"), "welcome")
+}
+
 func TestAFailedSpawnLeavesNoUnreadBrief(t *testing.T) {
 	b := botBox(t)
 	b.Exits(6, rig.Stderr("no licence found"), "parley", "unit", "spawn", "--harness", "broken", "--brief", "Work.")

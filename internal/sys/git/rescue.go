@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/parley/parley/internal/fault"
 )
 
 const (
@@ -68,11 +70,17 @@ func (w Worktree) Rescue(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	snapshots, err := w.takeSnapshots(ctx, r, scratch)
+	tip, err := r.Resolve(ctx, "HEAD")
+	if fault.Is(err, fault.NotFound) { // The branch is unborn, as after git switch --orphan.
+		tip, err = r.Resolve(ctx, w.Base)
+	}
+	if err != nil {
+		return "", err
+	}
+	snapshots, err := w.takeSnapshots(ctx, r, scratch, tip)
 	if err != nil || len(snapshots) == 0 {
 		return "", err
 	}
-	tip := "HEAD"
 	for _, s := range snapshots {
 		tip, err = r.Run(ctx, "commit-tree", "--no-gpg-sign", "-p", tip, "-m", s.message+"\n\n"+w.ID, s.tree)
 		if err != nil {
@@ -118,16 +126,16 @@ type snapshot struct{ tree, message string }
 
 // takeSnapshots stores what is staged and what is on disk, as the two may differ. It works in
 // r's private index, and gives none if they would add nothing to a branch.
-func (w Worktree) takeSnapshots(ctx context.Context, r Repo, scratch ScratchDir) ([]snapshot, error) {
+func (w Worktree) takeSnapshots(ctx context.Context, r Repo, scratch ScratchDir, head string) ([]snapshot, error) {
 	atHead := r.WithIndex(scratch.File("head-index"))
-	if _, err := atHead.Run(ctx, "read-tree", "HEAD"); err != nil {
+	if _, err := atHead.Run(ctx, "read-tree", head); err != nil {
 		return nil, err
 	}
 	committed, err := atHead.checkOutIgnoreFiles(ctx, scratch.File("head-ignores"))
 	if err != nil {
 		return nil, err
 	}
-	rules := rescueRules{repo: r, atHead: atHead, committed: committed, origin: w.origin(ctx)}
+	rules := rescueRules{repo: r, head: head, atHead: atHead, committed: committed, origin: w.origin(ctx)}
 	if err := rules.unstageWithheld(ctx); err != nil {
 		return nil, err
 	}
@@ -141,10 +149,7 @@ func (w Worktree) takeSnapshots(ctx context.Context, r Repo, scratch ScratchDir)
 		return nil, err
 	}
 	snapshots = append(snapshots, snapshot{tree: onDisk, message: "What was unsaved in " + w.Branch})
-	headTree, err := r.Run(ctx, "rev-parse", "HEAD^{tree}")
-	if err != nil {
-		return nil, err
-	}
+	headTree, _ := r.Run(ctx, "rev-parse", "--verify", "--quiet", "HEAD^{tree}") // With none, every snapshot is needed.
 	detached, err := r.detachedCommit(ctx)
 	if err != nil {
 		return nil, err
@@ -159,8 +164,9 @@ func (w Worktree) takeSnapshots(ctx context.Context, r Repo, scratch ScratchDir)
 // and .gitattributes may be half edited, so they are never the only ones asked.
 type rescueRules struct {
 	repo      Repo
-	atHead    Repo // with an index that is HEAD
-	committed Repo // with only HEAD's .gitignore files as its working tree
+	head      string // the commit that stands for HEAD
+	atHead    Repo   // with an index that is HEAD
+	committed Repo   // with only HEAD's .gitignore files as its working tree
 	origin    Repo
 }
 
@@ -187,7 +193,7 @@ func (r Repo) checkOutIgnoreFiles(ctx context.Context, dir string) (Repo, error)
 func (rules rescueRules) unstageWithheld(ctx context.Context) error {
 	r := rules.repo
 	staged := func(kinds string) ([]string, error) {
-		return r.List(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--diff-filter="+kinds, "HEAD", "--")
+		return r.List(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--diff-filter="+kinds, rules.head, "--")
 	}
 	added, err := staged("A")
 	if err != nil {
@@ -209,7 +215,7 @@ func (rules rescueRules) unstageWithheld(ctx context.Context) error {
 	if len(withheld) == 0 {
 		return nil
 	}
-	_, err = r.Feed(ctx, Paths(withheld), "--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD")
+	_, err = r.Feed(ctx, Paths(withheld), "--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul", rules.head)
 	return err
 }
 
@@ -253,7 +259,7 @@ func (rules rescueRules) treeOnDisk(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return tree, r.CheckEncrypted(ctx, "HEAD", tree)
+	return tree, r.CheckEncrypted(ctx, rules.head, tree)
 }
 
 // ignored gives those of the paths that the worktree, its HEAD or its origin ignores.

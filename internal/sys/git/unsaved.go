@@ -88,5 +88,5 @@ func (r Repo) unsavedCommits(ctx context.Context) ([]string, error) {
 
 // detachedCommit gives HEAD if no branch or tag reaches it, and otherwise nothing.
 func (r Repo) detachedCommit(ctx context.Context) (string, error) {
-	return r.Run(ctx, "rev-list", "-1", "HEAD", "--not", "--branches", "--tags", "--remotes", "--")
+	return r.Run(ctx, "rev-list", "-1", "--ignore-missing", "HEAD", "--not", "--branches", "--tags", "--remotes", "--")
 }

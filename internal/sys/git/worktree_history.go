@@ -16,8 +16,11 @@ import (
 // messageFile, in an adminDir, holds the message of the last commit that was tried.
 const messageFile = "COMMIT_EDITMSG"
 
-// commitFiles match the files of an adminDir that name the commits of an unfinished operation.
-var commitFiles = []string{"ORIG_HEAD", "MERGE_HEAD", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REBASE_HEAD", "*/autostash", "*/orig-head"}
+// commitFiles match the files of an adminDir that name the commits of an unfinished operation,
+// and HEAD's reflog, which git does not walk while the branch is unborn.
+var commitFiles = []string{
+	"ORIG_HEAD", "MERGE_HEAD", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REBASE_HEAD", "*/autostash", "*/orig-head", "logs/HEAD",
+}
 
 var objectName = text.Pattern(`[0-9a-f]{40,64}`)
 
@@ -25,6 +28,8 @@ var objectName = text.Pattern(`[0-9a-f]{40,64}`)
 type history struct {
 	// snapshots are the commits that its files are likely to match: HEAD, and the last Rescue.
 	snapshots []string
+	// saved is the ref of that Rescue, if there was one.
+	saved string
 	// tips are all the commits that it names, in its reflogs too.
 	tips []string
 	// messages are those of the commits in the reflogs, as messageWords gives them.
@@ -38,11 +43,11 @@ func (w Worktree) readHistory(ctx context.Context, admin adminDir) (history, err
 	if err != nil {
 		return history{}, err
 	}
-	saved, err := w.lastRescue(ctx)
+	h.saved, err = w.lastRescue(ctx)
 	if err != nil {
 		return history{}, err
 	}
-	h.snapshots = strings.Fields(head + " " + saved)
+	h.snapshots = strings.Fields(head + " " + h.saved)
 	private, err := r.Run(ctx, "for-each-ref", "--format=%(objectname)", "refs/worktree", "refs/bisect", "refs/rewritten")
 	if err != nil {
 		return history{}, err
@@ -143,8 +148,8 @@ func (w Worktree) stagedOnly(ctx context.Context, admin adminDir, h history) (st
 		return "", err
 	}
 	commits := slices.Clone(h.snapshots)
-	if len(commits) > 1 {
-		commits = append(commits, commits[1]+"~1") // Rescue saves what was staged in a commit of its own.
+	if h.saved != "" {
+		commits = append(commits, h.saved+"~1") // Rescue saves what was staged in a commit of its own.
 	}
 	staged := map[string]string{}
 	for _, entry := range entries {
