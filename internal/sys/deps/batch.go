@@ -35,8 +35,15 @@ func (t tool) strays(dir string) []string {
 		marks = append(marks, mark[len(filepath.Clean(dir))+1:])
 	}
 	return slices.DeleteFunc(writtenApart(writesIn(dir), marks), func(file string) bool {
-		return isCompiled(filepath.Join(dir, file))
+		return hasNothingOfItsOwn(filepath.Join(dir, file)) || isCompiled(filepath.Join(dir, file))
 	})
+}
+
+// hasNothingOfItsOwn recognises an empty file, and a hard link such as pnpm and uv make to their
+// stores. A link's time says nothing, as it changes when any other project installs that file.
+func hasNothingOfItsOwn(file string) bool {
+	var stat unix.Stat_t
+	return unix.Lstat(file, &stat) == nil && (stat.Size == 0 || stat.Nlink > 1)
 }
 
 // writesIn goes by the inode's time, because installers and mv carry the modification time over.

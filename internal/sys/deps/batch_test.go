@@ -1,6 +1,9 @@
 package deps
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -31,5 +34,26 @@ func TestWrittenApart(t *testing.T) {
 		if got := strings.Join(writtenApart(writes, []string{"receipt"}), " "); got != want {
 			t.Errorf("after %q: got %q, want %q", history, got, want)
 		}
+	}
+}
+
+func TestStraysAreOnlyWhatSomeoneMayHaveWritten(t *testing.T) {
+	dir := t.TempDir()
+	write := func(files map[string]string) {
+		for name, content := range files {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	write(map[string]string{"shared.js": "code", "receipt": "done"})
+	time.Sleep(batchPause + batchPause/5)
+	write(map[string]string{"notes": "mine", "query-cache.bin": "RSIC...", "session.lock": ""})
+	// pnpm and uv install a file in another project by linking it.
+	if err := os.Link(filepath.Join(dir, "shared.js"), filepath.Join(t.TempDir(), "shared.js")); err != nil {
+		t.Fatal(err)
+	}
+	if got := (tool{receipts: []string{"receipt"}}).strays(dir); !slices.Equal(got, []string{"notes"}) {
+		t.Fatalf("got %q", got)
 	}
 }

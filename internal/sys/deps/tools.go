@@ -19,8 +19,8 @@ var innerCaches = []string{"__pycache__", ".cache", ".vite", ".vite-temp", ".vit
 
 var (
 	compiledExtensions = []string{".d", ".rmeta", ".class", ".jar", ".war", ".beam", ".dll", ".pdb", ".pyc"}
-	// compiledStarts begin an ELF, Mach-O, universal, ar or WebAssembly file.
-	compiledStarts = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "!<ar", "\x00asm"}
+	// compiledStarts begin an ELF, Mach-O, universal, ar or WebAssembly file, or one of rustc's incremental cache.
+	compiledStarts = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "!<ar", "\x00asm", "RSIC"}
 )
 
 // tools is searched in order. It leaves out dist, out, coverage and the like, in which nothing
