@@ -7,6 +7,7 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -36,7 +37,9 @@ func SentWithKey(tx *hub.Tx, s Sender, d Draft) (Sent, error) {
 		return Sent{}, keyInUse(m.ID, "has another "+part)
 	}
 	// A shell has one address in every repository, and its groups and reports differ in each.
-	if git.AreSeveral([]git.Identity{m.Repository, s.Repository}) {
+	// A job or session that has a repository keeps its mail when that is moved.
+	hasItsOwn := (s.From.Kind == unit.Script || s.From.Kind == unit.Session) && s.From.Repository != ""
+	if !hasItsOwn && git.AreSeveral([]git.Identity{m.Repository, s.Repository}) {
 		return Sent{}, keyInUse(m.ID, "was sent from another repository")
 	}
 	addressed, err := hub.Value[string](tx.Row(`SELECT addressed FROM message WHERE id = $1`, m.ID))
