@@ -81,13 +81,6 @@ type Answer struct {
 	Usage     Usage
 }
 
-// Usage is what a call cost, as far as the harness says.
-type Usage struct {
-	InputTokens  int64   `json:"input_tokens"`
-	OutputTokens int64   `json:"output_tokens"`
-	CostUSD      float64 `json:"cost_usd,omitempty"`
-}
-
 // errorMessage is an error as several harnesses print it.
 type errorMessage struct{ Message string }
 

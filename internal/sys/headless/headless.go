@@ -29,6 +29,8 @@ type Call struct {
 	// Stall, if set, ends a call whose stream breaks off, or whose requests keep failing,
 	// for that long. During any other silence the model may be thinking, so only Limit applies.
 	Stall time.Duration
+	// OnUsage, if set, is called with the running total whenever the harness reports more.
+	OnUsage func(harness.Usage)
 }
 
 // Check refuses a harness that cannot be called here.

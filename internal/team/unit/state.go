@@ -21,6 +21,9 @@ const (
 	Paused State = "paused"
 	// Blocked means that it is at a dialog, which a person must answer.
 	Blocked State = "blocked"
+	// Limited means that a rate or usage limit has ended its turn, or holds it up. It is woken
+	// when the limit ends, and not for mail.
+	Limited State = "limited"
 	// Exited means that it has ended. Unit.Exit says how.
 	Exited State = "exited"
 	// Unknown means that neither hooks nor its screen say. It is never taken for Idle.
@@ -82,6 +85,8 @@ type life struct {
 	detail string
 	// backgroundTasks is how many tasks were running when it Paused.
 	backgroundTasks int
+	// limitResetsAt is when the limit ends while Limited, or zero if the harness did not say.
+	limitResetsAt hub.Time
 }
 
 // Recorded is the state that the hub holds. Most callers want State.
@@ -119,6 +124,9 @@ func (u Unit) LastMessage() string {
 
 // BackgroundTasks is how many tasks a paused unit is waiting for.
 func (u Unit) BackgroundTasks() int { return u.life.backgroundTasks }
+
+// LimitResetsAt is when a limited unit's limit ends, or zero if its harness did not say.
+func (u Unit) LimitResetsAt() hub.Time { return u.life.limitResetsAt }
 
 // HoldsHandle reports whether the hub has u as the holder of its handle.
 func (u Unit) HoldsHandle() bool { return u.life.handle == held }

@@ -51,6 +51,7 @@ func (u *Unit) columns() []column {
 		{"exit_status", &u.life.exit.Status},
 		{"detail", &u.life.detail},
 		{"background_tasks", &u.life.backgroundTasks},
+		{"limit_resets_at", &u.life.limitResetsAt},
 	}
 }
 

@@ -14,6 +14,7 @@ ALTER TABLE unit ADD COLUMN operator {text} DEFAULT '';
 ALTER TABLE unit ADD COLUMN exit_reason {text} DEFAULT '';
 ALTER TABLE unit ADD COLUMN exit_status {int} DEFAULT 0;
 ALTER TABLE unit ADD COLUMN background_tasks {int} DEFAULT 0;
+ALTER TABLE unit ADD COLUMN limit_resets_at {int} DEFAULT 0;
 ALTER TABLE unit ADD COLUMN repository {text} DEFAULT '';
 -- Format 1 cleared a session's pane when it closed the session, and kept nothing else of how one ended.
 -- One that still has a worktree may hold work, so it is not taken to be closed.
@@ -62,6 +63,12 @@ ALTER TABLE message ADD COLUMN repository {text} DEFAULT '';
 ALTER TABLE message ADD COLUMN addressed {text} DEFAULT '';
 ALTER TABLE tally RENAME TO mailbox_count;
 
+
+-- Package usage: the tokens that each of a unit's transcripts has shown so far. position is how far it has been read, as JSON.
+CREATE TABLE token_count (
+  unit {int}, source {text}, position {text}, input_tokens {int}, output_tokens {int}, cached_tokens {int}, nanodollars {int},
+  PRIMARY KEY (unit, source)
+) {keyed};
 
 -- Package event.
 ALTER TABLE event ADD COLUMN repository {text} DEFAULT '';
