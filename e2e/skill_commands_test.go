@@ -32,6 +32,7 @@ func TestSkills(t *testing.T) {
 				line = strings.NewReplacer("--owner NAME", "--owner me", "NAME", "lead", "CHILD", "kid", "TICKET", ticket).Replace(line)
 				switch {
 				case strings.Contains(line, "decision issue"):
+					rig.NextSecond() // A decision of the same second would count as the answer to this prompt.
 					b.Run("typed", "s", "approve deploy staging")
 				case strings.Contains(line, "decision approve"):
 					b.Run("typed", "s", "approve m1")
