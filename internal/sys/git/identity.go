@@ -48,8 +48,33 @@ func IdentifyOn(machineID, dir string) Identity {
 
 func asPart(id string) string { return (id + unknownPart)[:partWidth] }
 
-// findCommonDir follows the files that git itself would, or gives nothing outside a repository.
+// Innermost is id, unless dir is in one of its submodules. It then names that submodule alone.
+func (id Identity) Innermost(dir string) Identity {
+	_, machine, common := id.parts()
+	own := findOwnCommonDir(dir)
+	if strings.ToValidUTF8(own, "?") == common || own == "" {
+		return id
+	}
+	root := unknownPart
+	if machine != unknownPart {
+		root = asPart(rootCommit(own))
+	}
+	return Identity(root + machine + strings.ToValidUTF8(own, "?"))
+}
+
+// findCommonDir is findOwnCommonDir, but takes a submodule for part of the project that holds it.
 func findCommonDir(dir string) string {
+	common := findOwnCommonDir(dir)
+	for _, submodules := range []string{"/.git/modules/", "/.git/worktrees/"} {
+		if project, _, isInside := strings.Cut(common, submodules); isInside {
+			return filepath.Join(project, ".git")
+		}
+	}
+	return common
+}
+
+// findOwnCommonDir follows the files that git itself would, or gives nothing outside a repository.
+func findOwnCommonDir(dir string) string {
 	if !filepath.IsAbs(dir) {
 		return ""
 	}
@@ -63,12 +88,6 @@ func findCommonDir(dir string) string {
 	common := absoluteFrom(gitDir, readLine(filepath.Join(gitDir, "commondir")))
 	if resolved, err := filepath.EvalSymlinks(common); err == nil { // A repository that has gone keeps its name.
 		common = resolved
-	}
-	// A submodule is part of the project that holds it.
-	for _, submodules := range []string{"/.git/modules/", "/.git/worktrees/"} {
-		if project, _, isInside := strings.Cut(common, submodules); isInside {
-			return filepath.Join(project, ".git")
-		}
 	}
 	return common
 }

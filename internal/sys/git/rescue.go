@@ -127,15 +127,10 @@ type snapshot struct{ tree, message string }
 // takeSnapshots stores what is staged and what is on disk, as the two may differ. It works in
 // r's private index, and gives none if they would add nothing to a branch.
 func (w Worktree) takeSnapshots(ctx context.Context, r Repo, scratch ScratchDir, head string) ([]snapshot, error) {
-	atHead := r.WithIndex(scratch.File("head-index"))
-	if _, err := atHead.Run(ctx, "read-tree", head); err != nil {
-		return nil, err
-	}
-	committed, err := atHead.checkOutIgnoreFiles(ctx, scratch.File("head-ignores"))
+	rules, err := w.newRescueRules(ctx, r, scratch, head)
 	if err != nil {
 		return nil, err
 	}
-	rules := rescueRules{repo: r, head: head, atHead: atHead, committed: committed, origin: w.origin(ctx)}
 	if err := rules.unstageWithheld(ctx); err != nil {
 		return nil, err
 	}
@@ -168,6 +163,20 @@ type rescueRules struct {
 	atHead    Repo   // with an index that is HEAD
 	committed Repo   // with only HEAD's .gitignore files as its working tree
 	origin    Repo
+	// withholds, if set, names more changes that treeOnDisk leaves out.
+	withholds func(path string) bool
+}
+
+func (w Worktree) newRescueRules(ctx context.Context, r Repo, scratch ScratchDir, head string) (rescueRules, error) {
+	atHead := r.WithIndex(scratch.File("head-index"))
+	if _, err := atHead.Run(ctx, "read-tree", head); err != nil {
+		return rescueRules{}, err
+	}
+	committed, err := atHead.checkOutIgnoreFiles(ctx, scratch.File("head-ignores"))
+	if err != nil {
+		return rescueRules{}, err
+	}
+	return rescueRules{repo: r, head: head, atHead: atHead, committed: committed, origin: w.origin(ctx)}, nil
 }
 
 // checkOutIgnoreFiles writes the index's .gitignore files in a new directory, and gives r with
@@ -211,11 +220,15 @@ func (rules rescueRules) unstageWithheld(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	withheld = slices.AppendSeq(withheld, maps.Keys(encrypted))
-	if len(withheld) == 0 {
+	return r.resetPaths(ctx, rules.head, slices.AppendSeq(withheld, maps.Keys(encrypted)))
+}
+
+// resetPaths puts paths in the index back as they are in a commit.
+func (r Repo) resetPaths(ctx context.Context, commit string, paths []string) error {
+	if len(paths) == 0 {
 		return nil
 	}
-	_, err = r.Feed(ctx, Paths(withheld), "--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul", rules.head)
+	_, err := r.Feed(ctx, Paths(paths), "--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul", commit)
 	return err
 }
 
@@ -239,7 +252,13 @@ func (rules rescueRules) treeOnDisk(ctx context.Context) (string, error) {
 			withheld = append(withheld, repository)
 		}
 	}
-	encrypted, err := rules.encrypted(ctx, slices.Concat(untracked, modified))
+	changed := slices.Concat(untracked, modified)
+	for _, path := range changed {
+		if rules.withholds != nil && rules.withholds(path) {
+			withheld = append(withheld, path)
+		}
+	}
+	encrypted, err := rules.encrypted(ctx, changed)
 	if err != nil {
 		return "", err
 	}

@@ -35,6 +35,8 @@ type Worktree struct {
 	// ID marks the worktree and the branch that this record made, and so tells them from
 	// later ones with the same names. A record from a format 1 hub has none.
 	ID string `json:"id,omitempty"`
+	// IsInherited is set if another unit has worked in it before.
+	IsInherited bool `json:"inherited,omitempty"`
 }
 
 // IsZero reports whether w is no worktree.

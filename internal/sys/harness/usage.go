@@ -24,3 +24,13 @@ func (u Usage) Plus(other Usage) Usage {
 		CostUSD:      u.CostUSD + other.CostUSD,
 	}
 }
+
+// Minus is what has been used since an earlier total.
+func (u Usage) Minus(earlier Usage) Usage {
+	return Usage{
+		InputTokens:  u.InputTokens - earlier.InputTokens,
+		OutputTokens: u.OutputTokens - earlier.OutputTokens,
+		CachedTokens: u.CachedTokens - earlier.CachedTokens,
+		CostUSD:      u.CostUSD - earlier.CostUSD,
+	}
+}

@@ -26,6 +26,8 @@ type Call struct {
 	Prompt string
 	Env    []string // the whole environment
 	Limit  time.Duration
+	// MayBeSilent accepts a finished turn with no final message.
+	MayBeSilent bool
 	// Stall, if set, ends a call whose stream breaks off, or whose requests keep failing,
 	// for that long. During any other silence the model may be thinking, so only Limit applies.
 	Stall time.Duration
@@ -131,14 +133,14 @@ func (c Call) execute(ctx context.Context, plan harness.Command) (harness.Answer
 	cmd.Stderr = stderr
 	runErr := proc.Run(cmd)
 	answer := stdout.finish()
-	if err := checkResult(ctx, answer, runErr); err != nil {
+	if err := c.checkResult(ctx, answer, runErr); err != nil {
 		return harness.Answer{Usage: answer.Usage}, explain(c.Harness.Title, err, cmp.Or(answer.LastError, stderr.String()))
 	}
 	return answer, nil
 }
 
 // checkResult says why a call's answer does not count, or returns nil if it does.
-func checkResult(ctx context.Context, answer harness.Answer, runErr error) error {
+func (c Call) checkResult(ctx context.Context, answer harness.Answer, runErr error) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -146,7 +148,7 @@ func checkResult(ctx context.Context, answer harness.Answer, runErr error) error
 		return fmt.Errorf("failed (%w)", runErr)
 	case !answer.Done:
 		return errors.New("did not finish its turn")
-	case strings.TrimSpace(answer.Text) == "":
+	case strings.TrimSpace(answer.Text) == "" && !c.MayBeSilent:
 		return errors.New("gave an empty answer")
 	default:
 		return nil

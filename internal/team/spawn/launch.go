@@ -48,7 +48,7 @@ func (s *Service) launch(ctx context.Context, by caller.Principal, st start) (Sp
 			Title:    st.unit.Handle,
 			At:       st.at,
 			Env:      env,
-			Own:      slices.Concat(st.unit.Identity(), st.settings.Account.Variables(), []string{s.Hub.Variable()}),
+			Own:      slices.Concat(st.unit.Identity(), st.settings.Account.Variables(), st.settings.TaskVariable(), []string{s.Hub.Variable()}),
 			KeepDead: st.unit.IsChild(), // The supervisor reads the exit status there.
 		})
 	}

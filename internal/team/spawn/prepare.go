@@ -21,11 +21,8 @@ type Child struct {
 	// Kind is Session or OneShot.
 	Kind    unit.Kind
 	Harness harness.Harness
-	// Handle is empty for a numbered one.
-	Handle string
-	// Owner is the owner that a person's child is to report to, if there are several.
-	Owner string
-	Site  Site
+	// Request has its handle, which is empty for a numbered one, its parent and its site.
+	Request
 }
 
 // Prepared is a child that is enrolled and has its directory, but has not been started.
@@ -61,6 +58,9 @@ func (s *Service) Prepare(ctx context.Context, by caller.Principal, c Child) (Pr
 			p.Notes = append(p.Notes, "if it crashes, that is noticed only by parley watch: "+err.Error())
 		}
 	}
+	if c.Site.TakeOver != 0 {
+		return p, nil
+	}
 	if c.Site.Worktree {
 		if err := s.addWorktree(ctx, &p, c.Harness, c.Site); err != nil {
 			return Prepared{}, s.Abandon(ctx, p.Child, err)
@@ -77,7 +77,7 @@ func (s *Service) enrol(ctx context.Context, by caller.Principal, c Child, dir s
 	var parent unit.Unit
 	// No fsync: a later step syncs before anything is made that would outlast a power cut.
 	err := s.Hub.WriteNoSync(ctx, func(tx *hub.Tx) (err error) {
-		parent, err = by.ParentFor(tx, c.Kind, c.Owner)
+		parent, err = c.parent(tx, by)
 		if err != nil {
 			return err
 		}
@@ -85,9 +85,25 @@ func (s *Service) enrol(ctx context.Context, by caller.Principal, c Child, dir s
 			return err
 		}
 		child.Parent = parent.ID
-		return lifecycle.Enrol(tx, &child, c.Handle, unit.Launched)
+		if c.Site.TakeOver != 0 {
+			if err := takeOver(tx, &child, c.Site.TakeOver); err != nil {
+				return err
+			}
+		}
+		err = lifecycle.Enrol(tx, &child, c.Handle, unit.Launched)
+		if err != nil || c.WithEnrolment == nil {
+			return err
+		}
+		return c.WithEnrolment(tx, child)
 	})
 	return Prepared{Child: child, Parent: parent}, err
+}
+
+func (c Child) parent(tx *hub.Tx, by caller.Principal) (unit.Unit, error) {
+	if c.Parent.From.ID != 0 {
+		return unit.Load(tx, c.Parent.From.ID)
+	}
+	return by.ParentFor(tx, c.Kind, c.Owner)
 }
 
 // Abandon is discard for a command that has failed. It gives cause, with whatever it has to add.
@@ -121,6 +137,9 @@ func (s *Service) discard(ctx context.Context, child unit.Unit) (git.Removed, er
 	}
 	if now.Operator != child.Operator {
 		return git.Removed{}, nil
+	}
+	if child.Worktree.IsInherited { // It holds another's work.
+		return s.failLaunch(ctx, child)
 	}
 	removed, err := child.Worktree.Remove(ctx)
 	if err != nil {

@@ -41,7 +41,7 @@ func (s *Service) Resume(ctx context.Context, by caller.Principal, exited unit.U
 	if exited.Kind != unit.Session || exited.Elsewhere() || !hasUsableSession {
 		return Spawned{}, fault.New(fault.Usage, "%s is not an agent session of this machine", exited.Handle)
 	}
-	h, err := s.interactiveHarness(exited.Harness)
+	h, err := s.InteractiveHarness(exited.Harness)
 	if err != nil {
 		return Spawned{}, err
 	}

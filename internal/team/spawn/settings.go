@@ -28,6 +28,16 @@ type Settings struct {
 	ReadOnly bool `json:"read_only,omitempty"`
 	// Account is nil if it is not known, and empty for the harness's default one.
 	Account harness.Account `json:"account,omitzero"`
+	// Task is the id of the task that it was started for, if any.
+	Task string `json:"task,omitempty"`
+}
+
+// TaskVariable tells a child its task, if it has one.
+func (settings Settings) TaskVariable() []string {
+	if settings.Task == "" {
+		return nil
+	}
+	return []string{unit.EnvTask + "=" + settings.Task}
 }
 
 func (s *Service) settingsFile(id unit.ID) string {

@@ -28,6 +28,8 @@ type Site struct {
 	Base string
 	// Setup is a command to run first, at the worktree's root.
 	Setup string
+	// TakeOver, if set, is a unit that Vacate has closed. The child works at the root of its worktree.
+	TakeOver unit.ID
 }
 
 // Check refuses a site that contradicts itself.

@@ -46,6 +46,10 @@ type Request struct {
 	At      mux.Place
 	// Owner is the owner that a person's child is to report to, if there are several.
 	Owner string
+	// Parent, if set, is who the child reports to in place of the caller, and whom its brief is from.
+	Parent mail.Sender
+	// WithEnrolment, if set, runs in the transaction that enrols the child, before it has a worktree.
+	WithEnrolment func(tx *hub.Tx, child unit.Unit) error
 	// WithBrief, if set, runs in the transaction that stores the brief, before the child starts.
 	WithBrief func(tx *hub.Tx, child unit.Unit) error
 	Site
@@ -93,14 +97,14 @@ func (s Spawned) IsRunning() bool { return s.ID != 0 }
 // Spawn starts a child of the caller, and returns once it has taken its first turn. A child
 // that is running but has not done so is returned along with the error.
 func (s *Service) Spawn(ctx context.Context, by caller.Principal, r Request) (Spawned, error) {
-	h, err := s.interactiveHarness(r.Harness)
+	h, err := s.InteractiveHarness(r.Harness)
 	if err != nil {
 		return Spawned{}, err
 	}
 	if err := r.check(); err != nil {
 		return Spawned{}, err
 	}
-	prepared, err := s.Prepare(ctx, by, Child{Kind: unit.Session, Harness: h, Handle: r.Handle, Owner: r.Owner, Site: r.Site})
+	prepared, err := s.Prepare(ctx, by, Child{Kind: unit.Session, Harness: h, Request: r})
 	if err != nil {
 		return Spawned{}, err
 	}
@@ -135,7 +139,7 @@ func (s *Service) storeBrief(ctx context.Context, p *Prepared, r Request) (promp
 	var briefed unit.Unit
 	err = s.Hub.Write(ctx, func(tx *hub.Tx) (err error) {
 		draft := mail.Draft{Subject: "Your brief", Body: r.Brief, Quiet: true}
-		sent, err = mail.Store(tx, mail.Sender{From: p.Parent}, []unit.Unit{p.Child}, draft)
+		sent, err = mail.Store(tx, mail.Sender{From: p.Parent, Via: r.Parent.Via}, []unit.Unit{p.Child}, draft)
 		if err != nil {
 			return err
 		}
@@ -204,8 +208,8 @@ func (s *Service) load(ctx context.Context, id unit.ID) (unit.Unit, error) {
 	return u, err
 }
 
-// interactiveHarness finds a harness that can be started in a pane here.
-func (s *Service) interactiveHarness(name string) (harness.Harness, error) {
+// InteractiveHarness finds a harness that can be started in a pane here.
+func (s *Service) InteractiveHarness(name string) (harness.Harness, error) {
 	if name == "" {
 		return harness.Harness{}, fault.New(fault.Usage, "no harness is named").WithHint("give --harness NAME or --agent ROLE")
 	}

@@ -11,6 +11,8 @@ const (
 	EnvUnit = "PARLEY_UNIT"
 	// EnvTerminal is the terminal id that a caller's events carry.
 	EnvTerminal = "PARLEY_TERMINAL_ID"
+	// EnvTask is the id of the task that the conductor started a worker for.
+	EnvTask = "PARLEY_TASK"
 )
 
 // CleanEnv is the environment for a child. It is the user's, without what an agent or git
@@ -19,7 +21,7 @@ func CleanEnv() []string { return WithoutIdentity(git.CleanEnv()) }
 
 // WithoutIdentity is env without the variables that identify an agent or a unit.
 func WithoutIdentity(env proc.Env) []string {
-	return env.Without(harness.Markers()...).Without(EnvUnit, EnvTerminal)
+	return env.Without(harness.Markers()...).Without(EnvUnit, EnvTerminal, EnvTask)
 }
 
 // Identity is what to add to CleanEnv for a program that is to act as u.

@@ -107,6 +107,15 @@ func collect(tx *hub.Tx, condition string, args ...any) ([]Unit, error) {
 // Get returns the unit with this id, or the zero Unit.
 func Get(tx *hub.Tx, id ID) (Unit, error) { return first(tx, `id = $1`, id) }
 
+// ByID returns the units with these ids.
+func ByID(tx *hub.Tx, ids []ID) (map[ID]Unit, error) {
+	units := map[ID]Unit{}
+	if len(ids) == 0 {
+		return units, nil
+	}
+	return units, tx.Batch(query(func(u Unit) { units[u.ID] = u }, hub.In(`id`, ids)))
+}
+
 // Load is Get for a unit that must exist.
 func Load(tx *hub.Tx, id ID) (Unit, error) {
 	u, err := Get(tx, id)

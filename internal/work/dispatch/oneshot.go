@@ -37,33 +37,47 @@ type oneShot struct {
 	// directions are what the prompt adds about the worker's directory.
 	directions string
 	record     record
-	// notes say what a read-only worker could not see.
+	// notes say how the worker was run.
 	notes []string
+	// mayBeSilent is set if the worker is judged by its files, and so needs no final message.
+	mayBeSilent bool
+}
+
+// prepareOneShot enrols the worker, and makes its worktree.
+func (d Dispatcher) prepareOneShot(ctx context.Context, r Request) (*oneShot, error) {
+	h, err := harness.Find(d.Config, r.Worker.Harness)
+	if err != nil {
+		return nil, err
+	}
+	prepared, err := d.Prepare(ctx, d.Caller, spawn.Child{Kind: unit.OneShot, Harness: h, Request: r.Spawn})
+	if err != nil {
+		return nil, err
+	}
+	run := &oneShot{Dispatcher: d, request: r, harness: h, worker: prepared.Child, directions: prepared.Directions, notes: prepared.Notes}
+	if run.writesFromSandbox() && !run.worker.Worktree.SandboxCanCommit() {
+		run.notes = append(run.notes, spawn.NoCommitNote)
+		run.directions += " Your sandbox cannot commit here, so leave your changes uncommitted."
+	}
+	return run, nil
 }
 
 // runOneShot runs a brief in a headless harness.
 func (d Dispatcher) runOneShot(ctx context.Context, r Request, brief string) (Result, error) {
-	h, err := harness.Find(d.Config, r.Worker.Harness)
+	run, err := d.prepareOneShot(ctx, r)
 	if err != nil {
 		return Result{}, err
 	}
-	child := spawn.Child{Kind: unit.OneShot, Harness: h, Handle: r.Spawn.Handle, Owner: r.Spawn.Owner, Site: r.Spawn.Site}
-	prepared, err := d.Prepare(ctx, d.Caller, child)
-	if err != nil {
-		return Result{}, err
-	}
-	run := oneShot{Dispatcher: d, request: r, harness: h, worker: prepared.Child, directions: prepared.Directions}
-	result := Result{ID: run.worker.ID.String(), Handle: run.worker.Handle, Notes: prepared.Notes}
-	if run.writesFromSandbox() && !run.worker.Worktree.SandboxCanCommit() {
-		result.Notes = append(result.Notes, spawn.NoCommitNote)
-		run.directions += " Your sandbox cannot commit here, so leave your changes uncommitted."
-	}
+	result := Result{ID: run.worker.ID.String(), Handle: run.worker.Handle}
 	untouched, err := run.worker.Worktree.Fingerprint(ctx)
 	if err != nil {
-		return result, d.Abandon(ctx, prepared.Child, err)
+		return result, errors.Join(err, d.Abandon(ctx, run.worker))
 	}
-	if err := run.begin(ctx); err != nil {
-		return result, d.Abandon(ctx, prepared.Child, err)
+	logStart := func(tx *hub.Tx, worker unit.Unit) (err error) {
+		run.record, err = run.logStart(tx, worker, r)
+		return err
+	}
+	if err := run.begin(ctx, logStart); err != nil {
+		return result, errors.Join(err, d.Abandon(ctx, run.worker))
 	}
 
 	answer, callErr := run.call(ctx, brief)
@@ -89,8 +103,8 @@ func (run *oneShot) writesFromSandbox() bool {
 	return run.request.Write && run.harness.TUI.Sandboxed && !run.worker.Worktree.IsZero()
 }
 
-// begin finishes the unit's spawn, and makes this process its own.
-func (run *oneShot) begin(ctx context.Context) error {
+// begin finishes the unit's spawn, and makes this process its own. also runs in the same transaction.
+func (run *oneShot) begin(ctx context.Context, also func(*hub.Tx, unit.Unit) error) error {
 	return run.Hub.Write(ctx, func(tx *hub.Tx) error {
 		worker, err := unit.Load(tx, run.worker.ID)
 		if err != nil {
@@ -104,8 +118,7 @@ func (run *oneShot) begin(ctx context.Context) error {
 		if err := lifecycle.Apply(tx, &worker, unit.Input{Trigger: unit.RunBegan}); err != nil {
 			return err
 		}
-		run.record, err = run.logStart(tx, worker, run.request)
-		return err
+		return also(tx, worker)
 	})
 }
 
@@ -132,7 +145,8 @@ func (run *oneShot) call(ctx context.Context, brief string) (harness.Answer, err
 		Job:     job,
 		Limit:   run.request.Timeout,
 		Prompt:  w.briefWithRole(brief) + fmt.Sprintf(oneShotRules, run.worker.Dir, run.directions),
-		Env:     slices.Concat(env, run.worker.Identity(), []string{run.Hub.Variable()}),
+		Env:     slices.Concat(env, run.worker.Identity(), run.request.Spawn.TaskVariable(), []string{run.Hub.Variable()}),
+		MayBeSilent: run.mayBeSilent,
 	})
 }
 
@@ -177,22 +191,25 @@ func (run *oneShot) removeOrDescribeWorktree(ctx context.Context, untouched stri
 // unless it has left a worktree to close.
 func (run *oneShot) end(ctx context.Context, status int, v Verdict) error {
 	return run.Hub.Write(ctx, func(tx *hub.Tx) error {
-		worker, err := unit.Load(tx, run.worker.ID)
-		if err != nil {
+		if err := logEnd(tx, run.worker, run.record, v); err != nil {
 			return err
 		}
-		if err := logEnd(tx, worker, run.record, v); err != nil {
+		worker, err := run.recordEnd(tx, status)
+		if err != nil || !worker.Worktree.IsZero() {
 			return err
-		}
-		worker.Worktree = run.worker.Worktree
-		if err := lifecycle.Apply(tx, &worker, unit.Input{Trigger: unit.ProcessEnded, ExitStatus: status}); err != nil {
-			return err
-		}
-		if !worker.Worktree.IsZero() {
-			return nil
 		}
 		return lifecycle.Apply(tx, &worker, unit.Input{Trigger: unit.Pruned})
 	})
+}
+
+func (run *oneShot) recordEnd(tx *hub.Tx, status int) (unit.Unit, error) {
+	worker, err := unit.Load(tx, run.worker.ID)
+	if err != nil {
+		return unit.Unit{}, err
+	}
+	worker.Worktree = run.worker.Worktree
+	err = lifecycle.Apply(tx, &worker, unit.Input{Trigger: unit.ProcessEnded, ExitStatus: status})
+	return worker, err
 }
 
 // exitStatus is the harness's exit status after a call. A call that parley cut short, or that

@@ -83,3 +83,23 @@ INSERT INTO dispatch SELECT unit.id, event.data
   JOIN event ON event.id = latest.id
   JOIN unit ON 'u:' || unit.id = latest.terminal
   WHERE unit.thread <> '';
+
+-- Package task.
+
+-- A plan is one imported file or, with no source, tasks that were added one by one.
+CREATE TABLE plan (id {id}, repository {text}, source {text}, context {text});
+
+-- name is the id that users see, and unit is its last holder. spec is what the plan says of it, and work is how far it has got.
+CREATE TABLE task (
+  id {id}, repository {text}, name {text}, plan {int}, state {text}, since {int}, unit {int},
+  needs_cleanup BOOLEAN NOT NULL, spec {json}, work {json}
+);
+CREATE INDEX task_name ON task (name);
+CREATE INDEX task_state ON task (state, id);
+CREATE INDEX task_plan ON task (plan, state);
+CREATE INDEX task_cleanup ON task (id) WHERE needs_cleanup;
+
+CREATE TABLE task_dependency (task {int}, needs {int}, PRIMARY KEY (task, needs)) {keyed};
+CREATE INDEX task_dependent ON task_dependency (needs);
+
+CREATE TABLE task_history (task {int}, place {int}, entry {json}, PRIMARY KEY (task, place)) {keyed};

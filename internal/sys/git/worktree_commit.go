@@ -1,0 +1,178 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/parley/parley/internal/fault"
+)
+
+// maxHookOutput is how much of a failed commit's output is kept, in bytes.
+const maxHookOutput = 4000
+
+// Committed is what CommitAll has done.
+type Committed struct {
+	// Head is the tip of the worktree's branch.
+	Head string
+	// Withheld are the changed files that were left uncommitted on purpose.
+	Withheld []string
+}
+
+// CommitAll commits the worktree's changes to its branch, as git add --all and git commit would,
+// with the user's hooks. It concludes a merge that is in progress. It leaves out the paths that
+// withholds names, and whatever Rescue leaves out.
+func (w Worktree) CommitAll(ctx context.Context, message string, withholds func(path string) bool) (Committed, error) {
+	r, release, err := w.openLocked(ctx)
+	if err != nil {
+		return Committed{}, err
+	}
+	defer release()
+	s, err := r.readStatus(ctx, "dirty")
+	if err != nil {
+		return Committed{}, err
+	}
+	if s.branch != w.Branch {
+		return Committed{}, fault.New(fault.Refused, "the worktree is not on its branch, %s", w.Branch).
+			WithHint("finish or abort any rebase, and then run: git switch -C %s", w.Branch)
+	}
+	isMerging := r.isMerging()
+	if len(s.changes) == 0 && !isMerging {
+		return Committed{Head: s.head}, nil
+	}
+
+	committed := Committed{Head: s.head}
+	tree, err := w.stageAll(ctx, r, s.head, func(path string) bool {
+		isWithheld := withholds(path)
+		if isWithheld && !slices.Contains(committed.Withheld, path) {
+			committed.Withheld = append(committed.Withheld, path)
+		}
+		return isWithheld
+	})
+	if err != nil {
+		return Committed{}, err
+	}
+	headTree, err := r.Run(ctx, "rev-parse", s.head+"^{tree}")
+	if err != nil || (tree == headTree && !isMerging) {
+		return committed, err
+	}
+	if output, err := r.runWithHooks(ctx, "commit", "--quiet", "--message", message); err != nil {
+		return Committed{}, fmt.Errorf("git commit failed (%w): %s", err, output)
+	}
+	committed.Head, err = r.Resolve(ctx, w.branchRef())
+	return committed, err
+}
+
+// openLocked gives the worktree as a Repo whose commands finish even if parley is killed.
+func (w Worktree) openLocked(ctx context.Context) (r Repo, release func(), err error) {
+	state, admin, err := w.inspect()
+	if err != nil {
+		return Repo{}, nil, err
+	}
+	if state != stateComplete {
+		return Repo{}, nil, fault.New(fault.NotFound, "there is no worktree at %s", w.Path)
+	}
+	lock, err := WaitForLock(ctx, string(admin))
+	if err != nil {
+		return Repo{}, nil, err
+	}
+	r = w.repo()
+	r.Dir = string(admin)
+	return r.WithCryptFilters(ctx).Holding(lock), lock.Release, nil
+}
+
+func (r Repo) runWithHooks(ctx context.Context, args ...string) (string, error) {
+	logPath := filepath.Join(r.Dir, "parley-hooks.log")
+	defer os.Remove(logPath)
+	return r.RunLogged(ctx, logPath, maxHookOutput, args...)
+}
+
+func (r Repo) isMerging() bool {
+	return exists(filepath.Join(r.Dir, "MERGE_HEAD"))
+}
+
+// stageAll brings the index up to date with the files, and gives its tree.
+func (w Worktree) stageAll(ctx context.Context, r Repo, head string, withholds func(string) bool) (string, error) {
+	if err := r.unstage(ctx, head, withholds); err != nil {
+		return "", err
+	}
+	scratch, err := r.NewScratchDir(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer scratch.Remove()
+	rules, err := w.newRescueRules(ctx, r, scratch, head)
+	if err != nil {
+		return "", err
+	}
+	rules.withholds = withholds
+	return rules.treeOnDisk(ctx)
+}
+
+// unstage takes the staged changes that withholds names out of the index. A merge stages the
+// other side's changes too, so in one it takes out only the files that neither side has.
+func (r Repo) unstage(ctx context.Context, head string, withholds func(string) bool) error {
+	staged := func(kinds, since string) ([]string, error) {
+		return r.List(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--diff-filter="+kinds, since, "--")
+	}
+	paths, err := staged("AMT", head)
+	if err != nil {
+		return err
+	}
+	if r.isMerging() {
+		for _, side := range []string{head, "MERGE_HEAD"} {
+			added, err := staged("A", side)
+			if err != nil {
+				return err
+			}
+			slices.Sort(added)
+			paths = slices.DeleteFunc(paths, func(path string) bool {
+				_, isAdded := slices.BinarySearch(added, path)
+				return !isAdded
+			})
+		}
+	}
+	return r.resetPaths(ctx, head, slices.DeleteFunc(paths, func(path string) bool { return !withholds(path) }))
+}
+
+// BeginMerge merges a commit into the worktree's branch. If they conflict, it leaves the merge in
+// progress, with its markers in the files, and gives their paths.
+func (w Worktree) BeginMerge(ctx context.Context, commit, message string) (conflicts []string, err error) {
+	r, release, err := w.openLocked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	var mergeErr error
+	if !r.isMerging() {
+		output, err := r.runWithHooks(ctx, "merge", "--quiet", "--ff", "--no-edit", "--no-autostash", "--message", message, commit)
+		if err == nil {
+			return nil, nil
+		}
+		mergeErr = fmt.Errorf("git merge failed (%w): %s", err, output)
+	}
+	conflicts, err = r.List(ctx, "diff-files", "-z", "--name-only", "--diff-filter=U")
+	if len(conflicts) > 0 {
+		return slices.Compact(conflicts), nil
+	}
+	return nil, errors.Join(mergeErr, err)
+}
+
+// RemoveStaleLocks deletes the lock files that git left in the worktree, or on its branch, when it
+// was killed. The caller knows that whatever worked there had ended by a time.
+func (w Worktree) RemoveStaleLocks(ended time.Time) {
+	state, admin, err := w.inspect()
+	if err != nil || state != stateComplete || strings.Contains(w.Branch, "..") {
+		return
+	}
+	for _, path := range []string{admin.file("index.lock"), admin.file("HEAD.lock"), filepath.Join(w.Common, w.branchRef()+".lock")} {
+		if info, err := os.Lstat(path); err == nil && !info.ModTime().After(ended) {
+			os.Remove(path)
+		}
+	}
+}

@@ -1,0 +1,152 @@
+package task
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// Filter says which of a repository's tasks to list. The zero Filter leaves out finished plans.
+type Filter struct {
+	All   bool
+	Ready bool
+	// Since, if set, adds the plans that have finished since then.
+	Since hub.Time
+}
+
+// List gives a repository's tasks, in the order that they were added.
+func List(tx *hub.Tx, repository git.Identity, f Filter) ([]Task, error) {
+	var args hub.Args
+	here := inRepository(repository, &args)
+	if f.Ready {
+		tasks, err := collect(tx, `state IN ('ready', 'working') AND `+here, args...)
+		return inOrder(slices.DeleteFunc(tasks, func(t Task) bool { return t.State != Ready && !t.IsAbandoned() })), err
+	}
+	condition := here
+	if !f.All {
+		isOpen := isUnfinished
+		if f.Since != 0 {
+			isOpen = `(` + isUnfinished + ` OR since >= ` + args.Add(f.Since) + `)`
+		}
+		condition = `plan IN (SELECT plan FROM task WHERE ` + isOpen + ` AND ` + here + `)`
+	}
+	tasks, err := collect(tx, condition, args...)
+	return inOrder(tasks), err
+}
+
+// inOrder sorts here, since with ORDER BY either engine may choose to walk the whole table.
+func inOrder(tasks []Task) []Task {
+	slices.SortFunc(tasks, func(a, b Task) int { return cmp.Compare(a.Key, b.Key) })
+	return tasks
+}
+
+// Active gives the tasks that are held, stuck or not yet cleaned up.
+func Active(tx *hub.Tx, repository git.Identity) ([]Task, error) {
+	var args hub.Args
+	const ids = `SELECT id FROM task WHERE state IN ('working', 'submitted', 'stuck') UNION SELECT id FROM task WHERE needs_cleanup`
+	condition := `id IN (` + ids + `) AND ` + inRepository(repository, &args)
+	tasks, err := collect(tx, condition, args...)
+	return inOrder(tasks), err
+}
+
+// NextReady gives at most limit of the ready tasks that come after a key.
+func NextReady(tx *hub.Tx, repository git.Identity, after Key, limit int) ([]Task, error) {
+	args := hub.Args{after}
+	condition := `state = 'ready' AND id > $1 AND ` + inRepository(repository, &args) + ` ORDER BY state, id` + hub.Limit(limit)
+	return collect(tx, condition, args...)
+}
+
+// HeldBy gives the tasks that a unit is working on or has submitted.
+func HeldBy(tx *hub.Tx, holder unit.ID) ([]Task, error) {
+	tasks, err := collect(tx, `state IN ('working', 'submitted') AND unit = $1`, holder)
+	return inOrder(tasks), err
+}
+
+// OnBranch gives the unfinished tasks whose work is on a branch.
+func OnBranch(tx *hub.Tx, repository git.Identity, branch string) ([]Task, error) {
+	var args hub.Args
+	condition := `state IN ('ready', 'working', 'submitted', 'stuck') AND unit <> 0 AND ` + inRepository(repository, &args)
+	tasks, err := collect(tx, condition, args...)
+	return inOrder(slices.DeleteFunc(tasks, func(t Task) bool { return t.Branch() != branch })), err
+}
+
+// Counts says how many tasks are in each state.
+type Counts map[State]int
+
+// CountUnfinished counts a repository's tasks that have neither landed nor been dropped.
+func CountUnfinished(tx *hub.Tx, repository git.Identity) (Counts, error) {
+	var args hub.Args
+	query := `SELECT state, count(*) FROM task WHERE ` + isUnfinished + ` AND ` + inRepository(repository, &args) + ` GROUP BY state`
+	counts := Counts{}
+	err := tx.Each(func(row hub.Row) error {
+		var state State
+		var count int
+		err := row.Scan(&state, &count)
+		counts[state] = count
+		return err
+	}, query, args...)
+	return counts, err
+}
+
+// Row is a task as users see it.
+type Row struct {
+	ID       string        `json:"id"`
+	Title    string        `json:"title"`
+	Brief    string        `json:"brief"`
+	State    State         `json:"state"`
+	After    []string      `json:"after"`
+	Checks   []string      `json:"checks"`
+	Harness  string        `json:"harness,omitempty"`
+	Agent    string        `json:"agent,omitempty"`
+	Unit     string        `json:"unit"`
+	Branch   string        `json:"branch,omitempty"`
+	Attempts int           `json:"attempts"`
+	SHA      string        `json:"sha"`
+	Reason   string        `json:"reason"`
+	Usage    harness.Usage `json:"usage"`
+	// History is given only for a single task.
+	History []Entry `json:"history,omitzero"`
+}
+
+// Row describes the task. A claim ends with its unit, even if nobody has recorded that yet.
+func (t Task) Row() Row {
+	row := Row{
+		ID:       t.ID,
+		Title:    t.Title,
+		Brief:    t.Brief,
+		State:    t.State,
+		After:    append([]string{}, t.After...), // In JSON a list is [], and never null.
+		Checks:   append([]string{}, t.Checks...),
+		Harness:  t.Harness,
+		Agent:    t.Agent,
+		Unit:     t.Holder.Handle,
+		Attempts: t.Attempts,
+		SHA:      t.SHA,
+		Reason:   t.Reason,
+		Usage:    t.Meter.Total,
+	}
+	if t.State != Landed {
+		row.Branch = t.Branch()
+	}
+	if t.IsAbandoned() {
+		row.State = Ready
+		row.Reason = t.holderEnded()
+	}
+	if row.State == Ready || row.State == Waiting {
+		row.Unit = ""
+	}
+	return row
+}
+
+// Rows describes each of the tasks.
+func Rows(tasks []Task) []Row {
+	rows := make([]Row, len(tasks))
+	for i, t := range tasks {
+		rows[i] = t.Row()
+	}
+	return rows
+}

@@ -1,0 +1,161 @@
+package task
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/usage"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/plan"
+)
+
+const (
+	columns      = `id, repository, name, plan, state, since, unit, needs_cleanup, spec, work`
+	isUnfinished = `state IN ('waiting', 'ready', 'working', 'submitted', 'stuck')`
+)
+
+func inRepository(repository git.Identity, args *hub.Args) string {
+	return git.OnlyWithin(repository).Condition(args.Add)
+}
+
+func scan(row hub.Row) (Task, error) {
+	var t Task
+	var spec, work string
+	err := row.Scan(&t.Key, &t.Repository, &t.ID, &t.plan, &t.State, &t.Since, &t.Holder.ID, &t.NeedsCleanup, &spec, &work)
+	if err != nil {
+		return Task{}, err
+	}
+	if err := json.Unmarshal([]byte(spec), &t.Spec); err != nil {
+		return Task{}, fmt.Errorf("the record of the task %s is damaged: %w", t.ID, err)
+	}
+	if err := json.Unmarshal([]byte(work), &t.Work); err != nil {
+		return Task{}, fmt.Errorf("the record of the task %s is damaged: %w", t.ID, err)
+	}
+	return t, nil
+}
+
+// collect gives the tasks that meet a condition, with their holders and their tokens so far.
+func collect(tx *hub.Tx, condition string, args ...any) ([]Task, error) {
+	tasks, err := hub.All(tx, scan, `SELECT `+columns+` FROM task WHERE `+condition, args...)
+	if err != nil {
+		return nil, err
+	}
+	var holderIDs []unit.ID
+	for _, t := range tasks {
+		if t.HasStarted() {
+			holderIDs = append(holderIDs, t.Holder.ID)
+		}
+	}
+	if len(holderIDs) == 0 {
+		return tasks, nil
+	}
+	holders, err := unit.ByID(tx, holderIDs)
+	if err != nil {
+		return nil, err
+	}
+	totals, err := usage.Of(tx, holderIDs...)
+	if err != nil {
+		return nil, err
+	}
+	for i := range tasks {
+		t := &tasks[i]
+		t.Holder = holders[t.Holder.ID]
+		total, isCounted := totals[t.Holder.ID]
+		if isCounted && t.ownsHoldersTokens() {
+			t.Meter.read(total)
+		}
+	}
+	return tasks, nil
+}
+
+// ownsHoldersTokens reports whether what the holder uses now is used for this task.
+func (t Task) ownsHoldersTokens() bool { return t.Conducted || t.State == Working }
+
+func first(tx *hub.Tx, condition string, args ...any) (Task, error) {
+	tasks, err := collect(tx, condition+hub.Limit(1), args...)
+	if err != nil || len(tasks) == 0 {
+		return Task{}, err
+	}
+	return tasks[0], nil
+}
+
+// Lookup gives a repository's task with this id, or the zero Task.
+func Lookup(tx *hub.Tx, repository git.Identity, id string) (Task, error) {
+	if isID := plan.CheckID(id) == nil; !isID {
+		return Task{}, nil
+	}
+	args := hub.Args{id}
+	condition := `name = $1 AND ` + inRepository(repository, &args)
+	return first(tx, condition, args...)
+}
+
+// Find is Lookup for a task that must exist.
+func Find(tx *hub.Tx, repository git.Identity, id string) (Task, error) {
+	t, err := Lookup(tx, repository, id)
+	if err == nil && t.Key == 0 {
+		return Task{}, notFound(repository, id)
+	}
+	return t, err
+}
+
+func notFound(repository git.Identity, id string) error {
+	return fault.New(fault.NotFound, "the repository %s has no task %q", repository.Path(), text.Cut(id, 80)).
+		WithHint("list them with: parley task list --all")
+}
+
+// Reload gives a task as it now stands.
+func Reload(tx *hub.Tx, seen Task) (Task, error) {
+	t, err := first(tx, `id = $1 AND name = $2`, seen.Key, seen.ID)
+	if err == nil && t.Key == 0 {
+		return Task{}, notFound(seen.Repository, seen.ID)
+	}
+	return t, err
+}
+
+func insert(tx *hub.Tx, t Task) error {
+	return tx.Exec(`INSERT INTO task (`+columns+`) VALUES ($1, $2, $3, $4, $5, $6, 0, FALSE, $7, '{}')`,
+		t.Key, t.Repository, t.ID, t.plan, t.State, tx.Now, text.JSON(t.Spec))
+}
+
+// Save stores a change to t's Work that leaves its state as it is. t must have been read in this transaction.
+func (t *Task) Save(tx *hub.Tx) error {
+	return tx.Exec(`UPDATE task SET state = $2, since = $3, unit = $4, needs_cleanup = $5, work = $6 WHERE id = $1`,
+		t.Key, t.State, t.Since, t.Holder.ID, t.NeedsCleanup, text.JSON(t.Work))
+}
+
+func (t *Task) saveSpec(tx *hub.Tx) error {
+	return tx.Exec(`UPDATE task SET plan = $2, spec = $3 WHERE id = $1`, t.Key, t.plan, text.JSON(t.Spec))
+}
+
+func addDependency(tx *hub.Tx, t, needs Key) error {
+	return tx.Exec(`INSERT INTO task_dependency (task, needs) VALUES ($1, $2) ON CONFLICT DO NOTHING`, t, needs)
+}
+
+// hasUnmetDependency is a condition on the table task.
+const hasUnmetDependency = `EXISTS (SELECT 1 FROM task_dependency JOIN task needed ON needed.id = task_dependency.needs
+	WHERE task_dependency.task = task.id AND needed.state NOT IN ('landed', 'dropped'))`
+
+// unblock makes ready the tasks that waited only for one which has now finished, and gives their ids.
+func unblock(tx *hub.Tx, finished Key) ([]string, error) {
+	// The expression keeps the engine from walking every task that waits.
+	const condition = `id IN (SELECT task FROM task_dependency WHERE needs = $1) AND state || '' = 'waiting' AND NOT ` + hasUnmetDependency
+	ids, err := hub.All(tx, hub.Value[string], `SELECT name FROM task WHERE `+condition+` ORDER BY id`, finished)
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	return ids, tx.Exec(`UPDATE task SET state = 'ready', since = $2 WHERE `+condition, finished, tx.Now)
+}
+
+// PlanContext is the text of t's plan that every worker is given.
+func (t Task) PlanContext(tx *hub.Tx) (string, error) {
+	return hub.Value[string](tx.Row(`SELECT context FROM plan WHERE id = $1`, t.plan))
+}
+
+// Dependencies gives the tasks that t depends on, but for any that have been pruned.
+func (t Task) Dependencies(tx *hub.Tx) ([]Task, error) {
+	return collect(tx, `id IN (SELECT needs FROM task_dependency WHERE task = $1) ORDER BY id`, t.Key)
+}
