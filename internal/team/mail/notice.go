@@ -21,6 +21,12 @@ const (
 	Unwakeable Notice = "unwakeable"
 	// OrderInDoubt says that a turn was cut short before the model was seen to have an order.
 	OrderInDoubt Notice = "order-in-doubt"
+	// TaskLanded, TaskStuck and TaskDropped say what has become of a task. Their sender is whoever recorded that.
+	TaskLanded  Notice = "task-landed"
+	TaskStuck   Notice = "task-stuck"
+	TaskDropped Notice = "task-dropped"
+	// TaskBlocked says that the person's own checkout keeps a task from landing.
+	TaskBlocked Notice = "task-blocked"
 )
 
 // Tell sends a notice about a unit to its parent, on the thread of its brief. If it has no

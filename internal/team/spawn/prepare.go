@@ -139,7 +139,7 @@ func (s *Service) discard(ctx context.Context, child unit.Unit) (git.Removed, er
 		return git.Removed{}, nil
 	}
 	if child.Worktree.IsInherited { // It holds another's work.
-		return s.failLaunch(ctx, child)
+		return git.Removed{}, s.failLaunch(ctx, child)
 	}
 	removed, err := child.Worktree.Remove(ctx)
 	if err != nil {

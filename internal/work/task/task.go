@@ -96,6 +96,8 @@ type Work struct {
 	// Commit is what was submitted. For a conducted task it is empty until the worker's
 	// uncommitted changes have been committed.
 	Commit string `json:"commit,omitempty"`
+	// Withheld are the secret-like files that were left out of that commit.
+	Withheld []string `json:"withheld,omitempty"`
 	// Known is a commit that was seen to hold work which the target did not have.
 	Known string `json:"known,omitempty"`
 	// FailedOnTarget is a commit that someone merged by hand, after which the checks failed.

@@ -1,0 +1,205 @@
+package conductor
+
+import (
+	"context"
+	"time"
+
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/work/land"
+	"github.com/parley/parley/internal/work/task"
+)
+
+// blockedInterval is how often a landing that the user's edits are in the way of is tried again.
+const blockedInterval = 10 * time.Second
+
+// holdKind is why a submitted task is not in the next batch.
+type holdKind int
+
+const (
+	notHeld holdKind = iota
+	// heldBlocked lasts for blockedInterval.
+	heldBlocked
+	// heldForApproval lasts until the request is answered.
+	heldForApproval
+	// heldAlone is for a member of a batch that ended in an error. It is tried in a batch of its own.
+	heldAlone
+	// heldForGood lasts until the next run.
+	heldForGood
+)
+
+// hold keeps one commit of a task from being landed with the others.
+type hold struct {
+	kind    holdKind
+	commit  string
+	since   time.Time
+	request mail.ID
+}
+
+// landSubmitted starts the next batch, unless one is being checked. It reports whether the
+// conductor has to stay for an approval.
+func (c *conductor) landSubmitted(ctx context.Context, submitted []task.Task) (awaitsApproval bool, err error) {
+	if c.jobs.count(landing) > 0 {
+		return false, nil
+	}
+	var batch []task.Task
+	for _, t := range submitted {
+		kind, err := c.holdOn(ctx, t)
+		if err != nil {
+			return false, err
+		}
+		if kind == heldAlone {
+			batch = []task.Task{t}
+			break
+		}
+		if kind == notHeld {
+			batch = append(batch, t)
+		}
+		awaitsApproval = awaitsApproval || (kind == heldForApproval && c.waitsForApproval)
+	}
+	if len(batch) == 0 {
+		return awaitsApproval, nil
+	}
+	l := &batchLanding{conductor: c, tasks: batch, newHolds: map[task.Key]hold{}}
+	j := &job{kind: landing, run: l.run, then: l.keepHolds}
+	for _, t := range batch {
+		j.tasks = append(j.tasks, t.Key)
+		delete(c.holds, t.Key)
+	}
+	c.jobs.start(ctx, j)
+	return awaitsApproval, nil
+}
+
+// holdOn gives the hold that a task is still under.
+func (c *conductor) holdOn(ctx context.Context, t task.Task) (holdKind, error) {
+	h := c.holds[t.Key]
+	switch {
+	case t.Holder.Elsewhere(): // Its commit is in another machine's clone.
+		return heldForGood, nil
+	case h.commit != t.Commit, h.kind == heldBlocked && time.Since(h.since) > blockedInterval:
+		return notHeld, nil
+	case h.kind != heldForApproval:
+		return h.kind, nil
+	}
+	var isAnswered bool
+	err := c.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		isAnswered, err = c.Target.IsAnswered(tx, h.request)
+		return err
+	})
+	if isAnswered {
+		return notHeld, err
+	}
+	return heldForApproval, err
+}
+
+// batchLanding is one call of Land.
+type batchLanding struct {
+	*conductor
+	tasks    []task.Task
+	newHolds map[task.Key]hold
+	// newTip is the target's after the last landing, if there was one.
+	newTip string
+}
+
+func (l *batchLanding) keepHolds() {
+	for key, h := range l.newHolds {
+		l.holds[key] = h
+	}
+	if l.newTip != "" {
+		l.tip = l.newTip
+	}
+}
+
+func (l *batchLanding) hold(t task.Task, kind holdKind, request mail.ID) {
+	l.newHolds[t.Key] = hold{kind: kind, commit: t.Commit, since: time.Now(), request: request}
+}
+
+func (l *batchLanding) run(ctx context.Context) error {
+	admitted, err := l.admit(ctx)
+	if err != nil || len(admitted) == 0 {
+		return err
+	}
+	if err := l.logIntent(ctx, "land on "+l.Target.Branch, admitted...); err != nil {
+		return err
+	}
+	var candidates []land.Candidate
+	for _, t := range admitted {
+		candidates = append(candidates, candidate(t, t.Commit))
+	}
+	isDecided := make([]bool, len(admitted))
+	var recordErr error
+	landErr := l.Target.Land(ctx, candidates, func(i int, result land.Result) error {
+		isDecided[i] = true
+		l.noteResult(admitted[i], result)
+		recordErr = l.Record(ctx, admitted[i], candidates[i], result)
+		return recordErr
+	})
+	if landErr == nil || recordErr != nil || ctx.Err() != nil {
+		return landErr
+	}
+
+	// No worker is to blame for an error. One branch may yet be its cause, so each is tried alone.
+	for i, t := range admitted {
+		if !isDecided[i] {
+			l.hold(t, heldAlone, 0)
+		}
+	}
+	if len(admitted) > 1 || isDecided[0] {
+		return nil
+	}
+	return l.leaveSubmitted(ctx, admitted[0], "it could not be checked: "+landErr.Error())
+}
+
+func (l *batchLanding) noteResult(t task.Task, result land.Result) {
+	switch result.Status {
+	case land.Landed:
+		l.newTip = result.SHA
+	case land.Blocked:
+		l.hold(t, heldBlocked, 0)
+	case land.NeedsApproval:
+		l.hold(t, heldForApproval, result.Request)
+	}
+}
+
+// admit gives the tasks whose checks may be run, and whose work the caller may land.
+func (l *batchLanding) admit(ctx context.Context) ([]task.Task, error) {
+	var admitted []task.Task
+	for _, t := range l.tasks {
+		isAdmitted, err := l.admitOne(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		if isAdmitted {
+			admitted = append(admitted, t)
+		}
+	}
+	return admitted, nil
+}
+
+func (l *batchLanding) admitOne(ctx context.Context, t task.Task) (bool, error) {
+	if err := t.RequireTrusted(); err != nil {
+		return false, l.giveUpFor(ctx, t, err)
+	}
+	if t.Conducted {
+		return true, nil
+	}
+	var mayLand bool
+	err := l.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		mayLand, err = l.options.MayLand(tx, t.Holder)
+		return err
+	})
+	if err != nil || mayLand {
+		return mayLand, err
+	}
+	reason := l.Caller.Name() + " may not land the work of " + t.Holder.Handle + "; a person runs: parley land " + t.ID
+	return false, l.leaveSubmitted(ctx, t, reason)
+}
+
+func (l *batchLanding) leaveSubmitted(ctx context.Context, t task.Task, reason string) error {
+	l.hold(t, heldForGood, 0)
+	return l.change(ctx, t, func(ch *change) error {
+		ch.sayf("%s", reason)
+		ch.task.SetReason(reason)
+		return ch.task.Save(ch.tx)
+	})
+}

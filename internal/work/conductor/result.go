@@ -1,0 +1,139 @@
+package conductor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/work/gate"
+	"github.com/parley/parley/internal/work/land"
+	"github.com/parley/parley/internal/work/task"
+)
+
+func (k *Tracker) reload(ctx context.Context, seen task.Task) (t task.Task, err error) {
+	err = k.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		t, err = task.Reload(tx, seen)
+		return err
+	})
+	return t, err
+}
+
+// Record stores the result of landing a task, and returns a failure to its worker.
+func (k *Tracker) Record(ctx context.Context, seen task.Task, c land.Candidate, result land.Result) error {
+	return k.write(ctx, seen, func(ch *change) error {
+		if ch.task.State == task.Landed {
+			return nil
+		}
+		if err := ch.recordChecks(result); err != nil {
+			return err
+		}
+		if result.Status == land.Landed { // That is a fact, whatever has happened to the task meanwhile.
+			return ch.recordLanded(c, result)
+		}
+		if !ch.task.StandsAs(seen) {
+			return nil
+		}
+		return ch.recordNotLanded(c, result)
+	})
+}
+
+func (ch *change) recordChecks(result land.Result) error {
+	if len(result.Checks) == 0 {
+		return nil
+	}
+	entry := task.Entry{Step: task.StepChecked, Detail: "passed"}
+	for _, check := range result.Checks {
+		entry.Checks = append(entry.Checks, task.Check{Command: check.Command, Passed: check.Passed, Commit: check.Commit, Output: check.Output})
+		if !check.Passed {
+			entry.Detail = "failed"
+		}
+	}
+	return ch.task.Record(ch.tx, entry)
+}
+
+func (ch *change) recordLanded(c land.Candidate, result land.Result) error {
+	t := &ch.task
+	t.Commit = c.Commit
+	unblocked, err := t.Land(ch.tx, ch.Target.Branch, result.SHA)
+	if err != nil {
+		return err
+	}
+	outcome := fmt.Sprintf("landed on %s at %.12s", ch.Target.Branch, result.SHA)
+	if len(unblocked) > 0 {
+		ch.sayf("%s; now ready: %s", outcome, strings.Join(unblocked, ", "))
+	} else {
+		ch.sayf("%s", outcome)
+	}
+	return ch.tellClaimant(mail.TaskLanded, "Task "+t.ID+" has landed", "It "+outcome+". For another: parley task claim")
+}
+
+func (ch *change) recordNotLanded(c land.Candidate, result land.Result) error {
+	t := &ch.task
+	if result.WasMerged {
+		t.FailedOnTarget = c.Commit
+	} else if result.Status != land.Empty {
+		t.Known = c.Commit
+	}
+	f := failure{reason: describeResult(result), feedback: ch.Target.Feedback(result)}
+	if len(t.Withheld) > 0 {
+		withheld := "left uncommitted, as they may hold secrets: " + gate.Names(t.Withheld)
+		f.reason += "; " + withheld
+		f.feedback += "\nThese files were " + withheld
+	}
+	switch {
+	case result.Status == land.Blocked, result.Status == land.NeedsApproval:
+		return ch.recordWait(result.Status, f.reason)
+	case t.State != task.Submitted:
+		return ch.recordEarlyFailure(f)
+	case result.Status == land.Empty, result.Denied:
+		return ch.giveUp(f)
+	}
+	return ch.fail(f)
+}
+
+// describeResult is a result that is not a landing, on one line.
+func describeResult(result land.Result) string {
+	switch result.Status {
+	case land.Empty:
+		return "its worker changed nothing"
+	case land.Conflict:
+		return "it conflicts in " + gate.Names(result.Files)
+	}
+	for _, check := range result.Checks {
+		if !check.Passed {
+			return "a check failed: " + check.Command
+		}
+	}
+	return result.Reason
+}
+
+// recordWait is for a task that a person has to let land. A request for approval is mail already.
+func (ch *change) recordWait(status land.Status, reason string) error {
+	t := &ch.task
+	recorded := t.Reason
+	t.SetReason(reason)
+	if err := t.Save(ch.tx); err != nil || t.Reason == recorded {
+		return err
+	}
+	ch.sayf("%s: %s", status, reason)
+	isConductor := ch.budget.Attempts > 0
+	if status != land.Blocked || !isConductor {
+		return nil
+	}
+	return ch.tellOwner(mail.TaskBlocked, "Task "+t.ID+" cannot land yet", t.Reason+"\nOnce that is put right: parley land "+t.ID)
+}
+
+// recordEarlyFailure is for a branch that someone tried to land before it was submitted. It costs no attempt.
+func (ch *change) recordEarlyFailure(f failure) error {
+	t := &ch.task
+	t.Feedback = f.feedback
+	if err := t.Save(ch.tx); err != nil {
+		return err
+	}
+	if t.State != task.Working || !t.CanReturnToHolder() {
+		return nil
+	}
+	return ch.tellHolder(mail.Draft{Subject: "Task " + t.ID + " has not landed", Body: f.feedback + "\n\n" + howToSubmitAgain(*t)})
+}

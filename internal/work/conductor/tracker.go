@@ -1,0 +1,266 @@
+package conductor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/caller"
+	"github.com/parley/parley/internal/team/event"
+	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/team/spawn"
+	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/land"
+	"github.com/parley/parley/internal/work/task"
+)
+
+// maxEventText is how many characters of a reason go into an event.
+const maxEventText = 500
+
+// TrackerOptions say whose tasks are tracked, and for whom.
+type TrackerOptions struct {
+	*spawn.Service
+	Caller     caller.Principal
+	Repository git.Identity
+	Target     *land.Target
+	// Owner names the owner, if there are several.
+	Owner string
+	// Notify is told of each thing that happens to a task. It may be called concurrently.
+	Notify func(format string, args ...any)
+}
+
+// Tracker records what becomes of tasks, and tells those who have to know. The conductor uses
+// one, and so does a landing by hand.
+type Tracker struct {
+	TrackerOptions
+	budget Budget
+	// address is the caller's own.
+	address unit.Unit
+	// owner is the workers' parent, and is told of what needs a person. If the hub has no owner, it is the caller.
+	owner   unit.Unit
+	wakeUps sync.WaitGroup
+}
+
+// NewTracker finds who is to be told. The caller ends with Wait.
+func NewTracker(ctx context.Context, options TrackerOptions) (*Tracker, error) {
+	k := &Tracker{TrackerOptions: options}
+	err := k.Hub.Write(ctx, func(tx *hub.Tx) (err error) {
+		k.address, err = k.Caller.Address(tx)
+		if err != nil {
+			return err
+		}
+		owners, err := unit.Owners(tx)
+		if err != nil {
+			return err
+		}
+		k.owner = k.address
+		if len(owners) > 0 || options.Owner != "" {
+			k.owner, err = k.Caller.ResolveOwner(tx, options.Owner)
+		}
+		return err
+	})
+	return k, err
+}
+
+// Wait returns once everyone who has been mailed has been woken, as far as they can be.
+func (k *Tracker) Wait() { k.wakeUps.Wait() }
+
+// sender is a unit's parent, for which the caller acts, or else the caller.
+func (k *Tracker) sender(parent unit.ID) mail.Sender {
+	if parent != k.owner.ID || k.owner.ID == k.address.ID {
+		return mail.Sender{From: k.address, Repository: k.Caller.Author().Repository}
+	}
+	sender := mail.Sender{From: k.owner}
+	if !k.Caller.IsPerson() {
+		sender.Via = k.address.ID
+	}
+	return sender
+}
+
+// change is one transaction on a task, with what is to be announced once it has been committed.
+type change struct {
+	*Tracker
+	tx   *hub.Tx
+	task task.Task
+	sent []mail.Sent
+	news []string
+}
+
+// change runs fn on a task, unless someone else has dealt with it since seen was read.
+func (k *Tracker) change(ctx context.Context, seen task.Task, fn func(*change) error) error {
+	return k.write(ctx, seen, func(ch *change) error {
+		if !ch.task.StandsAs(seen) {
+			return nil
+		}
+		return fn(ch)
+	})
+}
+
+// write runs fn on a task as it now stands. It does so even after ctx has ended, since it
+// records what has already happened.
+func (k *Tracker) write(ctx context.Context, seen task.Task, fn func(*change) error) error {
+	var ch *change
+	err := k.Hub.Write(context.WithoutCancel(ctx), func(tx *hub.Tx) error {
+		t, err := task.Reload(tx, seen)
+		if err != nil {
+			return err
+		}
+		ch = &change{Tracker: k, tx: tx, task: t}
+		return fn(ch)
+	})
+	if err != nil {
+		return err
+	}
+	for _, line := range ch.news {
+		k.Notify("%s: %s", seen.ID, line)
+	}
+	for _, sent := range ch.sent {
+		k.wakeUps.Go(func() { k.announce(ctx, seen, sent) })
+	}
+	return nil
+}
+
+func (k *Tracker) announce(ctx context.Context, t task.Task, sent mail.Sent) {
+	for _, outcome := range k.Wake.Announce(ctx, sent).Deliveries {
+		if outcome.Fix != "" {
+			k.Notify("%s: %s", t.ID, outcome.Warning)
+		}
+	}
+}
+
+func (ch *change) sayf(format string, args ...any) {
+	ch.news = append(ch.news, text.Line(fmt.Sprintf(format, args...), maxEventText))
+}
+
+func (ch *change) log(op string, data event.Data) error {
+	return event.LogTask(ch.tx, ch.Caller.Author(), op, ch.task.ID, data)
+}
+
+func (ch *change) logRealignment(reason string) error {
+	return ch.log(event.Realignment, event.Data{"reason": text.Line(reason, maxEventText), "unit": ch.task.Holder.Handle})
+}
+
+// logIntent records what the conductor is about to do with some tasks.
+func (k *Tracker) logIntent(ctx context.Context, intent string, tasks ...task.Task) error {
+	return k.Hub.WriteNoSync(ctx, func(tx *hub.Tx) error {
+		for _, t := range tasks {
+			if err := event.LogTask(tx, k.Caller.Author(), event.Intent, t.ID, event.Data{"intent": intent}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (ch *change) send(sender mail.Sender, to unit.Unit, draft mail.Draft) error {
+	draft.Subject = text.Line(draft.Subject, 200)
+	draft.Body = text.Clean(draft.Body)
+	sent, err := mail.Store(ch.tx, sender, []unit.Unit{to}, draft)
+	ch.sent = append(ch.sent, sent)
+	return err
+}
+
+// tellHolder mails the task's holder, on the thread of its brief.
+func (ch *change) tellHolder(draft mail.Draft) error {
+	holder := ch.task.Holder
+	draft.Thread = holder.Thread
+	return ch.send(ch.sender(holder.Parent), holder, draft)
+}
+
+// tellClaimant sends a notice to a holder that the conductor did not start, and so does not close.
+func (ch *change) tellClaimant(notice mail.Notice, subject, body string) error {
+	if ch.task.Conducted || !ch.task.CanReturnToHolder() {
+		return nil
+	}
+	return ch.tellHolder(mail.Draft{Subject: subject, Body: body, Request: mail.Request{Notice: notice}})
+}
+
+func (ch *change) tellOwner(notice mail.Notice, subject, body string) error {
+	return ch.send(ch.sender(0), ch.owner, mail.Draft{Subject: subject, Body: body, Request: mail.Request{Notice: notice}})
+}
+
+// failure is why an attempt has failed.
+type failure struct {
+	// reason is one line, for the person.
+	reason string
+	// feedback is for the worker.
+	feedback string
+}
+
+// failureFrom is the failure of a step that parley took for a worker.
+func failureFrom(what string, err error) failure {
+	described := fault.From(err)
+	feedback := "The last attempt failed, as " + what + ":\n" + text.Quote(described.Message)
+	if described.Hint != "" {
+		feedback += "\nTo mend it: " + described.Hint
+	}
+	return failure{reason: what + ": " + described.Message, feedback: feedback}
+}
+
+// fail gives the task back to its worker or, if it has had all its attempts, gives it up.
+func (ch *change) fail(f failure) error {
+	t := &ch.task
+	if limit := ch.budget.Attempts; limit > 0 && t.Attempts >= limit {
+		f.reason = fmt.Sprintf("after %s: %s", text.Count(t.Attempts, "attempt"), f.reason)
+		return ch.giveUp(f)
+	}
+	if err := t.Return(ch.tx, f.reason, f.feedback); err != nil {
+		return err
+	}
+	ch.sayf("returned: %s", f.reason)
+	if err := ch.logRealignment(f.reason); err != nil {
+		return err
+	}
+	if t.State != task.Working {
+		return nil
+	}
+	return ch.tellHolder(mail.Draft{Subject: "Task " + t.ID + " has not landed", Body: f.feedback + "\n\n" + howToSubmitAgain(*t)})
+}
+
+// release ends a claim, and costs no attempt.
+func (ch *change) release(reason string) error {
+	ch.sayf("%s", reason)
+	if err := ch.logRealignment(reason); err != nil {
+		return err
+	}
+	return ch.task.Release(ch.tx, reason)
+}
+
+func (ch *change) giveUp(f failure) error {
+	t := &ch.task
+	wasHeld := t.State == task.Working || t.State == task.Submitted
+	if err := t.GiveUp(ch.tx, f.reason, f.feedback); err != nil {
+		return err
+	}
+	ch.sayf("stuck: %s", f.reason)
+	subject := "Task " + t.ID + " is stuck"
+	if wasHeld {
+		if err := ch.tellClaimant(mail.TaskStuck, subject, t.Reason+"\nIt is no longer yours. For another: parley task claim"); err != nil {
+			return err
+		}
+	}
+	body := t.Title + "\n" + t.Reason + "\n"
+	if t.Branch() != "" {
+		body += "Any work is kept on " + t.Branch() + ".\n"
+	}
+	body += fmt.Sprintf("To see why: parley task show %s\nTo try again: parley task retry %[1]s\nTo withdraw it: parley task drop %[1]s", t.ID)
+	return ch.tellOwner(mail.TaskStuck, subject, body)
+}
+
+// giveUpFor gives up a task because of an error that another attempt would meet too.
+func (k *Tracker) giveUpFor(ctx context.Context, t task.Task, cause error) error {
+	if errors.Is(cause, task.ErrChanged) {
+		return nil
+	}
+	described := fault.From(cause)
+	reason := described.Message
+	if described.Hint != "" {
+		reason += "; " + described.Hint
+	}
+	return k.change(ctx, t, func(ch *change) error { return ch.giveUp(failure{reason: reason}) })
+}
