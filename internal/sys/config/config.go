@@ -23,6 +23,8 @@ type Config struct {
 	Notify  []string           `toml:"notify"`
 	Harness map[string]Harness `toml:"harness"`
 	Project
+	// Land is set only by a repository.
+	Land Land `toml:"-"`
 }
 
 // Project is the part of the settings that a repository may set too. Nothing
@@ -61,7 +63,11 @@ func Load() (Config, error) {
 		Autonomy: defaultAutonomy,
 		Spar:     Spar{Partners: []string{"codex", "claude", "gemini"}},
 	}}
-	if err := decodeFile(File(), &c); err != nil {
+	content, err := readIfPresent(File())
+	if err != nil {
+		return c, err
+	}
+	if err := decode(File(), content, &c); err != nil {
 		return c, err
 	}
 	return c, c.Project.validate(File())
@@ -70,16 +76,31 @@ func Load() (Config, error) {
 // InRepository returns c, overridden by the settings of the repository at root. A
 // repository may lower the autonomy, and never raise it.
 func (c Config) InRepository(root string) (Config, error) {
+	path := filepath.Join(root, RepositoryFile)
+	content, err := readIfPresent(path)
+	if err != nil {
+		return c, err
+	}
+	return c.WithRepositoryFile(path, content)
+}
+
+// WithRepositoryFile is InRepository for a file that has been read. Errors call it path.
+func (c Config) WithRepositoryFile(path string, content []byte) (Config, error) {
 	// The decoder writes into these, and the caller's Config must not change.
 	usersPartners := c.Spar.Partners
 	c.Spar.Partners = nil
 	c.Spar.Models = maps.Clone(c.Spar.Models)
 
 	usersAutonomy := c.Autonomy
-	path := filepath.Join(root, ".parley", "config.toml")
-	if err := decodeFile(path, &c.Project); err != nil {
+	file := repositorySettings{Project: c.Project}
+	if err := decode(path, content, &file); err != nil {
 		return c, err
 	}
+	if err := file.Land.validate(path); err != nil {
+		return c, err
+	}
+	c.Project = file.Project
+	c.Land = file.Land
 	c.Spar.IsExclusive = c.Spar.Partners != nil
 	if !c.Spar.IsExclusive {
 		c.Spar.Partners = usersPartners
@@ -91,14 +112,18 @@ func (c Config) InRepository(root string) (Config, error) {
 	return c, nil
 }
 
-// decodeFile reads a TOML file over the values in settings, if the file exists.
-func decodeFile(path string, settings any) error {
+func readIfPresent(path string) ([]byte, error) {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+		return nil, nil
 	}
-	if err != nil {
-		return err
+	return content, err
+}
+
+// decode reads a TOML file's content over the values in settings.
+func decode(path string, content []byte, settings any) error {
+	if len(content) == 0 {
+		return nil
 	}
 	content = bytes.TrimPrefix(content, []byte("\ufeff"))
 	decoder := toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields()
@@ -113,7 +138,7 @@ func describeDecodeError(path string, err error) error {
 		first := unknownErr.Errors[0]
 		line, _ := first.Position()
 		return fault.New(fault.Usage, "%s:%d: unknown key %q", path, line, strings.Join(first.Key(), ".")).
-			WithHint("the user's config takes hub, notify, autonomy, [spar] and [harness.NAME]; a repository's takes only autonomy and [spar]")
+			WithHint("the user's config takes hub, notify, autonomy, [spar] and [harness.NAME]; a repository's takes autonomy, [spar] and [land]")
 	}
 	if syntaxErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := syntaxErr.Position()

@@ -154,7 +154,7 @@ func CanHold(u unit.Unit) bool { return u.Kind == unit.Session || u.Kind == unit
 
 // create stores a new decision, and mails its holder on a thread.
 func (by Issuer) create(tx *hub.Tx, d Decision, holder unit.Unit, thread string) (Issued, error) {
-	if d.State == Live && !CanHold(holder) {
+	if d.State == Live && !CanHold(holder) && !isParley(holder) {
 		return Issued{}, fault.New(fault.Refused, "%s is not a session or a script, so it cannot hold a decision", holder.Handle).
 			WithHint("a job gets a handle of its own from: parley run --handle NAME -- COMMAND")
 	}
@@ -196,16 +196,23 @@ func (by Issuer) tell(tx *hub.Tx, d Decision, holder unit.Unit, thread string) (
 		draft.Body += "\nThe person said:\n" + d.Words
 	}
 	by.Sender.Repository = cmp.Or(d.Repository, by.Sender.Repository)
-	toHolder, err := mail.Store(tx, by.Sender, []unit.Unit{holder}, draft)
-	if err != nil || !by.isSession() {
-		return []mail.Sent{toHolder}, err
+	var sent []mail.Sent
+	if !isParley(holder) { // parley reads the decision itself.
+		toHolder, err := mail.Store(tx, by.Sender, []unit.Unit{holder}, draft)
+		if err != nil {
+			return nil, err
+		}
+		sent = append(sent, toHolder)
+	}
+	if !by.isSession() {
+		return sent, nil
 	}
 	owners, err := unit.Owners(tx)
 	if err != nil || len(owners) == 0 {
-		return []mail.Sent{toHolder}, err
+		return sent, err
 	}
 	body := fmt.Sprintf("%s recorded this for %s on your word. To take it back: parley decision revoke %s\nYou said:\n%s",
 		by.Sender.From.Handle, holder.Handle, d.ID, d.Words)
 	toOwners, err := mail.Store(tx, by.Sender, owners, mail.Draft{Subject: subject, Body: body})
-	return []mail.Sent{toHolder, toOwners}, err
+	return append(sent, toOwners), err
 }

@@ -27,6 +27,7 @@ const (
 	DispatchEnd    = "dispatch.ended"
 	Decided        = "decision.changed"
 	Committed      = "commit.created"
+	Landed         = "branch.landed"
 )
 
 // Type is a kind of event, and the fields that its data must have.
@@ -66,6 +67,7 @@ func Types() []Type {
 		reservedType(DispatchEnd, "id", "verdict"),
 		reservedType(Decided, "id", "step", "action", "target"),
 		reservedType(Committed, "sha"),
+		reservedType(Landed, "branch", "onto", "sha"),
 		openType(customType),
 	}
 }

@@ -111,32 +111,11 @@ func (b *builder) resetPrivateIndex() error {
 
 // requireNoOperation refuses while git is in the middle of a merge or the like.
 func (b *builder) requireNoOperation(ctx context.Context) error {
-	operations := []struct{ marker, name string }{
-		{"rebase-merge", "a rebase"},
-		{"rebase-apply", "a rebase"},
-		{"MERGE_HEAD", "a merge"},
-		{"CHERRY_PICK_HEAD", "a cherry-pick"},
-		{"REVERT_HEAD", "a revert"},
-	}
-	for _, operation := range operations {
-		if b.hasMarker(ctx, operation.marker) {
-			return fault.New(fault.Conflict, "%s is in progress; nothing was committed", operation.name).
-				WithHint("whoever began it should finish or abort it first")
-		}
+	if operation := b.shared.Operation(ctx); operation != "" {
+		return fault.New(fault.Conflict, "%s is in progress; nothing was committed", operation).
+			WithHint("whoever began it should finish or abort it first")
 	}
 	return nil
-}
-
-// hasMarker looks for a file in the git directory, or for the ref that reftable has in its place.
-func (b *builder) hasMarker(ctx context.Context, name string) bool {
-	if files.Exists(filepath.Join(b.shared.Dir, name)) {
-		return true
-	}
-	if !strings.HasSuffix(name, "_HEAD") || !b.shared.UsesReftable() {
-		return false
-	}
-	_, err := b.shared.Resolve(ctx, name)
-	return err == nil
 }
 
 // followHead takes HEAD as the parent. After the first try, it refuses if that would undo

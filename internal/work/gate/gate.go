@@ -43,6 +43,8 @@ type Options struct {
 	Branch string
 	// Dir is where the commands run, from the root.
 	Dir string
+	// Anonymous keeps from the commands the variables that identify the caller as a unit or an agent.
+	Anonymous bool
 	// Notify, if set, is told what Open is waiting for.
 	Notify func(format string, args ...any)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/parley/parley/internal/sys/deps"
 	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/team/unit"
 )
 
 // maxSearched is the most entries that an ignored directory may have, for dependencies to be
@@ -144,6 +145,9 @@ func (f *provisionFinder) isFree(path string) bool {
 // provide copies the provisions, and makes the commands' environment.
 func (c *Checkout) provide(ctx context.Context, user userTrees, tracked map[string]pathKind, provisions []provision) error {
 	env := git.CleanEnv()
+	if c.options.Anonymous {
+		env = unit.WithoutIdentity(env)
+	}
 	provisions = append(provisions, c.outsideEnvironments(env, user, provisions)...)
 	redirect := newRedirection(user, c.Root(), provisions)
 	m := newMirror(c.store.file("copied"), redirect)

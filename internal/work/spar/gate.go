@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/parley/parley/internal/work/masked"
@@ -13,6 +12,14 @@ import (
 // maxUnseen is how many files a refusal names.
 const maxUnseen = 10
 
+// UnseenError is Gate's refusal of a change that a partner cannot see whole.
+type UnseenError struct {
+	What   string
+	advice string
+}
+
+func (e UnseenError) Error() string { return e.What + "; " + e.advice }
+
 // Gate asks the partner once. It fails unless the partner can see every changed file, and gives
 // a well-formed answer with no objection at all.
 func (s *Spar) Gate(ctx context.Context) (Report, error) {
@@ -20,11 +27,11 @@ func (s *Spar) Gate(ctx context.Context) (Report, error) {
 		return Report{}, err
 	}
 	if s.review.diffIsPartial {
-		return Report{}, errors.New("the diff is too large for a partner to see whole; commit it in parts")
+		return Report{}, UnseenError{What: "the diff is too large for a partner to see whole", advice: "commit it in parts"}
 	}
 	if unseen := s.review.unseenChanges(); len(unseen) > 0 {
-		return Report{}, fmt.Errorf("a partner cannot be shown %s; commit that apart, without this condition",
-			strings.Join(masked.Describe(unseen, maxUnseen), ", "))
+		what := "a partner cannot be shown " + strings.Join(masked.Describe(unseen, maxUnseen), ", ")
+		return Report{}, UnseenError{What: what, advice: "commit that apart, without this condition"}
 	}
 	report, err := s.Begin(ctx)
 	if err != nil {

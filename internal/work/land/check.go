@@ -1,0 +1,136 @@
+package land
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/event"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/gate"
+)
+
+// maxOutput is how much of a failed check's output is kept, in bytes.
+const maxOutput = 4000
+
+// verdict is one run of the checks, which stops at the first that fails.
+type verdict struct {
+	checks []Check
+	// failure is empty if all passed.
+	failure string
+}
+
+func (v verdict) passed() bool { return v.failure == "" }
+
+func (v verdict) result() Result { return Result{Status: Failed, Reason: v.failure, Checks: v.checks} }
+
+// announcements are the commands that the caller has been told of.
+type announcements struct{ commands sync.Map }
+
+func (a *announcements) isFirst(command string) bool {
+	_, wasKnown := a.commands.LoadOrStore(command, true)
+	return !wasKnown
+}
+
+// check runs, on the last of the steps, the checks of them all.
+func (l *landing) check(ctx context.Context, steps []step) (verdict, error) {
+	commands := l.commandsFor(steps)
+	if len(commands) == 0 {
+		return verdict{}, nil
+	}
+	commit := steps[len(steps)-1].commit
+	found, err := l.run(ctx, commit, commands)
+	if err != nil {
+		return verdict{}, err
+	}
+	return found, l.logVerdict(ctx, steps, found)
+}
+
+// commandsFor includes the checks of any candidate whose commits a step brings along, so that a
+// branch cannot carry in one that it is stacked on.
+func (l *landing) commandsFor(steps []step) []string {
+	lists := [][]string{l.settings.Checks}
+	for _, s := range steps {
+		lists = append(lists, s.item.Checks)
+		for _, other := range l.items {
+			if slices.ContainsFunc(s.item.work.commits, func(e logEntry) bool { return e.id == other.Commit }) {
+				lists = append(lists, other.Checks)
+			}
+		}
+	}
+	return union(lists...)
+}
+
+func (l *landing) openGate(ctx context.Context, commit string) (*gate.Checkout, error) {
+	return gate.Open(ctx, gate.Options{Repo: l.Repo, Commit: commit, Branch: branchPrefix + l.Branch, Anonymous: true, Notify: l.options.Notify})
+}
+
+func (l *landing) run(ctx context.Context, commit string, commands []string) (verdict, error) {
+	checkout, err := l.openGate(ctx, commit)
+	if err != nil {
+		return l.explainUnopened(ctx, err)
+	}
+	defer checkout.Close()
+	hasSetup := strings.TrimSpace(l.settings.Setup) != ""
+	if hasSetup {
+		commands = append([]string{l.settings.Setup}, commands...)
+	}
+	var found verdict
+	for i, line := range commands {
+		isSetup := hasSetup && i == 0
+		if l.announced.isFirst(line) {
+			l.options.Notify("running: %s", line)
+		}
+		result, err := checkout.Run(ctx, gate.Command{Line: line, Timeout: l.options.Timeout, MaxOutput: maxOutput})
+		if err != nil {
+			return verdict{}, err
+		}
+		check := Check{Command: line, Passed: result.Passed(), Commit: commit}
+		if !check.Passed {
+			check.Output = strings.ToValidUTF8(text.Clean(checkout.Explain(result)), "?")
+			return verdict{checks: append(found.checks, check), failure: describeFailure(check, isSetup)}, nil
+		}
+		if !isSetup {
+			found.checks = append(found.checks, check)
+		}
+	}
+	return found, nil
+}
+
+func describeFailure(check Check, isSetup bool) string {
+	what := "the check"
+	if isSetup {
+		what = "the setup"
+	}
+	return what + " failed: " + text.Line(check.Command, maxSubject) + "\n" + check.Output
+}
+
+// explainUnopened puts a commit that cannot be checked out down to its work, if the target can be.
+// One worker's bad file then does not stop the others' landings.
+func (l *landing) explainUnopened(ctx context.Context, cause error) (verdict, error) {
+	checkout, err := l.openGate(ctx, l.settings.Tip)
+	if err != nil {
+		return verdict{}, cause
+	}
+	checkout.Close()
+	return verdict{failure: cause.Error()}, nil
+}
+
+func (l *landing) logVerdict(ctx context.Context, steps []step, found verdict) error {
+	outcome := "passed"
+	if !found.passed() {
+		outcome = "failed"
+	}
+	commit := steps[len(steps)-1].commit
+	return l.service.Hub.WriteNoSync(ctx, func(tx *hub.Tx) error {
+		for _, s := range steps {
+			data := event.Data{"subject": s.item.Branch, "verdict": outcome, "sha": commit, "onto": l.Branch, "batch": len(steps)}
+			if err := event.LogTask(tx, l.service.Caller.Author(), "conductor.cross_check", s.item.Task, data); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,197 @@
+package land
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/team/decision"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/gate"
+	"github.com/parley/parley/internal/work/spar"
+)
+
+// purpose is what a run of the checks is for. Items are batched only with others of one purpose.
+type purpose int
+
+const (
+	// toConfirm is for work that is already on the target.
+	toConfirm purpose = iota
+	toLand
+	// toAsk is for work that a person has yet to be asked about. It does not land.
+	toAsk
+)
+
+// examine decides an item, if that can be done without its checks. Otherwise it sets their purpose.
+func (l *landing) examine(ctx context.Context, it *item, checkout targetCheckout) error {
+	if it.examinedAt != l.settings.Tip {
+		var err error
+		it.work, err = l.findWork(ctx, l.settings.Tip, it.Candidate)
+		if err != nil {
+			return err
+		}
+		refusal, err := l.findFault(ctx, it)
+		if err != nil {
+			return err
+		}
+		if refusal.Status != "" {
+			return l.decide(it, refusal)
+		}
+		it.examinedAt = l.settings.Tip
+	}
+	if it.work.standing == isMerged {
+		it.purpose = toConfirm
+		return nil
+	}
+	it.purpose = toLand
+	it.protected = protectedAmong(it.work.files, l.settings.Protect)
+	hurdles := []func() (Result, error){
+		func() (Result, error) { return l.findAnswer(ctx, it) },
+		func() (Result, error) { return checkout.findObstacle(ctx, it.work.changes) },
+		func() (Result, error) { return l.review(ctx, it) },
+	}
+	for _, hurdle := range hurdles {
+		refusal, err := hurdle()
+		if err != nil {
+			return err
+		}
+		if refusal.Status != "" {
+			return l.decide(it, refusal)
+		}
+	}
+	return nil
+}
+
+// findFault gives a result for work that cannot land as it is, and otherwise the zero Result.
+func (l *landing) findFault(ctx context.Context, it *item) (Result, error) {
+	switch it.work.standing {
+	case isMerged:
+		return Result{}, nil
+	case isEmpty:
+		return Result{Status: Empty, Reason: "it has no committed changes"}, nil
+	case isUnrelated:
+		return Result{Status: Failed, Reason: "it shares no history with " + l.Branch}, nil
+	case isReverted:
+		return Result{Status: Failed, Reverted: true, Reason: "its work has been on " + l.Branch + ", and was reverted there"}, nil
+	case conflicts:
+		reason := "it conflicts with " + l.Branch
+		if len(it.work.files) > 0 {
+			reason += " in " + gate.Names(it.work.files)
+		}
+		return Result{Status: Conflict, Reason: reason}, nil
+	}
+	marked, err := l.filesWithMarkers(ctx, it.work.tree)
+	if err != nil {
+		return Result{}, err
+	}
+	if len(marked) > 0 {
+		return Result{Status: Conflict, Files: marked, Reason: "it has conflict markers in " + gate.Names(marked)}, nil
+	}
+	if !slices.Contains(it.work.files, config.RepositoryFile) {
+		return Result{}, nil
+	}
+	// Settings that cannot be read would stop every later landing.
+	_, err = l.configIn(ctx, it.work.tree, it.Branch)
+	if fault.Is(err, fault.Usage) {
+		return Result{Status: Failed, Files: []string{config.RepositoryFile}, Reason: err.Error()}, nil
+	}
+	return Result{}, err
+}
+
+// filesWithMarkers lists the files to which a tree adds both ends of a conflict. As in git, a file
+// that is meant to hold such lines says so with the attribute conflict-marker-size.
+func (l *landing) filesWithMarkers(ctx context.Context, tree string) ([]string, error) {
+	suspects, err := l.Repo.List(ctx, "diff-tree", "-r", "-z", "--name-only", "-M", "-G^<<<<<<< ", l.settings.Tip, tree)
+	if err != nil {
+		return nil, err
+	}
+	var marked []string
+	for _, path := range suspects {
+		patch, err := l.Repo.Run(ctx, "--literal-pathspecs", "diff-tree", "-r", "-U0", l.settings.Tip, tree, "--", path)
+		if err != nil {
+			return nil, err
+		}
+		size, err := l.Repo.Run(ctx, "check-attr", "conflict-marker-size", "--", path)
+		if err != nil {
+			return nil, err
+		}
+		hasBothEnds := strings.Contains(patch, "\n+<<<<<<< ") && strings.Contains(patch, "\n+>>>>>>> ")
+		if hasBothEnds && strings.HasSuffix(size, ": unspecified") {
+			marked = append(marked, path)
+		}
+	}
+	return marked, nil
+}
+
+// findAnswer gives a result for work that waits for a person, or that one has refused.
+func (l *landing) findAnswer(ctx context.Context, it *item) (Result, error) {
+	if !l.settings.NeedsApproval && len(it.protected) == 0 {
+		return Result{}, nil
+	}
+	standing, err := l.standingOf(ctx, it.Candidate)
+	switch {
+	case err != nil:
+		return Result{}, err
+	case standing.Waiting != 0:
+		return waitingResult(it, standing.Waiting), nil
+	case standing.Answer.State == decision.Denied:
+		reason := "a person denied it (" + standing.Answer.ID.String() + ")"
+		if standing.Answer.Words != "" {
+			reason += ": " + standing.Answer.Words
+		}
+		return Result{Status: Failed, Denied: true, Reason: reason, Files: it.protected}, nil
+	case standing.Answer.State != decision.Live:
+		it.purpose = toAsk
+	}
+	return Result{}, nil
+}
+
+// review gives a result for work that the reviewer objects to, or cannot be shown.
+func (l *landing) review(ctx context.Context, it *item) (Result, error) {
+	reviewer := l.options.Review
+	if reviewer == "" || it.isReviewed {
+		return Result{}, nil
+	}
+	if l.settings.spar.IsExclusive && !slices.Contains(l.settings.spar.Partners, reviewer) {
+		return Result{}, fault.New(fault.Refused, "spar.partners on %s does not allow %s to read this repository", l.Branch, reviewer)
+	}
+	l.options.Notify("asking %s to review %s", reviewer, it.Branch)
+	const rounds = 1
+	session, err := spar.Open(ctx, l.service.Config, spar.Options{
+		Topic:   text.Line("Should this land on "+l.Branch+"?", maxSubject),
+		Context: strings.ToValidUTF8(strings.Join(squashParagraphs(it.Title, it), "\n\n"), "?"),
+		Host:    it.Worker.Harness,
+		Partner: reviewer,
+		Dir:     l.Repo.Root,
+		Trees:   &spar.Trees{From: l.settings.Tip, To: it.work.tree},
+	}, rounds)
+	if err != nil {
+		return Result{}, err
+	}
+	defer session.Close()
+	report, err := session.Gate(ctx)
+	if unseen, ok := errors.AsType[spar.UnseenError](err); ok {
+		return Result{Status: Failed, Reason: "it cannot be reviewed: " + unseen.What}, nil
+	}
+	if len(report.Objections) > 0 {
+		return Result{Status: Failed, Reason: reviewer + " objects:\n" + spar.Describe(report.Objections)}, nil
+	}
+	if err != nil {
+		return Result{}, fmt.Errorf("%s has not been reviewed: %w", it.Branch, err)
+	}
+	it.isReviewed = true
+	return Result{}, nil
+}
+
+// requireOtherReviewer refuses to have a harness review its own work.
+func (t *Target) requireOtherReviewer(c Candidate) error {
+	if t.options.Review == "" || t.options.Review != c.Worker.Harness {
+		return nil
+	}
+	return fault.New(fault.Refused, "%s is the work of %s, which would share its own blind spots", c.Branch, c.Worker.Harness).
+		WithHint("give --review another vendor's harness")
+}

@@ -1,0 +1,256 @@
+package land
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/parley/parley/internal/text"
+)
+
+// maxLookBack is how many of the target's changes to a file are searched for a branch's work.
+const maxLookBack = 30
+
+// standing is how a candidate's work relates to the target.
+type standing int
+
+const (
+	// isNew work merges cleanly, and changes the target.
+	isNew standing = iota
+	conflicts
+	isUnrelated
+	// isMerged work has been put on the target, by any means.
+	isMerged
+	// isReverted work was merged, and has been taken off again.
+	isReverted
+	isEmpty
+)
+
+// work is a candidate as seen from one tip of the target.
+type work struct {
+	standing standing
+	// commits are those that the target lacks, each with its message.
+	commits []logEntry
+	// tree and changes are what merging it alone would give, if it is new.
+	tree    string
+	changes []change
+	// files are those that it changes or, if it conflicts, those that do.
+	files []string
+}
+
+// follows reports whether the work is built on a commit, which is the target's tip or a later one.
+func (w work) follows(commit string) bool {
+	return slices.ContainsFunc(w.commits, func(e logEntry) bool { return slices.Contains(e.parents, commit) })
+}
+
+// Holds reports whether a candidate's own work is already on the target.
+func (t *Target) Holds(ctx context.Context, c Candidate) (bool, error) {
+	if c.Commit == c.Base && c.Known == "" {
+		return false, nil
+	}
+	tip, err := t.Tip(ctx)
+	if err != nil {
+		return false, err
+	}
+	w, err := t.findWork(ctx, tip, c)
+	return w.standing == isMerged, err
+}
+
+// findWork goes by content and not only by history, which a squash or a rebase does not keep.
+func (t *Target) findWork(ctx context.Context, tip string, c Candidate) (work, error) {
+	w, err := t.compare(ctx, tip, c.Commit)
+	if err != nil || w.standing != isEmpty {
+		return w, err
+	}
+	// The branch has nothing that the target lacks. Either its work has landed, or it never had any.
+	made, err := t.commitsMadeOn(ctx, c)
+	if err != nil {
+		return work{}, err
+	}
+	return t.findEarlierWork(ctx, tip, c.Base, made)
+}
+
+// compare gives isEmpty for a commit that has no changes of its own since it parted from the tip.
+func (t *Target) compare(ctx context.Context, tip, commit string) (work, error) {
+	commits, err := t.log(ctx, "%B", "--end-of-options", tip+".."+commit, "--")
+	if err != nil || len(commits) == 0 {
+		return work{standing: isEmpty}, err
+	}
+	w := work{commits: commits}
+	merged, err := t.merge(ctx, tip, commit)
+	if errors.Is(err, errUnrelated) {
+		return work{standing: isUnrelated}, nil
+	}
+	if err != nil {
+		return work{}, err
+	}
+	if !merged.isClean {
+		w.standing = conflicts
+		w.files = merged.conflicts
+		return t.unlessOnceHeld(ctx, tip, commit, w, isMerged)
+	}
+	w.tree = merged.tree
+	w.changes, err = t.changes(ctx, tip, merged.tree)
+	if err != nil {
+		return work{}, err
+	}
+	w.files = pathsOf(w.changes)
+	if len(w.changes) > 0 {
+		return t.unlessOnceHeld(ctx, tip, commit, w, isReverted)
+	}
+	base, err := t.Repo.Run(ctx, "merge-base", tip, commit)
+	if err != nil {
+		return work{}, err
+	}
+	own, err := t.changes(ctx, base, commit)
+	if err != nil || len(own) == 0 {
+		return work{standing: isEmpty}, err
+	}
+	return work{standing: isMerged, files: pathsOf(own)}, nil
+}
+
+// unlessOnceHeld gives w another standing if the target has had all of the commit's work. Each
+// of w's files has then been changed on the target since, so the history of one is enough.
+func (t *Target) unlessOnceHeld(ctx context.Context, tip, commit string, w work, ifHeld standing) (work, error) {
+	if len(w.files) == 0 || w.follows(tip) {
+		return w, nil
+	}
+	since, err := t.log(ctx, "%B", "--max-count="+strconv.Itoa(maxLookBack), commit+".."+tip, "--", w.files[0])
+	if err != nil {
+		return work{}, err
+	}
+	for i, later := range since {
+		isHeld := strings.Contains(later.detail, landedTrailer+": "+commit)
+		hasEarlierChange := i < len(since)-1
+		if !isHeld && hasEarlierChange && len(later.parents) > 0 {
+			isHeld, err = t.addsNothing(ctx, later.parents[0], commit)
+			if err != nil {
+				return work{}, err
+			}
+			if isHeld && strings.Contains(later.detail, "This reverts commit") {
+				return work{standing: isReverted, files: w.files}, nil
+			}
+		}
+		if isHeld {
+			return work{standing: ifHeld, files: w.files}, nil
+		}
+	}
+	return w, nil
+}
+
+// addsNothing reports whether merging a commit onto another would leave that as it is.
+func (t *Target) addsNothing(ctx context.Context, onto, commit string) (bool, error) {
+	merged, err := t.merge(ctx, onto, commit)
+	if errors.Is(err, errUnrelated) {
+		return false, nil
+	}
+	if err != nil || !merged.isClean {
+		return false, err
+	}
+	tree, err := t.treeOf(ctx, onto)
+	return merged.tree == tree, err
+}
+
+// makesCommit matches the entries of a reflog for the commands that make a commit of new work.
+var makesCommit = text.Pattern(`^(commit|cherry-pick|revert|am)\b`)
+
+// finishesRebase matches the entry for a rebase, which has made commits unless it ended on its new base.
+var finishesRebase = text.Pattern(`\(finish\): \S+ onto ([0-9a-f]+)$`)
+
+// commitsMadeOn lists, newest first, commits that were made on a candidate's branch, and not
+// only fetched into it by a merge or a reset.
+func (t *Target) commitsMadeOn(ctx context.Context, c Candidate) ([]string, error) {
+	entries, err := t.log(ctx, "%gs", "--ignore-missing", "--walk-reflogs", branchPrefix+c.Branch, "--")
+	if err != nil {
+		return nil, err
+	}
+	var made []string
+	for _, entry := range entries {
+		if entry.id == c.Base && c.Branch == t.Branch {
+			break
+		}
+		rebase := finishesRebase().FindStringSubmatch(entry.detail)
+		if makesCommit().MatchString(entry.detail) || rebase != nil && rebase[1] != entry.id {
+			made = append(made, entry.id)
+		}
+	}
+	if c.Known != "" {
+		made = append(made, c.Known)
+	}
+	if len(made) == 0 {
+		return nil, nil
+	}
+	// Both the reflog and Known may name a commit that has since been collected as garbage.
+	args := []string{"rev-list", "--ignore-missing", "--stdin"}
+	revisions := slices.Clone(made)
+	if c.Base == "" {
+		args = append(args, "--no-walk")
+	} else {
+		revisions = append(revisions, "^"+c.Base)
+	}
+	afterBase, err := t.Repo.Feed(ctx, strings.NewReader(strings.Join(revisions, "\n")+"\n"), args...)
+	return slices.DeleteFunc(union(made), func(id string) bool { return !strings.Contains(afterBase, id) }), err
+}
+
+// findEarlierWork says what has become of the commits that a branch once had as its own.
+func (t *Target) findEarlierWork(ctx context.Context, tip, base string, made []string) (work, error) {
+	if len(made) == 0 {
+		return work{standing: isEmpty}, nil
+	}
+	unmerged, err := t.Repo.Feed(ctx, strings.NewReader(strings.Join(made, "\n")+"\n^"+tip+"\n"), "rev-list", "--stdin")
+	if err != nil {
+		return work{}, err
+	}
+	onTarget := slices.DeleteFunc(slices.Clone(made), func(id string) bool { return strings.Contains(unmerged, id) })
+	if len(onTarget) > 0 {
+		return t.findNetEffect(ctx, tip, base, onTarget)
+	}
+	// They may have been squashed onto the target, before the branch was reset to it.
+	w, err := t.compare(ctx, tip, made[0])
+	if err != nil || w.standing != isMerged {
+		return work{standing: isEmpty}, err
+	}
+	return w, nil
+}
+
+// findNetEffect looks at the files of commits that are in the target's history, newest first.
+func (t *Target) findNetEffect(ctx context.Context, tip, base string, commits []string) (work, error) {
+	touched, err := t.Repo.Feed(ctx, strings.NewReader(strings.Join(commits, "\n")+"\n"),
+		"diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only", "--no-renames")
+	if err != nil {
+		return work{}, err
+	}
+	isTouched := setOf(strings.Split(touched, "\x00"))
+	start, err := t.Repo.Resolve(ctx, cmp.Or(base, commits[len(commits)-1]+"^"))
+	if err != nil { // The first commit of all is nobody's change.
+		return work{standing: isEmpty}, context.Cause(ctx)
+	}
+	changed, err := t.changes(ctx, start, commits[0])
+	if err != nil {
+		return work{}, err
+	}
+	files := slices.DeleteFunc(pathsOf(changed), func(path string) bool { return !isTouched[path] })
+	if len(files) == 0 {
+		return work{standing: isEmpty}, nil
+	}
+	remaining, err := t.changes(ctx, start, tip)
+	if err != nil {
+		return work{}, err
+	}
+	isOwn := setOf(files)
+	if !slices.ContainsFunc(remaining, func(c change) bool { return isOwn[c.path] }) {
+		return work{standing: isReverted, files: files}, nil
+	}
+	return work{standing: isMerged, files: files}, nil
+}
+
+func setOf(items []string) map[string]bool {
+	set := make(map[string]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
