@@ -49,6 +49,8 @@ const (
 	releaseUnit   action = "release"
 	watchUnit     action = "watch"
 	collectFrom   action = "collect from"
+	landUnit      action = "land the work of"
+	landBranch    action = "land a branch that is no unit's"
 	pruneUnits    action = "prune the units"
 	emptyTrash    action = "empty the trash"
 	createOwner   action = "create an owner"
@@ -82,6 +84,8 @@ var permissions = map[action][roleCount]grant{
 	releaseUnit:   {yes, yes, no, no, no, no, no}, // close, with no proof that the unit has ended
 	watchUnit:     {yes, yes, own, own, own, no, no},
 	collectFrom:   {yes, yes, own, own, own, no, no},
+	landUnit:      {yes, yes, own, yes, own, no, no}, // own takes in the children's descendants, and nobody lands their own work
+	landBranch:    {yes, yes, yes, yes, no, no, no},
 	pruneUnits:    {yes, yes, yes, yes, yes, yes, no},
 	emptyTrash:    {yes, yes, no, no, no, no, no},
 	createOwner:   {yes, yes, yes, yes, no, no, no},

@@ -37,6 +37,9 @@ func refusal(p caller.Principal, act action, target unit.Unit) error {
 	case roleOf(p) == unidentified && act != sendMail:
 		return refuse("this %s session is not registered, so it may only send and report", p.Host.CLI).
 			WithHint("give it a handle of its own: parley unit register")
+	case act == landUnit:
+		return refuse("%s may not land the work of %s: only a person, a script or a unit above it may", p.Name(), target.Handle).
+			WithHint("commit, and say that it is ready: parley report --body-file FILE")
 	case target.ID != 0:
 		return refuse("%s may not %s %s: only its parent or a shell may", p.Name(), act, target.Handle).
 			WithHint("ask it instead: parley mail send --to %s --body-file FILE", target.Handle)

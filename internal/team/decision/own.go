@@ -77,6 +77,9 @@ func (o Own) Ask(tx *hub.Tx, owners []unit.Unit, d mail.Draft) (mail.Sent, error
 			return mail.Sent{}, err
 		}
 	}
+	if len(owners) == 0 { // A message needs a recipient. The request is listed all the same.
+		owners = []unit.Unit{parley}
+	}
 	d.Request = mail.Request{Action: o.Action, Target: o.Target}
 	return Ask(tx, mail.Sender{From: parley, Repository: o.Repository}, owners, d)
 }

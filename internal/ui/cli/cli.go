@@ -136,6 +136,8 @@ var commands = []struct {
 	{"run", "Work", (*program).runCommand},
 	{"spar", "Work", (*program).sparCommand},
 	{"commit", "Work", (*program).commitCommand},
+	{"land", "Work", (*program).landCommand},
+	{"diff", "See", (*program).diffCommand},
 	{"top", "See", (*program).topCommand},
 	{"status", "See", (*program).statusCommand},
 	{"event", "See", (*program).eventCommand},
