@@ -120,6 +120,7 @@ var ownLooks = map[string][]look{
 		{name: "auto", args: []string{"--auto"}, noDialogs: true},
 	},
 	"copilot": {
+		{name: "vim", settings: map[string]any{"editorMode": "vim"}},
 		{name: "status-line", always: true, settings: map[string]any{"statusLine": mimic}},
 		{
 			name: "bare",

@@ -43,6 +43,7 @@ const (
 	renameUnit    action = "rename"
 	startChild    action = "start another agent"
 	nudgeUnit     action = "nudge"
+	interruptUnit action = "interrupt"
 	clearUnit     action = "clear"
 	resumeUnit    action = "resume"
 	closeUnit     action = "close"
@@ -76,6 +77,7 @@ var permissions = map[action][roleCount]grant{
 	renameUnit:    {yes, yes, own, own, own, no, no},
 	startChild:    {yes, yes, yes, yes, yes, no, no},
 	nudgeUnit:     {yes, yes, own, own, own, no, no},
+	interruptUnit: {yes, yes, own, own, own, no, no},
 	clearUnit:     {yes, yes, own, own, own, no, no},
 	resumeUnit:    {yes, yes, own, own, own, no, no},
 	closeUnit:     {yes, yes, own, own, own, no, no},

@@ -37,6 +37,7 @@ func claude() Harness {
 			Restrict:      restrictClaude,
 			RequireServer: requireClaudeServer,
 			Read:          readClaude,
+			Interruption:  Interruption{ByEscape: true},
 			Reset:         "/clear",
 		},
 		Headless:    claudeHeadless(),

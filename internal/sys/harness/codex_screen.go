@@ -32,7 +32,9 @@ func readCodex(s screen.Screen) ScreenState {
 	}
 	// With raw output a prompt has no mark, so only the last line of a turn shows that there was one.
 	fresh := screen.Has(box.above, "OpenAI Codex") && !hasTurn(box.above, "› ", "Worked for ", "■ ")
-	return box.state(boxSigns{progress: progress, fresh: fresh})
+	state := box.state(boxSigns{progress: progress, fresh: fresh})
+	state.HasCommands = state.Activity == Ready && codexHasCommands(box)
+	return state
 }
 
 // findCodexBox needs the cursor to be visible: a dialog has the same mark, and hides it.

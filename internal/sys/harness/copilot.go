@@ -24,7 +24,7 @@ func copilot() Harness {
 		Tested:           Versions{Oldest: "1.0.81", Newest: "1.0.102"},
 		AccountVariables: []string{"COPILOT_HOME"},
 		Hooks:            Hooks{Events: events, Parse: parseCopilotHook, Output: copilotHookOutput, StartsAtFirstPrompt: true},
-		TUI:              TUI{Start: startCopilot, Read: readCopilot, Reset: "/clear"},
+		TUI:              TUI{Start: startCopilot, Read: readCopilot, Interruption: Interruption{ByEscape: true}, Reset: "/clear"},
 		Headless:         copilotHeadless(),
 		ReadDenials:      copilotReadDenials,
 		Setup:            func(options SetupOptions) Plan { return setUpCopilot(options, events) },

@@ -32,6 +32,7 @@ func gemini() Harness {
 			Read:         readGemini,
 			PasteDelay:   45 * time.Millisecond, // Gemini CLI takes an Enter within 40 ms for part of the paste.
 			TurnEndDelay: 500 * time.Millisecond,
+			Interruption: Interruption{ByEscape: true},
 			Reset:        "/clear",
 		},
 		Headless:    geminiHeadless(),

@@ -147,7 +147,7 @@ type boxSigns struct {
 // state describes a screen that shows this box. The program is working if it shows progress.
 func (b inputBox) state(signs boxSigns) ScreenState {
 	if signs.progress != "" {
-		return ScreenState{Activity: Working, Input: b.input, Progress: signs.progress}
+		return ScreenState{Activity: Working, Input: b.input, Progress: signs.progress, AsksForEscape: asksForEscapeAgain(signs.progress)}
 	}
 	return ScreenState{Activity: Ready, Input: b.input, Fresh: signs.fresh, Conversation: screen.Join(b.above)}
 }

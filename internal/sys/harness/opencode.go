@@ -33,7 +33,7 @@ func opencode() Harness {
 		Tested:           Versions{Oldest: "1.18.25", Newest: "1.19.5"},
 		AccountVariables: []string{"OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"},
 		Hooks:            Hooks{Events: events, Parse: parseOpenCodeHook, Output: plainText, StartsAtFirstPrompt: true},
-		TUI:              TUI{Start: startOpenCode, Read: readOpenCode, Reset: "/new"},
+		TUI:              TUI{Start: startOpenCode, Read: readOpenCode, Interruption: Interruption{ByEscape: true}, Reset: "/new"},
 		Headless:         openCodeHeadless(),
 		Post:             postToOpenCode,
 		Setup:            setUpOpenCode,

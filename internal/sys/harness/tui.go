@@ -25,6 +25,8 @@ type TUI struct {
 	PasteDelay time.Duration
 	// TurnEndDelay is how long after a turn's last hook the program may still drop a prompt.
 	TurnEndDelay time.Duration
+	// Interruption is how a turn is stopped.
+	Interruption Interruption
 	// Reset is the command that starts a new context.
 	Reset string
 }
@@ -73,6 +75,10 @@ type ScreenState struct {
 	Progress string
 	// Conversation is the text above the input box, or all of it if there is none.
 	Conversation string
+	// AsksForEscape is set while a turn shows that a second Escape will stop it.
+	AsksForEscape bool
+	// HasCommands is set when shell commands run on with no turn.
+	HasCommands bool
 	// Fresh is set when the screen shows a conversation with no turns.
 	Fresh bool
 }

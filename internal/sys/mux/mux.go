@@ -53,6 +53,7 @@ type multiplexer interface {
 	look(ctx context.Context, p Pane) (View, error)
 	paste(ctx context.Context, p Pane, text string) error
 	enter(ctx context.Context, p Pane) error
+	press(ctx context.Context, p Pane, key Key) error
 	focus(ctx context.Context, p Pane) error
 	close(ctx context.Context, p Pane) error
 }

@@ -135,15 +135,24 @@ func (t tmux) enter(ctx context.Context, p Pane) error {
 // send checks the pane in the same request that writes to it.
 func (t tmux) send(ctx context.Context, p Pane, text, pasteCommand string) error {
 	buffer := "parley-" + rand.Text()
-	takesInput := "#{?" + tmuxNoInput + ",0," + hasTokenFormat(p.Token) + "}"
 	paste := fmt.Sprintf("%s -d -b %s -t %s ; display-message -p sent", pasteCommand, buffer, p.ID)
 	discard := "delete-buffer -b " + buffer
 	output, err := t.runWithInput(ctx, p.Server, strings.NewReader(text),
 		"load-buffer", "-b", buffer, "-", ";",
-		"if-shell", "-F", "-t", p.ID, takesInput, paste, discard)
+		"if-shell", "-F", "-t", p.ID, takesInputFormat(p.Token), paste, discard)
 	if err != nil {
 		return err
 	}
+	return t.requireSent(ctx, p, output)
+}
+
+// takesInputFormat expands to 1 for a pane that is bound to the token, and takes input.
+func takesInputFormat(token string) string {
+	return "#{?" + tmuxNoInput + ",0," + hasTokenFormat(token) + "}"
+}
+
+// requireSent explains a request that did not print "sent".
+func (t tmux) requireSent(ctx context.Context, p Pane, output string) error {
 	if output == "sent" {
 		return nil
 	}

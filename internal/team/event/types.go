@@ -23,6 +23,7 @@ const (
 	Enrolled       = "terminal.enrolled"
 	Unenrolled     = "terminal.unenrolled"
 	Nudged         = "unit.nudged"
+	Interrupted    = "unit.interrupted"
 	DispatchStart  = "dispatch.started"
 	DispatchEnd    = "dispatch.ended"
 	Decided        = "decision.changed"
@@ -62,6 +63,7 @@ func Types() []Type {
 		openType("ci-watch.fix-pushed", "ref"),
 		openType("ci-watch.stopped", "ref"),
 		reservedType(Nudged, "to", "status"),
+		reservedType(Interrupted, "to"),
 		reservedType(DispatchStart, "id", "strategy"),
 		reservedType(DispatchEnd, "id", "verdict"),
 		reservedType(Decided, "id", "step", "action", "target"),

@@ -15,6 +15,8 @@ const (
 	Exited Notice = "exited"
 	// Quiet says that the unit's work ended with no report.
 	Quiet Notice = "quiet"
+	// Interrupted says that someone other than its parent has stopped the unit's turn.
+	Interrupted Notice = "interrupted"
 	// Flooded says that the unit has been woken too often. It goes to the owners.
 	Flooded Notice = "flooded"
 	// Unwakeable says that the unit's mail waits for a reason that will not clear by itself.

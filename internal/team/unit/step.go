@@ -111,6 +111,7 @@ func transition(u Unit, in Input) Unit {
 	case DialogOpened:
 		return dialogOpened(u, in)
 	case TurnEnded:
+		u.Interrupted = false
 		return turnEnded(u, in)
 	case SeenIdle:
 		return seenIdle(u, in)
@@ -170,6 +171,9 @@ func turnEnded(u Unit, in Input) Unit {
 }
 
 func seenIdle(u Unit, in Input) Unit {
+	if u.Interrupted { // It did not go quiet, and still owes its report.
+		return u.withState(Idle, in.At)
+	}
 	if u.life.state == Paused { // The Stop hook knew more.
 		return u
 	}

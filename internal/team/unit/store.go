@@ -29,6 +29,7 @@ func (u *Unit) columns() []column {
 		{"session", &u.Session},
 		{"attended", &u.Attended},
 		{"hooked", &u.Hooked},
+		{"interrupted", &u.Interrupted},
 		{"intro_sent", &u.IntroSent},
 		{"last_user_prompt", &u.LastUserPrompt},
 		{"dir", &u.Dir},

@@ -89,6 +89,8 @@ type Unit struct {
 	Thread string
 	// OwesReport is set from a message of its parent's until it answers.
 	OwesReport bool
+	// Interrupted is set from when parley stops a turn of its until the next prompt, or a turn's own end.
+	Interrupted bool
 	// Notice is the id of the message that told its parent of its present state, or zero.
 	Notice int64
 

@@ -30,6 +30,8 @@ const (
 	forNudge  kind = "nudge"
 	forLaunch kind = "launch" // a first prompt
 	forClear  kind = "clear"  // the harness's command for a new context
+	// forInterrupt sends no line. Its row is only a lease.
+	forInterrupt kind = "interrupt"
 	// These two send no line. They have a row only so that the budget can count them.
 	heldTurn   kind = "hold"   // the end of a turn was held back for mail
 	overBudget kind = "excess" // the owners were told that the budget is spent

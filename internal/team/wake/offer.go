@@ -157,7 +157,7 @@ func (o offer) cutShort(tx *hub.Tx, u *unit.Unit) error {
 	if err := o.withdraw(tx, u); err != nil {
 		return err
 	}
-	if len(o.Mail) == 0 {
+	if len(o.Mail) == 0 || u.Interrupted {
 		return nil
 	}
 	return recordObstacle(tx, u.ID, turnCutShort)

@@ -14,6 +14,8 @@ const maxTokens = 16
 
 var (
 	tokenPattern = text.Pattern(`\(id ([a-z2-7]{10})\)`)
+	// endsInToken matches a line whose white space has been removed.
+	endsInToken = text.Pattern(`\(id[a-z2-7]{10}\)$`)
 	// typedAfterToken matches a line of parley's that someone has added to.
 	typedAfterToken = text.Pattern(`\A[^\n]*\(id [a-z2-7]{10}\)\s*\S`)
 )
@@ -49,6 +51,7 @@ type Received struct {
 // Receive records the one-time ids in a prompt as taken. This is the proof of a wake-up.
 // The caller saves u.
 func Receive(tx *hub.Tx, u *unit.Unit, prompt string) (Received, error) {
+	u.Interrupted = false
 	var received Received
 	if !strings.Contains(prompt, Prefix) {
 		return received, nil

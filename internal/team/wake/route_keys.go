@@ -16,6 +16,7 @@ const (
 )
 
 var (
+	hasDraft     = result{status: Deferred, reason: "there is a draft in its input box", fix: "send or delete the draft (parley unit focus UNIT)"}
 	notSubmitted = result{status: Failed, reason: "the line was pasted, but could not safely be submitted", fix: lookAtPane, mayRetry: true}
 	lineVanished = result{status: Failed, reason: noProof.reason, fix: lookAtPane, mayRetry: true}
 	enterIgnored = result{
@@ -61,12 +62,9 @@ func (k *keysRoute) probe(context.Context) (result, error) {
 	case k.view.Activity != harness.Ready:
 		return noInputBox, nil
 	case k.view.Input != "":
-		return result{
-			status:       Deferred,
-			reason:       "there is a draft in its input box",
-			fix:          "send or delete the draft (parley unit focus UNIT)",
-			blockingText: k.view.Input,
-		}, nil
+		r := hasDraft
+		r.blockingText = k.view.Input
+		return r, nil
 	case k.view.ignoresKeys:
 		return failure(mux.ErrNoInput), nil
 	}

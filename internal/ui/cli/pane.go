@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/parley/parley/internal/team/wake"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -29,17 +30,21 @@ deliver it. Nothing is typed into a dialog, a draft or a screen that parley does
 		if err != nil {
 			return err
 		}
-		outcome, nudgeErr := a.app.Nudge(a.ctx, args[0], order)
-		wasAttempted := outcome.To != ""
-		errorSaysItAll := nudgeErr != nil && !a.json
-		if !wasAttempted || errorSaysItAll {
-			return nudgeErr
-		}
-		if err := a.say(outcome, "%s: %s", outcome.To, outcome.Status); err != nil {
-			return err
-		}
-		return nudgeErr
+		return a.sayOutcome(a.app.Nudge(a.ctx, args[0], order))
 	})
+}
+
+// sayOutcome prints how far an order got, and returns its error.
+func (a *program) sayOutcome(outcome wake.Outcome, orderErr error) error {
+	wasAttempted := outcome.To != ""
+	errorSaysItAll := orderErr != nil && !a.json
+	if !wasAttempted || errorSaysItAll {
+		return orderErr
+	}
+	if err := a.say(outcome, "%s: %s", outcome.To, outcome.Status); err != nil {
+		return err
+	}
+	return orderErr
 }
 
 func (a *program) clearCommand() *cobra.Command {

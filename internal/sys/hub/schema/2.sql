@@ -8,6 +8,7 @@ ALTER TABLE unit RENAME COLUMN heard TO last_user_prompt;
 ALTER TABLE unit RENAME COLUMN unreported TO owes_report;
 ALTER TABLE unit RENAME COLUMN due TO wake_at;
 ALTER TABLE unit ADD COLUMN inside {int} DEFAULT 0;
+ALTER TABLE unit ADD COLUMN interrupted BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE unit ADD COLUMN notice {int} DEFAULT 0;
 ALTER TABLE unit ADD COLUMN pending {text} DEFAULT '';
 ALTER TABLE unit ADD COLUMN operator {text} DEFAULT '';

@@ -1,0 +1,84 @@
+//go:build agents
+
+package agents
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parley/parley/internal/rig"
+)
+
+// runsCommands gives the arguments with which a CLI runs a shell command unasked.
+func runsCommands(name string) []string {
+	switch name {
+	case "claude":
+		return []string{"--", "--allowedTools=Bash"}
+	case "gemini":
+		return []string{"--", "--yolo"}
+	case "copilot":
+		return []string{"--", "--allow-all"}
+	}
+	return nil
+}
+
+// Vim's mode needs every key that the plain one does, and one more, so it is the sample.
+func TestInterrupt(t *testing.T) {
+	for _, name := range rig.Agents {
+		looks := slices.DeleteFunc(slices.Clone(ownLooks[name]), func(l look) bool { return l.name != "vim" })
+		if len(looks) == 0 || os.Getenv("PARLEY_REPEATS") == "full" {
+			looks = append(looks, look{name: "plain", newTmux: true})
+		}
+		for _, l := range looks {
+			t.Run(name+"/"+l.name, func(t *testing.T) {
+				t.Parallel()
+				b, m := l.box(t, name)
+				interruptEachWay(t, name, b, m)
+			})
+		}
+	}
+}
+
+func interruptEachWay(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+	t.Helper()
+	// With no answer yet, some put the prompt back in the input box.
+	m.On(name, "heliotrope", rig.Step{Say: "never", Until: make(chan struct{})})
+	spawn := []string{"unit", "spawn", "--harness", name, "--handle", "w", "--brief", "Think of heliotrope."}
+	pane := b.Parley(append(spawn, runsCommands(name)...)...).Text("pane")
+	m.Hears(t, "heliotrope")
+	b.Parley("unit", "interrupt", "w").Want(t, "status=taken")
+	b.Unit("w").Want(t, "state=idle")
+	b.Parley("unit", "interrupt", "w").Want(t, "status=skipped")
+	time.Sleep(time.Second)
+	if heard := m.Requests(""); len(heard) != 1 {
+		t.Fatalf("it was woken again: %s", heard[len(heard)-1].New)
+	}
+	if screen := b.Screen(pane); strings.Count(screen, "Carry out your brief, which is mail m1 (parley mail read m1)") > 1 {
+		t.Fatalf("the prompt is in the input box:\n%s", screen)
+	}
+
+	m.On(name, "start streaming", rig.Step{Reasoning: "pondering"})
+	b.Parley("unit", "nudge", "w", "-m", "start streaming")
+	m.Hears(t, "start streaming")
+	b.Write("beat.sh", "while :; do date +%s%N >beat; sleep 0.1; done\n")
+	m.On(name, "run the loop", rig.Step{Run: "sh beat.sh"})
+	b.Parley("unit", "interrupt", "w", "-m", "run the loop").Want(t, "status=taken")
+
+	rig.Eventually(t, "the command runs", func() bool { return b.Exists("beat") })
+	b.Parley("unit", "interrupt", "w").Want(t, "status=taken")
+	rig.Eventually(t, "the command has ended", func() bool {
+		before := b.Read("beat")
+		time.Sleep(time.Second)
+		return b.Read("beat") == before
+	})
+	for _, message := range b.Parley("mail", "inbox").List("messages") {
+		if message.Text("notice") != "order-in-doubt" {
+			t.Fatalf("its parent was told: %s", message.Text("subject"))
+		}
+	}
+	b.Parley("mail", "send", "--to", "w", "--body", "afterwards").Want(t, "deliveries.0.status=taken")
+	m.Hears(t, "afterwards")
+}

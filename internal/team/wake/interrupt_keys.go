@@ -1,0 +1,159 @@
+package wake
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/mux"
+)
+
+const (
+	// maxEscapes allows for one to leave vim's insert mode, a pair to stop the turn, and a pair
+	// that a slow screen has spoilt.
+	maxEscapes = 5
+	// escapeGap is longer than the time in which any harness takes two Escapes for a double
+	// press, which at a prompt opens a menu or rewinds.
+	escapeGap = 1200 * time.Millisecond
+	// stoppedTime is how long a screen must stay ready to prove that a turn has stopped.
+	stoppedTime = 500 * time.Millisecond
+	// maxDiscards bounds the keys that delete one line, each of which may delete only a row.
+	maxDiscards = 8
+)
+
+var escapeIgnored = result{status: Failed, reason: "Escape was pressed, but nothing showed that its turn ended", fix: stopByHand}
+
+// keyboard is a unit's pane, as an interruption uses it.
+type keyboard interface {
+	look(ctx context.Context) view
+	press(ctx context.Context, key mux.Key) error
+}
+
+func (t target) press(ctx context.Context, key mux.Key) error { return t.Pane.Press(ctx, key) }
+
+// escapeKeys stops a turn with Escape. Each press follows a look that shows a running turn and an
+// empty input box. A further press also needs evidence that the turn has outlived the one before,
+// so at most one can reach a turn that has just ended, where it does nothing.
+type escapeKeys struct {
+	terminal keyboard
+	clock    clock
+	// expectsDialog reports whether a dialog may be about to be drawn.
+	expectsDialog func() bool
+
+	view view // the latest
+	// changedAt is when the screen last showed something new.
+	changedAt time.Time
+	// isStreaming is set if the latest look found the conversation growing, which may be the only sign of a turn.
+	isStreaming bool
+}
+
+func (k *escapeKeys) look(ctx context.Context) {
+	before := k.view
+	k.view = k.terminal.look(ctx)
+	if k.view != before {
+		k.changedAt = k.clock.now()
+	}
+	k.isStreaming = before.Activity == harness.Ready && k.view.Activity == harness.Ready && k.view.Conversation != before.Conversation
+}
+
+func (k *escapeKeys) showsTurn() bool { return k.view.Activity == harness.Working || k.isStreaming }
+
+func (k *escapeKeys) isReadyFor(d time.Duration) bool {
+	return k.view.Activity == harness.Ready && k.clock.now().Sub(k.changedAt) >= d
+}
+
+// objection says why no key may be pressed now.
+func (k *escapeKeys) objection() result {
+	switch {
+	case !k.view.isReadable():
+		return k.view.problem
+	case k.view.Activity == harness.Dialog || k.expectsDialog():
+		return result{status: Deferred, reason: atDialog.reason, fix: "answer it (parley unit focus UNIT)"}
+	case k.view.Activity == harness.Unrecognised:
+		return result{status: Deferred, reason: noInputBox.reason, fix: stopByHand}
+	case k.view.Input != "":
+		return hasDraft
+	case k.view.ignoresKeys:
+		return failure(mux.ErrNoInput)
+	}
+	return proceed
+}
+
+// awaitTurn gives proceed once the first key may be pressed. A turn's first hook runs before it is drawn.
+func (k *escapeKeys) awaitTurn(ctx context.Context) result {
+	isSettled := waitFor(ctx, k.clock, 2*drawTimeout, func() bool {
+		k.look(ctx)
+		isHopeless := !k.view.isReadable() || k.view.Activity == harness.Dialog
+		return isHopeless || k.isReadyFor(drawTimeout) || k.showsTurn() && !k.expectsDialog()
+	})
+	if k.isReadyFor(drawTimeout) {
+		return notInTurn
+	}
+	if r := k.objection(); r.stops() || isSettled {
+		return r
+	}
+	return tryLater("its screen does not show whether a turn is running")
+}
+
+// stopTurn gives taken once the screen has stayed ready.
+func (k *escapeKeys) stopTurn(ctx context.Context) result {
+	k.look(ctx) // The caller has waited for the hub since the last look.
+	if r := k.objection(); r.stops() {
+		return r
+	}
+	for range maxEscapes {
+		if err := k.terminal.press(ctx, mux.Escape); err != nil {
+			return failure(err)
+		}
+		if r := k.awaitEffect(ctx); r.stops() {
+			return r
+		}
+	}
+	return escapeIgnored
+}
+
+// awaitEffect gives proceed if the turn goes on, and takes another key.
+func (k *escapeKeys) awaitEffect(ctx context.Context) result {
+	pressedAt := k.clock.now()
+	wasAsking := k.view.AsksForEscape
+	r := escapeIgnored
+	waitFor(ctx, k.clock, proofTimeout, func() bool {
+		k.look(ctx)
+		isAsking := k.view.AsksForEscape && !wasAsking
+		movesOn := k.showsTurn() && k.changedAt.Sub(pressedAt) >= escapeGap
+		switch {
+		case k.isReadyFor(stoppedTime) && k.clock.now().Sub(pressedAt) >= stoppedTime:
+			r = taken
+		case isAsking || movesOn || !k.view.isReadable() || k.view.Activity == harness.Dialog:
+			r = k.objection()
+		}
+		return r != escapeIgnored
+	})
+	return r
+}
+
+// discardOwnLine empties the input box if the harness has put parley's own prompt back there,
+// where it would keep out every later one. A person's prompt stays.
+func (k *escapeKeys) discardOwnLine(ctx context.Context) {
+	line := withoutSpace(k.view.Input)
+	if !strings.HasPrefix(line, Prefix) || !endsInToken().MatchString(line) {
+		return
+	}
+	for range maxDiscards {
+		rest := withoutSpace(k.view.Input)
+		if k.view.Activity != harness.Ready || rest == "" || !strings.HasPrefix(line, rest) {
+			return
+		}
+		if err := k.terminal.press(ctx, mux.CtrlU); err != nil {
+			return
+		}
+		hasChanged := waitFor(ctx, k.clock, enterTimeout, func() bool {
+			k.look(ctx)
+			return withoutSpace(k.view.Input) != rest
+		})
+		if !hasChanged {
+			return
+		}
+	}
+}
