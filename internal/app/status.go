@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/spawn"
 	"github.com/parley/parley/internal/team/status"
@@ -23,7 +24,12 @@ func (a *App) Status(ctx context.Context, options status.Options) ([]status.Row,
 	}
 	a.wake.Observe(ctx, units)
 	a.superviseIfNeeded(units)
-	rows, err := read(ctx, a, func(tx *hub.Tx) ([]status.Row, error) {
+	var ownScope git.Scope // Naming another repository does not show a model its files.
+	rows, err := read(ctx, a, func(tx *hub.Tx) (_ []status.Row, err error) {
+		ownScope, err = a.scope(tx, "")
+		if err != nil {
+			return nil, err
+		}
 		if options.RepoDir != "" {
 			repository, err := repositoryNamed(tx, options.RepoDir)
 			if err != nil {
@@ -37,7 +43,9 @@ func (a *App) Status(ctx context.Context, options status.Options) ([]status.Row,
 		return nil, err
 	}
 	if options.Worktrees {
-		status.AddWorktrees(ctx, rows, units)
+		survey := status.SurveyWorktrees(ctx, units)
+		survey.AddTo(rows, ownScope)
+		a.logFailure("cannot tell of an overlap", survey.TellOverlaps(ctx, a.hub))
 	}
 	return rows, nil
 }

@@ -31,6 +31,7 @@ type status struct {
 	branch  string
 	head    string
 	changes []statusChange
+	ignored []string
 }
 
 type statusChange struct {
@@ -41,8 +42,11 @@ type statusChange struct {
 
 // readStatus takes the value for git's --ignore-submodules.
 func (r Repo) readStatus(ctx context.Context, ignoreSubmodules string) (status, error) {
-	entries, err := r.WithCryptFilters(ctx).List(ctx, "status", "--porcelain=v2", "--branch", "-z", "--no-renames",
-		"--untracked-files=normal", "--ignore-submodules="+ignoreSubmodules)
+	return r.WithCryptFilters(ctx).runStatus(ctx, "--untracked-files=normal", "--ignore-submodules="+ignoreSubmodules)
+}
+
+func (r Repo) runStatus(ctx context.Context, options ...string) (status, error) {
+	entries, err := r.List(ctx, append([]string{"status", "--porcelain=v2", "--branch", "-z", "--no-renames"}, options...)...)
 	if err != nil {
 		return status{}, err
 	}
@@ -56,6 +60,8 @@ func (r Repo) readStatus(ctx context.Context, ignoreSubmodules string) (status, 
 			s.changes = append(s.changes, statusChange{path: afterFields(rest, 7), onlyMissing: strings.HasPrefix(rest, ".D")})
 		case "u": // unmerged
 			s.changes = append(s.changes, statusChange{path: afterFields(rest, 9)})
+		case "!":
+			s.ignored = append(s.ignored, rest)
 		case "?": // untracked
 			s.changes = append(s.changes, statusChange{path: rest})
 		}

@@ -30,6 +30,9 @@ type Worktree struct {
 	Base   string `json:"base"`    // the commit that the branch began at
 	From   string `json:"from"`    // the checkout that the worktree was made from
 	Common string `json:"git_dir"` // that checkout's common git directory
+	// Target is the short name of the branch that its work is meant for. It is empty in an older
+	// record, and if the worktree was made from a detached HEAD.
+	Target string `json:"target,omitempty"`
 	// Include is the content of the include file when the worktree was made.
 	Include string `json:"include,omitempty"`
 	// ID marks the worktree and the branch that this record made, and so tells them from

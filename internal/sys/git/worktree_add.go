@@ -67,7 +67,7 @@ func (r Repo) planWorktree(ctx context.Context, name, base string) (Worktree, er
 	if err != nil {
 		return Worktree{}, err
 	}
-	w := Worktree{Base: baseCommit, From: r.Root, Common: r.Common, Include: include, ID: rand.Text()}
+	w := Worktree{Base: baseCommit, From: r.Root, Common: r.Common, Target: r.targetFor(ctx, base), Include: include, ID: rand.Text()}
 	name = strings.ReplaceAll(name, ".", "-")
 	candidate := name
 	for suffix := 2; ; suffix++ {

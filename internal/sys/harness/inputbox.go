@@ -146,10 +146,17 @@ type boxSigns struct {
 
 // state describes a screen that shows this box. The program is working if it shows progress.
 func (b inputBox) state(signs boxSigns) ScreenState {
+	state := ScreenState{Input: b.input, IsInserting: b.isInserting()}
 	if signs.progress != "" {
-		return ScreenState{Activity: Working, Input: b.input, Progress: signs.progress, AsksForEscape: asksForEscapeAgain(signs.progress)}
+		state.Activity = Working
+		state.Progress = signs.progress
+		state.AsksForEscape = asksForEscapeAgain(signs.progress)
+		return state
 	}
-	return ScreenState{Activity: Ready, Input: b.input, Fresh: signs.fresh, Conversation: screen.Join(b.above)}
+	state.Activity = Ready
+	state.Fresh = signs.fresh
+	state.Conversation = screen.Join(b.above)
+	return state
 }
 
 // readWithoutBox reads a screen on which no live input box was found. candidate is the box

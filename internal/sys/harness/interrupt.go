@@ -1,7 +1,7 @@
 package harness
 
 import (
-	"github.com/parley/parley/internal/sys/screen"
+	"github.com/parley/parley/internal/text"
 )
 
 // Interruption is how a program's turn is stopped. The zero Interruption is for a program
@@ -19,7 +19,15 @@ func asksForEscapeAgain(footer string) bool {
 	return containing("again to interrupt", "again to cancel", "again to edit prompt", "again to stop agents")(footer)
 }
 
+var (
+	codexCommands = text.Pattern(`^\s*\d+ background terminals? running`)
+	// insertMode matches the sign of vim's insert mode, in each harness's footer.
+	insertMode = text.Pattern(`-- INSERT --|\[INSERT\]|  INSERT( |$)`)
+)
+
 // codexHasCommands reports whether the last row above the box tells of running shell commands.
 func codexHasCommands(box inputBox) bool {
-	return screen.Has(lastRows(box.above, 1), "background terminal")
+	return lastMatch(lastRows(box.above, 1), codexCommands().MatchString) != ""
 }
+
+func (b inputBox) isInserting() bool { return lastMatch(b.below, insertMode().MatchString) != "" }

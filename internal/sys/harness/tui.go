@@ -77,6 +77,8 @@ type ScreenState struct {
 	Conversation string
 	// AsksForEscape is set while a turn shows that a second Escape will stop it.
 	AsksForEscape bool
+	// IsInserting is set when the input box shows that it is in vim's insert mode.
+	IsInserting bool
 	// HasCommands is set when shell commands run on with no turn.
 	HasCommands bool
 	// Fresh is set when the screen shows a conversation with no turns.

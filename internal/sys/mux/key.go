@@ -5,13 +5,20 @@ import (
 	"fmt"
 )
 
-// Key is one control key. It is a byte as a terminal sends it.
-type Key byte
+// Key is one key that is pressed by itself.
+type Key struct {
+	// bytes are what a terminal sends for it, in hexadecimal.
+	bytes string
+	// name is what herdr calls it.
+	name string
+}
 
 // The keys.
-const (
-	Escape Key = 0x1b
-	CtrlU  Key = 0x15
+var (
+	Escape = Key{bytes: "1b", name: "esc"}
+	CtrlU  = Key{bytes: "15", name: "ctrl+u"}
+	Delete = Key{bytes: "1b 5b 33 7e", name: "delete"}
+	ShiftA = Key{bytes: "41", name: "A"}
 )
 
 // Press presses a key, in this pane alone.
@@ -22,7 +29,7 @@ func (p Pane) Press(ctx context.Context, key Key) error {
 // press does not go through a buffer, from which newer versions would escape a control
 // character. It suspends synchronize-panes, which would copy the key to other panes.
 func (t tmux) press(ctx context.Context, p Pane, key Key) error {
-	press := fmt.Sprintf("send-keys -t %s -H %x", p.ID, key)
+	press := fmt.Sprintf("send-keys -t %s -H %s", p.ID, key.bytes)
 	pressAlone := fmt.Sprintf("set-option -p -t %[1]s synchronize-panes off ; %[2]s ; set-option -p -u -t %[1]s synchronize-panes", p.ID, press)
 	commands := fmt.Sprintf("if-shell -F -t %s '#{pane_synchronized}' '%s' '%s' ; display-message -p sent", p.ID, pressAlone, press)
 	output, err := t.run(ctx, p.Server, "if-shell", "-F", "-t", p.ID, takesInputFormat(p.Token), commands)
@@ -33,9 +40,5 @@ func (t tmux) press(ctx context.Context, p Pane, key Key) error {
 }
 
 func (h herdr) press(ctx context.Context, p Pane, key Key) error {
-	name := "esc"
-	if key == CtrlU {
-		name = "ctrl+u"
-	}
-	return h.send(ctx, p, params{"pane_id": p.ID, "keys": []string{name}})
+	return h.send(ctx, p, params{"pane_id": p.ID, "keys": []string{key.name}})
 }

@@ -63,8 +63,7 @@ type operation func(context.Context, multiplexer) error
 
 // onServer runs an operation on the pane's multiplexer.
 func (p Pane) onServer(ctx context.Context, run operation) error {
-	// A stored pane is data, and its id and token go into a multiplexer's commands.
-	if !consistsOf(p.ID, idCharacters) || !consistsOf(p.Token, tokenCharacters) {
+	if !p.isWellFormed() {
 		return ErrGone
 	}
 	var m multiplexer

@@ -28,6 +28,11 @@ type Pane struct {
 	Server string // the path of the server's socket
 }
 
+// isWellFormed reports whether p's id and token, which are stored data, can go into a multiplexer's commands.
+func (p Pane) isWellFormed() bool {
+	return consistsOf(p.ID, idCharacters) && consistsOf(p.Token, tokenCharacters)
+}
+
 // NewToken returns a random token, for Planned and Launch.Token.
 func NewToken() string { return rand.Text() }
 

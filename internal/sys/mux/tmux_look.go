@@ -42,19 +42,41 @@ func viewFormat(token string) string {
 	}, " ")
 }
 
+// lookCommands print a line that describes the pane, after a prefix, and then its rows.
+func lookCommands(p Pane, prefix string) []string {
+	return []string{"display-message", "-p", "-t", p.ID, prefix + viewFormat(p.Token), ";", "capture-pane", "-p", "-e", "-t", p.ID}
+}
+
 func (t tmux) look(ctx context.Context, p Pane) (View, error) {
-	output, err := t.run(ctx, p.Server,
-		"display-message", "-p", "-t", p.ID, viewFormat(p.Token), ";",
-		"capture-pane", "-p", "-e", "-t", p.ID)
+	output, err := t.run(ctx, p.Server, lookCommands(p, "")...)
 	if err != nil {
 		return View{}, err
 	}
+	view, err := parseView(output)
+	if err != nil || !view.Dead {
+		return view, err
+	}
+	if view.ExitStatus == unknownExitStatus {
+		// tmux can miss the signal that its child has ended. The end of any other child
+		// makes it look, so the next view has the status.
+		_, _ = t.run(ctx, p.Server, "run-shell", "true")
+	}
+	// tmux's "Pane is dead" line may have pushed the program's last output off the screen.
+	// If this capture fails, the view still says that the process is dead.
+	rows, _ := t.run(ctx, p.Server, "capture-pane", "-p", "-S", "-20", "-t", p.ID)
+	view.Lines = screen.Parse(rows).Lines
+	return view, nil
+}
+
+// parseView reads the output of lookCommands, without the prefix.
+func parseView(output string) (View, error) {
 	description, rows, _ := strings.Cut(output, "\n")
 	fields := strings.SplitN(description, " ", fieldCount)
 	if len(fields) < fieldCount || fields[fieldHasToken] != "1" {
 		return View{}, ErrGone
 	}
 	view := View{
+		Screen:     screen.Parse(rows),
 		PID:        numberOrZero(fields[fieldPID]),
 		Dead:       fields[fieldDead] == "1",
 		ExitStatus: unknownExitStatus,
@@ -62,16 +84,7 @@ func (t tmux) look(ctx context.Context, p Pane) (View, error) {
 	}
 	if view.Dead {
 		view.ExitStatus = exitStatus(fields[fieldExitStatus], fields[fieldExitSignal])
-		if view.ExitStatus == unknownExitStatus {
-			// tmux can miss the signal that its child has ended. The end of any other child
-			// makes it look, so the next view has the status.
-			_, _ = t.run(ctx, p.Server, "run-shell", "true")
-		}
-		// tmux's "Pane is dead" line may have pushed the program's last output off the screen.
-		// If this capture fails, the view still says that the process is dead.
-		rows, _ = t.run(ctx, p.Server, "capture-pane", "-p", "-S", "-20", "-t", p.ID)
 	}
-	view.Screen = screen.Parse(rows)
 	view.Title = fields[fieldTitle]
 	view.Width = numberOrZero(fields[fieldWidth])
 	view.Cursor = screen.Cursor{

@@ -56,6 +56,11 @@ func SentWithKey(tx *hub.Tx, s Sender, d Draft) (Sent, error) {
 	return Sent{Message: m, To: recipients, Author: s.author(), Repeated: true}, nil
 }
 
+// KeysUsedBy lists the keys of a sender's messages.
+func KeysUsedBy(tx *hub.Tx, sender unit.ID) ([]string, error) {
+	return hub.All(tx, hub.Value[string], `SELECT idem FROM message WHERE sender = $1 AND idem <> ''`, sender)
+}
+
 // differenceFrom names a part in which the message is not the draft, if there is one. The
 // state of the sender's worktree does not count, as that moves on by itself.
 func (m Message) differenceFrom(d Draft) string {

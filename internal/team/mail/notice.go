@@ -17,6 +17,8 @@ const (
 	Quiet Notice = "quiet"
 	// Interrupted says that someone other than its parent has stopped the unit's turn.
 	Interrupted Notice = "interrupted"
+	// Overlap tells another unit that this one's work touches the same files. It wakes nobody.
+	Overlap Notice = "overlap"
 	// Flooded says that the unit has been woken too often. It goes to the owners.
 	Flooded Notice = "flooded"
 	// Unwakeable says that the unit's mail waits for a reason that will not clear by itself.

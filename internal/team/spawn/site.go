@@ -26,6 +26,8 @@ type Site struct {
 	Worktree bool
 	// Base is the revision that the worktree begins at, if not HEAD.
 	Base string
+	// Target is the short name of the branch that the work is meant for, if Base does not name it.
+	Target string
 	// Setup is a command to run first, at the worktree's root.
 	Setup string
 }
@@ -69,11 +71,15 @@ func (s *Service) addWorktree(ctx context.Context, p *Prepared, h harness.Harnes
 		return err
 	}
 	base := cmp.Or(site.Base, "HEAD")
-	record := func(planned git.Worktree) error { return s.storeSite(ctx, p.Child.ID, planned, planned.Path) }
+	record := func(planned git.Worktree) error {
+		planned.Target = cmp.Or(site.Target, planned.Target)
+		return s.storeSite(ctx, p.Child.ID, planned, planned.Path)
+	}
 	p.Child.Worktree, err = repo.AddWorktree(ctx, p.Child.Handle, base, record)
 	if err != nil {
 		return err
 	}
+	p.Child.Worktree.Target = cmp.Or(site.Target, p.Child.Worktree.Target)
 	worktree := p.Child.Worktree
 	if err := runSetup(ctx, worktree, site.Setup); err != nil {
 		return err

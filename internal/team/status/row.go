@@ -28,8 +28,8 @@ type Row struct {
 	// Repository is empty for a unit that is in none.
 	Repository git.Identity `json:"repository,omitempty"`
 	// Seen is the unit's last sign of life: a change of state, or an event.
-	Seen     Time         `json:"last_seen"`
-	Worktree *git.Summary `json:"worktree,omitempty"`
+	Seen     Time      `json:"last_seen"`
+	Worktree *Worktree `json:"worktree,omitempty"`
 	// Exit is set once the unit's end has been recorded.
 	Exit *Exit `json:"exit,omitempty"`
 	// Liveness is empty for a unit with no process.

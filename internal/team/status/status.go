@@ -2,10 +2,6 @@
 package status
 
 import (
-	"context"
-
-	"golang.org/x/sync/errgroup"
-
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/event"
@@ -13,14 +9,11 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// maxGitCalls is how many worktrees git is asked about at once.
-const maxGitCalls = 4
-
 // Options say how much to find out.
 type Options struct {
 	// Scope says which units to list.
 	Scope unit.Scope
-	// Worktrees adds the git status of each unit's worktree.
+	// Worktrees adds how each unit's worktree stands.
 	Worktrees bool
 	// RepoDir, if set, is in the one repository whose units are wanted. The owners are always listed.
 	RepoDir string
@@ -83,23 +76,4 @@ func handlesWithParents(tx *hub.Tx, units []unit.Unit) (map[unit.ID]string, erro
 		handles[u.Parent] = parent.Handle
 	}
 	return handles, nil
-}
-
-// AddWorktrees asks git about the units' worktrees on this machine, and puts the answers in
-// their rows. A worktree that git cannot read is left out.
-func AddWorktrees(ctx context.Context, rows []Row, units []unit.Unit) {
-	var calls errgroup.Group
-	calls.SetLimit(maxGitCalls)
-	for i, u := range units {
-		if u.Worktree.IsZero() || u.Elsewhere() {
-			continue
-		}
-		calls.Go(func() error {
-			if summary, err := u.Worktree.Summary(ctx); err == nil {
-				rows[i].Worktree = &summary
-			}
-			return nil
-		})
-	}
-	_ = calls.Wait() // None fails.
 }

@@ -41,9 +41,13 @@ func newJobs() *jobs {
 	return &jobs{results: make(chan jobResult), running: map[jobKey]bool{}, restingUntil: map[jobKey]time.Time{}}
 }
 
+func (j *jobs) canStart(key jobKey) bool {
+	return !j.running[key.slot()] && !time.Now().Before(j.restingUntil[key])
+}
+
 // start runs a job, unless it is running or resting.
 func (j *jobs) start(key jobKey, job func() jobResult) {
-	if j.running[key.slot()] || time.Now().Before(j.restingUntil[key]) {
+	if !j.canStart(key) {
 		return
 	}
 	j.running[key.slot()] = true

@@ -54,6 +54,7 @@ func (s *Supervisor) round(ctx context.Context) (survey, error) {
 		}
 	}
 
+	s.startLookingForOverlaps(ctx, snap.units)
 	services := s.Services()
 	found := survey{units: snap.units, watched: map[unit.ID]bool{}, awaitingMail: map[unit.ID]bool{}, untilNextDue: tick}
 	for _, u := range snap.units {

@@ -60,6 +60,7 @@ type Supervisor struct {
 	// isReplaced reports whether another process has taken over.
 	isReplaced  func() bool
 	jobs        *jobs
+	overlaps    overlapWatch
 	lastError   string
 	lastErrorAt time.Time
 }

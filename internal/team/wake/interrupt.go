@@ -110,7 +110,7 @@ func (s *Service) stopLeased(ctx context.Context, t *target, request interruptio
 	if err != nil {
 		return proceed, err
 	}
-	keys.discardOwnLine(ctx)
+	keys.restoreBox(ctx)
 	return s.endCommands(ctx, *t), nil
 }
 

@@ -44,6 +44,8 @@ type escapeKeys struct {
 	view view // the latest
 	// changedAt is when the screen last showed something new.
 	changedAt time.Time
+	// wasInserting is set if the box was in vim's insert mode before the first key.
+	wasInserting bool
 	// isStreaming is set if the latest look found the conversation growing, which may be the only sign of a turn.
 	isStreaming bool
 }
@@ -102,6 +104,7 @@ func (k *escapeKeys) stopTurn(ctx context.Context) result {
 	if r := k.objection(); r.stops() {
 		return r
 	}
+	k.wasInserting = k.view.IsInserting
 	for range maxEscapes {
 		if err := k.terminal.press(ctx, mux.Escape); err != nil {
 			return failure(err)
@@ -133,27 +136,37 @@ func (k *escapeKeys) awaitEffect(ctx context.Context) result {
 	return r
 }
 
-// discardOwnLine empties the input box if the harness has put parley's own prompt back there,
-// where it would keep out every later one. A person's prompt stays.
-func (k *escapeKeys) discardOwnLine(ctx context.Context) {
+// restoreBox leaves the input box as it was found, able to take the next line. Escape has left
+// vim's insert mode, and some harnesses put the turn's prompt back. A person's prompt is not touched.
+func (k *escapeKeys) restoreBox(ctx context.Context) {
+	k.look(ctx)
 	line := withoutSpace(k.view.Input)
-	if !strings.HasPrefix(line, Prefix) || !endsInToken().MatchString(line) {
+	isOwnLine := strings.HasPrefix(line, Prefix) && endsInToken().MatchString(line)
+	if k.view.Activity != harness.Ready || line != "" && !isOwnLine {
 		return
+	}
+	if k.wasInserting && !k.view.IsInserting {
+		k.pressAndSee(ctx, mux.ShiftA, func() bool { return k.view.IsInserting })
 	}
 	for range maxDiscards {
 		rest := withoutSpace(k.view.Input)
-		if k.view.Activity != harness.Ready || rest == "" || !strings.HasPrefix(line, rest) {
+		if k.view.Activity != harness.Ready || rest == "" || !strings.Contains(line, rest) {
 			return
 		}
-		if err := k.terminal.press(ctx, mux.CtrlU); err != nil {
-			return
-		}
-		hasChanged := waitFor(ctx, k.clock, enterTimeout, func() bool {
-			k.look(ctx)
-			return withoutSpace(k.view.Input) != rest
-		})
-		if !hasChanged {
+		hasChanged := func() bool { return withoutSpace(k.view.Input) != rest }
+		// In vim's normal mode, the character under the cursor outlasts Ctrl-U.
+		if !k.pressAndSee(ctx, mux.CtrlU, hasChanged) && !k.pressAndSee(ctx, mux.Delete, hasChanged) {
 			return
 		}
 	}
+}
+
+func (k *escapeKeys) pressAndSee(ctx context.Context, key mux.Key, hasWorked func() bool) bool {
+	if k.view.Activity != harness.Ready || k.terminal.press(ctx, key) != nil {
+		return false
+	}
+	return waitFor(ctx, k.clock, enterTimeout, func() bool {
+		k.look(ctx)
+		return hasWorked()
+	})
 }

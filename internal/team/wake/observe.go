@@ -26,6 +26,7 @@ const (
 // Observe brings the units' states up to date, in the hub and in the slice, where hooks may
 // have left them wrong: some turns and dialogs end with no hook.
 func (s *Service) Observe(ctx context.Context, units []unit.Unit) {
+	captures := s.captureTogether(ctx, units)
 	var looks errgroup.Group
 	looks.SetLimit(maxLooks)
 	for i, u := range units {
@@ -34,7 +35,7 @@ func (s *Service) Observe(ctx context.Context, units []unit.Unit) {
 		}
 		looks.Go(func() error {
 			t := s.target(u)
-			if t.Recorded() != unit.Paused {
+			if t.Recorded() != unit.Paused && !t.isAsRecorded(captures) {
 				s.observe(ctx, &t) // With no screen to go by, its recorded state stands.
 			}
 			if t.Recorded() == unit.Paused {
@@ -90,12 +91,10 @@ func (s *Service) observe(ctx context.Context, t *target) view {
 			return v
 		}
 	}
-	seen := v.input()
-	hooksKnowBetter := seen.Trigger == unit.LostTrack && t.Hooked
-	if hooksKnowBetter || !lifecycle.Changes(t.Unit, seen) {
+	if !v.corrects(t.Unit) {
 		return v
 	}
-	if err := s.correct(ctx, t, seen); err != nil {
+	if err := s.correct(ctx, t, v.input()); err != nil {
 		v.problem = failure(err)
 	}
 	return v

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/mux"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/unit"
 )
@@ -116,6 +117,11 @@ func (t target) look(ctx context.Context) view {
 	if err != nil {
 		return view{problem: failure(err)}
 	}
+	return t.read(pane)
+}
+
+// read is look for a capture that has been made already.
+func (t target) read(pane mux.View) view {
 	p, r := t.process()
 	if r.stops() {
 		return view{problem: r}
