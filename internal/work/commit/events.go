@@ -3,6 +3,7 @@ package commit
 import (
 	"context"
 	"path"
+	"strings"
 
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/event"
@@ -34,15 +35,20 @@ func (r Result) Log(ctx context.Context, h *hub.Hub, by event.Author) ([]string,
 	return plans, nil
 }
 
-// changedPlans lists the new or changed files that match **/tasks/ID/implementation_plan.json.
+// changedPlans lists the new or changed files that are Aperant's plans.
 func (r Result) changedPlans() []string {
 	var plans []string
 	for _, c := range r.changes {
-		taskDir := path.Dir(c.path)
-		isPlan := path.Base(c.path) == "implementation_plan.json" && path.Base(path.Dir(taskDir)) == "tasks"
-		if isPlan && !c.deleted() {
+		if isPlan(c.path) && !c.deleted() {
 			plans = append(plans, c.path)
 		}
 	}
 	return plans
+}
+
+// isPlan matches **/tasks/ID/implementation_plan.json and **/.auto-claude/specs/ID/implementation_plan.json.
+func isPlan(file string) bool {
+	parent := "/" + path.Dir(path.Dir(file))
+	holdsPlans := strings.HasSuffix(parent, "/tasks") || strings.HasSuffix(parent, "/.auto-claude/specs")
+	return holdsPlans && path.Base(file) == "implementation_plan.json"
 }
