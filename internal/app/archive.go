@@ -8,6 +8,7 @@ import (
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/archive"
 	"github.com/parley/parley/internal/work/dispatch"
+	"github.com/parley/parley/internal/work/task"
 )
 
 // HubHealth is the result of checking a hub.
@@ -44,7 +45,7 @@ func (a *App) ImportHub(ctx context.Context, r io.Reader) (HubHealth, error) {
 	return archive.Import(ctx, a.hub, r)
 }
 
-// PruneHub deletes what is older than age, but never unread mail or a live decision. After an
+// PruneHub deletes what is older than age, but never unread mail, a live decision or an unfinished plan. After an
 // error, the result counts what had been deleted by then.
 func (a *App) PruneHub(ctx context.Context, age time.Duration) (archive.Pruned, error) {
 	if err := a.require(manageHub); err != nil {
@@ -53,5 +54,11 @@ func (a *App) PruneHub(ctx context.Context, age time.Duration) (archive.Pruned, 
 	if err := dispatch.Prune(ctx, a.hub, age); err != nil {
 		return archive.Pruned{}, err
 	}
-	return archive.Prune(ctx, a.hub, age)
+	tasks, err := task.Prune(ctx, a.hub, age)
+	if err != nil {
+		return archive.Pruned{Tasks: tasks}, err
+	}
+	pruned, err := archive.Prune(ctx, a.hub, age)
+	pruned.Tasks = tasks
+	return pruned, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/conductor"
 	"github.com/parley/parley/internal/work/land"
 )
 
@@ -27,6 +28,7 @@ type LandResult struct {
 	land.Result
 	Onto string `json:"onto"`
 	Unit string `json:"unit,omitempty"`
+	Task string `json:"task,omitempty"`
 	// Mail told the worker what to put right.
 	Mail  mail.ID  `json:"mail,omitzero"`
 	Notes []string `json:"notes,omitempty"`
@@ -46,9 +48,18 @@ func (a *App) Land(ctx context.Context, names []string, options LandOptions) ([]
 	if err != nil {
 		return nil, err
 	}
-	candidates, err := a.landable(ctx, target, names)
+	tracker, err := a.newTracker(ctx, conductor.TrackerOptions{Target: target, Notify: options.Notify})
 	if err != nil {
 		return nil, err
+	}
+	defer tracker.Wait()
+	landings, err := a.landable(ctx, tracker, names)
+	if err != nil {
+		return nil, err
+	}
+	var candidates []land.Candidate
+	for _, l := range landings {
+		candidates = append(candidates, l.Candidate)
 	}
 	if err := a.approveAtTerminal(ctx, target, candidates, options.Confirm); err != nil {
 		return nil, err
@@ -56,12 +67,15 @@ func (a *App) Land(ctx context.Context, names []string, options LandOptions) ([]
 	verdicts := map[int]land.Result{}
 	err = target.Land(ctx, candidates, func(index int, r land.Result) error {
 		verdicts[index] = r
+		if l := landings[index]; l.isTask() {
+			return tracker.Record(ctx, l.task, l.Candidate, r)
+		}
 		return nil
 	})
 	var results []LandResult
-	for i, c := range candidates {
+	for i, l := range landings {
 		if verdict, isDecided := verdicts[i]; isDecided {
-			result, followErr := a.followLanding(ctx, target, c, verdict)
+			result, followErr := a.followLanding(ctx, tracker, l, verdict)
 			results = append(results, result)
 			err = errors.Join(err, followErr)
 		}
@@ -72,27 +86,43 @@ func (a *App) Land(ctx context.Context, names []string, options LandOptions) ([]
 	return results, err
 }
 
-// landable gives each name's candidate once, if the caller may land them all.
-func (a *App) landable(ctx context.Context, target *land.Target, names []string) ([]land.Candidate, error) {
+// landable gives what each name stands for, once, if the caller may land it all.
+func (a *App) landable(ctx context.Context, tracker *conductor.Tracker, names []string) ([]landing, error) {
+	target := tracker.Target
 	workers, err := a.workersOf(ctx, target)
 	if err != nil {
 		return nil, err
 	}
-	var candidates []land.Candidate
+	var landings []landing
 	for _, name := range names {
-		c, err := a.candidateNamed(ctx, target, workers, name)
+		named, err := a.landingsNamed(ctx, target, workers, name)
 		if err != nil {
 			return nil, err
 		}
-		if err := a.requireMayLand(ctx, target, workers, c); err != nil {
+		landings = append(landings, named...)
+	}
+	landings = distinctBy(landings, func(l landing) [2]string { return [2]string{l.Branch, l.task.ID} })
+	for i, l := range landings {
+		if l.isTask() {
+			landings[i], err = a.taskLanding(ctx, tracker, workers, l.task)
+		} else {
+			err = a.requireLandableBranch(ctx, target, workers, l.Candidate)
+		}
+		if err != nil {
 			return nil, err
 		}
-		if c.Branch == target.Branch {
-			return nil, fault.New(fault.Usage, "%s is the target itself", c.Branch).WithHint("name another with --onto BRANCH")
-		}
-		candidates = append(candidates, c)
 	}
-	return distinctBy(candidates, func(c land.Candidate) string { return c.Branch }), nil
+	return landings, nil
+}
+
+func (a *App) requireLandableBranch(ctx context.Context, target *land.Target, workers []unit.Unit, c land.Candidate) error {
+	if err := a.requireMayLand(ctx, target, workers, c); err != nil {
+		return err
+	}
+	if c.Branch == target.Branch {
+		return fault.New(fault.Usage, "%s is the target itself", c.Branch).WithHint("name another with --onto BRANCH")
+	}
+	return nil
 }
 
 // workersOf lists the units that have a worktree of the target's repository.
@@ -112,8 +142,8 @@ func (a *App) candidateNamed(ctx context.Context, target *land.Target, workers [
 		return target.OfUnit(ctx, named)
 	}
 	if fault.Is(err, fault.NotFound) {
-		return c, fault.New(fault.NotFound, "no unit or branch is called %q", text.Cut(name, 200)).
-			WithHint("list them with: parley status, and git branch")
+		return c, fault.New(fault.NotFound, "no task, unit or branch is called %q", text.Cut(name, 200)).
+			WithHint("list them with: parley task list, parley status and git branch")
 	}
 	if err != nil {
 		return c, err
@@ -225,7 +255,12 @@ func (a *App) recordApproval(tx *hub.Tx, target *land.Target, approval land.Appr
 }
 
 // followLanding does what a result calls for: it tidies up, or tells the worker.
-func (a *App) followLanding(ctx context.Context, target *land.Target, c land.Candidate, r land.Result) (LandResult, error) {
+func (a *App) followLanding(ctx context.Context, tracker *conductor.Tracker, l landing, r land.Result) (LandResult, error) {
+	if l.isTask() {
+		return a.followTaskLanding(ctx, tracker, l, r)
+	}
+	target := tracker.Target
+	c := l.Candidate
 	result := LandResult{Result: r, Onto: target.Branch, Unit: c.Worker.Handle}
 	var err error
 	if r.Status == land.Landed {
@@ -271,7 +306,7 @@ func (a *App) Diff(ctx context.Context, name, onto string, form git.DiffForm) (l
 	if err != nil {
 		return land.Diff{}, err
 	}
-	c, err := a.candidateNamed(ctx, target, workers, name)
+	c, err := a.workNamed(ctx, target, workers, name)
 	if err != nil {
 		return land.Diff{}, err
 	}

@@ -52,6 +52,10 @@ const (
 	collectFrom   action = "collect from"
 	landUnit      action = "land the work of"
 	landBranch    action = "land a branch that is no unit's"
+	planTasks     action = "change the plan"
+	conductTasks  action = "run the plan"
+	claimTask     action = "claim a task"
+	submitTask    action = "submit a task"
 	pruneUnits    action = "prune the units"
 	emptyTrash    action = "empty the trash"
 	createOwner   action = "create an owner"
@@ -88,6 +92,10 @@ var permissions = map[action][roleCount]grant{
 	collectFrom:   {yes, yes, own, own, own, no, no},
 	landUnit:      {yes, yes, own, yes, own, no, no}, // own takes in the children's descendants, and nobody lands their own work
 	landBranch:    {yes, yes, yes, yes, no, no, no},
+	planTasks:     {yes, yes, yes, yes, no, no, no},
+	conductTasks:  {yes, yes, yes, yes, no, no, no},
+	claimTask:     {no, no, yes, yes, yes, no, no}, // a one-shot unit may be read-only
+	submitTask:    {no, no, yes, yes, yes, yes, no},
 	pruneUnits:    {yes, yes, yes, yes, yes, yes, no},
 	emptyTrash:    {yes, yes, no, no, no, no, no},
 	createOwner:   {yes, yes, yes, yes, no, no, no},

@@ -54,19 +54,27 @@ func (a *App) Report(ctx context.Context, r Report) (Reported, error) {
 	draft.Report = true
 	draft.Thread = cmp.Or(draft.Thread, a.caller.Self.Thread)
 	draft.Worktree = a.ownWorktreeSummary(ctx, draft.Request)
+	reported := a.taskReportedBy(ctx, r)
+	draft.Quiet = draft.Quiet || reported.task.Conducted // The conductor checks it, and says what came of it.
 	receipt, err := a.storeAndWake(ctx, report, draft, func(tx *hub.Tx) (mail.Sent, error) {
 		sender, err := a.ownSender(tx)
 		if err != nil {
 			return mail.Sent{}, err
 		}
-		return storeOnce(tx, sender, draft, func() ([]unit.Unit, error) { return a.reportRecipients(tx, r) })
+		sent, err := storeOnce(tx, sender, draft, func() ([]unit.Unit, error) { return a.reportRecipients(tx, r) })
+		if err != nil {
+			return mail.Sent{}, err
+		}
+		return sent, reported.submit(tx, sent)
 	})
 	if err != nil {
 		return r.Undelivered(err)
 	}
 	if r.AsksApproval() && !decision.CanHold(a.caller.Self) {
-		a.warnCannotHold(&receipt.Deliveries[0])
+		addWarning(&receipt.Deliveries[0], a.caller.Name()+" cannot hold a decision, so this cannot be approved; "+
+			"a job gets a handle from: parley run --handle NAME -- COMMAND")
 	}
+	addWarning(&receipt.Deliveries[0], reported.warning())
 	return Reported{Receipt: receipt, MustAwait: r.NeedsAnswer() && a.caller.Self.Kind != unit.Session}, nil
 }
 
@@ -117,10 +125,9 @@ func (a *App) reportReader(tx *hub.Tx, r Report) (unit.Unit, error) {
 	return a.caller.ResolveOwner(tx, r.Owner)
 }
 
-func (a *App) warnCannotHold(outcome *wake.Outcome) {
-	if outcome.Warning != "" {
+func addWarning(outcome *wake.Outcome, warning string) {
+	if outcome.Warning != "" && warning != "" {
 		outcome.Warning += "; "
 	}
-	outcome.Warning += a.caller.Name() + " cannot hold a decision, so this cannot be approved; " +
-		"a job gets a handle from: parley run --handle NAME -- COMMAND"
+	outcome.Warning += warning
 }

@@ -59,6 +59,7 @@ func Preapproved() []string {
 	return []string{
 		"mail", "report", "decision use", "decision show", "decision list",
 		"unit who", "unit whoami", "status", "event list", "event schema", "host-detect",
+		"task list", "task show", "task claim", "task submit",
 	}
 }
 

@@ -21,6 +21,8 @@ type Pruned struct {
 	Messages  int64 `json:"messages"`
 	Events    int64 `json:"events"`
 	Decisions int64 `json:"decisions"`
+	// Tasks is filled in by whoever prunes those.
+	Tasks int64 `json:"tasks"`
 }
 
 // Prune deletes what is older than age, but never unread mail or a live decision.

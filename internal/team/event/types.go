@@ -20,6 +20,8 @@ const (
 	AwaitingInput  = "awaiting-input"
 	InputRescinded = "input-rescinded"
 	BudgetExceeded = "budget.exceeded"
+	Intent         = "conductor.intent"
+	Realignment    = "conductor.realignment"
 	Enrolled       = "terminal.enrolled"
 	Unenrolled     = "terminal.unenrolled"
 	Nudged         = "unit.nudged"
@@ -56,9 +58,9 @@ func Types() []Type {
 		openType(BudgetExceeded, "budget", "limit", "used"),
 		openType(Enrolled, terminalField),
 		openType(Unenrolled, terminalField),
-		openType("conductor.intent", "intent"),
+		openType(Intent, "intent"),
 		openType("conductor.cross_check", "subject", "verdict"),
-		openType("conductor.realignment", "reason"),
+		openType(Realignment, "reason"),
 		openType("ci-watch.started", "ref"),
 		openType("ci-watch.tick", "ref"),
 		openType("ci-watch.fix-pushed", "ref"),

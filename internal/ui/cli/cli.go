@@ -131,6 +131,7 @@ var commands = []struct {
 	{"mail", "Talk", (*program).mailCommand},
 	{"report", "Talk", (*program).reportCommand},
 	{"decision", "Talk", (*program).decisionCommand},
+	{"task", "Work", (*program).taskCommand},
 	{"unit", "Work", (*program).unitCommand},
 	{"dispatch", "Work", (*program).dispatchCommand},
 	{"run", "Work", (*program).runCommand},

@@ -79,8 +79,12 @@ func (a *program) runHubPrune(age time.Duration) error {
 }
 
 func describePruned(pruned archive.Pruned) string {
-	return fmt.Sprintf("%s, %s and %s",
+	described := fmt.Sprintf("%s, %s and %s",
 		text.Count(pruned.Messages, "message"), text.Count(pruned.Events, "event"), text.Count(pruned.Decisions, "decision"))
+	if pruned.Tasks > 0 {
+		described += ", and " + text.Count(pruned.Tasks, "task") + " of finished plans"
+	}
+	return described
 }
 
 // onExistingHub is connected, for a command that has no use for a new hub. It warns if it

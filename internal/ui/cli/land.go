@@ -16,7 +16,7 @@ import (
 )
 
 func (a *program) landCommand() *cobra.Command {
-	cmd := leaf("land UNIT|BRANCH...", `Merge work onto a branch, if the checks pass on the result
+	cmd := leaf("land UNIT|TASK|BRANCH...", `Merge work onto a branch, if the checks pass on the result
 
 The checks are those under [land] in the target's .parley/config.toml, and then --check. Branches
 are checked together, and a batch that fails is bisected. A conflict or a failure goes back to the
@@ -116,7 +116,7 @@ func unlanded(results []app.LandResult) error {
 }
 
 func (a *program) diffCommand() *cobra.Command {
-	cmd := leaf("diff UNIT|BRANCH", `Show what would land, and what a unit has not committed
+	cmd := leaf("diff UNIT|TASK|BRANCH", `Show what would land, and what a unit has not committed
 
 The diff is from where the branch parted from the target. Uncommitted work follows it, new files too.`,
 		`parley diff fixer

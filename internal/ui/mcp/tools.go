@@ -33,6 +33,10 @@ func (s *server) addTools() {
 	addTool(s, "status", "Each unit's state, task and mail.", reads, unitStatus)
 	addTool(s, "events", "List the last events, or those after a seq.", reads, events)
 	addTool(s, "decision_use", "Spend an approval. Go ahead only if this succeeds.", spends, useDecision)
+	addTool(s, "task_list", "List the repository's tasks, with each brief cut short.", reads, taskList)
+	addTool(s, "task_show", "A task's whole brief, checks and history.", reads, taskShow)
+	addTool(s, "task_claim", "Take a task; with no id, the next that is ready.", adds, taskClaim)
+	addTool(s, "task_submit", "Offer your committed work on a task for landing.", adds, taskSubmit)
 }
 
 func who(ctx context.Context, a *app.App, _ struct{}) (any, error) {

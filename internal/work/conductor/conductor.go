@@ -14,7 +14,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -45,9 +44,9 @@ type Options struct {
 	Budget
 	// FindRole resolves a task's agent.
 	FindRole func(name string) (role.Role, error)
-	// MayLand reports whether the caller may land a unit's work.
-	MayLand func(tx *hub.Tx, holder unit.Unit) (bool, error)
-	Display Display
+	// RequireMayLand refuses the work of a unit, if the caller may not land it.
+	RequireMayLand func(ctx context.Context, holder unit.Unit) error
+	Display        Display
 }
 
 // Budget is what each task may use. Zero is no limit.
@@ -210,26 +209,20 @@ func (c *conductor) checkOpen(ctx context.Context, open []task.Task, settings la
 // unfinished is the error for tasks that have neither landed nor been dropped.
 func unfinished(tasks []task.Task) error {
 	counts := task.Counts{}
+	total := 0
 	hint := "see why with: parley task show ID"
 	for _, t := range slices.Backward(tasks) {
 		state := t.Row().State
 		if !state.IsFinished() {
 			counts[state]++
+			total++
 		}
 		if state == task.Stuck {
 			hint = fmt.Sprintf("see why with: parley task show %s; then: parley task retry %[1]s, or parley task drop %[1]s", t.ID)
 		}
 	}
-	var parts []string
-	total := 0
-	for _, state := range task.States {
-		if counts[state] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
-			total += counts[state]
-		}
-	}
 	if total == 0 {
 		return nil
 	}
-	return fault.New(fault.Failed, "%s did not land: %s", text.Count(total, "task"), strings.Join(parts, ", ")).WithHint("%s", hint)
+	return fault.New(fault.Failed, "%s did not land: %s", text.Count(total, "task"), counts).WithHint("%s", hint)
 }

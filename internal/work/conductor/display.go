@@ -69,7 +69,7 @@ type HeldTask struct {
 func (c *conductor) board(s snapshot) Board {
 	board := Board{Unfinished: s.unfinished}
 	for _, t := range s.active {
-		if t.State != task.Working && t.State != task.Submitted {
+		if !t.State.IsHeld() {
 			continue
 		}
 		board.Held = append(board.Held, HeldTask{

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/work/land"
@@ -183,16 +184,11 @@ func (l *batchLanding) admitOne(ctx context.Context, t task.Task) (bool, error) 
 	if t.Conducted {
 		return true, nil
 	}
-	var mayLand bool
-	err := l.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		mayLand, err = l.options.MayLand(tx, t.Holder)
-		return err
-	})
-	if err != nil || mayLand {
-		return mayLand, err
+	err := l.options.RequireMayLand(ctx, t.Holder)
+	if fault.Is(err, fault.Refused) {
+		return false, l.leaveSubmitted(ctx, t, err.Error()+"; a person runs: parley land "+t.ID)
 	}
-	reason := l.Caller.Name() + " may not land the work of " + t.Holder.Handle + "; a person runs: parley land " + t.ID
-	return false, l.leaveSubmitted(ctx, t, reason)
+	return err == nil, err
 }
 
 func (l *batchLanding) leaveSubmitted(ctx context.Context, t task.Task, reason string) error {

@@ -30,6 +30,8 @@ type TrackerOptions struct {
 	Target     *land.Target
 	// Owner names the owner, if there are several.
 	Owner string
+	// NeedsOwner refuses to go on if there are several, and none is named.
+	NeedsOwner bool
 	// Notify is told of each thing that happens to a task. It may be called concurrently.
 	Notify func(format string, args ...any)
 }
@@ -59,10 +61,13 @@ func NewTracker(ctx context.Context, options TrackerOptions) (*Tracker, error) {
 			return err
 		}
 		k.owner = k.address
-		if len(owners) > 0 || options.Owner != "" {
-			k.owner, err = k.Caller.ResolveOwner(tx, options.Owner)
+		owner, err := k.Caller.ResolveOwner(tx, options.Owner)
+		if err == nil {
+			k.owner = owner
+		} else if options.NeedsOwner && (len(owners) > 0 || options.Owner != "") {
+			return err
 		}
-		return err
+		return nil
 	})
 	return k, err
 }
@@ -233,7 +238,7 @@ func (ch *change) release(reason string) error {
 
 func (ch *change) giveUp(f failure) error {
 	t := &ch.task
-	wasHeld := t.State == task.Working || t.State == task.Submitted
+	wasHeld := t.State.IsHeld()
 	if err := t.GiveUp(ch.tx, f.reason, f.feedback); err != nil {
 		return err
 	}

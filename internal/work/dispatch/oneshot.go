@@ -70,14 +70,14 @@ func (d Dispatcher) runOneShot(ctx context.Context, r Request, brief string) (Re
 	result := Result{ID: run.worker.ID.String(), Handle: run.worker.Handle}
 	untouched, err := run.worker.Worktree.Fingerprint(ctx)
 	if err != nil {
-		return result, errors.Join(err, d.Abandon(ctx, run.worker))
+		return result, d.Abandon(ctx, run.worker, err)
 	}
 	logStart := func(tx *hub.Tx, worker unit.Unit) (err error) {
 		run.record, err = run.logStart(tx, worker, r)
 		return err
 	}
 	if err := run.begin(ctx, logStart); err != nil {
-		return result, errors.Join(err, d.Abandon(ctx, run.worker))
+		return result, d.Abandon(ctx, run.worker, err)
 	}
 
 	answer, callErr := run.call(ctx, brief)
@@ -141,11 +141,11 @@ func (run *oneShot) call(ctx context.Context, brief string) (harness.Answer, err
 	}
 	env := run.harness.WithAccount(unit.CleanEnv(), run.harness.CurrentAccount())
 	return headless.Run(ctx, headless.Call{
-		Harness: run.harness,
-		Job:     job,
-		Limit:   run.request.Timeout,
-		Prompt:  w.briefWithRole(brief) + fmt.Sprintf(oneShotRules, run.worker.Dir, run.directions),
-		Env:     slices.Concat(env, run.worker.Identity(), run.request.Spawn.TaskVariable(), []string{run.Hub.Variable()}),
+		Harness:     run.harness,
+		Job:         job,
+		Limit:       run.request.Timeout,
+		Prompt:      w.briefWithRole(brief) + fmt.Sprintf(oneShotRules, run.worker.Dir, run.directions),
+		Env:         slices.Concat(env, run.worker.Identity(), run.request.Spawn.TaskVariable(), []string{run.Hub.Variable()}),
 		MayBeSilent: run.mayBeSilent,
 	})
 }

@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"context"
-	"errors"
 	"math"
 
 	"github.com/parley/parley/internal/fault"
@@ -47,7 +46,7 @@ func (d Dispatcher) BeginWriter(ctx context.Context, w Worker, r spawn.Request) 
 	}
 	run.mayBeSilent = true
 	if err := run.begin(ctx, r.WithBrief); err != nil {
-		return nil, errors.Join(err, d.Abandon(ctx, run.worker))
+		return nil, d.Abandon(ctx, run.worker, err)
 	}
 	return &Writer{run: run}, nil
 }

@@ -19,9 +19,10 @@ const maxCycle = 400
 // Import is a plan that has been read, and is to be stored.
 type Import struct {
 	Repository git.Identity
-	// Source names the file, and is the same each time that it is imported.
-	Source string
-	Plan   plan.Plan
+	// Path is the same each time that the file is imported. With Tag, it names the plan.
+	Path string
+	Tag  string
+	Plan plan.Plan
 }
 
 // Imported is what an import has done.
@@ -63,7 +64,7 @@ type importer struct {
 // Store adds the plan's new tasks, and updates those that have not started. It drops any that
 // have not started and that the file no longer has open.
 func (i Import) Store(tx *hub.Tx) (Imported, error) {
-	im := importer{Import: i, tx: tx, tasks: map[string]*Task{}}
+	im := importer{Import: i, tx: tx, tasks: map[string]*Task{}, result: Imported{Notes: i.Plan.Notes}}
 	for _, step := range []func() error{im.load, im.merge, im.checkGraph, im.save, im.dropMissing, im.describe} {
 		if err := step(); err != nil {
 			return Imported{}, err
@@ -87,7 +88,8 @@ func (im *importer) load() error {
 	im.lastOld = Key(next - 1)
 
 	context := strings.TrimSpace(im.Plan.Title + "\n\n" + im.Plan.Context)
-	args := hub.Args{im.Source}
+	source := strings.TrimSpace(im.Path + " " + im.Tag)
+	args := hub.Args{source}
 	query := `SELECT id FROM plan WHERE source = $1 AND ` + inRepository(im.Repository, &args)
 	found, err := hub.Found(im.tx.Row(query, args...).Scan(&im.planID))
 	if err != nil {
@@ -96,7 +98,7 @@ func (im *importer) load() error {
 	if found {
 		return im.tx.Exec(`UPDATE plan SET context = $2 WHERE id = $1`, im.planID, context)
 	}
-	im.planID, err = insertPlan(im.tx, im.Repository, im.Source, context)
+	im.planID, err = insertPlan(im.tx, im.Repository, source, context)
 	return err
 }
 

@@ -2,7 +2,9 @@ package task
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/harness"
@@ -76,6 +78,16 @@ func OnBranch(tx *hub.Tx, repository git.Identity, branch string) ([]Task, error
 
 // Counts says how many tasks are in each state.
 type Counts map[State]int
+
+func (c Counts) String() string {
+	var parts []string
+	for _, state := range States {
+		if c[state] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", c[state], state))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
 
 // CountUnfinished counts a repository's tasks that have neither landed nor been dropped.
 func CountUnfinished(tx *hub.Tx, repository git.Identity) (Counts, error) {

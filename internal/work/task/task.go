@@ -45,6 +45,9 @@ var States = []State{Waiting, Ready, Working, Submitted, Stuck, Landed, Dropped}
 // IsFinished reports whether the tasks that depend on it may begin.
 func (s State) IsFinished() bool { return s == Landed || s == Dropped }
 
+// IsHeld reports whether a unit has the task, and may yet hear of it.
+func (s State) IsHeld() bool { return s == Working || s == Submitted }
+
 // Key names a task among those of every repository.
 type Key int64
 
