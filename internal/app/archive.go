@@ -7,6 +7,7 @@ import (
 
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/archive"
+	"github.com/parley/parley/internal/team/usage"
 	"github.com/parley/parley/internal/work/dispatch"
 )
 
@@ -51,6 +52,9 @@ func (a *App) PruneHub(ctx context.Context, age time.Duration) (archive.Pruned, 
 		return archive.Pruned{}, err
 	}
 	if err := dispatch.Prune(ctx, a.hub, age); err != nil {
+		return archive.Pruned{}, err
+	}
+	if err := usage.Prune(ctx, a.hub, age); err != nil {
 		return archive.Pruned{}, err
 	}
 	return archive.Prune(ctx, a.hub, age)

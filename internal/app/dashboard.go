@@ -148,7 +148,7 @@ func (d Dashboard) loadUnits(ctx context.Context) ([]status.Row, error) {
 		return nil, err
 	}
 	rows = slices.DeleteFunc(rows, func(r status.Row) bool { return r.Kind == unit.Owner })
-	order := []unit.State{unit.Blocked, unit.Busy, unit.Starting, unit.Idle, unit.Unknown, unit.Exited}
+	order := []unit.State{unit.Blocked, unit.Limited, unit.Busy, unit.Starting, unit.Idle, unit.Unknown, unit.Exited}
 	slices.SortStableFunc(rows, func(a, b status.Row) int {
 		return cmp.Compare(slices.Index(order, a.State), slices.Index(order, b.State))
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/parley/parley/internal/team/status"
 	"github.com/parley/parley/internal/team/supervisor"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/usage"
 )
 
 // Status gives a row for each unit in a scope. It first records the end of each unit whose
@@ -23,6 +24,7 @@ func (a *App) Status(ctx context.Context, options status.Options) ([]status.Row,
 	}
 	a.wake.Observe(ctx, units)
 	a.superviseIfNeeded(units)
+	a.logFailure("cannot count tokens", usage.RefreshAll(ctx, a.hub, units))
 	rows, err := read(ctx, a, func(tx *hub.Tx) ([]status.Row, error) {
 		if options.RepoDir != "" {
 			repository, err := repositoryNamed(tx, options.RepoDir)
@@ -44,6 +46,7 @@ func (a *App) Status(ctx context.Context, options status.Options) ([]status.Row,
 
 // StatusOf gives the rows of units that another use case has returned.
 func (a *App) StatusOf(ctx context.Context, units ...unit.Unit) ([]status.Row, error) {
+	a.logFailure("cannot count tokens", usage.RefreshAll(ctx, a.hub, units))
 	return read(ctx, a, func(tx *hub.Tx) ([]status.Row, error) { return a.statusRows(tx, "", units) })
 }
 

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -27,6 +28,10 @@ type Step struct {
 	Input map[string]any
 	// Status is an HTTP error to give instead.
 	Status int
+	// Limit, if set, refuses the request as its provider does at a limit.
+	Limit *Limit
+	// Tokens is what the answer reports, if not the default.
+	Tokens Tokens
 	// Until holds the answer back while it is open.
 	Until chan struct{}
 	// Reasoning is streamed as the start of the model's thoughts. Nothing follows it,
@@ -34,6 +39,21 @@ type Step struct {
 	Reasoning string
 	// From makes the step from the request that it answers.
 	From func(Request) Step
+}
+
+// Tokens are an answer's counts. They do not overlap, and each wire format adds them up in its own way.
+type Tokens struct{ Input, CacheRead, CacheWrite, Output, Reasoning int }
+
+func (s Step) tokens() Tokens { return cmp.Or(s.Tokens, Tokens{Input: 10, Output: 2}) }
+
+func (t Tokens) prompt() int { return t.Input + t.CacheRead + t.CacheWrite }
+
+func (t Tokens) completion() int { return t.Output + t.Reasoning }
+
+// Limit is a provider's refusal with status 429.
+type Limit struct {
+	// ResetsAt is when a plan's allowance returns. Zero is a limit on the rate, with no time given.
+	ResetsAt time.Time
 }
 
 // Request is what a harness has sent to the model.
@@ -58,6 +78,7 @@ type Model struct {
 	scripts  []script
 	queued   map[string][]Step
 	requests []Request
+	limit    *Limit
 }
 
 // NewModel starts a model on loopback. A harness is known by the first part of its path.
@@ -88,6 +109,13 @@ func (m *Model) On(harness, trigger string, steps ...Step) {
 	m.scripts = append(m.scripts, script{harness: harness, trigger: trigger, steps: steps})
 }
 
+// SetLimit has the model refuse every request, until it is called with nil. Scripts wait meanwhile.
+func (m *Model) SetLimit(limit *Limit) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.limit = limit
+}
+
 // Requests lists the requests so far whose new text holds a phrase.
 func (m *Model) Requests(phrase string) []Request {
 	m.mu.Lock()
@@ -108,6 +136,9 @@ func (m *Model) next(r Request) (step Step, serial int) {
 	defer m.mu.Unlock()
 	m.requests = append(m.requests, r)
 	serial = len(m.requests)
+	if m.limit != nil {
+		return Step{Limit: m.limit}, serial
+	}
 	triggered := slices.IndexFunc(m.scripts, func(s script) bool {
 		return s.harness == r.Harness && strings.Contains(r.New, s.trigger)
 	})
@@ -162,6 +193,10 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		case <-step.Until:
 		case <-r.Context().Done():
 		}
+	}
+	if step.Limit != nil {
+		refuse(w, r.URL.Path, *step.Limit)
+		return
 	}
 	if step.Status != 0 {
 		w.Header().Set("Content-Type", "application/json")

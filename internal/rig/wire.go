@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
+	"time"
 )
 
 type object = map[string]any
@@ -92,7 +94,10 @@ func (s Step) calling(shell string, input object) Step {
 }
 
 func anthropicEvents(s Step, id string) []object {
-	usage := object{"input_tokens": 10, "output_tokens": 2}
+	t := s.tokens()
+	usage := object{
+		"input_tokens": t.Input, "cache_read_input_tokens": t.CacheRead, "cache_creation_input_tokens": t.CacheWrite, "output_tokens": 1,
+	}
 	message := object{"id": "msg_" + id, "type": "message", "role": "assistant", "model": "mock", "content": []any{}, "usage": usage}
 	events := []object{{"type": "message_start", "message": message}}
 	reason := "end_turn"
@@ -106,7 +111,7 @@ func anthropicEvents(s Step, id string) []object {
 		events = append(events, anthropicToolUse(1, id+"b", s.Tool, object{"command": s.Also})...)
 	}
 	return append(events,
-		object{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": usage},
+		object{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": object{"output_tokens": t.completion()}},
 		object{"type": "message_stop"},
 	)
 }
@@ -135,7 +140,12 @@ func responsesEvents(s Step, id string) []object {
 			item["name"] = name
 		}
 	}
-	usage := object{"input_tokens": 10, "output_tokens": 2, "total_tokens": 12}
+	t := s.tokens()
+	usage := object{
+		"input_tokens": t.prompt(), "input_tokens_details": object{"cached_tokens": t.CacheRead},
+		"output_tokens": t.completion(), "output_tokens_details": object{"reasoning_tokens": t.Reasoning},
+		"total_tokens": t.prompt() + t.completion(),
+	}
 	return []object{
 		{"type": "response.created", "response": object{"id": id}},
 		{"type": "response.output_item.done", "item": item},
@@ -156,7 +166,12 @@ func chatEvents(s Step, id string) []object {
 		return object{"id": id, "object": "chat.completion.chunk", "model": "mock", "choices": []object{choice}}
 	}
 	last := chunk(object{"delta": object{}, "finish_reason": reason})
-	last["usage"] = object{"prompt_tokens": 10, "completion_tokens": 2, "total_tokens": 12}
+	t := s.tokens()
+	last["usage"] = object{
+		"prompt_tokens": t.prompt(), "prompt_tokens_details": object{"cached_tokens": t.CacheRead},
+		"completion_tokens": t.completion(), "completion_tokens_details": object{"reasoning_tokens": t.Reasoning},
+		"total_tokens": t.prompt() + t.completion(),
+	}
 	return []object{chunk(object{"delta": delta}), last}
 }
 
@@ -172,8 +187,70 @@ func googleAnswer(s Step) object {
 	if s.Also != "" {
 		parts = append(parts, object{"functionCall": object{"name": s.Tool, "args": object{"command": s.Also}}})
 	}
+	t := s.tokens()
+	usage := object{
+		"promptTokenCount": t.prompt(), "cachedContentTokenCount": t.CacheRead,
+		"candidatesTokenCount": t.Output, "thoughtsTokenCount": t.Reasoning, "totalTokenCount": t.prompt() + t.completion(),
+	}
 	return object{
 		"candidates":    []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},
-		"usageMetadata": object{"promptTokenCount": 10, "candidatesTokenCount": 2, "totalTokenCount": 12},
+		"usageMetadata": usage,
 	}
+}
+
+// refuse answers with status 429, in the words and headers of the endpoint's provider.
+func refuse(w http.ResponseWriter, path string, limit Limit) {
+	var body object
+	switch {
+	case strings.HasSuffix(path, "/messages"):
+		body = anthropicRefusal(w.Header(), limit)
+	case strings.HasSuffix(path, "/responses") && !limit.ResetsAt.IsZero():
+		body = chatGPTRefusal(w.Header(), limit)
+	case strings.HasSuffix(path, "/responses"), strings.HasSuffix(path, "/completions"):
+		limit.setRetryAfter(w.Header())
+		body = object{"error": object{"type": "tokens", "code": "rate_limit_exceeded", "message": "Rate limit reached for mock."}}
+	default:
+		body = googleRefusal(limit)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusTooManyRequests)
+	fmt.Fprint(w, encode(body))
+}
+
+func (l Limit) secondsLeft() string { return strconv.Itoa(int(time.Until(l.ResetsAt).Seconds()) + 1) }
+
+func (l Limit) epoch() string { return strconv.FormatInt(l.ResetsAt.Unix(), 10) }
+
+func (l Limit) setRetryAfter(header http.Header) {
+	if !l.ResetsAt.IsZero() {
+		header.Set("Retry-After", l.secondsLeft())
+	}
+}
+
+func anthropicRefusal(header http.Header, limit Limit) object {
+	limit.setRetryAfter(header)
+	if !limit.ResetsAt.IsZero() {
+		header.Set("Anthropic-Ratelimit-Unified-Status", "rejected")
+		header.Set("Anthropic-Ratelimit-Unified-Representative-Claim", "five_hour")
+		header.Set("Anthropic-Ratelimit-Unified-Reset", limit.epoch())
+	}
+	return object{"type": "error", "error": object{"type": "rate_limit_error", "message": "This request would exceed your rate limit."}}
+}
+
+func chatGPTRefusal(header http.Header, limit Limit) object {
+	header.Set("X-Codex-Primary-Used-Percent", "100")
+	header.Set("X-Codex-Primary-Window-Minutes", "300")
+	header.Set("X-Codex-Primary-Reset-At", limit.epoch())
+	return object{"error": object{
+		"type": "usage_limit_reached", "message": "The usage limit has been reached", "plan_type": "plus", "resets_at": limit.ResetsAt.Unix(),
+	}}
+}
+
+func googleRefusal(limit Limit) object {
+	refusal := object{"code": http.StatusTooManyRequests, "status": "RESOURCE_EXHAUSTED", "message": "Resource has been exhausted."}
+	if !limit.ResetsAt.IsZero() {
+		refusal["message"] = "You exceeded your current quota. Please retry in " + limit.secondsLeft() + "s."
+		refusal["details"] = []object{{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": limit.secondsLeft() + "s"}}
+	}
+	return object{"error": refusal}
 }

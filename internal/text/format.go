@@ -3,6 +3,7 @@ package text
 import (
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -52,4 +53,15 @@ func Bytes(n int64) string {
 		return fmt.Sprintf("%.1f MB", float64(n)/1e6)
 	}
 	return fmt.Sprintf("%.1f GB", float64(n)/1e9)
+}
+
+// Number writes a count in few characters: 950, 12k, 1.4M.
+func Number(n int64) string {
+	switch {
+	case n < 1e4:
+		return strconv.FormatInt(n, 10)
+	case n < 1e6:
+		return fmt.Sprintf("%dk", n/1e3)
+	}
+	return fmt.Sprintf("%.1fM", float64(n)/1e6)
 }

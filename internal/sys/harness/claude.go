@@ -40,6 +40,7 @@ func claude() Harness {
 			Reset:         "/clear",
 		},
 		Headless:    claudeHeadless(),
+		Ledger:      claudeLedger(),
 		Post:        postToClaude,
 		Refuses:     claudeRefuses,
 		ReadDenials: claudeReadDenials,
@@ -65,6 +66,9 @@ func parseClaudeHook(event Event, data []byte) (Call, error) {
 	call.Channel = claudeChannel(event, p.PermissionMode, p.Dir)
 	if event.Moment == Stop {
 		call.BackgroundTasks = countClaudeBackgroundTasks(data)
+	}
+	if event.Name == "StopFailure" && p.Error == claudeRateLimit {
+		call.Limit = awaitClaudeLimit(call.Transcript)
 	}
 	call.Text = withoutPasteTags(call.Text)
 	isFromCursor := p.CursorVersion != "" // Cursor also runs the hooks in Claude Code's settings.

@@ -85,34 +85,77 @@ func claudeJobPermissions(job Job) []string {
 	return args
 }
 
-func readClaudeLine(line []byte, answer *Answer) Progress {
-	var event struct {
-		Type, Subtype, Result string
-		IsError               bool    `json:"is_error"`
-		Status                int     `json:"error_status"`
-		Cost                  float64 `json:"total_cost_usd"`
-		Usage                 Usage
-		Event                 struct {
-			Delta struct{ Text, Thinking string }
-		}
+// claudeEvent is a line of a headless call's output.
+type claudeEvent struct {
+	Type, Subtype, Result string
+	IsError               bool `json:"is_error"`
+	// RetryStatus is that of a request which will be repeated, and FinalStatus that of one which ended the call.
+	RetryStatus int         `json:"error_status"`
+	FinalStatus int         `json:"api_error_status"`
+	Quota       claudeQuota `json:"rate_limit_info"`
+	Cost        float64     `json:"total_cost_usd"`
+	// Usage leaves out subagents and compaction, and ModelUsage does not.
+	Usage      claudeTokens
+	ModelUsage map[string]struct{ InputTokens, CacheCreationInputTokens, CacheReadInputTokens, OutputTokens int64 }
+	Message    json.RawMessage
+	Event      struct {
+		Type    string
+		Message claudeMessage
+		Usage   claudeTokens
+		Delta   struct{ Text, Thinking string }
 	}
+}
+
+// total is the usage that a result gives.
+func (e claudeEvent) total() Usage {
+	total := Usage{CostUSD: e.Cost}
+	if len(e.ModelUsage) == 0 {
+		return total.Plus(e.Usage.usage())
+	}
+	for _, m := range e.ModelUsage {
+		tokens := claudeTokens{
+			Input: m.InputTokens, CacheWrite: m.CacheCreationInputTokens, CacheRead: m.CacheReadInputTokens, Output: m.OutputTokens,
+		}
+		total = total.Plus(tokens.usage())
+	}
+	return total
+}
+
+func readClaudeLine(line []byte, answer *Answer) Progress {
+	var event claudeEvent
 	if err := json.Unmarshal(line, &event); err != nil {
 		return NoProgress
 	}
-	delta := event.Event.Delta
+	piece := event.Event
 	switch {
 	case event.Subtype == "api_retry":
-		answer.LastError = fmt.Sprintf("the API answered with status %d", event.Status)
+		answer.LastError = fmt.Sprintf("the API answered with status %d", event.RetryStatus)
+		answer.Limit = Limit{Hit: event.RetryStatus == statusTooManyRequests}
 		return Failing
-	case delta.Text != "" || delta.Thinking != "":
+	case event.Quota.Status == "rejected": // Paid usage may take over, so this alone is no refusal.
+		answer.Limit.ResetsAt = unixTime(event.Quota.ResetsAt)
+	case piece.Type == "message_start":
+		answer.Limit = Limit{}
+		answer.streaming = piece.Message.ID
+		answer.count(Message{ID: piece.Message.ID, Usage: piece.Message.Usage.usage()})
+	case piece.Type == "message_delta":
+		answer.count(Message{ID: answer.streaming, Usage: piece.Usage.usage()})
+	case piece.Delta.Text != "" || piece.Delta.Thinking != "":
 		return Streaming
-	case event.Type == "result" && event.IsError:
-		answer.LastError = event.Result
+	case event.Type == "assistant": // A subagent's messages come only whole.
+		var message claudeMessage
+		if err := json.Unmarshal(event.Message, &message); err == nil {
+			answer.count(Message{ID: message.ID, Usage: message.Usage.usage()})
+		}
 	case event.Type == "result":
+		answer.Usage = answer.Usage.Plus(event.total().Growth(answer.Usage))
+		if event.IsError {
+			answer.LastError = event.Result
+			answer.Limit.Hit = event.FinalStatus == statusTooManyRequests
+			break
+		}
 		answer.Text = event.Result
 		answer.Done = true
-		answer.Usage = event.Usage
-		answer.Usage.CostUSD = event.Cost
 	}
 	return Advancing
 }

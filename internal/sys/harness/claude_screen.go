@@ -18,6 +18,9 @@ var (
 // the same glyph as an answer. The pattern is compiled once, on first use.
 var claudeSpinner = text.Pattern(`^([·✢✳✶✻✽*] [^·]*…|● \S+…( \(|$))`)
 
+// claudeRetry matches what takes the spinner's place between two requests that were refused.
+var claudeRetry = text.Pattern(`(?i)^[·✢✳✶✻✽*] (?:429|rate limit).* attempt (\d+)/`)
+
 func readClaude(s screen.Screen) ScreenState {
 	box, found := findClaudeBox(s)
 	if !found {
@@ -30,7 +33,11 @@ func readClaude(s screen.Screen) ScreenState {
 	if isClaudeSuggestion(box, s.Cursor) {
 		box.input = ""
 	}
-	return box.state(boxSigns{progress: claudeProgress(box), fresh: !hasTurn(box.above, "❯ ", "you: ")})
+	state := box.state(boxSigns{progress: claudeProgress(box), fresh: !hasTurn(box.above, "❯ ", "you: ")})
+	if state.Activity == Working {
+		state.Limit = stalledBy(claudeRetry(), claudeStatusRow(box))
+	}
+	return state
 }
 
 // findClaudeBox goes by the cursor even though it is hidden: Claude Code draws its own,
@@ -71,9 +78,13 @@ func claudeProgress(box inputBox) string {
 			return isSpinner || strings.Contains(text, "esc to interrupt")
 		})
 	}
-	lastRow := lastMatch(box.above, func(text string) bool { return text != "" && !hasAnyPrefix(text, " ", "─") })
-	if claudeSpinner().MatchString(lastRow) {
-		progress += lastRow
+	if row := claudeStatusRow(box); claudeSpinner().MatchString(row) {
+		progress += row
 	}
 	return progress
+}
+
+// claudeStatusRow is the row where the spinner is drawn, if there is one.
+func claudeStatusRow(box inputBox) string {
+	return lastMatch(box.above, func(text string) bool { return text != "" && !hasAnyPrefix(text, " ", "─") })
 }

@@ -37,6 +37,7 @@ func codex() Harness {
 			Reset:     "/clear",
 		},
 		Headless: codexHeadless(),
+		Ledger:   codexLedger(),
 		Post:     postToCodex,
 		Setup:    func(options SetupOptions) Plan { return setUpCodex(options, events) },
 	}

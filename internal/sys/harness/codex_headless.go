@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/parley/parley/internal/sys/proc"
 )
@@ -51,7 +52,7 @@ func readCodexLine(line []byte, answer *Answer) Progress {
 		Type, Message string
 		Item          struct{ Type, Text string }
 		Error         errorMessage
-		Usage         Usage
+		Usage         codexTokens
 	}
 	if err := json.Unmarshal(line, &event); err != nil {
 		return NoProgress
@@ -59,12 +60,14 @@ func readCodexLine(line []byte, answer *Answer) Progress {
 	switch {
 	case event.Type == "error" || event.Type == "turn.failed":
 		answer.LastError = cmp.Or(event.Error.Message, event.Message)
+		answer.Limit = limitIn(answer.LastError, time.Now())
 		return Failing
 	case event.Item.Type == "agent_message":
 		answer.Text = event.Item.Text
 	case event.Type == "turn.completed":
 		answer.Done = true
-		answer.Usage = event.Usage
+		answer.Usage = event.Usage.usage()
 	}
+	answer.Limit = Limit{}
 	return Advancing
 }

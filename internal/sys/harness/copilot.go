@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 )
@@ -26,6 +27,7 @@ func copilot() Harness {
 		Hooks:            Hooks{Events: events, Parse: parseCopilotHook, Output: copilotHookOutput, StartsAtFirstPrompt: true},
 		TUI:              TUI{Start: startCopilot, Read: readCopilot, Reset: "/clear"},
 		Headless:         copilotHeadless(),
+		Ledger:           copilotLedger(),
 		ReadDenials:      copilotReadDenials,
 		Setup:            func(options SetupOptions) Plan { return setUpCopilot(options, events) },
 	}
@@ -46,6 +48,7 @@ func copilotHookOutput(event Event, text string) any {
 type copilotPayload struct {
 	SessionID, Cwd, Prompt, Message string
 	Notification                    string `json:"notification_type"`
+	TranscriptPath                  string
 	ToolName                        string
 	ToolInput                       struct{ Command any }
 }
@@ -63,6 +66,7 @@ func parseCopilotHook(event Event, data []byte) (Call, error) {
 		Text:     p.Prompt + p.Message,
 		Attended: atTerminal() && !startedWith("-p", "--prompt"),
 	}
+	call.Transcript = cmp.Or(p.TranscriptPath, copilotTranscript(p.SessionID))
 	switch event.Moment {
 	case Start:
 		call.Cause = Compact

@@ -9,7 +9,7 @@ import (
 )
 
 func copilotHeadless() Headless {
-	return Headless{Plan: planCopilotJob, Read: readCopilotLine, Mentions: true}
+	return Headless{Plan: planCopilotJob, Read: readCopilotLine, Transcripts: []string{"session-state/*/events.jsonl"}, Mentions: true}
 }
 
 // planCopilotJob gives Copilot CLI a home of its own, with the user's login, provider
@@ -65,10 +65,16 @@ func readCopilotLine(line []byte, answer *Answer) Progress {
 		return NoProgress
 	}
 	switch event.Type {
+	case "model.call_failure":
+		answer.Limit = readCopilotEntry(line).limit
+	case "assistant.message_start", "assistant.tool_call_delta", "assistant.reasoning_delta":
+		answer.Limit = Limit{}
 	case "assistant.message":
+		answer.Limit = Limit{}
 		_ = json.Unmarshal(event.Data.Content, &answer.Text)
 	case "session.error":
 		_ = json.Unmarshal(event.Data.Message, &answer.LastError)
+		answer.Limit = readCopilotEntry(line).limit
 		return Failing
 	case "result":
 		answer.Done = event.ExitCode == 0

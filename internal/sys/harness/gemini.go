@@ -1,10 +1,6 @@
 package harness
 
 import (
-	"bytes"
-	"encoding/json"
-	"io"
-	"os"
 	"slices"
 	"time"
 )
@@ -35,6 +31,7 @@ func gemini() Harness {
 			Reset:        "/clear",
 		},
 		Headless:    geminiHeadless(),
+		Ledger:      geminiLedger(),
 		ReadDenials: geminiReadDenials,
 		Setup:       func(options SetupOptions) Plan { return setUpGemini(options, events) },
 	}
@@ -59,36 +56,17 @@ func parseGeminiHook(event Event, data []byte) (Call, error) {
 		call.Moment = Ignored
 	}
 	// The same hook ends a turn that the API refused, whose prompt is then forgotten.
-	if event.Moment == Stop && (p.Response == "[no response text]" || endsInError(p.Transcript)) {
-		call.Moment = Idle
-		call.Text = ""
+	if event.Moment == Stop {
+		outcome := geminiLedger().Outcome(p.Transcript)
+		if outcome.Failed || p.Response == "[no response text]" {
+			call.Moment = Idle
+			call.Text = ""
+			call.Limit = outcome.Limit
+		}
 	}
 	// Gemini CLI restarts under its launcher to apply some settings, such as trust in a folder.
 	if event.Moment == End && call.Cause == Fresh {
 		call.Launcher = launcherOf(HookProcess(), "gemini")
 	}
 	return call, nil
-}
-
-// endsInError reports whether a transcript has an error after its last message.
-func endsInError(transcript string) bool {
-	const tailBytes = 16 << 10
-	file, err := os.Open(transcript)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	_, _ = file.Seek(-tailBytes, io.SeekEnd) // A shorter file is read from its start.
-	end, _ := io.ReadAll(io.LimitReader(file, tailBytes))
-	for _, line := range slices.Backward(bytes.Split(end, []byte("\n"))) {
-		var row struct{ Type string }
-		_ = json.Unmarshal(line, &row) // The first line may be cut short.
-		switch row.Type {
-		case "error":
-			return true
-		case "gemini", "user":
-			return false
-		}
-	}
-	return false
 }

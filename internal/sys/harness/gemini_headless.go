@@ -5,10 +5,16 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 func geminiHeadless() Headless {
-	return Headless{Plan: planGeminiJob, Read: readGeminiLine, Mentions: true}
+	return Headless{
+		Plan:        planGeminiJob,
+		Read:        readGeminiLine,
+		Transcripts: []string{".gemini/tmp/*/chats/*.jsonl", ".gemini/tmp/*/chats/*/*.jsonl"},
+		Mentions:    true,
+	}
 }
 
 // geminiReadOnly is a policy that allows only the reading tools. Plan mode is not enough,
@@ -123,10 +129,13 @@ func readGeminiLine(line []byte, answer *Answer) Progress {
 	var event struct {
 		Type, Role, Content, Status, Message string
 		Error                                errorMessage
-		Stats                                Usage
+		Stats                                geminiStats
 	}
 	if err := json.Unmarshal(line, &event); err != nil {
 		return NoProgress
+	}
+	if event.Type == "result" {
+		answer.Usage = event.Stats.usage()
 	}
 	isFailedResult := event.Type == "result" && event.Status != "success"
 	switch {
@@ -136,10 +145,11 @@ func readGeminiLine(line []byte, answer *Answer) Progress {
 		answer.Text += event.Content
 	case event.Type == "error" || isFailedResult:
 		answer.LastError = event.Error.Message + event.Message
+		answer.Limit = limitIn(answer.LastError, time.Now())
 		return Failing
 	case event.Type == "result":
 		answer.Done = true
-		answer.Usage = event.Stats
 	}
+	answer.Limit = Limit{}
 	return Advancing
 }

@@ -3,8 +3,10 @@ package harness
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/parley/parley/internal/sys/screen"
+	"github.com/parley/parley/internal/text"
 )
 
 var geminiBoxes = []boxStyle{
@@ -35,7 +37,11 @@ const geminiStatusRows = 7
 func readGemini(s screen.Screen) ScreenState {
 	box, found := findGeminiBox(s)
 	if !found {
-		return readWithoutBox(s, box, "How would you like to authenticate")
+		state := readWithoutBox(s, box, "How would you like to authenticate")
+		if state.Activity == Dialog {
+			return withGeminiLimit(state, s.Lines, time.Now())
+		}
+		return state
 	}
 	if strings.HasPrefix(box.input, "/") { // The rows below a command are its menu.
 		box.input, _, _ = strings.Cut(box.input, "\n")
@@ -47,7 +53,23 @@ func readGemini(s screen.Screen) ScreenState {
 	if strings.HasPrefix(s.Title, "✦") { // In a narrow pane, only the title may show it.
 		progress += s.Title
 	}
-	return box.state(boxSigns{progress: progress, fresh: !hasTurn(box.above, "> ", "✦ ", "User: ", "Model: ")})
+	state := box.state(boxSigns{progress: progress, fresh: !hasTurn(box.above, "> ", "✦ ", "User: ", "Model: ")})
+	state.Limit = stalledBy(geminiRetry(), lastMatch(lastRows(box.above, geminiStatusRows), isSpinning))
+	return state
+}
+
+// geminiRetry matches the spinner's row between two requests that were refused.
+var geminiRetry = text.Pattern(`^\W*Rate limit reached\..*\(Attempt (\d+)/`)
+
+// withGeminiLimit recognises the dialog that Gemini CLI opens at a limit, by the first row in its frame.
+func withGeminiLimit(dialog ScreenState, lines []screen.Line, now time.Time) ScreenState {
+	top := screen.Last(lines, func(row string) bool { return strings.HasPrefix(strings.TrimSpace(row), "╭") })
+	content := strings.TrimLeft(screen.Join(lines[top+1:]), " │\n")
+	if top >= 0 && strings.HasPrefix(content, "Usage limit reached for ") {
+		dialog.Input = "whether to keep trying after its usage limit"
+		dialog.Limit = Limit{Hit: true, ResetsAt: resetIn(content, now)}
+	}
+	return dialog
 }
 
 // findGeminiBox finds the input box. It cannot rely on the cursor: depending on the version,

@@ -11,6 +11,12 @@ type Headless struct {
 	Plan    func(Job) (Command, error)
 	// Read takes a line of stdout. If it is nil, all of stdout is the answer.
 	Read func(line []byte, answer *Answer) Progress
+	// ReadLog, if set, takes a line of stderr, for a limit that stdout does not show. The harness
+	// then prints nothing until a request succeeds, and prints at once when one does.
+	ReadLog func(line string) Limit
+	// Transcripts are the patterns of the call's transcripts in its scratch directory, for a
+	// harness whose output does not give its usage as it goes.
+	Transcripts []string
 	// Mentions is set when the harness puts a file in place of @path in a prompt.
 	Mentions bool
 	// Denials, if set, gives its rules against reading, in place of Harness.ReadDenials.
@@ -78,8 +84,27 @@ type Answer struct {
 	Done bool
 	// LastError is the last thing that went wrong.
 	LastError string
-	Usage     Usage
+	// Limit is set if a limit refused the last request.
+	Limit Limit
+	Usage Usage
+
+	// messages are those that Usage counts, where the harness reports each more than once.
+	messages *Tally
+	// streaming is the id of the message whose pieces are being printed.
+	streaming string
 }
+
+// count adds a message to the answer's usage.
+func (a *Answer) count(m Message) {
+	if a.messages == nil {
+		a.messages = &Tally{}
+	}
+	a.messages.Add(m)
+	a.Usage = a.Usage.Plus(a.messages.Total().Growth(a.Usage))
+}
+
+// TranscriptsIn lists the transcripts that a call has written in its scratch directory.
+func (h Headless) TranscriptsIn(scratch string) []string { return filesIn(scratch, h.Transcripts...) }
 
 // errorMessage is an error as several harnesses print it.
 type errorMessage struct{ Message string }

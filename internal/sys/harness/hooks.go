@@ -38,10 +38,12 @@ const (
 	Prompt                             // a turn begins
 	PromptWithoutContext               // a turn begins, but the hook cannot add text to it
 	Tool                               // a tool call has ended
-	Unblocked                          // a dialog has been answered
+	Unblocked                          // a dialog has been answered, or a limit has lifted
 	Blocked                            // a dialog waits for a person
 	Stop                               // the turn is about to end, and the hook can make it go on
 	Idle                               // the turn has ended, and the hook cannot make it go on
+	Retrying                           // a limit holds up the turn, and the harness will try again
+	Counted                            // the model has finished a message, whose usage is in no transcript
 	End                                // the session is over
 	Permit                             // the harness asks about a pre-approved command, and Output allows it
 	Deny                               // a subagent is about to change its session's identity, and Output forbids it
@@ -73,6 +75,12 @@ type Call struct {
 	Turn string
 	// Record locates the prompt in the harness's transcript, for Hooks.TypedPrompt.
 	Record string
+	// Transcript is the session's own, for Harness.Ledger.
+	Transcript string
+	// Limit is what has ended the turn at Idle, if a limit has, or what holds it up at Retrying.
+	Limit Limit
+	// Message is the one that was finished, at Counted.
+	Message Message
 	// Attended is set when a person can type into the session.
 	Attended bool
 	// BackgroundTasks is how many of the session's tasks go on after the turn, at Stop.

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"slices"
+	"time"
 )
 
 // openCodePlugin stands in for the hooks that OpenCode does not have.
@@ -22,6 +23,9 @@ func opencode() Harness {
 		{"session.compacted", Start},
 		{"session.error", Idle},
 		{"session.idle", Stop},
+		{"session.retry", Retrying},
+		{"session.recovered", Unblocked},
+		{"message.completed", Counted},
 	}
 	plainText := func(_ Event, text string) any { return text }
 	return Harness{
@@ -59,6 +63,12 @@ func parseOpenCodeHook(event Event, data []byte) (Call, error) {
 	var p struct {
 		Session, Turn, Dir, Text, Channel string
 		Subagent                          bool
+		Error                             openCodeError
+		Retry                             openCodeRetry
+		Message                           struct {
+			ID string
+			openCodeCost
+		}
 	}
 	if err := json.Unmarshal(data, &p); err != nil {
 		return Call{}, err
@@ -81,6 +91,15 @@ func parseOpenCodeHook(event Event, data []byte) (Call, error) {
 		call.Moment = Ignored
 	case event.Moment == Start:
 		call.Cause = Compact
+	case event.Moment == Idle:
+		call.Limit = p.Error.limit(time.Now())
+	case event.Moment == Counted:
+		call.Message = Message{ID: p.Message.ID, Usage: p.Message.usage()}
+	case event.Moment == Retrying:
+		call.Limit = p.Retry.limit(time.Now())
+		if !call.Limit.Hit {
+			call.Moment = Ignored
+		}
 	}
 	return call, nil
 }

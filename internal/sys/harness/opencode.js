@@ -10,10 +10,12 @@ import { createInterface } from "node:readline"
 const program = "PARLEY_PROGRAM"
 
 export const Parley = async ({ client, directory }) => {
-  const subagents = new Set()
+  const subagents = new Map() // the session that each one works for
   const lastWords = new Map()
   const turns = new Map() // the first message of each running turn
-  const failed = new Set() // sessions whose turn was refused or interrupted
+  const failed = new Map() // the error of each session whose turn was refused or interrupted
+  const retrying = new Set() // sessions that wait to repeat a request
+  const unfinished = new Set() // messages that a model is writing; a fork's copies never are
   // A turn that parley starts keeps the agent and model of the one before, so
   // that it never takes a session out of plan mode.
   const settings = new Map()
@@ -35,17 +37,33 @@ export const Parley = async ({ client, directory }) => {
   const dispose = () => rmSync(folder, { recursive: true, force: true })
   process.on("exit", dispose)
 
+  const run = (event, payload) => new Promise((resolve) => {
+    const child = execFile(program, ["hook", "opencode", event], { timeout: 10000 }, (_, out) => resolve(JSON.parse(out || '""')))
+    child.stdin.on("error", () => {})
+    child.stdin.end(JSON.stringify({ dir: directory, channel, ...payload }))
+  })
+
   // One at a time, so that the hub hears of events in their order.
   let last = Promise.resolve()
-  const hook = (event, session, text, turn = turns.get(session)) =>
-    (last = last.then(() => new Promise((resolve) => {
-      const child = execFile(program, ["hook", "opencode", event], { timeout: 10000 }, (_, out) => resolve(JSON.parse(out || '""')))
-      child.stdin.on("error", () => {})
-      child.stdin.end(JSON.stringify({ session, turn, dir: directory, text, channel, subagent: subagents.has(session) }))
-    })).catch(() => ""))
+  const hook = (event, session, text, details) => {
+    const payload = { session, turn: turns.get(session), text, subagent: subagents.has(session), ...details }
+    return (last = last.then(() => run(event, payload)).catch(() => ""))
+  }
+
+  // Counts have a queue of their own, so that no tool call waits for one.
+  let counted = Promise.resolve()
+  const count = ({ id, sessionID, time, tokens, cost }) => {
+    if (!time.completed) return unfinished.add(id)
+    if (!unfinished.delete(id)) return
+    const payload = { session: subagents.get(sessionID) ?? sessionID, message: { id, tokens, cost } }
+    counted = counted.then(() => run("message.completed", payload)).catch(() => {})
+  }
 
   return {
-    dispose: async () => dispose(),
+    dispose: async () => {
+      dispose()
+      await counted
+    },
     "shell.env": async ({ sessionID }, output) => {
       if (sessionID) output.env.PARLEY_OPENCODE_SESSION = sessionID
     },
@@ -67,14 +85,25 @@ export const Parley = async ({ client, directory }) => {
       lastWords.set(sessionID, text)
     },
     event: async ({ event: { type, properties: p } }) => {
-      if (type === "session.created" && p.info.parentID) subagents.add(p.info.id)
+      if (type === "session.created" && p.info.parentID) subagents.set(p.info.id, subagents.get(p.info.parentID) ?? p.info.parentID)
+      if (type === "message.updated" && p.info.role === "assistant") count(p.info)
+      if (type === "session.status" && p.status.type === "retry") {
+        retrying.add(p.sessionID)
+        await hook("session.retry", p.sessionID, undefined, { retry: p.status })
+      }
+      if (type === "message.part.updated" && p.part.type === "step-start" && retrying.delete(p.part.sessionID)) {
+        await hook("session.recovered", p.part.sessionID)
+      }
       if (type === "permission.asked") await hook(type, p.sessionID, "permission to use " + p.permission)
       if (type === "permission.replied" || type === "session.compacted") await hook(type, p.sessionID)
       if (type === "question.asked") await hook(type, p.sessionID, p.questions[0]?.question)
       if (type === "question.replied" || type === "question.rejected") await hook("question.replied", p.sessionID)
-      if (type === "session.error") failed.add(p.sessionID)
+      if (type === "session.error") failed.set(p.sessionID, p.error)
       if (type === "session.idle") {
-        const ended = hook(failed.has(p.sessionID) ? "session.error" : type, p.sessionID, lastWords.get(p.sessionID))
+        retrying.delete(p.sessionID)
+        last = last.then(() => counted) // Whoever hears that the turn has ended finds its tokens.
+        const event = failed.has(p.sessionID) ? "session.error" : type
+        const ended = hook(event, p.sessionID, lastWords.get(p.sessionID), { error: failed.get(p.sessionID) })
         const turn = turns.get(p.sessionID)
         turns.delete(p.sessionID)
         lastWords.delete(p.sessionID)

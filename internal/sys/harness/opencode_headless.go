@@ -8,12 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/parley/parley/internal/text"
 )
 
 func openCodeHeadless() Headless {
-	return Headless{Plan: planOpenCodeJob, Read: readOpenCodeLine, Denials: openCodeReadDenials}
+	return Headless{Plan: planOpenCodeJob, Read: readOpenCodeLine, ReadLog: readOpenCodeLog, Denials: openCodeReadDenials}
 }
 
 // openCodeReadOnly are an agent's permissions. The last rule that matches wins.
@@ -57,7 +58,7 @@ func planOpenCodeJob(job Job) (Command, error) {
 	if err != nil {
 		return Command{}, err
 	}
-	argv := []string{"opencode", "run", "--pure", "--format", "json", "--agent", "parley", "--title", "parley"}
+	argv := []string{"opencode", "run", "--pure", "--format", "json", "--agent", "parley", "--title", "parley", "--print-logs", "--log-level", "ERROR"}
 	command := Command{
 		Argv: slices.Concat(argv, optionalFlag("-m", job.Model), optionalFlag("--variant", job.Effort)),
 		Env:  []string{"OPENCODE_DB=" + sessions, "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_CONFIG_CONTENT=" + text.JSON(settings)},
@@ -137,29 +138,26 @@ func readOpenCodeLine(line []byte, answer *Answer) Progress {
 		Type string
 		Part struct {
 			Text, Reason string
-			Cost         float64
-			Tokens       struct{ Input, Output int64 }
+			openCodeCost
 		}
-		Error struct {
-			Name string
-			Data errorMessage
-		}
+		Error openCodeError
 	}
 	if err := json.Unmarshal(line, &event); err != nil {
 		return NoProgress
 	}
 	switch event.Type {
+	case "step_start":
+		answer.Limit = Limit{}
 	case "text":
 		answer.Text = event.Part.Text
 	case "error":
 		answer.LastError = cmp.Or(event.Error.Data.Message, event.Error.Name)
+		answer.Limit = event.Error.limit(time.Now())
 		answer.Done = false
 		return Failing
 	case "step_finish":
 		answer.Done = event.Part.Reason == "stop"
-		answer.Usage.InputTokens += event.Part.Tokens.Input
-		answer.Usage.OutputTokens += event.Part.Tokens.Output
-		answer.Usage.CostUSD += event.Part.Cost
+		answer.Usage = answer.Usage.Plus(event.Part.usage())
 	}
 	return Advancing
 }

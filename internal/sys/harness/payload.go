@@ -23,6 +23,7 @@ type commonPayload struct {
 	Message        string `json:"message"`
 	SubagentID     string `json:"agent_id"`
 	PermissionMode string `json:"permission_mode"`
+	Error          any    `json:"error"`
 	CursorVersion  string `json:"cursor_version"`
 }
 
@@ -40,6 +41,9 @@ func parseCommonPayload(event Event, data []byte) (Call, commonPayload, error) {
 		Text:     p.Prompt,
 		Turn:     cmp.Or(p.PromptID, p.TurnID),
 		Subagent: p.SubagentID != "",
+	}
+	if !call.Subagent {
+		call.Transcript = p.Transcript
 	}
 	switch event.Moment {
 	case Prompt:

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"os"
 	"strings"
 	"time"
 )
@@ -49,7 +48,7 @@ func (h Hooks) TypedPrompt(ctx context.Context, record string) (text string, isT
 // rowsThatMention gives those of a file's lines that hold a word, as far as it can be read.
 // A transcript is too long to decode whole.
 func rowsThatMention(path, word string) [][]byte {
-	file, err := os.Open(path)
+	file, _, err := openPlain(path)
 	if err != nil {
 		return nil
 	}

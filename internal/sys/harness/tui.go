@@ -75,4 +75,6 @@ type ScreenState struct {
 	Conversation string
 	// Fresh is set when the screen shows a conversation with no turns.
 	Fresh bool
+	// Limit is set when the status row or a dialog, and never the conversation, shows one.
+	Limit Limit
 }

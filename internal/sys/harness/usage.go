@@ -1,5 +1,7 @@
 package harness
 
+import "time"
+
 // Usage is what a model's work cost, as far as the harness says. The three counts do not
 // overlap, and mean the same for every harness.
 type Usage struct {
@@ -24,3 +26,42 @@ func (u Usage) Plus(other Usage) Usage {
 		CostUSD:      u.CostUSD + other.CostUSD,
 	}
 }
+
+// Growth is how far each count is above that of an earlier report of the same thing.
+func (u Usage) Growth(earlier Usage) Usage {
+	return Usage{
+		InputTokens:  max(u.InputTokens-earlier.InputTokens, 0),
+		OutputTokens: max(u.OutputTokens-earlier.OutputTokens, 0),
+		CachedTokens: max(u.CachedTokens-earlier.CachedTokens, 0),
+		CostUSD:      max(u.CostUSD-earlier.CostUSD, 0),
+	}
+}
+
+// Message is the usage of one answer of a model. A harness may report it several times, with
+// counts that grow.
+type Message struct {
+	// ID is the same in each report, and in each copy of the conversation.
+	ID string
+	// At is zero if the harness did not say.
+	At    time.Time
+	Usage Usage
+}
+
+// Tally adds up messages, each of them once.
+type Tally struct {
+	counted map[string]Usage
+	total   Usage
+}
+
+// Add counts what is new in a message.
+func (t *Tally) Add(m Message) {
+	if t.counted == nil {
+		t.counted = map[string]Usage{}
+	}
+	growth := m.Usage.Growth(t.counted[m.ID])
+	t.counted[m.ID] = t.counted[m.ID].Plus(growth)
+	t.total = t.total.Plus(growth)
+}
+
+// Total is the sum so far.
+func (t *Tally) Total() Usage { return t.total }

@@ -1,6 +1,7 @@
 package headless
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 
@@ -23,7 +24,9 @@ func explain(title string, err error, message string) error {
 		return fmt.Errorf("%s %w", title, err)
 	}
 	cause := ""
+	_, isKnownLimit := errors.AsType[*LimitError](err)
 	switch {
+	case isKnownLimit:
 	case regexp.MustCompile(rateLimitPattern).MatchString(message):
 		cause = ", and is rate-limited"
 	case regexp.MustCompile(loginPattern).MatchString(message):

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,7 +30,7 @@ type Call struct {
 	// Stall, if set, ends a call whose stream breaks off, or whose requests keep failing,
 	// for that long. During any other silence the model may be thinking, so only Limit applies.
 	Stall time.Duration
-	// OnUsage, if set, is called with the running total whenever the harness reports more.
+	// OnUsage, if set, is called with the running total whenever the harness reports more. Calls do not overlap.
 	OnUsage func(harness.Usage)
 }
 
@@ -121,17 +122,20 @@ func (c Call) writeFiles(plan harness.Command) error {
 func (c Call) execute(ctx context.Context, plan harness.Command) (harness.Answer, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	stdout := newOutput(c.Harness, c.Stall, stop)
+	stdout := newOutput(c, stop)
 	defer stdout.watchdog.disarm()
 	stderr := &proc.Tail{Limit: maxQuotedError}
 
 	cmd := c.command(ctx, plan)
 	cmd.Stdin = strings.NewReader(c.Prompt)
 	cmd.Stdout = stdout
-	cmd.Stderr = stderr
+	cmd.Stderr = io.MultiWriter(stderr, logWriter{stdout})
+	stopFollowing := c.followTranscripts(stdout.addUsage)
 	runErr := proc.Run(cmd)
+	stopFollowing()
 	answer := stdout.finish()
 	if err := checkResult(ctx, answer, runErr); err != nil {
+		err = c.blameLimit(ctx, err, answer.Limit)
 		return harness.Answer{Usage: answer.Usage}, explain(c.Harness.Title, err, cmp.Or(answer.LastError, stderr.String()))
 	}
 	return answer, nil

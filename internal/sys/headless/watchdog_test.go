@@ -43,7 +43,7 @@ func TestOnlyEvidenceEndsACallEarly(t *testing.T) {
 				}
 				ctx, stop := context.WithCancelCause(t.Context())
 				defer stop(nil)
-				out := newOutput(h, 90*time.Second, stop)
+				out := newOutput(Call{Harness: h, Stall: 90 * time.Second}, stop)
 				for _, line := range c.lines {
 					if _, err := out.Write([]byte(line + "\n")); err != nil {
 						t.Fatal(err)

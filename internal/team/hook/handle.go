@@ -26,6 +26,9 @@ type Handler struct {
 
 // Handle acts on a request, and gives the text for the model, if there is any.
 func (h Handler) Handle(ctx context.Context, r Request) (string, error) {
+	if r.Call.Moment == harness.Counted {
+		return "", h.countMessage(ctx, r)
+	}
 	call := invocation{
 		Handler: h,
 		escapes: r.Harness.Hooks.Escapes,
@@ -51,6 +54,7 @@ func (h Handler) Handle(ctx context.Context, r Request) (string, error) {
 	if call.needsSupervisor {
 		h.Wake.Supervise()
 	}
+	call.countTurn(ctx)
 	return call.modelText, nil
 }
 
@@ -110,6 +114,9 @@ func (in *invocation) apply(tx *hub.Tx) error {
 	if err := in.step(tx); err != nil {
 		return err
 	}
+	if err := in.followTranscript(tx); err != nil {
+		return err
+	}
 	in.needsSupervisor, err = in.leavesWorkForSupervisor(tx, supervised)
 	if err != nil {
 		return err
@@ -123,7 +130,7 @@ func (in *invocation) apply(tx *hub.Tx) error {
 // leavesWorkForSupervisor reports whether a supervisor is needed after this hook. supervised
 // are the units that needed one before it.
 func (in *invocation) leavesWorkForSupervisor(tx *hub.Tx, supervised []unit.Unit) (bool, error) {
-	if in.unit.IsChild() {
+	if in.unit.IsChild() || in.unit.Recorded() == unit.Limited {
 		return true, nil
 	}
 	if !in.mayHaveBacklog { // So this hook has sent no notice, and woken nobody.

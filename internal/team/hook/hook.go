@@ -73,6 +73,7 @@ func checkCall(call harness.Call) error {
 		text.Check("its directory", call.Dir, maxPath),
 		text.Check("its channel", call.Channel, maxPath),
 		text.Check("its transcript", call.Record, maxPath),
+		text.Check("its transcript", call.Transcript, maxPath),
 	)
 }
 

@@ -24,7 +24,7 @@ func (in *invocation) step(tx *hub.Tx) error {
 	case wake.MayBeTypedAhead(*u, call):
 		// The person may yet take this prompt back, so no mail is added to it.
 		in.witnessPrompt(tx)
-		input = unit.Input{Trigger: unit.TurnBegan}
+		input = promptInput(*u)
 	default:
 		input, err = in.handleMoment(tx)
 	}
@@ -35,6 +35,14 @@ func (in *invocation) step(tx *hub.Tx) error {
 		return nil
 	}
 	return lifecycle.Apply(tx, u, input)
+}
+
+// promptInput is what a prompt says of its session. It does not show that a limit is over: only an answer does.
+func promptInput(u unit.Unit) unit.Input {
+	if u.Recorded() == unit.Limited {
+		return unit.Input{Trigger: unit.LimitRetried}
+	}
+	return unit.Input{Trigger: unit.TurnBegan}
 }
 
 // subagentInput is all that a subagent's hook says of its session: that a dialog has opened
@@ -62,7 +70,7 @@ func (in *invocation) handleMoment(tx *hub.Tx) (unit.Input, error) {
 	turnBegan := unit.Input{Trigger: unit.TurnBegan}
 	switch call.Moment {
 	case harness.Prompt, harness.PromptWithoutContext:
-		return turnBegan, in.takePrompt(tx)
+		return promptInput(*u), in.takePrompt(tx)
 	case harness.Tool:
 		return turnBegan, in.showBacklog(tx, wake.Received{})
 	case harness.Unblocked:
@@ -71,7 +79,12 @@ func (in *invocation) handleMoment(tx *hub.Tx) (unit.Input, error) {
 		return unit.Input{Trigger: unit.DialogOpened, Text: call.Text}, nil
 	case harness.Stop:
 		return in.endOrHoldTurn(tx)
+	case harness.Retrying:
+		return unit.LimitInput(call.Limit), nil
 	case harness.Idle:
+		if call.Limit.Hit {
+			return unit.LimitInput(call.Limit), nil
+		}
 		return unit.Input{Trigger: unit.SeenIdle, Text: call.Text}, nil
 	case harness.End:
 		return lifecycle.EndSession(u, call), nil

@@ -82,6 +82,10 @@ func carryOut(tx *hub.Tx, effect unit.Effect, before unit.Unit, after *unit.Unit
 		id, err := mail.Tell(tx, *after, blockedNotice(*after))
 		after.Notice = int64(id)
 		return err
+	case unit.NoticeLimited:
+		id, err := mail.Tell(tx, *after, limitedNotice(*after))
+		after.Notice = int64(id)
+		return err
 	case unit.NoticeExited:
 		id, err := mail.Tell(tx, *after, exitedNotice(*after, before.LastMessage()))
 		after.Notice = int64(id)

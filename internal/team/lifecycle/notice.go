@@ -16,6 +16,15 @@ func blockedNotice(u unit.Unit) mail.Draft {
 	}
 }
 
+func limitedNotice(u unit.Unit) mail.Draft {
+	return mail.Draft{
+		Subject: u.Handle + " is rate-limited",
+		Body: "It is " + u.DescribeLimit() + ". Its mail waits, and parley will have it carry on.\n" +
+			"Nothing needs doing, unless its work cannot wait. To see how it stands: parley status",
+		Request: mail.Request{Notice: mail.Limited},
+	}
+}
+
 func quietNotice(paused unit.Unit) mail.Draft {
 	body := "It left no last message."
 	if paused.LastMessage() != "" {

@@ -11,6 +11,8 @@ type Notice string
 const (
 	// Blocked says that the unit is at a dialog.
 	Blocked Notice = "blocked"
+	// Limited says that the unit has hit a rate or usage limit.
+	Limited Notice = "limited"
 	// Exited says that the unit has ended without being closed.
 	Exited Notice = "exited"
 	// Quiet says that the unit's work ended with no report.

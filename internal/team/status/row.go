@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/event"
@@ -32,6 +33,10 @@ type Row struct {
 	Worktree *git.Summary `json:"worktree,omitempty"`
 	// Exit is set once the unit's end has been recorded.
 	Exit *Exit `json:"exit,omitempty"`
+	// Usage is zero until the unit's harness has reported any.
+	Usage harness.Usage `json:"usage,omitzero"`
+	// LimitResetsAt is set for a limited unit whose harness has said when the limit ends.
+	LimitResetsAt Time `json:"limit_resets_at,omitzero"`
 	// Liveness is empty for a unit with no process.
 	Liveness Liveness `json:"liveness,omitempty"`
 	// ProcessNotVisible is set for a unit on this machine whose process the viewer should be able to
@@ -95,6 +100,9 @@ func newRow(u unit.Unit, progress event.Progress, viewer Viewer) Row {
 		Liveness:   livenessOf(u),
 		Repository: u.Repository,
 	}
+	if state == unit.Limited {
+		row.LimitResetsAt = Time(u.LimitResetsAt())
+	}
 	isOwnChild := u.IsChild() && u.Parent == viewer.ID
 	if !viewer.Scope.Includes(u.Repository) && !isOwnChild {
 		row.Task = ""
@@ -115,6 +123,10 @@ func waitingFor(u unit.Unit, state unit.State, progress event.Progress) string {
 		return ""
 	case u.Dialog() != "":
 		return u.Dialog()
+	case state == unit.Limited && u.LimitResetsAt() != 0:
+		return "its limit to end, at " + u.LimitResetsAt().UTC().Local().Format("Jan 2 15:04")
+	case state == unit.Limited:
+		return "its limit to end"
 	case state == unit.Paused && u.BackgroundTasks() > 0:
 		return text.Count(u.BackgroundTasks(), "background task")
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/usage"
 )
 
 // maxGitCalls is how many worktrees git is asked about at once.
@@ -50,6 +51,10 @@ func Rows(tx *hub.Tx, viewer Viewer, units []unit.Unit) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
+	totals, err := usage.Of(tx, ids...)
+	if err != nil {
+		return nil, err
+	}
 	handles, err := handlesWithParents(tx, units)
 	if err != nil {
 		return nil, err
@@ -62,6 +67,7 @@ func Rows(tx *hub.Tx, viewer Viewer, units []unit.Unit) ([]Row, error) {
 		rows[i] = newRow(u, progress[u.ID], viewer)
 		rows[i].Parent = handles[u.Parent]
 		rows[i].Unread = unread[u.ID]
+		rows[i].Usage = totals[u.ID]
 	}
 	return rows, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/spawn"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/usage"
 	"github.com/parley/parley/internal/team/wake"
 )
 
@@ -145,6 +146,9 @@ func (s *Supervisor) startObserving(ctx context.Context, waker *wake.Service, u 
 	}
 	s.jobs.start(jobKey{unit: u.ID, task: "observe", since: u.Since()}, func() jobResult {
 		waker.Observe(ctx, []unit.Unit{u})
+		if err := usage.Refresh(ctx, s.Hub, u); err != nil {
+			return jobResult{err: fmt.Errorf("%s: %w", u.Handle, err), rest: observeEvery}
+		}
 		if u.Recorded() == unit.Paused { // Its parent may be waiting to hear.
 			return jobResult{rest: retryEvery}
 		}

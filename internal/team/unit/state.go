@@ -85,8 +85,7 @@ type life struct {
 	detail string
 	// backgroundTasks is how many tasks were running when it Paused.
 	backgroundTasks int
-	// limitResetsAt is when the limit ends while Limited, or zero if the harness did not say.
-	limitResetsAt hub.Time
+	limit           limit // while Limited
 }
 
 // Recorded is the state that the hub holds. Most callers want State.
@@ -124,9 +123,6 @@ func (u Unit) LastMessage() string {
 
 // BackgroundTasks is how many tasks a paused unit is waiting for.
 func (u Unit) BackgroundTasks() int { return u.life.backgroundTasks }
-
-// LimitResetsAt is when a limited unit's limit ends, or zero if its harness did not say.
-func (u Unit) LimitResetsAt() hub.Time { return u.life.limitResetsAt }
 
 // HoldsHandle reports whether the hub has u as the holder of its handle.
 func (u Unit) HoldsHandle() bool { return u.life.handle == held }

@@ -27,6 +27,11 @@ const (
 	TurnEnded Trigger = "turn ended"
 	// SeenIdle means that its screen, or a hook other than Stop, shows that no turn is running.
 	SeenIdle Trigger = "seen idle"
+	// LimitHit means that a rate or usage limit has ended its turn.
+	LimitHit Trigger = "limit hit"
+	// LimitRetried means that its harness is retrying a request that a limit refused, or that it
+	// has taken a prompt while limited.
+	LimitRetried Trigger = "limit retried"
 	// WorkEnded means that a paused unit has nothing left to wait for.
 	WorkEnded Trigger = "work ended"
 	// LostTrack means that nothing shows what it is doing any more.
@@ -51,6 +56,8 @@ type Input struct {
 	BackgroundTasks int
 	// ExitStatus is the status at ProcessEnded, or NoStatus.
 	ExitStatus int
+	// ResetsAt is when the limit ends at LimitHit and LimitRetried, if the harness said.
+	ResetsAt hub.Time
 }
 
 // Effect is something that has to be done because of a change of state.
@@ -60,6 +67,7 @@ type Effect string
 const (
 	WithdrawNotice Effect = "withdraw notice"
 	NoticeBlocked  Effect = "notice: blocked"
+	NoticeLimited  Effect = "notice: limited"
 	NoticeQuiet    Effect = "notice: quiet"
 	NoticeExited   Effect = "notice: exited"
 
@@ -79,6 +87,9 @@ const (
 // and status lists it until someone closes or resumes it.
 func Step(u Unit, in Input) (Unit, []Effect) {
 	next := transition(u, in)
+	if left(Limited, u, next) { // Any mail that was held back is due now.
+		next.WakeAt = min(next.WakeAt, in.At)
+	}
 	return next, append(events(u, next), notices(u, next, in)...)
 }
 
@@ -114,6 +125,8 @@ func transition(u Unit, in Input) Unit {
 		return turnEnded(u, in)
 	case SeenIdle:
 		return seenIdle(u, in)
+	case LimitHit, LimitRetried:
+		return limited(u, in)
 	case WorkEnded:
 		return workEnded(u, in.At)
 	case LostTrack:
@@ -170,7 +183,8 @@ func turnEnded(u Unit, in Input) Unit {
 }
 
 func seenIdle(u Unit, in Input) Unit {
-	if u.life.state == Paused { // The Stop hook knew more.
+	isKnownToBeAtPrompt := u.life.state == Paused || u.life.state == Limited && !u.IsRetrying()
+	if isKnownToBeAtPrompt {
 		return u
 	}
 	return turnEnded(u, in)
@@ -271,6 +285,8 @@ func notices(before, after Unit, in Input) []Effect {
 	switch {
 	case entered(Blocked, before, after):
 		effects = append(effects, NoticeBlocked)
+	case entered(Limited, before, after):
+		effects = append(effects, NoticeLimited)
 	case turnsOutACrash:
 		effects = append(effects, NoticeExited)
 	case entered(Exited, before, after) && after.life.exit.Reason != ExitClosed && in.Trigger != LaunchFailed:

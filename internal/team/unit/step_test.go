@@ -13,10 +13,10 @@ import (
 )
 
 var (
-	states   = []State{Starting, Idle, Busy, Paused, Blocked, Unknown, Exited}
+	states   = []State{Starting, Idle, Busy, Paused, Blocked, Limited, Unknown, Exited}
 	triggers = []Trigger{
 		Registered, Launched, SessionOpened, RunBegan, Compacted, TurnBegan, DialogOpened, TurnEnded,
-		SeenIdle, WorkEnded, LostTrack, LaunchFailed, SessionEnded, ProcessEnded, Closed, Pruned,
+		SeenIdle, LimitHit, LimitRetried, WorkEnded, LostTrack, LaunchFailed, SessionEnded, ProcessEnded, Closed, Pruned,
 	}
 )
 

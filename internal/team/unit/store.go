@@ -51,7 +51,9 @@ func (u *Unit) columns() []column {
 		{"exit_status", &u.life.exit.Status},
 		{"detail", &u.life.detail},
 		{"background_tasks", &u.life.backgroundTasks},
-		{"limit_resets_at", &u.life.limitResetsAt},
+		{"limit_resets_at", &u.life.limit.resetsAt},
+		{"limit_retrying", &u.life.limit.retrying},
+		{"limit_refusals", &u.life.limit.refusals},
 	}
 }
 

@@ -47,6 +47,8 @@ type attempt struct {
 	words string
 	// hooked is set when a hook will take the line, and can show the words that do not fit in it.
 	hooked bool
+	// carriesOn is set when a forMail attempt is the wake-up at the end of a limit.
+	carriesOn bool
 	// mailAt is when the mail was stored, for forMail.
 	mailAt hub.Time
 }
@@ -64,6 +66,8 @@ func (a attempt) line() string {
 
 func (a attempt) sentence() string {
 	switch {
+	case a.carriesOn:
+		return "A rate limit stopped your last turn, and should have ended. Carry on with your work."
 	case a.kind == forMail:
 		return "You have new mail. If none is shown with this, run: parley mail inbox --unread"
 	case a.kind == forLaunch:

@@ -18,6 +18,9 @@ const (
 
 // admit says why a unit should not be woken now for the mail that was stored at mailAt.
 func admit(tx *hub.Tx, u unit.Unit, mailAt hub.Time) (result, error) {
+	if u.Recorded() == unit.Limited {
+		return admitLimited(tx, u)
+	}
 	backlog, err := LoadBacklog(tx, u, "")
 	if err != nil {
 		return proceed, err

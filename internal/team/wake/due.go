@@ -22,7 +22,7 @@ func (s *Service) CanWake(u unit.Unit) bool {
 // TimeUntilDue is how long it is until u's wake-up, or zero if that is due now.
 func TimeUntilDue(u unit.Unit, now hub.Time) time.Duration {
 	wait := u.WakeAt.Sub(now)
-	if wait >= budgetWindow { // No wake-up is put off so far: the clock has been set back.
+	if wait >= budgetWindow && u.Recorded() != unit.Limited { // Nothing else is put off so far: the clock has been set back.
 		return 0
 	}
 	return max(wait, 0)

@@ -48,7 +48,7 @@ func (s *Service) Observe(ctx context.Context, units []unit.Unit) {
 }
 
 func (s *Service) needsLook(u unit.Unit) bool {
-	return u.State() == unit.Paused || !u.Pane.IsZero() && s.inDoubt(target{Unit: u})
+	return u.State() == unit.Paused || s.mayHaveHitLimit(u) || !u.Pane.IsZero() && s.inDoubt(target{Unit: u})
 }
 
 // MayChangeUnseen reports whether u could end a turn or meet a dialog with no hook to say
@@ -69,6 +69,8 @@ func (s *Service) inDoubt(t target) bool {
 		return noLaunchIsRunning || age(s.clock, t.Unit) > launchTimeout
 	case unit.Idle, unit.Paused:
 		return !t.Hooked
+	case unit.Limited:
+		return t.IsRetrying() && isStale
 	}
 	return !t.Hooked || isStale
 }
@@ -76,7 +78,7 @@ func (s *Service) inDoubt(t target) bool {
 // observe looks at a unit's screen and, if its state is in doubt, records what that shows.
 func (s *Service) observe(ctx context.Context, t *target) view {
 	v := t.look(ctx)
-	if !v.isReadable() || !s.inDoubt(*t) {
+	if !s.inDoubt(*t) {
 		return v
 	}
 	if v.Activity == harness.Ready && t.Recorded() != unit.Idle && t.hasHooks() {
@@ -85,10 +87,12 @@ func (s *Service) observe(ctx context.Context, t *target) view {
 			v = t.look(ctx)
 			return v.Activity != harness.Ready || v.Conversation != first.Conversation
 		})
-		isStreaming := moved && v.Activity == harness.Ready // An answer may stream with no other sign.
-		if isStreaming || !v.isReadable() {
+		if moved && v.Activity == harness.Ready { // An answer may stream with no other sign.
 			return v
 		}
+	}
+	if s.observeLimit(ctx, t, v) || !v.isReadable() {
+		return v
 	}
 	seen := v.input()
 	hooksKnowBetter := seen.Trigger == unit.LostTrack && t.Hooked
@@ -131,8 +135,9 @@ func (s *Service) correct(ctx context.Context, t *target, seen unit.Input) error
 		if !isUnchanged {
 			return nil
 		}
-		if seen.Trigger == unit.SeenIdle && now.Hooked {
-			if err := ResolveOffer(tx, &now, harness.Call{Moment: harness.Idle}); err != nil {
+		if now.Hooked && (seen.Trigger == unit.SeenIdle || seen.Trigger == unit.LimitHit) {
+			turnEnd := harness.Call{Moment: harness.Idle, Limit: harness.Limit{Hit: seen.Trigger == unit.LimitHit}}
+			if err := ResolveOffer(tx, &now, turnEnd); err != nil {
 				return err
 			}
 		}
@@ -149,8 +154,8 @@ func (s *Service) correct(ctx context.Context, t *target, seen unit.Input) error
 	if seen.Trigger == unit.DialogOpened {
 		s.NotifyBlocked(ctx, now)
 	}
-	if now.IsChild() {
-		s.Supervise() // Its parent may have a notice to be woken for.
+	if now.IsChild() || now.Recorded() == unit.Limited {
+		s.Supervise() // Its parent may have a notice to be woken for, or it a limit to be woken after.
 	}
 	return nil
 }

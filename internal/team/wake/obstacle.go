@@ -102,7 +102,7 @@ func currentObstacle(tx *hub.Tx, u unit.Unit) (o obstacle, stands bool, err erro
 	if err != nil {
 		return obstacle{}, false, err
 	}
-	return o, backlog.isWorthATurn(), nil
+	return o, backlog.isWorthATurn() || waitsOutLimit(u), nil
 }
 
 // ReportObstacles tells each unit's parent, or the owners, of an obstacle that has lasted

@@ -121,6 +121,9 @@ func ResolveOffer(tx *hub.Tx, u *unit.Unit, call harness.Call) error {
 			return o.withdraw(tx, u)
 		}
 	case harness.Idle:
+		if call.Limit.Hit { // The mail is offered again when the unit carries on.
+			return o.withdraw(tx, u)
+		}
 		return o.cutShort(tx, u)
 	}
 	return nil

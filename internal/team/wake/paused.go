@@ -35,8 +35,9 @@ func (s *Service) checkPaused(ctx context.Context, t *target) {
 	if rest := minPause - age(s.clock, t.Unit); rest > 0 && !s.clock.sleep(ctx, rest) {
 		return
 	}
-	turnGoesOn := t.look(ctx).Activity == harness.Working && age(s.clock, t.Unit) < maxStopHookTime
-	if !turnGoesOn {
+	v := t.look(ctx)
+	turnGoesOn := v.Activity == harness.Working && age(s.clock, t.Unit) < maxStopHookTime
+	if !turnGoesOn && !s.observeLimit(ctx, t, v) {
 		s.correctOrLog(ctx, t, unit.Input{Trigger: unit.WorkEnded})
 	}
 }

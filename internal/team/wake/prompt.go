@@ -35,7 +35,7 @@ func isStopHookText(prompt string) bool {
 // still take such a prompt back, so nothing is added to it, and it resolves no offer. The
 // next hook of whichever turn is running does both.
 func MayBeTypedAhead(u unit.Unit, call harness.Call) bool {
-	inTurn := u.Recorded() == unit.Busy || u.Recorded() == unit.Blocked
+	inTurn := u.Recorded() == unit.Busy || u.Recorded() == unit.Blocked || u.IsRetrying()
 	return call.Moment == harness.Prompt && call.Turn != "" && inTurn && !strings.Contains(call.Text, Prefix)
 }
 

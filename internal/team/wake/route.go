@@ -29,6 +29,9 @@ func (s *Service) routeFor(ctx context.Context, t *target, a attempt) (route, re
 	if prefersKeys && v.isReadable() && t.Hooked && t.Recorded().AtPrompt() {
 		v = s.awaitRedraw(ctx, t, v)
 	}
+	if r := s.requireLimitOver(ctx, t, a, v); r.stops() {
+		return nil, r
+	}
 	if s.seemsInterrupted(ctx, *t, v) {
 		reason := "it is busy or was interrupted, and " + noInputBox.reason
 		return nil, result{status: Queued, reason: reason, fix: lookAtPane, blockingText: v.Conversation}

@@ -51,7 +51,7 @@ func (t target) address() harness.Address {
 // checkReachable says why the unit cannot be woken from here, without looking at it.
 func (t target) checkReachable() result {
 	hasNoRoute := t.harness.Name == "" || t.Pane.IsZero() && !t.hasChannel()
-	waitsAtPrompt := t.Hooked && t.Attended && t.Recorded().AtPrompt()
+	waitsAtPrompt := t.Hooked && t.Attended && (t.Recorded().AtPrompt() || waitsOutLimit(t.Unit))
 	switch {
 	case t.Kind == unit.Session && t.Recorded() == unit.Exited, t.Process.Liveness() == proc.Gone:
 		return hasExited

@@ -15,8 +15,8 @@ import (
 // does not announce.
 const observeInterval = time.Second
 
-// AwaitNotWorking returns once each of the units is idle, blocked or exited. It gives them as they
-// then stand, also when ctx ends first.
+// AwaitNotWorking returns once each of the units is idle, blocked, limited or exited. It gives them
+// as they then stand, also when ctx ends first.
 func (s *Service) AwaitNotWorking(ctx context.Context, units []unit.Unit) ([]unit.Unit, error) {
 	for {
 		s.Observe(context.WithoutCancel(ctx), units) // Even a deadline that has passed allows one look.
@@ -54,7 +54,7 @@ func (s *Service) awaitChange(ctx context.Context, units []unit.Unit) error {
 
 func isWorking(u unit.Unit) bool {
 	switch u.State() {
-	case unit.Idle, unit.Blocked, unit.Exited:
+	case unit.Idle, unit.Blocked, unit.Limited, unit.Exited:
 		return false
 	}
 	return true

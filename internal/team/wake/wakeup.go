@@ -71,6 +71,7 @@ func (a *attempt) tryLease(tx *hub.Tx) (unit.Unit, result, error) {
 	}
 	if a.kind == forMail {
 		a.hooked = u.Hooked
+		a.carriesOn = u.Recorded() == unit.Limited
 		if r, err := admit(tx, u, a.mailAt); err != nil || r.stops() {
 			return u, r, err
 		}

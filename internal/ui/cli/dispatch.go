@@ -96,5 +96,8 @@ func describeWorker(r dispatch.Result) string {
 	if r.Usage.InputTokens > 0 {
 		facts = append(facts, fmt.Sprintf("%d tokens in, %d out", r.Usage.InputTokens, r.Usage.OutputTokens))
 	}
+	if r.Usage.CachedTokens > 0 {
+		facts = append(facts, fmt.Sprintf("%d cached", r.Usage.CachedTokens))
+	}
 	return strings.Join(facts, ", ")
 }

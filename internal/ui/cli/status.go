@@ -45,7 +45,7 @@ func (a *program) listUnits(cmd *cobra.Command, options status.Options, columns 
 }
 
 func (a *program) waitCommand() *cobra.Command {
-	cmd := leaf("wait UNIT...|@children", "Wait until each unit is idle, blocked or gone",
+	cmd := leaf("wait UNIT...|@children", "Wait until each unit is idle, blocked, limited or gone",
 		"parley unit wait @children --timeout 30m", cobra.MinimumNArgs(1))
 	var timeout time.Duration
 	durationFlag(cmd, &timeout, "timeout", 10*time.Minute, "how long to wait")
@@ -87,6 +87,7 @@ func whoColumns() []unitColumn {
 func statusColumns() []unitColumn {
 	details := []unitColumn{
 		{"SEEN", unitSeenCell},
+		{"TOKENS", unitTokensCell},
 		{"TASK", func(r status.Row) string { return r.Task }},
 		{"PHASE", func(r status.Row) string { return r.Phase }},
 		{"BRANCH", unitBranchCell},
@@ -114,6 +115,13 @@ func unitSeenCell(r status.Row) string {
 		return ""
 	}
 	return text.Age(time.Since(r.Seen.UTC()))
+}
+
+func unitTokensCell(r status.Row) string {
+	if r.Usage.Tokens() == 0 {
+		return ""
+	}
+	return text.Number(r.Usage.Tokens())
 }
 
 func unitBranchCell(r status.Row) string {

@@ -52,7 +52,8 @@ func (d Dispatcher) awaitWorker(ctx context.Context, id unit.ID) (snapshot, erro
 			reconciled = seen.worker
 			continue
 		}
-		if !isOutdatedNotice(seen.unread.Notice, seen.worker.State()) {
+		// A limited worker will carry on, so its notice is no outcome.
+		if seen.unread.Notice != mail.Limited && !isOutdatedNotice(seen.unread.Notice, seen.worker.State()) {
 			return seen, nil
 		}
 		if err := d.ack(ctx, seen.unreadDelivery()); err != nil {
@@ -100,7 +101,7 @@ func standingMessage(tx *hub.Tx, worker unit.Unit) (mail.Message, error) {
 func isFinalMessage(last mail.Request, worker unit.Unit) bool {
 	isIdle := worker.State() == unit.Idle
 	if last.Report {
-		return isIdle || worker.State() == unit.Exited
+		return isIdle || worker.State() == unit.Exited || worker.State() == unit.Limited
 	}
 	// Only hooks can tell a turn's end from a redraw.
 	turnHasEnded := isIdle && worker.Hooked

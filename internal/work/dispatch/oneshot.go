@@ -131,6 +131,7 @@ func (run *oneShot) call(ctx context.Context, brief string) (harness.Answer, err
 		Harness: run.harness,
 		Job:     job,
 		Limit:   run.request.Timeout,
+		OnUsage: run.recordUsage(ctx),
 		Prompt:  w.briefWithRole(brief) + fmt.Sprintf(oneShotRules, run.worker.Dir, run.directions),
 		Env:     slices.Concat(env, run.worker.Identity(), []string{run.Hub.Variable()}),
 	})

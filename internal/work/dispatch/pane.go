@@ -104,8 +104,8 @@ func (d Dispatcher) collect(waitCtx context.Context, dispatch Resumable, schema 
 	switch {
 	case err != nil && waitCtx.Err() != nil:
 		result.Verdict = Waiting
-		result.Reason = "it is still at work; go on waiting with: parley dispatch --resume " + worker.Thread
-		return result, nil
+		result.Reason = stillAtWork + "go on waiting with: parley dispatch --resume " + worker.Thread
+		return result, d.addUsage(context.WithoutCancel(waitCtx), worker, &result)
 	case err != nil && deadlineCtx.Err() != nil:
 		result.Verdict = TimedOut
 		result.Reason = "it did not report in time, and has been left running"
@@ -118,6 +118,9 @@ func (d Dispatcher) collect(waitCtx context.Context, dispatch Resumable, schema 
 		result.setFromMessage(seen.standing, schema)
 	default:
 		result.fail("it has exited")
+	}
+	if err := d.addUsage(context.WithoutCancel(waitCtx), worker, &result); err != nil {
+		return result, err
 	}
 	return result, d.end(waitCtx, dispatch, result.Verdict)
 }

@@ -69,6 +69,7 @@ func (run *oneShot) callReader(ctx context.Context, brief string) (harness.Answe
 		Harness: run.harness,
 		Job:     harness.Job{Tuning: w.Tuning},
 		Limit:   run.request.Timeout,
+		OnUsage: run.recordUsage(ctx),
 		Prompt:  work.Redirect(w.briefWithRole(brief)) + fmt.Sprintf(oneShotRules, work.Root, directions),
 		Env:     append(run.worker.Identity(), run.Hub.Variable()),
 	})

@@ -15,6 +15,8 @@ ALTER TABLE unit ADD COLUMN exit_reason {text} DEFAULT '';
 ALTER TABLE unit ADD COLUMN exit_status {int} DEFAULT 0;
 ALTER TABLE unit ADD COLUMN background_tasks {int} DEFAULT 0;
 ALTER TABLE unit ADD COLUMN limit_resets_at {int} DEFAULT 0;
+ALTER TABLE unit ADD COLUMN limit_retrying BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE unit ADD COLUMN limit_refusals {int} DEFAULT 0;
 ALTER TABLE unit ADD COLUMN repository {text} DEFAULT '';
 -- Format 1 cleared a session's pane when it closed the session, and kept nothing else of how one ended.
 -- One that still has a worktree may hold work, so it is not taken to be closed.
@@ -64,11 +66,12 @@ ALTER TABLE message ADD COLUMN addressed {text} DEFAULT '';
 ALTER TABLE tally RENAME TO mailbox_count;
 
 
--- Package usage: the tokens that each of a unit's transcripts has shown so far. position is how far it has been read, as JSON.
-CREATE TABLE token_count (
-  unit {int}, source {text}, position {text}, input_tokens {int}, output_tokens {int}, cached_tokens {int}, nanodollars {int},
-  PRIMARY KEY (unit, source)
-) {keyed};
+-- Package usage: each unit's total, the messages that it is made of by a hash of their ids, and how far each transcript has been read.
+CREATE TABLE token_count (unit {id}, input_tokens {int}, output_tokens {int}, cached_tokens {int}, nanodollars {int});
+CREATE TABLE counted_message (id {id}, unit {int}, input_tokens {int}, output_tokens {int}, cached_tokens {int}, nanodollars {int});
+CREATE INDEX counted_message_unit ON counted_message (unit);
+CREATE TABLE transcript (path {text}, unit {int}, since {int}, read_to {int}, subagent BOOLEAN NOT NULL, PRIMARY KEY (path)) {keyed};
+CREATE INDEX transcript_unit ON transcript (unit);
 
 -- Package event.
 ALTER TABLE event ADD COLUMN repository {text} DEFAULT '';

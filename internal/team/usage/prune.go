@@ -1,0 +1,46 @@
+package usage
+
+import (
+	"context"
+	"time"
+
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+// pauseBetweenUnits leaves the write lock free for long enough that a waiting sender or hook gets it.
+const pauseBetweenUnits = 2 * time.Millisecond
+
+// Prune forgets the messages and transcripts of the units that ended longer ago than age. Their totals stay.
+func Prune(ctx context.Context, h *hub.Hub, age time.Duration) error {
+	var ids []unit.ID
+	err := h.Read(ctx, func(tx *hub.Tx) (err error) {
+		ids, err = hub.All(tx, hub.Value[unit.ID], `SELECT unit FROM transcript UNION SELECT unit FROM counted_message`)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if err := h.Write(ctx, func(tx *hub.Tx) error { return forgetIfEnded(tx, id, tx.Now.Add(-age)) }); err != nil {
+			return err
+		}
+		time.Sleep(pauseBetweenUnits)
+	}
+	return nil
+}
+
+func forgetIfEnded(tx *hub.Tx, id unit.ID, before hub.Time) error {
+	u, err := unit.Get(tx, id)
+	if err != nil {
+		return err
+	}
+	isRunning := u.ID != 0 && u.Recorded() != unit.Exited
+	if isRunning || u.Since() > before {
+		return nil
+	}
+	if err := tx.Exec(`DELETE FROM transcript WHERE unit = $1`, id); err != nil {
+		return err
+	}
+	return tx.Exec(`DELETE FROM counted_message WHERE unit = $1`, id)
+}
