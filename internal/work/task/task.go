@@ -225,6 +225,6 @@ type Meter struct {
 func (m Meter) Tokens() int64 { return m.Total.Tokens() - m.BeforeRetry }
 
 func (m *Meter) read(holderTotal harness.Usage) {
-	m.Total = m.Total.Plus(holderTotal.Minus(m.Reading))
+	m.Total = m.Total.Plus(holderTotal.Growth(m.Reading))
 	m.Reading = holderTotal
 }
