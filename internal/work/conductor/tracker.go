@@ -125,7 +125,7 @@ func (k *Tracker) write(ctx context.Context, seen task.Task, fn func(*change) er
 		k.Notify("%s: %s", seen.ID, line)
 	}
 	for _, sent := range ch.sent {
-		k.wakeUps.Go(func() { k.announce(ctx, seen, sent) })
+		k.wakeUps.Go(func() { k.announce(context.WithoutCancel(ctx), seen, sent) }) // It may outlast the job.
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func (t *Task) Record(tx *hub.Tx, e Entry) error {
 	e.At = tx.Now.String()
 	e.Unit = t.Holder.Handle
 	return tx.Exec(`INSERT INTO task_history (task, place, entry)
-		VALUES ($1, (SELECT coalesce(max(place), 0) + 1 FROM task_history WHERE task = $1), $2)`, t.Key, text.JSON(e))
+		VALUES ($1, (SELECT coalesce(max(place), 0) + 1 FROM task_history WHERE task = $1), $2)`, t.Key, compactJSON(e))
 }
 
 // History gives the task's entries, oldest first.

@@ -118,17 +118,17 @@ func Reload(tx *hub.Tx, seen Task) (Task, error) {
 
 func insert(tx *hub.Tx, t Task) error {
 	return tx.Exec(`INSERT INTO task (`+columns+`) VALUES ($1, $2, $3, $4, $5, $6, 0, FALSE, $7, '{}')`,
-		t.Key, t.Repository, t.ID, t.plan, t.State, tx.Now, text.JSON(t.Spec))
+		t.Key, t.Repository, t.ID, t.plan, t.State, tx.Now, compactJSON(t.Spec))
 }
 
 // Save stores a change to t's Work that leaves its state as it is. t must have been read in this transaction.
 func (t *Task) Save(tx *hub.Tx) error {
 	return tx.Exec(`UPDATE task SET state = $2, since = $3, unit = $4, needs_cleanup = $5, work = $6 WHERE id = $1`,
-		t.Key, t.State, t.Since, t.Holder.ID, t.NeedsCleanup, text.JSON(t.Work))
+		t.Key, t.State, t.Since, t.Holder.ID, t.NeedsCleanup, compactJSON(t.Work))
 }
 
 func (t *Task) saveSpec(tx *hub.Tx) error {
-	return tx.Exec(`UPDATE task SET plan = $2, spec = $3 WHERE id = $1`, t.Key, t.plan, text.JSON(t.Spec))
+	return tx.Exec(`UPDATE task SET plan = $2, spec = $3 WHERE id = $1`, t.Key, t.plan, compactJSON(t.Spec))
 }
 
 func addDependency(tx *hub.Tx, t, needs Key) error {
@@ -158,4 +158,12 @@ func (t Task) PlanContext(tx *hub.Tx) (string, error) {
 // Dependencies gives the tasks that t depends on, but for any that have been pruned.
 func (t Task) Dependencies(tx *hub.Tx) ([]Task, error) {
 	return collect(tx, `id IN (SELECT needs FROM task_dependency WHERE task = $1) ORDER BY id`, t.Key)
+}
+
+func compactJSON(v any) string {
+	encoded, err := json.Marshal(v)
+	if err != nil {
+		panic(err) // It is given only this package's own types.
+	}
+	return string(encoded)
 }

@@ -179,7 +179,7 @@ func checkCommands(checks []string) error {
 }
 
 // Equal reports whether both describe the same work.
-func (s Spec) Equal(other Spec) bool { return text.JSON(s) == text.JSON(other) }
+func (s Spec) Equal(other Spec) bool { return compactJSON(s) == compactJSON(other) }
 
 // maxUnseen is the most time that a running clock gains between two calls of Run. Anything
 // longer was a suspended machine, or time with no conductor.

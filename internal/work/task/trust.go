@@ -42,7 +42,7 @@ func writeChecks(path string, checks []string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(path, []byte(text.JSON(checks)), 0o600)
+	return os.WriteFile(path, []byte(compactJSON(checks)), 0o600)
 }
 
 // RequireTrusted refuses a task whose checks are not those that were given for it on this machine.
@@ -54,7 +54,7 @@ func (t Task) RequireTrusted() error {
 		return nil
 	case err != nil && !wereNoneGiven:
 		return err
-	case string(given) == text.JSON(t.Checks):
+	case string(given) == compactJSON(t.Checks):
 		return nil
 	}
 	return fault.New(fault.Refused, "the checks that the hub has for %s are not those that were given on this machine", t.ID).
