@@ -45,7 +45,7 @@ func cutBox(s string) (state box, mark, rest string) {
 		return noBox, "", s
 	case mark == "" || mark == "☐":
 		return open, "", strings.TrimSpace(rest)
-	case strings.Contains("xX✓✔✅☑☒", mark):
+	case strings.ContainsAny(mark, "xX✓✔✅☑☒"):
 		return ticked, "", strings.TrimSpace(rest)
 	}
 	return open, mark, strings.TrimSpace(rest)

@@ -20,9 +20,9 @@ const (
 
 const (
 	maxID    = 64
-	maxLines = 1_000_000 // of Markdown
-	maxDepth = 64        // of nested lists, quotes or JSON values
-	maxNote  = 1000      // characters
+	maxLines = 500_000 // of Markdown
+	maxDepth = 64      // of nested lists, quotes or JSON values
+	maxNote  = 1000    // characters
 )
 
 const splitHint = "split it into several plans"

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -121,8 +122,13 @@ func (b *builder) scan(content string) ([]line, error) {
 			WithHint("close it")
 	}
 	for _, l := range s.lines {
-		if !l.isLiteral && strings.HasPrefix(l.text, "<<<<<<< ") {
+		switch {
+		case l.isLiteral:
+		case strings.HasPrefix(l.text, "<<<<<<< "):
 			return nil, fault.New(fault.Usage, "%s: the plan has a merge conflict", b.place(l)).WithHint("resolve it")
+		case strings.Contains(l.text, "\x1b["):
+			return nil, fault.New(fault.Usage, "%s: terminal colour codes could hide a heading or an item", b.place(l)).
+				WithHint("remove them, or put the text in a code fence")
 		}
 	}
 	return s.lines, nil
@@ -143,7 +149,7 @@ func blockParser() parser.Parser {
 		parser.NewATXHeadingParser(),
 		parser.NewFencedCodeBlockParser(),
 		shallow{parser.NewBlockquoteParser()},
-		parser.NewHTMLBlockParser(),
+		commentsOnly{parser.NewHTMLBlockParser()},
 		parser.NewParagraphParser(),
 	}
 	options := []parser.Option{parser.WithDefaultParsers(false)}
@@ -167,6 +173,17 @@ func (p shallow) Open(parent ast.Node, reader mdtext.Reader, context parser.Cont
 	return p.BlockParser.Open(parent, reader, context)
 }
 
+// commentsOnly reads other HTML as plain text, or a tag such as </details> would hide a heading directly below it.
+type commentsOnly struct{ parser.BlockParser }
+
+func (p commentsOnly) Open(parent ast.Node, reader mdtext.Reader, context parser.Context) (ast.Node, parser.State) {
+	next, _ := reader.PeekLine()
+	if !bytes.HasPrefix(bytes.TrimSpace(next), []byte("<!--")) {
+		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, reader, context)
+}
+
 // index gives the line that holds an offset.
 func (s *scanner) index(offset int) int {
 	i, isStart := slices.BinarySearch(s.starts, offset)
@@ -185,9 +202,7 @@ func literalText(node ast.Node) []mdtext.Segment {
 			return block.Value.Segments()
 		}
 	case *ast.HTMLBlock:
-		if block.HTMLBlockKind == ast.HTMLBlockKind2 {
-			return block.Value.Segments()
-		}
+		return block.Value.Segments()
 	}
 	return nil
 }

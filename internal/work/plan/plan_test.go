@@ -13,17 +13,17 @@ import (
 	"github.com/parley/parley/internal/team/mail"
 )
 
-func parseAs(name, content, tag string) (Plan, error) {
+func parseAs(name, content string) (Plan, error) {
 	content, err := decodeText(name, content)
 	if err != nil {
 		return Plan{}, err
 	}
-	return parse(source{path: name, identity: name}, content, Options{Tag: tag})
+	return parse(source{path: name, identity: name}, content, Options{})
 }
 
-func mustParse(t *testing.T, name, content, tag string) Plan {
+func mustParse(t *testing.T, content string) Plan {
 	t.Helper()
-	p, err := parseAs(name, content, tag)
+	p, err := parseAs("p", content)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,14 +34,14 @@ func mustParse(t *testing.T, name, content, tag string) Plan {
 func outline(p Plan) string {
 	var tasks []string
 	for _, task := range p.Tasks {
-		s := task.Title
+		after := []string{task.Title}
 		for _, id := range task.After {
 			if i := slices.IndexFunc(p.Tasks, func(other Task) bool { return other.ID == id }); i >= 0 {
 				id = p.Tasks[i].Title
 			}
-			s += "<" + id
+			after = append(after, id)
 		}
-		tasks = append(tasks, strings.Join(append([]string{s}, task.Checks...), "$"))
+		tasks = append(tasks, strings.Join(append([]string{strings.Join(after, "<")}, task.Checks...), "$"))
 	}
 	return strings.Join(tasks, "|")
 }
@@ -54,6 +54,7 @@ var plans = []struct{ name, content, want string }{
 	{"lookalikes", "## a: A\ncheck: that TOLD is sorted.\n## b: B\nafter: a\n\ncheck: TOLD\n## c: C\nchecklist: WORK", "A|B<A|C<B"},
 	{"formatted", "## a: A\n\ncheck: `x`\n\n## b: B\n\nafter: none\ncheck: y\n", "A$x|B$y"},
 	{"setext", "Plan\n===\n\na: A\n---\ncheck: x\n---\n\nb: B\n----\nWORK", "A$x|B<A"},
+	{"html", "## a: A\n</details>\n## b: B\n<pre>\n## c: C", "A|B<A|C<B"},
 	{"rule", "## A\n- [ ] WORK\n\nCheckpoint\n---\n- [ ] WORK", "A"},
 	{"literal", "---\nk: v\n## no\n---\n## A\n````\n```\n## no\n- [ ] x\n````\n<!--\n## no\n-->\n## B\n", "A|B<A"},
 	{"sections", "# T\n- [ ] WORK\n## A\n### s\n1. [ ] WORK\n## Done\n- [X] x\n## TOLD\nx\n## B\n- [x] y\n  - [ ] WORK", "WORK|A<WORK|B<A"},
@@ -76,7 +77,7 @@ var plans = []struct{ name, content, want string }{
 func TestPlans(t *testing.T) {
 	for _, test := range plans {
 		t.Run(test.name, func(t *testing.T) {
-			p := mustParse(t, "p", test.content, "")
+			p := mustParse(t, test.content)
 			if got := outline(p); got != test.want {
 				t.Errorf("got %s, want %s", got, test.want)
 			}
@@ -89,7 +90,7 @@ func TestPlans(t *testing.T) {
 				t.Errorf("something is lost or repeated: %q", p)
 			}
 			for _, newline := range []string{"\r\n", "\r"} {
-				if other := mustParse(t, "p", "\ufeff"+strings.ReplaceAll(test.content, "\n", newline), ""); !reflect.DeepEqual(p, other) {
+				if other := mustParse(t, "\ufeff"+strings.ReplaceAll(test.content, "\n", newline)); !reflect.DeepEqual(p, other) {
 					t.Errorf("with %q: %q", newline, other)
 				}
 			}
@@ -98,8 +99,9 @@ func TestPlans(t *testing.T) {
 }
 
 func TestOwnFields(t *testing.T) {
-	got := mustParse(t, "p", "# T\n\nAll.\n\n## Id_1: A\nharness: codex\nagent: r\n\nDo.\n", "")
-	want := Plan{Title: "T", Context: "All.", Tasks: []Task{{ID: "Id_1", Title: "A", Brief: "Do.", Harness: "codex", Agent: "r", Place: "p:5"}}}
+	got := mustParse(t, "# T\n\nAll.\n\n## Id_1: A\nharness: codex\nagent: r\n\nDo.\n")
+	task := Task{ID: "Id_1", Title: "A", Brief: "Do.", Harness: "codex", Agent: "r", Place: "p:5"}
+	want := Plan{Title: "T", Context: "All.", Tasks: []Task{task}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)
 	}
@@ -120,6 +122,7 @@ func TestRefusals(t *testing.T) {
 		{"## A\n```\n## B", "p:2: this code fence or comment is never closed"},
 		{"## A\n<!--\n## B", "p:2: this code fence or comment is never closed"},
 		{"## A\n<<<<<<< HEAD", "p:2: the plan has a merge conflict"},
+		{"## A\n\x1b[32m## B", "p:2: terminal colour codes"},
 		{"## A\n\xe9", "p:2: the line is not valid UTF-8"},
 		{"\xff\xfe#\x00", "UTF-16"},
 		{"## " + strings.Repeat("x", MaxTitle+1), "p:1: the title is over"},
@@ -133,7 +136,7 @@ func TestRefusals(t *testing.T) {
 		{`{"tasks":[{"id":1,"dependencies":[9]}]}`, `p: task 1: unknown dependency "9"`},
 		{`{"phases":[{"id":"a","depends_on":"b"}]}`, `p: phase a: unknown dependency "b"`},
 	} {
-		if _, err := parseAs("p", test.content, ""); !fault.Is(err, fault.Usage) || !strings.Contains(err.Error(), test.want) {
+		if _, err := parseAs("p", test.content); !fault.Is(err, fault.Usage) || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%.40q: got %v, want %s", test.content, err, test.want)
 		}
 	}
@@ -146,8 +149,8 @@ func TestIDsSurviveEdits(t *testing.T) {
 		{"- [ ] 一\n- [ ] 二", "- [ ] 三\n- [x] 一\n- [ ] 二"},
 		{`{"phases":[{"phase":1,"name":"B"}]}`, `{"phases":[{"phase":1,"name":"N"},{"phase":2,"name":"B"}]}`},
 	} {
-		before := mustParse(t, "p", test.before, "").Tasks
-		after := mustParse(t, "p", test.after, "").Tasks
+		before := mustParse(t, test.before).Tasks
+		after := mustParse(t, test.after).Tasks
 		if before[len(before)-1].ID != after[len(after)-1].ID {
 			t.Errorf("%q became %q", before, after)
 		}
@@ -173,7 +176,8 @@ func TestIDsBelongToAPlan(t *testing.T) {
 		return p.Tasks[0].ID
 	}
 	first := id("r", "x/s/tasks.json", "a b")
-	if first != id("clone", "x/s/tasks.json", "a b") || first == id("r", "y/s/tasks.json", "a b") || first == id("r", "x/s/tasks.json", "a-b") {
+	inClone := id("clone", "x/s/tasks.json", "a b")
+	if first != inClone || first == id("r", "y/s/tasks.json", "a b") || first == id("r", "x/s/tasks.json", "a-b") {
 		t.Errorf("%s does not depend on just the path in the repository and the tag", first)
 	}
 	if _, err := Read(filepath.Join(root, "gone"), Options{}); !fault.Is(err, fault.NotFound) {
@@ -186,7 +190,7 @@ func TestLargestPlan(t *testing.T) {
 	for i := range MaxTasks {
 		fmt.Fprintf(&content, "## A long and common beginning %d\ncheck: true\n", i)
 	}
-	if got := len(mustParse(t, "p", content.String(), "").Tasks); got != MaxTasks {
+	if got := len(mustParse(t, content.String()).Tasks); got != MaxTasks {
 		t.Errorf("got %d tasks", got)
 	}
 	if MaxBrief+MaxContext > mail.MaxBody*3/4 {
@@ -199,7 +203,7 @@ func fuzz(f *testing.F, name string) {
 		f.Add(test.content)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		p, err := parseAs(name, content, "")
+		p, err := parseAs(name, content)
 		if err != nil && !fault.Is(err, fault.Usage) || err == nil && len(p.Tasks) == 0 {
 			t.Fatalf("got %q, %v", p, err)
 		}
