@@ -43,12 +43,15 @@ const (
 	renameUnit    action = "rename"
 	startChild    action = "start another agent"
 	nudgeUnit     action = "nudge"
+	interruptUnit action = "interrupt"
 	clearUnit     action = "clear"
 	resumeUnit    action = "resume"
 	closeUnit     action = "close"
 	releaseUnit   action = "release"
 	watchUnit     action = "watch"
 	collectFrom   action = "collect from"
+	landUnit      action = "land the work of"
+	landBranch    action = "land a branch that is no unit's"
 	pruneUnits    action = "prune the units"
 	emptyTrash    action = "empty the trash"
 	createOwner   action = "create an owner"
@@ -76,12 +79,15 @@ var permissions = map[action][roleCount]grant{
 	renameUnit:    {yes, yes, own, own, own, no, no},
 	startChild:    {yes, yes, yes, yes, yes, no, no},
 	nudgeUnit:     {yes, yes, own, own, own, no, no},
+	interruptUnit: {yes, yes, own, own, own, no, no},
 	clearUnit:     {yes, yes, own, own, own, no, no},
 	resumeUnit:    {yes, yes, own, own, own, no, no},
 	closeUnit:     {yes, yes, own, own, own, no, no},
 	releaseUnit:   {yes, yes, no, no, no, no, no}, // close, with no proof that the unit has ended
 	watchUnit:     {yes, yes, own, own, own, no, no},
 	collectFrom:   {yes, yes, own, own, own, no, no},
+	landUnit:      {yes, yes, own, yes, own, no, no}, // own takes in the children's descendants, and nobody lands their own work
+	landBranch:    {yes, yes, yes, yes, no, no, no},
 	pruneUnits:    {yes, yes, yes, yes, yes, yes, no},
 	emptyTrash:    {yes, yes, no, no, no, no, no},
 	createOwner:   {yes, yes, yes, yes, no, no, no},

@@ -23,10 +23,12 @@ const (
 	Enrolled       = "terminal.enrolled"
 	Unenrolled     = "terminal.unenrolled"
 	Nudged         = "unit.nudged"
+	Interrupted    = "unit.interrupted"
 	DispatchStart  = "dispatch.started"
 	DispatchEnd    = "dispatch.ended"
 	Decided        = "decision.changed"
 	Committed      = "commit.created"
+	Landed         = "branch.landed"
 )
 
 // Type is a kind of event, and the fields that its data must have.
@@ -62,10 +64,12 @@ func Types() []Type {
 		openType("ci-watch.fix-pushed", "ref"),
 		openType("ci-watch.stopped", "ref"),
 		reservedType(Nudged, "to", "status"),
+		reservedType(Interrupted, "to"),
 		reservedType(DispatchStart, "id", "strategy"),
 		reservedType(DispatchEnd, "id", "verdict"),
 		reservedType(Decided, "id", "step", "action", "target"),
 		reservedType(Committed, "sha"),
+		reservedType(Landed, "branch", "onto", "sha"),
 		openType(customType),
 	}
 }
