@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/text"
 )
 
 // Step is a thing that happens to a task.

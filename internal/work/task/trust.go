@@ -11,7 +11,6 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/files"
-	"github.com/parley/parley/internal/text"
 )
 
 // A sandboxed agent can write the hub, and checks run outside any sandbox. So each task's checks
