@@ -33,6 +33,7 @@ func paneSteps(box *rig.Box) []measured {
 		"unit focus w",
 		"unit wait w",
 		"unit nudge w -m hello",
+		"unit interrupt w",
 		"mail send --to w --body b",
 		resume,
 		"unit close w",
@@ -77,14 +78,14 @@ func (b *bench) panes() {
 
 func (b *bench) wake() {
 	table("A send with a confirmed wake", "Harness", "In all, ms", "The harness's own delay, ms", "Beyond that, ms",
-		"Of which, drawing the paste", "`unit clear`, ms")
+		"Of which, drawing the paste", "`unit clear`, ms", "`unit interrupt`, ms")
 	for _, name := range rig.Agents {
 		b.wakeAgent(name)
 	}
 }
 
 func (b *bench) wakeAgent(name string) {
-	box, _ := rig.NewBox(b).Repo().WithAgents(name)
+	box, model := rig.NewBox(b).Repo().WithAgents(name)
 	pane := box.Init().Parley("unit", "spawn", "--harness", name, "--handle", "w").Text("pane")
 	h, err := hub.Open(context.Background(), box.Hub)
 	rig.Must(b, err)
@@ -119,7 +120,13 @@ func (b *bench) wakeAgent(name string) {
 	ms := medians(11, withParley, withoutParley)
 	awaitIdle()
 	cleared := running(box, "parley", "unit", "clear", "w")()
-	row("%s | %.0f | %.0f | %.0f | %.0f | %d", name, ms[0], ms[1], ms[0]-ms[1], percentile(drawing, 50), cleared.Milliseconds())
+	awaitIdle()
+	model.On(name, "think long", rig.Step{Reasoning: "pondering"})
+	box.Parley("unit", "nudge", "w", "-m", "think long")
+	model.Hears(b, "think long")
+	interrupted := running(box, "parley", "unit", "interrupt", "w")()
+	row("%s | %.0f | %.0f | %.0f | %.0f | %d | %d", name, ms[0], ms[1], ms[0]-ms[1], percentile(drawing, 50),
+		cleared.Milliseconds(), interrupted.Milliseconds())
 	box.Parley("unit", "close", "w")
 }
 
