@@ -60,9 +60,10 @@ func interruptEachWay(t *testing.T, name string, b *rig.Box, m *rig.Model) {
 		t.Fatalf("the prompt is in the input box:\n%s", screen)
 	}
 
-	m.On(name, "start streaming", rig.Step{Reasoning: "pondering"})
+	m.On(name, "start streaming", rig.Step{Begins: "The first paragraph.\n\nThe second.\n\nAnd"})
 	b.Parley("unit", "nudge", "w", "-m", "start streaming")
-	m.Hears(t, "start streaming")
+	b.Sees(pane, "The first paragraph.")
+	t.Log(b.Screen(pane))
 	b.Write("beat.sh", "while :; do date +%s%N >beat; sleep 0.1; done\n")
 	m.On(name, "run the loop", rig.Step{Run: "sh beat.sh"})
 	b.Parley("unit", "interrupt", "w", "-m", "run the loop").Want(t, "status=taken")

@@ -32,6 +32,8 @@ type Step struct {
 	// Reasoning is streamed as the start of the model's thoughts. Nothing follows it,
 	// and the connection stays open.
 	Reasoning string
+	// Begins is like Reasoning, for the start of an answer.
+	Begins string
 	// From makes the step from the request that it answers.
 	From func(Request) Step
 }
@@ -167,6 +169,11 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(step.Status)
 		fmt.Fprintf(w, `{"error":{"code":%d,"type":"error","message":"%[1]d %s"}}`, step.Status, http.StatusText(step.Status))
+		return
+	}
+	if step.Begins != "" {
+		streamBeginning(w, r.URL.Path, step.Begins)
+		<-r.Context().Done()
 		return
 	}
 	if step.Reasoning != "" {

@@ -79,6 +79,32 @@ func streamReasoning(w http.ResponseWriter, path, text string) {
 	_ = http.NewResponseController(w).Flush() // The harness may have gone.
 }
 
+// streamBeginning sends the start of an answer, and does not end it.
+func streamBeginning(w http.ResponseWriter, path, text string) {
+	var events []object
+	switch {
+	case strings.HasSuffix(path, "/messages"):
+		events = []object{
+			anthropicEvents(Step{}, "beginning")[0],
+			{"type": "content_block_start", "index": 0, "content_block": object{"type": "text", "text": ""}},
+			{"type": "content_block_delta", "index": 0, "delta": object{"type": "text_delta", "text": text}},
+		}
+	case strings.HasSuffix(path, "/responses"):
+		events = []object{
+			responsesEvents(Step{}, "beginning")[0],
+			{"type": "response.output_item.added", "item": object{"type": "message", "id": "msg_1", "role": "assistant", "content": []any{}}},
+			{"type": "response.output_text.delta", "item_id": "msg_1", "delta": text},
+		}
+	case strings.HasSuffix(path, "/completions"):
+		choice := object{"index": 0, "delta": object{"role": "assistant", "content": text}}
+		events = []object{{"id": "beginning", "object": "chat.completion.chunk", "model": "mock", "choices": []object{choice}}}
+	default:
+		events = []object{{"candidates": []object{{"content": object{"role": "model", "parts": []object{{"text": text}}}}}}}
+	}
+	writeEvents(w, events)
+	_ = http.NewResponseController(w).Flush() // The harness may have gone.
+}
+
 // calling turns a shell command into a call of the harness's tool for it.
 func (s Step) calling(shell string, input object) Step {
 	if s.Run != "" {
