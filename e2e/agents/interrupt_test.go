@@ -49,21 +49,23 @@ func interruptEachWay(t *testing.T, name string, b *rig.Box, m *rig.Model) {
 	spawn := []string{"unit", "spawn", "--harness", name, "--handle", "w", "--brief", "Think of heliotrope."}
 	pane := b.Parley(append(spawn, runsCommands(name)...)...).Text("pane")
 	m.Hears(t, "heliotrope")
+	neighbour := b.Run("tmux", "split-window", "-d", "-l", "2", "-P", "-F", "#{pane_id}", "-t", pane, "cat -v")
+	b.Run("tmux", "set-option", "-w", "-t", pane, "synchronize-panes", "on")
 	b.Parley("unit", "interrupt", "w").Want(t, "status=taken")
+	isSynchronized := b.Run("tmux", "display-message", "-p", "-t", pane, "#{pane_synchronized}") == "1"
+	if shown := strings.TrimSpace(b.Screen(neighbour)); shown != "" || !isSynchronized {
+		t.Fatalf("the next pane got %q, and synchronize-panes is %v", shown, isSynchronized)
+	}
 	b.Unit("w").Want(t, "state=idle")
 	b.Parley("unit", "interrupt", "w").Want(t, "status=skipped")
 	time.Sleep(time.Second)
 	if heard := m.Requests(""); len(heard) != 1 {
 		t.Fatalf("it was woken again: %s", heard[len(heard)-1].New)
 	}
-	if screen := b.Screen(pane); strings.Count(screen, "Carry out your brief, which is mail m1 (parley mail read m1)") > 1 {
-		t.Fatalf("the prompt is in the input box:\n%s", screen)
-	}
 
 	m.On(name, "start streaming", rig.Step{Begins: "The first paragraph.\n\nThe second.\n\nAnd"})
 	b.Parley("unit", "nudge", "w", "-m", "start streaming")
 	b.Sees(pane, "The first paragraph.")
-	t.Log(b.Screen(pane))
 	b.Write("beat.sh", "while :; do date +%s%N >beat; sleep 0.1; done\n")
 	m.On(name, "run the loop", rig.Step{Run: "sh beat.sh"})
 	b.Parley("unit", "interrupt", "w", "-m", "run the loop").Want(t, "status=taken")

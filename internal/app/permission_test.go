@@ -55,8 +55,10 @@ func TestWhoMayDoWhat(t *testing.T) {
 		target  unit.Unit
 		want    string
 	}{
-		{[]action{closeUnit, nudgeUnit, interruptUnit, clearUnit, resumeUnit, renameUnit, collectFrom}, ownChild, "child in-child job person root script"},
-		{[]action{closeUnit, nudgeUnit, interruptUnit, clearUnit, resumeUnit, renameUnit, collectFrom}, othersChild, "person script"},
+		{[]action{closeUnit, nudgeUnit, clearUnit, resumeUnit, renameUnit, collectFrom}, ownChild, "child in-child job person root script"},
+		{[]action{closeUnit, nudgeUnit, clearUnit, resumeUnit, renameUnit, collectFrom}, othersChild, "person script"},
+		{[]action{interruptUnit}, ownChild, "child in-child job person root script"},
+		{[]action{interruptUnit}, othersChild, "person script"},
 		{[]action{closeUnit, nudgeUnit, interruptUnit}, rootSession, "person script"},
 		{[]action{releaseUnit, emptyTrash}, ownChild, "person script"},
 		{[]action{closeOwner}, unit.Unit{}, "person"},

@@ -38,7 +38,8 @@ func (r Repo) compare(ctx context.Context, c comparedCommits, common string) (Co
 	if !commitID().MatchString(c.Head) || !commitID().MatchString(c.Target) {
 		return Comparison{}, errors.New("there is no commit to compare")
 	}
-	if c.Head == c.Target && c.Head == c.Base {
+	isUntouched := c.Head == c.Base
+	if isUntouched && c.Base == c.Target {
 		return Comparison{}, nil
 	}
 	fork, err := r.Run(ctx, "merge-base", c.Target, c.Head)

@@ -85,7 +85,8 @@ func TestAWorktreeRecordsItsTarget(t *testing.T) {
 
 func TestSurveyIsNeverStale(t *testing.T) {
 	w := add(t, newRepo(t))
-	shell(t, w.Path, surveyShell+`mkdir -p d/e out; echo out > .gitignore; echo 1 | tee d/e/f out/junk > out/kept; git add -f out/kept; save w`)
+	shell(t, w.Path, surveyShell+`mkdir -p d/e out; echo out > .gitignore
+		echo 1 | tee d/e/f out/junk > out/kept; git add -f out/kept; save w`)
 	cache := t.TempDir()
 	for _, step := range []struct {
 		script string

@@ -37,7 +37,7 @@ func claude() Harness {
 			Restrict:      restrictClaude,
 			RequireServer: requireClaudeServer,
 			Read:          readClaude,
-			Interruption:  Interruption{ByEscape: true},
+			Interruption:  Interruption{ByEscape: true, InsertModeHidesTurn: true},
 			Reset:         "/clear",
 		},
 		Headless:    claudeHeadless(),

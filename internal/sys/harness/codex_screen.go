@@ -30,6 +30,9 @@ func readCodex(s screen.Screen) ScreenState {
 	if isSpinning(s.Title) { // While text streams, only the title may show it.
 		progress += s.Title
 	}
+	if progress == "" { // With no title, only the footer does.
+		progress = lastMatch(lastRows(box.below, 1), containing("· esc to interrupt", "· esc twice to interrupt"))
+	}
 	// With raw output a prompt has no mark, so only the last line of a turn shows that there was one.
 	fresh := screen.Has(box.above, "OpenAI Codex") && !hasTurn(box.above, "› ", "Worked for ", "■ ")
 	state := box.state(boxSigns{progress: progress, fresh: fresh})

@@ -9,6 +9,8 @@ import (
 type Interruption struct {
 	// ByEscape is set if Escape stops a turn, and one Escape at an empty prompt does no harm.
 	ByEscape bool
+	// InsertModeHidesTurn is set if, in vim's insert mode, a turn may show no sign while its answer streams.
+	InsertModeHidesTurn bool
 	// EndCommands is the command that ends the shell commands which outlive a stopped turn.
 	EndCommands string
 }

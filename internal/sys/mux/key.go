@@ -30,8 +30,8 @@ func (p Pane) Press(ctx context.Context, key Key) error {
 // character. It suspends synchronize-panes, which would copy the key to other panes.
 func (t tmux) press(ctx context.Context, p Pane, key Key) error {
 	press := fmt.Sprintf("send-keys -t %s -H %s", p.ID, key.bytes)
-	pressAlone := fmt.Sprintf("set-option -p -t %[1]s synchronize-panes off ; %[2]s ; set-option -p -u -t %[1]s synchronize-panes", p.ID, press)
-	commands := fmt.Sprintf("if-shell -F -t %s '#{pane_synchronized}' '%s' '%s' ; display-message -p sent", p.ID, pressAlone, press)
+	alone := fmt.Sprintf("set-option -p -t %[1]s synchronize-panes off ; %[2]s ; set-option -p -u -t %[1]s synchronize-panes", p.ID, press)
+	commands := fmt.Sprintf("if-shell -F -t %s '#{pane_synchronized}' '%s' '%s' ; display-message -p sent", p.ID, alone, press)
 	output, err := t.run(ctx, p.Server, "if-shell", "-F", "-t", p.ID, takesInputFormat(p.Token), commands)
 	if err != nil {
 		return err

@@ -87,10 +87,12 @@ func (t target) checkStoppable(ctx context.Context) result {
 }
 
 func (s *Service) stopLeased(ctx context.Context, t *target, request interruption) (result, error) {
-	if t.Hooked && t.Recorded().AtPrompt() && s.awaitRedraw(ctx, t, t.look(ctx)).Activity != harness.Working {
+	keys := escapeKeys{terminal: t, clock: s.clock, expectsDialog: func() bool { return s.hasNewDialog(ctx, t.ID) }}
+	wasHidden := t.harness.TUI.Interruption.InsertModeHidesTurn && keys.revealTurn(ctx)
+	hooksSayIdle := t.Hooked && t.Recorded().AtPrompt() && !wasHidden
+	if hooksSayIdle && s.awaitRedraw(ctx, t, t.look(ctx)).Activity != harness.Working {
 		return notInTurn, nil
 	}
-	keys := escapeKeys{terminal: t, clock: s.clock, expectsDialog: func() bool { return s.hasNewDialog(ctx, t.ID) }}
 	if r := keys.awaitTurn(ctx); r.stops() {
 		s.observe(ctx, t)
 		return r, nil

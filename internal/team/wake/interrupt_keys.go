@@ -82,6 +82,23 @@ func (k *escapeKeys) objection() result {
 	return proceed
 }
 
+// revealTurn leaves vim's insert mode if the screen looks ready there, and reports whether that
+// has shown a turn. If it has not, the mode is put back.
+func (k *escapeKeys) revealTurn(ctx context.Context) bool {
+	k.look(ctx)
+	if k.view.Activity != harness.Ready || !k.view.IsInserting || k.objection().stops() {
+		return false
+	}
+	k.wasInserting = k.pressAndSee(ctx, mux.Escape, func() bool { return !k.view.IsInserting })
+	k.clock.sleep(ctx, escapeGap)
+	k.look(ctx)
+	if k.view.Activity == harness.Working {
+		return true
+	}
+	k.restoreBox(context.WithoutCancel(ctx))
+	return false
+}
+
 // awaitTurn gives proceed once the first key may be pressed. A turn's first hook runs before it is drawn.
 func (k *escapeKeys) awaitTurn(ctx context.Context) result {
 	isSettled := waitFor(ctx, k.clock, 2*drawTimeout, func() bool {
@@ -104,7 +121,7 @@ func (k *escapeKeys) stopTurn(ctx context.Context) result {
 	if r := k.objection(); r.stops() {
 		return r
 	}
-	k.wasInserting = k.view.IsInserting
+	k.wasInserting = k.wasInserting || k.view.IsInserting
 	for range maxEscapes {
 		if err := k.terminal.press(ctx, mux.Escape); err != nil {
 			return failure(err)
@@ -119,12 +136,13 @@ func (k *escapeKeys) stopTurn(ctx context.Context) result {
 // awaitEffect gives proceed if the turn goes on, and takes another key.
 func (k *escapeKeys) awaitEffect(ctx context.Context) result {
 	pressedAt := k.clock.now()
-	wasAsking := k.view.AsksForEscape
+	before := k.view
 	r := escapeIgnored
 	waitFor(ctx, k.clock, proofTimeout, func() bool {
 		k.look(ctx)
-		isAsking := k.view.AsksForEscape && !wasAsking
-		movesOn := k.showsTurn() && k.changedAt.Sub(pressedAt) >= escapeGap
+		isAsking := k.view.AsksForEscape && !before.AsksForEscape
+		onlyChangedMode := before.IsInserting && !k.view.IsInserting && k.clock.now().Sub(pressedAt) >= escapeGap
+		movesOn := k.showsTurn() && (onlyChangedMode || k.changedAt.Sub(pressedAt) >= escapeGap)
 		switch {
 		case k.isReadyFor(stoppedTime) && k.clock.now().Sub(pressedAt) >= stoppedTime:
 			r = taken

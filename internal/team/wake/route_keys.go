@@ -16,7 +16,11 @@ const (
 )
 
 var (
-	hasDraft     = result{status: Deferred, reason: "there is a draft in its input box", fix: "send or delete the draft (parley unit focus UNIT)"}
+	hasDraft = result{
+		status: Deferred,
+		reason: "there is a draft in its input box",
+		fix:    "send or delete the draft (parley unit focus UNIT)",
+	}
 	notSubmitted = result{status: Failed, reason: "the line was pasted, but could not safely be submitted", fix: lookAtPane, mayRetry: true}
 	lineVanished = result{status: Failed, reason: noProof.reason, fix: lookAtPane, mayRetry: true}
 	enterIgnored = result{
