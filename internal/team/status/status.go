@@ -7,6 +7,7 @@ import (
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/usage"
 )
 
 // Options say how much to find out.
@@ -43,6 +44,10 @@ func Rows(tx *hub.Tx, viewer Viewer, units []unit.Unit) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
+	totals, err := usage.Of(tx, ids...)
+	if err != nil {
+		return nil, err
+	}
 	handles, err := handlesWithParents(tx, units)
 	if err != nil {
 		return nil, err
@@ -55,6 +60,7 @@ func Rows(tx *hub.Tx, viewer Viewer, units []unit.Unit) ([]Row, error) {
 		rows[i] = newRow(u, progress[u.ID], viewer)
 		rows[i].Parent = handles[u.Parent]
 		rows[i].Unread = unread[u.ID]
+		rows[i].Usage = totals[u.ID]
 	}
 	return rows, nil
 }

@@ -147,6 +147,7 @@ func (run *oneShot) call(ctx context.Context, brief string) (harness.Answer, err
 		Prompt:      w.briefWithRole(brief) + fmt.Sprintf(oneShotRules, run.worker.Dir, run.directions),
 		Env:         slices.Concat(env, run.worker.Identity(), run.request.Spawn.TaskVariable(), []string{run.Hub.Variable()}),
 		MayBeSilent: run.mayBeSilent,
+		OnUsage:     run.recordUsage(ctx),
 	})
 }
 
