@@ -29,6 +29,8 @@ var parts = []struct {
 	{"delay", (*bench).delay},
 	{"work", (*bench).work},
 	{"gate", (*bench).gate},
+	{"tasks", (*bench).tasks},
+	{"conductor", (*bench).conduct},
 	{"panes", (*bench).panes},
 	{"wake", (*bench).wake},
 }
@@ -42,6 +44,9 @@ func main() {
 	}
 	if chosen("release") {
 		prepare = append(prepare, rig.InstallOldParley)
+	}
+	if chosen("tasks") {
+		prepare = append(prepare, rig.InstallBacklog)
 	}
 	if chosen("wake") {
 		prepare = append(prepare, rig.InstallAgents)

@@ -65,6 +65,7 @@ func skillWorld(t *testing.T, skill string) *rig.Box {
 [ "$1" = mcp ] && exec echo '[]'
 [ "$1" = app-server ] && printf '{"id":%s,"result":{}}\n' 0 1 2 && exec cat >/dev/null
 cat >/dev/null
+[ -z "$PARLEY_TASK" ] || touch "$PARLEY_TASK"
 echo '{"type":"item.completed","item":{"type":"agent_message","text":"It may not stop."}}'
 echo '{"type":"turn.completed"}'
 `)
@@ -81,6 +82,11 @@ echo '{"type":"turn.completed"}'
 	}
 	b.Run("parley", "run", "--handle", "job", "--", "parley", "report", "--report-to", recipient,
 		"--action", "prune", "--target", "cache", "--body", "b")
+	if skill == "parley-plan" { // The skill's own example is the plan.
+		skillText := b.Read(rig.Source(t, "skills/parley-plan/SKILL.md"))
+		b.Write("plan.md", regexp.MustCompile("(?s)```markdown\n(.*?)```").FindStringSubmatch(skillText)[1])
+		b.Write("~/../bin/go", "#!/bin/sh\n")
+	}
 	if skill == "parley-relay" {
 		b.Person().Parley("decision", "issue", "--to", "lead", "--action", "deploy", "--target", "staging", "--words", "Go.")
 		b.Run("inside", "s", "parley", "unit", "spawn", "--harness", "bot", "--handle", "kid")

@@ -1,6 +1,6 @@
 #!/bin/sh
 # A short tour of parley on a throwaway hub. It needs parley and script(1) on the PATH,
-# and git and tmux for its later parts. It needs no account: every participant is a
+# and git, and tmux for its last part. It needs no account: every participant is a
 # shell script.
 set -eu
 
@@ -62,17 +62,73 @@ if grep -q 'verdict was hold'; then echo '{"objections":[]}'; else
 	echo '{"objections":[{"claim":"It retries for ever.","citations":[{"path":"retry.sh","lines":"1","quote":"while true; do fetch"}]}]}'
 fi
 END
-chmod +x ~/nightly ~/worker ~/partner
+cat >~/coder <<'END'
+#!/bin/sh
+brief=$(cat)
+case $PARLEY_TASK:$brief in
+fetch:*) echo 'fetch() { cat source; }' >fetch.sh; echo fetch >commands ;;
+store:*conflict*) git merge -q main >/dev/null || printf 'fetch\nstore\n' >commands ;;
+store:*) sleep 1; echo 'store() { cat >copy; }' >store.sh; echo store >commands ;;
+usage:*'earlier worker'*) echo 'usage() { cat commands; }' >usage.sh ;;
+usage:*) echo 'usage() { cat commands' >usage.sh ;;
+sync:*'earlier worker'*) echo 'fetch | store' >>sync.sh ;;
+sync:*) echo '. ./fetch.sh; . ./store.sh' >sync.sh; touch ~/halfway; sleep 60 ;;
+readme:*) echo 'Run sync.sh.' >README ;;
+esac
+echo 'All done, and everything passes.'
+END
+cat >~/plan.md <<'END'
+## fetch: Read the source
+after: none
+
+## store: Write the copy
+after: none
+
+## usage: List the commands
+after: none
+check: sh -n usage.sh
+
+## sync: Join them up
+after: fetch, store, usage
+
+## readme: Say how to run it
+END
+chmod +x ~/nightly ~/worker ~/partner ~/coder
 cat >~/.config/parley/config.toml <<END
 [harness.worker]
 interactive = ["$HOME/worker"]
 ready = '^worker> $'
 [harness.partner]
 headless = ["$HOME/partner"]
+[harness.coder]
+headless = ["$HOME/coder"]
 END
 
-say 'Everyone here is a script: the job, the worker, the partner, and "you".'
+git config --global user.name Demo
+git config --global user.email demo@example.org
+git init -q -b main
+mkdir .parley
+printf '[land]\nchecks = ["git diff --check HEAD~"]\n' >.parley/config.toml
+git add .
+git commit -q -m 'Begin'
+
+say 'Everyone here is a script: the workers, the job, the partner, and "you".'
 you 'parley unit register --standing --handle me'
+say 'A plan goes to main. Two tasks conflict, and one worker says that it is done when its check fails.'
+you 'parley task import ~/plan.md | tail -n 1'
+echo '$ parley task run --headless --harness coder &'
+parley task run --headless --harness coder &
+conductor=$!
+until [ -e ~/halfway ]; do
+	kill -0 $conductor
+	sleep 0.1
+done
+say 'The conductor is killed in the middle of a task. The same command carries on.'
+show "kill -9 $conductor"
+wait $conductor 2>/dev/null || true
+show 'parley task run --headless --harness coder'
+show 'git log --oneline --first-parent; git branch'
+
 say 'A nightly job asks its owner a question, and exits.'
 show 'parley run --handle nightly -- ~/nightly'
 say 'You read it, answer it and ack it.'
@@ -82,15 +138,11 @@ you "parley mail reply m1 --ack --body 'Yes, prune it.'"
 say 'The next run carries on from the answer.'
 show 'parley run --handle nightly -- ~/nightly'
 
-if ! command -v tmux >/dev/null || ! command -v git >/dev/null; then
-	say 'The rest needs tmux and git.'
+if ! command -v tmux >/dev/null; then
+	say 'The rest needs tmux.'
 	exit
 fi
 trap 'tmux kill-server 2>/dev/null || true' EXIT
-git config --global user.name Demo
-git config --global user.email demo@example.org
-git init -q -b main
-git commit -q --allow-empty -m 'Begin'
 
 say 'A worker gets a pane and a worktree, commits behind a gate, and asks for approval.'
 you "parley unit spawn --harness worker --handle fixer --worktree --brief 'Bound the retries.'"
@@ -107,5 +159,5 @@ ticket=$(sed -n 's/^ticket: //p' ~/round)
 export ticket
 show "parley spar verdict hold --ticket \$ticket --reason 'It stops after three.' --cite 'retry.sh:1:for attempt in 1 2 3'"
 
-say 'Merging is plain git.'
-you 'git merge -q parley/fixer && parley unit close fixer'
+say 'The branch lands if the checks pass on the merge, and its worker is then closed.'
+you 'parley land fixer'

@@ -33,11 +33,7 @@ func InstallAgents(tools string) error { return Pinned.Install(tools) }
 
 // Install installs the release from npm into the user's cache, once.
 func (r Release) Install(tools string) error {
-	lock, err := lockFiles.ReadFile(string(r) + "/package-lock.json")
-	if err != nil {
-		return err
-	}
-	dir, err := cached(fmt.Sprintf("agents-%.6x", sha256.Sum256(lock)), r.download)
+	dir, err := r.cached()
 	if err != nil {
 		return err
 	}
@@ -50,6 +46,24 @@ func (r Release) Install(tools string) error {
 		}
 	}
 	return nil
+}
+
+// InstallBacklog puts Backlog.md among the tools, for the bench.
+func InstallBacklog(tools string) error {
+	dir, err := Release("agents/backlog").cached()
+	if err != nil {
+		return err
+	}
+	return os.Symlink(filepath.Join(dir, "node_modules/.bin/backlog"), filepath.Join(tools, "backlog"))
+}
+
+// cached gives the directory that has the release's packages.
+func (r Release) cached() (string, error) {
+	lock, err := lockFiles.ReadFile(string(r) + "/package-lock.json")
+	if err != nil {
+		return "", err
+	}
+	return cached(fmt.Sprintf("agents-%.6x", sha256.Sum256(lock)), r.download)
 }
 
 func (r Release) download(dir string) error {
