@@ -29,6 +29,7 @@ var parts = []struct {
 	{"delay", (*bench).delay},
 	{"work", (*bench).work},
 	{"gate", (*bench).gate},
+	{"land", (*bench).land},
 	{"panes", (*bench).panes},
 	{"wake", (*bench).wake},
 }

@@ -87,7 +87,8 @@ func (a *App) landable(ctx context.Context, target *land.Target, names []string)
 		if err := a.requireMayLand(ctx, target, workers, c); err != nil {
 			return nil, err
 		}
-		if c.Branch == target.Branch {
+		hasSwitched := c.Worker.ID != 0 && c.Worker.Worktree.Branch != c.Branch
+		if c.Branch == target.Branch && !hasSwitched {
 			return nil, fault.New(fault.Usage, "%s is the target itself", c.Branch).WithHint("name another with --onto BRANCH")
 		}
 		candidates = append(candidates, c)

@@ -60,6 +60,11 @@ func TestInvalidSettings(t *testing.T) {
 		{"\nhubb = 'x'", "", `config.toml:2: unknown key "hubb"`},
 		{"hub = ", "", "config.toml:1:"},
 		{"autonomy = 4", "", "autonomy is 4"},
+		{"[land]\nchecks = ['true']", "", `unknown key "land"`},
+		{"", "[land]\ncheck = ['true']", `unknown key "land.check"`},
+		{"", "[land]\nchecks = [' ']", "has an empty command"},
+		{"", "[land]\nprotect = ['[a']", "is not a pattern"},
+		{"", "[land]\nprotect = ['*.{yml,yaml}']", "is not a pattern"},
 		{"", "autonomy = -1", "autonomy is -1"},
 		{"", "notify = ['program']", `unknown key "notify"`},
 	} {

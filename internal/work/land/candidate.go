@@ -43,12 +43,13 @@ func (t *Target) OfUnit(ctx context.Context, u unit.Unit) (Candidate, error) {
 		return Candidate{}, fault.New(fault.Usage, "the worktree of %s is of another repository, or on another machine", u.Handle).
 			WithHint("run the command there, in %s", u.Worktree.From)
 	}
-	branch := u.Worktree.Branch
-	// A worktree that is gone or cannot be read still has its branch.
-	if summary, err := u.Worktree.Summary(ctx); err == nil && summary.Branch != detached && summary.Branch != t.Branch {
-		branch = summary.Branch
+	c, err := t.OfBranch(ctx, u.Worktree.Branch)
+	hasOwnCommits := err == nil && c.Commit != u.Worktree.Base
+	summary, summaryErr := u.Worktree.Summary(ctx) // A worktree that is gone or cannot be read still has its branch.
+	hasSwitched := summaryErr == nil && summary.Branch != detached && summary.Branch != u.Worktree.Branch
+	if hasSwitched && (summary.Branch != t.Branch || !hasOwnCommits) {
+		c, err = t.OfBranch(ctx, summary.Branch)
 	}
-	c, err := t.OfBranch(ctx, branch)
 	c.Base = u.Worktree.Base
 	c.Worker = u
 	return c, err

@@ -10,6 +10,7 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/team/decision"
+	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/gate"
 	"github.com/parley/parley/internal/work/spar"
@@ -72,7 +73,7 @@ func (l *landing) findFault(ctx context.Context, it *item) (Result, error) {
 	case isMerged:
 		return Result{}, nil
 	case isEmpty:
-		return Result{Status: Empty, Reason: "it has no committed changes"}, nil
+		return Result{Status: Empty, Reason: l.describeEmpty(ctx, it.Worker)}, nil
 	case isUnrelated:
 		return Result{Status: Failed, Reason: "it shares no history with " + l.Branch}, nil
 	case isReverted:
@@ -100,6 +101,17 @@ func (l *landing) findFault(ctx context.Context, it *item) (Result, error) {
 		return Result{Status: Failed, Files: []string{config.RepositoryFile}, Reason: err.Error()}, nil
 	}
 	return Result{}, err
+}
+
+func (l *landing) describeEmpty(ctx context.Context, worker unit.Unit) string {
+	const reason = "it has no committed changes"
+	if !l.Covers(worker) {
+		return reason
+	}
+	if summary, err := worker.Worktree.Summary(ctx); err == nil && summary.Dirty {
+		return reason + "; those in " + summary.Path + " have not been committed"
+	}
+	return reason
 }
 
 // filesWithMarkers lists the files to which a tree adds both ends of a conflict. As in git, a file

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -36,6 +37,8 @@ func (t *Target) merge(ctx context.Context, onto, commit string) (merge, error) 
 	switch {
 	case ctx.Err() != nil:
 		return merge{}, context.Cause(ctx)
+	case wasKilled(err):
+		return merge{}, err
 	case len(fields) > 0: // git prints a tree, and fails, if there are conflicts.
 		return merge{tree: fields[0], isClean: err == nil, conflicts: slices.Compact(fields[1:])}, nil
 	case err == nil:
@@ -46,6 +49,11 @@ func (t *Target) merge(ctx context.Context, onto, commit string) (merge, error) 
 		return merge{}, fault.New(fault.Unconfirmed, "landing needs git 2.38 or later")
 	}
 	return merge{}, err
+}
+
+func wasKilled(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && !exit.Exited()
 }
 
 func (t *Target) treeOf(ctx context.Context, commit string) (string, error) {

@@ -157,12 +157,12 @@ func (t *Target) addsNothing(ctx context.Context, onto, commit string) (bool, er
 // makesCommit matches the entries of a reflog for the commands that make a commit of new work.
 var makesCommit = text.Pattern(`^(commit|cherry-pick|revert|am)\b`)
 
-// finishesRebase matches the entry for a rebase, which has made commits unless it ended on its new base.
+// finishesRebase matches the entry for a rebase, and its new base.
 var finishesRebase = text.Pattern(`\(finish\): \S+ onto ([0-9a-f]+)$`)
 
-// commitsMadeOn lists, newest first, commits that were made on a candidate's branch, and not
-// only fetched into it by a merge or a reset.
-func (t *Target) commitsMadeOn(ctx context.Context, c Candidate) ([]string, error) {
+// readReflog lists, newest first, the commits that were made on a candidate's branch, and not only
+// brought into it by a merge or a reset.
+func (t *Target) readReflog(ctx context.Context, c Candidate) ([]string, error) {
 	entries, err := t.log(ctx, "%gs", "--ignore-missing", "--walk-reflogs", branchPrefix+c.Branch, "--")
 	if err != nil {
 		return nil, err
@@ -172,10 +172,24 @@ func (t *Target) commitsMadeOn(ctx context.Context, c Candidate) ([]string, erro
 		if entry.id == c.Base && c.Branch == t.Branch {
 			break
 		}
-		rebase := finishesRebase().FindStringSubmatch(entry.detail)
-		if makesCommit().MatchString(entry.detail) || rebase != nil && rebase[1] != entry.id {
+		if makesCommit().MatchString(entry.detail) {
 			made = append(made, entry.id)
+		} else if rebase := finishesRebase().FindStringSubmatch(entry.detail); rebase != nil {
+			rebased, err := t.Repo.Run(ctx, "rev-list", "--ignore-missing", rebase[1]+".."+entry.id, "--")
+			if err != nil {
+				return nil, err
+			}
+			made = append(made, strings.Fields(rebased)...)
 		}
+	}
+	return made, nil
+}
+
+// commitsMadeOn lists, newest first, the commits that a candidate has had as its own since its Base.
+func (t *Target) commitsMadeOn(ctx context.Context, c Candidate) ([]string, error) {
+	made, err := t.readReflog(ctx, c)
+	if err != nil {
+		return nil, err
 	}
 	if c.Known != "" {
 		made = append(made, c.Known)

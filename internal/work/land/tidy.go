@@ -1,11 +1,13 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/spawn"
@@ -55,13 +57,13 @@ func (t *Target) DeleteBranch(ctx context.Context, branch, landedCommit string) 
 
 func (t *Target) closeWorker(ctx context.Context, c Candidate) ([]string, error) {
 	var worker unit.Unit
-	var reason string
+	var needed string
 	err := t.service.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
 		worker, err = unit.Load(tx, c.Worker.ID)
 		if err != nil {
 			return err
 		}
-		reason, err = whyStillNeeded(tx, worker)
+		needed, err = whyStillNeeded(tx, worker)
 		return err
 	})
 	if err != nil {
@@ -70,13 +72,11 @@ func (t *Target) closeWorker(ctx context.Context, c Candidate) ([]string, error)
 	if worker.Worktree.IsZero() && worker.Pending != unit.Closing { // It is closed, or has no checkout of its own.
 		return nil, nil
 	}
-	if reason == "" {
-		reason, err = t.whyUnfinished(ctx, worker, c)
-		if err != nil {
-			return nil, err
-		}
+	unfinished, err := t.whyUnfinished(ctx, worker, c)
+	if err != nil {
+		return nil, err
 	}
-	if reason != "" {
+	if reason := cmp.Or(unfinished, needed); reason != "" {
 		return []string{worker.Handle + " is left open: " + reason}, nil
 	}
 	closed, err := t.service.Close(ctx, worker, spawn.Closer{Dir: t.service.Caller.Dir}, spawn.CloseOptions{})
@@ -120,6 +120,9 @@ func whyStillNeeded(tx *hub.Tx, u unit.Unit) (string, error) {
 func (t *Target) whyUnfinished(ctx context.Context, u unit.Unit, c Candidate) (string, error) {
 	if !u.Worktree.Exists() {
 		return "", nil
+	}
+	if files.RealPath(u.Worktree.Path) == t.Repo.Root {
+		return "this command runs in its worktree", nil
 	}
 	summary, err := u.Worktree.Summary(ctx)
 	switch {
