@@ -121,17 +121,20 @@ func TestLandReturnsWhatCannotLand(t *testing.T) {
 		branch none true; branch undone 'touch x; git add x; git commit -qm x; rm x'
 		branch markers 'printf "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n" >code'
 		branch unreadable 'echo "[land" >.parley/config.toml'
+		branch linked 'git mv .parley rules; ln -s rules .parley'
 		branch link "ln -s $PWD/README link"
 		git branch alien $(git commit-tree -m alien main:ci)`)
 	wantLanding(b, "landed failed", "left", "right")
 	results := wantLanding(b, "failed failed landed conflict", "spoilt", "stacked", "one", "two")
 	results[3].Want(t, "files.0=README")
-	wantLanding(b, "empty empty conflict failed failed failed", "none", "undone", "markers", "unreadable", "alien", "link")
+	wantLanding(b, "empty empty conflict failed failed failed failed", "none", "undone", "markers", "unreadable", "linked", "alien", "link")
 	wantEveryTipChecked(b)
 
 	shell(b, "branch slow 'touch slow'")
 	rig.Contains(t, wantLanding(b, "failed", "slow", "--check", "sleep 600", "--timeout", "1s")[0].Text("reason"), "did not finish in 1s")
 	rig.Contains(t, wantLanding(b, "failed", "slow", "--check", "echo >README")[0].Text("reason"), "changed tracked files")
+	b.Write("~/key", "ghp_"+strings.Repeat("a1B2", 9))
+	rig.Contains(t, wantLanding(b, "failed", "slow", "--check", "cat ~/key; false")[0].Text("reason"), "[masked]")
 	b.Exits(3, rig.Stderr(`no unit or branch is called "slow~1"`), "parley", "land", "slow~1")
 	b.Exits(3, rig.Stderr(`no branch "main~1"`), "parley", "land", "slow", "--onto", "main~1")
 	b.Exits(2, rig.Stderr("the target itself"), "parley", "land", "main")
@@ -247,7 +250,7 @@ func TestLandWaitsForAPersonsApproval(t *testing.T) {
 		b.Person().Parley("decision", "deny", results[2].Text("request"), "--words", "keep the steps")
 		rig.Contains(t, wantLanding(b, "failed", "stacked")[0].Want(t, "denied=true").Text("reason"), "keep the steps")
 
-		b.As("parley/land").Exits(3, rig.Stderr("parley/land"), "parley", "mail", "send", "--to", "parley/land", "--body", "x")
+		b.As("parley/land").Exits(5, rig.Stderr("nothing acts as one"), "parley", "report", "--action", "land", "--target", "x")
 
 		// A new commit needs its own approval, and the request for the old one is withdrawn.
 		b.Parley("unit", "register", "--standing", "--handle", "me")
@@ -379,9 +382,20 @@ func TestLandHasAnotherHarnessReview(t *testing.T) {
 	wantLanding(b, "landed", "risky", "--review", "fake")
 }
 
+func TestLandKeepsAnEncryptedFileEncrypted(t *testing.T) {
+	t.Parallel()
+	b, worktree := cryptBox(t)
+	shell(worktree, "echo more >>secret; git commit -qam more")
+	rig.Contains(t, b.Run("parley", "diff", "w"), "Binary files")
+	wantLanding(b, "landed", "w", "--check", "grep more secret")
+	shell(b, `git switch -qc plain; git update-index --add --cacheinfo 100644,$(echo word | git hash-object -w --stdin),secret2
+		git commit -qm plain; git switch -qf main`)
+	rig.Contains(t, wantLanding(b, "failed", "plain", "--no-check")[0].Text("reason"), "without the encryption")
+}
+
 func TestLandRunsTheSetupAndSigns(t *testing.T) {
 	t.Parallel()
-	b := landBox(t)
+	b := landBox(t).Using(rig.RecentGit)
 	b.Write(".parley/config.toml", "[land]\nsetup = 'test ! -e broken && touch tool.out'\nchecks = ['test -e tool.out']\n")
 	b.Write("~/../bin/signer", "#!/bin/sh\ncat >/dev/null\nprintf '\\n[GNUPG:] SIG_CREATED \\n' >&2\necho signature\n")
 	shell(b, `git commit -qam setup; branch a 'touch a'; branch c 'touch c'; branch broken 'touch broken'

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/gate"
@@ -89,7 +90,7 @@ func (l *landing) run(ctx context.Context, commit string, commands []string) (ve
 		}
 		check := Check{Command: line, Passed: result.Passed(), Commit: commit}
 		if !check.Passed {
-			check.Output = strings.ToValidUTF8(text.Clean(checkout.Explain(result)), "?")
+			check.Output, _ = secret.Mask(text.Clean(checkout.Explain(result))) // It goes into the hub, and to a model.
 			return verdict{checks: append(found.checks, check), failure: describeFailure(check, isSetup)}, nil
 		}
 		if !isSetup {

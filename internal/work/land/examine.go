@@ -85,6 +85,11 @@ func (l *landing) findFault(ctx context.Context, it *item) (Result, error) {
 		}
 		return Result{Status: Conflict, Reason: reason}, nil
 	}
+	return l.findFaultInTree(ctx, it)
+}
+
+// findFaultInTree is findFault for work that merges cleanly.
+func (l *landing) findFaultInTree(ctx context.Context, it *item) (Result, error) {
 	marked, err := l.filesWithMarkers(ctx, it.work.tree)
 	if err != nil {
 		return Result{}, err
@@ -92,8 +97,12 @@ func (l *landing) findFault(ctx context.Context, it *item) (Result, error) {
 	if len(marked) > 0 {
 		return Result{Status: Conflict, Files: marked, Reason: "it has conflict markers in " + gate.Names(marked)}, nil
 	}
-	if !slices.Contains(it.work.files, config.RepositoryFile) {
-		return Result{}, nil
+	err = l.Repo.CheckEncrypted(ctx, l.settings.Tip, it.work.tree)
+	if fault.Is(err, fault.Refused) {
+		return Result{Status: Failed, Reason: err.Error()}, nil
+	}
+	if err != nil || len(protectedAmong(it.work.files, nil)) == 0 {
+		return Result{}, err
 	}
 	// Settings that cannot be read would stop every later landing.
 	_, err = l.configIn(ctx, it.work.tree, it.Branch)

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/team/caller"
@@ -192,77 +191,6 @@ func (t *Target) findBranch(ctx context.Context) (string, error) {
 // Tip gives the commit that the target is at now.
 func (t *Target) Tip(ctx context.Context) (string, error) {
 	return t.Repo.Resolve(ctx, branchPrefix+t.Branch)
-}
-
-// Settings are the rules for landing on one tip of the target.
-type Settings struct {
-	Tip string
-	// Checks are the repository's, and then those of the Options.
-	Checks  []string
-	Setup   string
-	Protect []string
-	// NeedsApproval is set at autonomy 0 and 1.
-	NeedsApproval bool
-
-	spar config.Spar
-	// tree is Tip's.
-	tree string
-}
-
-// Settings reads them from the target's tip, and never from a working tree.
-func (t *Target) Settings(ctx context.Context) (Settings, error) {
-	found, err := t.Repo.Run(ctx, "rev-parse", "--verify", "--quiet", branchPrefix+t.Branch)
-	if err != nil {
-		return Settings{}, t.missing(ctx)
-	}
-	tree, err := t.treeOf(ctx, found)
-	if err != nil {
-		return Settings{}, err
-	}
-	read, err := t.configIn(ctx, tree, t.Branch)
-	if err != nil {
-		return Settings{}, err
-	}
-	return Settings{
-		Tip:           found,
-		Checks:        union(read.Land.Checks, t.options.Checks),
-		Setup:         read.Land.Setup,
-		Protect:       read.Land.Protect,
-		NeedsApproval: read.Autonomy <= 1,
-		spar:          read.Spar,
-		tree:          tree,
-	}, nil
-}
-
-func (t *Target) missing(ctx context.Context) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return fault.New(fault.NotFound, "%s no longer has the branch %s", t.Repo.Root, t.Branch)
-}
-
-// configIn gives the user's settings with those of a tree, which is a branch's.
-func (t *Target) configIn(ctx context.Context, tree, branch string) (config.Config, error) {
-	name := branch + ":" + config.RepositoryFile
-	reply, err := t.Repo.Feed(ctx, strings.NewReader(tree+":"+config.RepositoryFile+"\n"), "cat-file", "--batch", "--follow-symlinks")
-	if err != nil {
-		return config.Config{}, err
-	}
-	header, content, _ := strings.Cut(reply, "\n")
-	if !strings.HasSuffix(header, " missing") && !strings.Contains(header, " blob ") {
-		return config.Config{}, fault.New(fault.Usage, "%s is not a file in the repository", name)
-	}
-	return t.service.Config.WithRepositoryFile(name, []byte(content))
-}
-
-// RequireCheck refuses work that has no check from any source, unless the Options allow that.
-func (t *Target) RequireCheck(s Settings, own []string) error {
-	if t.options.NoCheck || len(s.Checks) > 0 || len(own) > 0 {
-		return nil
-	}
-	return fault.New(fault.Refused, "there is no check to run before landing on %s", t.Branch).
-		WithHint("give --check 'COMMAND'; or commit a [land] table with checks = [\"COMMAND\"] in %s on %s; a person may choose --no-check",
-			config.RepositoryFile, t.Branch)
 }
 
 // union joins lists, and keeps the first of each repeated item.
