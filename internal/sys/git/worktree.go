@@ -30,11 +30,16 @@ type Worktree struct {
 	Base   string `json:"base"`    // the commit that the branch began at
 	From   string `json:"from"`    // the checkout that the worktree was made from
 	Common string `json:"git_dir"` // that checkout's common git directory
+	// Target is the short name of the branch that its work is meant for. It is empty in an older
+	// record, and if the worktree was made from a detached HEAD.
+	Target string `json:"target,omitempty"`
 	// Include is the content of the include file when the worktree was made.
 	Include string `json:"include,omitempty"`
 	// ID marks the worktree and the branch that this record made, and so tells them from
 	// later ones with the same names. A record from a format 1 hub has none.
 	ID string `json:"id,omitempty"`
+	// IsInherited is set if another unit has worked in it before.
+	IsInherited bool `json:"inherited,omitempty"`
 }
 
 // IsZero reports whether w is no worktree.

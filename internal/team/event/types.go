@@ -20,9 +20,12 @@ const (
 	AwaitingInput  = "awaiting-input"
 	InputRescinded = "input-rescinded"
 	BudgetExceeded = "budget.exceeded"
+	Intent         = "conductor.intent"
+	Realignment    = "conductor.realignment"
 	Enrolled       = "terminal.enrolled"
 	Unenrolled     = "terminal.unenrolled"
 	Nudged         = "unit.nudged"
+	Interrupted    = "unit.interrupted"
 	DispatchStart  = "dispatch.started"
 	DispatchEnd    = "dispatch.ended"
 	Decided        = "decision.changed"
@@ -55,14 +58,15 @@ func Types() []Type {
 		openType(BudgetExceeded, "budget", "limit", "used"),
 		openType(Enrolled, terminalField),
 		openType(Unenrolled, terminalField),
-		openType("conductor.intent", "intent"),
+		openType(Intent, "intent"),
 		openType("conductor.cross_check", "subject", "verdict"),
-		openType("conductor.realignment", "reason"),
+		openType(Realignment, "reason"),
 		openType("ci-watch.started", "ref"),
 		openType("ci-watch.tick", "ref"),
 		openType("ci-watch.fix-pushed", "ref"),
 		openType("ci-watch.stopped", "ref"),
 		reservedType(Nudged, "to", "status"),
+		reservedType(Interrupted, "to"),
 		reservedType(DispatchStart, "id", "strategy"),
 		reservedType(DispatchEnd, "id", "verdict"),
 		reservedType(Decided, "id", "step", "action", "target"),

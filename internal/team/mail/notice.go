@@ -15,12 +15,22 @@ const (
 	Exited Notice = "exited"
 	// Quiet says that the unit's work ended with no report.
 	Quiet Notice = "quiet"
+	// Interrupted says that someone other than its parent has stopped the unit's turn.
+	Interrupted Notice = "interrupted"
+	// Overlap tells another unit that this one's work touches the same files. It wakes nobody.
+	Overlap Notice = "overlap"
 	// Flooded says that the unit has been woken too often. It goes to the owners.
 	Flooded Notice = "flooded"
 	// Unwakeable says that the unit's mail waits for a reason that will not clear by itself.
 	Unwakeable Notice = "unwakeable"
 	// OrderInDoubt says that a turn was cut short before the model was seen to have an order.
 	OrderInDoubt Notice = "order-in-doubt"
+	// TaskLanded, TaskStuck and TaskDropped say what has become of a task. Their sender is whoever recorded that.
+	TaskLanded  Notice = "task-landed"
+	TaskStuck   Notice = "task-stuck"
+	TaskDropped Notice = "task-dropped"
+	// TaskBlocked says that the person's own checkout keeps a task from landing.
+	TaskBlocked Notice = "task-blocked"
 )
 
 // Tell sends a notice about a unit to its parent, on the thread of its brief. If it has no

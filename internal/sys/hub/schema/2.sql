@@ -8,12 +8,14 @@ ALTER TABLE unit RENAME COLUMN heard TO last_user_prompt;
 ALTER TABLE unit RENAME COLUMN unreported TO owes_report;
 ALTER TABLE unit RENAME COLUMN due TO wake_at;
 ALTER TABLE unit ADD COLUMN inside {int} DEFAULT 0;
+ALTER TABLE unit ADD COLUMN interrupted BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE unit ADD COLUMN notice {int} DEFAULT 0;
 ALTER TABLE unit ADD COLUMN pending {text} DEFAULT '';
 ALTER TABLE unit ADD COLUMN operator {text} DEFAULT '';
 ALTER TABLE unit ADD COLUMN exit_reason {text} DEFAULT '';
 ALTER TABLE unit ADD COLUMN exit_status {int} DEFAULT 0;
 ALTER TABLE unit ADD COLUMN background_tasks {int} DEFAULT 0;
+ALTER TABLE unit ADD COLUMN limit_resets_at {int} DEFAULT 0;
 ALTER TABLE unit ADD COLUMN repository {text} DEFAULT '';
 -- Format 1 cleared a session's pane when it closed the session, and kept nothing else of how one ended.
 -- One that still has a worktree may hold work, so it is not taken to be closed.
@@ -63,6 +65,12 @@ ALTER TABLE message ADD COLUMN addressed {text} DEFAULT '';
 ALTER TABLE tally RENAME TO mailbox_count;
 
 
+-- Package usage: the tokens that each of a unit's transcripts has shown so far. position is how far it has been read, as JSON.
+CREATE TABLE token_count (
+  unit {int}, source {text}, position {text}, input_tokens {int}, output_tokens {int}, cached_tokens {int}, nanodollars {int},
+  PRIMARY KEY (unit, source)
+) {keyed};
+
 -- Package event.
 ALTER TABLE event ADD COLUMN repository {text} DEFAULT '';
 
@@ -76,3 +84,23 @@ INSERT INTO dispatch SELECT unit.id, event.data
   JOIN event ON event.id = latest.id
   JOIN unit ON 'u:' || unit.id = latest.terminal
   WHERE unit.thread <> '';
+
+-- Package task.
+
+-- A plan is one imported file or, with no source, tasks that were added one by one.
+CREATE TABLE plan (id {id}, repository {text}, source {text}, context {text});
+
+-- name is the id that users see, and unit is its last holder. spec is what the plan says of it, and work is how far it has got.
+CREATE TABLE task (
+  id {id}, repository {text}, name {text}, plan {int}, state {text}, since {int}, unit {int},
+  needs_cleanup BOOLEAN NOT NULL, spec {json}, work {json}
+);
+CREATE INDEX task_name ON task (name);
+CREATE INDEX task_state ON task (state, id);
+CREATE INDEX task_plan ON task (plan, state);
+CREATE INDEX task_cleanup ON task (id) WHERE needs_cleanup;
+
+CREATE TABLE task_dependency (task {int}, needs {int}, PRIMARY KEY (task, needs)) {keyed};
+CREATE INDEX task_dependent ON task_dependency (needs);
+
+CREATE TABLE task_history (task {int}, place {int}, entry {json}, PRIMARY KEY (task, place)) {keyed};
