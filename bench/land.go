@@ -9,7 +9,8 @@ import (
 )
 
 // oneAtATime is a script that merges and checks each branch that follows the check.
-const oneAtATime = `check=$1; shift; for branch; do git merge -q --no-edit "$branch" && sh -c "$check" || git reset -q --hard ORIG_HEAD; done`
+const oneAtATime = `check=$1; shift
+for branch; do git merge -q --no-edit "$branch" && sh -c "$check" || git reset -q --hard ORIG_HEAD; done`
 
 // land times a batch beside a script, and one branch beside its check.
 func (b *bench) land() {

@@ -45,7 +45,8 @@ func TestLandSurvivesInterruptions(t *testing.T) {
 	b.Write("README", "mine")
 	usual := time.Second
 	for round := range scale(8, 300) {
-		first, second := fmt.Sprint("a", round), fmt.Sprint("b", round)
+		first := fmt.Sprint("a", round)
+		second := fmt.Sprint("b", round)
 		shell(b, fmt.Sprintf("branch %[1]s 'echo 1 >%[1]s'; branch %[2]s 'echo 1 >%[2]s'", first, second))
 		args := []string{first, second, fmt.Sprint("--squash=", round%2 == 1)}
 		job := b.Start(append([]string{"parley", "land"}, args...)...)

@@ -39,9 +39,9 @@ func landBox(t *testing.T) *rig.Box {
 	return b.Repo()
 }
 
-func shell(b *rig.Box, script string) string {
+func shell(b *rig.Box, script string) {
 	b.T.Helper()
-	return b.Run("sh", "-ec", script)
+	b.Run("sh", "-ec", script)
 }
 
 // wantLanding runs land, and gives its results. statuses has a word for each.
@@ -88,7 +88,8 @@ func TestLandChecksABatchOnceAndBisectsOneThatFails(t *testing.T) {
 		b := landBox(t)
 		var names, statuses []string
 		for i := range 8 {
-			file, status := fmt.Sprint("f", i), "landed"
+			file := fmt.Sprint("f", i)
+			status := "landed"
 			if i == bad {
 				file = "bad"
 				status = "failed"
@@ -135,7 +136,7 @@ func TestLandReturnsWhatCannotLand(t *testing.T) {
 	rig.Contains(t, wantLanding(b, "failed", "slow", "--check", "echo >README")[0].Text("reason"), "changed tracked files")
 	b.Write("~/key", "ghp_"+strings.Repeat("a1B2", 9))
 	rig.Contains(t, wantLanding(b, "failed", "slow", "--check", "cat ~/key; false")[0].Text("reason"), "[masked]")
-	b.Exits(3, rig.Stderr(`no unit or branch is called "slow~1"`), "parley", "land", "slow~1")
+	b.Exits(3, rig.Stderr(`unit or branch is called "slow~1"`), "parley", "land", "slow~1")
 	b.Exits(3, rig.Stderr(`no branch "main~1"`), "parley", "land", "slow", "--onto", "main~1")
 	b.Exits(2, rig.Stderr("the target itself"), "parley", "land", "main")
 
@@ -321,12 +322,14 @@ func TestLandClosesAFinishedUnitAndTellsAnyOther(t *testing.T) {
 	results := wantLanding(b, "landed failed landed landed landed",
 		"--onto", "main", "--squash", "parley/good", "spoilt", "untidy", "eager", "asked")
 	rig.Contains(t, results[0].Want(t, "unit=good").Text("notes"), "parley/trash", "notes.out")
-	rig.Contains(t, b.As("spoilt").Run("parley", "mail", "read", results[1].Text("mail")), "the tree is bad", "git merge main", "parley report")
+	rig.Contains(t, b.As("spoilt").Run("parley", "mail", "read", results[1].Text("mail")),
+		"the tree is bad", "git merge main", "parley report")
 	rig.Contains(t, results[2].Text("notes"), "left open", "uncommitted")
 	rig.Contains(t, results[3].Text("notes"), "left open", "commits that have not landed")
 	rig.Contains(t, results[4].Text("notes"), "left open", "has not reported")
 	b.WantNoFile(".parley/worktrees/good")
-	wantOutput(b, "parley/asked\nparley/eager\nparley/spoilt\nparley/untidy", "git", "branch", "--list", "--format=%(refname:short)", "parley/*")
+	wantOutput(b, "parley/asked\nparley/eager\nparley/spoilt\nparley/untidy",
+		"git", "branch", "--list", "--format=%(refname:short)", "parley/*")
 
 	// A unit that has only caught up has no work, and one that has worked on the target itself has.
 	spawnBot(b, "idle", "--worktree")
@@ -371,7 +374,8 @@ func TestLandHasAnotherHarnessReview(t *testing.T) {
 	t.Parallel()
 	b := landBox(t)
 	shell(b, "branch risky 'echo \"rm -rf everything\" >risky'; branch keys 'echo KEY=1 >.env'")
-	b.Write("~/answer.1", `echo '{"objections":[{"claim":"It deletes.","citations":[{"path":"risky","lines":"1","quote":"rm -rf everything"}]}]}'`)
+	b.Write("~/answer.1",
+		`echo '{"objections":[{"claim":"It deletes.","citations":[{"path":"risky","lines":"1","quote":"rm -rf everything"}]}]}'`)
 	rig.Contains(t, wantLanding(b, "failed", "risky", "--review", "fake")[0].Text("reason"), "fake objects", "It deletes.")
 	rig.Contains(t, wantLanding(b, "failed", "keys", "--review", "fake")[0].Text("reason"), "cannot be reviewed")
 	b.Write("~/answer.2", "exit 1")

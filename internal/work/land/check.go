@@ -65,7 +65,9 @@ func (l *landing) commandsFor(steps []step) []string {
 }
 
 func (l *landing) openGate(ctx context.Context, commit string) (*gate.Checkout, error) {
-	return gate.Open(ctx, gate.Options{Repo: l.Repo, Commit: commit, Branch: branchPrefix + l.Branch, Anonymous: true, Notify: l.options.Notify})
+	return gate.Open(ctx, gate.Options{
+		Repo: l.Repo, Commit: commit, Branch: branchPrefix + l.Branch, Anonymous: true, Notify: l.options.Notify,
+	})
 }
 
 func (l *landing) run(ctx context.Context, commit string, commands []string) (verdict, error) {

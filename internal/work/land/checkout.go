@@ -48,7 +48,8 @@ func (l *landing) findCheckout(ctx context.Context) (targetCheckout, error) {
 	}
 	for _, entry := range entries {
 		// An entry is "XY PATH".
-		state, path := entry[:2], entry[3:]
+		state := entry[:2]
+		path := entry[3:]
 		checkout.edited[path] = true
 		if strings.Contains(state, "U") || state == "AA" || state == "DD" {
 			checkout.obstacle = fmt.Sprintf("%s has an unresolved conflict in %s", repo.Root, gate.Names([]string{path}))
