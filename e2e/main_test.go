@@ -47,6 +47,12 @@ ready = '^> $'
 headless = ["partner"]
 [harness.other]
 headless = ["partner"]
+[harness.worker]
+interactive = ["worker", "pane"]
+ready = '^worker> $'
+headless = ["worker"]
+[harness.spare]
+headless = ["env", "SPARE=1", "worker"]
 `
 
 // scale is few, unless PARLEY_REPEATS asks for the full number.
