@@ -140,5 +140,7 @@ func TestDemo(t *testing.T) {
 	b := rig.NewBox(t)
 	b.Write("demo.sh", rig.Source(t, "../examples/demo.sh"))
 	b.Write("claude", "#!/bin/sh\nCLAUDECODE=1 \"$@\"; exit $?\n") // An agent may be the one to start it.
-	rig.Contains(t, b.Run("./claude", "./demo.sh"), "pruning, as agreed", "(taken)", "d1 is spent", "outcome: converged", "committed ")
+	rig.Contains(t, b.Run("./claude", "./demo.sh"),
+		"store: returned: it conflicts", "usage: returned: a check failed", "readme: landed on main", "landed parley/fixer",
+		"pruning, as agreed", "(taken)", "d1 is spent", "outcome: converged", "committed ")
 }

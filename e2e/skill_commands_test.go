@@ -83,7 +83,7 @@ echo '{"type":"turn.completed"}'
 	b.Run("parley", "run", "--handle", "job", "--", "parley", "report", "--report-to", recipient,
 		"--action", "prune", "--target", "cache", "--body", "b")
 	if skill == "parley-plan" { // The skill's own example is the plan.
-		skillText := b.Read(rig.Source(t, "skills/parley-plan/SKILL.md"))
+		skillText := rig.Source(t, "../skills/parley-plan/SKILL.md")
 		b.Write("plan.md", regexp.MustCompile("(?s)```markdown\n(.*?)```").FindStringSubmatch(skillText)[1])
 		b.Write("~/../bin/go", "#!/bin/sh\n")
 	}

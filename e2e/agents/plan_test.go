@@ -6,6 +6,7 @@ import (
 	"go/build"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -75,7 +76,7 @@ func TestAPlanGoesToMain(t *testing.T) {
 	b.Write("~/double_test.go", calculatorTest)
 	b, m := b.Repo().With("GOTOOLCHAIN=local", "CGO_ENABLED=0").WithAgents("claude", "codex", "gemini")
 	b.Write("~/.config/parley/config.toml", writersSettings)
-	b.Init("--owner", "me").TrustCodexHooks()
+	b.Init("--owner", "me")
 
 	addHasLanded := make(chan struct{})
 	m.On("codex", "Your task is add",
@@ -97,7 +98,10 @@ func TestAPlanGoesToMain(t *testing.T) {
 	b.Parley("task", "import", "plan.md")
 	b.Run("go", "build", "testing") // This fills the cache, which would otherwise take most of the first check's minute.
 	first := b.Start("parley", "task", "run")
-	rig.Eventually(t, "add has landed", func() bool { return b.Parley("task", "show", "add").Text("state") == "landed" })
+	rig.Eventually(t, "add has ended", func() bool {
+		return slices.Contains([]string{"landed", "stuck"}, b.Parley("task", "show", "add").Text("state"))
+	})
+	b.Parley("task", "show", "add").Want(t, "state=landed")
 	m.Hears(t, "Your task is subtract")
 	if !first.Interrupt(rig.Interruption{Signal: syscall.SIGKILL}) {
 		t.Fatalf("the conductor has ended early: %s", first.Wait())

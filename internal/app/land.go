@@ -119,7 +119,8 @@ func (a *App) requireLandableBranch(ctx context.Context, target *land.Target, wo
 	if err := a.requireMayLand(ctx, target, workers, c); err != nil {
 		return err
 	}
-	if c.Branch == target.Branch {
+	hasSwitched := c.Worker.ID != 0 && c.Worker.Worktree.Branch != c.Branch
+	if c.Branch == target.Branch && !hasSwitched {
 		return fault.New(fault.Usage, "%s is the target itself", c.Branch).WithHint("name another with --onto BRANCH")
 	}
 	return nil

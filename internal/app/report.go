@@ -30,6 +30,8 @@ type Reported struct {
 	// Undelivered comes with an error. It is a valid report that could not be stored, and is
 	// to be shown so that a job's log keeps it.
 	Undelivered *mail.Packet
+	// Submitted is the id of the task that the report has submitted, if any.
+	Submitted string
 	// MustAwait is set when the report needs an answer, and the caller will not be woken for it.
 	MustAwait bool
 }
@@ -75,7 +77,7 @@ func (a *App) Report(ctx context.Context, r Report) (Reported, error) {
 			"a job gets a handle from: parley run --handle NAME -- COMMAND")
 	}
 	addWarning(&receipt.Deliveries[0], reported.warning())
-	return Reported{Receipt: receipt, MustAwait: r.NeedsAnswer() && a.caller.Self.Kind != unit.Session}, nil
+	return Reported{Receipt: receipt, Submitted: reported.submittedID, MustAwait: r.NeedsAnswer() && a.caller.Self.Kind != unit.Session}, nil
 }
 
 func (a *App) returnReport(ctx context.Context, r Report) Reported {

@@ -188,7 +188,7 @@ func (a *App) Task(ctx context.Context, id string) (task.Row, error) {
 	})
 }
 
-// RetryTasks makes stuck tasks ready again: all of them, or none.
+// RetryTasks makes stuck tasks ready again: all of those named, or none. With no ids it takes every stuck one.
 func (a *App) RetryTasks(ctx context.Context, ids []string, options task.RetryOptions) ([]task.Row, error) {
 	if err := a.require(planTasks); err != nil {
 		return nil, err
@@ -197,11 +197,11 @@ func (a *App) RetryTasks(ctx context.Context, ids []string, options task.RetryOp
 		return nil, err
 	}
 	return write(ctx, a, func(tx *hub.Tx) (rows []task.Row, err error) {
-		for _, id := range distinctBy(ids, func(id string) string { return id }) {
-			t, err := a.findTask(tx, id)
-			if err != nil {
-				return nil, err
-			}
+		tasks, err := a.namedOrStuck(tx, ids)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range tasks {
 			if options.Checks != nil && t.HasStarted() && t.Holder.ID == a.caller.Self.ID {
 				return nil, fault.New(fault.Refused, "%s has worked on %s, and so may not change its checks", a.caller.Name(), t.ID).
 					WithHint("tell the owner what is wrong with them: parley report --body 'WHY'")
@@ -213,6 +213,26 @@ func (a *App) RetryTasks(ctx context.Context, ids []string, options task.RetryOp
 		}
 		return rows, nil
 	})
+}
+
+func (a *App) namedOrStuck(tx *hub.Tx, ids []string) ([]task.Task, error) {
+	repository, err := a.taskRepository(tx)
+	if err != nil {
+		return nil, err
+	}
+	if len(ids) == 0 {
+		active, err := task.Active(tx, repository)
+		return slices.DeleteFunc(active, func(t task.Task) bool { return t.State != task.Stuck }), err
+	}
+	var tasks []task.Task
+	for _, id := range distinctBy(ids, func(id string) string { return id }) {
+		t, err := task.Find(tx, repository, id)
+		if err != nil {
+			return nil, err
+		}
+		tasks = append(tasks, t)
+	}
+	return tasks, nil
 }
 
 // Dropped is what withdrawing some tasks has done.

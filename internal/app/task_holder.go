@@ -138,6 +138,8 @@ type reportedTask struct {
 	submission task.Submission
 	// refusal is why it has not been submitted.
 	refusal error
+	// submittedID is set once it has been.
+	submittedID string
 }
 
 func (a *App) taskReportedBy(ctx context.Context, r Report) reportedTask {
@@ -167,6 +169,7 @@ func (r *reportedTask) submit(tx *hub.Tx, report mail.Sent) error {
 		r.refusal = err
 		return nil
 	}
+	r.submittedID = r.task.ID
 	return err
 }
 

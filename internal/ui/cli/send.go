@@ -159,6 +159,9 @@ func (a *program) sayReported(reported app.Reported, err error) error {
 	if err := a.sayReceipt(reported.Receipt); err != nil {
 		return err
 	}
+	if reported.Submitted != "" && !a.json {
+		a.warnf("that has submitted %s; it has not landed yet, and any failure comes back as mail", reported.Submitted)
+	}
 	if reported.MustAwait && !a.json {
 		a.warnf("the answer will be in: parley mail await --thread %s", text.Shell(reported.Receipt.Thread))
 	}

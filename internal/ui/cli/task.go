@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/parley/parley/internal/app"
+	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/task"
 )
@@ -218,17 +219,21 @@ conflict or a failed check comes back as mail.`, "parley task submit", cobra.Max
 }
 
 func (a *program) taskRetryCommand() *cobra.Command {
-	cmd := leaf("retry ID...", "Make stuck tasks ready again, from their branches and with new budgets",
-		"parley task retry writer --harness claude", cobra.MinimumNArgs(1))
+	cmd := leaf("retry ID...|--all", "Make stuck tasks ready again, from their branches and with new budgets",
+		"parley task retry writer --harness claude", cobra.ArbitraryArgs)
+	all := cmd.Flags().Bool("all", false, "every stuck task")
 	var options task.RetryOptions
 	cmd.Flags().StringVar(&options.Harness, "harness", "", "the `name` of the agent CLI that is to do it")
 	cmd.Flags().StringArrayVar(&options.Checks, "check", nil, "a `command` in place of the task's own checks; may be repeated")
 	return a.withHub(cmd, func(ids []string) error {
+		if hasIDs := len(ids) > 0; *all == hasIDs {
+			return fault.New(fault.Usage, "name the tasks to try again, or give --all")
+		}
 		rows, err := a.app.RetryTasks(a.ctx, ids, options)
 		if err != nil {
 			return err
 		}
-		return a.say(object{"tasks": rows}, "ready again: %s; if no conductor is running: parley task run", strings.Join(ids, ", "))
+		return a.say(object{"tasks": orEmpty(rows)}, "%s ready again; if no conductor is running: parley task run", text.Count(len(rows), "task"))
 	})
 }
 

@@ -192,7 +192,7 @@ func (c *conductor) checkOpen(ctx context.Context, open []task.Task, settings la
 		if !needsWorker {
 			continue
 		}
-		if _, err := c.rota.candidates(t); err != nil {
+		if err := c.checkWorkers(t); err != nil {
 			return fmt.Errorf("%s: %w", t.ID, err)
 		}
 	}
@@ -202,6 +202,19 @@ func (c *conductor) checkOpen(ctx context.Context, open []task.Task, settings la
 	if _, err := c.Target.Repo.Run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
 		return fault.New(fault.Usage, "git does not know who is committing, so nothing could be merged").
 			WithHint("set user.name and user.email with git config")
+	}
+	return nil
+}
+
+func (c *conductor) checkWorkers(t task.Task) error {
+	workers, err := c.rota.candidates(t)
+	if err != nil {
+		return err
+	}
+	for _, worker := range workers {
+		if err := c.Target.RequireOtherReviewer(worker.Harness, t.ID); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -41,6 +41,7 @@ func (s *workerStart) runHeadless(ctx context.Context) error {
 		case isLimited:
 			return ch.release(describeLimit(s.worker.Harness, s.rota.backOff(s.worker.Harness, limit.ResetsAt)))
 		case callErr != nil:
+			ch.task.LastHarness = "" // The next in turn may do better.
 			return ch.fail(withEarlierFeedback(ch.task, failureFrom("its worker failed", callErr)))
 		case report.NeedsAnswer():
 			return ch.askOwner(report)

@@ -290,6 +290,7 @@ func (s *workerStart) recordFailedStart(ctx context.Context, cause error) error 
 		return s.giveUpFor(ctx, s.task, cause)
 	}
 	return s.change(ctx, s.task, func(ch *change) error {
+		ch.task.LastHarness = "" // The next in turn may do better.
 		return ch.fail(failure{reason: "its worker could not be started: " + cause.Error(), feedback: ch.task.Feedback})
 	})
 }

@@ -61,7 +61,7 @@ type step struct {
 func (t *Target) Land(ctx context.Context, candidates []Candidate, decided func(index int, r Result) error) error {
 	l := &landing{Target: t, decided: decided}
 	for i, c := range candidates {
-		if err := t.requireOtherReviewer(c); err != nil {
+		if err := t.RequireOtherReviewer(c.Worker.Harness, c.Branch); err != nil {
 			return err
 		}
 		l.items = append(l.items, &item{Candidate: c, index: i})

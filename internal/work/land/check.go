@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/gate"
@@ -64,7 +65,9 @@ func (l *landing) commandsFor(steps []step) []string {
 }
 
 func (l *landing) openGate(ctx context.Context, commit string) (*gate.Checkout, error) {
-	return gate.Open(ctx, gate.Options{Repo: l.Repo, Commit: commit, Branch: branchPrefix + l.Branch, Anonymous: true, Notify: l.options.Notify})
+	return gate.Open(ctx, gate.Options{
+		Repo: l.Repo, Commit: commit, Branch: branchPrefix + l.Branch, Anonymous: true, Notify: l.options.Notify,
+	})
 }
 
 func (l *landing) run(ctx context.Context, commit string, commands []string) (verdict, error) {
@@ -89,7 +92,7 @@ func (l *landing) run(ctx context.Context, commit string, commands []string) (ve
 		}
 		check := Check{Command: line, Passed: result.Passed(), Commit: commit}
 		if !check.Passed {
-			check.Output = strings.ToValidUTF8(text.Clean(checkout.Explain(result)), "?")
+			check.Output, _ = secret.Mask(text.Clean(checkout.Explain(result))) // It goes into the hub, and to a model.
 			return verdict{checks: append(found.checks, check), failure: describeFailure(check, isSetup)}, nil
 		}
 		if !isSetup {

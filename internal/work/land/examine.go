@@ -10,6 +10,7 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/team/decision"
+	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/gate"
 	"github.com/parley/parley/internal/work/spar"
@@ -72,7 +73,7 @@ func (l *landing) findFault(ctx context.Context, it *item) (Result, error) {
 	case isMerged:
 		return Result{}, nil
 	case isEmpty:
-		return Result{Status: Empty, Reason: "it has no committed changes"}, nil
+		return Result{Status: Empty, Reason: l.describeEmpty(ctx, it.Worker)}, nil
 	case isUnrelated:
 		return Result{Status: Failed, Reason: "it shares no history with " + l.Branch}, nil
 	case isReverted:
@@ -84,6 +85,11 @@ func (l *landing) findFault(ctx context.Context, it *item) (Result, error) {
 		}
 		return Result{Status: Conflict, Reason: reason}, nil
 	}
+	return l.findFaultInTree(ctx, it)
+}
+
+// findFaultInTree is findFault for work that merges cleanly.
+func (l *landing) findFaultInTree(ctx context.Context, it *item) (Result, error) {
 	marked, err := l.filesWithMarkers(ctx, it.work.tree)
 	if err != nil {
 		return Result{}, err
@@ -91,8 +97,12 @@ func (l *landing) findFault(ctx context.Context, it *item) (Result, error) {
 	if len(marked) > 0 {
 		return Result{Status: Conflict, Files: marked, Reason: "it has conflict markers in " + gate.Names(marked)}, nil
 	}
-	if !slices.Contains(it.work.files, config.RepositoryFile) {
-		return Result{}, nil
+	err = l.Repo.CheckEncrypted(ctx, l.settings.Tip, it.work.tree)
+	if fault.Is(err, fault.Refused) {
+		return Result{Status: Failed, Reason: err.Error()}, nil
+	}
+	if err != nil || len(protectedAmong(it.work.files, nil)) == 0 {
+		return Result{}, err
 	}
 	// Settings that cannot be read would stop every later landing.
 	_, err = l.configIn(ctx, it.work.tree, it.Branch)
@@ -100,6 +110,17 @@ func (l *landing) findFault(ctx context.Context, it *item) (Result, error) {
 		return Result{Status: Failed, Files: []string{config.RepositoryFile}, Reason: err.Error()}, nil
 	}
 	return Result{}, err
+}
+
+func (l *landing) describeEmpty(ctx context.Context, worker unit.Unit) string {
+	const reason = "it has no committed changes"
+	if !l.Covers(worker) {
+		return reason
+	}
+	if summary, err := worker.Worktree.Summary(ctx); err == nil && summary.Dirty {
+		return reason + "; those in " + summary.Path + " have not been committed"
+	}
+	return reason
 }
 
 // filesWithMarkers lists the files to which a tree adds both ends of a conflict. As in git, a file
@@ -187,11 +208,11 @@ func (l *landing) review(ctx context.Context, it *item) (Result, error) {
 	return Result{}, nil
 }
 
-// requireOtherReviewer refuses to have a harness review its own work.
-func (t *Target) requireOtherReviewer(c Candidate) error {
-	if t.options.Review == "" || t.options.Review != c.Worker.Harness {
+// RequireOtherReviewer refuses to have a harness review its own work.
+func (t *Target) RequireOtherReviewer(workersHarness, work string) error {
+	if t.options.Review == "" || t.options.Review != workersHarness {
 		return nil
 	}
-	return fault.New(fault.Refused, "%s is the work of %s, which would share its own blind spots", c.Branch, c.Worker.Harness).
+	return fault.New(fault.Refused, "%s would review its own work on %s, and share its own blind spots", workersHarness, work).
 		WithHint("give --review another vendor's harness")
 }

@@ -46,6 +46,9 @@ func (t *Task) Offer(tx *hub.Tx, s Submission) error {
 	if t.Conducted { // The conductor commits what the worker has left.
 		s.Branch = t.Branch()
 		s.Commit = ""
+		if err := unit.MarkReported(tx, t.Holder.ID); err != nil {
+			return err
+		}
 		return t.Submit(tx, s)
 	}
 	if s.Branch == "" {
