@@ -93,7 +93,7 @@ func (b *bench) tasks() {
 		small, _ := b.boxWithTasks(engine, 10)
 		large, importTime := b.boxWithTasks(engine, 10_000)
 		ms := medians(15, slices.Concat(taskTrials(small), taskTrials(large), backlog)...)
-		table("Task commands on "+engineName(engine), "Command", "At ten, ms", "At 10,000", "Backlog.md at ten, ms", "Times as fast")
+		table("Task commands on "+engineTitle(engine), "Command", "At ten, ms", "At 10,000", "Backlog.md at ten, ms", "Times as fast")
 		count := len(taskCommands)
 		for i, command := range taskCommands {
 			beside := " | "

@@ -72,7 +72,7 @@ func (c *conductor) recordEnd(ctx context.Context, t task.Task) error {
 			}
 		}
 		if !hasFailed {
-			return ch.release(worker.Handle + " ended without submitting it")
+			return ch.release(t.HolderEnded())
 		}
 		reason := "its worker " + describeExit(worker.Exit()) + " without reporting"
 		return ch.fail(withEarlierFeedback(ch.task, failure{reason: reason, feedback: "The last attempt failed, as " + reason + "."}))

@@ -83,7 +83,7 @@ type Claim struct {
 // Claim gives a ready task to a unit. Any other is a conflict.
 func (t *Task) Claim(tx *hub.Tx, c Claim) error {
 	if t.IsAbandoned() {
-		if err := t.Release(tx, t.holderEnded()); err != nil {
+		if err := t.Release(tx, t.HolderEnded()); err != nil {
 			return err
 		}
 	}
@@ -109,7 +109,8 @@ func (t *Task) Claim(tx *hub.Tx, c Claim) error {
 	return t.enter(tx, Working, StepClaimed, c.Holder.Harness)
 }
 
-func (t Task) holderEnded() string { return t.Holder.Handle + " ended without submitting it" }
+// HolderEnded is the reason for releasing a task that is abandoned.
+func (t Task) HolderEnded() string { return "its holder " + t.Holder.Handle + " ended without submitting it" }
 
 func (t Task) notReady() error {
 	refusal := fault.New(fault.Conflict, "%s is %s", t.ID, t.State)

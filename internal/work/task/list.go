@@ -146,7 +146,7 @@ func (t Task) Row() Row {
 	}
 	if t.IsAbandoned() {
 		row.State = Ready
-		row.Reason = t.holderEnded()
+		row.Reason = t.HolderEnded()
 	}
 	if row.State == Ready || row.State == Waiting {
 		row.Unit = ""
