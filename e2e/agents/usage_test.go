@@ -13,7 +13,7 @@ import (
 )
 
 // costly is what each scripted answer reports. The model's other answers add under a thousand to any count.
-var costly = rig.Tokens{Input: 100_000, CacheWrite: 30_000, CacheRead: 2_000_000, Output: 5000, Reasoning: 2000}
+var costly = rig.Tokens{Input: 10_000, CacheWrite: 3000, CacheRead: 20_000, Output: 5000, Reasoning: 2000}
 
 func costing(steps ...rig.Step) []rig.Step {
 	for i := range steps {
@@ -28,7 +28,7 @@ func isCostOf(usage rig.JSON, answers int) bool {
 		count, _ := strconv.Atoi(usage.Text(field)) // A missing count is zero.
 		return count / 1000
 	}
-	return thousands("input_tokens") == 130*answers && thousands("output_tokens") == 7*answers && thousands("cached_tokens") == 2000*answers
+	return thousands("input_tokens") == 13*answers && thousands("output_tokens") == 7*answers && thousands("cached_tokens") == 20*answers
 }
 
 func (w worker) hasUsed(answers int) {
@@ -112,15 +112,14 @@ func TestTokensAndLimitsInAPane(t *testing.T) {
 		reset := time.Now().Add(2 * time.Hour)
 		m.SetLimit(&rig.Limit{ResetsAt: reset})
 		w.Parley("unit", "nudge", "w", "-m", "Go on.")
-		w.Becomes("w", "limited")
+		rig.Eventually(t, "the parent is told of the limit alone", func() bool { return w.notices() == "limited" })
 		if name != "copilot" { // It keeps the time to itself.
 			at, err := time.Parse(time.RFC3339, w.Unit("w").Text("limit_resets_at"))
 			rig.Must(t, err)
 			wantResetNear(t, at, reset)
 		}
-		w.send("marigold").Want(t, "status=deferred", "reason~rate-limited")
+		rig.Contains(t, w.send("marigold").Want(t, "status=deferred").Text("reason"), "rate-limited")
 		w.Parley("unit", "wait", "w").Want(t, "units.0.state=limited")
-		rig.Eventually(t, "the parent is told of the limit alone", func() bool { return w.notices() == "limited" })
 
 		m.SetLimit(nil)
 		m.On(name, "marigold", delegation(name)...)
@@ -137,7 +136,7 @@ func TestTokensAndLimitsInAPane(t *testing.T) {
 			fallthrough
 		default:
 			w.passTime()
-			rig.Contains(t, m.Hears(t, "Carry on with your work").New, "marigold")
+			rig.Contains(t, m.Hears(t, "Carry on with your work").New, "marigold", "Go on.")
 		}
 		w.hasUsed(5)
 		if strings.Contains(w.notices(), "limited") {
@@ -173,7 +172,7 @@ func TestTokensAndLimitsHeadless(t *testing.T) {
 		if !isCostOf(result.At("usage"), 2) {
 			t.Errorf("the dispatch used %v", result.At("usage").Value)
 		}
-		rig.Contains(t, b.Run("parley", "hub", "export"), `"cached_tokens":4000000`)
+		rig.Contains(t, b.Run("parley", "hub", "export"), `"cached_tokens":40000`)
 
 		m.SetLimit(&rig.Limit{ResetsAt: time.Now().Add(2 * time.Hour)})
 		want := "is rate-limited until "

@@ -1,6 +1,7 @@
 package headless
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -44,5 +45,18 @@ func TestACallAnswersOrSaysWhyNot(t *testing.T) {
 				t.Errorf("left behind: %v, %v", left, err)
 			}
 		})
+	}
+}
+
+func TestAHarnessOfTheUsersOwnReportsALimitByItsStatus(t *testing.T) {
+	for script, want := range map[string]bool{"exit 75": true, "echo 'fixing the rate limit' >&2; exit 1": false} {
+		h, err := harness.Find(config.Config{Harness: map[string]config.Harness{"own": {Headless: []string{"sh", "-c", script}}}}, "own")
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = Run(t.Context(), Call{Harness: h, Env: []string{"PATH=/usr/bin:/bin"}, Limit: time.Minute})
+		if _, isLimit := errors.AsType[*LimitError](err); err == nil || isLimit != want {
+			t.Errorf("%s: %v", script, err)
+		}
 	}
 }

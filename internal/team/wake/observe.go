@@ -135,9 +135,8 @@ func (s *Service) correct(ctx context.Context, t *target, seen unit.Input) error
 		if !isUnchanged {
 			return nil
 		}
-		if now.Hooked && (seen.Trigger == unit.SeenIdle || seen.Trigger == unit.LimitHit) {
-			turnEnd := harness.Call{Moment: harness.Idle, Limit: harness.Limit{Hit: seen.Trigger == unit.LimitHit}}
-			if err := ResolveOffer(tx, &now, turnEnd); err != nil {
+		if seen.Trigger == unit.SeenIdle && now.Hooked {
+			if err := ResolveOffer(tx, &now, harness.Call{Moment: harness.Idle}); err != nil {
 				return err
 			}
 		}

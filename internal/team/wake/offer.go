@@ -121,10 +121,10 @@ func ResolveOffer(tx *hub.Tx, u *unit.Unit, call harness.Call) error {
 			return o.withdraw(tx, u)
 		}
 	case harness.Idle:
-		if call.Limit.Hit { // The mail is offered again when the unit carries on.
-			return o.withdraw(tx, u)
+		// After a limit it stands until the unit carries on, which may be by repeating the same request.
+		if !call.Limit.Hit && !waitsOutLimit(*u) {
+			return o.cutShort(tx, u)
 		}
-		return o.cutShort(tx, u)
 	}
 	return nil
 }
@@ -167,14 +167,19 @@ func (o offer) cutShort(tx *hub.Tx, u *unit.Unit) error {
 }
 
 // withdraw makes the mail new again. An order is not repeated, since it may have been
-// carried out, or stopped on purpose; whoever directs the unit is told instead.
+// carried out, or stopped on purpose; whoever directs the unit is told instead. Only one whose
+// request a limit refused is queued again.
 func (o offer) withdraw(tx *hub.Tx, u *unit.Unit) error {
 	for _, offered := range slices.Backward(o.Mail) {
 		if err := offered.Withdraw(tx); err != nil {
 			return err
 		}
 	}
+	wasRefused := u.Recorded() == unit.Limited && o.WithTool == ""
 	for _, order := range o.Orders {
+		if wasRefused && queueOrder(tx, u.ID, order) == nil {
+			continue
+		}
 		if _, err := mail.Tell(tx, *u, orderInDoubtNotice(*u, order)); err != nil {
 			return err
 		}
