@@ -21,6 +21,9 @@ func refusal(p caller.Principal, act action, target unit.Unit) error {
 	switch {
 	case act == closeOwner:
 		return refuse("only a person, at a terminal, may close an owner")
+	case (act == claimTask || act == submitTask) && p.IsShell():
+		return refuse("a task is held by a unit, and %s is a shell", p.Name()).
+			WithHint("let the conductor start workers: parley task run; or give a script a handle: parley run --handle NAME -- COMMAND")
 	case act == emptyTrash:
 		return refuse("only a person or their script may empty the trash, which holds files that exist nowhere else").
 			WithHint("tell the owner that it needs emptying")
@@ -37,6 +40,9 @@ func refusal(p caller.Principal, act action, target unit.Unit) error {
 	case roleOf(p) == unidentified && act != sendMail:
 		return refuse("this %s session is not registered, so it may only send and report", p.Host.CLI).
 			WithHint("give it a handle of its own: parley unit register")
+	case act == landUnit:
+		return refuse("%s may not land the work of %s: only a person, a script or a unit above it may", p.Name(), target.Handle).
+			WithHint("commit, and say that it is ready: parley report --body-file FILE")
 	case target.ID != 0:
 		return refuse("%s may not %s %s: only its parent or a shell may", p.Name(), act, target.Handle).
 			WithHint("ask it instead: parley mail send --to %s --body-file FILE", target.Handle)

@@ -122,6 +122,7 @@ func transition(u Unit, in Input) Unit {
 	case DialogOpened:
 		return dialogOpened(u, in)
 	case TurnEnded:
+		u.Interrupted = false
 		return turnEnded(u, in)
 	case SeenIdle:
 		return seenIdle(u, in)
@@ -183,6 +184,9 @@ func turnEnded(u Unit, in Input) Unit {
 }
 
 func seenIdle(u Unit, in Input) Unit {
+	if u.Interrupted { // It did not go quiet, and still owes its report.
+		return u.withState(Idle, in.At)
+	}
 	isKnownToBeAtPrompt := u.life.state == Paused || u.life.state == Limited && !u.IsRetrying()
 	if isKnownToBeAtPrompt {
 		return u
