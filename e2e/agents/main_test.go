@@ -15,10 +15,12 @@ func TestMain(m *testing.M) {
 	os.Exit(rig.Main(m.Run, rig.InstallAgents, rig.Older.Install, rig.RecentTmux.Install, rig.RecentGit.Install))
 }
 
+func isFullRun() bool { return os.Getenv("PARLEY_REPEATS") == "full" }
+
 // repeats is the number of tries that the docs report if PARLEY_REPEATS is "full",
 // and else a few.
 func repeats(full int) int {
-	if os.Getenv("PARLEY_REPEATS") == "full" {
+	if isFullRun() {
 		return full
 	}
 	return 3

@@ -145,8 +145,57 @@ func TestTokensAndLimitsInAPane(t *testing.T) {
 	})
 }
 
+var forkCommands = map[string]string{"claude": "/branch", "copilot": "/fork"}
+
+func TestTokensAcrossAResumeACompactionAndAFork(t *testing.T) {
+	if !isFullRun() {
+		t.Skip("it runs only with PARLEY_REPEATS=full")
+	}
+	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
+		t.Parallel()
+		w := spawnWorker(name, b, m)
+		answers := 0
+		spend := func() {
+			answers++
+			m.On(name, numbered("spend", answers), costing(rig.Step{Say: "Spent."})...)
+			w.send(numbered("spend", answers))
+			w.hasUsed(answers)
+			w.Becomes("w", "idle")
+		}
+		spend()
+		w.resume(t)
+		w.pane = w.Unit("w").Text("pane")
+		spend()
+		w.compact(t)
+		if fork := forkCommands[name]; fork != "" {
+			typeInto(b, w.pane, fork)
+			time.Sleep(3 * time.Second)
+		}
+		spend()
+	})
+}
+
+func TestADispatchOutlastsItsWorkersLimit(t *testing.T) {
+	t.Parallel()
+	b, m := rig.NewBox(t).Repo().WithAgents("codex")
+	refusal := func(rig.Request) rig.Step {
+		return rig.Step{Limit: &rig.Limit{ResetsAt: time.Now().Add(5 * time.Second)}}
+	}
+	m.On("codex", "your brief", rig.Step{From: refusal})
+	m.On("codex", "Carry on with your work", costing(rig.Step{Run: "parley report --body finished"})...)
+	result := b.Init().Parley("dispatch", "--harness", "codex", "--via", "channel", "--brief", "Work.")
+	result.Want(t, "verdict=done", "result=finished")
+	if !isCostOf(result.At("usage"), 1) {
+		t.Errorf("the dispatch used %v", result.At("usage").Value)
+	}
+}
+
 func TestAPaneThatKeepsRetryingIsLimited(t *testing.T) {
-	for _, name := range []string{"claude", "gemini", "opencode"} {
+	names := []string{"claude"}
+	if isFullRun() { // Their pauses are long.
+		names = append(names, "gemini", "opencode")
+	}
+	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			b, m := rig.NewBox(t).Repo().Using(rig.RecentTmux).WithAgents(name)
@@ -179,6 +228,9 @@ func TestTokensAndLimitsHeadless(t *testing.T) {
 		timeout := "1m"
 		switch name {
 		case "opencode": // It would sleep for the two hours.
+			if !isFullRun() {
+				return
+			}
 			timeout = "15s"
 			fallthrough
 		case "copilot":

@@ -11,6 +11,7 @@ const program = "PARLEY_PROGRAM"
 
 export const Parley = async ({ client, directory }) => {
   const subagents = new Map() // the session that each one works for
+  const rootOf = (id) => subagents.get(id) ?? id
   const lastWords = new Map()
   const turns = new Map() // the first message of each running turn
   const failed = new Map() // the error of each session whose turn was refused or interrupted
@@ -55,7 +56,7 @@ export const Parley = async ({ client, directory }) => {
   const count = ({ id, sessionID, time, tokens, cost }) => {
     if (!time.completed) return unfinished.add(id)
     if (!unfinished.delete(id)) return
-    const payload = { session: subagents.get(sessionID) ?? sessionID, message: { id, tokens, cost } }
+    const payload = { session: rootOf(sessionID), message: { id, tokens, cost } }
     counted = counted.then(() => run("message.completed", payload)).catch(() => {})
   }
 
@@ -85,14 +86,14 @@ export const Parley = async ({ client, directory }) => {
       lastWords.set(sessionID, text)
     },
     event: async ({ event: { type, properties: p } }) => {
-      if (type === "session.created" && p.info.parentID) subagents.set(p.info.id, subagents.get(p.info.parentID) ?? p.info.parentID)
+      if (type === "session.created" && p.info.parentID) subagents.set(p.info.id, rootOf(p.info.parentID))
       if (type === "message.updated" && p.info.role === "assistant") count(p.info)
       if (type === "session.status" && p.status.type === "retry") {
         retrying.add(p.sessionID)
-        await hook("session.retry", p.sessionID, undefined, { retry: p.status })
+        await hook("session.retry", rootOf(p.sessionID), undefined, { retry: p.status })
       }
       if (type === "message.part.updated" && p.part.type === "step-start" && retrying.delete(p.part.sessionID)) {
-        await hook("session.recovered", p.part.sessionID)
+        await hook("session.recovered", rootOf(p.part.sessionID))
       }
       if (type === "permission.asked") await hook(type, p.sessionID, "permission to use " + p.permission)
       if (type === "permission.replied" || type === "session.compacted") await hook(type, p.sessionID)

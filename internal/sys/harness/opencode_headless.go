@@ -58,7 +58,10 @@ func planOpenCodeJob(job Job) (Command, error) {
 	if err != nil {
 		return Command{}, err
 	}
-	argv := []string{"opencode", "run", "--pure", "--format", "json", "--agent", "parley", "--title", "parley", "--print-logs", "--log-level", "ERROR"}
+	argv := []string{
+		"opencode", "run", "--pure", "--format", "json", "--agent", "parley", "--title", "parley",
+		"--print-logs", "--log-level", "ERROR",
+	}
 	command := Command{
 		Argv: slices.Concat(argv, optionalFlag("-m", job.Model), optionalFlag("--variant", job.Effort)),
 		Env:  []string{"OPENCODE_DB=" + sessions, "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_CONFIG_CONTENT=" + text.JSON(settings)},
