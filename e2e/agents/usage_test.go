@@ -139,9 +139,7 @@ func TestTokensAndLimitsInAPane(t *testing.T) {
 			rig.Contains(t, m.Hears(t, "Carry on with your work").New, "marigold", "Go on.")
 		}
 		w.hasUsed(5)
-		if strings.Contains(w.notices(), "limited") {
-			t.Error("the notice was not withdrawn")
-		}
+		rig.Eventually(t, "the notice is withdrawn", func() bool { return !strings.Contains(w.notices(), "limited") })
 	})
 }
 
