@@ -251,7 +251,7 @@ func (m *planModel) verify() {
 			m.T.Errorf("main was at %s, which no check passed", tip)
 		}
 		m.Run("git", "merge-base", "--is-ancestor", tips[max(i-1, 0)], tip)
-		for _, file := range strings.Fields(m.Run("git", "ls-tree", "--name-only", tip)) {
+		for file := range strings.FieldsSeq(m.Run("git", "ls-tree", "--name-only", tip)) {
 			if _, isKnown := arrived[file]; !isKnown {
 				arrived[file] = i
 			}

@@ -88,7 +88,8 @@ func TestAPlanGoesToMain(t *testing.T) {
 		rig.Step{Run: "git merge main; " + operations("add subtract") + "; git commit -qam 'Merge main'"}, reporting("Both are named."))
 	m.On("claude", "Your task is double",
 		rig.Step{Run: goFile("double.go", "func Double(a int) int { return a * a }") + "; cp ~/double_test.go ."}, reporting("It works."))
-	m.On("claude", "twice three is 9", rig.Step{Run: goFile("double.go", "func Double(a int) int { return a + a }")}, reporting("Double adds."))
+	m.On("claude", "twice three is 9",
+		rig.Step{Run: goFile("double.go", "func Double(a int) int { return a + a }")}, reporting("Double adds."))
 	m.On("claude", "Your task is quadruple",
 		rig.Step{Run: goFile("quadruple.go", "func Quadruple(a int) int { return Double(Double(a)) }")}, reporting("Quadruple is written."))
 	m.On("codex", "Your task is readme",
@@ -158,7 +159,8 @@ func TestAHeadlessWorkerMendsAConflict(t *testing.T) {
 	b.Parley("task", "run", "--headless").Want(t, "tasks.0.state=landed", "tasks.0.attempts=2")
 	rig.Contains(t, b.Read("list"), "yours\nmine\n")
 
-	m.On("claude", "Your task is t2", rig.Step{Tool: "Read", Input: map[string]any{"file_path": list}, Tokens: rig.Tokens{Input: 5000, Output: 5}},
+	m.On("claude", "Your task is t2",
+		rig.Step{Tool: "Read", Input: map[string]any{"file_path": list}, Tokens: rig.Tokens{Input: 5000, Output: 5}},
 		rig.Step{Until: make(chan struct{})})
 	b.Parley("task", "add", "Think for ever", "--check", "true")
 	b.Exits(1, rig.Stdout("past its budget of 1000"), "parley", "task", "run", "--headless", "--max-tokens", "1000")

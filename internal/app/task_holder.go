@@ -62,8 +62,8 @@ func (a *App) taskToClaim(tx *hub.Tx, id string) (task.Task, error) {
 	if err != nil {
 		return task.Task{}, err
 	}
-	if worktree := a.caller.Self.Worktree; !worktree.IsZero() && !repository.Same(unit.RepositoryAt(tx, worktree.Path).Innermost(worktree.Path)) {
-		return task.Task{}, fault.New(fault.Refused, "%s has a worktree of another repository, and so cannot work on this one's tasks", a.caller.Name())
+	if own := a.caller.Self.Worktree.Path; own != "" && !isIn(repository, own) {
+		return task.Task{}, fault.New(fault.Refused, "%s has a worktree of another repository, so it cannot take these tasks", a.caller.Name())
 	}
 	if a.caller.Self.IsChild() {
 		if err := task.RequireNotConducted(tx, a.caller.Self, id); err != nil {
@@ -74,6 +74,10 @@ func (a *App) taskToClaim(tx *hub.Tx, id string) (task.Task, error) {
 		return task.NextToClaim(tx, repository)
 	}
 	return task.Find(tx, repository, id)
+}
+
+func isIn(repository git.Identity, dir string) bool {
+	return git.Identify(dir).Innermost(dir).Same(repository)
 }
 
 // SubmitTask offers the caller's branch for landing. With no id it means the task that the caller is working on.
@@ -125,7 +129,7 @@ func (a *App) submissionOf(ctx context.Context, t task.Task) (task.Submission, e
 		}
 		dir = worktree.Path
 	}
-	if !git.Identify(dir).Innermost(dir).Same(t.Repository) {
+	if !isIn(t.Repository, dir) {
 		return task.Submission{}, fault.New(fault.Usage, "%s is a task of %s", t.ID, t.Repository.Path()).WithHint("run the command there")
 	}
 	head, err := git.HeadAt(ctx, dir)
@@ -159,7 +163,8 @@ func (a *App) taskReportedBy(ctx context.Context, r Report) reportedTask {
 
 // submit is called in the report's transaction. A refusal does not keep the report from being stored.
 func (r *reportedTask) submit(tx *hub.Tx, report mail.Sent) error {
-	if r.task.Key == 0 || r.refusal != nil || report.Repeated {
+	isSubmittable := r.task.Key != 0 && r.refusal == nil
+	if !isSubmittable || report.Repeated {
 		return nil
 	}
 	r.submission.Summary = report.Body

@@ -34,7 +34,12 @@ func (a *App) RunTasks(ctx context.Context, options RunOptions) ([]task.Row, err
 	if err != nil {
 		return nil, err
 	}
-	tracker, err := a.newTracker(ctx, conductor.TrackerOptions{Target: target, Owner: options.Owner, NeedsOwner: true, Notify: options.Land.Notify})
+	tracker, err := a.newTracker(ctx, conductor.TrackerOptions{
+		Target:     target,
+		Owner:      options.Owner,
+		NeedsOwner: true,
+		Notify:     options.Land.Notify,
+	})
 	if err != nil {
 		return nil, err
 	}

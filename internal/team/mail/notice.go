@@ -27,9 +27,11 @@ const (
 	Unwakeable Notice = "unwakeable"
 	// OrderInDoubt says that a turn was cut short before the model was seen to have an order.
 	OrderInDoubt Notice = "order-in-doubt"
-	// TaskLanded, TaskStuck and TaskDropped say what has become of a task. Their sender is whoever recorded that.
-	TaskLanded  Notice = "task-landed"
-	TaskStuck   Notice = "task-stuck"
+	// TaskLanded says that a task has landed. The sender of each task notice is whoever recorded it.
+	TaskLanded Notice = "task-landed"
+	// TaskStuck says that a task needs a person.
+	TaskStuck Notice = "task-stuck"
+	// TaskDropped says that a task has been withdrawn.
 	TaskDropped Notice = "task-dropped"
 	// TaskBlocked says that the person's own checkout keeps a task from landing.
 	TaskBlocked Notice = "task-blocked"

@@ -20,7 +20,8 @@ It is exit 0 once every task has landed or been dropped, and otherwise 1.`,
 parley task run --headless --parallel 6 --max-tokens 2000000 --review codex`, cobra.NoArgs)
 	var options app.RunOptions
 	flags := cmd.Flags()
-	flags.StringArrayVar(&options.Harnesses, "harness", nil, "an agent CLI's `name`; several take turns (default: your own, or one that is installed)")
+	flags.StringArrayVar(&options.Harnesses, "harness", nil,
+		"an agent CLI's `name`; several take turns (default: your own, or one that is installed)")
 	flags.BoolVar(&options.Headless, "headless", false, "run workers as one-shot calls, and not in panes")
 	flags.StringVar(&options.Owner, "owner", "", "the `handle` of the owner who is asked and told, if there are several")
 	countFlag(cmd, &options.Parallel, "parallel", conductor.DefaultParallel, "how many work at once")

@@ -87,7 +87,8 @@ func (b *brief) describeEarlierWork() string {
 	if b.task.Branch() == "" {
 		return b.task.Feedback
 	}
-	return strings.TrimSpace("An earlier worker began this task, and your worktree has whatever it did. Carry on from there.\n" + b.task.Feedback)
+	const carryOn = "An earlier worker began this task, and your worktree has whatever it did. Carry on from there.\n"
+	return strings.TrimSpace(carryOn + b.task.Feedback)
 }
 
 func (b *brief) howToFinish() string {

@@ -85,7 +85,11 @@ func (ch *change) askOwner(report mail.Packet) error {
 	if report.AsksApproval() { // It could not hold a decision.
 		questions = append(questions, "May it "+report.Action+" "+report.Target+"?")
 	}
-	draft := mail.Draft{Subject: "A question about task " + t.ID, Body: text.Cut(report.Body, maxQuoted), Request: mail.Request{Ask: questions}}
+	draft := mail.Draft{
+		Subject: "A question about task " + t.ID,
+		Body:    text.Cut(report.Body, maxQuoted),
+		Request: mail.Request{Ask: questions},
+	}
 	if err := draft.Check(); err != nil {
 		return ch.fail(failureFrom("its question could not be sent", err))
 	}

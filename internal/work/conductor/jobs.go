@@ -84,7 +84,9 @@ func (js *jobs) find(kind jobKind, key task.Key) *job {
 }
 
 // isBusy reports whether a task has a job of its own.
-func (js *jobs) isBusy(key task.Key) bool { return js.find(starting, key) != nil || js.find(tending, key) != nil }
+func (js *jobs) isBusy(key task.Key) bool {
+	return js.find(starting, key) != nil || js.find(tending, key) != nil
+}
 
 func (js *jobs) isLanding(key task.Key) bool { return js.find(landing, key) != nil }
 

@@ -2,6 +2,7 @@ package conductor
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/parley/parley/internal/fault"
@@ -103,9 +104,7 @@ type batchLanding struct {
 }
 
 func (l *batchLanding) keepHolds() {
-	for key, h := range l.newHolds {
-		l.holds[key] = h
-	}
+	maps.Copy(l.holds, l.newHolds)
 	if l.newTip != "" {
 		l.tip = l.newTip
 	}

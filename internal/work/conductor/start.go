@@ -284,7 +284,9 @@ func (s *workerStart) sayStarted(handle string) {
 // recordFailedStart counts a failure after the claim as an attempt. One before it would only happen again.
 func (s *workerStart) recordFailedStart(ctx context.Context, cause error) error {
 	switch {
-	case ctx.Err() != nil, errors.Is(cause, task.ErrChanged):
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(cause, task.ErrChanged):
 		return nil
 	case s.task.State == task.Ready:
 		return s.giveUpFor(ctx, s.task, cause)

@@ -16,6 +16,9 @@ import (
 	"github.com/parley/parley/internal/work/task"
 )
 
+// maxRetrying is how long a worker that retries a refused request keeps its task, and so its context.
+const maxRetrying = time.Minute
+
 // watch looks after a task that is being worked on. It reports whether the conductor has to stay for it.
 func (c *conductor) watch(ctx context.Context, s snapshot, t task.Task) (bool, error) {
 	worker := t.Holder
@@ -103,7 +106,7 @@ func (c *conductor) watchPane(ctx context.Context, s snapshot, t task.Task) erro
 		return err
 	}
 	if worker.State() == unit.Limited {
-		if handedOver, err := c.handOver(ctx, t); handedOver || err != nil {
+		if handedOver, err := c.handOver(ctx, s.now, t); handedOver || err != nil {
 			return err
 		}
 	}
@@ -155,9 +158,13 @@ func waitsFor(worker unit.Unit, last mail.Message) string {
 }
 
 // handOver releases a rate-limited worker's task if another harness is free to take its worktree.
-func (c *conductor) handOver(ctx context.Context, t task.Task) (bool, error) {
+func (c *conductor) handOver(ctx context.Context, now hub.Time, t task.Task) (bool, error) {
 	limited := t.Holder.Harness
 	c.rota.keepLimited(limited)
+	mayEndSoon := t.Holder.IsRetrying() && max(now, t.Holder.LimitResetsAt()).Sub(t.Holder.Since()) < maxRetrying
+	if mayEndSoon {
+		return false, nil
+	}
 	next, isFree, _ := c.rota.choose(t) // If no other can be used, it waits.
 	if !isFree || next.Harness == limited {
 		return false, nil

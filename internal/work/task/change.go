@@ -110,7 +110,9 @@ func (t *Task) Claim(tx *hub.Tx, c Claim) error {
 }
 
 // HolderEnded is the reason for releasing a task that is abandoned.
-func (t Task) HolderEnded() string { return "its holder " + t.Holder.Handle + " ended without submitting it" }
+func (t Task) HolderEnded() string {
+	return "its holder " + t.Holder.Handle + " ended without submitting it"
+}
 
 func (t Task) notReady() error {
 	refusal := fault.New(fault.Conflict, "%s is %s", t.ID, t.State)

@@ -27,7 +27,7 @@ func ToSubmit(tx *hub.Tx, holder unit.Unit, id string) (Task, error) {
 	case len(held) == 0 && id == "":
 		return Task{}, fault.New(fault.NotFound, "%s holds no task", holder.Handle).WithHint("take one with: parley task claim")
 	case len(held) == 0:
-		return Task{}, fault.New(fault.Refused, "%s does not hold the task %s, and only its holder may submit it", holder.Handle, text.Cut(id, 80)).
+		return Task{}, fault.New(fault.Refused, "%s does not hold %s, and only its holder may submit it", holder.Handle, text.Cut(id, 80)).
 			WithHint("see who does: parley task list")
 	case len(held) > 1:
 		var ids []string

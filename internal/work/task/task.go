@@ -135,8 +135,8 @@ func (w Work) Branch() string {
 
 // MoveTo records that the work is now on a branch.
 func (w *Work) MoveTo(branch string) {
-	others := slices.DeleteFunc(slices.Clone(w.Branches), func(name string) bool { return name == branch })
-	w.Branches = append(others, branch)
+	w.Branches = slices.DeleteFunc(slices.Clone(w.Branches), func(name string) bool { return name == branch })
+	w.Branches = append(w.Branches, branch)
 }
 
 // HasStarted reports whether anyone has ever claimed the task.
