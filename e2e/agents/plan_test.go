@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/parley/parley/internal/rig"
 )
@@ -164,4 +165,22 @@ func TestAHeadlessWorkerMendsAConflict(t *testing.T) {
 		rig.Step{Until: make(chan struct{})})
 	b.Parley("task", "add", "Think for ever", "--check", "true")
 	b.Exits(1, rig.Stdout("past its budget of 1000"), "parley", "task", "run", "--headless", "--max-tokens", "1000")
+}
+
+func TestTheConductorActsOnLimitsAndTokensInPanes(t *testing.T) {
+	b, m := rig.NewBox(t).Repo().WithAgents("claude", "codex")
+	subscribe(b, m)
+	b.Write("~/.config/parley/config.toml", writersSettings)
+	b.Init("--owner", "me")
+	limit := &rig.Limit{ResetsAt: time.Now().Add(2 * time.Hour)}
+	m.On("claude", "Your task is limited", rig.Step{Run: "touch before-limit"}, rig.Step{Limit: limit})
+	m.On("codex", "Your task is limited", rig.Step{Run: "touch after-limit"}, reporting("It is done."))
+	m.On("codex", "Your task is costly", costing(rig.Step{Run: "touch so-far; sleep 60"})...)
+	b.Parley("task", "add", "Is limited", "--id", "limited", "--check", "test -e before-limit -a -e after-limit")
+	b.Parley("task", "add", "Is costly", "--id", "costly", "--check", "true", "--harness", "codex")
+
+	run := []string{"parley", "task", "run", "--harness", "claude", "--harness", "codex", "--attempts", "1", "--max-tokens", "10000"}
+	output := b.Exits(1, rig.Stderr("1 stuck"), run...).Stdout
+	t.Log(output)
+	rig.Contains(t, output, "its worktree goes to codex", "limited: landed", "past its budget of 10000")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,8 +26,8 @@ type Committed struct {
 }
 
 // CommitAll commits the worktree's changes to its branch, as git add --all and git commit would,
-// with the user's hooks. It concludes a merge that is in progress. It leaves out the paths that
-// withholds names, and whatever Rescue leaves out.
+// with the user's hooks. It concludes a merge whose conflict markers are gone. It leaves out the
+// paths that withholds names, and whatever Rescue leaves out.
 func (w Worktree) CommitAll(ctx context.Context, message string, withholds func(path string) bool) (Committed, error) {
 	r, release, err := w.openLocked(ctx)
 	if err != nil {
@@ -44,6 +45,9 @@ func (w Worktree) CommitAll(ctx context.Context, message string, withholds func(
 	isMerging := r.isMerging()
 	if len(s.changes) == 0 && !isMerging {
 		return Committed{Head: s.head}, nil
+	}
+	if err := r.requireResolved(ctx); err != nil {
+		return Committed{}, err
 	}
 
 	committed := Committed{Head: s.head}
@@ -66,6 +70,52 @@ func (w Worktree) CommitAll(ctx context.Context, message string, withholds func(
 	}
 	committed.Head, err = r.Resolve(ctx, w.branchRef())
 	return committed, err
+}
+
+// PendingTree is the tree that CommitAll would commit. It leaves the index as it is.
+func (w Worktree) PendingTree(ctx context.Context, withholds func(path string) bool) (string, error) {
+	r, release, err := w.openLocked(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	head, err := r.Resolve(ctx, "HEAD")
+	if err != nil {
+		return "", err
+	}
+	scratch, err := r.NewScratchDir(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer scratch.Remove()
+	r, err = r.Scratch(scratch.Path)
+	if err != nil {
+		return "", err
+	}
+	return w.stageAll(ctx, r, head, withholds)
+}
+
+var conflictMarker = regexp.MustCompile(`(?m)^(<{7,}|>{7,}) `)
+
+// requireResolved refuses the files that git could not merge, while they have its markers.
+func (r Repo) requireResolved(ctx context.Context) error {
+	paths, err := r.unmergedPaths(ctx)
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
+		content, _ := os.ReadFile(filepath.Join(r.Root, path)) // One that was deleted has no markers.
+		if conflictMarker.Match(content) {
+			return fault.New(fault.Refused, "%s still has conflict markers", path).
+				WithHint("edit each file that conflicts, so that it keeps both sides' work and has no markers")
+		}
+	}
+	return nil
+}
+
+func (r Repo) unmergedPaths(ctx context.Context) ([]string, error) {
+	paths, err := r.List(ctx, "diff-files", "-z", "--name-only", "--diff-filter=U")
+	return slices.Compact(paths), err
 }
 
 // openLocked gives the worktree as a Repo whose commands finish even if parley is killed.
@@ -156,9 +206,9 @@ func (w Worktree) BeginMerge(ctx context.Context, commit, message string) (confl
 		}
 		mergeErr = fmt.Errorf("git merge failed (%w): %s", err, output)
 	}
-	conflicts, err = r.List(ctx, "diff-files", "-z", "--name-only", "--diff-filter=U")
+	conflicts, err = r.unmergedPaths(ctx)
 	if len(conflicts) > 0 {
-		return slices.Compact(conflicts), nil
+		return conflicts, nil
 	}
 	return nil, errors.Join(mergeErr, err)
 }

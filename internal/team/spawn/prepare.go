@@ -62,7 +62,7 @@ func (s *Service) Prepare(ctx context.Context, by caller.Principal, c Child) (Pr
 		return p, nil
 	}
 	if c.Site.Worktree {
-		if err := s.addWorktree(ctx, &p, c.Harness, c.Site); err != nil {
+		if err := s.addWorktree(ctx, &p, c); err != nil {
 			return Prepared{}, s.Abandon(ctx, p.Child, err)
 		}
 	} else if c.Site.Dir != "" {

@@ -63,7 +63,8 @@ func isDir(path string) bool {
 }
 
 // addWorktree makes the child's worktree, and moves the child into it.
-func (s *Service) addWorktree(ctx context.Context, p *Prepared, h harness.Harness, site Site) error {
+func (s *Service) addWorktree(ctx context.Context, p *Prepared, c Child) error {
+	site := c.Site
 	repo, err := git.Open(ctx, p.Child.Dir)
 	if err != nil {
 		return err
@@ -86,6 +87,11 @@ func (s *Service) addWorktree(ctx context.Context, p *Prepared, h harness.Harnes
 	if err := runSetup(ctx, worktree, site.Setup); err != nil {
 		return err
 	}
+	if site.Setup != "" && c.AfterSetup != nil {
+		if err := c.AfterSetup(ctx, worktree); err != nil {
+			return err
+		}
+	}
 
 	workDir := worktree.Nearest(subdirectory)
 	if workDir != filepath.Join(worktree.Path, subdirectory) {
@@ -95,7 +101,7 @@ func (s *Service) addWorktree(ctx context.Context, p *Prepared, h harness.Harnes
 		}
 		p.Notes = append(p.Notes, fmt.Sprintf("its worktree has no directory %s, so it works in %s", subdirectory, workDir))
 	}
-	if err := p.chooseStartDir(h, workDir); err != nil {
+	if err := p.chooseStartDir(c.Harness, workDir); err != nil {
 		return err
 	}
 	return s.storeSite(ctx, p.Child.ID, worktree, p.Child.Dir)

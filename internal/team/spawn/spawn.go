@@ -50,6 +50,8 @@ type Request struct {
 	Parent mail.Sender
 	// WithEnrolment, if set, runs in the transaction that enrols the child, before it has a worktree.
 	WithEnrolment func(tx *hub.Tx, child unit.Unit) error
+	// AfterSetup, if set, runs once a setup command has prepared a new worktree.
+	AfterSetup func(ctx context.Context, worktree git.Worktree) error
 	// WithBrief, if set, runs in the transaction that stores the brief, before the child starts.
 	WithBrief func(tx *hub.Tx, child unit.Unit) error
 	Site

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"github.com/parley/parley/internal/text"
@@ -39,8 +40,17 @@ func (p *progress) linef(format string, args ...any) {
 	p.draw(time.Now().Format(time.TimeOnly)+" "+text.Hang(fmt.Sprintf(format, args...))+"\n", p.board)
 }
 
+func (p *progress) isInBackground() bool {
+	foreground, err := unix.IoctlGetInt(int(p.file.Fd()), unix.TIOCGPGRP)
+	return err == nil && foreground != unix.Getpgrp()
+}
+
 // draw replaces the board on the screen with some lines and a new board.
 func (p *progress) draw(lines string, board []string) {
+	if p.isInBackground() { // The rows above the cursor are the shell's.
+		p.board = nil
+		board = nil
+	}
 	var b strings.Builder
 	if len(p.board) > 0 {
 		b.WriteString("\r" + ansi.CursorUp(len(p.board)) + ansi.EraseScreenBelow)

@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -41,6 +43,7 @@ func (a *program) runTasks(options app.RunOptions) error {
 	options.Display = display
 	options.Land.Notify = display.linef
 	a.catchSignals()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // A reader that has gone does not stop the work.
 	rows, runErr := a.app.RunTasks(a.ctx, options)
 	if rows == nil {
 		return runErr

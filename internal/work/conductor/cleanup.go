@@ -22,7 +22,8 @@ func (c *conductor) cleanUpFinished(ctx context.Context, s snapshot) {
 		}
 	}
 	for _, t := range s.active {
-		if running < maxCleanups && t.NeedsCleanup && !c.jobs.isBusy(t.Key) && !t.Holder.Elsewhere() {
+		isFree := !c.jobs.isBusy(t.Key) && !t.Holder.Elsewhere() && !isBeingClosed(t.Holder)
+		if running < maxCleanups && t.NeedsCleanup && isFree {
 			c.startTending(ctx, t, c.cleanUp)
 			running++
 		}
@@ -32,7 +33,8 @@ func (c *conductor) cleanUpFinished(ctx context.Context, s snapshot) {
 // CleanUp closes the worker that the conductor started for a task, if the task's work has ended.
 func (k *Tracker) CleanUp(ctx context.Context, seen task.Task) error {
 	t, err := k.reload(ctx, seen)
-	if err != nil || !t.NeedsCleanup {
+	isInCall := t.Holder.Kind == unit.OneShot && t.Holder.Live() // Only its conductor can end that.
+	if err != nil || !t.NeedsCleanup || isInCall {
 		return err
 	}
 	return k.cleanUp(ctx, t)

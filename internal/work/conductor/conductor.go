@@ -20,6 +20,7 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/dispatch"
@@ -116,7 +117,15 @@ func Run(ctx context.Context, tracker *Tracker, options Options) ([]task.Task, e
 	if loopErr != nil || err != nil {
 		return tasks, errors.Join(explainStop(ctx, loopErr), err)
 	}
-	return tasks, unfinished(tasks)
+	return tasks, errors.Join(unfinished(tasks), c.explainReady(ctx, tasks))
+}
+
+// explainReady says why a task was left ready, if that is for want of room.
+func (c *conductor) explainReady(ctx context.Context, tasks []task.Task) error {
+	if !slices.ContainsFunc(tasks, func(t task.Task) bool { return t.State == task.Ready }) {
+		return nil
+	}
+	return c.Hub.Read(ctx, func(tx *hub.Tx) error { return lifecycle.RequireRoom(tx, c.owner.ID) })
 }
 
 func explainStop(ctx context.Context, err error) error {

@@ -27,7 +27,7 @@ func (s *workerStart) runHeadless(ctx context.Context) error {
 	}
 	s.sayStarted(writer.Unit().Handle)
 	report, callErr := writer.Call(ctx, s.request.Brief+s.catchUp(ctx, writer))
-	return s.write(ctx, s.task, func(ch *change) error {
+	return s.recordOutcome(ctx, func(ch *change) error {
 		if err := writer.End(ch.tx); err != nil {
 			return err
 		}

@@ -83,6 +83,14 @@ func (js *jobs) find(kind jobKind, key task.Key) *job {
 	return nil
 }
 
+func (js *jobs) tasks() []task.Key {
+	var keys []task.Key
+	for _, j := range js.running {
+		keys = append(keys, j.tasks...)
+	}
+	return keys
+}
+
 // isBusy reports whether a task has a job of its own.
 func (js *jobs) isBusy(key task.Key) bool {
 	return js.find(starting, key) != nil || js.find(tending, key) != nil

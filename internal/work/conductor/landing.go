@@ -3,6 +3,7 @@ package conductor
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/parley/parley/internal/fault"
@@ -180,14 +181,52 @@ func (l *batchLanding) admitOne(ctx context.Context, t task.Task) (bool, error) 
 	if err := t.RequireTrusted(); err != nil {
 		return false, l.giveUpFor(ctx, t, err)
 	}
+	noWork, err := l.whyNoWork(ctx, t)
+	if err != nil {
+		return false, err
+	}
+	if noWork != "" {
+		f := failure{reason: "its worker " + noWork, feedback: "The last worker " + noWork + "."}
+		return false, l.change(ctx, t, func(ch *change) error { return ch.giveUp(f) })
+	}
 	if t.Conducted {
 		return true, nil
 	}
-	err := l.options.RequireMayLand(ctx, t.Holder)
+	err = l.options.RequireMayLand(ctx, t.Holder)
 	if fault.Is(err, fault.Refused) {
 		return false, l.leaveSubmitted(ctx, t, err.Error()+"; a person runs: parley land "+t.ID)
 	}
 	return err == nil, err
+}
+
+// whyNoWork is empty unless a task's commit has changes, none of which can be its work.
+func (l *batchLanding) whyNoWork(ctx context.Context, t task.Task) (string, error) {
+	changed, err := l.changedBy(ctx, "refs/heads/"+l.Target.Branch, t.Commit)
+	if err != nil || len(changed) == 0 { // The landing says why.
+		return "", context.Cause(ctx)
+	}
+	if t.AfterSetup != "" { // What is as the setup command left it is not the worker's.
+		own, err := l.Target.Repo.List(ctx, "diff", "-z", "--name-only", "--no-renames", "--end-of-options", t.AfterSetup, t.Commit, "--")
+		if err == nil { // git may have pruned the tree.
+			slices.Sort(own)
+			changed = slices.DeleteFunc(changed, func(path string) bool {
+				_, isOwn := slices.BinarySearch(own, path)
+				return !isOwn
+			})
+		}
+	}
+	if len(changed) == 0 {
+		return "changed nothing but what the setup command writes", nil
+	}
+	var isPlan bool
+	err = l.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		isPlan, err = t.IsPlanFile(tx, changed[0])
+		return err
+	})
+	if isPlan && len(changed) == 1 {
+		return "changed nothing but the plan's file", err
+	}
+	return "", err
 }
 
 func (l *batchLanding) leaveSubmitted(ctx context.Context, t task.Task, reason string) error {

@@ -36,6 +36,8 @@ type rota struct {
 type limit struct {
 	until   time.Time
 	backoff time.Duration
+	// seenAt is when one of its workers was last seen to be limited.
+	seenAt time.Time
 }
 
 func newRota(d dispatch.Dispatcher, options Options) *rota {
@@ -133,7 +135,8 @@ func (r *rota) choose(t task.Task) (worker dispatch.Worker, isFree bool, err err
 func (r *rota) isLimited(name string) bool {
 	r.limitsLock.Lock()
 	defer r.limitsLock.Unlock()
-	return time.Now().Before(r.limits[name].until)
+	l := r.limits[name]
+	return time.Now().Before(l.until) || time.Since(l.seenAt) < minBackoff
 }
 
 // keepLimited is for a harness that has a worker which is limited now.
@@ -141,9 +144,7 @@ func (r *rota) keepLimited(name string) {
 	r.limitsLock.Lock()
 	defer r.limitsLock.Unlock()
 	l := r.limits[name]
-	if until := time.Now().Add(minBackoff); until.After(l.until) {
-		l.until = until
-	}
+	l.seenAt = time.Now()
 	r.limits[name] = l
 }
 
@@ -152,11 +153,10 @@ func (r *rota) backOff(name string, resetsAt time.Time) time.Time {
 	r.limitsLock.Lock()
 	defer r.limitsLock.Unlock()
 	l := r.limits[name]
-	isNewLimit := l.backoff == 0 || time.Now().After(l.until)
-	if isNewLimit {
+	if isNewLimit := time.Now().After(l.until); isNewLimit {
 		l.backoff = min(max(2*l.backoff, minBackoff), maxBackoff)
+		l.until = time.Now().Add(l.backoff)
 	}
-	l.until = time.Now().Add(l.backoff)
 	if resetsAt.After(time.Now()) {
 		l.until = resetsAt
 	}

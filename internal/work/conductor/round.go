@@ -6,6 +6,8 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/work/task"
 )
 
@@ -25,6 +27,8 @@ type snapshot struct {
 	// active are the tasks that are held, stuck or not yet cleaned up.
 	active     []task.Task
 	unfinished task.Counts
+	// inJobs are the tasks that jobs have, active or not.
+	inJobs []task.Task
 	// isTick is set once in each tickInterval.
 	isTick bool
 }
@@ -86,9 +90,15 @@ func (c *conductor) round(ctx context.Context, isTick bool) (isWaiting bool, err
 	if err != nil {
 		return false, err
 	}
+	for _, t := range s.inJobs {
+		c.cancelOutdatedJobs(t)
+	}
 	var submitted []task.Task
 	for _, t := range s.active {
-		c.cancelOutdatedJobs(t)
+		if isBeingClosed(t.Holder) {
+			isWaiting = true
+			continue
+		}
 		if t.State == task.Submitted && t.Commit != "" {
 			submitted = append(submitted, t)
 			continue
@@ -103,13 +113,13 @@ func (c *conductor) round(ctx context.Context, isTick bool) (isWaiting bool, err
 	if err != nil {
 		return false, err
 	}
-	awaitsReset, err := c.startReady(ctx, s)
+	awaitsStart, err := c.startReady(ctx, s)
 	if err != nil {
 		return false, err
 	}
 	c.cleanUpFinished(ctx, s)
 	c.options.Display.Board(c.board(s))
-	return isWaiting || awaitsApproval || awaitsReset, nil
+	return isWaiting || awaitsApproval || awaitsStart, nil
 }
 
 func (c *conductor) read(ctx context.Context, isTick bool) (snapshot, error) {
@@ -124,6 +134,10 @@ func (c *conductor) read(ctx context.Context, isTick bool) (snapshot, error) {
 	err := c.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
 		s.now = tx.Now
 		s.active, err = task.Active(tx, c.Repository)
+		if err != nil {
+			return err
+		}
+		s.inJobs, err = task.ByKey(tx, c.jobs.tasks())
 		if err != nil {
 			return err
 		}
@@ -142,6 +156,12 @@ func (c *conductor) cancelOutdatedJobs(t task.Task) {
 	if j := c.jobs.find(landing, t.Key); j != nil && t.State == task.Dropped {
 		j.cancel()
 	}
+}
+
+// isBeingClosed reports whether another command is closing a worker. Its worktree is that
+// command's until it has finished.
+func isBeingClosed(worker unit.Unit) bool {
+	return worker.Pending == unit.Closing && worker.Operator.Liveness() == proc.Running && !worker.Operator.Same(proc.Self())
 }
 
 // tend does what is due for a task that is not waiting to land. It reports whether the task will

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/team/spawn"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/work/dispatch"
@@ -20,8 +23,8 @@ import (
 const readyPage = 64
 
 // startReady starts workers for the ready tasks, as far as there is room. It reports whether a
-// task is left waiting for a rate limit to end.
-func (c *conductor) startReady(ctx context.Context, s snapshot) (awaitsReset bool, err error) {
+// task is left waiting for a rate limit to end, or for its last worker to be closed.
+func (c *conductor) startReady(ctx context.Context, s snapshot) (isWaiting bool, err error) {
 	if s.unfinished[task.Ready] == 0 {
 		return false, nil
 	}
@@ -41,14 +44,14 @@ func (c *conductor) startReady(ctx context.Context, s snapshot) (awaitsReset boo
 			if room == 0 || c.jobs.isBusy(t.Key) {
 				continue
 			}
-			if c.startIfFree(ctx, t) {
+			if !isBeingClosed(t.Holder) && c.startIfFree(ctx, t) {
 				room--
 			} else {
-				awaitsReset = true
+				isWaiting = true
 			}
 		}
 	}
-	return awaitsReset, err
+	return isWaiting, err
 }
 
 // room is how many more workers may start. One that waits for a person, a reset or its checks
@@ -101,6 +104,8 @@ type workerStart struct {
 	request  spawn.Request
 	// known is the tip of the task's branch, if that has work which the target lacks.
 	known string
+	// afterSetup is the tree that the setup command has left in a new worktree.
+	afterSetup string
 }
 
 func (s *workerStart) run(ctx context.Context) error {
@@ -158,6 +163,7 @@ func (s *workerStart) plan(ctx context.Context) error {
 		Site:          site,
 		Settings:      spawn.Settings{Task: s.task.ID},
 		WithEnrolment: s.claim,
+		AfterSetup:    s.noteSetup,
 		WithBrief:     s.recordBranch,
 	}
 	return nil
@@ -202,8 +208,13 @@ func (s *workerStart) chooseSite(ctx context.Context) (spawn.Site, error) {
 
 // addsTo reports whether a commit has changes since it parted from the target.
 func (s *workerStart) addsTo(ctx context.Context, target, commit string) bool {
-	changed, err := s.Target.Repo.Run(ctx, "diff", "--name-only", "--no-renames", target+"..."+commit, "--")
-	return err != nil || changed != ""
+	changed, err := s.changedBy(ctx, target, commit)
+	return err != nil || len(changed) > 0
+}
+
+// changedBy gives the files that a commit has changed since it parted from the target.
+func (k *Tracker) changedBy(ctx context.Context, target, commit string) ([]string, error) {
+	return k.Target.Repo.List(ctx, "diff", "-z", "--name-only", "--no-renames", "--end-of-options", target+"..."+commit, "--")
 }
 
 // freeHandle is the task's id, with a number after it if another unit has that handle.
@@ -238,6 +249,11 @@ func (s *workerStart) claim(tx *hub.Tx, worker unit.Unit) error {
 	return nil
 }
 
+func (s *workerStart) noteSetup(ctx context.Context, worktree git.Worktree) (err error) {
+	s.afterSetup, err = worktree.PendingTree(ctx, secret.IsSuggestedByName)
+	return err
+}
+
 func (s *workerStart) recordBranch(tx *hub.Tx, worker unit.Unit) error {
 	t, err := task.ReloadUnchanged(tx, s.task)
 	if err != nil {
@@ -246,6 +262,7 @@ func (s *workerStart) recordBranch(tx *hub.Tx, worker unit.Unit) error {
 	beginsAfresh := s.request.TakeOver == 0 && s.known == ""
 	if beginsAfresh {
 		t.Base = worker.Worktree.Base
+		t.AfterSetup = s.afterSetup
 	}
 	t.Known = cmp.Or(s.known, t.Known)
 	t.MoveTo(worker.Worktree.Branch)
@@ -291,8 +308,27 @@ func (s *workerStart) recordFailedStart(ctx context.Context, cause error) error 
 	case s.task.State == task.Ready:
 		return s.giveUpFor(ctx, s.task, cause)
 	}
-	return s.change(ctx, s.task, func(ch *change) error {
+	return s.recordOutcome(ctx, func(ch *change) error {
+		if !ch.task.StandsAs(s.task) {
+			return nil
+		}
 		ch.task.LastHarness = "" // The next in turn may do better.
 		return ch.fail(failure{reason: "its worker could not be started: " + cause.Error(), feedback: ch.task.Feedback})
 	})
+}
+
+// recordOutcome is write that outlasts an outage of the hub. No later round could find what has
+// become of a worker whose process is the conductor's own.
+func (s *workerStart) recordOutcome(ctx context.Context, fn func(*change) error) error {
+	for {
+		err := s.write(ctx, s.task, fn)
+		if !fault.Is(err, fault.Unconfirmed) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(tickInterval):
+		}
+	}
 }

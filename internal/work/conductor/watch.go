@@ -106,8 +106,8 @@ func (c *conductor) watchPane(ctx context.Context, s snapshot, t task.Task) erro
 		return err
 	}
 	if worker.State() == unit.Limited {
-		if handedOver, err := c.handOver(ctx, s.now, t); handedOver || err != nil {
-			return err
+		if c.handOver(ctx, s.now, t) {
+			return nil
 		}
 	}
 	isQuiet := last.Notice == mail.Quiet && !worker.OwesReport && worker.State() == unit.Idle && last.SentAt >= t.Since
@@ -158,21 +158,35 @@ func waitsFor(worker unit.Unit, last mail.Message) string {
 }
 
 // handOver releases a rate-limited worker's task if another harness is free to take its worktree.
-func (c *conductor) handOver(ctx context.Context, now hub.Time, t task.Task) (bool, error) {
+func (c *conductor) handOver(ctx context.Context, now hub.Time, t task.Task) bool {
 	limited := t.Holder.Harness
 	c.rota.keepLimited(limited)
 	mayEndSoon := t.Holder.IsRetrying() && max(now, t.Holder.LimitResetsAt()).Sub(t.Holder.Since()) < maxRetrying
 	if mayEndSoon {
-		return false, nil
+		return false
 	}
 	next, isFree, _ := c.rota.choose(t) // If no other can be used, it waits.
 	if !isFree || next.Harness == limited {
-		return false, nil
+		return false
 	}
 	c.rota.backOff(limited, t.Holder.LimitResetsAt().UTC())
-	return true, c.change(ctx, t, func(ch *change) error {
-		return ch.release(fmt.Sprintf("%s is rate-limited, so its worktree goes to %s", limited, next.Harness))
+	reason := fmt.Sprintf("%s is rate-limited, so its worktree goes to %s", limited, next.Harness)
+	c.startTending(ctx, t, func(ctx context.Context, t task.Task) error { return c.dismiss(ctx, t, reason) })
+	return true
+}
+
+// dismiss releases a task and closes its worker, which would otherwise go on at the reset, and
+// keep its place among the owner's children from its successor.
+func (k *Tracker) dismiss(ctx context.Context, t task.Task, reason string) error {
+	isReleased := false
+	err := k.change(ctx, t, func(ch *change) error {
+		isReleased = true
+		return ch.release(reason)
 	})
+	if err == nil && isReleased {
+		k.warn(ctx, t, "its worker could not be closed", k.Vacate(ctx, t.Holder, k.closer()))
+	}
+	return err
 }
 
 func (c *conductor) stopClock(ctx context.Context, t task.Task, reason string) error {

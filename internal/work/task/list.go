@@ -55,6 +55,14 @@ func Active(tx *hub.Tx, repository git.Identity) ([]Task, error) {
 	return inOrder(tasks), err
 }
 
+// ByKey gives the tasks with these keys, but for any that have been pruned.
+func ByKey(tx *hub.Tx, keys []Key) ([]Task, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	return collect(tx, hub.In(`id`, keys))
+}
+
 // NextReady gives at most limit of the ready tasks that come after a key.
 func NextReady(tx *hub.Tx, repository git.Identity, after Key, limit int) ([]Task, error) {
 	args := hub.Args{after}

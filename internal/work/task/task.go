@@ -96,6 +96,8 @@ type Work struct {
 	Branches []string `json:"branches,omitempty"`
 	// Base is the commit at which the work began.
 	Base string `json:"base,omitempty"`
+	// AfterSetup is the tree that the setup command made of Base, if there was such a command.
+	AfterSetup string `json:"after_setup,omitempty"`
 	// Commit is what was submitted. For a conducted task it is empty until the worker's
 	// uncommitted changes have been committed.
 	Commit string `json:"commit,omitempty"`

@@ -1,0 +1,184 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/parley/parley/internal/rig"
+)
+
+var runInPanes = []string{"parley", "task", "run", "--harness", "worker"}
+
+const untilGo = "until [ -e ~/go ]; do sleep 0.05; done"
+
+func awaitFile(b *rig.Box, name string) {
+	b.T.Helper()
+	rig.Eventually(b.T, name+" is there", func() bool { return b.Exists(name) })
+}
+
+func awaitTask(b *rig.Box, id, field, phrase string) {
+	b.T.Helper()
+	rig.Eventually(b.T, fmt.Sprintf("the %s of %s has %q", field, id, phrase), func() bool {
+		return strings.Contains(b.Parley("task", "show", id).Text(field), phrase)
+	})
+}
+
+func wantSuccess(t *testing.T, conductor *rig.Job) string {
+	t.Helper()
+	result := conductor.Wait()
+	if result.Code != 0 {
+		t.Fatal(result)
+	}
+	return result.Stdout
+}
+
+func TestATickInThePlanIsNotWork(t *testing.T) {
+	b := rig.NewBox(t)
+	b.Write("tasks.md", "## ticks: Only ticks\n\n## works: Ticks and works\nafter: none\n")
+	taskBox(b)
+	b.Write("~/does/ticks", "sed -i 's/Only ticks/Done/' tasks.md")
+	b.Write("~/does/works", "echo Done. >>tasks.md; touch works")
+	b.Parley("task", "import", "tasks.md")
+	output := b.Exits(1, rig.Stderr("1 stuck"), append(runHeadless, "--check", "true")...).Stdout
+	rig.Contains(t, output, "ticks: stuck: its worker changed nothing but the plan's file", "works: landed")
+	b.WantNoFile(".parley/worktrees/ticks")
+}
+
+func TestWhatSetupWritesIsNotWork(t *testing.T) {
+	b := rig.NewBox(t)
+	b.Write(".parley/config.toml", "[land]\nchecks = ['true']\nsetup = 'case $PWD in */worktrees/*) echo 1 >lock; esac'\n")
+	taskBox(b)
+	b.Write("~/does/idle", "true")
+	b.Write("~/does/upgrade", "echo 2 >lock")
+	b.Parley("task", "add", "Does nothing", "--id", "idle")
+	b.Exits(1, rig.Stdout("idle: stuck: its worker changed nothing but what the setup"), runHeadless...)
+	b.Parley("task", "add", "Changes the same file", "--id", "upgrade")
+	b.Exits(1, rig.Stdout("upgrade: landed"), runHeadless...)
+}
+
+func TestConflictMarkersAreNotCommittedForAWorker(t *testing.T) {
+	b := taskBox(rig.NewBox(t))
+	b.Write("~/does/t1.1", "echo ours >README; cd ../../..; echo theirs >README; git commit -qam theirs")
+	b.Write("~/does/t1.2", "git merge main || true")
+	b.Write("~/does/t1.3", "echo both >README")
+	b.Parley("task", "add", "Conflicts", "--check", "true")
+	rig.Contains(t, b.Run(runHeadless...), "README still has conflict markers")
+	if landed := b.Read("README"); landed != "both\n" {
+		t.Fatalf("the target has %q", landed)
+	}
+}
+
+func TestTasksAreRetriedAndLandedWhileTheConductorRuns(t *testing.T) {
+	b := taskBox(rig.NewBox(t))
+	b.Write("~/does/slow", "touch slow; git add slow; git commit -qm slow; touch ~/committed; sleep 60")
+	b.Write("~/does/again.1", "git switch -qc aside; touch draft")
+	b.Write("~/does/again.2", "git switch -q parley/again; touch again")
+	b.Parley("task", "add", "Slow", "--id", "slow", "--check", "true")
+	b.Parley("task", "add", "Again", "--id", "again", "--check", "true")
+	conductor := b.Start(append(runHeadless, "--attempts", "1")...)
+	rig.Eventually(t, "the stuck task's worker is being closed", func() bool {
+		return strings.Contains(b.Run("parley", "event", "list", "--task", "again"), "close again")
+	})
+	b.Parley("task", "retry", "again")
+	awaitTask(b, "again", "state", "landed")
+
+	awaitFile(b, "~/committed")
+	b.Parley("land", "slow")
+	wantSuccess(t, conductor)
+	b.WantNoFile(".parley/worktrees/slow")
+}
+
+func TestAClaimedTaskThatIsDroppedDuringItsChecksDoesNotLand(t *testing.T) {
+	b := taskBox(rig.NewBox(t))
+	b.Parley("unit", "register", "--handle", "ann")
+	b.Parley("task", "add", "Claimed", "--check", "touch ~/checking; sleep 10")
+	b.As("ann").Run("sh", "-c",
+		"git switch -qc own && parley task claim && touch own && git add own && git commit -qm own && parley task submit && git switch -q main")
+	conductor := b.Start(runHeadless...)
+	awaitFile(b, "~/checking")
+	b.Parley("task", "drop", "t1")
+	wantSuccess(t, conductor)
+	b.WantNoFile("own")
+}
+
+func TestAWorktreeIsNotTakenOverWhileItIsBeingClosed(t *testing.T) {
+	b := taskBox(rig.NewBox(t))
+	// Close waits for this process, after it has recorded the worker's end.
+	b.Write("~/does/t1.1", `setsid sh -c 'trap "" TERM HUP; touch ~/begun; sleep 60' >/dev/null 2>&1 & sleep 60`)
+	b.Write("~/does/t1.2", "touch t1; "+untilGo)
+	b.Parley("task", "add", "Closed", "--check", "true")
+	conductor := b.Start(append(runInPanes, "--attempts", "2")...)
+	awaitFile(b, "~/begun")
+	rig.Eventually(t, "it is closed", func() bool { return b.Try("parley", "unit", "close", "--force", "t1").Code == 0 })
+	b.Write("~/go", "")
+	wantSuccess(t, conductor)
+	awaitFile(b, "t1")
+}
+
+func TestARateLimitedWorkerInAPaneWaitsOrHandsOver(t *testing.T) {
+	const otherHarness = "[harness.relief]\ninteractive = ['worker', 'pane']\nready = '^worker> $'\n"
+	for name, flags := range map[string][]string{"waits": nil, "hands over": {"--harness", "relief"}} {
+		t.Run(name, func(t *testing.T) {
+			b := taskBox(rig.NewBox(t))
+			b.Write("~/.config/parley/config.toml", standIns+otherHarness)
+			b.Write("~/does/t1.1", "touch before-limit ~/begun; exit 9")
+			b.Parley("task", "add", "Limited", "--check", "test -e before-limit")
+			conductor := b.Start(append(append(runInPanes, "--attempts", "1"), flags...)...)
+			awaitFile(b, "~/begun")
+			b.Becomes("t1", "idle")
+			b.SQL(`UPDATE unit SET state = 'limited' WHERE handle = 't1'`)
+			want := "its worktree goes to relief"
+			if flags == nil {
+				want = "waits for its rate limit"
+				awaitTask(b, "t1", "reason", want)
+				b.SQL(`UPDATE unit SET state = 'idle' WHERE handle = 't1'`)
+				b.Parley("mail", "send", "--to", "t1", "--body", "Go on.")
+			}
+			rig.Contains(t, wantSuccess(t, conductor), want, "t1: landed")
+		})
+	}
+}
+
+func TestAHeadlessWorkersResultOutlastsAnOutageOfTheHub(t *testing.T) {
+	server, url := ownPostgres(t, "127.0.0.1")
+	b := taskBox(rig.NewBox(t).At(url))
+	b.Write("~/does/t1.1", "touch t1 ~/begun; "+untilGo)
+	b.Parley("task", "add", "Slow", "--check", "true")
+	conductor := b.Start(append(runHeadless, "--attempts", "1", "--max-time", "30s")...)
+	awaitFile(b, "~/begun")
+	rig.Must(t, server.Crash())
+	b.Write("~/go", "")
+	b.Run("sleep", "2") // Nothing shows that the conductor has tried the hub.
+	rig.Must(t, server.Start())
+	wantSuccess(t, conductor)
+	b.WantNoFile("~/told/t1.2")
+}
+
+func TestTheConductorOutlastsItsReader(t *testing.T) {
+	b := taskBox(rig.NewBox(t))
+	b.Write("~/does/t1", untilGo+"; touch t1")
+	b.Parley("task", "add", "Unwatched", "--check", "true")
+	b.Run("sh", "-c", strings.Join(runHeadless, " ")+" | { head -1; exec <&-; touch ~/go; }")
+	b.Parley("task", "show", "t1").Want(t, "state=landed")
+}
+
+func TestAConductorInTheBackgroundErasesNothing(t *testing.T) {
+	b := taskBox(rig.NewBox(t))
+	b.Write("~/does/t1", "touch ~/begun; "+untilGo+"; touch t1")
+	b.Parley("task", "add", "Slow", "--check", "true")
+	script := strings.Join(runHeadless, " ") + " & until [ -e ~/begun ]; do sleep 0.05; done; echo typed meanwhile; touch ~/go"
+	pane := b.Pane("sh", "-c", "set -m; "+script+"; wait; echo all over; sleep 60")
+	b.Sees(pane, "all over")
+	rig.Contains(t, b.Screen(pane), "typed meanwhile", "t1: landed")
+}
+
+func TestTheConductorSaysThatTheOwnerHasNoRoom(t *testing.T) {
+	b := taskBox(rig.NewBox(t))
+	for i := range 32 {
+		b.Parley("unit", "register", "--handle", fmt.Sprint("u", i))
+	}
+	b.SQL(`UPDATE unit SET parent = (SELECT id FROM unit WHERE handle = 'me') WHERE handle <> 'me'`)
+	b.Parley("task", "add", "Waits", "--check", "true")
+	b.Exits(1, rig.Stderr("limit of 32 live children"), runHeadless...)
+}
