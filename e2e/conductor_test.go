@@ -116,6 +116,18 @@ func TestAWorktreeIsNotTakenOverWhileItIsBeingClosed(t *testing.T) {
 	awaitFile(b, "t1")
 }
 
+func TestAStuckWorkersChildIsClosedWithIt(t *testing.T) {
+	b := taskBox(rig.NewBox(t))
+	b.Write("~/does/t1", "touch t1; parley unit spawn --harness bot --handle kid && touch ~/spawned")
+	b.Parley("task", "add", "Delegates", "--check", "false")
+	b.Exits(1, rig.Stderr("1 stuck"), append(runInPanes, "--attempts", "1")...)
+	awaitFile(b, "~/spawned")
+	if status := b.Run("parley", "status"); strings.Contains(status, "kid") {
+		t.Fatalf("the child is left:\n%s", status)
+	}
+	b.WantNoFile(".parley/worktrees/t1")
+}
+
 func TestARateLimitedWorkerInAPaneWaitsOrHandsOver(t *testing.T) {
 	const otherHarness = "[harness.relief]\ninteractive = ['worker', 'pane']\nready = '^worker> $'\n"
 	for name, flags := range map[string][]string{"waits": nil, "hands over": {"--harness", "relief"}} {

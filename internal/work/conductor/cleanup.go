@@ -3,6 +3,7 @@ package conductor
 import (
 	"context"
 
+	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/spawn"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/work/task"
@@ -77,7 +78,7 @@ func (k *Tracker) keepWork(ctx context.Context, t task.Task) {
 		k.closeWorker(ctx, t)
 		return
 	}
-	if err := k.Vacate(ctx, t.Holder, k.closer()); err != nil {
+	if err := k.vacate(ctx, t); err != nil {
 		k.warn(ctx, t, "its worker could not be closed", err)
 		return
 	}
@@ -86,6 +87,33 @@ func (k *Tracker) keepWork(ctx context.Context, t task.Task) {
 	if now, err := k.reload(ctx, t); err == nil && now.Holder.ID == t.Holder.ID {
 		k.closeWorker(ctx, now)
 	}
+}
+
+// vacate ends a task's worker and the agents that it has started, and leaves its worktree.
+func (k *Tracker) vacate(ctx context.Context, t task.Task) error {
+	if err := k.Vacate(ctx, t.Holder, k.closer()); err != nil {
+		return err
+	}
+	return k.closeChildren(ctx, t, t.Holder.ID)
+}
+
+func (k *Tracker) closeChildren(ctx context.Context, t task.Task, parent unit.ID) error {
+	var children []unit.Unit
+	err := k.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
+		children, err = unit.Children(tx, parent)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		if err := k.closeChildren(ctx, t, child.ID); err != nil {
+			return err
+		}
+		_, err := k.Close(ctx, child, k.closer(), spawn.CloseOptions{})
+		k.warn(ctx, t, child.Handle+", which its worker started, is left open", err)
+	}
+	return nil
 }
 
 // closeWorker closes a task's last worker, unless its worktree has work that exists nowhere else.

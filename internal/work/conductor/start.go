@@ -195,7 +195,7 @@ func (s *workerStart) chooseSite(ctx context.Context) (spawn.Site, error) {
 		hasWork := tip != "" && last.Worktree.Branch == s.task.Branch() && last.Worktree.Exists()
 		if hasWork {
 			site.TakeOver = last.ID
-			return site, s.Vacate(ctx, last, s.closer())
+			return site, s.vacate(ctx, s.task)
 		}
 		s.closeWorker(ctx, s.task)
 	}

@@ -184,7 +184,7 @@ func (k *Tracker) dismiss(ctx context.Context, t task.Task, reason string) error
 		return ch.release(reason)
 	})
 	if err == nil && isReleased {
-		k.warn(ctx, t, "its worker could not be closed", k.Vacate(ctx, t.Holder, k.closer()))
+		k.warn(ctx, t, "its worker could not be closed", k.vacate(ctx, t))
 	}
 	return err
 }
