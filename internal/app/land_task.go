@@ -27,10 +27,10 @@ func (a *App) landingsNamed(ctx context.Context, target *land.Target, workers []
 		return nil, err
 	}
 	c, err := a.candidateNamed(ctx, target, workers, name)
-	namesNoOtherWork := err != nil
+	namesNoOtherWork := fault.Is(err, fault.NotFound) || fault.Is(err, fault.Usage)
 	isOpenTask := named.Branch() != "" && !named.State.IsFinished()
 	switch {
-	case isOpenTask && !namesNoOtherWork && c.Branch != named.Branch():
+	case isOpenTask && err == nil && c.Branch != named.Branch():
 		return nil, fault.New(fault.Usage, "%s is both a task, on %s, and the name of the work on %s", name, named.Branch(), c.Branch).
 			WithHint("name the branch: refs/heads/%s or refs/heads/%s", named.Branch(), c.Branch)
 	case isOpenTask, named.Key != 0 && namesNoOtherWork:

@@ -68,6 +68,8 @@ type conductor struct {
 	began hub.Time
 	// tip is the target's, as of the last tick or landing.
 	tip string
+	// batchDue is when a batch that waits for more tasks has waited long enough.
+	batchDue time.Time
 
 	// watched are the tasks whose present holder has been seen at work.
 	watched map[task.Key]bool

@@ -39,8 +39,8 @@ type hold struct {
 }
 
 // landSubmitted starts the next batch, unless one is being checked. It reports whether the
-// conductor has to stay for an approval.
-func (c *conductor) landSubmitted(ctx context.Context, submitted []task.Task) (awaitsApproval bool, err error) {
+// conductor has to stay, for an approval or for a batch that it has put off.
+func (c *conductor) landSubmitted(ctx context.Context, s snapshot, submitted []task.Task) (awaitsApproval bool, err error) {
 	if c.jobs.count(landing) > 0 {
 		return false, nil
 	}
@@ -61,6 +61,10 @@ func (c *conductor) landSubmitted(ctx context.Context, submitted []task.Task) (a
 	}
 	if len(batch) == 0 {
 		return awaitsApproval, nil
+	}
+	if wait := gatherTime(s.now, s.active, batch); wait > 0 {
+		c.batchDue = time.Now().Add(wait)
+		return true, nil
 	}
 	l := &batchLanding{conductor: c, tasks: batch, newHolds: map[task.Key]hold{}}
 	j := &job{kind: landing, run: l.run, then: l.keepHolds}

@@ -53,7 +53,11 @@ func (c *conductor) loop(ctx context.Context) error {
 		case !isOutage:
 			return err
 		}
-		if err := c.pause(ctx, changed, began, lastTick.Add(tickInterval)); err != nil {
+		due := lastTick.Add(tickInterval)
+		if c.batchDue.After(began) && c.batchDue.Before(due) {
+			due = c.batchDue
+		}
+		if err := c.pause(ctx, changed, began, due); err != nil {
 			return err
 		}
 	}
@@ -99,7 +103,7 @@ func (c *conductor) round(ctx context.Context, isTick bool) (isWaiting bool, err
 		}
 		isWaiting = isWaiting || isExpected
 	}
-	awaitsApproval, err := c.landSubmitted(ctx, submitted)
+	awaitsApproval, err := c.landSubmitted(ctx, s, submitted)
 	if err != nil {
 		return false, err
 	}
