@@ -104,13 +104,16 @@ func TestAClaimedTaskThatIsDroppedDuringItsChecksDoesNotLand(t *testing.T) {
 
 func TestAWorktreeIsNotTakenOverWhileItIsBeingClosed(t *testing.T) {
 	b := taskBox(rig.NewBox(t))
-	// Close waits for this process, after it has recorded the worker's end.
-	b.Write("~/does/t1.1", `setsid sh -c 'trap "" TERM HUP; touch ~/begun; sleep 60' >/dev/null 2>&1 & sleep 60`)
+	// This holds close up between ending the worker and removing its worktree.
+	b.Write("~/slow/git", "#!/bin/sh\ncase $* in *commit-tree*) sleep 2;; esac\nPATH=${PATH#*:} exec git \"$@\"\n")
+	b.Write("~/does/t1.1", "touch draft ~/begun; sleep 60")
 	b.Write("~/does/t1.2", "touch t1; "+untilGo)
 	b.Parley("task", "add", "Closed", "--check", "true")
 	conductor := b.Start(append(runInPanes, "--attempts", "2")...)
 	awaitFile(b, "~/begun")
-	rig.Eventually(t, "it is closed", func() bool { return b.Try("parley", "unit", "close", "--force", "t1").Code == 0 })
+	rig.Eventually(t, "it is closed", func() bool {
+		return b.Try("sh", "-c", "PATH=~/slow:$PATH parley unit close --force t1").Code == 0
+	})
 	b.Write("~/go", "")
 	wantSuccess(t, conductor)
 	awaitFile(b, "t1")
