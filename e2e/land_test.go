@@ -237,6 +237,95 @@ func TestLandKnowsWorkThatIsAlreadyThere(t *testing.T) {
 	}
 }
 
+func TestLandKeepsWhatGitWouldDeleteToMakeRoom(t *testing.T) {
+	t.Parallel()
+	b := landBox(t)
+	shell(b, `git clone -q . ~/lib; git -c protocol.file.allow=always submodule -q add ~/lib vendor/lib; git commit -qm lib
+		branch over 'echo new >tree'; branch file 'git rm -q vendor/lib; mkdir -p vendor; echo new >vendor/lib'
+		branch above 'git rm -q vendor/lib; rm -rf vendor; echo new >vendor'
+		branch swap 'rm README; mkdir README; touch README/f; rm .gitignore; ln -s README/f .gitignore'
+		branch back 'rm -r README; touch README' swap
+		mkdir tree; echo mine >tree/staged; git add tree; echo mine >vendor/lib/README`)
+	results := wantLanding(b, "blocked blocked blocked landed", "over", "file", "above", "swap")
+	results[0].Want(t, "files.0=tree/staged")
+	rig.Contains(t, results[1].Text("files"), "vendor/lib/README")
+	wantLanding(b, "landed", "back")
+	wantOutput(b, "mine", "sort", "-u", "tree/staged", "vendor/lib/README")
+}
+
+func TestLandKeepsTheTargetsFirstParents(t *testing.T) {
+	t.Parallel()
+	b := landBox(t)
+	shell(b, "branch a 'touch a'; touch other; git add .; git commit -qm other; "+
+		"branch caught 'git merge -q main; touch caught' a")
+	tip := b.Run("git", "rev-parse", "main")
+	wantLanding(b, "landed", "caught")
+	wantOutput(b, tip, "git", "rev-parse", "main^1")
+}
+
+func TestLandNoticesAMergeThatIsTakenBackDuringTheCheck(t *testing.T) {
+	t.Parallel()
+	b := landBox(t)
+	shell(b, "branch a 'touch a'; git merge -q a")
+	b.Write("~/during", "git -C "+b.Dir+" reset -q --hard HEAD~")
+	wantLanding(b, "landed", "a")
+	b.Run("git", "merge-base", "--is-ancestor", "a", "main")
+}
+
+func TestLandKnowsRevertedWorkWhoseFilesHaveChangedAgain(t *testing.T) {
+	t.Parallel()
+	b := landBox(t)
+	for i, flags := range []string{"", "--squash"} {
+		name := fmt.Sprint("b", i)
+		in := b.With("b=" + name)
+		const edit = `edit() { sed "$1" $b >new; mv new $b; git commit -qam "$1"; }; `
+		shell(in, edit+`seq 20 >$b; git add .; git commit -qm start; git switch -qc $b; edit 5s/.*/work/
+			git switch -q main; edit 15s/.*/other/; git switch -q $b; git merge -q main; edit 6s/.*/more/
+			git switch -q main; parley land $b `+flags)
+		for _, then := range []struct{ script, status string }{
+			{"edit 20s/.*/far/", "landed"},
+			{"edit 's/work/5/; s/more/6/'", "failed"},
+			{"edit 5s/.*/near/", "failed"},
+			{"edit '5s/.*/work/; 6s/.*/more/'", "landed"},
+			{"edit 5s/.*/better/", "landed"},
+			{"edit 's/better/5/; s/more/6/'; edit 6s/.*/near/", "failed"},
+		} {
+			shell(in, edit+then.script)
+			verdict := "was_merged=true"
+			if then.status == "failed" {
+				verdict = "reverted=true"
+			}
+			wantLanding(b, then.status, name)[0].Want(t, verdict)
+		}
+	}
+}
+
+func TestLandBringsWhatABranchTookBackAfterASquash(t *testing.T) {
+	t.Parallel()
+	b := landBox(t)
+	shell(b, `seq 20 >list; git add .; git commit -qm list
+		branch first 'touch keep scrap; echo 1 >value; seq 21 >list'; branch second 'rm scrap; seq 20 >list' first
+		branch third 'echo 2 >value' second; branch other 'touch other'
+		seq 0 20 >list; git commit -qam earlier; parley land --squash first`)
+	wantLanding(b, "landed landed", "--squash", "other", "second")
+	b.WantNoFile("scrap")
+	wantOutput(b, b.Run("seq", "0", "20"), "cat", "list")
+	wantLanding(b, "landed", "--squash", "third")
+	wantOutput(b, "2", "cat", "keep", "value")
+	wantLanding(b, "landed", "third")[0].Want(t, "was_merged=true")
+}
+
+func TestLandTakesNoBaseForAUnitsWork(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "tmux", "tmux")
+	b := landBox(t)
+	shell(b, "branch feature 'touch feature'")
+	spawnBot(b, "idle", "--worktree", "--base", "feature")
+	wantLanding(b, "empty", "idle")
+	wantLanding(b, "landed", "--squash", "feature")
+	wantLanding(b, "empty", "idle")
+}
+
 func TestLandWaitsForAPersonsApproval(t *testing.T) {
 	t.Parallel()
 	rig.OnBothEngines(t, func(t *testing.T, hub *rig.Box) {
@@ -404,7 +493,9 @@ func TestLandRunsTheSetupAndSigns(t *testing.T) {
 	b.Write("~/../bin/signer", "#!/bin/sh\ncat >/dev/null\nprintf '\\n[GNUPG:] SIG_CREATED \\n' >&2\necho signature\n")
 	shell(b, `git commit -qam setup; branch a 'touch a'; branch c 'touch c'; branch broken 'touch broken'
 		git config gpg.program signer; git config commit.gpgsign yes`)
-	rig.Contains(t, b.Succeeds("parley", "land", "a").Stderr, "running: test ! -e broken", "running: test -e tool.out")
+	shell(b, "branch spoilt 'touch broken'")
+	b.Exits(5, rig.Stderr("will run: test -e tool.out"), "parley", "land", "spoilt") // It is printed before the setup fails.
+	rig.Contains(t, b.Succeeds("parley", "land", "a").Stderr, "will run: test ! -e broken", "will run: test -e tool.out")
 	wantOutput(b, b.Run("git", "rev-parse", "a"), "git", "rev-parse", "main")
 	rig.Contains(t, wantLanding(b, "landed failed", "c", "broken")[1].Text("reason"), "the setup failed")
 	rig.Contains(t, b.Run("git", "cat-file", "commit", "main"), "gpgsig signature", "committer Test", "Merge branch 'c' into main")

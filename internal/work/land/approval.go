@@ -63,7 +63,7 @@ func (t *Target) Unapproved(ctx context.Context, candidates []Candidate) ([]Appr
 		if err := t.RequireCheck(settings, c.Checks); err != nil {
 			return nil, err
 		}
-		w, err := t.compare(ctx, settings.Tip, c.Commit)
+		w, err := t.findWork(ctx, settings.Tip, c)
 		if err != nil {
 			return nil, err
 		}

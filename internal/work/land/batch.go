@@ -271,11 +271,11 @@ func (l *landing) checkOnly(ctx context.Context, batch []step) error {
 	if err != nil {
 		return err
 	}
+	if err := l.requireTip(ctx, l.settings.Tip); err != nil {
+		return err
+	}
 	isOnTarget := batch[0].item.purpose == toConfirm
 	if !found.passed() {
-		if err := l.requireTip(ctx, l.settings.Tip); err != nil {
-			return err
-		}
 		result := found.result()
 		result.WasMerged = isOnTarget
 		return l.splitOrDecide(batch, result)

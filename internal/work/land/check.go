@@ -30,9 +30,17 @@ func (v verdict) result() Result { return Result{Status: Failed, Reason: v.failu
 // announcements are the commands that the caller has been told of.
 type announcements struct{ commands sync.Map }
 
-func (a *announcements) isFirst(command string) bool {
-	_, wasKnown := a.commands.LoadOrStore(command, true)
-	return !wasKnown
+// announce tells the caller of each command that may run under these settings, once.
+func (l *landing) announce() {
+	lists := [][]string{{l.settings.Setup}, l.settings.Checks}
+	for _, it := range l.items {
+		lists = append(lists, it.Checks)
+	}
+	for _, command := range slices.Concat(lists...) {
+		if _, wasKnown := l.announced.commands.LoadOrStore(command, true); !wasKnown && strings.TrimSpace(command) != "" {
+			l.options.Notify("will run: %s", command)
+		}
+	}
 }
 
 // check runs, on the last of the steps, the checks of them all.
@@ -41,6 +49,7 @@ func (l *landing) check(ctx context.Context, steps []step) (verdict, error) {
 	if len(commands) == 0 {
 		return verdict{}, nil
 	}
+	l.announce()
 	commit := steps[len(steps)-1].commit
 	found, err := l.run(ctx, commit, commands)
 	if err != nil {
@@ -83,9 +92,6 @@ func (l *landing) run(ctx context.Context, commit string, commands []string) (ve
 	var found verdict
 	for i, line := range commands {
 		isSetup := hasSetup && i == 0
-		if l.announced.isFirst(line) {
-			l.options.Notify("running: %s", line)
-		}
 		result, err := checkout.Run(ctx, gate.Command{Line: line, Timeout: l.options.Timeout, MaxOutput: maxOutput})
 		if err != nil {
 			return verdict{}, err

@@ -3,6 +3,7 @@ package land
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/gate"
 )
 
@@ -59,12 +61,19 @@ func (l *landing) findCheckout(ctx context.Context) (targetCheckout, error) {
 }
 
 // findObstacle gives a result if the changes cannot be made in the checkout without touching the user's own.
-func (c targetCheckout) findObstacle(ctx context.Context, changes []change) (Result, error) {
+func (c targetCheckout) findObstacle(changes []change) (Result, error) {
 	if c.obstacle != "" {
 		return Result{Status: Blocked, Files: []string{}, Reason: c.obstacle}, nil
 	}
 	if !c.exists() {
 		return Result{}, nil
+	}
+	// Letter case is ignored, since some file systems give the old file for the new name.
+	isDeleted := map[string]bool{}
+	for _, changed := range changes {
+		if changed.isDeleted {
+			isDeleted[text.Fold(changed.path)] = true
+		}
 	}
 	var inTheWay []string
 	for _, changed := range changes {
@@ -72,14 +81,11 @@ func (c targetCheckout) findObstacle(ctx context.Context, changes []change) (Res
 			inTheWay = append(inTheWay, changed.path)
 			continue
 		}
-		if !changed.isAdded {
-			continue
-		}
-		untracked, err := c.untrackedAt(ctx, changed.path)
+		displaced, err := c.displacedBy(changed)
 		if err != nil {
 			return Result{}, err
 		}
-		inTheWay = append(inTheWay, untracked...)
+		inTheWay = append(inTheWay, slices.DeleteFunc(displaced, func(path string) bool { return isDeleted[text.Fold(path)] })...)
 	}
 	if len(inTheWay) == 0 {
 		return Result{}, nil
@@ -90,19 +96,31 @@ func (c targetCheckout) findObstacle(ctx context.Context, changes []change) (Res
 	return Result{Status: Blocked, Files: inTheWay, Reason: reason}, nil
 }
 
-// untrackedAt lists the untracked and ignored files that are at a path, under it, or in the place
-// of one of its directories.
-func (c targetCheckout) untrackedAt(ctx context.Context, path string) ([]string, error) {
+// displacedBy lists the files that are at a new path, under it, or in the place of one of its
+// directories. It goes by the disk, since git deletes staged files and a submodule's to make room.
+func (c targetCheckout) displacedBy(changed change) ([]string, error) {
+	if !changed.isAdded && !changed.isRetyped {
+		return nil, nil
+	}
 	occupied := ""
-	for name := range strings.SplitSeq(path, "/") {
+	for name := range strings.SplitSeq(changed.path, "/") {
 		occupied = filepath.Join(occupied, name)
-		info, err := os.Lstat(filepath.Join(c.repo.Root, occupied))
-		if err != nil {
-			return nil, context.Cause(ctx)
-		}
-		if !info.IsDir() {
-			break
+		info, _ := os.Lstat(filepath.Join(c.repo.Root, occupied)) // git can replace nothing that cannot be seen.
+		switch {
+		case info == nil, !info.IsDir() && changed.isRetyped:
+			return nil, nil
+		case !info.IsDir():
+			return []string{occupied}, nil
 		}
 	}
-	return c.repo.List(ctx, "ls-files", "-z", "--others", "--", ":(literal,icase)"+occupied)
+	var paths []string
+	err := filepath.WalkDir(filepath.Join(c.repo.Root, occupied), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		path, err = filepath.Rel(c.repo.Root, path)
+		paths = append(paths, path)
+		return err
+	})
+	return paths, err
 }

@@ -52,7 +52,7 @@ func (l *landing) examine(ctx context.Context, it *item, checkout targetCheckout
 	it.protected = protectedAmong(it.work.files, l.settings.Protect)
 	hurdles := []func() (Result, error){
 		func() (Result, error) { return l.findAnswer(ctx, it) },
-		func() (Result, error) { return checkout.findObstacle(ctx, it.work.changes) },
+		func() (Result, error) { return checkout.findObstacle(it.work.changes) },
 		func() (Result, error) { return l.review(ctx, it) },
 	}
 	for _, hurdle := range hurdles {

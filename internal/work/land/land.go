@@ -41,7 +41,7 @@ type Options struct {
 	Squash bool
 	// Timeout is the limit on each command. Zero is DefaultTimeout.
 	Timeout time.Duration
-	// Notify, if set, is told of each wait, and of each command before it first runs.
+	// Notify, if set, is told of each wait, and of all the commands before any runs.
 	Notify func(format string, args ...any)
 }
 

@@ -51,6 +51,32 @@ func (t *Target) merge(ctx context.Context, onto, commit string) (merge, error) 
 	return merge{}, err
 }
 
+// mergeAfter merges a commit as if an earlier one, whose work was squashed, had been merged. With
+// no earlier one it is merge.
+func (t *Target) mergeAfter(ctx context.Context, onto, commit, earlier string) (merge, error) {
+	if earlier == "" {
+		return t.merge(ctx, onto, commit)
+	}
+	grafted, err := t.graft(ctx, onto, onto, earlier)
+	if err != nil {
+		return merge{}, err
+	}
+	return t.merge(ctx, grafted, commit)
+}
+
+// graft gives a commit's files other parents, and so chooses the base of a merge. No ref ever has the result.
+func (t *Target) graft(ctx context.Context, commit string, parents ...string) (string, error) {
+	args := []string{"commit-tree", "-m", "graft", commit + "^{tree}"}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	repo := t.Repo
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} { // Asking again then writes no new object.
+		repo = repo.With(role+"_NAME=parley", role+"_EMAIL=parley", role+"_DATE=@0 +0000")
+	}
+	return repo.Run(ctx, args...)
+}
+
 func wasKilled(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	return ok && !exit.Exited()
@@ -94,6 +120,8 @@ type change struct {
 	path      string
 	isAdded   bool
 	isDeleted bool
+	// isRetyped is set if it becomes another of a file, a link and a submodule.
+	isRetyped bool
 }
 
 func (t *Target) changes(ctx context.Context, from, to string) ([]change, error) {
@@ -103,7 +131,7 @@ func (t *Target) changes(ctx context.Context, from, to string) ([]change, error)
 	}
 	var changes []change
 	for pair := range slices.Chunk(fields, 2) {
-		changes = append(changes, change{path: pair[1], isAdded: pair[0] == "A", isDeleted: pair[0] == "D"})
+		changes = append(changes, change{path: pair[1], isAdded: pair[0] == "A", isDeleted: pair[0] == "D", isRetyped: pair[0] == "T"})
 	}
 	return changes, nil
 }
@@ -121,13 +149,13 @@ func pathsOf(changes []change) []string {
 func (l *landing) commitOnto(ctx context.Context, head step, it *item) (step, error) {
 	tree := it.work.tree
 	if head.commit != l.settings.Tip {
-		merged, err := l.merge(ctx, head.commit, it.Commit)
+		merged, err := l.mergeAfter(ctx, head.commit, it.Commit, it.work.squashed)
 		if err != nil || !merged.isClean || merged.tree == head.tree {
 			return step{}, err
 		}
 		tree = merged.tree
 	}
-	if !l.options.Squash && it.work.follows(head.commit) {
+	if !l.options.Squash && it.work.continues(head.commit, it.Commit) {
 		return step{item: it, commit: it.Commit, tree: tree}, nil
 	}
 	commit, err := l.writeCommit(ctx, head.commit, tree, it)

@@ -34,6 +34,8 @@ type work struct {
 	standing standing
 	// commits are those that the target lacks, each with its message.
 	commits []logEntry
+	// squashed, if set, is the last of them whose work the target already has from a squash.
+	squashed string
 	// tree and changes are what merging it alone would give, if it is new.
 	tree    string
 	changes []change
@@ -44,6 +46,21 @@ type work struct {
 // follows reports whether the work is built on a commit, which is the target's tip or a later one.
 func (w work) follows(commit string) bool {
 	return slices.ContainsFunc(w.commits, func(e logEntry) bool { return slices.Contains(e.parents, commit) })
+}
+
+// continues reports whether a commit is on the first-parent chain of the work's last one, so that
+// a fast-forward keeps the target's own line of history.
+func (w work) continues(commit, last string) bool {
+	firstParent := map[string]string{}
+	for _, e := range w.commits {
+		if len(e.parents) > 0 {
+			firstParent[e.id] = e.parents[0]
+		}
+	}
+	for last != "" && last != commit {
+		last = firstParent[last]
+	}
+	return last == commit
 }
 
 // Holds reports whether a candidate's own work is already on the target.
@@ -61,6 +78,10 @@ func (t *Target) Holds(ctx context.Context, c Candidate) (bool, error) {
 
 // findWork goes by content and not only by history, which a squash or a rebase does not keep.
 func (t *Target) findWork(ctx context.Context, tip string, c Candidate) (work, error) {
+	isBorrowed, err := t.hasOnlyItsBase(ctx, tip, c)
+	if err != nil || isBorrowed {
+		return work{standing: isEmpty}, err
+	}
 	w, err := t.compare(ctx, tip, c.Commit)
 	if err != nil || w.standing != isEmpty {
 		return w, err
@@ -73,6 +94,23 @@ func (t *Target) findWork(ctx context.Context, tip string, c Candidate) (work, e
 	return t.findEarlierWork(ctx, tip, c.Base, made)
 }
 
+// hasOnlyItsBase reports whether a candidate began on commits that the target lacks, and has added none.
+func (t *Target) hasOnlyItsBase(ctx context.Context, tip string, c Candidate) (bool, error) {
+	if c.Base == "" || c.Known != "" {
+		return false, nil
+	}
+	own, err := t.Repo.Run(ctx, "rev-list", "--ignore-missing", "--no-merges", "--max-count=1", c.Commit, "^"+c.Base, "^"+tip, "--")
+	if err != nil || own != "" {
+		return false, err
+	}
+	isStacked, err := t.contains(ctx, c.Commit, c.Base)
+	if err != nil || !isStacked {
+		return false, err
+	}
+	isBaseOnTarget, err := t.contains(ctx, tip, c.Base)
+	return !isBaseOnTarget, err
+}
+
 // compare gives isEmpty for a commit that has no changes of its own since it parted from the tip.
 func (t *Target) compare(ctx context.Context, tip, commit string) (work, error) {
 	commits, err := t.log(ctx, "%B", "--end-of-options", tip+".."+commit, "--")
@@ -80,7 +118,11 @@ func (t *Target) compare(ctx context.Context, tip, commit string) (work, error) 
 		return work{standing: isEmpty}, err
 	}
 	w := work{commits: commits}
-	merged, err := t.merge(ctx, tip, commit)
+	w.squashed, err = t.findSquashed(ctx, tip, commit, commits)
+	if err != nil {
+		return work{}, err
+	}
+	merged, err := t.mergeAfter(ctx, tip, commit, w.squashed)
 	if errors.Is(err, errUnrelated) {
 		return work{standing: isUnrelated}, nil
 	}
@@ -90,7 +132,7 @@ func (t *Target) compare(ctx context.Context, tip, commit string) (work, error) 
 	if !merged.isClean {
 		w.standing = conflicts
 		w.files = merged.conflicts
-		return t.unlessOnceHeld(ctx, tip, commit, w, isMerged)
+		return t.unlessOnceHeld(ctx, tip, commit, w)
 	}
 	w.tree = merged.tree
 	w.changes, err = t.changes(ctx, tip, merged.tree)
@@ -99,7 +141,7 @@ func (t *Target) compare(ctx context.Context, tip, commit string) (work, error) 
 	}
 	w.files = pathsOf(w.changes)
 	if len(w.changes) > 0 {
-		return t.unlessOnceHeld(ctx, tip, commit, w, isReverted)
+		return t.unlessOnceHeld(ctx, tip, commit, w)
 	}
 	base, err := t.Repo.Run(ctx, "merge-base", tip, commit)
 	if err != nil {
@@ -112,38 +154,85 @@ func (t *Target) compare(ctx context.Context, tip, commit string) (work, error) 
 	return work{standing: isMerged, files: pathsOf(own)}, nil
 }
 
-// unlessOnceHeld gives w another standing if the target has had all of the commit's work. Each
-// of w's files has then been changed on the target since, so the history of one is enough.
-func (t *Target) unlessOnceHeld(ctx context.Context, tip, commit string, w work, ifHeld standing) (work, error) {
+// findSquashed gives the last earlier commit of a branch that parley has landed as a squash, unless
+// that was undone. A merge from where the branch parted would lose what it has since taken back.
+func (t *Target) findSquashed(ctx context.Context, tip, commit string, commits []logEntry) (string, error) {
+	if len(commits) == 1 {
+		return "", nil
+	}
+	landings, err := t.log(ctx, "%B", "--no-merges", "--fixed-strings", "--grep="+landedTrailer, commit+".."+tip, "--")
+	if err != nil {
+		return "", err
+	}
+	for _, landed := range landings {
+		i := slices.IndexFunc(commits, func(e logEntry) bool { return landed.brings(e.id) })
+		if i < 0 || len(landed.parents) == 0 {
+			continue
+		}
+		if commits[i].id == commit {
+			return "", nil
+		}
+		isUndone, err := t.isUndone(ctx, tip, landed.id, span{start: landed.parents[0], end: landed.id})
+		if err != nil || isUndone {
+			return "", err
+		}
+		return commits[i].id, nil
+	}
+	return "", nil
+}
+
+// brings reports whether parley made this commit to land another.
+func (e logEntry) brings(commit string) bool {
+	return strings.Contains(e.detail, landedTrailer+": "+commit)
+}
+
+// unlessOnceHeld gives w another standing if the target has had all of the commit's work.
+func (t *Target) unlessOnceHeld(ctx context.Context, tip, commit string, w work) (work, error) {
 	if len(w.files) == 0 || w.follows(tip) {
 		return w, nil
 	}
-	since, err := t.log(ctx, "%B", "--max-count="+strconv.Itoa(maxLookBack), commit+".."+tip, "--", w.files[0])
+	holder, err := t.findHolder(ctx, tip, commit, w)
+	if err != nil || holder == "" {
+		return w, err
+	}
+	if w.standing == isNew { // Merging it again would put something back.
+		return work{standing: isReverted, files: w.files}, nil
+	}
+	start, err := t.Repo.Run(ctx, "merge-base", tip, commit)
 	if err != nil {
 		return work{}, err
 	}
+	return t.findFate(ctx, tip, holder, span{start: start, end: commit}, w.files)
+}
+
+// findHolder gives a commit of the target that had all of another's work, if it finds one. Each
+// of w's files has then been changed on the target since, so the history of one is enough.
+func (t *Target) findHolder(ctx context.Context, tip, commit string, w work) (string, error) {
+	since, err := t.log(ctx, "%B", "--max-count="+strconv.Itoa(maxLookBack), commit+".."+tip, "--", w.files[0])
+	if err != nil {
+		return "", err
+	}
 	for i, later := range since {
-		isHeld := strings.Contains(later.detail, landedTrailer+": "+commit)
-		hasEarlierChange := i < len(since)-1
-		if !isHeld && hasEarlierChange && len(later.parents) > 0 {
-			isHeld, err = t.addsNothing(ctx, later.parents[0], commit)
-			if err != nil {
-				return work{}, err
-			}
-			if isHeld && strings.Contains(later.detail, "This reverts commit") {
-				return work{standing: isReverted, files: w.files}, nil
-			}
+		if later.brings(commit) {
+			return later.id, nil
 		}
-		if isHeld {
-			return work{standing: ifHeld, files: w.files}, nil
+		if w.squashed != "" && later.brings(w.squashed) { // Before it, the target lacked the earlier work.
+			break
+		}
+		if hasEarlierChange := i < len(since)-1; !hasEarlierChange || len(later.parents) == 0 {
+			continue
+		}
+		isHeld, err := t.addsNothing(ctx, later.parents[0], commit, w.squashed)
+		if err != nil || isHeld {
+			return later.parents[0], err
 		}
 	}
-	return w, nil
+	return "", nil
 }
 
 // addsNothing reports whether merging a commit onto another would leave that as it is.
-func (t *Target) addsNothing(ctx context.Context, onto, commit string) (bool, error) {
-	merged, err := t.merge(ctx, onto, commit)
+func (t *Target) addsNothing(ctx context.Context, onto, commit, squashed string) (bool, error) {
+	merged, err := t.mergeAfter(ctx, onto, commit, squashed)
 	if errors.Is(err, errUnrelated) {
 		return false, nil
 	}
@@ -242,6 +331,10 @@ func (t *Target) findNetEffect(ctx context.Context, tip, base string, commits []
 	if err != nil { // The first commit of all is nobody's change.
 		return work{standing: isEmpty}, context.Cause(ctx)
 	}
+	start, err = t.lastCatchUp(ctx, start, commits)
+	if err != nil {
+		return work{}, err
+	}
 	changed, err := t.changes(ctx, start, commits[0])
 	if err != nil {
 		return work{}, err
@@ -250,15 +343,27 @@ func (t *Target) findNetEffect(ctx context.Context, tip, base string, commits []
 	if len(files) == 0 {
 		return work{standing: isEmpty}, nil
 	}
-	remaining, err := t.changes(ctx, start, tip)
+	own := span{start: start, end: commits[0], others: slices.DeleteFunc(pathsOf(changed), func(path string) bool { return isTouched[path] })}
+	return t.findFate(ctx, tip, own.end, own, files)
+}
+
+// lastCatchUp gives the last commit of others' that was merged into a branch's own, or else start.
+func (t *Target) lastCatchUp(ctx context.Context, start string, commits []string) (string, error) {
+	first := commits[len(commits)-1]
+	later, err := t.log(ctx, "", "--ancestry-path", "--topo-order", first+".."+commits[0], "--")
 	if err != nil {
-		return work{}, err
+		return "", err
 	}
-	isOwn := setOf(files)
-	if !slices.ContainsFunc(remaining, func(c change) bool { return isOwn[c.path] }) {
-		return work{standing: isReverted, files: files}, nil
+	hasOwnWork := map[string]bool{first: true}
+	for _, e := range later {
+		hasOwnWork[e.id] = true
 	}
-	return work{standing: isMerged, files: files}, nil
+	for _, e := range later {
+		if i := slices.IndexFunc(e.parents, func(parent string) bool { return !hasOwnWork[parent] }); i >= 0 {
+			return e.parents[i], nil
+		}
+	}
+	return start, nil
 }
 
 func setOf(items []string) map[string]bool {

@@ -44,7 +44,7 @@ func (l *landing) move(ctx context.Context, from string, steps []step) error {
 	var branches []string
 	for _, s := range steps {
 		branches = append(branches, s.item.Branch)
-		obstacle, err := checkout.findObstacle(ctx, s.item.work.changes)
+		obstacle, err := checkout.findObstacle(s.item.work.changes)
 		if err != nil {
 			return err
 		}
