@@ -99,7 +99,7 @@ func (a *App) ImportPlan(ctx context.Context, path string, options ImportOptions
 	if err := a.checkHarnesses(read); err != nil {
 		return task.Imported{}, err
 	}
-	name, err := planName(path)
+	name, err := a.planName(path)
 	if err != nil {
 		return task.Imported{}, err
 	}
@@ -109,7 +109,7 @@ func (a *App) ImportPlan(ctx context.Context, path string, options ImportOptions
 		if err != nil {
 			return err
 		}
-		imported, err = task.Import{Repository: repository, Path: name, Tag: options.Tag, Plan: read}.Store(tx)
+		imported, err = task.Import{Repository: repository, Path: name, Root: config.Workspace(a.workDir()), Plan: read}.Store(tx)
 		if err != nil {
 			return err
 		}
@@ -143,15 +143,16 @@ func (a *App) checkHarnesses(p plan.Plan) error {
 }
 
 // planName is a file's path from the root of its checkout, and so is the same in every worktree.
-// Outside a checkout it is the absolute path.
-func planName(path string) (string, error) {
+// Outside the caller's repository it is the absolute path.
+func (a *App) planName(path string) (string, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return "", err
 	}
 	absolute = files.RealPath(absolute)
 	root := config.Workspace(filepath.Dir(absolute))
-	if !config.IsCheckout(root) {
+	own := git.Identify(a.workDir()).Innermost(a.workDir())
+	if !config.IsCheckout(root) || !isIn(own, root) {
 		return absolute, nil
 	}
 	return filepath.Rel(root, absolute)
@@ -196,12 +197,13 @@ func (a *App) RetryTasks(ctx context.Context, ids []string, options task.RetryOp
 	if err := a.checkHarness(options.Harness); err != nil {
 		return nil, err
 	}
-	return write(ctx, a, func(tx *hub.Tx) (rows []task.Row, err error) {
+	return write(ctx, a, func(tx *hub.Tx) ([]task.Row, error) {
 		tasks, err := a.namedOrStuck(tx, ids)
 		if err != nil {
 			return nil, err
 		}
-		for _, t := range tasks {
+		for i := range tasks {
+			t := &tasks[i]
 			if options.Checks != nil && t.HasStarted() && t.Holder.ID == a.caller.Self.ID {
 				return nil, fault.New(fault.Refused, "%s has worked on %s, and so may not change its checks", a.caller.Name(), t.ID).
 					WithHint("tell the owner what is wrong with them: parley report --body 'WHY'")
@@ -209,9 +211,16 @@ func (a *App) RetryTasks(ctx context.Context, ids []string, options task.RetryOp
 			if err := t.Retry(tx, a.caller.Name(), options); err != nil {
 				return nil, err
 			}
-			rows = append(rows, t.Row())
 		}
-		return rows, nil
+		if options.Checks == nil {
+			return task.Rows(tasks), nil
+		}
+		for _, t := range tasks {
+			if err := t.TrustChecks(); err != nil {
+				return nil, err
+			}
+		}
+		return task.Rows(tasks), nil
 	})
 }
 

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
@@ -150,11 +151,14 @@ func (a *App) taskReportedBy(ctx context.Context, r Report) reportedTask {
 	if !a.caller.IsChild() || r.NeedsAnswer() {
 		return reportedTask{}
 	}
-	t, err := read(ctx, a, func(tx *hub.Tx) (task.Task, error) { return task.ToSubmit(tx, a.caller.Self, "") })
-	if fault.Is(err, fault.NotFound) || t.State == task.Submitted {
-		return reportedTask{}
-	}
-	if err != nil {
+	t, err := read(ctx, a, func(tx *hub.Tx) (task.Task, error) {
+		held, err := task.HeldBy(tx, a.caller.Self.ID)
+		if !slices.ContainsFunc(held, func(t task.Task) bool { return t.State == task.Working }) {
+			return task.Task{}, err
+		}
+		return task.ToSubmit(tx, a.caller.Self, "")
+	})
+	if err != nil || t.Key == 0 {
 		return reportedTask{refusal: err}
 	}
 	submission, err := a.submissionOf(ctx, t)

@@ -24,6 +24,7 @@ type Options struct {
 // Plan is the open work of one file.
 type Plan struct {
 	Title   string
+	Tag     string   // the Task Master list that was read, whether or not it was named
 	Context string   // text that every worker is given
 	Tasks   []Task   // the open ones, in the file's order
 	Notes   []string // for the person: what was skipped, and what cannot be checked. Each is one clean line.

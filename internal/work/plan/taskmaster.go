@@ -48,6 +48,7 @@ func (b *builder) readTaskMaster(tags object, options Options) error {
 	if err != nil {
 		return err
 	}
+	b.plan.Tag = tag
 	b.noteOtherTags(tags, tag)
 	list, _ := tags.values[tag].(object)
 	metadata, _ := list.values["metadata"].(object)

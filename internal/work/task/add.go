@@ -28,12 +28,16 @@ func Add(tx *hub.Tx, repository git.Identity, id string, spec Spec) (Task, error
 		if err != nil {
 			return Task{}, err
 		}
-		if !needed.State.IsFinished() {
-			t.State = Waiting
-		}
 		if err := addDependency(tx, t.Key, needed.Key); err != nil {
 			return Task{}, err
 		}
+	}
+	waits, err := hasToWait(tx, t.Key)
+	if err != nil {
+		return Task{}, err
+	}
+	if waits {
+		t.State = Waiting
 	}
 	t.plan, err = planForAdded(tx, repository)
 	if err != nil {
@@ -42,7 +46,7 @@ func Add(tx *hub.Tx, repository git.Identity, id string, spec Spec) (Task, error
 	if err := insert(tx, t); err != nil {
 		return Task{}, err
 	}
-	return t, t.trustChecks()
+	return t, t.TrustChecks()
 }
 
 // freeID checks the id that was chosen, or else makes one from a number.

@@ -272,7 +272,7 @@ func (t *Task) Drop(tx *hub.Tx, reason string) ([]string, error) {
 // RetryOptions say what is to be different.
 type RetryOptions struct {
 	Harness string
-	// Checks, if given, replace the task's own.
+	// Checks, if given, replace the task's own. The caller then calls TrustChecks.
 	Checks []string
 }
 
@@ -287,9 +287,6 @@ func (t *Task) Retry(tx *hub.Tx, by string, options RetryOptions) error {
 	if options.Checks != nil {
 		t.Checks = options.Checks
 		if err := t.Spec.Check(); err != nil {
-			return err
-		}
-		if err := t.trustChecks(); err != nil {
 			return err
 		}
 	}

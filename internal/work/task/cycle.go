@@ -11,7 +11,7 @@ const (
 	visited
 )
 
-// cycleSearch is a depth-first search of the dependencies among unfinished tasks.
+// cycleSearch is a depth-first search of the dependencies among tasks that have not landed.
 type cycleSearch struct {
 	tasks  map[string]*Task
 	visits map[string]visit
@@ -21,7 +21,7 @@ type cycleSearch struct {
 // from gives a cycle that can be reached from a task, with its first id repeated at its end, or nil.
 func (s *cycleSearch) from(id string) []string {
 	t := s.tasks[id]
-	if t == nil || t.State.IsFinished() || s.visits[id] == visited {
+	if t == nil || t.State == Landed || s.visits[id] == visited {
 		return nil
 	}
 	if s.visits[id] == onPath {

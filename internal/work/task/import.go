@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,9 +20,10 @@ const maxCycle = 400
 // Import is a plan that has been read, and is to be stored.
 type Import struct {
 	Repository git.Identity
-	// Path is the same each time that the file is imported. With Tag, it names the plan.
+	// Path is the same each time that the file is imported: from Root, or absolute.
 	Path string
-	Tag  string
+	// Root is the checkout that the import is made in.
+	Root string
 	Plan plan.Plan
 }
 
@@ -41,7 +43,7 @@ type Imported struct {
 // TrustChecks records that the file's checks were given on this machine. It is not called for a dry run.
 func (i Imported) TrustChecks() error {
 	for _, t := range i.given {
-		if err := t.trustChecks(); err != nil {
+		if err := t.TrustChecks(); err != nil {
 			return err
 		}
 	}
@@ -55,6 +57,8 @@ type importer struct {
 	planID int64
 	// tasks holds all of the repository's, by id, as they are to be.
 	tasks map[string]*Task
+	// places says where each of the file's tasks is.
+	places map[string]string
 	// changed are those that are new or updated, in the file's order.
 	changed []*Task
 	lastOld Key
@@ -64,8 +68,8 @@ type importer struct {
 // Store adds the plan's new tasks, and updates those that have not started. It drops any that
 // have not started and that the file no longer has open.
 func (i Import) Store(tx *hub.Tx) (Imported, error) {
-	im := importer{Import: i, tx: tx, tasks: map[string]*Task{}, result: Imported{Notes: i.Plan.Notes}}
-	for _, step := range []func() error{im.load, im.merge, im.checkGraph, im.save, im.dropMissing, im.describe} {
+	im := importer{Import: i, tx: tx, tasks: map[string]*Task{}, places: map[string]string{}, result: Imported{Notes: i.Plan.Notes}}
+	for _, step := range []func() error{im.load, im.choosePlan, im.merge, im.dropMissing, im.checkGraph, im.save, im.settle, im.describe} {
 		if err := step(); err != nil {
 			return Imported{}, err
 		}
@@ -81,26 +85,24 @@ func (im *importer) load() error {
 	for i, t := range existing {
 		im.tasks[t.ID] = &existing[i]
 	}
+	for _, read := range im.Plan.Tasks {
+		im.places[read.ID] = read.Place
+	}
 	next, err := im.tx.NextID("task")
-	if err != nil {
-		return err
-	}
 	im.lastOld = Key(next - 1)
-
-	context := strings.TrimSpace(im.Plan.Title + "\n\n" + im.Plan.Context)
-	source := strings.TrimSpace(im.Path + " " + im.Tag)
-	args := hub.Args{source}
-	query := `SELECT id FROM plan WHERE source = $1 AND ` + inRepository(im.Repository, &args)
-	found, err := hub.Found(im.tx.Row(query, args...).Scan(&im.planID))
-	if err != nil {
-		return err
-	}
-	if found {
-		return im.tx.Exec(`UPDATE plan SET context = $2 WHERE id = $1`, im.planID, context)
-	}
-	im.planID, err = insertPlan(im.tx, im.Repository, source, context)
 	return err
 }
+
+// ofPlan gives a plan's tasks, in order.
+func (im *importer) ofPlan(id int64) []*Task {
+	return slices.DeleteFunc(im.all(), func(t *Task) bool { return t.plan != id })
+}
+
+func (im *importer) all() []*Task {
+	return slices.SortedFunc(maps.Values(im.tasks), func(a, b *Task) int { return cmp.Compare(a.Key, b.Key) })
+}
+
+func (im *importer) isInFile(id string) bool { return im.places[id] != "" }
 
 // merge works out what each of the file's tasks is to be. It stores nothing.
 func (im *importer) merge() error {
@@ -110,42 +112,51 @@ func (im *importer) merge() error {
 			return fmt.Errorf("%s: %w", read.Place, err)
 		}
 		t := im.tasks[read.ID]
-		if t == nil {
+		switch {
+		case t == nil:
 			im.result.Added++
-			t = &Task{Key: im.lastOld + Key(im.result.Added), ID: read.ID, Repository: im.Repository, State: Waiting}
+			t = &Task{Key: im.lastOld + Key(im.result.Added), ID: read.ID, Repository: im.Repository, plan: im.planID}
 			im.tasks[read.ID] = t
-		} else if isUpdated, err := im.compare(t, spec, read.Place); err != nil {
-			return err
-		} else if !isUpdated {
+		case t.plan != im.planID:
+			return fault.New(fault.Conflict, "%s: another plan has a task %s, which is %s: %s", read.Place, t.ID, t.State, text.Line(t.Title, 80)).
+				WithHint("give this one another id; an id that parley makes changes with the file's name")
+		case t.HasStarted() || (t.State == Dropped && !t.LeftPlan):
+			im.noteIgnored(t, spec)
 			continue
+		default:
+			spec.After = slices.Concat(spec.After, im.stillUnderWay(t, spec))
+			if t.State == Dropped || !t.Spec.Equal(spec) {
+				im.result.Updated++
+			}
 		}
 		t.Spec = spec
-		t.plan = im.planID
+		t.State = Waiting
+		t.Work = Work{}
 		im.changed = append(im.changed, t)
 	}
 	return nil
 }
 
-// compare reports whether a task that exists is to be updated.
-func (im *importer) compare(t *Task, spec Spec, place string) (bool, error) {
-	isSameWork := t.Title == spec.Title && t.Brief == spec.Brief
-	if t.plan != im.planID && !isSameWork { // With the same work, the file has only been moved.
-		return false, fault.New(fault.Conflict, "%s: another plan has a task %s, which is %s: %s", place, t.ID, t.State, text.Line(t.Title, 80)).
-			WithHint("give this one another id")
+// stillUnderWay gives the dependencies that t keeps although the file has them as finished. A
+// worker ticks its boxes before its work has landed.
+func (im *importer) stillUnderWay(t *Task, spec Spec) []string {
+	return slices.DeleteFunc(slices.Clone(t.After), func(id string) bool {
+		needed := im.tasks[id]
+		isUnderWay := needed != nil && needed.plan == im.planID && needed.HasStarted() && !needed.State.IsFinished()
+		return !isUnderWay || im.isInFile(id) || slices.Contains(spec.After, id)
+	})
+}
+
+// noteIgnored says what the file cannot change about a task.
+func (im *importer) noteIgnored(t *Task, spec Spec) {
+	if im.stateBeforeStart(spec) == Ready { // It would have begun anyway.
+		spec.After = t.After
 	}
-	isOpen := !t.HasStarted() && (t.State != Dropped || t.LeftPlan)
-	if !isOpen {
-		if !isSameWork || !slices.Equal(t.Checks, spec.Checks) {
-			im.notef("%s is %s, so the changes at %s were not taken; for more work, add a task with a new id", t.ID, t.Row().State, place)
-		}
-		return false, nil
+	if t.State == Dropped {
+		im.notef("%s was dropped, and stays so; to have it done, give it a new id at %s", t.ID, im.places[t.ID])
+	} else if !t.Spec.Equal(spec) {
+		im.notef("%s is %s, so the changes at %s were not taken; for more work, add a task with a new id", t.ID, t.Row().State, im.places[t.ID])
 	}
-	if t.State == Dropped || !t.Spec.Equal(spec) {
-		im.result.Updated++
-	}
-	t.State = Waiting
-	t.Work = Work{}
-	return true, nil
 }
 
 func (im *importer) notef(format string, args ...any) {
@@ -153,15 +164,12 @@ func (im *importer) notef(format string, args ...any) {
 }
 
 func (im *importer) checkGraph() error {
-	places := map[string]string{}
-	for _, read := range im.Plan.Tasks {
-		places[read.ID] = read.Place
-	}
 	for _, t := range im.changed {
 		for _, id := range t.After {
-			if im.tasks[id] == nil {
-				return fault.New(fault.NotFound, "%s: %s comes after %q, and there is no such task", places[t.ID], t.ID, text.Cut(id, 80)).
-					WithHint("name a task of this file, or one that parley task list --all shows")
+			// A task that has left the file may only have been given another id.
+			if needed := im.tasks[id]; needed == nil || needed.LeftPlan {
+				return fault.New(fault.NotFound, "%s: %s comes after %q, and there is no such task", im.places[t.ID], t.ID, text.Cut(id, 80)).
+					WithHint("name a task of this file, or one that another plan has")
 			}
 		}
 	}
@@ -171,37 +179,44 @@ func (im *importer) checkGraph() error {
 		if cycle == nil {
 			continue
 		}
-		inFile := cycle[slices.IndexFunc(cycle, func(id string) bool { return places[id] != "" })]
+		inFile := cycle[max(0, slices.IndexFunc(cycle, im.isInFile))]
 		return fault.New(fault.Usage, "%s: these tasks wait for each other in a cycle: %s",
-			places[inFile], text.Cut(strings.Join(cycle, " -> "), maxCycle)).
+			im.places[inFile], text.Cut(strings.Join(cycle, " -> "), maxCycle)).
 			WithHint("remove one of those dependencies; in parley's own format, a task with no after line follows the one before it")
+	}
+	return nil
+}
+
+func (im *importer) dropMissing() error {
+	for _, t := range im.ofPlan(im.planID) {
+		if im.isInFile(t.ID) || t.State.IsFinished() {
+			continue
+		}
+		if t.HasStarted() {
+			im.notef("%s is %s, and is kept though the file no longer has it open; to withdraw it: parley task drop %[1]s", t.ID, t.Row().State)
+			continue
+		}
+		const reason = "its plan no longer has it open"
+		t.LeftPlan = true
+		t.SetReason(reason)
+		if err := t.enter(im.tx, Dropped, StepDropped, reason); err != nil {
+			return err
+		}
+		im.notef("%s is dropped, as the file no longer has it open", t.ID)
 	}
 	return nil
 }
 
 func (im *importer) save() error {
 	for _, t := range im.changed {
-		if err := im.saveOne(t); err != nil {
+		t.State = im.stateBeforeStart(t.Spec)
+		if err := im.saveRow(t); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-func (im *importer) saveOne(t *Task) error {
-	isMet := func(id string) bool { return im.tasks[id].State.IsFinished() }
-	t.State = Ready
-	for _, id := range t.After {
-		if !isMet(id) {
-			t.State = Waiting
-		}
-	}
-	if err := im.saveRow(t); err != nil {
-		return err
-	}
-	for _, id := range t.After {
-		if err := addDependency(im.tx, t.Key, im.tasks[id].Key); err != nil {
-			return err
+		for _, id := range t.After {
+			if err := addDependency(im.tx, t.Key, im.tasks[id].Key); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -217,42 +232,47 @@ func (im *importer) saveRow(t *Task) error {
 	if err := t.saveSpec(im.tx); err != nil {
 		return err
 	}
-	// If it had been dropped, those that depend on it have to wait again.
-	err := im.tx.Exec(`UPDATE task SET state = 'waiting'
-		WHERE id IN (SELECT task FROM task_dependency WHERE needs = $1) AND state || '' = 'ready' AND unit = 0`, t.Key)
-	if err != nil {
-		return err
-	}
 	return im.tx.Exec(`DELETE FROM task_dependency WHERE task = $1`, t.Key)
 }
 
-func (im *importer) dropMissing() error {
-	missing := maps.Clone(im.tasks)
-	for _, read := range im.Plan.Tasks {
-		delete(missing, read.ID)
-	}
-	for _, id := range slices.Sorted(maps.Keys(missing)) {
-		t := missing[id]
-		if t.plan != im.planID || t.HasStarted() || t.State.IsFinished() {
+// stateBeforeStart is hasToWait for the tasks as they are to be.
+func (im *importer) stateBeforeStart(spec Spec) State {
+	isSeen := map[string]bool{}
+	for queue := slices.Clone(spec.After); len(queue) > 0; queue = queue[1:] {
+		needed := im.tasks[queue[0]]
+		if needed == nil || needed.State == Landed || isSeen[needed.ID] { // A task is pruned only once it has finished.
 			continue
 		}
-		t.LeftPlan = true
-		if _, err := t.Drop(im.tx, "its plan no longer has it open"); err != nil {
+		if needed.State != Dropped {
+			return Waiting
+		}
+		isSeen[needed.ID] = true
+		queue = append(queue, needed.After...)
+	}
+	return Ready
+}
+
+// settle brings up to date the tasks of other plans, which may come after one that has left the file or come back.
+func (im *importer) settle() error {
+	for _, t := range im.all() {
+		if t.HasStarted() || t.State.IsFinished() {
+			continue
+		}
+		state := im.stateBeforeStart(t.Spec)
+		if state == t.State {
+			continue
+		}
+		t.State = state
+		t.Since = im.tx.Now
+		if err := t.Save(im.tx); err != nil {
 			return err
 		}
-		im.notef("%s is dropped, as the file no longer has it open", t.ID)
+		im.notef("%s, of another plan, is now %s", t.ID, state)
 	}
 	return nil
 }
 
 func (im *importer) describe() error {
-	stored, err := List(im.tx, im.Repository, Filter{All: true})
-	if err != nil {
-		return err
-	}
-	for i, t := range stored {
-		im.tasks[t.ID] = &stored[i]
-	}
 	for _, read := range im.Plan.Tasks {
 		t := *im.tasks[read.ID]
 		im.result.Tasks = append(im.result.Tasks, t)

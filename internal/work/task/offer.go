@@ -58,6 +58,9 @@ func (t *Task) Offer(tx *hub.Tx, s Submission) error {
 		return fault.New(fault.Refused, "nothing has been committed for %s since it was claimed, or since the last task was submitted", t.ID).
 			WithHint("commit the work, and then: parley task submit %s", t.ID)
 	}
+	if err := t.requireOwnCommit(tx, s.Commit); err != nil {
+		return err
+	}
 	held, err := HeldBy(tx, t.Holder.ID)
 	if err != nil {
 		return err
@@ -72,6 +75,20 @@ func (t *Task) Offer(tx *hub.Tx, s Submission) error {
 		}
 	}
 	return t.Submit(tx, s)
+}
+
+// requireOwnCommit refuses a commit that was submitted for another task, as it can be when two holders share a checkout.
+func (t Task) requireOwnCommit(tx *hub.Tx, commit string) error {
+	const query = `SELECT ` + columns + ` FROM task WHERE state = 'submitted'
+		UNION ALL SELECT ` + columns + ` FROM task WHERE state = 'landed' AND since >= $1`
+	others, err := hub.All(tx, scan, query, t.Since)
+	for _, other := range others {
+		if other.Key != t.Key && other.Commit == commit && other.Repository.Same(t.Repository) {
+			return fault.New(fault.Refused, "the commit %.12s is the work of %s, and nothing has been committed for %s", commit, other.ID, t.ID).
+				WithHint("commit the work, and then: parley task submit %s", t.ID)
+		}
+	}
+	return err
 }
 
 // RequireNotConducted refuses a claim by a worker that the conductor started for another task,

@@ -131,25 +131,6 @@ func (t *Task) saveSpec(tx *hub.Tx) error {
 	return tx.Exec(`UPDATE task SET plan = $2, spec = $3 WHERE id = $1`, t.Key, t.plan, compactJSON(t.Spec))
 }
 
-func addDependency(tx *hub.Tx, t, needs Key) error {
-	return tx.Exec(`INSERT INTO task_dependency (task, needs) VALUES ($1, $2) ON CONFLICT DO NOTHING`, t, needs)
-}
-
-// hasUnmetDependency is a condition on the table task.
-const hasUnmetDependency = `EXISTS (SELECT 1 FROM task_dependency JOIN task needed ON needed.id = task_dependency.needs
-	WHERE task_dependency.task = task.id AND needed.state NOT IN ('landed', 'dropped'))`
-
-// unblock makes ready the tasks that waited only for one which has now finished, and gives their ids.
-func unblock(tx *hub.Tx, finished Key) ([]string, error) {
-	// The expression keeps the engine from walking every task that waits.
-	const condition = `id IN (SELECT task FROM task_dependency WHERE needs = $1) AND state || '' = 'waiting' AND NOT ` + hasUnmetDependency
-	ids, err := hub.All(tx, hub.Value[string], `SELECT name FROM task WHERE `+condition+` ORDER BY id`, finished)
-	if err != nil || len(ids) == 0 {
-		return nil, err
-	}
-	return ids, tx.Exec(`UPDATE task SET state = 'ready', since = $2 WHERE `+condition, finished, tx.Now)
-}
-
 // PlanContext is the text of t's plan that every worker is given.
 func (t Task) PlanContext(tx *hub.Tx) (string, error) {
 	return hub.Value[string](tx.Row(`SELECT context FROM plan WHERE id = $1`, t.plan))

@@ -42,7 +42,7 @@ const (
 // States lists the states, in the order that a task goes through them.
 var States = []State{Waiting, Ready, Working, Submitted, Stuck, Landed, Dropped}
 
-// IsFinished reports whether the tasks that depend on it may begin.
+// IsFinished reports whether nothing more is to be done about it.
 func (s State) IsFinished() bool { return s == Landed || s == Dropped }
 
 // IsHeld reports whether a unit has the task, and may yet hear of it.
@@ -200,7 +200,7 @@ func (c Clock) Elapsed(now hub.Time) time.Duration {
 	if !c.IsRunning() {
 		return c.Spent
 	}
-	return c.Spent + min(now.Sub(hub.Time(c.Started)), maxUnseen)
+	return c.Spent + min(max(now.Sub(hub.Time(c.Started)), 0), maxUnseen)
 }
 
 // NeedsRun reports whether Run has to be called for the time to go on counting.

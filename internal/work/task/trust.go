@@ -10,7 +10,6 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
-	"github.com/parley/parley/internal/sys/files"
 )
 
 // A sandboxed agent can write the hub, and checks run outside any sandbox. So each task's checks
@@ -21,13 +20,13 @@ func (t Task) checksFile() string {
 	return filepath.Join(config.DataDir(), "checks", fmt.Sprintf("%.16x", name))
 }
 
-// trustChecks records that the task's checks were given on this machine.
-func (t Task) trustChecks() error {
-	path := t.checksFile()
-	if len(t.Checks) == 0 && !files.Exists(path) {
+// TrustChecks records that the task's checks were given on this machine. A rollback does not undo
+// that, so it is the last step of a transaction.
+func (t Task) TrustChecks() error {
+	if t.RequireTrusted() == nil { // A conductor may be reading the file.
 		return nil
 	}
-	if err := writeChecks(path, t.Checks); err != nil {
+	if err := writeChecks(t.checksFile(), t.Checks); err != nil {
 		return fault.New(fault.Refused, "the checks of %s cannot be recorded on this machine: %w", t.ID, err).
 			WithHint("if this is a sandbox, ask to run the command outside it, since the checks will run there too")
 	}

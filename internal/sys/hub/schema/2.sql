@@ -101,6 +101,7 @@ CREATE TABLE task (
 CREATE INDEX task_name ON task (name);
 CREATE INDEX task_state ON task (state, id);
 CREATE INDEX task_plan ON task (plan, state);
+CREATE INDEX task_landed ON task (state, since) WHERE state = 'landed';
 CREATE INDEX task_cleanup ON task (id) WHERE needs_cleanup;
 
 CREATE TABLE task_dependency (task {int}, needs {int}, PRIMARY KEY (task, needs)) {keyed};

@@ -1,0 +1,94 @@
+package task
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/files"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/text"
+)
+
+// storedPlan is a file that has been imported before.
+type storedPlan struct {
+	id               int64
+	path, tag, title string
+}
+
+func scanPlan(row hub.Row) (storedPlan, error) {
+	var p storedPlan
+	var source, context string
+	err := row.Scan(&p.id, &source, &context)
+	p.path, p.tag, _ = strings.Cut(source, "\n")
+	p.title, _, _ = strings.Cut(context, "\n")
+	return p, err
+}
+
+// choosePlan finds the plan that the file is a new version of, or else begins one.
+func (im *importer) choosePlan() error {
+	var args hub.Args
+	query := `SELECT id, source, context FROM plan WHERE source <> '' AND ` + inRepository(im.Repository, &args) + ` ORDER BY id DESC`
+	stored, err := hub.All(im.tx, scanPlan, query, args...)
+	if err != nil {
+		return err
+	}
+	stored = slices.DeleteFunc(stored, func(p storedPlan) bool { return p.tag != im.Plan.Tag })
+	source := im.Path + "\n" + im.Plan.Tag
+	context := strings.TrimSpace(im.Plan.Title + "\n\n" + im.Plan.Context)
+	index := slices.IndexFunc(stored, im.isInPlace)
+	if index < 0 {
+		index = slices.IndexFunc(stored, im.wasMoved)
+	}
+	if index < 0 {
+		im.planID, err = insertPlan(im.tx, im.Repository, source, context)
+		return err
+	}
+	im.planID = stored[index].id
+	if err := im.requireSameIDs(stored[index]); err != nil {
+		return err
+	}
+	return im.tx.Exec(`UPDATE plan SET source = $2, context = $3 WHERE id = $1`, im.planID, source, context)
+}
+
+// isInPlace reports whether the file is p's. Once p has finished, the next plan may be written over it.
+func (im *importer) isInPlace(p storedPlan) bool {
+	return p.path == im.Path && (p.title == im.Plan.Title || im.isUnfinished(p))
+}
+
+func (im *importer) isUnfinished(p storedPlan) bool {
+	return slices.ContainsFunc(im.ofPlan(p.id), func(t *Task) bool { return !t.State.IsFinished() })
+}
+
+// wasMoved reports whether p's file has gone, and this one has its title and some of its work.
+func (im *importer) wasMoved(p storedPlan) bool {
+	path := p.path
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(im.Root, path)
+	}
+	return p.title == im.Plan.Title && !files.Exists(path) && im.isUnfinished(p) && len(im.twins(p)) > 0
+}
+
+// twins gives those of p's tasks that have the title and brief of one in the file.
+func (im *importer) twins(p storedPlan) []*Task {
+	isInFile := map[[2]string]bool{}
+	for _, read := range im.Plan.Tasks {
+		isInFile[[2]string{read.Title, read.Brief}] = true
+	}
+	return slices.DeleteFunc(im.ofPlan(p.id), func(t *Task) bool { return !isInFile[[2]string{t.Title, t.Brief}] })
+}
+
+// requireSameIDs refuses a move that would have work done twice. An id that parley makes depends on the file's path.
+func (im *importer) requireSameIDs(p storedPlan) error {
+	if p.path == im.Path {
+		return nil
+	}
+	for _, t := range im.twins(p) {
+		if t.HasStarted() && t.State != Dropped && !im.isInFile(t.ID) {
+			return fault.New(fault.Conflict, "this plan was imported as %s, and its task %s, which is %s, would be added again under a new id",
+				text.Line(p.path, 200), t.ID, t.Row().State).WithHint("move the file back, or mark that task as finished in it")
+		}
+	}
+	return nil
+}
