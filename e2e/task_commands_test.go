@@ -23,7 +23,7 @@ func TestTasksThroughMCP(t *testing.T) {
 			rig.Must(t, err)
 			return rig.ParseJSON(result.Content[0].(*mcp.TextContent).Text)
 		}
-		b.Run("fire", "s", "UserPromptSubmit")
+		b.With("SESSION_DIR="+b.Path(".")).Run("fire", "s", "UserPromptSubmit")
 		call("task_list", object{"all": true, "limit": 1}).Want(t, "total=2", "tasks.0.id=a", "!tasks.1")
 		call("task_list", object{"ready": true}).Want(t, "total=1")
 		call("task_show", object{"id": "other"}).Want(t, "error.code=not-found")
@@ -38,7 +38,7 @@ func TestTasksThroughMCP(t *testing.T) {
 }
 
 func TestOneCommitIsNotTwoHoldersWork(t *testing.T) {
-	rig.OnBothEngines(t, func(t *testing.T, b *rig.Box) {
+	rig.OnBothEngines(t, func(_ *testing.T, b *rig.Box) {
 		taskBox(b)
 		b.Run("git", "switch", "-qc", "shared")
 		for _, name := range []string{"ann", "bob"} {

@@ -81,6 +81,7 @@ func TestImportingAgain(t *testing.T) {
 	const (
 		chain     = "# P\n## a: A\n## b: B\n## c: C\n"
 		checklist = "# P\n## A\n- [ ] one\n## B\n- [ ] two\n"
+		ticked    = "# P\n## A\n- [x] one\n## B\n- [ ] two\n"
 		master    = `{"master":{"tasks":[{"id":1,"title":"A"},{"id":2,"title":"B"}]}}`
 	)
 	claim := []Step{StepClaimed}
@@ -94,17 +95,23 @@ func TestImportingAgain(t *testing.T) {
 		// want is each task's title and state, and said is part of the notes or of the error.
 		want, said string
 	}{
-		"reordered":        {first: chain, second: "# P\n## c: C\n## a: A\n## b: B\n", want: "A:waiting B:waiting C:ready"},
-		"a task removed":   {first: chain, second: "# P\n## a: A\n## c: C\n", want: "A:ready B:dropped C:waiting", said: "b is dropped"},
-		"dropped by hand":  {first: chain, steps: []Step{StepDropped}, second: chain, want: "A:dropped B:ready C:waiting", said: "a was dropped"},
-		"an id changed":    {first: chain, second: "# P\n## z: A\n## b: B\nafter: a\n", want: "A:ready B:waiting C:waiting", said: "no such task"},
-		"a started check":  {first: "## a: A\ncheck: false\n", steps: claim, second: "## a: A\ncheck: true\n", want: "A:working", said: "not taken"},
+		"reordered":       {first: chain, second: "# P\n## c: C\n## a: A\n## b: B\n", want: "A:waiting B:waiting C:ready"},
+		"a task removed":  {first: chain, second: "# P\n## a: A\n## c: C\n", want: "A:ready B:dropped C:waiting", said: "b is dropped"},
+		"dropped by hand": {first: chain, steps: []Step{StepDropped}, second: chain, want: "A:dropped B:ready C:waiting", said: "a was dropped"},
+		"an id changed": {
+			first: chain, second: "# P\n## z: A\n## b: B\nafter: a\n", want: "A:ready B:waiting C:waiting", said: "no such task",
+		},
+		"a started check": {
+			first: "## a: A\ncheck: false\n", steps: claim, second: "## a: A\ncheck: true\n", want: "A:working", said: "not taken",
+		},
 		"a started order":  {first: "## a: A\n", steps: claim, second: "## z: Z\n## a: A\n", want: "A:working Z:ready", said: "not taken"},
-		"ticked":           {first: checklist, second: strings.Replace(checklist, "[ ]", "[x]", 1), want: "A:dropped B:ready"},
-		"ticked too early": {first: checklist, steps: claim, second: strings.Replace(checklist, "[ ]", "[x]", 1), want: "A:working B:waiting", said: "is kept"},
+		"ticked":           {first: checklist, second: ticked, want: "A:dropped B:ready"},
+		"ticked too early": {first: checklist, steps: claim, second: ticked, want: "A:working B:waiting", said: "is kept"},
 		"the default tag":  {first: master, second: strings.Replace(master, `"B"`, `"C"`, 1), tag: "master", want: "A:ready C:ready"},
-		"moved and edited": {first: chain, steps: claim, movedTo: "new", second: "# P\n## a: A\n## b: D\n", want: "A:working D:waiting C:dropped"},
-		"a list moved":     {first: checklist, movedTo: "new", second: checklist, want: "A:dropped B:dropped A:ready B:waiting"},
+		"moved and edited": {
+			first: chain, steps: claim, movedTo: "new", second: "# P\n## a: A\n## b: D\n", want: "A:working D:waiting C:dropped",
+		},
+		"a list moved": {first: checklist, movedTo: "new", second: checklist, want: "A:dropped B:dropped A:ready B:waiting"},
 		"a begun list moved": {
 			first: checklist, steps: land, movedTo: "new", second: checklist, want: "A:landed B:ready", said: "would be added again",
 		},

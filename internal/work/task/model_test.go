@@ -81,17 +81,17 @@ func TestStatesFollowTheModel(t *testing.T) {
 			p := newProject(t, h)
 			m := &model{after: map[string][]string{}, states: map[string]State{}}
 			draws := rapid.SliceOfN(rapid.IntRange(0, 1<<16), imported+moves, imported+moves).Example(seed)
-			var file string
+			var file strings.Builder
 			for i, draw := range draws[:imported] {
 				id := fmt.Sprint("p", i)
 				m.add(id, m.earlier(draw))
-				file += fmt.Sprintf("## %s: Work\nafter: %s\n", id, cmp.Or(strings.Join(m.after[id], ", "), "none"))
+				fmt.Fprintf(&file, "## %s: Work\nafter: %s\n", id, cmp.Or(strings.Join(m.after[id], ", "), "none"))
 			}
-			_, err := p.importFile(t, "plan", file, "")
+			_, err := p.importFile(t, "plan", file.String(), "")
 			rig.Must(t, err)
 			for i, draw := range draws[imported:] {
 				if i%6 == 5 {
-					_, err = p.importFile(t, "plan", file, "")
+					_, err = p.importFile(t, "plan", file.String(), "")
 				} else {
 					err = h.WriteNoSync(t.Context(), func(tx *hub.Tx) error { return m.move(tx, p, i, draw) })
 				}
