@@ -16,9 +16,10 @@ var phaseNumber = text.Pattern(`(?i)^(?:phase|p)?[ _-]?(\d+(?:\.\d+)*)(?:[ _:-]+
 
 func (b *builder) readAperant(root object) error {
 	b.plan.Title = root.text("feature", "title", "spec_name")
-	b.plan.Context = paragraphs(root.text("description"), describe(root.filter(func(key string) bool {
-		return key == "final_acceptance" || key == "acceptance_criteria" || key == "verification_strategy"
-	})))
+	// The other fields are mostly Aperant's records of its own runs.
+	forWorkers := []string{"workflow_rationale", "notes", "final_acceptance", "acceptance_criteria", "qa_acceptance", "verification_strategy"}
+	shared := root.filter(func(key string) bool { return slices.Contains(forWorkers, key) })
+	b.plan.Context = paragraphs(root.text("description"), describe(shared))
 	nodes, err := b.phases(root)
 	if err != nil {
 		return err
@@ -143,8 +144,11 @@ func (b *builder) fillPhase(n *node) {
 		for _, value := range part.list("verification") {
 			verification, _ := value.(object)
 			kind := strings.ToLower(verification.text("type"))
-			command := verification.text("command", "run")
+			command, isPortable := b.portable(verification.text("command", "run"))
 			switch {
+			case kind == "command" && !isPortable:
+				b.note("%s: this command is tied to a directory outside the task's worktree, so it is no check and is left to the worker: %s",
+					n.Place, command)
 			case kind == "command" && command != "":
 				n.Checks = append(n.Checks, command)
 			case kind != "none":
@@ -152,4 +156,28 @@ func (b *builder) fillPhase(n *node) {
 			}
 		}
 	}
+}
+
+var (
+	leadingCd  = text.Pattern(`^cd\s+["']?`)
+	absoluteCd = text.Pattern(`(?:^|[\s;&|("'])cd\s+["']?(?:[/~]|\$\{?HOME|[A-Za-z]:[/\\])`)
+	// withinCheckout may follow a checkout's path. Aperant's own worktrees are in hidden folders.
+	withinCheckout = text.Pattern(`^(?:/[^.]|/?(?:["'\s;&]|$))`)
+)
+
+// portable gives a command that tests the directory it is run in. Aperant often begins one with
+// "cd /path/to/checkout", after which it would pass or fail whatever the task had done.
+func (s source) portable(command string) (string, bool) {
+	if s.root == "" {
+		return command, !absoluteCd().MatchString(command)
+	}
+	cd := leadingCd().FindString(command)
+	rest, entersCheckout := strings.CutPrefix(command, cd+s.root)
+	if cd != "" && entersCheckout && withinCheckout().MatchString(rest) {
+		command = cd + "." + rest
+	}
+	namesCheckout := slices.ContainsFunc([]string{" ", `"`, "'", "="}, func(before string) bool {
+		return strings.Contains(" "+command+" ", before+s.root+"/") || strings.Contains(command+" ", before+s.root+" ")
+	})
+	return command, !namesCheckout && !absoluteCd().MatchString(command)
 }

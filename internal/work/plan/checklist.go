@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -30,7 +31,7 @@ func (b *builder) readChecklist(lines []line) error {
 	var withoutBoxes []string
 	for _, s := range sections {
 		if !hasBox(s.all) {
-			withoutBoxes = append(withoutBoxes, s.head.heading)
+			withoutBoxes = append(withoutBoxes, fmt.Sprintf("%s (line %d)", s.head.heading, s.head.number))
 		}
 		_, _, title := cutBox(s.head.heading)
 		if err := c.readPart(title, s.all, s.body); err != nil {
@@ -38,7 +39,8 @@ func (b *builder) readChecklist(lines []line) error {
 		}
 	}
 	if len(withoutBoxes) > 0 {
-		b.note("context for every worker, and no task, for want of a checkbox: %s", strings.Join(withoutBoxes, "; "))
+		b.note("%s is a checklist, so a section with no checkbox is no task, and is given to every worker: %s",
+			b.path, strings.Join(withoutBoxes, "; "))
 	}
 	b.plan.Context = c.context.String()
 	return nil

@@ -67,21 +67,22 @@ func cannotRead(path string, err error) error {
 	return fault.New(code, "cannot read %s: %w", path, err).WithHint("check the path")
 }
 
-// identify gives a file's path within its repository, so that the copy in another worktree or
-// clone is the same plan. Outside a repository it gives the absolute path.
-func identify(path string) (string, error) {
+// identify names a file by its path within its repository, so that the copy in another worktree or
+// clone is the same plan. Outside a repository it goes by the absolute path.
+func identify(path string) (source, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
-		return "", err
+		return source{}, err
 	}
 	resolved, err := filepath.EvalSymlinks(absolute)
 	if err != nil {
-		return "", err
+		return source{}, err
 	}
 	for dir := filepath.Dir(resolved); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return filepath.Rel(dir, resolved)
+			relative, err := filepath.Rel(dir, resolved)
+			return source{path: path, identity: relative, root: dir}, err
 		}
 	}
-	return resolved, nil
+	return source{path: path, identity: resolved}, nil
 }

@@ -23,6 +23,8 @@ const (
 	maxLines = 500_000 // of Markdown
 	maxDepth = 64      // of nested lists, quotes or JSON values
 	maxNote  = 1000    // characters
+
+	maxDependencies = 250_000 // in all, since the hub is locked while they are stored
 )
 
 const splitHint = "split it into several plans"

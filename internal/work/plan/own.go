@@ -179,7 +179,7 @@ func apply(task *Task, f field) {
 }
 
 // leadingFields gives the fields below a heading. Formatters put a blank line there, so fields
-// after one count too, unless they could be the beginning of the brief.
+// after one count too, unless they could be prose and run on into the brief.
 func (b *builder) leadingFields(body []line) ([]field, error) {
 	paragraph, isApart := firstParagraph(body)
 	count := slices.IndexFunc(paragraph, func(f field) bool { return f.kind != wellFormed })
@@ -188,11 +188,7 @@ func (b *builder) leadingFields(body []line) ([]field, error) {
 	}
 	fields := paragraph[:count]
 	rest := paragraph[count:]
-	isCertain := !isApart || slices.ContainsFunc(fields, func(f field) bool { return !f.couldBeProse() })
-	if !isCertain && count > 0 && len(rest) == 0 {
-		return nil, fault.New(fault.Usage, "%s: after a blank line, this could be a check or the start of the brief", b.place(fields[0].line)).
-			WithHint("for a check, put it directly below the heading, or its command in backticks; for text, reword it")
-	}
+	isCertain := !isApart || len(rest) == 0 || slices.ContainsFunc(fields, func(f field) bool { return !f.couldBeProse() })
 	for i, f := range rest {
 		isMistake := f.kind == malformed || f.kind == restyled && isCertain
 		switch {

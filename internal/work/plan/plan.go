@@ -46,25 +46,28 @@ func Read(path string, options Options) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	identity, err := identify(path)
+	from, err := identify(path)
 	if err != nil {
 		return Plan{}, cannotRead(path, err)
 	}
-	return parse(source{path: path, identity: identity}, content, options)
+	return parse(from, content, options)
 }
 
 // source says where a plan's text came from.
 type source struct {
 	path     string // as it was given, for messages
 	identity string // the same wherever the repository is checked out, for ids
+	root     string // of the checkout that holds it, if any
 }
 
 // builder collects a plan, and holds every format to the same rules.
 type builder struct {
 	source
-	plan     Plan
-	placeOf  map[string]string // by id
-	finished int
+	plan         Plan
+	placeOf      map[string]string // by id
+	finished     int
+	setAside     int // tasks that are skipped, though not finished
+	dependencies int
 }
 
 func parse(from source, content string, options Options) (Plan, error) {
@@ -113,6 +116,11 @@ func (b *builder) add(task Task) error {
 	}
 	task.After = unique(task.After)
 	task.Checks = unique(task.Checks)
+	b.dependencies += len(task.After)
+	if b.dependencies > maxDependencies {
+		return fault.New(fault.Usage, "%s: the plan is over the limit of %d dependencies", task.Place, maxDependencies).
+			WithHint("leave out those that others imply")
+	}
 	if err := checkTask(task); err != nil {
 		return err
 	}
@@ -142,13 +150,17 @@ func (b *builder) finish() (Plan, error) {
 	if b.finished > 0 {
 		b.note("skipped %s", text.Count(b.finished, "finished task"))
 	}
-	if len(b.plan.Tasks) == 0 {
+	// A plan with no open task is still read, so that importing it again drops what has since been done by hand.
+	if len(b.plan.Tasks)+b.finished+b.setAside == 0 {
 		const shown = 20
-		lines := append([]string{b.path + " has no open tasks"}, b.plan.Notes[:min(shown, len(b.plan.Notes))]...)
+		lines := append([]string{b.path + " has no tasks"}, b.plan.Notes[:min(shown, len(b.plan.Notes))]...)
 		if len(b.plan.Notes) > shown {
 			lines = append(lines, "and "+text.Count(len(b.plan.Notes)-shown, "more note"))
 		}
-		return Plan{}, fault.New(fault.Usage, "%s", strings.Join(lines, "\n")).WithHint("add a task to it, or reopen one")
+		return Plan{}, fault.New(fault.Usage, "%s", strings.Join(lines, "\n")).WithHint("add a task to it")
+	}
+	if len(b.plan.Tasks) == 0 {
+		b.note("%s has no open tasks", b.path)
 	}
 	b.plan.Title = text.Line(cmp.Or(strings.TrimSpace(b.plan.Title), b.name(), filepath.Base(b.path)), MaxTitle)
 	b.plan.Context = trimBlankLines(b.plan.Context)

@@ -53,6 +53,9 @@ var plans = []struct{ name, content, want string }{
 	{"no ids", "## Phase 1: Setup\n## Note: x\n## API: y\n## Z\nafter: API", "Phase 1: Setup|Note: x<Phase 1: Setup|y<Note: x|Z<y"},
 	{"lookalikes", "## a: A\ncheck: that TOLD is sorted.\n## b: B\nafter: a\n\ncheck: TOLD\n## c: C\nchecklist: WORK", "A|B<A|C<B"},
 	{"formatted", "## a: A\n\ncheck: `x`\n\n## b: B\n\nafter: none\ncheck: y\n", "A$x|B$y"},
+	{"formatted check", "## A\n\ncheck: x\n\nWORK\n\n## B\n\ncheck: TOLD and\nso on", "A$x|B<A"},
+	{"finished checklist", "## A\n- [x] a", ""},
+	{"nothing to do", `{"tasks":[{"id":1,"title":"TOLD","status":"cancelled"}]}`, ""},
 	{"setext", "Plan\n===\n\na: A\n---\ncheck: x\n---\n\nb: B\n----\nWORK", "A$x|B<A"},
 	{"html", "## a: A\n</details>\n## b: B\n<pre>\n## c: C", "A|B<A|C<B"},
 	{"rule", "## A\n- [ ] WORK\n\nCheckpoint\n---\n- [ ] WORK", "A"},
@@ -71,6 +74,8 @@ var plans = []struct{ name, content, want string }{
 		{"id":3,"title":"B","dependencies":["2.1"]},{"id":4,"status":"cancelled"},
 		{"id":5,"status":"deferred"},{"id":6,"title":"TOLD","dependencies":[5]}]}}`, "A|B<A"},
 	{"untagged", `{"tasks":[{"id":1,"title":"A"}]}`, "A"},
+	{"bare tags", `{"master":[{"id":1,"title":"A","status":"pending"}],"TOLD":[{"id":1,"title":"B","status":"pending"}]}`, "A"},
+	{"mixed tags", `{"tags":{"master":{"tasks":[{"id":1,"title":"A"}]}},"TOLD":{"tasks":[{"id":1}]}}`, "A"},
 	{"wrapped tags", `{"tags":{"x":{"tasks":[{"id":1,"title":"A"}]}}}`, "A"},
 }
 
@@ -107,18 +112,67 @@ func TestOwnFields(t *testing.T) {
 	}
 }
 
+func TestAperantChecksTestTheWorktree(t *testing.T) {
+	for command, want := range map[string]string{
+		"cd web && make src/app/x":           "cd web && make src/app/x",
+		"cd /app && make":                    "cd . && make",
+		"cd '/app/web' && make":              "cd './web' && make",
+		"cd /app/.worktrees/001 && make":     "",
+		"cd /apple && make":                  "",
+		"make && cd ~/app && make":           "",
+		"cd /app && test -f /app/src/new.go": "",
+		"make -C /app":                       "",
+	} {
+		content := fmt.Sprintf(`{"phases":[{"name":"A","subtasks":[{"verification":{"type":"command","command":%q}}]}]}`, command)
+		p, err := parse(source{path: "p", identity: "p", root: "/app"}, content, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		isNoted := strings.Contains(strings.Join(p.Notes, "\n"), "no check")
+		if got := strings.Join(p.Tasks[0].Checks, ""); got != want || isNoted != (want == "") {
+			t.Errorf("%s: got %q, with the notes %q", command, got, p.Notes)
+		}
+	}
+}
+
+func TestAperantContext(t *testing.T) {
+	p := mustParse(t, `{"notes":"ALL","qa_acceptance":{"commands":["ALL"]},"qa_signoff":"record","phases":[{"name":"A"}]}`)
+	if strings.Count(p.Context, "ALL") != 2 || strings.Contains(p.Context, "record") {
+		t.Errorf("got %q", p.Context)
+	}
+}
+
+func TestNotes(t *testing.T) {
+	for content, want := range map[string]string{
+		"## A\n- [ ] a\n## B\ntext": "B (line 3)",
+		`{"tasks":[{"id":1,"status":"cancelled"},{"id":2,"status":"cancelled"},{"id":3,"dependencies":[1,2]}]}`: "2 cancelled tasks",
+	} {
+		if notes := strings.Join(mustParse(t, content).Notes, "\n"); strings.Count(notes, want) != 1 {
+			t.Errorf("got %s, want %s", notes, want)
+		}
+	}
+}
+
+func manyIDs(count int) string {
+	var ids strings.Builder
+	for i := range count {
+		fmt.Fprintf(&ids, "%d,", i)
+	}
+	return ids.String()
+}
+
 func TestRefusals(t *testing.T) {
 	for _, test := range []struct{ content, want string }{
 		{" \n", "p is empty"},
 		{"words", "not a plan"},
-		{"- [x] a", "no open tasks"},
+		{`{"phases":[]}`, "p has no tasks"},
+		{"## a: A\nafter: " + manyIDs(maxDependencies+1), "p:1: the plan is over the limit of 250000 dependencies"},
 		{"## a: A\n## a: B", `p:2: duplicate id "a", first used at p:1`},
 		{"## A\n## A", "p:2: duplicate"},
 		{"## a: A\nafer: b", "p:2: \"afer: b\" is not a valid after line"},
 		{"## a: A\nCheck: make", "p:2: "},
 		{"## a: A\nafter: b c", "p:2: "},
 		{"## a: A\nsize: 3\ncheck: make", "p:3: this check line follows"},
-		{"## a: A\n\ncheck: make", "p:3: after a blank line"},
 		{"## A\n```\n## B", "p:2: this code fence or comment is never closed"},
 		{"## A\n<!--\n## B", "p:2: this code fence or comment is never closed"},
 		{"## A\n<<<<<<< HEAD", "p:2: the plan has a merge conflict"},
@@ -204,7 +258,7 @@ func fuzz(f *testing.F, name string) {
 	}
 	f.Fuzz(func(t *testing.T, content string) {
 		p, err := parseAs(name, content)
-		if err != nil && !fault.Is(err, fault.Usage) || err == nil && len(p.Tasks) == 0 {
+		if err != nil && !fault.Is(err, fault.Usage) || err == nil && len(p.Tasks)+len(p.Notes) == 0 {
 			t.Fatalf("got %q, %v", p, err)
 		}
 		for _, task := range p.Tasks {

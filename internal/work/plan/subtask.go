@@ -132,6 +132,7 @@ func (b *builder) addNodes(nodes []*node, fill func(*node)) error {
 		case n.status == statusDone:
 			b.finished++
 		case n.status != statusOpen:
+			b.setAside++
 			b.note("%s: skipped, as it is %s: %s", n.Place, n.fields.text("status"), n.Title)
 		case n.heldBy != nil:
 			b.note("%s: skipped, as it needs the deferred task %q: %s", n.Place, text.Line(n.heldBy.Title, MaxTitle), n.Title)
@@ -149,14 +150,17 @@ func (b *builder) addNodes(nodes []*node, fill func(*node)) error {
 }
 
 func (b *builder) openNeeds(n *node) []string {
-	var ids []string
+	var ids, cancelled []string
 	for _, needed := range n.needs {
 		if needed.status == statusOpen {
 			ids = append(ids, needed.ID)
 		}
 		if needed.status == statusCancelled {
-			b.note("%s: does not wait for the cancelled task %q", n.Place, text.Line(needed.Title, MaxTitle))
+			cancelled = append(cancelled, needed.Title)
 		}
+	}
+	if len(cancelled) > 0 {
+		b.note("%s: does not wait for %s, such as %q", n.Place, text.Count(len(cancelled), "cancelled task"), text.Line(cancelled[0], MaxTitle))
 	}
 	return ids
 }

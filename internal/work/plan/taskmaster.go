@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
@@ -11,24 +12,42 @@ import (
 
 const defaultTag = "master"
 
-// findTags gives the objects that hold a list of tasks, by tag. A file from before tags has only the default one.
+// findTags gives the objects that hold a list of tasks, by tag. A file from before tags has only
+// the default one. Files written by hand also have tags under "tags", and tags that are bare lists.
 func findTags(root object) object {
-	holder := root
-	if wrapped, ok := root.values["tags"].(object); ok && !wrapped.has("tasks") {
-		holder = wrapped
-	}
-	tags := holder.filter(func(key string) bool {
-		list, _ := holder.values[key].(object)
-		return list.has("tasks")
-	})
-	if _, isList := root.values["tasks"].([]any); isList {
-		name := defaultTag
-		if tags.has(defaultTag) {
-			name = "untagged"
+	var tags object
+	add := func(name string, list object) {
+		for tags.has(name) {
+			name = "other-" + name
 		}
-		tags.set(name, root)
+		tags.set(name, list)
+	}
+	wrapper, _ := root.values["tags"].(object)
+	for _, holder := range []object{root, wrapper} {
+		for _, key := range holder.keys {
+			if list := taskList(holder, key); list.has("tasks") {
+				add(key, list)
+			}
+		}
+	}
+	if _, isList := root.values["tasks"].([]any); isList {
+		add(defaultTag, root)
 	}
 	return tags
+}
+
+// taskList gives the object under a key, or makes one of a bare list of tasks.
+func taskList(holder object, key string) object {
+	list, _ := holder.values[key].(object)
+	values, _ := holder.values[key].([]any)
+	hasTask := slices.ContainsFunc(values, func(value any) bool {
+		task, _ := value.(object)
+		return task.has("id") && task.has("title") && task.has("status")
+	})
+	if hasTask && !slices.Contains(subtaskKeys(), key) {
+		list.set("tasks", values)
+	}
+	return list
 }
 
 func (b *builder) chooseTag(tags object, wanted string) (string, error) {
