@@ -26,6 +26,12 @@ func scanPlan(row hub.Row) (storedPlan, error) {
 	return p, err
 }
 
+// IsPlanFile reports whether t was imported from the file at a path from the checkout's root.
+func (t Task) IsPlanFile(tx *hub.Tx, path string) (bool, error) {
+	p, err := scanPlan(tx.Row(`SELECT id, source, context FROM plan WHERE id = $1`, t.plan))
+	return p.path == path, err
+}
+
 // choosePlan finds the plan that the file is a new version of, or else begins one.
 func (im *importer) choosePlan() error {
 	var args hub.Args

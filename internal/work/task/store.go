@@ -3,7 +3,6 @@ package task
 import (
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
@@ -135,12 +134,6 @@ func (t *Task) saveSpec(tx *hub.Tx) error {
 // PlanContext is the text of t's plan that every worker is given.
 func (t Task) PlanContext(tx *hub.Tx) (string, error) {
 	return hub.Value[string](tx.Row(`SELECT context FROM plan WHERE id = $1`, t.plan))
-}
-
-// IsPlanFile reports whether t was imported from the file at a path from the checkout's root.
-func (t Task) IsPlanFile(tx *hub.Tx, path string) (bool, error) {
-	source, err := hub.Value[string](tx.Row(`SELECT source FROM plan WHERE id = $1`, t.plan))
-	return strings.HasPrefix(source+" ", path+" "), err // A tag may follow it.
 }
 
 // Dependencies gives the tasks that t depends on, but for any that have been pruned.
