@@ -85,6 +85,7 @@ func limited(u Unit, in Input) Unit {
 	}
 	if isNews && !retrying {
 		u.life.limit.refusals++
+		u.Interrupted = false // The limit, and not a key, has ended this turn.
 	}
 	if in.ResetsAt > in.At && in.ResetsAt.Sub(in.At) < maxLimit {
 		u.life.limit.resetsAt = in.ResetsAt

@@ -89,9 +89,13 @@ func ownersNews(tx *hub.Tx, root, owner unit.Unit) ([]mail.News, error) {
 func (b Backlog) isWorthATurn() bool {
 	return len(b.Orders) > 0 || slices.ContainsFunc(b.News, func(news mail.News) bool {
 		isItsOwn := news.Box.ID == b.unit.ID || news.Box.Claimant == b.unit.ID
-		return isItsOwn && len(news.Messages) > 0
+		mayHoldMore := len(news.Messages) >= maxShown
+		return isItsOwn && (mayHoldMore || slices.ContainsFunc(news.Messages, needsATurn))
 	})
 }
+
+// needsATurn is false for a message that can wait until the unit's model runs anyway.
+func needsATurn(m mail.Message) bool { return m.Notice != mail.Overlap }
 
 // HoldTurn reports whether the end of a turn is to be held back for the backlog. If it is
 // held for mail, that counts against the budget.

@@ -95,6 +95,9 @@ func (s *Service) stopLeased(ctx context.Context, t *target, request interruptio
 	}
 	if r := keys.awaitTurn(ctx); r.stops() {
 		s.observe(ctx, t)
+		if r == notInTurn && waitsOutLimit(t.Unit) { // Its turn is only put off, so that is called off.
+			return taken, s.recordInterruption(ctx, t, request)
+		}
 		return r, nil
 	}
 	// The mark comes first: a hook or the supervisor may see the turn's end before this process does.
@@ -105,15 +108,18 @@ func (s *Service) stopLeased(ctx context.Context, t *target, request interruptio
 	if r != taken {
 		return r, s.markInterrupted(context.WithoutCancel(ctx), t.ID, false)
 	}
-	err := s.Hub.Write(context.WithoutCancel(ctx), func(tx *hub.Tx) (err error) {
-		t.Unit, err = request.record(tx, t.ID)
-		return err
-	})
-	if err != nil {
+	if err := s.recordInterruption(ctx, t, request); err != nil {
 		return proceed, err
 	}
 	keys.restoreBox(ctx)
 	return s.endCommands(ctx, *t), nil
+}
+
+func (s *Service) recordInterruption(ctx context.Context, t *target, request interruption) error {
+	return s.Hub.Write(context.WithoutCancel(ctx), func(tx *hub.Tx) (err error) {
+		t.Unit, err = request.record(tx, t.ID)
+		return err
+	})
 }
 
 // hasNewDialog reports whether a hook has told of a dialog that may not have been drawn yet.
@@ -136,8 +142,12 @@ func (s *Service) markInterrupted(ctx context.Context, id unit.ID, isInterrupted
 // record stores that a turn has stopped, and gives the unit as it then stands.
 func (i interruption) record(tx *hub.Tx, id unit.ID) (unit.Unit, error) {
 	u, err := unit.Load(tx, id)
-	if err != nil || !u.Interrupted { // A hook has since told of the turn's own end, or of a new turn.
+	if err != nil {
 		return u, err
+	}
+	u.Interrupted = u.Interrupted || waitsOutLimit(u)
+	if !u.Interrupted { // A hook has since told of the turn's own end, or of a new turn.
+		return u, nil
 	}
 	if err := ResolveOffer(tx, &u, harness.Call{Moment: harness.Idle}); err != nil {
 		return u, err

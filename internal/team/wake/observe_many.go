@@ -3,6 +3,7 @@ package wake
 import (
 	"context"
 
+	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/mux"
 	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/unit"
@@ -26,7 +27,14 @@ func (s *Service) captureTogether(ctx context.Context, units []unit.Unit) map[mu
 // show is looked at afresh before it is recorded.
 func (t target) isAsRecorded(captures map[mux.Pane]mux.View) bool {
 	pane, isCaptured := captures[t.Pane]
-	return isCaptured && t.hasScreen() && !t.read(pane).corrects(t.Unit)
+	return isCaptured && t.hasScreen() && t.read(pane).confirms(t.Unit)
+}
+
+// confirms reports whether the view leaves nothing to find out. Behind a screen that is not
+// recognised, the transcript may show a limit.
+func (v view) confirms(u unit.Unit) bool {
+	mayBeLimited := v.Limit.Hit || v.Activity == harness.Unrecognised
+	return !v.corrects(u) && (!u.Hooked || !mayBeLimited)
 }
 
 // corrects reports whether the view shows u in another state than the recorded one.

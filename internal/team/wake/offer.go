@@ -122,7 +122,8 @@ func ResolveOffer(tx *hub.Tx, u *unit.Unit, call harness.Call) error {
 		}
 	case harness.Idle:
 		// After a limit it stands until the unit carries on, which may be by repeating the same request.
-		if !call.Limit.Hit && !waitsOutLimit(*u) {
+		willCarryOn := call.Limit.Hit || waitsOutLimit(*u) && !u.Interrupted
+		if !willCarryOn {
 			return o.cutShort(tx, u)
 		}
 	}
@@ -157,6 +158,15 @@ func (o offer) confirm(tx *hub.Tx, id unit.ID) error {
 // cutShort withdraws an offer whose turn has ended with no word from the model. The unit is
 // not woken for it: that turn would end the same way, or undo a person's Escape.
 func (o offer) cutShort(tx *hub.Tx, u *unit.Unit) error {
+	if u.Recorded() == unit.Limited { // The limit has set its wake-up, which now stands only for other mail.
+		backlog, err := LoadBacklog(tx, *u, "")
+		if err != nil {
+			return err
+		}
+		if !backlog.isWorthATurn() {
+			u.WakeAt = 0
+		}
+	}
 	if err := o.withdraw(tx, u); err != nil {
 		return err
 	}
@@ -175,7 +185,7 @@ func (o offer) withdraw(tx *hub.Tx, u *unit.Unit) error {
 			return err
 		}
 	}
-	wasRefused := u.Recorded() == unit.Limited && o.WithTool == ""
+	wasRefused := waitsOutLimit(*u) && !u.Interrupted && o.WithTool == ""
 	for _, order := range o.Orders {
 		if wasRefused && queueOrder(tx, u.ID, order) == nil {
 			continue
