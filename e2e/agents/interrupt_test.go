@@ -3,13 +3,12 @@
 package agents
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/proc"
 )
 
 // runsCommands gives the arguments with which a CLI runs a shell command unasked.
@@ -27,9 +26,10 @@ func runsCommands(name string) []string {
 
 // Vim's mode needs every key that the plain one does, and one more, so it is the sample.
 func TestInterrupt(t *testing.T) {
+	t.Parallel()
 	for _, name := range rig.Agents {
 		looks := slices.DeleteFunc(slices.Clone(ownLooks[name]), func(l look) bool { return l.name != "vim" })
-		if len(looks) == 0 || os.Getenv("PARLEY_REPEATS") == "full" {
+		if len(looks) == 0 || isFullRun() {
 			looks = append(looks, look{name: "plain", newTmux: true})
 		}
 		for _, l := range looks {
@@ -58,25 +58,24 @@ func interruptEachWay(t *testing.T, name string, b *rig.Box, m *rig.Model) {
 	}
 	b.Unit("w").Want(t, "state=idle")
 	b.Parley("unit", "interrupt", "w").Want(t, "status=skipped")
-	time.Sleep(time.Second)
-	if heard := m.Requests(""); len(heard) != 1 {
-		t.Fatalf("it was woken again: %s", heard[len(heard)-1].New)
+	var wakeAt int64
+	rig.Must(t, b.Database().QueryRow(`SELECT wake_at FROM unit WHERE handle = 'w'`).Scan(&wakeAt))
+	if heard := m.Requests(""); len(heard) != 1 || wakeAt != 0 {
+		t.Fatalf("it is due at %d, and last heard: %s", wakeAt, heard[len(heard)-1].New)
 	}
 
 	m.On(name, "start streaming", rig.Step{Begins: "The first paragraph.\n\nThe second.\n\nAnd"})
 	b.Parley("unit", "nudge", "w", "-m", "start streaming")
 	b.Sees(pane, "The first paragraph.")
-	b.Write("beat.sh", "while :; do date +%s%N >beat; sleep 0.1; done\n")
-	m.On(name, "run the loop", rig.Step{Run: "sh beat.sh"})
+	b.Write("loop.sh", "touch began; while :; do sleep 1; done\n")
+	m.On(name, "run the loop", rig.Step{Run: "sh loop.sh"})
+	isLoop := func(p proc.Process) bool { return slices.Contains(p.Args(), "loop.sh") }
+	loopRuns := func() bool { return slices.ContainsFunc(b.Processes(), isLoop) }
 	b.Parley("unit", "interrupt", "w", "-m", "run the loop").Want(t, "status=taken")
 
-	rig.Eventually(t, "the command runs", func() bool { return b.Exists("beat") })
+	rig.Eventually(t, "the command runs", func() bool { return b.Exists("began") && loopRuns() })
 	b.Parley("unit", "interrupt", "w").Want(t, "status=taken")
-	rig.Eventually(t, "the command has ended", func() bool {
-		before := b.Read("beat")
-		time.Sleep(time.Second)
-		return b.Read("beat") == before
-	})
+	rig.Eventually(t, "the command has ended", func() bool { return !loopRuns() })
 	for _, message := range b.Parley("mail", "inbox").List("messages") {
 		if message.Text("notice") != "order-in-doubt" {
 			t.Fatalf("its parent was told: %s", message.Text("subject"))

@@ -89,6 +89,7 @@ func (w worker) passTime() {
 }
 
 func TestTokensAndLimitsInAPane(t *testing.T) {
+	t.Parallel()
 	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
 		t.Parallel()
 		if name == "claude" {
@@ -125,9 +126,8 @@ func TestTokensAndLimitsInAPane(t *testing.T) {
 		m.On(name, "marigold", delegation(name)...)
 		switch name {
 		case "opencode": // It sleeps until the reset, and then repeats its request by itself.
-			w.Press(w.pane, "Escape")
-			w.Sees(w.pane, "again to interrupt")
-			w.Press(w.pane, "Escape")
+			w.Parley("unit", "interrupt", "w").Want(t, "status=taken")
+			rig.Contains(t, w.notices(), "order-in-doubt")
 		case "gemini": // Its dialog is for a person to answer.
 			w.passTime()
 			w.Becomes("w", "blocked")
@@ -140,6 +140,15 @@ func TestTokensAndLimitsInAPane(t *testing.T) {
 		}
 		w.hasUsed(5)
 		rig.Eventually(t, "the notice is withdrawn", func() bool { return !strings.Contains(w.notices(), "limited") })
+
+		if name == "claude" { // It is the quickest to be refused.
+			w.Becomes("w", "idle")
+			m.SetLimit(&rig.Limit{ResetsAt: reset})
+			w.Parley("unit", "nudge", "w", "-m", "Go on.")
+			w.Becomes("w", "limited")
+			w.Parley("unit", "interrupt", "w").Want(t, "status=taken")
+			w.Unit("w").Want(t, "state=idle")
+		}
 	})
 }
 
@@ -189,6 +198,7 @@ func TestADispatchOutlastsItsWorkersLimit(t *testing.T) {
 }
 
 func TestAPaneThatKeepsRetryingIsLimited(t *testing.T) {
+	t.Parallel()
 	names := []string{"claude"}
 	if isFullRun() { // Their pauses are long.
 		names = append(names, "gemini", "opencode")
@@ -208,6 +218,7 @@ func TestAPaneThatKeepsRetryingIsLimited(t *testing.T) {
 }
 
 func TestTokensAndLimitsHeadless(t *testing.T) {
+	t.Parallel()
 	eachAgent(t, func(t *testing.T, name string, b *rig.Box, m *rig.Model) {
 		t.Parallel()
 		if name == "claude" {

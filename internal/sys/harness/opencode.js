@@ -101,9 +101,9 @@ export const Parley = async ({ client, directory }) => {
       if (type === "question.replied" || type === "question.rejected") await hook("question.replied", p.sessionID)
       if (type === "session.error") failed.set(p.sessionID, p.error)
       if (type === "session.idle") {
-        retrying.delete(p.sessionID)
+        const neverRecovered = retrying.delete(p.sessionID) // Escape between two tries raises no error.
         last = last.then(() => counted) // Whoever hears that the turn has ended finds its tokens.
-        const event = failed.has(p.sessionID) ? "session.error" : type
+        const event = failed.has(p.sessionID) || neverRecovered ? "session.error" : type
         const ended = hook(event, p.sessionID, lastWords.get(p.sessionID), { error: failed.get(p.sessionID) })
         const turn = turns.get(p.sessionID)
         turns.delete(p.sessionID)

@@ -27,7 +27,7 @@ type overlapWatch struct {
 }
 
 // startLookingForOverlaps looks when a turn has ended or git has been used, and now and then
-// during a turn. While every unit is idle it runs no program.
+// during a turn. While none is known to be running, it reads no worktree.
 func (s *Supervisor) startLookingForOverlaps(ctx context.Context, active []unit.Unit) {
 	key := jobKey{task: "overlaps"}
 	if time.Since(s.overlaps.checkedAt) < tick || !s.jobs.canStart(key) {
@@ -39,12 +39,10 @@ func (s *Supervisor) startLookingForOverlaps(ctx context.Context, active []unit.
 		return
 	}
 	var activity int64
-	isAtWork := false
 	for _, u := range units {
 		activity += int64(u.Since()) + u.Worktree.LastGitUse().UnixMicro() + int64(len(u.Pending))
-		isAtWork = isAtWork || u.Recorded() != unit.Idle
 	}
-	isDue := isAtWork && time.Since(s.overlaps.lookedAt) > overlapsEvery
+	isDue := slices.ContainsFunc(units, isInTurn) && time.Since(s.overlaps.lookedAt) > overlapsEvery
 	if activity == s.overlaps.activity && !isDue {
 		return
 	}
@@ -53,6 +51,9 @@ func (s *Supervisor) startLookingForOverlaps(ctx context.Context, active []unit.
 	s.jobs.start(key, func() jobResult {
 		began := time.Now()
 		err := status.SurveyWorktrees(ctx, units).TellOverlaps(ctx, s.Hub)
-		return jobResult{err: err, rest: min(overlapRestFactor*time.Since(began), overlapsEvery)}
+		return jobResult{err: err, rest: overlapRestFactor * time.Since(began)}
 	})
 }
+
+// isInTurn goes by hooks alone. Without them, a unit's recorded state may stand for hours.
+func isInTurn(u unit.Unit) bool { return u.Hooked && u.Recorded() == unit.Busy }
