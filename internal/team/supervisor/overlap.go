@@ -30,7 +30,7 @@ type overlapWatch struct {
 // during a turn. While none is known to be running, it reads no worktree.
 func (s *Supervisor) startLookingForOverlaps(ctx context.Context, active []unit.Unit) {
 	key := jobKey{task: "overlaps"}
-	if time.Since(s.overlaps.checkedAt) < tick || !s.jobs.canStart(key) {
+	if time.Since(s.overlaps.checkedAt) < observeEvery || !s.jobs.canStart(key) {
 		return
 	}
 	s.overlaps.checkedAt = time.Now()

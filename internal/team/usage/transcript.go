@@ -87,13 +87,20 @@ func RefreshAll(ctx context.Context, h *hub.Hub, units []unit.Unit) error {
 		}
 		transcripts = transcripts[1:]
 		for _, path := range subagents {
-			if !known[path] {
+			if !known[path] && !t.inherited(path) {
 				known[path] = true
 				transcripts = append(transcripts, t.subagentAt(path))
 			}
 		}
 	}
 	return nil
+}
+
+// inherited reports whether a subagent's transcript was finished before the unit took up the
+// conversation. A long one may have gigabytes of those, none of which counts.
+func (t transcript) inherited(path string) bool {
+	const coarsestFileClock = 2 * time.Second
+	return harness.ChangedAt(path).Add(coarsestFileClock).UnixMilli() < t.since
 }
 
 func (t transcript) subagentAt(path string) transcript {

@@ -111,6 +111,23 @@ func TestAConversationCountsForWhoeverHasItNow(t *testing.T) {
 	})
 }
 
+func TestEarlierSubagentsAreNotReadUntilTheyGoOn(t *testing.T) {
+	eachSession(t, func(s session) {
+		const name = "a/subagents/agent-1.jsonl"
+		earlier := time.Now().Add(-time.Hour)
+		s.add(name, answerAt(earlier, "1", 1000))
+		rig.Must(s, os.Chtimes(filepath.Join(s.dir, name), earlier, earlier))
+		s.follow("a.jsonl")
+		s.want(0)
+		transcripts, err := loadTranscripts(s.Context(), s.hub, s.unit.ID)
+		if err != nil || len(transcripts) != 1 {
+			s.Errorf("it has read %v: %v", transcripts, err)
+		}
+		s.add(name, answer("2", 5))
+		s.want(5)
+	})
+}
+
 func TestOddTranscriptsDoNoHarm(t *testing.T) {
 	eachSession(t, func(s session) {
 		s.follow("a.jsonl")
