@@ -112,6 +112,11 @@ func TestReleasedHubsOpen(t *testing.T) {
 		b := rig.NewBox(t)
 		b.Prefix = []string{"unshare", "--uts", "sh", "-c", `hostname example && exec "$@"`, "sh"}
 		fill(b)
+		b.Repo().Parley("task", "add", "First")
+		b.Parley("task", "add", "Second", "--after", "t1", "--check", "true")
+		b.Parley("task", "drop", "t1")
+		const repository = `'------------------------/src/app/.git'`
+		b.SQL(`UPDATE plan SET repository = ` + repository + `; UPDATE task SET repository = ` + repository)
 		b.SQL(`UPDATE unit SET dir = '/src/app', process = '', runner = ''`)
 		db, err := sql.Open("sqlite", b.Hub+"/hub.db")
 		rig.Must(t, err)
@@ -124,5 +129,8 @@ func TestReleasedHubsOpen(t *testing.T) {
 		b := rig.NewBox(t)
 		rig.Must(t, os.CopyFS(b.Hub, os.DirFS(fmt.Sprint("testdata/hubs/", format))))
 		isWhole(b)
+		if hasTasks := format > 1; hasTasks {
+			rig.Contains(t, b.Run("parley", "hub", "export"), `"name":"t2"`, `"table":"task_dependency"`, `"table":"task_history"`)
+		}
 	}
 }

@@ -115,7 +115,7 @@ git commit -q -m 'Begin'
 say 'Everyone here is a script: the workers, the job, the partner, and "you".'
 you 'parley unit register --standing --handle me'
 say 'A plan goes to main. Two tasks conflict, and one worker says that it is done when its check fails.'
-you 'parley task import ~/plan.md | tail -n 1'
+you 'parley task import ~/plan.md | tail -n 2'
 echo '$ parley task run --headless --harness coder &'
 parley task run --headless --harness coder &
 conductor=$!

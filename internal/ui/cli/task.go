@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -73,7 +74,10 @@ Aperant and Task Master. Importing again updates the tasks that have not started
 				a.linef("nothing is stored; without --dry-run it would have added %s", counts)
 				return
 			}
-			a.linef("added %s; to run them: parley task run", counts)
+			a.linef("added %s", counts)
+			if slices.ContainsFunc(rows, func(row task.Row) bool { return !row.State.IsFinished() }) {
+				a.linef("to run them: parley task run")
+			}
 		})
 	})
 }
