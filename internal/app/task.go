@@ -92,6 +92,10 @@ func (a *App) ImportPlan(ctx context.Context, path string, options ImportOptions
 	if err := a.require(planTasks); err != nil {
 		return task.Imported{}, err
 	}
+	root := config.Workspace(a.workDir())
+	if config.IsCheckout(root) {
+		options.Checkouts = []string{root, git.Identify(root).Innermost(root).Path()}
+	}
 	read, err := plan.Read(path, options.Options)
 	if err != nil {
 		return task.Imported{}, err
@@ -109,7 +113,7 @@ func (a *App) ImportPlan(ctx context.Context, path string, options ImportOptions
 		if err != nil {
 			return err
 		}
-		imported, err = task.Import{Repository: repository, Path: name, Root: config.Workspace(a.workDir()), Plan: read}.Store(tx)
+		imported, err = task.Import{Repository: repository, Path: name, Root: root, Plan: read}.Store(tx)
 		if err != nil {
 			return err
 		}

@@ -161,23 +161,26 @@ func (b *builder) fillPhase(n *node) {
 var (
 	leadingCd  = text.Pattern(`^cd\s+["']?`)
 	absoluteCd = text.Pattern(`(?:^|[\s;&|("'])cd\s+["']?(?:[/~]|\$\{?HOME|[A-Za-z]:[/\\])`)
+	separator  = text.Pattern("[\\s\"'`=:;&|()<>]")
 	// withinCheckout may follow a checkout's path. Aperant's own worktrees are in hidden folders.
 	withinCheckout = text.Pattern(`^(?:/[^.]|/?(?:["'\s;&]|$))`)
 )
 
 // portable gives a command that tests the directory it is run in. Aperant often begins one with
 // "cd /path/to/checkout", after which it would pass or fail whatever the task had done.
-func (s source) portable(command string) (string, bool) {
-	if s.root == "" {
-		return command, !absoluteCd().MatchString(command)
-	}
+func (b *builder) portable(command string) (string, bool) {
 	cd := leadingCd().FindString(command)
-	rest, entersCheckout := strings.CutPrefix(command, cd+s.root)
-	if cd != "" && entersCheckout && withinCheckout().MatchString(rest) {
-		command = cd + "." + rest
+	for _, root := range b.checkouts {
+		rest, entersCheckout := strings.CutPrefix(command, cd+root)
+		if cd != "" && entersCheckout && withinCheckout().MatchString(rest) {
+			command = cd + "." + rest
+		}
 	}
-	namesCheckout := slices.ContainsFunc([]string{" ", `"`, "'", "="}, func(before string) bool {
-		return strings.Contains(" "+command+" ", before+s.root+"/") || strings.Contains(command+" ", before+s.root+" ")
+	// With the shell's punctuation as spaces, a path is between two of them.
+	spaced := func(s string) string { return " " + separator().ReplaceAllString(s, " ") }
+	bare := spaced(command) + " "
+	namesCheckout := slices.ContainsFunc(b.checkouts, func(root string) bool {
+		return strings.Contains(bare, spaced(root)+"/") || strings.Contains(bare, spaced(root)+" ")
 	})
 	return command, !namesCheckout && !absoluteCd().MatchString(command)
 }

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
@@ -19,15 +20,18 @@ import (
 type Options struct {
 	// Tag chooses among the lists of a Task Master file. Any other file is refused if it is set.
 	Tag string
+	// Checkouts are the roots of the repository that is to do the work. No check may be tied to one.
+	Checkouts []string
 }
 
 // Plan is the open work of one file.
 type Plan struct {
-	Title   string
-	Tag     string   // the Task Master list that was read, whether or not it was named
-	Context string   // text that every worker is given
-	Tasks   []Task   // the open ones, in the file's order
-	Notes   []string // for the person: what was skipped, and what cannot be checked. Each is one clean line.
+	Title      string
+	IsUntitled bool     // the file gives no title, so Title is its name
+	Tag        string   // the Task Master list that was read, whether or not it was named
+	Context    string   // text that every worker is given
+	Tasks      []Task   // the open ones, in the file's order
+	Notes      []string // for the person: what was skipped, and what cannot be checked. Each is one clean line.
 }
 
 // Task is one worker's job.
@@ -65,6 +69,7 @@ type source struct {
 type builder struct {
 	source
 	plan         Plan
+	checkouts    []string
 	placeOf      map[string]string // by id
 	finished     int
 	setAside     int // tasks that are skipped, though not finished
@@ -76,6 +81,7 @@ func parse(from source, content string, options Options) (Plan, error) {
 		return Plan{}, fault.New(fault.Usage, "%s is empty", from.path).WithHint(formatsHint)
 	}
 	b := &builder{source: from, placeOf: map[string]string{}}
+	b.checkouts = slices.DeleteFunc(append([]string{from.root}, options.Checkouts...), func(root string) bool { return root == "" })
 	read := b.readMarkdown
 	if isJSON(from.path, content) {
 		read = b.readJSON
@@ -163,6 +169,7 @@ func (b *builder) finish() (Plan, error) {
 	if len(b.plan.Tasks) == 0 {
 		b.note("%s has no open tasks", b.path)
 	}
+	b.plan.IsUntitled = strings.TrimSpace(b.plan.Title) == ""
 	b.plan.Title = text.Line(cmp.Or(strings.TrimSpace(b.plan.Title), b.name(), filepath.Base(b.path)), MaxTitle)
 	b.plan.Context = trimBlankLines(b.plan.Context)
 	if err := checkContext(b.path, b.plan.Context); err != nil {

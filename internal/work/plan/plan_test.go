@@ -92,11 +92,11 @@ func TestPlans(t *testing.T) {
 			}
 			told := strings.Count(strings.Join(p.Notes, "\n"), "TOLD")
 			if work != strings.Count(test.content, "WORK") || told != strings.Count(test.content, "TOLD") {
-				t.Errorf("something is lost or repeated: %q", p)
+				t.Errorf("something is lost or repeated: %+v", p)
 			}
 			for _, newline := range []string{"\r\n", "\r"} {
 				if other := mustParse(t, "\ufeff"+strings.ReplaceAll(test.content, "\n", newline)); !reflect.DeepEqual(p, other) {
-					t.Errorf("with %q: %q", newline, other)
+					t.Errorf("with %+v: %+v", newline, other)
 				}
 			}
 		})
@@ -108,7 +108,7 @@ func TestOwnFields(t *testing.T) {
 	task := Task{ID: "Id_1", Title: "A", Brief: "Do.", Harness: "codex", Agent: "r", Place: "p:5"}
 	want := Plan{Title: "T", Context: "All.", Tasks: []Task{task}}
 	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %q", got)
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -121,10 +121,16 @@ func TestAperantChecksTestTheWorktree(t *testing.T) {
 		"cd /apple && make":                  "",
 		"make && cd ~/app && make":           "",
 		"cd /app && test -f /app/src/new.go": "",
+		`pytest "/app"`:                      "",
+		"make -C /app; true":                 "",
+		"PYTHONPATH=src:/app/src pytest":     "",
+		"make -C /main":                      "",
+		"cd /main && make":                   "cd . && make",
+		"curl -f localhost:80/app/x ./app":   "curl -f localhost:80/app/x ./app",
 		"make -C /app":                       "",
 	} {
 		content := fmt.Sprintf(`{"phases":[{"name":"A","subtasks":[{"verification":{"type":"command","command":%q}}]}]}`, command)
-		p, err := parse(source{path: "p", identity: "p", root: "/app"}, content, Options{})
+		p, err := parse(source{path: "p", identity: "p", root: "/app"}, content, Options{Checkouts: []string{"/main"}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -259,7 +265,7 @@ func fuzz(f *testing.F, name string) {
 	f.Fuzz(func(t *testing.T, content string) {
 		p, err := parseAs(name, content)
 		if err != nil && !fault.Is(err, fault.Usage) || err == nil && len(p.Tasks)+len(p.Notes) == 0 {
-			t.Fatalf("got %q, %v", p, err)
+			t.Fatalf("got %+v, %v", p, err)
 		}
 		for _, task := range p.Tasks {
 			if CheckID(task.ID) != nil || task.Title == "" || slices.Contains(task.Checks, "") {

@@ -55,6 +55,8 @@ type importer struct {
 	Import
 	tx     *hub.Tx
 	planID int64
+	// isCopy is set if the file is a stored plan under another name, and so changes nothing.
+	isCopy bool
 	// tasks holds all of the repository's, by id, as they are to be.
 	tasks map[string]*Task
 	// places says where each of the file's tasks is.
@@ -69,7 +71,17 @@ type importer struct {
 // have not started and that the file no longer has open.
 func (i Import) Store(tx *hub.Tx) (Imported, error) {
 	im := importer{Import: i, tx: tx, tasks: map[string]*Task{}, places: map[string]string{}, result: Imported{Notes: i.Plan.Notes}}
-	for _, step := range []func() error{im.load, im.choosePlan, im.merge, im.dropMissing, im.checkGraph, im.save, im.settle, im.describe} {
+	if err := im.load(); err != nil {
+		return Imported{}, err
+	}
+	if err := im.choosePlan(); err != nil {
+		return Imported{}, err
+	}
+	steps := []func() error{im.merge, im.dropMissing, im.checkGraph, im.save, im.settle, im.describe}
+	if im.isCopy {
+		steps = []func() error{im.describe}
+	}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return Imported{}, err
 		}
@@ -104,10 +116,16 @@ func (im *importer) all() []*Task {
 
 func (im *importer) isInFile(id string) bool { return im.places[id] != "" }
 
+func (im *importer) isUnknown(id string) bool { return im.tasks[id] == nil && !im.isInFile(id) }
+
+func specOf(read plan.Task) Spec {
+	return Spec{Title: read.Title, Brief: read.Brief, After: read.After, Checks: read.Checks, Harness: read.Harness, Agent: read.Agent}
+}
+
 // merge works out what each of the file's tasks is to be. It stores nothing.
 func (im *importer) merge() error {
 	for _, read := range im.Plan.Tasks {
-		spec := Spec{Title: read.Title, Brief: read.Brief, After: read.After, Checks: read.Checks, Harness: read.Harness, Agent: read.Agent}
+		spec := specOf(read)
 		if err := spec.Check(); err != nil {
 			return fmt.Errorf("%s: %w", read.Place, err)
 		}
@@ -120,7 +138,13 @@ func (im *importer) merge() error {
 		case t.plan != im.planID:
 			return fault.New(fault.Conflict, "%s: another plan has a task %s, which is %s: %s", read.Place, t.ID, t.State, text.Line(t.Title, 80)).
 				WithHint("give this one another id; an id that parley makes changes with the file's name")
-		case t.HasStarted() || (t.State == Dropped && !t.LeftPlan):
+		case t.State == Dropped && !t.LeftPlan:
+			im.notef("%s was dropped, and stays so; to have it done, give it a new id at %s", t.ID, read.Place)
+			// It still passes on its place in the order, though what it came after may have been pruned.
+			t.After = slices.DeleteFunc(slices.Concat(spec.After, im.stillUnderWay(t, spec)), im.isUnknown)
+			im.changed = append(im.changed, t)
+			continue
+		case t.HasStarted():
 			im.noteIgnored(t, spec)
 			continue
 		default:
@@ -140,11 +164,21 @@ func (im *importer) merge() error {
 // stillUnderWay gives the dependencies that t keeps although the file has them as finished. A
 // worker ticks its boxes before its work has landed.
 func (im *importer) stillUnderWay(t *Task, spec Spec) []string {
-	return slices.DeleteFunc(slices.Clone(t.After), func(id string) bool {
-		needed := im.tasks[id]
-		isUnderWay := needed != nil && needed.plan == im.planID && needed.HasStarted() && !needed.State.IsFinished()
-		return !isUnderWay || im.isInFile(id) || slices.Contains(spec.After, id)
-	})
+	var kept []string
+	isSeen := map[string]bool{}
+	for queue := slices.Clone(t.After); len(queue) > 0; queue = queue[1:] {
+		needed := im.tasks[queue[0]]
+		if needed == nil || needed.plan != im.planID || needed.State == Landed || im.isInFile(needed.ID) || isSeen[needed.ID] {
+			continue
+		}
+		isSeen[needed.ID] = true
+		if !needed.HasStarted() || needed.State == Dropped {
+			queue = append(queue, needed.After...)
+		} else if !slices.Contains(spec.After, needed.ID) {
+			kept = append(kept, needed.ID)
+		}
+	}
+	return kept
 }
 
 // noteIgnored says what the file cannot change about a task.
@@ -152,9 +186,7 @@ func (im *importer) noteIgnored(t *Task, spec Spec) {
 	if im.stateBeforeStart(spec) == Ready { // It would have begun anyway.
 		spec.After = t.After
 	}
-	if t.State == Dropped {
-		im.notef("%s was dropped, and stays so; to have it done, give it a new id at %s", t.ID, im.places[t.ID])
-	} else if !t.Spec.Equal(spec) {
+	if !t.Spec.Equal(spec) {
 		im.notef("%s is %s, so the changes at %s were not taken; for more work, add a task with a new id", t.ID, t.Row().State, im.places[t.ID])
 	}
 }
@@ -167,7 +199,8 @@ func (im *importer) checkGraph() error {
 	for _, t := range im.changed {
 		for _, id := range t.After {
 			// A task that has left the file may only have been given another id.
-			if needed := im.tasks[id]; needed == nil || needed.LeftPlan {
+			needed := im.tasks[id]
+			if needed == nil || (needed.LeftPlan && needed.plan == im.planID) {
 				return fault.New(fault.NotFound, "%s: %s comes after %q, and there is no such task", im.places[t.ID], t.ID, text.Cut(id, 80)).
 					WithHint("name a task of this file, or one that another plan has")
 			}
@@ -209,7 +242,9 @@ func (im *importer) dropMissing() error {
 
 func (im *importer) save() error {
 	for _, t := range im.changed {
-		t.State = im.stateBeforeStart(t.Spec)
+		if t.State != Dropped {
+			t.State = im.stateBeforeStart(t.Spec)
+		}
 		if err := im.saveRow(t); err != nil {
 			return err
 		}

@@ -111,9 +111,22 @@ func TestImportingAgain(t *testing.T) {
 		"moved and edited": {
 			first: chain, steps: claim, movedTo: "new", second: "# P\n## a: A\n## b: D\n", want: "A:working D:waiting C:dropped",
 		},
-		"a list moved": {first: checklist, movedTo: "new", second: checklist, want: "A:dropped B:dropped A:ready B:waiting"},
-		"a begun list moved": {
-			first: checklist, steps: land, movedTo: "new", second: checklist, want: "A:landed B:ready", said: "would be added again",
+		"a list moved":                      {first: checklist, steps: land, movedTo: "new", second: checklist, want: "A:landed B:ready", said: "same plan"},
+		"a list copied":                     {first: checklist, copiedTo: "new", second: checklist, want: "A:ready B:waiting", said: "same plan"},
+		"a plan copied":                     {first: "## a: A\n", copiedTo: "new", second: "## a: A\n", want: "A:ready", said: "same plan"},
+		"a finished list moved":             {first: "- [ ] A\n", steps: land, movedTo: "new", second: "- [ ] A\n", want: "A:landed", said: "same plan"},
+		"another list, with the same items": {first: "- [ ] A\n", copiedTo: "new", second: "- [ ] A\n", want: "A:ready A:ready"},
+		"a begun list moved and edited": {
+			first: checklist, steps: land, movedTo: "new", second: checklist + "more", want: "A:landed B:ready", said: "would be added again",
+		},
+		"a dropped list moved":       {first: "- [ ] A\n", steps: []Step{StepDropped}, movedTo: "new", second: "- [ ] A\n", want: "A:dropped A:ready"},
+		"untitled, moved and edited": {first: "## a: A\n", movedTo: "new", second: "## a: A\n## b: B\n", want: "A:ready B:waiting"},
+		"ticked beyond a started task": {
+			first: checklist + "## C\n- [ ] three\n", steps: claim, second: "# P\n## A\n- [x] one\n## B\n- [x] two\n## C\n- [ ] three\n",
+			want: "A:working B:dropped C:waiting",
+		},
+		"inserted before a dropped task": {
+			first: chain, steps: []Step{StepDropped}, second: "# P\n## z: Z\n## a: A\n## b: B\n", want: "A:dropped B:waiting C:dropped Z:ready",
 		},
 		"another plan's task": {
 			first: "# P\n## docs: Docs\n", steps: land, copiedTo: "new", second: "# Q\n## docs: Docs\n", want: "Docs:landed", said: "another plan",
@@ -147,4 +160,22 @@ func TestImportingAgain(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestWorkTickedInAnotherPlanIsMet(t *testing.T) {
+	hubtest.Each(t, func(t *testing.T, h *hub.Hub) {
+		p := newProject(t, h)
+		first, err := p.importFile(t, "list", "- [ ] A\n", "")
+		rig.Must(t, err)
+		later := "## b: B\nafter: " + first.Tasks[0].ID
+		_, err = p.importFile(t, "later", later, "")
+		rig.Must(t, err)
+		_, err = p.importFile(t, "list", "- [x] A\n", "")
+		rig.Must(t, err)
+		again, err := p.importFile(t, "later", later, "")
+		rig.Must(t, err)
+		if again.Added+again.Updated != 0 || again.Tasks[0].State != Ready {
+			t.Errorf("got %+v", again)
+		}
+	})
 }

@@ -1,9 +1,11 @@
 package task
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/files"
@@ -13,8 +15,8 @@ import (
 
 // storedPlan is a file that has been imported before.
 type storedPlan struct {
-	id               int64
-	path, tag, title string
+	id                        int64
+	path, tag, title, context string
 }
 
 func scanPlan(row hub.Row) (storedPlan, error) {
@@ -22,7 +24,7 @@ func scanPlan(row hub.Row) (storedPlan, error) {
 	var source, context string
 	err := row.Scan(&p.id, &source, &context)
 	p.path, p.tag, _ = strings.Cut(source, "\n")
-	p.title, _, _ = strings.Cut(context, "\n")
+	p.title, p.context, _ = strings.Cut(context, "\n\n")
 	return p, err
 }
 
@@ -45,6 +47,11 @@ func (im *importer) choosePlan() error {
 	context := strings.TrimSpace(im.Plan.Title + "\n\n" + im.Plan.Context)
 	index := slices.IndexFunc(stored, im.isInPlace)
 	if index < 0 {
+		for _, p := range stored {
+			if ids := im.idsAsCopyOf(p); ids != nil {
+				return im.readAsCopy(p, ids)
+			}
+		}
 		index = slices.IndexFunc(stored, im.wasMoved)
 	}
 	if index < 0 {
@@ -67,13 +74,72 @@ func (im *importer) isUnfinished(p storedPlan) bool {
 	return slices.ContainsFunc(im.ofPlan(p.id), func(t *Task) bool { return !t.State.IsFinished() })
 }
 
-// wasMoved reports whether p's file has gone, and this one has its title and some of its work.
+// wasMoved reports whether p's file has gone, and this one has its title, or none, and some of its work.
 func (im *importer) wasMoved(p storedPlan) bool {
-	path := p.path
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(im.Root, path)
+	return (p.title == im.Plan.Title || im.Plan.IsUntitled) && im.isGone(p) && im.isUnfinished(p) && len(im.twins(p)) > 0
+}
+
+func (im *importer) isGone(p storedPlan) bool {
+	if filepath.IsAbs(p.path) {
+		return !files.Exists(p.path)
 	}
-	return p.title == im.Plan.Title && !files.Exists(path) && im.isUnfinished(p) && len(im.twins(p)) > 0
+	return !files.Exists(filepath.Join(im.Root, p.path))
+}
+
+// idsAsCopyOf gives p's id for each of the file's, if the two ask for just the same work, and otherwise nil.
+func (im *importer) idsAsCopyOf(p storedPlan) map[string]string {
+	if p.context != strings.TrimRightFunc(im.Plan.Context, unicode.IsSpace) {
+		return nil
+	}
+	stored := slices.DeleteFunc(im.ofPlan(p.id), func(t *Task) bool { return t.LeftPlan })
+	isWanted := slices.ContainsFunc(stored, func(t *Task) bool { return t.State != Dropped })
+	if !isWanted || len(stored) != len(im.Plan.Tasks) {
+		return nil
+	}
+	// With no title, only its name may say what a list is about.
+	isRenamed := im.Plan.IsUntitled && (im.isGone(p) || im.isInFile(stored[0].ID))
+	if p.title != im.Plan.Title && !isRenamed {
+		return nil
+	}
+	byTitle := map[string][]*Task{}
+	for _, t := range stored {
+		byTitle[t.Title] = append(byTitle[t.Title], t)
+	}
+	ids := map[string]string{}
+	for _, read := range im.Plan.Tasks {
+		if len(byTitle[read.Title]) == 0 {
+			return nil
+		}
+		ids[read.ID] = byTitle[read.Title][0].ID
+		byTitle[read.Title] = byTitle[read.Title][1:]
+	}
+	for _, read := range im.Plan.Tasks {
+		spec := specOf(read)
+		spec.After = nil
+		for _, id := range read.After {
+			spec.After = append(spec.After, cmp.Or(ids[id], id))
+		}
+		if !spec.Equal(im.tasks[ids[read.ID]].Spec) {
+			return nil
+		}
+	}
+	return ids
+}
+
+// readAsCopy has the file stand for p's tasks. It becomes p's file if that has gone and the ids are the same.
+func (im *importer) readAsCopy(p storedPlan, ids map[string]string) error {
+	im.isCopy = true
+	im.notef("this is the same plan as %s, so nothing is added", text.Line(p.path, 200))
+	im.Plan.Tasks = slices.Clone(im.Plan.Tasks)
+	keepsIDs := true
+	for i, read := range im.Plan.Tasks {
+		keepsIDs = keepsIDs && ids[read.ID] == read.ID
+		im.Plan.Tasks[i].ID = ids[read.ID]
+	}
+	if !keepsIDs || !im.isGone(p) {
+		return nil
+	}
+	return im.tx.Exec(`UPDATE plan SET source = $2 WHERE id = $1`, p.id, im.Path+"\n"+p.tag)
 }
 
 // twins gives those of p's tasks that have the title and brief of one in the file.
