@@ -111,16 +111,25 @@ func TestImportingAgain(t *testing.T) {
 		"moved and edited": {
 			first: chain, steps: claim, movedTo: "new", second: "# P\n## a: A\n## b: D\n", want: "A:working D:waiting C:dropped",
 		},
-		"a list moved":                      {first: checklist, steps: land, movedTo: "new", second: checklist, want: "A:landed B:ready", said: "same plan"},
-		"a list copied":                     {first: checklist, copiedTo: "new", second: checklist, want: "A:ready B:waiting", said: "same plan"},
-		"a plan copied":                     {first: "## a: A\n", copiedTo: "new", second: "## a: A\n", want: "A:ready", said: "same plan"},
-		"a finished list moved":             {first: "- [ ] A\n", steps: land, movedTo: "new", second: "- [ ] A\n", want: "A:landed", said: "same plan"},
+		"a list moved": {
+			first: checklist, steps: land, movedTo: "new", second: checklist, want: "A:landed B:ready", said: "same plan",
+		},
+		"a list copied": {first: checklist, copiedTo: "new", second: checklist, want: "A:ready B:waiting", said: "same plan"},
+		"a plan copied": {first: "## a: A\n", copiedTo: "new", second: "## a: A\n", want: "A:ready", said: "same plan"},
+		"a finished list moved": {
+			first: "- [ ] A\n", steps: land, movedTo: "new", second: "- [ ] A\n", want: "A:landed", said: "same plan",
+		},
 		"another list, with the same items": {first: "- [ ] A\n", copiedTo: "new", second: "- [ ] A\n", want: "A:ready A:ready"},
 		"a begun list moved and edited": {
 			first: checklist, steps: land, movedTo: "new", second: checklist + "more", want: "A:landed B:ready", said: "would be added again",
 		},
-		"a dropped list moved":       {first: "- [ ] A\n", steps: []Step{StepDropped}, movedTo: "new", second: "- [ ] A\n", want: "A:dropped A:ready"},
+		"a dropped list moved": {
+			first: "- [ ] A\n", steps: []Step{StepDropped}, movedTo: "new", second: "- [ ] A\n", want: "A:dropped A:ready",
+		},
 		"untitled, moved and edited": {first: "## a: A\n", movedTo: "new", second: "## a: A\n## b: B\n", want: "A:ready B:waiting"},
+		"copied, with another check": {
+			first: "## A\ncheck: x\n", steps: claim, movedTo: "new", second: "## A\ncheck: y\n", want: "A:working", said: "same plan",
+		},
 		"ticked beyond a started task": {
 			first: checklist + "## C\n- [ ] three\n", steps: claim, second: "# P\n## A\n- [x] one\n## B\n- [x] two\n## C\n- [ ] three\n",
 			want: "A:working B:dropped C:waiting",

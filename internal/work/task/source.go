@@ -119,7 +119,12 @@ func (im *importer) idsAsCopyOf(p storedPlan) map[string]string {
 		for _, id := range read.After {
 			spec.After = append(spec.After, cmp.Or(ids[id], id))
 		}
-		if !spec.Equal(im.tasks[ids[read.ID]].Spec) {
+		t := im.tasks[ids[read.ID]]
+		if t.HasStarted() { // A retry may have replaced these.
+			spec.Checks = t.Checks
+			spec.Harness = t.Harness
+		}
+		if !spec.Equal(t.Spec) {
 			return nil
 		}
 	}
