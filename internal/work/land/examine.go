@@ -117,7 +117,18 @@ func (l *landing) describeEmpty(ctx context.Context, worker unit.Unit) string {
 	if !l.Covers(worker) {
 		return reason
 	}
-	if summary, err := worker.Worktree.Summary(ctx); err == nil && summary.Dirty {
+	summary, err := worker.Worktree.Summary(ctx)
+	if err != nil {
+		return reason
+	}
+	if summary.Branch == detached {
+		isOnTarget, err := l.contains(ctx, l.settings.Tip, summary.Head)
+		if err == nil && !isOnTarget {
+			return reason + "; " + summary.Path + " is on a detached HEAD, and its commits there count only after: " +
+				text.Command([]string{"git", "switch", "-C", worker.Worktree.Branch})
+		}
+	}
+	if summary.Dirty {
 		return reason + "; those in " + summary.Path + " have not been committed"
 	}
 	return reason

@@ -51,13 +51,12 @@ func (t *Target) merge(ctx context.Context, onto, commit string) (merge, error) 
 	return merge{}, err
 }
 
-// mergeAfter merges a commit as if an earlier one, whose work was squashed, had been merged. With
-// no earlier one it is merge.
-func (t *Target) mergeAfter(ctx context.Context, onto, commit, earlier string) (merge, error) {
-	if earlier == "" {
+// mergeAfter merges a commit as if those that were squashed had been merged.
+func (t *Target) mergeAfter(ctx context.Context, onto, commit string, squashed []string) (merge, error) {
+	if len(squashed) == 0 {
 		return t.merge(ctx, onto, commit)
 	}
-	grafted, err := t.graft(ctx, onto, onto, earlier)
+	grafted, err := t.graft(ctx, onto, append([]string{onto}, squashed...)...)
 	if err != nil {
 		return merge{}, err
 	}
@@ -149,7 +148,11 @@ func pathsOf(changes []change) []string {
 func (l *landing) commitOnto(ctx context.Context, head step, it *item) (step, error) {
 	tree := it.work.tree
 	if head.commit != l.settings.Tip {
-		merged, err := l.mergeAfter(ctx, head.commit, it.Commit, it.work.squashed)
+		squashed, err := l.findSquashed(ctx, head.commit, it.Commit, it.work.commits)
+		if err != nil {
+			return step{}, err
+		}
+		merged, err := l.mergeAfter(ctx, head.commit, it.Commit, squashed)
 		if err != nil || !merged.isClean || merged.tree == head.tree {
 			return step{}, err
 		}

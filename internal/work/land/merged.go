@@ -34,8 +34,8 @@ type work struct {
 	standing standing
 	// commits are those that the target lacks, each with its message.
 	commits []logEntry
-	// squashed, if set, is the last of them whose work the target already has from a squash.
-	squashed string
+	// squashed are the commits, squashed onto the target, that have some of them in their history.
+	squashed []string
 	// tree and changes are what merging it alone would give, if it is new.
 	tree    string
 	changes []change
@@ -91,6 +91,13 @@ func (t *Target) findWork(ctx context.Context, tip string, c Candidate) (work, e
 	if err != nil {
 		return work{}, err
 	}
+	logged, err := t.readReflog(ctx, c)
+	if err != nil {
+		return work{}, err
+	}
+	if c.Known == "" || slices.Contains(logged, c.Known) { // The reflog shows where the work began, which a rebase moves past the base.
+		return t.findEarlierWork(ctx, tip, "", made)
+	}
 	return t.findEarlierWork(ctx, tip, c.Base, made)
 }
 
@@ -108,7 +115,11 @@ func (t *Target) hasOnlyItsBase(ctx context.Context, tip string, c Candidate) (b
 		return false, err
 	}
 	isBaseOnTarget, err := t.contains(ctx, tip, c.Base)
-	return !isBaseOnTarget, err
+	if err != nil || isBaseOnTarget {
+		return false, err
+	}
+	made, err := t.commitsMadeOn(ctx, c) // A merge that had to be resolved is work.
+	return !slices.Contains(made, c.Commit), err
 }
 
 // compare gives isEmpty for a commit that has no changes of its own since it parted from the tip.
@@ -151,39 +162,12 @@ func (t *Target) compare(ctx context.Context, tip, commit string) (work, error) 
 	if err != nil || len(own) == 0 {
 		return work{standing: isEmpty}, err
 	}
-	return work{standing: isMerged, files: pathsOf(own)}, nil
-}
-
-// findSquashed gives the last earlier commit of a branch that parley has landed as a squash, unless
-// that was undone. A merge from where the branch parted would lose what it has since taken back.
-func (t *Target) findSquashed(ctx context.Context, tip, commit string, commits []logEntry) (string, error) {
-	if len(commits) == 1 {
-		return "", nil
+	// A squash may have had both this work and a later commit that takes it back.
+	hasNone, err := t.hasApplied(ctx, tip, span{start: commit, end: base})
+	if hasNone {
+		return work{standing: isReverted, files: pathsOf(own)}, err
 	}
-	landings, err := t.log(ctx, "%B", "--no-merges", "--fixed-strings", "--grep="+landedTrailer, commit+".."+tip, "--")
-	if err != nil {
-		return "", err
-	}
-	for _, landed := range landings {
-		i := slices.IndexFunc(commits, func(e logEntry) bool { return landed.brings(e.id) })
-		if i < 0 || len(landed.parents) == 0 {
-			continue
-		}
-		if commits[i].id == commit {
-			return "", nil
-		}
-		isUndone, err := t.isUndone(ctx, tip, landed.id, span{start: landed.parents[0], end: landed.id})
-		if err != nil || isUndone {
-			return "", err
-		}
-		return commits[i].id, nil
-	}
-	return "", nil
-}
-
-// brings reports whether parley made this commit to land another.
-func (e logEntry) brings(commit string) bool {
-	return strings.Contains(e.detail, landedTrailer+": "+commit)
+	return work{standing: isMerged, files: pathsOf(own)}, err
 }
 
 // unlessOnceHeld gives w another standing if the target has had all of the commit's work.
@@ -216,7 +200,7 @@ func (t *Target) findHolder(ctx context.Context, tip, commit string, w work) (st
 		if later.brings(commit) {
 			return later.id, nil
 		}
-		if w.squashed != "" && later.brings(w.squashed) { // Before it, the target lacked the earlier work.
+		if slices.ContainsFunc(w.squashed, later.brings) { // Before it, the target lacked the earlier work.
 			break
 		}
 		if hasEarlierChange := i < len(since)-1; !hasEarlierChange || len(later.parents) == 0 {
@@ -231,7 +215,7 @@ func (t *Target) findHolder(ctx context.Context, tip, commit string, w work) (st
 }
 
 // addsNothing reports whether merging a commit onto another would leave that as it is.
-func (t *Target) addsNothing(ctx context.Context, onto, commit, squashed string) (bool, error) {
+func (t *Target) addsNothing(ctx context.Context, onto, commit string, squashed []string) (bool, error) {
 	merged, err := t.mergeAfter(ctx, onto, commit, squashed)
 	if errors.Is(err, errUnrelated) {
 		return false, nil
