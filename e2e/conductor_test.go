@@ -43,6 +43,8 @@ func TestATickInThePlanIsNotWork(t *testing.T) {
 	output := b.Exits(1, rig.Stderr("1 stuck"), append(runHeadless, "--check", "true")...).Stdout
 	rig.Contains(t, output, "ticks: stuck: its worker changed nothing but the plan's file", "works: landed")
 	b.WantNoFile(".parley/worktrees/ticks")
+	rig.Contains(t, output, "if that was its job: parley land ticks")
+	b.Parley("land", "ticks", "--check", "true")
 }
 
 func TestWhatSetupWritesIsNotWork(t *testing.T) {
@@ -92,7 +94,7 @@ func TestTasksAreRetriedAndLandedWhileTheConductorRuns(t *testing.T) {
 func TestAClaimedTaskThatIsDroppedDuringItsChecksDoesNotLand(t *testing.T) {
 	b := taskBox(rig.NewBox(t))
 	b.Parley("unit", "register", "--handle", "ann")
-	b.Parley("task", "add", "Claimed", "--check", "touch ~/checking; sleep 10")
+	b.Parley("task", "add", "Claimed", "--check", "touch ~/checking; sleep 60")
 	b.As("ann").Run("sh", "-c",
 		"git switch -qc own && parley task claim && touch own && git add own && git commit -qm own && parley task submit && git switch -q main")
 	conductor := b.Start(runHeadless...)
@@ -196,4 +198,65 @@ func TestTheConductorSaysThatTheOwnerHasNoRoom(t *testing.T) {
 	b.SQL(`UPDATE unit SET parent = (SELECT id FROM unit WHERE handle = 'me') WHERE handle <> 'me'`)
 	b.Parley("task", "add", "Waits", "--check", "true")
 	b.Exits(1, rig.Stderr("limit of 32 live children"), runHeadless...)
+}
+
+func TestTheOwnerIsToldOnceThatTheTargetFailsByItself(t *testing.T) {
+	b := rig.NewBox(t)
+	b.Write("broken", "")
+	b.Write(".parley/config.toml", "[land]\nchecks = ['test ! -e broken']\n")
+	taskBox(b)
+	const cause = "main fails it too"
+	b.Write("~/does/bystander", "touch bystander")
+	b.Parley("task", "add", "Is not to blame", "--id", "bystander")
+	b.Exits(1, rig.Stdout("bystander: returned: a check failed: test ! -e broken; "+cause), runHeadless...)
+	rig.Contains(t, b.Parley("task", "show", "bystander").Text("reason"), cause)
+	if inbox := b.Run("parley", "mail", "inbox", "--owner", "me"); strings.Count(inbox, "main fails with no task's work") != 1 {
+		t.Fatal(inbox)
+	}
+
+	b.Write("~/does/mender.1", "touch tried")
+	b.Write("~/does/mender.2", "rm broken")
+	b.Parley("task", "add", "Mends it at the second attempt", "--id", "mender")
+	b.Exits(1, rig.Stdout("mender: landed"), runHeadless...)
+
+	b.Write("~/does/bystander", "touch broken")
+	b.Parley("task", "retry", "bystander")
+	if output := b.Exits(1, rig.Stdout("a check failed"), append(runHeadless, "--attempts", "1")...).Stdout; strings.Contains(output, cause) {
+		t.Fatal(output)
+	}
+}
+
+func TestANarrowedTerminalKeepsNoOldBoard(t *testing.T) {
+	b := taskBox(rig.NewBox(t))
+	const id = "a-task-with-a-name-that-is-long"
+	b.Write("~/does/"+id, untilGo+"; touch work")
+	b.Parley("task", "add", "Slow", "--id", id, "--check", "true")
+	pane := b.Pane("sh", "-c", strings.Join(runHeadless, " ")+"; echo all over; sleep 60")
+	b.Sees(pane, "-- 1 working")
+	b.Run("tmux", "resize-window", "-t", pane, "-x", "20")
+	b.Write("~/go", "")
+	b.Sees(pane, "all over")
+	screen := b.Run("tmux", "capture-pane", "-p", "-J", "-S", "-", "-t", pane)
+	rig.Contains(t, screen, "started (worker)", "submitted at")
+	if strings.Contains(screen, "-- 1") {
+		t.Fatal(screen)
+	}
+}
+
+func TestACommitThatWasTakenOffTheTargetDoesNotComeBack(t *testing.T) {
+	b := taskBox(rig.NewBox(t))
+	b.Run("sh", "-c", "echo 1 >mistake; git add mistake; git commit -qm Mistake")
+	for id, work := range map[string]string{"apart": "touch apart", "entangled": "echo 2 >mistake"} {
+		b.Write("~/does/"+id, "touch ~/"+id+"; "+untilGo+"; "+work)
+		b.Parley("task", "add", "Works meanwhile", "--id", id, "--check", "true")
+	}
+	conductor := b.Start(append(runHeadless, "--attempts", "1")...)
+	awaitFile(b, "~/apart")
+	awaitFile(b, "~/entangled")
+	b.Run("git", "reset", "--hard", "HEAD~")
+	b.Write("~/go", "")
+	rig.Contains(t, conductor.Wait().Stdout, "apart: landed", "entangled: stuck: after 1 attempt: main no longer has")
+	b.WantNoFile("mistake")
+	b.WantNoFile(".parley/worktrees/apart")
+	rig.Contains(t, b.Run("git", "show", "parley/entangled:mistake"), "2")
 }

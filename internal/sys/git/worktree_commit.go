@@ -226,3 +226,19 @@ func (w Worktree) RemoveStaleLocks(ended time.Time) {
 		}
 	}
 }
+
+// Rebase moves the commits that the worktree's branch has made since base onto another commit, and
+// gives the branch's new tip. If they do not apply there, it leaves the branch as it was.
+func (w Worktree) Rebase(ctx context.Context, base, onto string) (string, error) {
+	r, release, err := w.openLocked(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	output, err := r.runWithHooks(ctx, "rebase", "--quiet", "--no-autostash", "--no-update-refs", "--onto", onto, base, w.Branch)
+	if err != nil {
+		_, _ = r.Run(context.WithoutCancel(ctx), "rebase", "--abort") // It may not have begun.
+		return "", fmt.Errorf("git rebase failed (%w): %s", err, output)
+	}
+	return r.Resolve(ctx, w.branchRef())
+}

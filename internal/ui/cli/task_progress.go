@@ -45,19 +45,23 @@ func (p *progress) isInBackground() bool {
 	return err == nil && foreground != unix.Getpgrp()
 }
 
-// draw replaces the board on the screen with some lines and a new board.
+// draw replaces the board on the screen with some lines and a new board. It leaves the cursor
+// at the top of the board, since a resize changes how many rows lie between that and the end.
 func (p *progress) draw(lines string, board []string) {
-	if p.isInBackground() { // The rows above the cursor are the shell's.
+	if p.isInBackground() { // The rows around the cursor are the shell's.
 		p.board = nil
 		board = nil
 	}
 	var b strings.Builder
 	if len(p.board) > 0 {
-		b.WriteString("\r" + ansi.CursorUp(len(p.board)) + ansi.EraseScreenBelow)
+		b.WriteString("\r" + ansi.EraseScreenBelow)
 	}
 	b.WriteString(lines)
 	for _, row := range board {
 		b.WriteString(row + "\n")
+	}
+	if len(board) > 0 {
+		b.WriteString(ansi.CursorUp(len(board)))
 	}
 	p.board = board
 	_, _ = p.file.WriteString(b.String())

@@ -185,12 +185,15 @@ func (l *batchLanding) admitOne(ctx context.Context, t task.Task) (bool, error) 
 	if err := t.RequireTrusted(); err != nil {
 		return false, l.giveUpFor(ctx, t, err)
 	}
+	if l.hasLostItsBase(ctx, t) { // It joins the next batch.
+		return false, l.rebase(ctx, t)
+	}
 	noWork, err := l.whyNoWork(ctx, t)
 	if err != nil {
 		return false, err
 	}
 	if noWork != "" {
-		f := failure{reason: "its worker " + noWork, feedback: "The last worker " + noWork + "."}
+		f := failure{reason: "its worker " + noWork + "; if that was its job: parley land " + t.ID, feedback: "The last worker " + noWork + "."}
 		return false, l.change(ctx, t, func(ch *change) error { return ch.giveUp(f) })
 	}
 	if t.Conducted {

@@ -22,6 +22,7 @@ func (k *Tracker) reload(ctx context.Context, seen task.Task) (t task.Task, err 
 
 // Record stores the result of landing a task, and returns a failure to its worker.
 func (k *Tracker) Record(ctx context.Context, seen task.Task, c land.Candidate, result land.Result) error {
+	isTargetRed := k.failsOnTarget(ctx, seen, result)
 	return k.write(ctx, seen, func(ch *change) error {
 		if ch.task.State == task.Landed {
 			return nil
@@ -35,7 +36,7 @@ func (k *Tracker) Record(ctx context.Context, seen task.Task, c land.Candidate, 
 		if !ch.task.StandsAs(seen) {
 			return nil
 		}
-		return ch.recordNotLanded(c, result)
+		return ch.recordNotLanded(c, result, isTargetRed)
 	})
 }
 
@@ -69,7 +70,7 @@ func (ch *change) recordLanded(c land.Candidate, result land.Result) error {
 	return ch.tellClaimant(mail.TaskLanded, "Task "+t.ID+" has landed", "It "+outcome+". For another: parley task claim")
 }
 
-func (ch *change) recordNotLanded(c land.Candidate, result land.Result) error {
+func (ch *change) recordNotLanded(c land.Candidate, result land.Result, isTargetRed bool) error {
 	t := &ch.task
 	if result.WasMerged {
 		t.FailedOnTarget = c.Commit
@@ -77,6 +78,10 @@ func (ch *change) recordNotLanded(c land.Candidate, result land.Result) error {
 		t.Known = c.Commit
 	}
 	f := failure{reason: describeResult(result), feedback: ch.Target.Feedback(result)}
+	if isTargetRed {
+		f.reason += "; " + ch.Target.Branch + " fails it too"
+		f.feedback += "\nIt fails on " + ch.Target.Branch + " too, without your work."
+	}
 	if len(t.Withheld) > 0 {
 		withheld := "left uncommitted, as they may hold secrets: " + gate.Names(t.Withheld)
 		f.reason += "; " + withheld

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
@@ -41,6 +42,9 @@ type TrackerOptions struct {
 type Tracker struct {
 	TrackerOptions
 	budget Budget
+	// checkTimeout is set only by the conductor.
+	checkTimeout time.Duration
+	baseline     baseline
 	// address is the caller's own.
 	address unit.Unit
 	// owner is the workers' parent, and is told of what needs a person. If the hub has no owner, it is the caller.
@@ -50,7 +54,7 @@ type Tracker struct {
 
 // NewTracker finds who is to be told. The caller ends with Wait.
 func NewTracker(ctx context.Context, options TrackerOptions) (*Tracker, error) {
-	k := &Tracker{TrackerOptions: options}
+	k := &Tracker{TrackerOptions: options, baseline: baseline{failing: map[string]string{}}}
 	err := k.Hub.Write(ctx, func(tx *hub.Tx) (err error) {
 		k.address, err = k.Caller.Address(tx)
 		if err != nil {
