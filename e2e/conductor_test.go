@@ -219,11 +219,9 @@ func TestTheOwnerIsToldOnceThatTheTargetFailsByItself(t *testing.T) {
 	b.Parley("task", "add", "Mends it at the second attempt", "--id", "mender")
 	b.Exits(1, rig.Stdout("mender: landed"), runHeadless...)
 
-	b.Write("~/does/bystander", "touch broken")
-	b.Parley("task", "retry", "bystander")
-	if output := b.Exits(1, rig.Stdout("a check failed"), append(runHeadless, "--attempts", "1")...).Stdout; strings.Contains(output, cause) {
-		t.Fatal(output)
-	}
+	b.Write("~/does/breaker", "touch broken")
+	b.Parley("task", "add", "Is to blame", "--id", "breaker")
+	b.Exits(1, rig.Stdout("breaker: stuck: after 1 attempt: a check failed: test ! -e broken\n"), append(runHeadless, "--attempts", "1")...)
 }
 
 func TestANarrowedTerminalKeepsNoOldBoard(t *testing.T) {
