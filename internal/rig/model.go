@@ -20,7 +20,7 @@ type Step struct {
 	// Run is a shell command to call, and Escalate asks to run it outside the sandbox.
 	Run      string
 	Escalate bool
-	// Also is a second shell command in the same answer, for Claude Code and Gemini CLI.
+	// Also is a second shell command in the same answer.
 	Also string
 	// Tool is any other tool to call, with its Input. For Codex an MCP server's is
 	// NAMESPACE/NAME.

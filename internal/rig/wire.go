@@ -3,6 +3,7 @@ package rig
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
@@ -119,6 +120,13 @@ func (s Step) calling(shell string, input object) Step {
 	return s
 }
 
+// secondInput is the encoded input of the call for Also, whose command goes in this field.
+func (s Step) secondInput(field string) string {
+	input := maps.Clone(s.Input)
+	input[field] = s.Also
+	return encode(input)
+}
+
 func anthropicEvents(s Step, id string) []object {
 	t := s.tokens()
 	usage := object{
@@ -172,11 +180,15 @@ func responsesEvents(s Step, id string) []object {
 		"output_tokens": t.completion(), "output_tokens_details": object{"reasoning_tokens": t.Reasoning},
 		"total_tokens": t.prompt() + t.completion(),
 	}
-	return []object{
+	events := []object{
 		{"type": "response.created", "response": object{"id": id}},
 		{"type": "response.output_item.done", "item": item},
-		{"type": "response.completed", "response": object{"id": id, "usage": usage}},
 	}
+	if s.Also != "" {
+		second := object{"type": "function_call", "call_id": id + "b", "name": s.Tool, "arguments": s.secondInput("cmd")}
+		events = append(events, object{"type": "response.output_item.done", "item": second})
+	}
+	return append(events, object{"type": "response.completed", "response": object{"id": id, "usage": usage}})
 }
 
 func chatEvents(s Step, id string) []object {
@@ -184,7 +196,12 @@ func chatEvents(s Step, id string) []object {
 	reason := "stop"
 	if s.Tool != "" {
 		call := object{"index": 0, "id": id, "type": "function", "function": object{"name": s.Tool, "arguments": encode(s.Input)}}
-		delta = object{"role": "assistant", "tool_calls": []object{call}}
+		calls := []object{call}
+		if s.Also != "" {
+			function := object{"name": s.Tool, "arguments": s.secondInput("command")}
+			calls = append(calls, object{"index": 1, "id": id + "b", "type": "function", "function": function})
+		}
+		delta = object{"role": "assistant", "tool_calls": calls}
 		reason = "tool_calls"
 	}
 	chunk := func(choice object) object {
