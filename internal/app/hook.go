@@ -26,6 +26,8 @@ type HookCall struct {
 	Harness string
 	Event   string
 	Input   io.Reader
+	// MayWait is set if the harness lets this hook wait for as long as a dialog is open.
+	MayWait bool
 	// Abandon is called when the hook has run out of time. It has to end the process.
 	Abandon func(error)
 }
@@ -62,54 +64,60 @@ func Hook(ctx context.Context, call HookCall) (output any, err error) {
 	}
 	deadline.InputRead()
 
-	modelText, err := withCurrentHub(ctx, call.HubFlag, func(connection *Connection) (string, error) {
+	result, err := withCurrentHub(ctx, call.HubFlag, func(connection *Connection) (hook.Result, error) {
 		opened.Store(connection)
 		logfile.For(connection.hub.Key()).CaptureCrashes()
 		origin := caller.Here()
 		origin.MarkedAsSandbox = false // A hook runs outside any sandbox, whatever it has inherited.
 		a := connection.appFor(caller.WithoutHub(origin))
-		return hook.Handler{Wake: a.wake, Origin: origin, Deadline: deadline}.Handle(ctx, request)
+		return hook.Handler{Wake: a.wake, Origin: origin, Deadline: deadline, MayWait: call.MayWait}.Handle(ctx, request)
 	})
 	if err != nil {
 		logFailure(err)
 		return nil, err
 	}
 	request.MarkFired()
-	if modelText == "" {
+	if result.Dialog.Route == harness.ByHook {
+		deadline.Stop()
+		connection := opened.Load()
+		_ = connection.hub.Close() // All has been committed, and the wait may last for days.
+		return request.AwaitAnswer(ctx, connection.settings, result.Dialog), nil
+	}
+	if result.ModelText == "" {
 		return nil, nil
 	}
-	return request.Output(modelText), nil
+	return request.Output(result.ModelText), nil
 }
 
 // withCurrentHub calls use with the hub. A hook has no time for a migration, so if the hub
 // needs one, it has the supervisor do that and tries again until its deadline.
-func withCurrentHub(ctx context.Context, hubFlag string, use func(*Connection) (string, error)) (string, error) {
+func withCurrentHub(ctx context.Context, hubFlag string, use func(*Connection) (hook.Result, error)) (hook.Result, error) {
 	settings, location, err := Locate(hubFlag)
 	if err != nil {
-		return "", err
+		return hook.Result{}, err
 	}
-	try := func() (string, error) {
+	try := func() (hook.Result, error) {
 		h, err := hub.OpenCurrent(ctx, location, hub.DeferFormatCheck())
 		if err != nil {
-			return "", err
+			return hook.Result{}, err
 		}
-		modelText, err := use(newConnection(h, settings))
+		result, err := use(newConnection(h, settings))
 		if errors.Is(err, hub.ErrOutdated) {
 			_ = h.Close() // The next try opens it again.
 		}
-		return modelText, err
+		return result, err
 	}
 
-	modelText, err := try()
+	result, err := try()
 	if !errors.Is(err, hub.ErrOutdated) {
-		return modelText, err
+		return result, err
 	}
 	if err := supervisor.Start(location); err != nil {
-		return "", err
+		return hook.Result{}, err
 	}
 	for errors.Is(err, hub.ErrOutdated) {
 		time.Sleep(migrationPoll)
-		modelText, err = try()
+		result, err = try()
 	}
-	return modelText, err
+	return result, err
 }

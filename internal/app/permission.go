@@ -63,6 +63,7 @@ const (
 	closeOwner    action = "close an owner"
 	runJob        action = "take another identity"
 	decide        action = "decide"
+	answerDialog  action = "answer a dialog"
 	useDecision   action = "use a decision"
 	manageHub     action = "move or prune the hub"
 	openDashboard action = "open the dashboard"
@@ -103,6 +104,7 @@ var permissions = map[action][roleCount]grant{
 	closeOwner:    {yes, no, no, no, no, no, no},
 	runJob:        {yes, yes, yes, yes, no, no, no},
 	decide:        {yes, no, yes, no, no, no, no},
+	answerDialog:  {yes, no, no, no, no, no, no},
 	useDecision:   {yes, yes, yes, yes, yes, yes, no},
 	manageHub:     {yes, yes, yes, yes, no, no, no},
 	openDashboard: {yes, no, no, yes, no, no, no},

@@ -1,6 +1,8 @@
 package app
 
 import (
+	"errors"
+
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/unit"
@@ -14,11 +16,23 @@ func notAtKeyboard(reason error) error {
 		WithHint("a person types the command again, by itself, at a terminal of their own; an agent asks, and waits: %s", askCommand)
 }
 
+// notAPersonsAnswer refuses an answer to a dialog.
+func notAPersonsAnswer(reason error) error {
+	return fault.New(fault.Refused, "only a person answers a dialog, and %w", reason).
+		WithHint("a person types the command at a terminal of their own; an agent leaves the dialog to them")
+}
+
 // refusal says why the table refuses an action, and what to do instead. Agents obey hints,
 // so a hint never suggests a way round the rule.
 func refusal(p caller.Principal, act action, target unit.Unit) error {
 	refuse := func(format string, args ...any) *fault.Error { return fault.New(fault.Refused, format, args...) }
 	switch {
+	case act == answerDialog && p.AgentsTerminal != nil:
+		return notAPersonsAnswer(p.AgentsTerminal)
+	case act == answerDialog && roleOf(p) == script:
+		return notAPersonsAnswer(errors.New("this command has no terminal on its standard input"))
+	case act == answerDialog:
+		return notAPersonsAnswer(errors.New(p.Name() + " is not one"))
 	case act == closeOwner:
 		return refuse("only a person, at a terminal, may close an owner")
 	case (act == claimTask || act == submitTask) && p.IsShell():

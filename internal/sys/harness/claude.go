@@ -42,6 +42,7 @@ func claude() Harness {
 		},
 		Headless:    claudeHeadless(),
 		Ledger:      claudeLedger(),
+		Permissions: claudePermissions(),
 		Post:        postToClaude,
 		Refuses:     claudeRefuses,
 		ReadDenials: claudeReadDenials,
@@ -65,7 +66,12 @@ func parseClaudeHook(event Event, data []byte) (Call, error) {
 	}
 	call.Attended = os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") != "0"
 	call.Channel = claudeChannel(event, p.PermissionMode, p.Dir)
-	if event.Moment == Stop {
+	switch event.Moment {
+	case Blocked:
+		call.Permission = claudePermission(p)
+	case Tool:
+		call.Ended = EndedCall{Call: describeClaudeCall(p.Tool, parseToolInput(p.ToolInput)).Call, Ruling: Granted}
+	case Stop:
 		call.BackgroundTasks = countClaudeBackgroundTasks(data)
 	}
 	if event.Name == "StopFailure" && p.Error == claudeRateLimit {

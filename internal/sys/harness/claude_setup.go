@@ -7,6 +7,7 @@ import (
 
 func setUpClaude(options SetupOptions, events []Event) Plan {
 	const hookTimeoutSeconds = 10
+	const dialogTimeoutSeconds = 7 * 24 * 60 * 60
 	home := options.Account.claudeHome()
 	entry := func(value any, at ...string) Entry {
 		return Entry{Path: filepath.Join(home, "settings.json"), At: at, Value: value}
@@ -25,6 +26,10 @@ func setUpClaude(options SetupOptions, events []Event) Plan {
 		// The command has braces because Cursor runs these hooks too.
 		current := hookGroup(options.bracedHookCommand("claude", event), hookTimeoutSeconds)
 		outdated := hookGroup(options.hookCommand("claude", event), hookTimeoutSeconds)
+		if event.Moment == Blocked {
+			plan.Outdated = append(plan.Outdated, entry(current, "hooks", event.Name))
+			current = hookGroup(options.bracedHookCommand("claude", event, "--wait"), dialogTimeoutSeconds)
+		}
 		plan.Entries = append(plan.Entries, entry(current, "hooks", event.Name))
 		plan.Outdated = append(plan.Outdated, entry(outdated, "hooks", event.Name))
 	}

@@ -37,10 +37,11 @@ func codex() Harness {
 			Interruption: Interruption{ByEscape: true, EndCommands: "/stop"},
 			Reset:        "/clear",
 		},
-		Headless: codexHeadless(),
-		Ledger:   codexLedger(),
-		Post:     postToCodex,
-		Setup:    func(options SetupOptions) Plan { return setUpCodex(options, events) },
+		Headless:    codexHeadless(),
+		Ledger:      codexLedger(),
+		Permissions: codexDialogs(),
+		Post:        postToCodex,
+		Setup:       func(options SetupOptions) Plan { return setUpCodex(options, events) },
 	}
 }
 
@@ -62,9 +63,15 @@ func postToCodex(to Address, line string) Post {
 }
 
 func parseCodexHook(event Event, data []byte) (Call, error) {
-	call, _, err := parseCommonPayload(event, data)
+	call, p, err := parseCommonPayload(event, data)
 	if err != nil {
 		return Call{}, err
+	}
+	switch event.Moment {
+	case Blocked:
+		call.Permission = codexPermission(p)
+	case Tool:
+		call.Ended = EndedCall{Call: describeCodexCall(p).Call, Ruling: Granted}
 	}
 	// The daemon has the environment of whichever pane happened to start it.
 	onDaemon := startedWith("app-server")

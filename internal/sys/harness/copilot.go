@@ -28,6 +28,7 @@ func copilot() Harness {
 		TUI:              TUI{Start: startCopilot, Read: readCopilot, Interruption: Interruption{ByEscape: true}, Reset: "/clear"},
 		Headless:         copilotHeadless(),
 		Ledger:           copilotLedger(),
+		Permissions:      copilotPermissions(),
 		ReadDenials:      copilotReadDenials,
 		Setup:            func(options SetupOptions) Plan { return setUpCopilot(options, events) },
 	}
@@ -50,6 +51,7 @@ type copilotPayload struct {
 	Notification                    string `json:"notification_type"`
 	TranscriptPath                  string
 	ToolName                        string
+	ToolArgs                        json.RawMessage
 	ToolInput                       struct{ Command any }
 }
 
@@ -71,9 +73,13 @@ func parseCopilotHook(event Event, data []byte) (Call, error) {
 	case Start:
 		call.Cause = Compact
 	case Blocked:
-		if p.Notification != "permission_prompt" {
+		if p.Notification == "permission_prompt" {
+			call.Permission = copilotPermission(p, call.Transcript)
+		} else {
 			call.Moment = Ignored
 		}
+	case Tool:
+		call.Ended = copilotEndedCall(p)
 	case Permit:
 		if !p.mayBeAllowed() {
 			call.Moment = Ignored

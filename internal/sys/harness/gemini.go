@@ -33,6 +33,7 @@ func gemini() Harness {
 		},
 		Headless:    geminiHeadless(),
 		Ledger:      geminiLedger(),
+		Permissions: geminiPermissions(),
 		ReadDenials: geminiReadDenials,
 		Setup:       func(options SetupOptions) Plan { return setUpGemini(options, events) },
 	}
@@ -55,6 +56,12 @@ func parseGeminiHook(event Event, data []byte) (Call, error) {
 	}
 	if event.Moment == Blocked && p.Notification != "ToolPermission" {
 		call.Moment = Ignored
+	}
+	switch call.Moment {
+	case Blocked:
+		call.Permission = geminiPermission(p)
+	case Tool:
+		call.Ended = EndedCall{Call: describeGeminiCall(p.Tool, parseToolInput(p.ToolInput)).Call, Ruling: Granted}
 	}
 	// The same hook ends a turn that the API refused, whose prompt is then forgotten.
 	if event.Moment == Stop {

@@ -3,7 +3,7 @@
 // reads what it is given; other packages carry the plans out.
 //
 // NAME.go describes a harness and reads its hooks. Beside it are NAME_screen.go,
-// NAME_headless.go, NAME_usage.go and NAME_setup.go. Start with claude.go.
+// NAME_headless.go, NAME_usage.go, NAME_permission.go and NAME_setup.go. Start with claude.go.
 package harness
 
 import (
@@ -29,10 +29,11 @@ type Harness struct {
 	// AccountVariables choose the directory that holds its login, settings and sessions.
 	AccountVariables []string
 
-	Hooks    Hooks
-	TUI      TUI
-	Headless Headless
-	Ledger   Ledger
+	Hooks       Hooks
+	TUI         TUI
+	Headless    Headless
+	Ledger      Ledger
+	Permissions Permissions
 	// Post plans a turn for an idle session, by the harness's own channel. If it
 	// returns the zero Post, the session is woken by keys.
 	Post func(to Address, line string) Post

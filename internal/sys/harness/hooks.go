@@ -70,6 +70,10 @@ type Call struct {
 	// Text is the prompt at Prompt, what the dialog asks at Blocked, and the
 	// model's last message at Stop and Idle.
 	Text string
+	// Permission is what the dialog asks to do at Blocked, if it is about a tool call.
+	Permission Permission
+	// Ended is the call that is over at Tool and Unblocked, if the harness says which.
+	Ended EndedCall
 	// Turn names the turn that is running, in a harness whose prompt hook also fires for a
 	// prompt that is typed ahead.
 	Turn string

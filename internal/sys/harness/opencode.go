@@ -39,6 +39,7 @@ func opencode() Harness {
 		Hooks:            Hooks{Events: events, Parse: parseOpenCodeHook, Output: plainText, StartsAtFirstPrompt: true},
 		TUI:              TUI{Start: startOpenCode, Read: readOpenCode, Interruption: Interruption{ByEscape: true}, Reset: "/new"},
 		Headless:         openCodeHeadless(),
+		Permissions:      openCodeDialogs(),
 		Post:             postToOpenCode,
 		Setup:            setUpOpenCode,
 	}
@@ -65,6 +66,7 @@ func parseOpenCodeHook(event Event, data []byte) (Call, error) {
 		Subagent                          bool
 		Error                             openCodeError
 		Retry                             openCodeRetry
+		Request                           openCodeRequest
 		Message                           struct {
 			ID string
 			openCodeCost
@@ -87,6 +89,13 @@ func parseOpenCodeHook(event Event, data []byte) (Call, error) {
 		Attended: isServer || isTUI,
 	}
 	switch {
+	case p.Request.ID != "" && event.Moment == Blocked:
+		call.Subagent = p.Subagent
+		call.Permission = p.Request.permission()
+		call.Permission.Detail = inDirectory(p.Dir, call.Permission.Detail)
+	case p.Request.ID != "":
+		call.Subagent = p.Subagent
+		call.Ended = p.Request.ended()
 	case p.Subagent:
 		call.Moment = Ignored
 	case event.Moment == Start:

@@ -38,8 +38,10 @@ export const Parley = async ({ client, directory }) => {
   const dispose = () => rmSync(folder, { recursive: true, force: true })
   process.on("exit", dispose)
 
-  const run = (event, payload) => new Promise((resolve) => {
-    const child = execFile(program, ["hook", "opencode", event], { timeout: 10000 }, (_, out) => resolve(JSON.parse(out || '""')))
+  // With a signal, the hook may wait beside a dialog until that signal ends it.
+  const run = (event, payload, signal) => new Promise((resolve) => {
+    const args = ["hook", "opencode", event, ...(signal ? ["--wait"] : [])]
+    const child = execFile(program, args, signal ? { signal } : { timeout: 10000 }, (_, out) => resolve(JSON.parse(out || '""')))
     child.stdin.on("error", () => {})
     child.stdin.end(JSON.stringify({ dir: directory, channel, ...payload }))
   })
@@ -49,6 +51,25 @@ export const Parley = async ({ client, directory }) => {
   const hook = (event, session, text, details) => {
     const payload = { session, turn: turns.get(session), text, subagent: subagents.has(session), ...details }
     return (last = last.then(() => run(event, payload)).catch(() => ""))
+  }
+
+  // A dialog's hook waits outside that queue, and prints the reply if a person answers through parley.
+  const inputs = new Map() // the arguments of each running call, by its session
+  const dialogs = new Map() // what ends each waiting hook
+  const aboutDialog = (id, request) => ({ session: rootOf(id), subagent: subagents.has(id), request })
+  const ask = async ({ id, sessionID, permission, patterns, metadata, tool }) => {
+    const waiting = new AbortController()
+    dialogs.set(id, waiting)
+    await last
+    if (waiting.signal.aborted) return
+    const request = { id, permission, patterns, metadata, input: inputs.get(sessionID)?.get(tool?.callID) }
+    const response = await run("permission.asked", aboutDialog(sessionID, request), waiting.signal)
+    if (response) await client.postSessionIdPermissionsPermissionId({ path: { id: sessionID, permissionID: id }, body: { response } })
+  }
+  const replied = ({ requestID: id, sessionID, reply }) => {
+    dialogs.get(id)?.abort()
+    dialogs.delete(id)
+    return hook("permission.replied", rootOf(sessionID), undefined, aboutDialog(sessionID, { id, reply }))
   }
 
   // Counts have a queue of their own, so that no tool call waits for one.
@@ -76,7 +97,11 @@ export const Parley = async ({ client, directory }) => {
       const said = await hook("chat.message", sessionID, own?.text)
       if (said) parts.push({ id: parts.at(-1).id + "p", sessionID, messageID: message.id, type: "text", text: said, synthetic: true })
     },
-    "tool.execute.after": async ({ sessionID }, output) => {
+    "tool.execute.before": async ({ sessionID, callID }, { args }) => {
+      inputs.set(sessionID, (inputs.get(sessionID) ?? new Map()).set(callID, args))
+    },
+    "tool.execute.after": async ({ sessionID, callID }, output) => {
+      inputs.get(sessionID)?.delete(callID)
       if (typeof output.output !== "string") return
       const said = await hook("tool.execute.after", sessionID)
       if (said) output.output += "\n\n" + said
@@ -95,8 +120,9 @@ export const Parley = async ({ client, directory }) => {
       if (type === "message.part.updated" && p.part.type === "step-start" && retrying.delete(p.part.sessionID)) {
         await hook("session.recovered", rootOf(p.part.sessionID))
       }
-      if (type === "permission.asked") await hook(type, p.sessionID, "permission to use " + p.permission)
-      if (type === "permission.replied" || type === "session.compacted") await hook(type, p.sessionID)
+      if (type === "permission.asked") await ask(p).catch(() => {})
+      if (type === "permission.replied") await replied(p)
+      if (type === "session.compacted") await hook(type, p.sessionID)
       if (type === "question.asked") await hook(type, p.sessionID, p.questions[0]?.question)
       if (type === "question.replied" || type === "question.rejected") await hook("question.replied", p.sessionID)
       if (type === "session.error") failed.set(p.sessionID, p.error)
@@ -107,6 +133,7 @@ export const Parley = async ({ client, directory }) => {
         const ended = hook(event, p.sessionID, lastWords.get(p.sessionID), { error: failed.get(p.sessionID) })
         const turn = turns.get(p.sessionID)
         turns.delete(p.sessionID)
+        inputs.delete(p.sessionID)
         lastWords.delete(p.sessionID)
         const said = await ended
         if (said) {

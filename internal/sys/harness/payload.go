@@ -8,23 +8,25 @@ import (
 // commonPayload has the fields of the hook payloads that Claude Code, Codex and Gemini
 // CLI share.
 type commonPayload struct {
-	Session        string `json:"session_id"`
-	Dir            string `json:"cwd"`
-	Source         string `json:"source"`
-	Reason         string `json:"reason"`
-	Prompt         string `json:"prompt"`
-	PromptID       string `json:"prompt_id"`
-	TurnID         string `json:"turn_id"`
-	Transcript     string `json:"transcript_path"`
-	LastMessage    string `json:"last_assistant_message"`
-	Response       string `json:"prompt_response"`
-	Tool           string `json:"tool_name"`
-	Notification   string `json:"notification_type"`
-	Message        string `json:"message"`
-	SubagentID     string `json:"agent_id"`
-	PermissionMode string `json:"permission_mode"`
-	Error          any    `json:"error"`
-	CursorVersion  string `json:"cursor_version"`
+	Session        string          `json:"session_id"`
+	Dir            string          `json:"cwd"`
+	Source         string          `json:"source"`
+	Reason         string          `json:"reason"`
+	Prompt         string          `json:"prompt"`
+	PromptID       string          `json:"prompt_id"`
+	TurnID         string          `json:"turn_id"`
+	Transcript     string          `json:"transcript_path"`
+	LastMessage    string          `json:"last_assistant_message"`
+	Response       string          `json:"prompt_response"`
+	Tool           string          `json:"tool_name"`
+	ToolInput      json.RawMessage `json:"tool_input"`
+	Details        json.RawMessage `json:"details"`
+	Notification   string          `json:"notification_type"`
+	Message        string          `json:"message"`
+	SubagentID     string          `json:"agent_id"`
+	PermissionMode string          `json:"permission_mode"`
+	Error          any             `json:"error"`
+	CursorVersion  string          `json:"cursor_version"`
 }
 
 // parseCommonPayload returns the Call that a payload describes, and the payload's fields.
@@ -53,7 +55,7 @@ func parseCommonPayload(event Event, data []byte) (Call, commonPayload, error) {
 	case Stop, Idle:
 		call.Text = cmp.Or(p.LastMessage, p.Response)
 	case Blocked:
-		call.Text = cmp.Or(p.Message, "permission to use "+p.Tool)
+		call.Text = p.Message
 	}
 	return call, p, nil
 }

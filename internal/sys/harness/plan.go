@@ -65,14 +65,14 @@ func Preapproved() []string {
 
 // hookCommand is the shell command of an installed hook. It is harmless when
 // parley is gone: some harnesses take a failing hook's stderr for a veto.
-func (o SetupOptions) hookCommand(harness string, event Event) string {
-	return text.Command([]string{o.Program, "hook", harness, event.Name}) + " 2>/dev/null || true"
+func (o SetupOptions) hookCommand(harness string, event Event, flags ...string) string {
+	return text.Command(append([]string{o.Program, "hook", harness, event.Name}, flags...)) + " 2>/dev/null || true"
 }
 
 // bracedHookCommand is hookCommand for an entry that Cursor runs. Cursor appends the
 // payload as a here-document, which without the braces would go to true.
-func (o SetupOptions) bracedHookCommand(harness string, event Event) string {
-	return "{ " + o.hookCommand(harness, event) + "; }"
+func (o SetupOptions) bracedHookCommand(harness string, event Event, flags ...string) string {
+	return "{ " + o.hookCommand(harness, event, flags...) + "; }"
 }
 
 // hookGroup is one event's entry in the layout that Claude Code and Codex share.

@@ -54,6 +54,9 @@ type multiplexer interface {
 	paste(ctx context.Context, p Pane, text string) error
 	enter(ctx context.Context, p Pane) error
 	press(ctx context.Context, p Pane, key Key) error
+	hold(ctx context.Context, h Hold) error
+	pressHeld(ctx context.Context, h Hold, key Key) error
+	release(ctx context.Context, h Hold) error
 	focus(ctx context.Context, p Pane) error
 	close(ctx context.Context, p Pane) error
 }

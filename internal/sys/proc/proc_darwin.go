@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -102,4 +103,9 @@ func processes() []Process {
 		}
 	}
 	return all
+}
+
+// DiscardTypeAhead drops what has been typed at a terminal and not yet read.
+func DiscardTypeAhead(terminal *os.File) error {
+	return unix.IoctlSetPointerInt(int(terminal.Fd()), unix.TIOCFLUSH, unix.TCIFLUSH)
 }

@@ -128,3 +128,8 @@ func processes() []Process {
 	}
 	return all
 }
+
+// DiscardTypeAhead drops what has been typed at a terminal and not yet read.
+func DiscardTypeAhead(terminal *os.File) error {
+	return unix.IoctlSetInt(int(terminal.Fd()), unix.TCFLSH, unix.TCIFLUSH)
+}

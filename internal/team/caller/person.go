@@ -190,6 +190,16 @@ func RequireKeyboard(ctx context.Context, settings config.Config) error {
 	return q.requirePerson(ctx, ownSeat())
 }
 
+// IsAgents reports whether an agent CLI has started the process with this pid, or may have.
+func IsAgents(settings config.Config, pid int) bool {
+	process, err := proc.Find(pid)
+	if err != nil {
+		return true
+	}
+	q := inquiry{agents: harness.NewRecogniser(settings)}
+	return q.requireNoAgent(seatOf(pid, process.Environ())) != nil
+}
+
 // RequireKeyboardAtPrompt is RequireKeyboard for the prompt that has fired this hook. A
 // harness cannot tell keys from what a program sends to its terminal. The person must have
 // typed since the session's last turn, whose commands could have done that.

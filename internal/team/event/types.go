@@ -26,6 +26,7 @@ const (
 	Unenrolled     = "terminal.unenrolled"
 	Nudged         = "unit.nudged"
 	Interrupted    = "unit.interrupted"
+	Answered       = "dialog.answered"
 	DispatchStart  = "dispatch.started"
 	DispatchEnd    = "dispatch.ended"
 	Decided        = "decision.changed"
@@ -67,6 +68,7 @@ func Types() []Type {
 		openType("ci-watch.stopped", "ref"),
 		reservedType(Nudged, "to", "status"),
 		reservedType(Interrupted, "to"),
+		reservedType(Answered, "to", "id", "verdict", "status", "place"),
 		reservedType(DispatchStart, "id", "strategy"),
 		reservedType(DispatchEnd, "id", "verdict"),
 		reservedType(Decided, "id", "step", "action", "target"),

@@ -10,6 +10,7 @@ import (
 	"github.com/parley/parley/internal/sys/logfile"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/caller"
+	"github.com/parley/parley/internal/team/dialog"
 	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/supervisor"
 	"github.com/parley/parley/internal/team/unit"
@@ -22,17 +23,28 @@ type Handler struct {
 	// Origin is the hook's own surroundings.
 	Origin   caller.Origin
 	Deadline *Deadline
+	// MayWait is set if the harness lets this hook wait for as long as a dialog is open.
+	MayWait bool
 }
 
-// Handle acts on a request, and gives the text for the model, if there is any.
-func (h Handler) Handle(ctx context.Context, r Request) (string, error) {
+// Result is what is left to do after a request has been handled.
+type Result struct {
+	// ModelText is for the model, if there is any.
+	ModelText string
+	// Dialog is the one that has just opened, if any. Its route says whether to await its answer.
+	Dialog dialog.Request
+}
+
+// Handle acts on a request.
+func (h Handler) Handle(ctx context.Context, r Request) (Result, error) {
 	if r.Call.Moment == harness.Counted {
-		return "", h.countMessage(ctx, r)
+		return Result{}, h.countMessage(ctx, r)
 	}
 	call := invocation{
-		Handler: h,
-		escapes: r.Harness.Hooks.Escapes,
-		session: lifecycle.Session{Call: r.Call, Harness: r.Harness.Name, UnitName: h.Origin.UnitName, Process: harness.HookProcess().ID()},
+		Handler:     h,
+		escapes:     r.Harness.Hooks.Escapes,
+		permissions: r.Harness.Permissions,
+		session:     lifecycle.Session{Call: r.Call, Harness: r.Harness.Name, UnitName: h.Origin.UnitName, Process: harness.HookProcess().ID()},
 	}
 	if r.Call.Moment == harness.Start {
 		call.bindPane(ctx)
@@ -43,11 +55,11 @@ func (h Handler) Handle(ctx context.Context, r Request) (string, error) {
 		err = h.Wake.Hub.WriteNoSync(ctx, call.apply)
 	}
 	if err != nil {
-		return "", err
+		return Result{}, err
 	}
 
 	call.log(r.Event.Name)
-	if call.unit.Recorded() == unit.Blocked && call.stateBefore != unit.Blocked {
+	if call.isAtNewDialog {
 		h.Wake.NotifyBlocked(ctx, call.unit)
 	}
 	// A hook runs outside the sandbox, so it can start what a sender could not.
@@ -55,7 +67,7 @@ func (h Handler) Handle(ctx context.Context, r Request) (string, error) {
 		h.Wake.Supervise()
 	}
 	call.countTurn(ctx)
-	return call.modelText, nil
+	return Result{ModelText: call.modelText, Dialog: call.request}, nil
 }
 
 // invocation is the handling of one request. It makes all its changes in one transaction,
@@ -66,14 +78,18 @@ type invocation struct {
 	session lifecycle.Session
 	// escapes are the characters that would not reach the model as they are.
 	escapes     string
+	permissions harness.Permissions
 	paneIsBound bool
 	// mayHaveBacklog is set unless the unit is known to have no offer to resolve, and an empty backlog.
 	mayHaveBacklog bool
 
 	// The remaining fields are the results. unit is zero if the request was ignored.
-	unit            unit.Unit
-	stateBefore     unit.State
-	modelText       string
+	unit        unit.Unit
+	stateBefore unit.State
+	modelText   string
+	// isAtNewDialog is set if the unit has come to a dialog, even from another.
+	isAtNewDialog   bool
+	request         dialog.Request
 	needsSupervisor bool
 }
 

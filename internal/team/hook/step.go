@@ -20,7 +20,7 @@ func (in *invocation) step(tx *hub.Tx) error {
 	var err error
 	switch {
 	case call.Subagent:
-		input = subagentInput(*u, call)
+		input, err = in.subagentInput(tx)
 	case wake.MayBeTypedAhead(*u, call):
 		// The person may yet take this prompt back, so no mail is added to it.
 		in.witnessPrompt(tx)
@@ -31,6 +31,7 @@ func (in *invocation) step(tx *hub.Tx) error {
 	if err != nil {
 		return err
 	}
+	in.isAtNewDialog = input.Trigger == unit.DialogOpened
 	if *u == before && !lifecycle.Changes(*u, input) {
 		return nil
 	}
@@ -47,14 +48,14 @@ func promptInput(u unit.Unit) unit.Input {
 
 // subagentInput is all that a subagent's hook says of its session: that a dialog has opened
 // or been answered. The subagent's context is not the session's, so it is shown no mail.
-func subagentInput(u unit.Unit, call harness.Call) unit.Input {
+func (in *invocation) subagentInput(tx *hub.Tx) (unit.Input, error) {
 	switch {
-	case call.Moment == harness.Blocked:
-		return unit.Input{Trigger: unit.DialogOpened, Text: call.Text}
-	case u.Recorded() == unit.Blocked:
-		return unit.Input{Trigger: unit.TurnBegan}
+	case in.session.Moment == harness.Blocked:
+		return in.openDialog(tx)
+	case in.unit.Recorded() == unit.Blocked:
+		return in.endCall(tx)
 	}
-	return unit.Input{}
+	return unit.Input{}, nil
 }
 
 // handleMoment deals with the mail and the wake-ups, and gives the input for the lifecycle.
@@ -67,16 +68,18 @@ func (in *invocation) handleMoment(tx *hub.Tx) (unit.Input, error) {
 			return unit.Input{}, err
 		}
 	}
-	turnBegan := unit.Input{Trigger: unit.TurnBegan}
 	switch call.Moment {
 	case harness.Prompt, harness.PromptWithoutContext:
 		return promptInput(*u), in.takePrompt(tx)
 	case harness.Tool:
-		return turnBegan, in.showBacklog(tx, wake.Received{})
+		if err := in.showBacklog(tx, wake.Received{}); err != nil {
+			return unit.Input{}, err
+		}
+		return in.endCall(tx)
 	case harness.Unblocked:
-		return turnBegan, nil
+		return in.endCall(tx)
 	case harness.Blocked:
-		return unit.Input{Trigger: unit.DialogOpened, Text: call.Text}, nil
+		return in.openDialog(tx)
 	case harness.Stop:
 		return in.endOrHoldTurn(tx)
 	case harness.Retrying:

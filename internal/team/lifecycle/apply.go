@@ -7,6 +7,7 @@ import (
 	"cmp"
 
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/dialog"
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
@@ -72,6 +73,9 @@ func carryOut(tx *hub.Tx, effect unit.Effect, before unit.Unit, after *unit.Unit
 	case unit.LogAwaitingInput:
 		return event.Log(tx, after.Author(), event.AwaitingInput, event.Data{"prompt": cmp.Or(after.Dialog(), "a dialog")})
 	case unit.LogInputRescinded:
+		if err := dialog.CloseAll(tx, before); err != nil {
+			return err
+		}
 		return event.Log(tx, after.Author(), event.InputRescinded, nil)
 	case unit.LogUnenrolled:
 		return event.Log(tx, after.Author(), event.Unenrolled, nil)

@@ -8,6 +8,7 @@ import (
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/team/dialog"
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
@@ -26,6 +27,8 @@ type Row struct {
 	Phase   string     `json:"phase"`
 	Waiting string     `json:"waiting_for"`
 	Unread  int64      `json:"unread"`
+	// Dialog is set for a unit that is blocked.
+	Dialog *dialog.Dialog `json:"dialog,omitempty"`
 	// Repository is empty for a unit that is in none.
 	Repository git.Identity `json:"repository,omitempty"`
 	// Seen is the unit's last sign of life: a change of state, or an event.
@@ -103,8 +106,7 @@ func newRow(u unit.Unit, progress event.Progress, viewer Viewer) Row {
 	if state == unit.Limited {
 		row.LimitResetsAt = Time(u.LimitResetsAt())
 	}
-	isOwnChild := u.IsChild() && u.Parent == viewer.ID
-	if !viewer.Scope.Includes(u.Repository) && !isOwnChild {
+	if !viewer.seesWorkOf(u) {
 		row.Task = ""
 		row.Phase = ""
 		row.Waiting = ""

@@ -4,6 +4,7 @@ package status
 import (
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/dialog"
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
@@ -30,6 +31,11 @@ type Viewer struct {
 	Scope git.Scope
 }
 
+func (v Viewer) seesWorkOf(u unit.Unit) bool {
+	isOwnChild := u.IsChild() && u.Parent == v.ID
+	return v.Scope.Includes(u.Repository) || isOwnChild
+}
+
 // Rows gives a row for each of the units, in their order.
 func Rows(tx *hub.Tx, viewer Viewer, units []unit.Unit) ([]Row, error) {
 	ids := make([]unit.ID, len(units))
@@ -48,6 +54,10 @@ func Rows(tx *hub.Tx, viewer Viewer, units []unit.Unit) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
+	dialogs, err := dialog.Of(tx, units)
+	if err != nil {
+		return nil, err
+	}
 	handles, err := handlesWithParents(tx, units)
 	if err != nil {
 		return nil, err
@@ -61,6 +71,9 @@ func Rows(tx *hub.Tx, viewer Viewer, units []unit.Unit) ([]Row, error) {
 		rows[i].Parent = handles[u.Parent]
 		rows[i].Unread = unread[u.ID]
 		rows[i].Usage = totals[u.ID]
+		if rows[i].State == unit.Blocked && viewer.seesWorkOf(u) {
+			rows[i].Dialog = new(dialogs[u.ID])
+		}
 	}
 	return rows, nil
 }

@@ -52,6 +52,8 @@ type Input struct {
 	At      hub.Time
 	// Text is what the dialog asks, or the last message of the turn.
 	Text string
+	// IsAnother is set at DialogOpened if this is known not to be a dialog that the unit is already at.
+	IsAnother bool
 	// BackgroundTasks is how many tasks are still running at TurnEnded.
 	BackgroundTasks int
 	// ExitStatus is the status at ProcessEnded, or NoStatus.
@@ -90,7 +92,7 @@ func Step(u Unit, in Input) (Unit, []Effect) {
 	if left(Limited, u, next) { // Any mail that was held back is due now.
 		next.WakeAt = min(next.WakeAt, in.At)
 	}
-	return next, append(events(u, next), notices(u, next, in)...)
+	return next, append(events(u, next, in), notices(u, next, in)...)
 }
 
 func transition(u Unit, in Input) Unit {
@@ -165,12 +167,16 @@ func (u Unit) releasingHandle() Unit {
 }
 
 func dialogOpened(u Unit, in Input) Unit {
-	if u.life.state == Blocked {
+	if u.life.state == Blocked && !in.IsAnother {
 		return u
 	}
-	u = u.withState(Blocked, in.At)
-	u.life.detail = in.Text
+	u.life = life{state: Blocked, since: in.At, handle: u.life.handle, detail: in.Text}
 	return u
+}
+
+// meetsDialog reports whether a change brings a unit to a dialog, even from another.
+func meetsDialog(before, after Unit, in Input) bool {
+	return entered(Blocked, before, after) || after.life.state == Blocked && in.IsAnother
 }
 
 func turnEnded(u Unit, in Input) Unit {
@@ -258,12 +264,12 @@ func forgotten(u Unit, at hub.Time) Unit {
 }
 
 // events are the entries in the log for a change.
-func events(before, after Unit) []Effect {
+func events(before, after Unit, in Input) []Effect {
 	var effects []Effect
 	if !before.isEnrolled() && after.isEnrolled() {
 		effects = append(effects, LogEnrolled)
 	}
-	if entered(Blocked, before, after) {
+	if meetsDialog(before, after, in) {
 		effects = append(effects, LogAwaitingInput)
 	}
 	if left(Blocked, before, after) {
@@ -283,11 +289,12 @@ func notices(before, after Unit, in Input) []Effect {
 	var effects []Effect
 	// The exit status can show that an end which was announced was a crash after all.
 	turnsOutACrash := before.life.exit.Reason == ExitFinished && after.life.exit.Reason == ExitCrashed
-	if before.Notice != 0 && (before.life.state != after.life.state || turnsOutACrash) {
+	isOutdated := before.life.state != after.life.state || turnsOutACrash || meetsDialog(before, after, in)
+	if before.Notice != 0 && isOutdated {
 		effects = append(effects, WithdrawNotice)
 	}
 	switch {
-	case entered(Blocked, before, after):
+	case meetsDialog(before, after, in):
 		effects = append(effects, NoticeBlocked)
 	case entered(Limited, before, after):
 		effects = append(effects, NoticeLimited)

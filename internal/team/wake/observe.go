@@ -30,12 +30,13 @@ func (s *Service) Observe(ctx context.Context, units []unit.Unit) {
 	var looks errgroup.Group
 	looks.SetLimit(maxLooks)
 	for i, u := range units {
-		if !s.needsLook(u) {
+		if !s.needsLook(u) && u.Recorded() != unit.Blocked {
 			continue
 		}
 		looks.Go(func() error {
 			t := s.target(u)
-			if t.Recorded() != unit.Paused && !t.isAsRecorded(captures) {
+			s.followDialogs(ctx, &t)
+			if s.needsLook(t.Unit) && t.Recorded() != unit.Paused && !t.isAsRecorded(captures) {
 				s.observe(ctx, &t) // With no screen to go by, its recorded state stands.
 			}
 			if t.Recorded() == unit.Paused {

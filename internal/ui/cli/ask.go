@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/parley/parley/internal/sys/proc"
 )
 
 // ask puts a question to the person at the terminal. A terminal gives a line at a time, so no
@@ -23,4 +25,12 @@ func (a *program) ask(question string) (string, error) {
 	case <-a.ctx.Done():
 		return "", context.Cause(a.ctx)
 	}
+}
+
+// askAfresh is ask for a question that nothing typed beforehand may answer.
+func (a *program) askAfresh(question string) (string, error) {
+	if err := proc.DiscardTypeAhead(os.Stdin); err != nil {
+		return "", err
+	}
+	return a.ask(question)
 }

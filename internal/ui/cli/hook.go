@@ -14,20 +14,20 @@ func (a *program) hookCommand() *cobra.Command {
 
 It always exits 0, and prints nothing when it has nothing to say.`,
 		"parley hook claude UserPromptSubmit < payload.json", cobra.ExactArgs(2))
-	return withoutHub(cmd, func(args []string) error { return a.runHook(args[0], args[1]) })
+	mayWait := cmd.Flags().Bool("wait", false, "stay while a permission dialog is open, and print a person's answer to it")
+	return withoutHub(cmd, func(args []string) error {
+		return a.runHook(app.HookCall{Harness: args[0], Event: args[1], MayWait: *mayWait})
+	})
 }
 
-func (a *program) runHook(harnessName, eventName string) error {
-	output, err := app.Hook(a.ctx, app.HookCall{
-		HubFlag: a.hubFlag,
-		Harness: harnessName,
-		Event:   eventName,
-		Input:   os.Stdin,
-		Abandon: func(err error) {
-			a.fail(fault.From(err))
-			os.Exit(0)
-		},
-	})
+func (a *program) runHook(call app.HookCall) error {
+	call.HubFlag = a.hubFlag
+	call.Input = os.Stdin
+	call.Abandon = func(err error) {
+		a.fail(fault.From(err))
+		os.Exit(0)
+	}
+	output, err := app.Hook(a.ctx, call)
 	if err != nil {
 		return err
 	}

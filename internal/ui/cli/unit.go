@@ -18,7 +18,7 @@ A unit is an agent session, a script or an owner. Name one by its handle or its 
 		"parley unit who\nparley unit spawn --harness codex --brief 'Review the parser.'",
 		a.registerCommand(), a.whoamiCommand(), a.whoCommand(), a.renameCommand(), a.pruneCommand(), a.claimCommand(),
 		a.spawnCommand(), a.screenCommand(), a.waitCommand(), a.resumeCommand(), a.closeCommand(),
-		a.nudgeCommand(), a.interruptCommand(), a.clearCommand(), a.focusCommand())
+		a.nudgeCommand(), a.interruptCommand(), a.dialogAnswerCommand(), a.clearCommand(), a.focusCommand())
 	for _, sub := range cmd.Commands() {
 		if strings.Contains(sub.Use, " UNIT") {
 			sub.ValidArgsFunction = a.completeHandles

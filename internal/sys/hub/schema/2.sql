@@ -108,3 +108,6 @@ CREATE TABLE task_dependency (task {int}, needs {int}, PRIMARY KEY (task, needs)
 CREATE INDEX task_dependent ON task_dependency (needs);
 
 CREATE TABLE task_history (task {int}, place {int}, entry {json}, PRIMARY KEY (task, place)) {keyed};
+
+-- Package dialog: what each blocked unit asks, for display. Its id is a hash of this row.
+CREATE TABLE dialog (unit {id}, salt {text}, tool {text}, detail {text}, answerable BOOLEAN NOT NULL);

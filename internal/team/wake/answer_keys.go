@@ -1,0 +1,186 @@
+package wake
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/sys/logfile"
+	"github.com/parley/parley/internal/sys/mux"
+	"github.com/parley/parley/internal/team/dialog"
+	"github.com/parley/parley/internal/team/lifecycle"
+	"github.com/parley/parley/internal/team/unit"
+)
+
+const (
+	// settleTime is how long a dialog must stay on the screen with the keyboard held. A key that
+	// was typed just before has that long to show its effect.
+	settleTime = time.Second
+	// goneTime is how long a dialog must stay off the screen to prove that a key was taken.
+	goneTime = time.Second
+)
+
+// giveByKey presses one key. The person's own are kept out meanwhile, since one of them could
+// bring the next dialog under it.
+func (a *answering) giveByKey(ctx context.Context) (harness.Ruling, error) {
+	if !waitFor(ctx, a.clock, drawTimeout, func() bool { return a.lookAtDialog(ctx).isInFront || !a.claim.IsOpen() }) {
+		return harness.NoRuling, a.whyNoKey(a.lookAtDialog(ctx))
+	}
+	hold, err := a.Pane.Hold(ctx)
+	if err != nil {
+		return harness.NoRuling, a.unconfirmed("no key was pressed: " + err.Error())
+	}
+	defer hold.Release(ctx)
+
+	var seen dialogView
+	hasMoved := waitFor(ctx, a.clock, settleTime, func() bool {
+		seen = a.lookAtDialog(ctx)
+		return !seen.isInFront
+	})
+	if hasMoved || ctx.Err() != nil || a.hasClosed() || a.hasLookalike(seen) {
+		return harness.NoRuling, a.whyNoKey(seen)
+	}
+	if err := a.press(ctx, hold, seen.keys); err != nil {
+		return harness.NoRuling, err
+	}
+	lastSeen := a.clock.now()
+	return a.awaitRuling(ctx, func() bool {
+		if !a.showsEffect(a.lookAtDialog(ctx)) {
+			lastSeen = a.clock.now()
+		}
+		return a.clock.now().Sub(lastSeen) >= goneTime
+	})
+}
+
+func (a *answering) press(ctx context.Context, hold mux.Hold, keys harness.OptionKeys) error {
+	key := keys.Deny
+	if a.answer.Verdict == dialog.Allow {
+		key = keys.Allow
+	}
+	// A key may lie unread for a while, and a second would then answer the next dialog.
+	if err := a.claim.MarkSent(); err != nil {
+		return err
+	}
+	err := hold.Press(ctx, mux.KeyFor(key))
+	if errors.Is(err, mux.ErrNoInput) {
+		return errors.Join(a.unconfirmed("no key was pressed: "+err.Error()), a.claim.UnmarkSent())
+	}
+	a.wasSent = true
+	if err != nil {
+		return a.unconfirmed(err.Error())
+	}
+	return nil
+}
+
+// showsEffect reports whether the screen has moved on as it does after this answer.
+func (a *answering) showsEffect(v dialogView) bool {
+	if v.isInFront || v.Activity == harness.Unrecognised {
+		return false
+	}
+	// A turn that has ended, with no word that the call ran, looks like a denial.
+	return a.answer.Verdict == dialog.Deny || v.Activity != harness.Ready
+}
+
+// dialogView is one look for a request's dialog.
+type dialogView struct {
+	view
+	pane      mux.View
+	keys      harness.OptionKeys
+	isInFront bool
+}
+
+func (t target) lookForDialog(ctx context.Context) dialogView {
+	if !t.hasScreen() {
+		return dialogView{view: view{problem: noPane}}
+	}
+	pane, err := t.Pane.Look(ctx)
+	if err != nil {
+		return dialogView{view: view{problem: failure(err)}}
+	}
+	return dialogView{view: t.read(pane), pane: pane}
+}
+
+func (t target) keysFor(v dialogView, p harness.Permission) (harness.OptionKeys, bool) {
+	if v.Activity != harness.Dialog || t.harness.Permissions.Keys == nil {
+		return harness.OptionKeys{}, false
+	}
+	return t.harness.Permissions.Keys(v.pane.Screen, p)
+}
+
+func (a *answering) lookAtDialog(ctx context.Context) dialogView {
+	v := a.lookForDialog(ctx)
+	v.keys, v.isInFront = a.keysFor(v, a.claim.Permission)
+	return v
+}
+
+// hasLookalike reports whether the screen could be showing another call's dialog.
+func (a *answering) hasLookalike(v dialogView) bool {
+	recorded := a.recorded()
+	var others []harness.Permission
+	for _, call := range recorded {
+		if !call.IsOver && call.Record != a.claim.Record {
+			others = append(others, call.Permission)
+		}
+	}
+	for _, request := range dialog.Pending(a.Unit) {
+		if request.ID() != a.answer.ID && !request.IsOver(recorded) {
+			others = append(others, request.Permission)
+		}
+	}
+	return slices.ContainsFunc(others, func(p harness.Permission) bool {
+		_, isShown := a.keysFor(v, p)
+		return isShown
+	})
+}
+
+func (a *answering) whyNoKey(v dialogView) error {
+	switch {
+	case a.hasClosed() || v.Activity == harness.Ready || v.Activity == harness.Working:
+		return dialog.ErrClosed
+	case !v.isReadable():
+		return a.unconfirmed("no key was pressed: " + v.problem.reason)
+	case v.isInFront && a.hasLookalike(v):
+		return a.unconfirmed("no key was pressed: another of its calls has a dialog that looks the same")
+	case a.hasLookalike(v):
+		return notThatDialog(a.Unit, "its screen shows another dialog")
+	}
+	return a.unconfirmed("no key was pressed: its screen does not show the whole of that dialog, with its options")
+}
+
+// followDialogs makes a unit's dialog the one on its screen, if several wait for a key. Hooks
+// come in any order, and none tells that one of the dialogs has been answered.
+func (s *Service) followDialogs(ctx context.Context, t *target) {
+	if t.Recorded() != unit.Blocked || t.harness.Permissions.Keys == nil {
+		return
+	}
+	pending := dialog.Pending(t.Unit)
+	if len(pending) < 2 {
+		return
+	}
+	v := t.lookForDialog(ctx)
+	front := slices.IndexFunc(pending, func(r dialog.Request) bool {
+		_, isShown := t.keysFor(v, r.Permission)
+		return isShown && !r.IsOver(t.harness.Permissions.Recorded(r.Transcript))
+	})
+	if front < 0 {
+		return
+	}
+	err := s.Hub.WriteNoSync(ctx, func(tx *hub.Tx) error {
+		u, err := unit.Load(tx, t.ID)
+		if err != nil || u.Recorded() != unit.Blocked || !pending[front].IsOpen() {
+			return err
+		}
+		t.Unit = u
+		input, err := pending[front].Present(tx, u)
+		if err != nil || input.Trigger == "" {
+			return err
+		}
+		return lifecycle.Apply(tx, &t.Unit, input)
+	})
+	if err != nil {
+		s.Log.Warn("cannot record which dialog a screen shows", logfile.Unit(t.ID, t.Handle), "error", err)
+	}
+}
