@@ -24,9 +24,10 @@ func (a *App) RunJob(ctx context.Context, handle string, argv []string, log io.W
 	if err := a.require(runJob); err != nil {
 		return 0, err
 	}
-	if err := jobs.Check(argv); err != nil {
-		return 0, err
+	if len(argv) == 0 {
+		return 0, fault.New(fault.Usage, "there is no command to run")
 	}
+	findErr := jobs.Find(argv[0])
 	var running unit.Unit
 	news, err := write(ctx, a, func(tx *hub.Tx) (_ mail.News, err error) {
 		running, err = lifecycle.BeginRun(tx, handle, a.caller.Dir)
@@ -36,21 +37,37 @@ func (a *App) RunJob(ctx context.Context, handle string, argv []string, log io.W
 		if err := a.requireNoHeldDecision(tx, running); err != nil {
 			return mail.News{}, err
 		}
+		if findErr != nil { // The news is kept for a run that can act on it.
+			return mail.News{}, nil
+		}
 		return jobs.TakeNews(tx, running)
 	})
 	if err != nil {
 		return 0, err
+	}
+	if findErr != nil {
+		a.endRun(ctx, running, jobs.StatusNotFound, findErr)
+		return 0, findErr
 	}
 	jobs.PrintNews(log, running.Handle, news)
 
 	// The command runs in the caller's place, so in a git hook it keeps the hook's index.
 	env := slices.Concat(unit.WithoutIdentity(harness.UserEnv()), running.Identity(), []string{a.hub.Variable()})
 	exitStatus, runErr := jobs.Run(argv, env)
-
-	// If this write fails, the end of this process still ends the run, though with no status.
-	err = a.hub.WriteNoSync(context.WithoutCancel(ctx), func(tx *hub.Tx) error { return lifecycle.EndRun(tx, running.ID, exitStatus) })
-	a.logFailure("cannot record the end of a run", err)
+	a.endRun(ctx, running, exitStatus, runErr)
 	return exitStatus, runErr
+}
+
+// endRun only logs a failure to write. The end of this process still ends the run, though with no status.
+func (a *App) endRun(ctx context.Context, running unit.Unit, exitStatus int, runErr error) {
+	ctx = context.WithoutCancel(ctx)
+	record := func(tx *hub.Tx) error { return lifecycle.EndRun(tx, running.ID, exitStatus, runErr) }
+	if exitStatus == 0 {
+		a.logFailure("cannot record the end of a run", a.hub.WriteNoSync(ctx, record))
+		return
+	}
+	a.logFailure("cannot record the failure of a run", a.hub.Write(ctx, record))
+	a.logFailure("cannot tell of the failure of a run", a.superviseNotices(ctx))
 }
 
 // requireNoHeldDecision refuses to let a unit run as another that holds a decision, since

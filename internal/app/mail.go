@@ -47,7 +47,29 @@ func (m Mail) mailbox(tx *hub.Tx) (unit.Unit, error) {
 	if err := m.app.require(actForOwner); err != nil {
 		return unit.Unit{}, err
 	}
-	return m.app.caller.ResolveOwner(tx, m.owner)
+	owner, err := m.app.caller.ResolveOwner(tx, m.owner)
+	hasNoOwner := fault.Is(err, fault.NotFound) && m.owner == "" && m.app.caller.OwnerName == ""
+	if hasNoOwner {
+		return m.standInMailbox(tx, err)
+	}
+	return owner, err
+}
+
+// standInMailbox is a person's own address, if mail has gone there for want of an owner. Otherwise
+// the error is noOwner.
+func (m Mail) standInMailbox(tx *hub.Tx, noOwner error) (unit.Unit, error) {
+	address, err := m.ownMailbox(tx)
+	if err != nil {
+		return unit.Unit{}, err
+	}
+	counts, err := mail.Count(tx, address.ID, "", 0)
+	if err != nil {
+		return unit.Unit{}, err
+	}
+	if counts.Total == 0 {
+		return unit.Unit{}, noOwner
+	}
+	return address, nil
 }
 
 func (m Mail) ownMailbox(tx *hub.Tx) (unit.Unit, error) {

@@ -66,10 +66,16 @@ func (m Mail) Reply(ctx context.Context, id mail.ID, d mail.Draft, options Reply
 		}
 		draft := original.ReplyDraft(d).AddressedTo("the sender of " + id.String())
 		sent, err := storeOnce(tx, sender, draft, func() ([]unit.Unit, error) { return original.ReplyRecipients(tx, box.ID) })
-		if err != nil || sent.Repeated || !options.Ack {
+		if err != nil || sent.Repeated {
 			return sent, err
 		}
-		return sent, m.ack(tx, box, id)
+		if options.Ack {
+			return sent, m.ack(tx, box, id)
+		}
+		if original.IsQuestion() {
+			return sent, mail.MarkHandled(tx, box.ID, id)
+		}
+		return sent, nil
 	})
 }
 

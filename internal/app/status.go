@@ -92,15 +92,19 @@ func (a *App) listReconciled(ctx context.Context, scope unit.Scope) ([]unit.Unit
 	if !isOutdated {
 		return units, nil
 	}
-	// Reconciling may have sent notices, for which parents have to be woken.
-	needed, err := read(ctx, a, func(tx *hub.Tx) (bool, error) { return supervisor.IsNeeded(tx, a.wake) })
-	if err != nil {
+	if err := a.superviseNotices(ctx); err != nil {
 		return nil, err
 	}
+	return read(ctx, a, list)
+}
+
+// superviseNotices follows a change that may have sent notices, whose recipients have to be woken.
+func (a *App) superviseNotices(ctx context.Context) error {
+	needed, err := read(ctx, a, func(tx *hub.Tx) (bool, error) { return supervisor.IsNeeded(tx, a.wake) })
 	if needed {
 		a.superviseOrLog()
 	}
-	return read(ctx, a, list)
+	return err
 }
 
 func (a *App) superviseIfNeeded(units []unit.Unit) {

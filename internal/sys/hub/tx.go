@@ -146,15 +146,20 @@ func Found(err error) (bool, error) {
 // All collects a query's rows.
 func All[T any](tx *Tx, scan func(Row) (T, error), query string, args ...any) ([]T, error) {
 	var all []T
-	err := tx.Each(func(row Row) error {
+	err := tx.Batch(Collect(&all, scan, query, args...))
+	return all, err
+}
+
+// Collect is All as part of a batch. It appends the rows to found.
+func Collect[T any](found *[]T, scan func(Row) (T, error), query string, args ...any) Query {
+	return Query{SQL: query, Args: args, Each: func(row Row) error {
 		value, err := scan(row)
 		if err != nil {
 			return err
 		}
-		all = append(all, value)
+		*found = append(*found, value)
 		return nil
-	}, query, args...)
-	return all, err
+	}}
 }
 
 // Value scans a row of one column.

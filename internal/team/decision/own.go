@@ -124,6 +124,6 @@ func (o Own) Withdraw(tx *hub.Tx, by event.Author, isObsolete func(target string
 
 // IsAnswered reports whether a request no longer waits for a decision.
 func IsAnswered(tx *hub.Tx, request mail.ID) (bool, error) {
-	waiting, err := hub.Value[int](tx.Row(`SELECT count(*) FROM approval_request WHERE id = $1 AND NOT EXISTS (`+answerSQL+`)`, request))
+	waiting, err := hub.Value[int](tx.Row(`SELECT count(*) FROM approval_request WHERE id = $1 AND waiting`, request))
 	return waiting == 0, err
 }

@@ -22,18 +22,30 @@ func Ask(tx *hub.Tx, sender mail.Sender, to []unit.Unit, d mail.Draft) (mail.Sen
 	if err != nil {
 		return mail.Sent{}, err
 	}
-	return sent, tx.Exec(`INSERT INTO approval_request (id, sender) VALUES ($1, $2)`, sent.ID, sender.From.ID)
+	return sent, tx.Exec(`INSERT INTO approval_request (id, sender, waiting) VALUES ($1, $2, TRUE)`, sent.ID, sender.From.ID)
 }
 
 // answerSQL is a query for the decision that answers a row of approval_request. The test for
 // zero lets it use the partial index.
 const answerSQL = `SELECT 1 FROM decision WHERE decision.request = approval_request.id AND decision.request <> 0`
 
+const waitingIDs = `SELECT id FROM approval_request WHERE waiting`
+
+// WaitingQuery lists, as part of a batch, the ids of the requests for approval that no decision answers.
+func WaitingQuery(found *[]mail.ID) hub.Query {
+	return hub.Collect(found, hub.Value[mail.ID], waitingIDs)
+}
+
+// CanApprove reports whether a request can get a live decision. Any can be denied.
+func CanApprove(request mail.Message, asker unit.Unit) bool {
+	isUsable := Scope{Action: request.Action, Target: request.Target}.Check() == nil
+	return isUsable && (CanHold(asker) || isParley(asker))
+}
+
 // Unanswered gives the newest requests for approval that no decision answers, from one unit
 // if sender is not zero.
 func Unanswered(tx *hub.Tx, sender unit.ID, limit int) ([]mail.Message, error) {
-	ids, err := hub.All(tx, hub.Value[mail.ID], `SELECT id FROM approval_request WHERE (sender = $1 OR $1 = 0)
-		AND NOT EXISTS (`+answerSQL+`) ORDER BY id DESC`+hub.Limit(limit), sender)
+	ids, err := hub.All(tx, hub.Value[mail.ID], waitingIDs+` AND (sender = $1 OR $1 = 0) ORDER BY id DESC`+hub.Limit(limit), sender)
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +107,7 @@ func Invariants() []mail.Invariant {
 	const recorded = `SELECT id FROM approval_request`
 	return []mail.Invariant{
 		{Problem: "requests for approval that are not recorded", Rows: `(` + mail.AskingApprovalSQL + ` EXCEPT ` + recorded + `) missing`},
+		{Problem: "requests for approval in the wrong state", Rows: `approval_request WHERE waiting = EXISTS (` + answerSQL + `)`},
 		{Problem: "requests for approval with no message", Rows: `(` + recorded + ` EXCEPT ` + mail.AskingApprovalSQL + `) stray`},
 	}
 }

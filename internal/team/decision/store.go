@@ -135,6 +135,11 @@ func (d *Decision) record(tx *hub.Tx, by event.Author, step Step, newHolder unit
 	if err != nil {
 		return err
 	}
+	if d.Request != 0 {
+		if err := tx.Exec(`UPDATE approval_request SET waiting = FALSE WHERE id = $1`, d.Request); err != nil {
+			return err
+		}
+	}
 	data := event.Data{"id": d.ID, "step": step, "action": markBlank(d.Action), "target": markBlank(d.Target), "holder": d.Holder}
 	return event.Log(tx, by, event.Decided, data)
 }

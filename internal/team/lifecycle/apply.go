@@ -35,7 +35,7 @@ func Apply(tx *hub.Tx, u *unit.Unit, in unit.Input) error {
 	}
 	saved := after
 	for _, effect := range effects {
-		if err := carryOut(tx, effect, before, &after); err != nil {
+		if err := carryOut(tx, effect, in, before, &after); err != nil {
 			return err
 		}
 	}
@@ -65,7 +65,7 @@ func ApplyTo(tx *hub.Tx, id unit.ID, in unit.Input) (unit.Unit, error) {
 }
 
 // carryOut does one effect. It keeps in after.Notice the notice that may later be withdrawn.
-func carryOut(tx *hub.Tx, effect unit.Effect, before unit.Unit, after *unit.Unit) error {
+func carryOut(tx *hub.Tx, effect unit.Effect, in unit.Input, before unit.Unit, after *unit.Unit) error {
 	switch effect {
 	case unit.LogEnrolled:
 		return event.Log(tx, after.Author(), event.Enrolled, event.Data{"kind": after.Kind, "harness": after.Harness})
@@ -88,6 +88,10 @@ func carryOut(tx *hub.Tx, effect unit.Effect, before unit.Unit, after *unit.Unit
 		return err
 	case unit.NoticeExited:
 		id, err := mail.Tell(tx, *after, exitedNotice(*after, before.LastMessage()))
+		after.Notice = int64(id)
+		return err
+	case unit.NoticeJobFailed:
+		id, err := mail.TellOwners(tx, *after, jobFailedNotice(*after, in.Text))
 		after.Notice = int64(id)
 		return err
 	case unit.NoticeQuiet: // It is never withdrawn, since it carries the unit's last message.

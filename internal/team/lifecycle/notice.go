@@ -6,6 +6,7 @@ import (
 
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/text"
 )
 
 func blockedNotice(u unit.Unit) mail.Draft {
@@ -56,6 +57,20 @@ func exitedNotice(u unit.Unit, lastMessage string) mail.Draft {
 		subject += ": it crashed"
 	}
 	return mail.Draft{Subject: subject, Body: strings.Join(lines, "\n"), Request: mail.Request{Notice: mail.Exited}}
+}
+
+// jobFailedNotice leaves out the command, whose arguments may hold a secret. why is empty unless
+// the command could not be run.
+func jobFailedNotice(job unit.Unit, why string) mail.Draft {
+	subject := fmt.Sprintf("%s failed, with exit status %d", job.Handle, job.Exit().Status)
+	switch {
+	case why != "":
+		subject = job.Handle + " could not be run"
+	case job.Exit().Status == unit.NoStatus:
+		subject = job.Handle + " was killed, or its machine stopped"
+	}
+	body := why + "\nIt ran in " + job.Dir + ".\nYou will not be told of another failure until a run has succeeded."
+	return mail.Draft{Subject: subject, Body: strings.TrimSpace(text.Clean(body)), Request: mail.Request{Notice: mail.JobFailed}}
 }
 
 func howItEnded(exit unit.Exit) string {

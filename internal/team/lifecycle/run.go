@@ -27,6 +27,11 @@ func BeginRun(tx *hub.Tx, handle, dir string) (unit.Unit, error) {
 	if err := requireItsRepository(tx, u, dir); err != nil {
 		return unit.Unit{}, err
 	}
+	if u.Runner != "" { // If the last run was killed, this records its end.
+		if err := Apply(tx, &u, unit.Input{Trigger: unit.ProcessEnded, ExitStatus: unit.NoStatus}); err != nil {
+			return unit.Unit{}, err
+		}
+	}
 	u.ForgetSession()
 	u.Runner = proc.Self()
 	u.Dir = dir
@@ -65,7 +70,8 @@ func requireItsRepository(tx *hub.Tx, script unit.Unit, dir string) error {
 }
 
 // EndRun records that this process's run of a script is over. The script keeps its handle.
-func EndRun(tx *hub.Tx, id unit.ID, exitStatus int) error {
+// runErr is why the command could not be run, if it could not.
+func EndRun(tx *hub.Tx, id unit.ID, exitStatus int, runErr error) error {
 	u, err := unit.Load(tx, id)
 	if err != nil {
 		return err
@@ -74,5 +80,9 @@ func EndRun(tx *hub.Tx, id unit.ID, exitStatus int) error {
 		return nil
 	}
 	u.ForgetSession()
-	return Apply(tx, &u, unit.Input{Trigger: unit.ProcessEnded, ExitStatus: exitStatus})
+	end := unit.Input{Trigger: unit.ProcessEnded, ExitStatus: exitStatus}
+	if runErr != nil {
+		end.Text = runErr.Error()
+	}
+	return Apply(tx, &u, end)
 }

@@ -20,6 +20,8 @@ func Invariants() []Invariant {
 		{"messages from no unit", `message WHERE NOT ` + unit.ExistsSQL(`sender`) + ` OR NOT ` + unit.ExistsSQL(`reply_to`)},
 		{"deliveries of no message", `delivery WHERE NOT EXISTS (SELECT 1 FROM message WHERE message.id = delivery.message)`},
 		{"deliveries to no unit", `delivery WHERE NOT ` + unit.ExistsSQL(`delivery.unit`)},
+		{"open messages that are not unread", `open_message WHERE NOT EXISTS (SELECT 1 FROM delivery
+			WHERE delivery.message = open_message.message AND delivery.unit = open_message.unit AND acked_at = 0)`},
 		{"mailbox counts that are wrong", `(` + recountSQL(`TRUE`) + ` EXCEPT SELECT * FROM mailbox_count) wrong`},
 		{"counts of mail that is not there", `mailbox_count WHERE total > 0
 			AND NOT EXISTS (SELECT 1 FROM delivery WHERE delivery.unit = mailbox_count.unit)`},

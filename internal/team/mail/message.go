@@ -1,6 +1,7 @@
 // Package mail stores messages and gives them to their readers. A message is on disk before
 // anyone is told of it. It is unread until someone acks it: listing, reading and showing do
-// not change that. The package owns the tables message, delivery, mailbox_count, shown and search.
+// not change that. The package owns the tables message, delivery, mailbox_count, open_message,
+// shown and search.
 //
 // Start with Message, here, and then Store, in store.go. Package app chooses the mailbox and
 // the sender, and package wake tells the recipient.
@@ -87,6 +88,8 @@ type Message struct {
 	// Cut is set when Body is only the opening of a longer one.
 	Cut      bool      `json:"cut,omitempty"`
 	Receipts []Receipt `json:"deliveries"`
+	// SenderID is the unit that From names.
+	SenderID unit.ID `json:"-"`
 	// ReplyTo is the mailbox that answers go to.
 	ReplyTo unit.ID `json:"-"`
 }

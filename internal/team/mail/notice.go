@@ -27,6 +27,8 @@ const (
 	Unwakeable Notice = "unwakeable"
 	// OrderInDoubt says that a turn was cut short before the model was seen to have an order.
 	OrderInDoubt Notice = "order-in-doubt"
+	// JobFailed says that a job's run has failed. It goes to the owners.
+	JobFailed Notice = "job-failed"
 	// TaskLanded says that a task has landed. The sender of each task notice is whoever recorded it.
 	TaskLanded Notice = "task-landed"
 	// TaskStuck says that a task needs a person.
@@ -79,6 +81,9 @@ func Withdraw(tx *hub.Tx, id ID) error {
 		if err := addToCounts(tx, recipient, thread, sender, Counts{Unread: -1}); err != nil {
 			return err
 		}
+	}
+	if err := tx.Exec(`DELETE FROM open_message WHERE message = $1`, id); err != nil {
+		return err
 	}
 	return tx.Exec(`UPDATE delivery SET acked_at = $2, acked_by = $3 WHERE message = $1 AND acked_at = 0`, id, tx.Now, sender)
 }

@@ -75,5 +75,8 @@ func Ack(tx *hub.Tx, box, by unit.ID, id ID) error {
 	if err := tx.Exec(`UPDATE delivery SET acked_at = $1, acked_by = $2 WHERE message = $3 AND unit = $4`, tx.Now, by, id, box); err != nil {
 		return err
 	}
+	if err := MarkHandled(tx, box, id); err != nil {
+		return err
+	}
 	return addToCounts(tx, box, thread, sender, Counts{Unread: -1})
 }

@@ -30,3 +30,8 @@ func (m Message) ReplyRecipients(tx *hub.Tx, box unit.ID) ([]unit.Unit, error) {
 	}
 	return []unit.Unit{recipient}, nil
 }
+
+// ReplyCommand is the command that answers the message, and acks it.
+func (m Message) ReplyCommand() string {
+	return "parley mail reply " + m.ID.String() + " --ack --body TEXT"
+}

@@ -76,7 +76,7 @@ func (s selection) query() (string, hub.Args) {
 	if s.onlyOwnReceipt {
 		join += ` AND d.unit = ` + args.Add(s.box)
 	}
-	return `SELECT m.id, ` + unit.HandleSQL(`m.sender`) + `, ` + unit.HandleSQL(`m.via`) + `, m.reply_to,
+	return `SELECT m.id, ` + unit.HandleSQL(`m.sender`) + `, ` + unit.HandleSQL(`m.via`) + `, m.sender, m.reply_to,
 		m.thread, m.subject, m.sent_at, m.repository, m.request, m.opening, ` + rest + `,
 		d.unit, ` + unit.HandleSQL(`d.unit`) + `, d.shown_at, d.acked_at, ` + unit.HandleSQL(`d.acked_by`) + `
 		FROM message m CROSS JOIN delivery d WHERE ` + join + ` AND m.id IN (` + s.ids + `) ORDER BY m.id`, args
@@ -86,7 +86,7 @@ func (s selection) scan(row hub.Row) (Message, Receipt, error) {
 	var m Message
 	var r Receipt
 	var request, rest string
-	err := row.Scan(&m.ID, &m.From, &m.Via, &m.ReplyTo,
+	err := row.Scan(&m.ID, &m.From, &m.Via, &m.SenderID, &m.ReplyTo,
 		&m.Thread, &m.Subject, &m.SentAt, &m.Repository, &request, &m.Body, &rest,
 		&r.Mailbox, &r.To, &r.ShownAt, &r.AckedAt, &r.AckedBy)
 	if err != nil {

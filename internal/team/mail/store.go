@@ -60,6 +60,7 @@ func Store(tx *hub.Tx, s Sender, to []unit.Unit, d Draft) (Sent, error) {
 	m := Message{
 		ID:         id,
 		From:       s.From.Handle,
+		SenderID:   s.From.ID,
 		Subject:    d.Subject,
 		Thread:     cmp.Or(d.Thread, id.String()),
 		SentAt:     tx.Now,
@@ -127,6 +128,9 @@ func (s Sent) deliver(tx *hub.Tx, sender Sender, to unit.Unit) error {
 		return err
 	}
 	if err := addToCounts(tx, to.ID, s.Thread, sender.From.ID, Counts{Total: 1, Unread: 1}); err != nil {
+		return err
+	}
+	if err := s.markOpen(tx, to); err != nil {
 		return err
 	}
 	if err := s.trackReport(tx, sender, to); err != nil {

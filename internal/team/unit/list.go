@@ -83,6 +83,16 @@ func SupervisedQuery(found *[]Unit) hub.Query {
 		`id IN (`+heldIDs+` AND parent <> 0 UNION ALL `+pendingIDs+` UNION ALL SELECT id FROM unit WHERE wake_at <> 0)`)
 }
 
+// TroubledQuery lists, as part of a batch, the units that may need a person: those at a dialog, the
+// jobs that have failed, and the unclosed children whose crash their parent was told of.
+func TroubledQuery(found *[]Unit) hub.Query {
+	const (
+		blockedOrFailed = heldIDs + ` AND (state = 'blocked' OR kind = 'script' AND (notice <> 0 OR exit_reason = 'crashed'))`
+		crashed         = `SELECT id FROM unit WHERE ` + isUnclosed + ` AND exit_reason = 'crashed' AND notice <> 0`
+	)
+	return query(func(u Unit) { *found = append(*found, u) }, `id IN (`+blockedOrFailed+` UNION ALL `+crashed+`)`)
+}
+
 // Children lists a unit's live children.
 func Children(tx *hub.Tx, parent ID) ([]Unit, error) {
 	units, err := all(tx, `handle_status = 'held' AND parent = $1 AND parent <> 0`, parent)

@@ -16,6 +16,11 @@ const OwnerIDsSQL = `SELECT id FROM unit WHERE ` + isOwner
 // Owners lists the standing owners.
 func Owners(tx *hub.Tx) ([]Unit, error) { return all(tx, isOwner) }
 
+// OwnersQuery lists the standing owners, as part of a batch.
+func OwnersQuery(found *[]Unit) hub.Query {
+	return query(func(u Unit) { *found = append(*found, u) }, isOwner)
+}
+
 // PastOrPresentOwner returns the owner that has this handle, or else the last that had it,
 // or the zero Unit.
 func PastOrPresentOwner(tx *hub.Tx, handle string) (Unit, error) {

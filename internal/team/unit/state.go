@@ -132,6 +132,9 @@ func (u Unit) Live() bool {
 	return u.HoldsHandle() && (u.Kind == Script || u.State() != Exited)
 }
 
+// HasFailedRun reports whether u is a script whose last run has ended, and not with status 0.
+func (u Unit) HasFailedRun() bool { return u.Kind == Script && u.life.exit.Reason == ExitCrashed }
+
 // NeedsClosing reports whether u is a child that has ended and that someone should still
 // look at: it crashed, it left a worktree, or its close did not finish.
 func (u Unit) NeedsClosing() bool {

@@ -50,7 +50,7 @@ const (
 type Input struct {
 	Trigger Trigger
 	At      hub.Time
-	// Text is what the dialog asks, or the last message of the turn.
+	// Text is what the dialog asks, the last message of the turn, or what a script's run was.
 	Text string
 	// BackgroundTasks is how many tasks are still running at TurnEnded.
 	BackgroundTasks int
@@ -70,6 +70,8 @@ const (
 	NoticeLimited  Effect = "notice: limited"
 	NoticeQuiet    Effect = "notice: quiet"
 	NoticeExited   Effect = "notice: exited"
+	// NoticeJobFailed goes to the owners.
+	NoticeJobFailed Effect = "notice: job failed"
 
 	LogEnrolled       Effect = "event: enrolled"
 	LogAwaitingInput  Effect = "event: awaiting input"
@@ -277,6 +279,9 @@ func events(before, after Unit) []Effect {
 
 // notices are what a child's parent is told of a change, or is no longer to be told.
 func notices(before, after Unit, in Input) []Effect {
+	if after.Kind == Script {
+		return jobNotices(before, after)
+	}
 	if !after.IsChild() || after.Kind != Session { // A one-shot unit's parent is waiting for it.
 		return nil
 	}
@@ -299,6 +304,19 @@ func notices(before, after Unit, in Input) []Effect {
 		effects = append(effects, NoticeQuiet)
 	}
 	return effects
+}
+
+// jobNotices tell the owners of a failed run once, until a run succeeds or the job is closed.
+func jobNotices(before, after Unit) []Effect {
+	isTold := before.Notice != 0
+	isOver := after.life.exit.Reason == ExitFinished || after.life.exit.Reason == ExitClosed
+	switch {
+	case isTold && isOver:
+		return []Effect{WithdrawNotice}
+	case !isTold && entered(Exited, before, after) && after.HasFailedRun():
+		return []Effect{NoticeJobFailed}
+	}
+	return nil
 }
 
 func (u Unit) isEnrolled() bool { return u.HoldsHandle() && u.Kind != Owner && u.Kind != Shell }

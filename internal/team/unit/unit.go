@@ -91,7 +91,8 @@ type Unit struct {
 	OwesReport bool
 	// Interrupted is set from when parley stops a turn of its until the next prompt, or a turn's own end.
 	Interrupted bool
-	// Notice is the id of the message that told its parent of its present state, or zero.
+	// Notice is the id of the message that told its parent of its present state, or zero. For a
+	// script, it told the owners of a failed run, and no run has succeeded since.
 	Notice int64
 
 	// Pending is the operation that has begun on it and not finished.

@@ -2,6 +2,7 @@ package wake
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/parley/parley/internal/sys/hub"
@@ -70,14 +71,23 @@ func checkBudget(tx *hub.Tx, u unit.Unit) (allowed bool, err error) {
 	return false, reportOverBudget(tx, u, used)
 }
 
-func reportOverBudget(tx *hub.Tx, u unit.Unit, used int) error {
-	_, err := mail.TellOwners(tx, u, mail.Draft{
+// tellOfFlood does not repeat a notice that nobody has dealt with yet.
+func tellOfFlood(tx *hub.Tx, u unit.Unit, used int) error {
+	open, err := mail.OpenNotices(tx, mail.Flooded)
+	if err != nil || slices.ContainsFunc(open, func(m mail.Message) bool { return m.SenderID == u.ID }) {
+		return err
+	}
+	_, err = mail.TellOwners(tx, u, mail.Draft{
 		Subject: u.Handle + " is being woken too often",
 		Body: fmt.Sprintf("It was woken %d times in %v minutes, so its mail now waits. Two agents may be answering each other in a loop.",
 			used, budgetWindow.Minutes()),
 		Request: mail.Request{Notice: mail.Flooded},
 	})
-	if err != nil {
+	return err
+}
+
+func reportOverBudget(tx *hub.Tx, u unit.Unit, used int) error {
+	if err := tellOfFlood(tx, u, used); err != nil {
 		return err
 	}
 	data := event.Data{"budget": "doorbells", "limit": maxWakeUps, "used": used}

@@ -49,6 +49,8 @@ type Item struct {
 	Message *mail.Message `json:"message,omitempty"`
 	// Dialog is set for the kind Dialog.
 	Dialog *dialog.Dialog `json:"dialog,omitempty"`
+	// Approvable is set for an Approval, unless it can only be denied.
+	Approvable bool `json:"approvable,omitempty"`
 	// Task is the id of the task that it is about, or that its unit holds.
 	Task string `json:"task,omitempty"`
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/gate"
 	"github.com/parley/parley/internal/work/land"
 	"github.com/parley/parley/internal/work/task"
@@ -72,10 +73,34 @@ func (k *Tracker) firstToFail(ctx context.Context, commit string, commands []str
 }
 
 func (k *Tracker) tellOfRedTarget(ctx context.Context, t task.Task, command string) error {
-	subject := k.Target.Branch + " fails with no task's work"
+	subject := k.redTargetSubject()
 	advice := "Nothing can land until you or a task mend that. Meanwhile tasks use up their attempts, unless you stop the conductor."
 	return k.write(ctx, t, func(ch *change) error {
 		ch.sayf("%s: %s. %s", subject, command, advice)
+		if err := ch.withdrawRedTarget(); err != nil {
+			return err
+		}
 		return ch.tellOwner(mail.TaskBlocked, subject, "This fails: "+command+"\n"+advice+"\nTo see the output: parley task show "+t.ID)
 	})
+}
+
+func (k *Tracker) redTargetSubject() string {
+	return text.Line(k.Target.Branch+" fails with no task's work", maxSubject)
+}
+
+// withdrawRedTarget takes back any notice that the target fails by itself.
+func (ch *change) withdrawRedTarget() error {
+	notices, err := mail.OpenNotices(ch.tx, mail.TaskBlocked)
+	if err != nil {
+		return err
+	}
+	for _, m := range notices {
+		if m.Subject != ch.redTargetSubject() || !m.Repository.Same(ch.Repository) {
+			continue
+		}
+		if err := mail.Withdraw(ch.tx, m.ID); err != nil {
+			return err
+		}
+	}
+	return nil
 }

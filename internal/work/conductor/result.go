@@ -61,6 +61,9 @@ func (ch *change) recordLanded(c land.Candidate, result land.Result) error {
 	if err != nil {
 		return err
 	}
+	if err := ch.withdrawRedTarget(); err != nil {
+		return err
+	}
 	outcome := fmt.Sprintf("landed on %s at %.12s", ch.Target.Branch, result.SHA)
 	if len(unblocked) > 0 {
 		ch.sayf("%s; now ready: %s", outcome, strings.Join(unblocked, ", "))
@@ -123,11 +126,16 @@ func (ch *change) recordWait(status land.Status, reason string) error {
 		return err
 	}
 	ch.sayf("%s: %s", status, reason)
-	isConductor := ch.budget.Attempts > 0
-	if status != land.Blocked || !isConductor {
+	if status != land.Blocked { // Whatever was in its way has gone.
+		if err := t.SetNotice(ch.tx, 0); err != nil {
+			return err
+		}
+		return t.Save(ch.tx)
+	}
+	if isConductor := ch.budget.Attempts > 0; !isConductor {
 		return nil
 	}
-	return ch.tellOwner(mail.TaskBlocked, "Task "+t.ID+" cannot land yet", t.Reason+"\nOnce that is put right: parley land "+t.ID)
+	return ch.tellOwnerOfState(mail.TaskBlocked, "Task "+t.ID+" cannot land yet", t.Reason+"\nOnce that is put right: parley land "+t.ID)
 }
 
 // recordEarlyFailure is for a branch that someone tried to land before it was submitted. It costs no attempt.

@@ -20,8 +20,11 @@ import (
 	"github.com/parley/parley/internal/work/task"
 )
 
-// maxEventText is how many characters of a reason go into an event.
-const maxEventText = 500
+const (
+	// maxEventText is how many characters of a reason go into an event.
+	maxEventText = 500
+	maxSubject   = 200
+)
 
 // TrackerOptions say whose tasks are tracked, and for whom.
 type TrackerOptions struct {
@@ -167,7 +170,7 @@ func (k *Tracker) logIntent(ctx context.Context, intent string, tasks ...task.Ta
 }
 
 func (ch *change) send(sender mail.Sender, to unit.Unit, draft mail.Draft) error {
-	draft.Subject = text.Line(draft.Subject, 200)
+	draft.Subject = text.Line(draft.Subject, maxSubject)
 	draft.Body = text.Clean(draft.Body)
 	sent, err := mail.Store(ch.tx, sender, []unit.Unit{to}, draft)
 	ch.sent = append(ch.sent, sent)
@@ -190,7 +193,20 @@ func (ch *change) tellClaimant(notice mail.Notice, subject, body string) error {
 }
 
 func (ch *change) tellOwner(notice mail.Notice, subject, body string) error {
-	return ch.send(ch.sender(0), ch.owner, mail.Draft{Subject: subject, Body: body, Request: mail.Request{Notice: notice}})
+	sender := ch.sender(0)
+	sender.Repository = ch.Repository
+	return ch.send(sender, ch.owner, mail.Draft{Subject: subject, Body: body, Request: mail.Request{Notice: notice}})
+}
+
+// tellOwnerOfState is tellOwner for a notice that is withdrawn when the task's state changes.
+func (ch *change) tellOwnerOfState(notice mail.Notice, subject, body string) error {
+	if err := ch.tellOwner(notice, subject, body); err != nil {
+		return err
+	}
+	if err := ch.task.SetNotice(ch.tx, ch.sent[len(ch.sent)-1].ID); err != nil {
+		return err
+	}
+	return ch.task.Save(ch.tx)
 }
 
 // failure is why an attempt has failed.
@@ -258,7 +274,7 @@ func (ch *change) giveUp(f failure) error {
 		body += "Any work is kept on " + t.Branch() + ".\n"
 	}
 	body += fmt.Sprintf("To see why: parley task show %s\nTo try again: parley task retry %[1]s\nTo withdraw it: parley task drop %[1]s", t.ID)
-	return ch.tellOwner(mail.TaskStuck, subject, body)
+	return ch.tellOwnerOfState(mail.TaskStuck, subject, body)
 }
 
 // giveUpFor gives up a task because of an error that another attempt would meet too.

@@ -23,15 +23,14 @@ const (
 	maxExcerpt = 2000
 	// statusCannotRun is a shell's exit status for a command that it found and could not run.
 	statusCannotRun = 126
+	// StatusNotFound is a shell's exit status for a command that it did not find.
+	StatusNotFound = 127
 )
 
-// Check refuses a command that cannot be found.
-func Check(argv []string) error {
-	if len(argv) == 0 {
-		return fault.New(fault.Usage, "there is no command to run")
-	}
-	if _, err := exec.LookPath(argv[0]); err != nil {
-		return fault.New(fault.NotFound, "cannot run %s: %w", argv[0], errors.Unwrap(err))
+// Find refuses a program that cannot be found.
+func Find(program string) error {
+	if _, err := exec.LookPath(program); err != nil {
+		return fault.New(fault.NotFound, "cannot run %s: %w", program, errors.Unwrap(err))
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/event"
+	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/usage"
 	"github.com/parley/parley/internal/text"
@@ -41,9 +42,11 @@ func (t Task) StandsAs(other Task) bool {
 
 // enter changes the state, and records the step. Only a task that is being worked on uses time.
 func (t *Task) enter(tx *hub.Tx, state State, step Step, detail string) error {
+	if err := t.withdrawMail(tx); err != nil {
+		return err
+	}
 	t.State = state
 	t.Since = tx.Now
-	t.Question = 0
 	if state == Working {
 		t.Clock.Run(tx.Now)
 	} else {
@@ -59,6 +62,27 @@ func (t *Task) enter(tx *hub.Tx, state State, step Step, detail string) error {
 		return nil
 	}
 	return event.LogTask(tx, t.Holder.Author(), event.PhaseChanged, t.ID, event.Data{"phase": state})
+}
+
+// withdrawMail takes back what the owner was asked or told about the state that is ending.
+func (t *Task) withdrawMail(tx *hub.Tx) error {
+	if t.Question != 0 {
+		if err := mail.Withdraw(tx, mail.ID(t.Question)); err != nil {
+			return err
+		}
+		t.Question = 0
+	}
+	return t.SetNotice(tx, 0)
+}
+
+// SetNotice withdraws the task's last notice, and records another, or none. The caller saves it.
+func (t *Task) SetNotice(tx *hub.Tx, notice mail.ID) error {
+	last := mail.ID(t.Notice)
+	t.Notice = int64(notice)
+	if last == 0 {
+		return nil
+	}
+	return mail.Withdraw(tx, last)
 }
 
 // SetReason says what the task waits for. The caller saves it.

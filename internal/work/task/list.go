@@ -55,6 +55,12 @@ func Active(tx *hub.Tx, repository git.Identity) ([]Task, error) {
 	return inOrder(tasks), err
 }
 
+// UnderWayQuery lists, as part of a batch, every repository's tasks that are held or stuck. Of
+// each holder it gives only the id.
+func UnderWayQuery(found *[]Task) hub.Query {
+	return hub.Collect(found, scan, `SELECT `+columns+` FROM task WHERE state IN ('working', 'submitted', 'stuck')`)
+}
+
 // ByKey gives the tasks with these keys, but for any that have been pruned.
 func ByKey(tx *hub.Tx, keys []Key) ([]Task, error) {
 	if len(keys) == 0 {

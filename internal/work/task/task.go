@@ -120,6 +120,8 @@ type Work struct {
 	Reason string `json:"reason,omitempty"`
 	// Question is the id of a headless worker's question that has not been answered.
 	Question int64 `json:"question,omitempty"`
+	// Notice is the id of the message that told the owner of its present state, if any.
+	Notice int64 `json:"notice,omitempty"`
 	// LeftPlan is set if it was dropped because its file no longer had it open.
 	LeftPlan bool `json:"left_plan,omitempty"`
 

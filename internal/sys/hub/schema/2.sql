@@ -51,9 +51,10 @@ ALTER TABLE ring RENAME TO wakeup;
 
 -- Package decision: requests for approval.
 
--- id is that of the message which asks, and sender is who sent it.
-CREATE TABLE approval_request (id {id}, sender {int});
-INSERT INTO approval_request SELECT id, sender FROM message WHERE action <> '';
+-- id is that of the message which asks, and sender is who sent it. It is waiting until a decision answers it.
+CREATE TABLE approval_request (id {id}, sender {int}, waiting BOOLEAN NOT NULL);
+INSERT INTO approval_request SELECT id, sender, id NOT IN (SELECT request FROM decision) FROM message WHERE action <> '';
+CREATE INDEX approval_waiting ON approval_request (id) WHERE waiting;
 DROP INDEX message_approval;
 
 -- Where a decision may be used, and the commit that its request showed. Format 1 recorded no repository, which '?' stands for.
@@ -65,7 +66,11 @@ ALTER TABLE message ADD COLUMN repository {text} DEFAULT '';
 -- addressed is how the sender of a message with a key named its recipients.
 ALTER TABLE message ADD COLUMN addressed {text} DEFAULT '';
 ALTER TABLE tally RENAME TO mailbox_count;
-
+-- The questions and obstacles that wait for a person, with each person who got them.
+CREATE TABLE open_message (message {int}, unit {int}, PRIMARY KEY (message, unit)) {keyed};
+INSERT INTO open_message SELECT message, unit FROM delivery CROSS JOIN message
+  WHERE message.id = delivery.message AND acked_at = 0 AND unit IN (SELECT id FROM unit WHERE kind IN ('owner', 'shell'))
+  AND action = '' AND (request LIKE '{"ask":[%' OR request LIKE '%"notice":"flooded"%');
 
 -- Package usage: each unit's total, the messages that it is made of by a hash of their ids, and how far each transcript has been read.
 CREATE TABLE token_count (unit {id}, input_tokens {int}, output_tokens {int}, cached_tokens {int}, nanodollars {int});

@@ -1,0 +1,71 @@
+package app
+
+import (
+	"context"
+	"slices"
+
+	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/attention"
+)
+
+// NeedsOptions are the values of --owner and --repo.
+type NeedsOptions struct {
+	// Owner names one owner. Without it, or PARLEY_OWNER, the list is that of every owner.
+	Owner   string
+	RepoDir string
+}
+
+// Needs lists what needs the person. It first records the end of each unit whose process is gone.
+func (a *App) Needs(ctx context.Context, options NeedsOptions) ([]attention.Item, error) {
+	if err := a.require(observe); err != nil {
+		return nil, err
+	}
+	if _, err := a.listReconciled(ctx, unit.Current); err != nil {
+		return nil, err
+	}
+	return read(ctx, a, func(tx *hub.Tx) ([]attention.Item, error) { return a.needs(tx, options) })
+}
+
+func (a *App) needs(tx *hub.Tx, options NeedsOptions) ([]attention.Item, error) {
+	filter, err := a.needsFilter(tx, options)
+	if err != nil {
+		return nil, err
+	}
+	items, err := attention.List(tx, filter)
+	if err != nil {
+		return nil, err
+	}
+	if !may(a.caller, actForOwner, unit.Unit{}) {
+		items = withoutMail(items)
+	}
+	for i, item := range items {
+		// A task's id means nothing, or another task, outside its repository.
+		if item.Kind == attention.StuckTask && !item.Repository.Same(a.caller.Repository(tx)) {
+			items[i].Next = "cd " + text.Shell(item.Repository.Path()) + " && " + item.Next
+		}
+	}
+	return items, nil
+}
+
+func (a *App) needsFilter(tx *hub.Tx, options NeedsOptions) (attention.Filter, error) {
+	scope, err := a.scope(tx, options.RepoDir)
+	if err != nil {
+		return attention.Filter{}, err
+	}
+	if options.Owner == "" && a.caller.OwnerName == "" {
+		return attention.Filter{Scope: scope}, nil
+	}
+	owner, err := a.caller.ResolveOwner(tx, options.Owner)
+	return attention.Filter{Owner: owner.ID, Scope: scope}, err
+}
+
+// withoutMail is the list for a caller that may not read an owner's mail.
+func withoutMail(items []attention.Item) []attention.Item {
+	for i := range items {
+		items[i].Message = nil
+	}
+	isFromMail := []attention.Kind{attention.Approval, attention.Question, attention.Obstacle, attention.FailedJob}
+	return slices.DeleteFunc(items, func(item attention.Item) bool { return slices.Contains(isFromMail, item.Kind) })
+}
