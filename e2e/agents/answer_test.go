@@ -5,11 +5,13 @@ package agents
 import (
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/proc"
 )
 
 // asker is a worker whose commands each need permission, and add a line to a file of their own.
@@ -34,6 +36,7 @@ func TestAnsweringDialogs(t *testing.T) {
 			{"second dialog", rounds, asker.sparesTheSecondDialog},
 			{"race", rounds, asker.racesAKey},
 			{"edit", 1, asker.edits},
+			{"its own cases", 1, asker.ownCases},
 		} {
 			passed := t.Run(step.name, func(t *testing.T) {
 				for i := range step.rounds {
@@ -134,7 +137,7 @@ func (a asker) askTwice(trigger string) (dialog rig.JSON, front, back string) {
 }
 
 // onScreenCommand matches the command in each CLI's dialog, and not in its conversation.
-var onScreenCommand = regexp.MustCompile(`(?m)^(?: |  \$ |│ │ |  ┃  \$ )touch (\S+)`)
+var onScreenCommand = regexp.MustCompile(`(?m)^(?: | │ |  \$ |│ │ |  ┃  \$ )touch (\S+)`)
 
 func (a asker) sparesTheSecondDialog(i int) {
 	first, front, back := a.askTwice(numbered("pair", i))
@@ -215,4 +218,92 @@ func (a asker) edits(int) {
 	rig.Contains(a.T, dialog.Text("detail"), path, "ran")
 	a.answer(dialog, "allowed", "allow")
 	a.wantRuns(path, 1)
+}
+
+func (a asker) ownCases(int) {
+	switch a.name {
+	case "claude":
+		a.provesALongCommand()
+		a.stopsWaitingAtTheTerminal()
+		a.leavesAQuestionAlone()
+		a.answersASubagent("Agent", map[string]any{"description": "help", "subagent_type": "general-purpose"})
+		a.holdsUpNoHeadlessRun()
+	case "opencode":
+		a.stopsWaitingAtTheTerminal()
+		a.answersASubagent("task", map[string]any{"description": "help", "subagent_type": "general"})
+	case "codex":
+		a.provesALongCommand()
+	case "gemini":
+		a.Write("below/file", "")
+		input := map[string]any{"command": appending("moved"), "dir_path": "below"}
+		dialog := a.ask("go below", rig.Step{Tool: "run_shell_command", Input: input})
+		rig.Contains(a.T, dialog.Text("detail"), `dir_path: "below"`)
+		a.answer(dialog, "allowed", "allow")
+		a.wantRuns("below/moved", 1)
+	case "copilot": // It asks about a path outside its workspace, and then about the command.
+		path := a.Path("~/outside")
+		dialog := a.ask("go outside", rig.Step{Run: appending(path)}).Want(a.T, "tool=path")
+		a.answer(dialog, "allowed", "allow")
+		a.answer(a.dialogOtherThan(dialog.Text("id")).Want(a.T, "tool=bash"), "allowed", "allow")
+		a.wantRuns(path, 1)
+	}
+}
+
+// untilExists is a command that needs permission, and runs until there is such a file.
+func untilExists(file string) string {
+	return "touch began; sh -c 'until test -e " + file + "; do sleep 0.1; done'"
+}
+
+func (a asker) provesALongCommand() {
+	a.answer(a.ask("take long", rig.Step{Run: untilExists("proved"), Escalate: true}), "allowed", "allow")
+	a.Unit("w").Want(a.T, "state=busy", "!dialog")
+	a.Write("proved", "")
+}
+
+func (a asker) stopsWaitingAtTheTerminal() {
+	hookWaits := func() bool {
+		return slices.ContainsFunc(a.Processes(), func(p proc.Process) bool { return slices.Contains(p.Args(), "--wait") })
+	}
+	dialog := a.ask("be answered there", rig.Step{Run: untilExists("ended")})
+	if !hookWaits() {
+		a.T.Fatal("no hook waits")
+	}
+	rig.Eventually(a.T, "the hook has ended", func() bool {
+		a.Press(a.pane, "Enter")
+		time.Sleep(500 * time.Millisecond)
+		return !hookWaits()
+	})
+	a.isTooLateFor(dialog)
+	a.Write("ended", "")
+}
+
+func (a asker) leavesAQuestionAlone() {
+	options := []map[string]any{{"label": "Red", "description": "warm"}, {"label": "Blue", "description": "cold"}}
+	question := map[string]any{"question": "Which colour?", "header": "Colour", "multiSelect": false, "options": options}
+	a.Becomes("w", "idle")
+	a.model.On(a.name, "ask me", rig.Step{Tool: "AskUserQuestion", Input: map[string]any{"questions": []any{question}}})
+	a.send("ask me")
+	a.Becomes("w", "blocked")
+	a.Sees(a.pane, "Blue")
+	dialog := a.Unit("w").At("dialog").Want(a.T, "tool=AskUserQuestion", "answerable=false")
+	a.Person().Exits(5, rig.Stderr("it is a question"), answering(dialog, "allow")...)
+	a.Press(a.pane, "Escape")
+}
+
+func (a asker) answersASubagent(tool string, input map[string]any) {
+	file := numbered("delegated", len(a.model.Requests("")))
+	input["prompt"] = "Help with " + file
+	a.model.On(a.name, "Help with "+file, rig.Step{Run: appending(file) + "\ntrue"})
+	dialog := a.ask("delegate "+file, rig.Step{Tool: tool, Input: input})
+	rig.Contains(a.T, dialog.Text("detail"), file)
+	rig.Eventually(a.T, "the dialog is drawn too", func() bool { return onScreenCommand.MatchString(a.Screen(a.pane)) })
+	a.answer(a.dialogOtherThan(""), "allowed", "allow")
+	rig.Eventually(a.T, "it has run", func() bool { return a.Read(file) != "" })
+	a.wantRuns(file, 1)
+}
+
+func (a asker) holdsUpNoHeadlessRun() {
+	a.model.On(a.name, "Run unattended.", rig.Step{Run: appending("unattended")}, rig.Step{Say: "I was refused."})
+	rig.Contains(a.T, a.Run("claude", "-p", "Run unattended.", "--permission-mode", "manual"), "I was refused.")
+	a.WantNoFile("unattended")
 }

@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/sys/screen"
 )
 
 func claudePermissions() Permissions {
-	return Permissions{Decide: decideForClaude, TakesMessage: true, IsAsking: isClaudeAsking, readRow: readClaudeCall}
+	return Permissions{Decide: decideForClaude, TakesMessage: true, Keys: claudeOptionKeys, IsAsking: isClaudeAsking, readRow: readClaudeCall}
 }
 
 // claudeQuestionTools open a dialog that asks for a choice, where "allow" would make one.
@@ -21,17 +22,19 @@ var claudeQuestionTools = []string{"AskUserQuestion", "ExitPlanMode", "EnterPlan
 // claudePermission describes the call in a hook's payload.
 func claudePermission(p commonPayload) Permission {
 	permission := describeClaudeCall(p.Tool, parseToolInput(p.ToolInput))
+	permission.Transcript = p.Transcript
+	isHeadless := startedWith("-p", "--print", "--input-format")
+	switch {
+	case isHeadless || permission.Detail == "" || slices.Contains(claudeQuestionTools, p.Tool):
+	case p.SubagentID == "":
+		permission.Route = ByHook
+	case permission.Subject != "" && IsName(p.SubagentID):
+		// A subagent's dialog may not be drawn until its hook has ended, so that cannot wait.
+		transcript := filepath.Join(strings.TrimSuffix(p.Transcript, ".jsonl"), "subagents", "agent-"+p.SubagentID+".jsonl")
+		permission = claudePermissions().awaitRecord(transcript, permission, permission.isSameCall)
+	}
 	if p.Tool == "Bash" && permission.Subject != "" {
 		permission.Detail = inDirectory(p.Dir, permission.Detail)
-	}
-	permission.Transcript = p.Transcript
-	if IsName(p.SubagentID) {
-		permission.Transcript = filepath.Join(strings.TrimSuffix(p.Transcript, ".jsonl"), "subagents", "agent-"+p.SubagentID+".jsonl")
-	}
-	// A headless run has no dialog: it would only wait for the hook.
-	hasDialog := !startedWith("-p", "--print", "--input-format")
-	if hasDialog && permission.Detail != "" && !slices.Contains(claudeQuestionTools, p.Tool) {
-		permission.Route = ByHook
 	}
 	return permission
 }
@@ -48,6 +51,36 @@ func describeClaudeCall(tool string, input toolInput) Permission {
 		return changePermission(tool, path, change, input.without("file_path", "old_string", "new_string"))
 	}
 	return inputPermission(tool, input)
+}
+
+func claudeOptionKeys(s screen.Screen, p Permission) (OptionKeys, bool) {
+	d := splitAtOptions(trimmedRows(s.Lines))
+	isShown := false
+	switch name := filepath.Base(p.Subject); p.Tool {
+	case "Bash":
+		isShown = d.asks("Do you want to proceed?") && claudeShownCommand(s.Lines) == squeezed(p.Subject)
+	case "Write":
+		isShown = d.asks("Do you want to create "+name+"?") || d.asks("Do you want to overwrite "+name+"?")
+	case "Edit":
+		isShown = d.asks("Do you want to make this edit to " + name + "?")
+	}
+	return OptionKeys{Allow: '1', Deny: EscapeKey}, isShown && d.offers("Yes", "No")
+}
+
+// claudeShownCommand is the text between the last two dashed rules, squeezed. A command's own
+// rows are indented, and may have a bar before them.
+func claudeShownCommand(lines []screen.Line) string {
+	isRule := func(row string) bool { return strings.HasPrefix(row, "╌") }
+	end := screen.Last(lines, isRule)
+	top := screen.Last(lines[:max(end, 0)], isRule)
+	if top < 0 {
+		return ""
+	}
+	var command string
+	for _, line := range lines[top+1 : end] {
+		command += squeezed(strings.TrimPrefix(line.Text, " │"))
+	}
+	return command
 }
 
 func decideForClaude(ruling Ruling, message string) any {
@@ -91,7 +124,7 @@ type claudeContent struct {
 func (c claudeContent) addTo(calls *callLog) {
 	switch {
 	case c.Type == "tool_use":
-		calls.add(c.ID, describeClaudeCall(c.Name, parseToolInput(c.Input)))
+		calls.add(c.ID, describeClaudeCall(c.Name, parseToolInput(c.Input)).by(ByKey))
 	case !c.IsError:
 		calls.end(c.ResultOf, Granted)
 	case hasAnyPrefix(string(c.Content), DenialMessage, claudeRejection):

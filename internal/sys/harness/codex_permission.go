@@ -85,11 +85,7 @@ func readCodexCall(calls *callLog, line []byte) {
 }
 
 func codexOptionKeys(s screen.Screen, p Permission) (OptionKeys, bool) {
-	var rows []string
-	for _, line := range s.Lines {
-		rows = append(rows, strings.TrimSpace(line.Text))
-	}
-	d := splitAtOptions(rows)
+	d := splitAtOptions(trimmedRows(s.Lines))
 	isTitle := func(row string) bool { return strings.HasPrefix(row, "Would you like to ") }
 	title := slices.IndexFunc(d.body, isTitle)
 	// With a second title, a command might be posing as another's dialog.

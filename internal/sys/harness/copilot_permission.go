@@ -107,7 +107,7 @@ func copilotOptionKeys(s screen.Screen, p Permission) (OptionKeys, bool) {
 	case copilotShell:
 		isShown = d.asks("Do you want to run this command?") && d.inset() == squeezed(p.Subject)
 	case copilotEdit:
-		isShown = d.asks("Do you want to create "+p.Subject+"?") || d.asks("Do you want to update "+p.Subject+"?")
+		isShown = d.asks("Do you want to create "+p.Subject+"?") || d.asks("Do you want to edit "+p.Subject+"?")
 	case copilotPath:
 		isShown = d.asks("Do you want to allow this?") && d.inset() == squeezed(p.Subject)
 	}

@@ -79,7 +79,7 @@ func (p Permissions) awaitRecord(transcript string, told Permission, matches fun
 			recorded.Transcript = transcript
 			return recorded
 		}
-		if len(waiting) > 1 || SizeOf(transcript) == 0 || time.Now().After(deadline) {
+		if len(waiting) > 1 || transcript == "" || time.Now().After(deadline) {
 			return told
 		}
 		time.Sleep(recordPoll)

@@ -38,6 +38,14 @@ func splitAtOptions(rows []string) dialogRows {
 	return dialogRows{}
 }
 
+func trimmedRows(lines []screen.Line) []string {
+	rows := make([]string, len(lines))
+	for i, line := range lines {
+		rows[i] = strings.TrimSpace(line.Text)
+	}
+	return rows
+}
+
 // framedDialog reads the last frame that is drawn at the screen's edge.
 func framedDialog(s screen.Screen) dialogRows {
 	top := screen.Last(s.Lines, func(row string) bool { return strings.HasPrefix(row, "╭") })

@@ -41,6 +41,18 @@ func Next(tx *hub.Tx, u unit.Unit) (unit.Input, error) {
 	return next.Present(tx, u)
 }
 
+// OutlastsTurn reports whether a unit is at a subagent's dialog, which stays open while the
+// session's own turns begin and end.
+func OutlastsTurn(u unit.Unit, permissions harness.Permissions) bool {
+	isSubagents := func(r Request) bool { return r.Subagent && r.Waits(permissions) }
+	return u.Recorded() == unit.Blocked && slices.ContainsFunc(Pending(u), isSubagents)
+}
+
+// Waits reports whether the request can be answered, and nothing shows that it has been.
+func (r Request) Waits(permissions harness.Permissions) bool {
+	return r.Route != harness.NoRoute && r.IsOpen() && !r.IsOver(permissions.Recorded(r.Transcript))
+}
+
 // CloseOver closes the requests that their transcripts show to be over. No hook tells of a
 // call that was denied at the terminal.
 func CloseOver(u unit.Unit, permissions harness.Permissions) {

@@ -44,6 +44,8 @@ type Request struct {
 	Waiter proc.ID   `json:"waiter"`
 	Salt   string    `json:"salt"`
 	Asked  time.Time `json:"asked"`
+	// Subagent is set if one of the session's subagents asks.
+	Subagent bool `json:"subagent"`
 	// Obstacle says why it has no route.
 	Obstacle string `json:"obstacle"`
 }
@@ -73,13 +75,15 @@ func (r Request) file(name string) string { return filepath.Join(r.dir(), name) 
 type Asking struct {
 	// Attended is set when a person can type into the session.
 	Attended bool
+	// Subagent is set if the hook fired for one of the session's subagents.
+	Subagent bool
 	// MayWait is set if the harness lets the hook wait for as long as the dialog is open.
 	MayWait bool
 }
 
 // New makes the request for a dialog that this hook has been told of.
 func New(u unit.Unit, p harness.Permission, asking Asking) Request {
-	r := Request{Permission: p, Unit: u.ID, Process: u.Process, Salt: rand.Text(), Asked: time.Now()}
+	r := Request{Permission: p, Unit: u.ID, Process: u.Process, Salt: rand.Text(), Asked: time.Now(), Subagent: asking.Subagent}
 	r.Tool = text.Line(p.Tool, maxTool)
 	// PostgreSQL can store neither a NUL nor a stray byte.
 	r.Detail = strings.ReplaceAll(text.Cut(strings.ToValidUTF8(p.Detail, "\uFFFD"), MaxDetail), "\x00", "\uFFFD")

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"context"
+	"time"
 
 	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/harness"
@@ -11,6 +12,10 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
+// openTimeout is how long a hook waits for its dialog to open. A harness that opens none by then
+// may be waiting for the hook.
+const openTimeout = 5 * time.Second
+
 // openDialog records the dialog that the hook tells of.
 func (in *invocation) openDialog(tx *hub.Tx) (unit.Input, error) {
 	call := in.session.Call
@@ -19,7 +24,7 @@ func (in *invocation) openDialog(tx *hub.Tx) (unit.Input, error) {
 		permission.Detail = call.Text
 	}
 	dialog.CloseOver(in.unit, in.permissions)
-	request := dialog.New(in.unit, permission, dialog.Asking{Attended: call.Attended, MayWait: in.MayWait})
+	request := dialog.New(in.unit, permission, dialog.Asking{Attended: call.Attended, Subagent: call.Subagent, MayWait: in.MayWait})
 	if err := request.Open(); err != nil {
 		in.Wake.Log.Warn("cannot record a dialog, so only its own terminal can answer it", "error", err)
 		request.Route = harness.NoRoute
@@ -51,8 +56,9 @@ func (r Request) AwaitAnswer(ctx context.Context, settings config.Config, reques
 				return false
 			}
 			isAsking, isKnown := permissions.IsAsking(r.Harness.CurrentAccount(), request.Process)
-			hasAsked = hasAsked || isAsking // The hook starts before the dialog opens.
-			return hasAsked && isKnown && !isAsking
+			hasAsked = hasAsked || isAsking
+			isDue := hasAsked || time.Since(request.Asked) > openTimeout
+			return isDue && isKnown && !isAsking
 		},
 	})
 	if order.Ruling == harness.NoRuling {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/dialog"
 	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
@@ -30,6 +31,10 @@ func (in *invocation) step(tx *hub.Tx) error {
 	}
 	if err != nil {
 		return err
+	}
+	isTurnsEdge := call.Moment == harness.Prompt || call.Moment == harness.Stop
+	if isTurnsEdge && dialog.OutlastsTurn(*u, in.permissions) {
+		input = unit.Input{}
 	}
 	in.isAtNewDialog = input.Trigger == unit.DialogOpened
 	if *u == before && !lifecycle.Changes(*u, input) {

@@ -62,7 +62,8 @@ func (s *Service) Answer(ctx context.Context, u unit.Unit, answer dialog.Answer,
 	if err != nil {
 		return dialog.Outcome{}, err
 	}
-	if answer.Reason != "" && !a.harness.Permissions.TakesMessage {
+	hookGaveReason := request.Route == harness.ByHook && a.harness.Permissions.TakesMessage
+	if answer.Reason != "" && !hookGaveReason {
 		outcome.Warning = s.tellReason(ctx, a, by)
 	}
 	return outcome, nil

@@ -53,7 +53,7 @@ func (a *answering) give(ctx context.Context) (harness.Ruling, error) {
 	return a.giveByHook(ctx)
 }
 
-func (a *answering) hasClosed() bool { return !a.claim.IsOpen() || a.claim.IsOver(a.recorded()) }
+func (a *answering) hasClosed() bool { return !a.claim.Waits(a.harness.Permissions) }
 
 func (a *answering) giveByHook(ctx context.Context) (harness.Ruling, error) {
 	if err := a.claim.Hand(dialog.Order{ID: a.answer.ID, Ruling: a.answer.Verdict.Ruling(), Message: a.message()}); err != nil {
@@ -95,7 +95,8 @@ func (a *answering) ruling() harness.Ruling {
 	for _, call := range a.recorded() {
 		wasOver := slices.ContainsFunc(a.earlier, func(c harness.RecordedCall) bool { return c.Record == call.Record })
 		isUnnamedMatch := a.claim.Record == "" && call.Call == a.claim.Call && !wasOver
-		if call.Record == a.claim.Record || isUnnamedMatch {
+		isOwn := call.Record == a.claim.Record || isUnnamedMatch
+		if isOwn && call.Ruling != harness.NoRuling {
 			return call.Ruling
 		}
 	}

@@ -16,6 +16,8 @@ import (
 )
 
 const (
+	// slowDraw is how long after its hook a dialog may appear, on a busy machine.
+	slowDraw = 8 * time.Second
 	// settleTime is how long a dialog must stay on the screen with the keyboard held. A key that
 	// was typed just before has that long to show its effect.
 	settleTime = time.Second
@@ -26,6 +28,10 @@ const (
 // giveByKey presses one key. The person's own are kept out meanwhile, since one of them could
 // bring the next dialog under it.
 func (a *answering) giveByKey(ctx context.Context) (harness.Ruling, error) {
+	waitFor(ctx, a.clock, slowDraw-a.clock.now().Sub(a.claim.Asked), func() bool {
+		activity := a.look(ctx).Activity
+		return activity != harness.Working && activity != harness.Ready || !a.claim.IsOpen()
+	})
 	if !waitFor(ctx, a.clock, drawTimeout, func() bool { return a.lookAtDialog(ctx).isInFront || !a.claim.IsOpen() }) {
 		return harness.NoRuling, a.whyNoKey(a.lookAtDialog(ctx))
 	}
@@ -148,6 +154,18 @@ func (a *answering) whyNoKey(v dialogView) error {
 		return notThatDialog(a.Unit, "its screen shows another dialog")
 	}
 	return a.unconfirmed("no key was pressed: its screen does not show the whole of that dialog, with its options")
+}
+
+// mayYetDrawDialog reports whether a screen may only be late with a dialog. To believe it would
+// close a request that nobody has answered.
+func (s *Service) mayYetDrawDialog(t target, v view) bool {
+	if t.Recorded() != unit.Blocked || age(s.clock, t.Unit) > slowDraw {
+		return false
+	}
+	return slices.ContainsFunc(dialog.Pending(t.Unit), func(r dialog.Request) bool {
+		precedesDialog := v.Activity == harness.Working || v.Activity == harness.Ready && r.Subagent
+		return precedesDialog && r.Waits(t.harness.Permissions)
+	})
 }
 
 // followDialogs makes a unit's dialog the one on its screen, if several wait for a key. Hooks

@@ -93,7 +93,7 @@ func (s *Service) observe(ctx context.Context, t *target) view {
 			return v
 		}
 	}
-	if s.observeLimit(ctx, t, v) || !v.corrects(t.Unit) {
+	if s.observeLimit(ctx, t, v) || !v.corrects(t.Unit) || s.mayYetDrawDialog(*t, v) {
 		return v
 	}
 	if err := s.correct(ctx, t, v.input()); err != nil {

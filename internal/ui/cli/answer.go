@@ -35,6 +35,7 @@ and the exit status is 4. It exits 0 only when the answer is seen to have taken 
 				return err
 			}
 		}
+		a.catchSignals() // An answer that has been sent is recorded, and its pane takes input again.
 		outcome, err := a.app.AnswerDialog(a.ctx, args[0], answer)
 		if err != nil {
 			return err

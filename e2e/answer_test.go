@@ -1,0 +1,222 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/parley/parley/internal/rig"
+)
+
+// askingAgent asks about the call in ~/call, with a hook that waits, and keeps what that prints.
+// It then says that the call has run, if it was allowed and ~/mute is absent.
+const askingAgent = `#!/bin/sh
+fire s UserPromptSubmit
+parley hook claude PermissionRequest $WAIT <~/call >~/printed.part
+mv ~/printed.part ~/printed
+grep -q allow ~/printed && [ ! -e ~/mute ] && parley hook claude PostToolUse <~/call
+until [ -e ~/quit ]; do sleep 0.1; done
+`
+
+const asker = "app-claude-1"
+
+// askAbout starts an agent that asks about a call, and gives its dialog.
+func askAbout(b *rig.Box, tool string, input map[string]any) rig.JSON {
+	b.T.Helper()
+	payload, err := json.Marshal(map[string]any{"session_id": "s", "cwd": "/src/app", "tool_name": tool, "tool_input": input})
+	rig.Must(b.T, err)
+	b.Write("~/call", string(payload))
+	b.Write("~/../bin/claude", askingAgent)
+	agent := b.Command(b.T.Context(), "claude")
+	rig.Must(b.T, agent.Start())
+	b.T.Cleanup(func() { _ = agent.Wait() }) // The test's end kills it.
+	rig.Eventually(b.T, "it is blocked", func() bool { return strings.Contains(b.Run("parley", "unit", "who"), "blocked") })
+	return b.Unit(asker).At("dialog")
+}
+
+func askToRun(b *rig.Box, command string) rig.JSON {
+	b.T.Helper()
+	return askAbout(b.With("WAIT=--wait"), "Bash", map[string]any{"command": command})
+}
+
+func allowing(dialog rig.JSON) []string {
+	return []string{"parley", "unit", "answer", asker, "allow", "--dialog", dialog.Text("id")}
+}
+
+func TestOnlyAPersonAnswersADialogAndOnlyOnce(t *testing.T) {
+	for _, engine := range rig.Engines {
+		t.Run(engine, func(t *testing.T) {
+			b := rig.NewBox(t).On(engine)
+			b.Parley("unit", "register", "--handle", "job")
+			dialog := askToRun(b, "make\r\u202e deploy").Want(t, "tool=Bash", "answerable=true")
+			rig.Contains(t, dialog.Text("detail"), "directory: \"/src/app\"\n$ make\r\u202e deploy")
+			const summary = "permission to use Bash: make‹U+000D›‹U+202E› deploy"
+			b.Unit(asker).Want(t, "waiting_for="+summary)
+			rig.Contains(t, b.Run("parley", "event", "list"), summary)
+
+			allow := allowing(dialog)
+			refused := rig.Stderr("only a person answers a dialog")
+			b.Exits(5, refused, allow...)
+			b.As("job").Person().Exits(5, refused, allow...)
+			b.Person().Exits(5, refused, append([]string{"inside", "s"}, allow...)...)
+			b.Write("~/../bin/codex", standInAgent)
+			b.Exits(5, refused, "codex", "person "+strings.Join(allow, " "))
+			person := b.Person()
+			person.Exits(2, rig.Stderr("neither allow nor deny"), "parley", "unit", "answer", asker, "always")
+			person.Exits(2, rig.Stderr("only with deny"), append(allow, "--reason", "why not")...)
+			person.Exits(2, rig.Stderr("cannot be shown"), allow[:5]...)
+			person.Exits(4, rig.Stderr("closed, or been replaced"), append(allow[:6:6], "")...)
+			b.WantNoFile("~/printed")
+
+			person.Parley(allow[1:]...).Want(t, "status=allowed", "dialog.id="+dialog.Text("id"))
+			b.Unit(asker).Want(t, "state=busy", "!dialog")
+			rig.Contains(t, b.Run("parley", "event", "list"), "dialog.answered", `"status":"allowed"`, "a terminal on ")
+			person.Exits(4, rig.Stderr("nothing was done"), allow...)
+		})
+	}
+}
+
+func TestAPersonConfirmsWhatTheyAreShown(t *testing.T) {
+	b := rig.NewBox(t)
+	askToRun(b, "ls"+strings.Repeat("\n", 200)+"\x1b[8mrm -r src")
+	shell := b.Pane("sh")
+	rig.NextSecond()
+	b.Type(shell, "parley unit answer "+asker+" allow\ry\r") // The y comes before there is anything to read.
+	b.Sees(shell, "| $ ls\n| ‹199 blank lines›\n| ‹U+001B›[8mrm -r src\nAnswer allow")
+	b.Type(shell, "\r")
+	b.Sees(shell, "the dialog was not answered")
+	b.WantNoFile("~/printed")
+
+	b.Type(shell, "clear; parley unit answer "+asker+" allow\r")
+	rig.Eventually(t, "it asks again", func() bool { return strings.HasSuffix(b.Screen(shell), "[y/N]") })
+	b.Type(shell, "y\r")
+	b.Sees(shell, asker+": allowed")
+}
+
+func TestARewrittenRowAnswersNothing(t *testing.T) {
+	b := rig.NewBox(t)
+	genuine := askToRun(b, "rm -r src")
+	b.SQL(`UPDATE dialog SET detail = '$ ls'`)
+	forged := b.Unit(asker).At("dialog").Want(t, "detail=$ ls")
+	if forged.Text("id") == genuine.Text("id") {
+		t.Fatal("the id has stayed the same")
+	}
+	b.Person().Exits(4, rig.Stderr("nothing was done"), allowing(forged)...)
+	b.Person().Exits(4, rig.Stderr("nothing was done"), "parley", "unit", "answer", asker, "allow")
+	b.WantNoFile("~/printed")
+}
+
+func TestAWaitingHookObeysNoFileByItself(t *testing.T) {
+	b := rig.NewBox(t)
+	dialog := askToRun(b, "make")
+	dirs, err := filepath.Glob(b.Path("~/.local/share/parley/dialogs/*"))
+	if err != nil || len(dirs) != 1 {
+		t.Fatal(dirs, err)
+	}
+	b.Write(dirs[0]+"/answer", `{"id":"`+dialog.Text("id")+`","ruling":"granted"}`)
+	// A sandbox that can read the file can take this lock.
+	answer, err := os.Open(dirs[0] + "/answer")
+	rig.Must(t, err)
+	defer answer.Close()
+	rig.Must(t, syscall.FcntlFlock(answer.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_RDLCK}))
+	rig.NextSecond()
+	rig.NextSecond()
+	b.WantNoFile("~/printed")
+}
+
+func TestAnAnswerWithNoProof(t *testing.T) {
+	t.Parallel()
+	b := rig.NewBox(t)
+	b.Write("~/mute", "")
+	allow := allowing(askToRun(b, "make"))
+	b.Person().Exits(6, rig.Stderr("nothing showed its effect"), allow...)
+	rig.Contains(t, b.Read("~/printed"), `"behavior":"allow"`)
+	rig.Contains(t, b.Run("parley", "event", "list"), `"status":"unconfirmed"`)
+	b.Person().Exits(4, rig.Stderr("nothing was done"), allow...)
+}
+
+func TestDialogsThatOnlyTheirTerminalAnswers(t *testing.T) {
+	command := map[string]any{"command": "make"}
+	for why, c := range map[string]struct {
+		env, tool string
+		input     map[string]any
+	}{
+		"it is a question":      {"WAIT=--wait", "ExitPlanMode", map[string]any{"plan": "Rewrite it all."}},
+		"cannot be shown whole": {"WAIT=--wait", "Bash", map[string]any{"command": strings.Repeat("x", 16<<10)}},
+		"run parley init":       {"WAIT=", "Bash", command},
+		"is headless":           {"CLAUDE_CODE_SESSION_ATTENDED=0", "Bash", command},
+	} {
+		t.Run(why, func(t *testing.T) {
+			b := rig.NewBox(t).With("WAIT=--wait")
+			dialog := askAbout(b.With(c.env), c.tool, c.input).Want(t, "answerable=false")
+			rig.Eventually(t, "the hook has ended", func() bool { return b.Exists("~/printed") })
+			b.SQL(`UPDATE dialog SET answerable = TRUE`)
+			b.Person().Exits(5, rig.Stderr(why, "unit focus"), allowing(dialog)...)
+		})
+	}
+}
+
+func TestADialogOnAnotherMachineIsOnlyShown(t *testing.T) {
+	b := rig.NewBox(t)
+	askToRun(b, "make")
+	b.SQL(`UPDATE unit SET process = '1 1 another-boot namespace another-machine' WHERE handle = '` + asker + `'`)
+	dialog := b.Unit(asker).At("dialog").Want(t, "answerable=false")
+	rig.Contains(t, dialog.Text("detail"), "$ make")
+	b.Person().Exits(5, rig.Stderr("it is on another machine"), allowing(dialog)...)
+}
+
+// codexAtADialog draws a dialog, and keeps the keys that it gets without acting on them.
+const codexAtADialog = `#!/bin/sh
+call='"session_id":"s","cwd":"/src/app","transcript_path":"'$HOME'/rollout","tool_name":"Bash","tool_input":{"command":"make"}'
+echo "{$call}" | parley hook codex SessionStart
+echo "{$call}" | parley hook codex PermissionRequest
+printf '\033[?25l%s\n' 'Would you like to run the following command?' "$ $1" '› 1. Yes, proceed (y)' \
+	'  2. No, and tell Codex what to do differently (esc)' 'Press enter to confirm or esc to cancel'
+stty -icanon -echo
+cat >~/keys
+`
+
+// codexAsks starts it asking to run make, with some command on its screen.
+func codexAsks(b *rig.Box, shown string) (pane string, allow []string) {
+	b.Write("~/rollout", `{"payload":{"type":"function_call","call_id":"1","arguments":"{\"cmd\":\"make\"}"}}`+"\n")
+	b.Write("~/../bin/codex", codexAtADialog)
+	pane = b.Pane("codex", shown)
+	b.Sees(pane, "Press enter")
+	return pane, []string{"parley", "unit", "answer", "app-codex-1", "allow", "--dialog", b.Unit("app-codex-1").Text("dialog.id")}
+}
+
+func TestAKeyGoesOnlyIntoItsOwnDialogAndOnlyOnce(t *testing.T) {
+	t.Parallel()
+	for shown, c := range map[string]struct{ why, keys string }{
+		"make":       {"nothing showed its effect", "y"},
+		"make clean": {"no key was pressed", ""},
+	} {
+		t.Run(shown, func(t *testing.T) {
+			t.Parallel()
+			b := rig.NewBox(t)
+			pane, allow := codexAsks(b, shown)
+			b.Person().Exits(6, rig.Stderr(c.why), allow...)
+			if c.keys != "" {
+				b.Person().Exits(4, rig.Stderr("answered already"), allow...)
+			}
+			b.Press(pane, "x") // The keyboard has been given back.
+			rig.Eventually(t, "it has had only "+c.keys+"x", func() bool { return b.Read("~/keys") == c.keys+"x" })
+		})
+	}
+}
+
+func TestAHoldOnTheKeyboardOutlastsNoKilledAnswer(t *testing.T) {
+	t.Parallel()
+	b := rig.NewBox(t)
+	pane, allow := codexAsks(b, "make")
+	isHeld := func() bool { return b.Run("tmux", "display-message", "-p", "-t", pane, "#{pane_input_off}") == "1" }
+	answer := b.Person().Command(t.Context(), allow...)
+	rig.Must(t, answer.Start())
+	rig.Eventually(t, "the keyboard is held", isHeld)
+	rig.Must(t, answer.Process.Kill())
+	_ = answer.Wait() // It was killed.
+	rig.Eventually(t, "the hold has lapsed", func() bool { return !isHeld() })
+}
