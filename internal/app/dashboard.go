@@ -3,8 +3,8 @@ package app
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/parley/parley/internal/fault"
@@ -15,19 +15,19 @@ import (
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/status"
 	"github.com/parley/parley/internal/team/unit"
-	"github.com/parley/parley/internal/team/wake"
+	"github.com/parley/parley/internal/work/attention"
+	"github.com/parley/parley/internal/work/task"
 )
 
 const (
 	// dashboardPage is the most that is loaded of each kind of message, and of events.
 	dashboardPage = 100
-	// dashboardPoll is the longest that a dashboard goes without a load. A signal of a change
-	// can be lost, and none comes when the hub goes out of reach.
-	dashboardPoll = 3 * time.Second
 	// dashboardTimeout is how long the hub may take to answer before it counts as out of reach.
 	dashboardTimeout = 5 * time.Second
-	// dashboardUnitsTimeout is longer, because listing the units also reads their panes.
-	dashboardUnitsTimeout = 20 * time.Second
+	// dashboardObserveTimeout is longer, because observing the units reads their panes.
+	dashboardObserveTimeout = 20 * time.Second
+	// dashboardLandedAge is how long a task stays listed after it has landed.
+	dashboardLandedAge = 24 * time.Hour
 )
 
 // Dashboard is a person's live view of the hub.
@@ -35,6 +35,8 @@ type Dashboard struct {
 	app *App
 	// Mail is the mailbox that the dashboard shows.
 	Mail Mail
+	// Dir is that of --repo, or else the caller's.
+	Dir string
 }
 
 // DashboardOptions are the values of --owner and --repo.
@@ -51,35 +53,79 @@ func (a *App) OpenDashboard(ctx context.Context, options DashboardOptions) (Dash
 	if !a.caller.HasTerminal || a.caller.InAgent() {
 		return Dashboard{}, refusal(a.caller, openDashboard, unit.Unit{})
 	}
-	if options.RepoDir != "" {
-		if _, err := read(ctx, a, func(tx *hub.Tx) (git.Scope, error) { return a.scope(tx, options.RepoDir) }); err != nil {
-			return Dashboard{}, err
-		}
+	dashboard := Dashboard{app: a, Mail: a.Mail(options.Owner).In(options.RepoDir), Dir: a.caller.Dir}
+	if options.RepoDir == "" {
+		return dashboard, nil
 	}
-	return Dashboard{app: a, Mail: a.Mail(options.Owner).In(options.RepoDir)}, nil
+	if _, err := read(ctx, a, func(tx *hub.Tx) (git.Scope, error) { return a.scope(tx, options.RepoDir) }); err != nil {
+		return Dashboard{}, err
+	}
+	var err error
+	dashboard.Dir, err = filepath.Abs(options.RepoDir)
+	return dashboard, err
 }
 
-// Snapshot is all that a dashboard shows of the hub.
+// Listing is a part of a Snapshot that is loaded only while it is shown.
+type Listing int
+
+// The listings.
+const (
+	NoListing Listing = iota
+	TaskListing
+	MailListing
+	EventListing
+)
+
+// Query says what to load besides that which every Snapshot has.
+type Query struct {
+	Listing Listing
+	// Search, with MailListing, makes the inbox the messages that hold its words.
+	Search string
+}
+
+// Snapshot is what a dashboard shows of the hub.
 type Snapshot struct {
+	Query Query
 	// Owner is the handle of the mailbox, and Unread its count.
 	Owner  string
 	Unread int64
-	// Search is the text that Inbox was searched for, if any.
-	Search string
+	// InboxProblem says why no owner could be chosen, or why the search could not be made.
+	InboxProblem *fault.Error
+	Needs        []attention.Item
+	// Agents has the blocked first and the exited last, and no owners.
+	Agents []Agent
+
+	// Tasks has the stuck first and the landed last.
+	Tasks []TaskSummary
 	// Inbox has what waits for approval, then what is unread, then the rest, each newest first.
 	Inbox []mail.Message
-	// InboxProblem says why no owner could be chosen, or why the search could not be made.
-	InboxProblem string
 	// Pending holds the requests in the mailbox that wait for approval.
 	Pending map[mail.ID]bool
-	// Units has the blocked first, and no owners.
-	Units []status.Row
 	// Events has the newest first.
 	Events []event.Event
 }
 
-// Follow calls changed at once, and then whenever the dashboard should be loaded again, until
-// ctx ends. Meanwhile it does the supervisor's work.
+// Agent is a unit's row, with what the hub alone can say of its worktree.
+type Agent struct {
+	status.Row
+	// Branch is empty for a unit with no worktree of its own.
+	Branch string
+	// IsOpen is set while there is something left to close.
+	IsOpen bool
+}
+
+// TaskSummary is a task of any repository, without its history.
+type TaskSummary struct {
+	task.Row
+	Key        task.Key
+	Repository git.Identity
+	Holder     unit.ID
+	Since      time.Time
+}
+
+// Follow calls changed once it is listening, and then after each change to the hub, until ctx ends.
+// Meanwhile it does the supervisor's work. A signal can be lost, and none comes when the hub goes
+// out of reach, so the caller also loads on a timer.
 func (d Dashboard) Follow(ctx context.Context, changed func()) {
 	go func() { _ = d.app.WatchBeside(ctx) }() // It logs and retries its own failures.
 	changes := d.app.hub.Subscribe(ctx)
@@ -87,135 +133,184 @@ func (d Dashboard) Follow(ctx context.Context, changed func()) {
 		changed()
 		select {
 		case <-changes:
-		case <-time.After(dashboardPoll):
 		case <-ctx.Done():
 		}
 	}
 }
 
-// Load reads the hub. If search is not empty, the inbox is the messages that hold its words.
-func (d Dashboard) Load(ctx context.Context, search string) (Snapshot, error) {
-	var snapshot Snapshot
-	err := d.within(ctx, dashboardTimeout, func(ctx context.Context) (err error) {
-		snapshot, err = d.loadMailAndEvents(ctx, search)
-		return err
-	})
-	if err != nil {
-		return Snapshot{}, err
-	}
-	err = d.within(ctx, dashboardUnitsTimeout, func(ctx context.Context) (err error) {
-		snapshot.Units, err = d.loadUnits(ctx)
-		return err
-	})
-	return snapshot, err
+// Observe records in the hub what only the units' processes, screens and transcripts show.
+func (d Dashboard) Observe(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, dashboardObserveTimeout)
+	defer cancel()
+	_, _ = d.app.Status(ctx, status.Options{Scope: unit.OnlyLive}) // If the hub is at fault, Load says so.
 }
 
-func (d Dashboard) within(ctx context.Context, limit time.Duration, load func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, limit)
+// Load reads the hub, and starts no program.
+func (d Dashboard) Load(ctx context.Context, query Query) (Snapshot, error) {
+	ctx, cancel := context.WithTimeout(ctx, dashboardTimeout)
 	defer cancel()
-	err := load(ctx)
+	s := Snapshot{Query: query}
+	err := d.app.hub.Read(ctx, func(tx *hub.Tx) error { return d.load(tx, &s) })
+	if err == nil && query.Search != "" {
+		err = d.search(ctx, &s)
+	}
 	if err != nil && ctx.Err() != nil {
-		return fault.New(fault.Unconfirmed, "the hub at %s did not answer in %s", d.app.hub, limit)
+		return Snapshot{}, fault.New(fault.Unconfirmed, "the hub at %s did not answer in %s", d.app.hub, dashboardTimeout)
+	}
+	return s, err
+}
+
+func (d Dashboard) load(tx *hub.Tx, s *Snapshot) error {
+	scope, err := d.app.scope(tx, d.Mail.repoDir)
+	if err != nil {
+		return err
+	}
+	box, err := d.Mail.mailbox(tx)
+	if isNoOwnerChosen(err) {
+		s.InboxProblem = fault.From(err)
+	} else if err != nil {
+		return err
+	}
+	if box.ID != 0 {
+		if err := loadMailbox(tx, box, scope, s); err != nil {
+			return err
+		}
+	}
+	s.Needs, err = attention.List(tx, attention.Filter{Owner: box.ID, Scope: scope})
+	if err != nil {
+		return err
+	}
+	s.Agents, err = d.loadAgents(tx, scope)
+	if err != nil {
+		return err
+	}
+	switch s.Query.Listing {
+	case TaskListing:
+		s.Tasks, err = loadTasks(tx, scope)
+	case EventListing:
+		s.Events, err = event.Filter{Limit: dashboardPage, Scope: scope}.Page(tx)
+		slices.Reverse(s.Events)
 	}
 	return err
 }
 
-func (d Dashboard) loadMailAndEvents(ctx context.Context, search string) (Snapshot, error) {
-	snapshot := Snapshot{Search: search, Pending: map[mail.ID]bool{}}
-	err := d.loadInbox(ctx, &snapshot)
-	if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Usage) {
-		snapshot.InboxProblem = strings.TrimSuffix(err.Error()+"; "+fault.From(err).Hint, "; ")
-	} else if err != nil {
-		return Snapshot{}, err
-	}
-	snapshot.Events, err = read(ctx, d.app, func(tx *hub.Tx) ([]event.Event, error) {
-		scope, err := d.app.scope(tx, d.Mail.repoDir)
-		if err != nil {
-			return nil, err
-		}
-		return event.Filter{Limit: dashboardPage, Scope: scope}.Page(tx)
-	})
-	if err != nil {
-		return Snapshot{}, err
-	}
-	slices.Reverse(snapshot.Events)
-	return snapshot, nil
-}
-
-func (d Dashboard) loadUnits(ctx context.Context) ([]status.Row, error) {
-	rows, err := d.app.Status(ctx, status.Options{Scope: unit.Recent, RepoDir: d.Mail.repoDir})
+func (d Dashboard) loadAgents(tx *hub.Tx, scope git.Scope) ([]Agent, error) {
+	units, err := unit.List(tx, unit.Recent)
 	if err != nil {
 		return nil, err
 	}
-	rows = slices.DeleteFunc(rows, func(r status.Row) bool { return r.Kind == unit.Owner })
-	order := []unit.State{unit.Blocked, unit.Limited, unit.Busy, unit.Starting, unit.Idle, unit.Unknown, unit.Exited}
-	slices.SortStableFunc(rows, func(a, b status.Row) int {
-		return cmp.Compare(slices.Index(order, a.State), slices.Index(order, b.State))
+	units = slices.DeleteFunc(units, func(u unit.Unit) bool {
+		return u.Kind == unit.Owner || scope.IsLimited() && !scope.Includes(u.FindRepository(tx))
 	})
-	return rows, nil
+	rows, err := d.app.statusRows(tx, d.Mail.repoDir, units)
+	if err != nil {
+		return nil, err
+	}
+	agents := make([]Agent, len(units))
+	for i, u := range units {
+		agents[i] = Agent{Row: rows[i], Branch: u.Worktree.Branch, IsOpen: rows[i].State != unit.Exited || u.NeedsClosing()}
+	}
+	slices.SortStableFunc(agents, compareAgents)
+	return agents, nil
 }
 
-func (d Dashboard) loadInbox(ctx context.Context, s *Snapshot) error {
-	var messages mail.List
-	page := mail.Page{Limit: dashboardPage, Excerpts: true}
-	err := d.Mail.view(ctx, func(tx *hub.Tx, box unit.Unit, scope git.Scope) error {
-		if _, err := mail.Inbox(tx, box.ID, mail.Filter{Unread: true}, page.In(scope), messages.Add); err != nil {
-			return err
-		}
-		counts, err := mail.Inbox(tx, box.ID, mail.Filter{}, page.In(scope), messages.Add)
-		if err != nil {
-			return err
-		}
-		s.Owner = box.Handle
-		s.Unread = counts.Unread
-		requests, err := decision.Unanswered(tx, 0, dashboardPage)
-		for _, request := range requests {
-			if request.WasSentTo(box.ID) && scope.Includes(request.Repository) {
-				s.Pending[request.ID] = true
-				messages = append(messages, request)
-			}
-		}
-		return err
+func compareAgents(a, b Agent) int {
+	if a.State == unit.Exited && b.State == unit.Exited {
+		return cmp.Or(trueFirst(a.IsOpen, b.IsOpen), cmp.Compare(b.Seen, a.Seen))
+	}
+	order := []unit.State{unit.Blocked, unit.Limited, unit.Busy, unit.Starting, unit.Idle, unit.Unknown, unit.Exited}
+	return cmp.Compare(slices.Index(order, a.State), slices.Index(order, b.State))
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+func loadTasks(tx *hub.Tx, scope git.Scope) ([]TaskSummary, error) {
+	tasks, err := task.Current(tx, scope, tx.Now.Add(-dashboardLandedAge))
+	if err != nil {
+		return nil, err
+	}
+	summaries := make([]TaskSummary, len(tasks))
+	for i, t := range tasks {
+		summaries[i] = TaskSummary{Row: t.Row(), Key: t.Key, Repository: t.Repository, Holder: t.Holder.ID, Since: t.Since.UTC()}
+	}
+	order := []task.State{task.Stuck, task.Submitted, task.Working, task.Ready, task.Waiting, task.Landed}
+	slices.SortStableFunc(summaries, func(a, b TaskSummary) int {
+		return cmp.Compare(slices.Index(order, a.State), slices.Index(order, b.State))
 	})
+	return summaries, nil
+}
+
+// loadMailbox counts the unread mail, and lists the mail if the query asks for it.
+func loadMailbox(tx *hub.Tx, box unit.Unit, scope git.Scope, s *Snapshot) error {
+	var messages mail.List
+	page := mail.Page{Limit: 1, Excerpts: true}
+	if s.Query.Listing == MailListing {
+		page.Limit = dashboardPage
+	}
+	counts, err := mail.Inbox(tx, box.ID, mail.Filter{}, page.In(scope), messages.Add)
+	s.Owner = box.Handle
+	s.Unread = counts.Unread
+	if err != nil || s.Query.Listing != MailListing {
+		return err
+	}
+	if _, err := mail.Inbox(tx, box.ID, mail.Filter{Unread: true}, page.In(scope), messages.Add); err != nil {
+		return err
+	}
+	requests, err := decision.Unanswered(tx, 0, dashboardPage)
 	if err != nil {
 		return err
 	}
-	if s.Search != "" {
-		messages = nil
-		if err := d.Mail.Search(ctx, s.Search, page, messages.Add); err != nil {
-			return err
+	s.Pending = map[mail.ID]bool{}
+	for _, request := range requests {
+		if request.WasSentTo(box.ID) && scope.Includes(request.Repository) {
+			s.Pending[request.ID] = true
+			messages = append(messages, request)
 		}
 	}
-	s.Inbox = distinctBy(messages, func(m mail.Message) mail.ID { return m.ID })
-	slices.SortFunc(s.Inbox, func(a, b mail.Message) int {
-		return cmp.Or(cmp.Compare(s.urgency(b), s.urgency(a)), cmp.Compare(b.ID, a.ID))
-	})
+	s.setInbox(messages)
 	return nil
 }
 
-// SpansRepositories reports whether the snapshot's mail and units are from more than one repository.
+func (d Dashboard) search(ctx context.Context, s *Snapshot) error {
+	var found mail.List
+	err := d.Mail.Search(ctx, s.Query.Search, mail.Page{Limit: dashboardPage, Excerpts: true}, found.Add)
+	s.setInbox(found)
+	if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Usage) {
+		s.InboxProblem = fault.From(err)
+		return nil
+	}
+	return err
+}
+
+func (s *Snapshot) setInbox(messages []mail.Message) {
+	s.Inbox = distinctBy(messages, func(m mail.Message) mail.ID { return m.ID })
+	slices.SortFunc(s.Inbox, func(a, b mail.Message) int {
+		return cmp.Or(trueFirst(s.Pending[a.ID], s.Pending[b.ID]), trueFirst(a.Unread, b.Unread), cmp.Compare(b.ID, a.ID))
+	})
+}
+
+// SpansRepositories reports whether the snapshot is of more than one repository.
 func (s Snapshot) SpansRepositories() bool {
 	var repositories []git.Identity
+	for _, item := range s.Needs {
+		repositories = append(repositories, item.Repository)
+	}
+	for _, agent := range s.Agents {
+		repositories = append(repositories, agent.Repository)
+	}
+	for _, t := range s.Tasks {
+		repositories = append(repositories, t.Repository)
+	}
 	for _, m := range s.Inbox {
 		repositories = append(repositories, m.Repository)
 	}
-	for _, r := range s.Units {
-		repositories = append(repositories, r.Repository)
-	}
 	return git.AreSeveral(repositories)
-}
-
-func (s Snapshot) urgency(m mail.Message) int {
-	switch {
-	case s.Pending[m.ID]:
-		return 2
-	case m.Unread:
-		return 1
-	}
-	return 0
-}
-
-// Reply answers a message, and acks it unless it asks for approval: a reply decides nothing.
-func (d Dashboard) Reply(ctx context.Context, to mail.Message, body string) (wake.Receipt, error) {
-	return d.Mail.Reply(ctx, to.ID, mail.Draft{Body: body}, ReplyOptions{Ack: to.Unread && !to.AsksApproval()})
 }

@@ -3,7 +3,9 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
@@ -21,6 +23,8 @@ type LandOptions struct {
 	land.Options
 	// Confirm, if set, shows a person what they may not know that they are approving, and asks.
 	Confirm func(land.Approval) (bool, error)
+	// Expect, if set, may refuse the candidates before anything is approved or checked.
+	Expect func([]land.Candidate) error
 }
 
 // LandResult is a verdict, with what was then done about it.
@@ -32,6 +36,29 @@ type LandResult struct {
 	// Mail told the worker what to put right.
 	Mail  mail.ID  `json:"mail,omitzero"`
 	Notes []string `json:"notes,omitempty"`
+}
+
+// Lines say what became of the work, and what was done about that. They are safe to print.
+func (r LandResult) Lines() []string {
+	reason, detail, _ := strings.Cut(r.Reason, "\n")
+	verdict := fmt.Sprintf("%s %s: %s", r.Status, r.Branch, reason)
+	if r.Status == land.Landed {
+		if !r.WasMerged {
+			reason = text.Count(len(r.Files), "file")
+		}
+		verdict = fmt.Sprintf("landed %s on %s at %.12s: %s", r.Branch, r.Onto, r.SHA, reason)
+	}
+	lines := []string{text.Clean(verdict)}
+	if detail != "" {
+		lines = append(lines, text.Quote(detail))
+	}
+	if r.Mail != 0 {
+		lines = append(lines, fmt.Sprintf("  told %s in %s", r.Unit, r.Mail))
+	}
+	for _, note := range r.Notes {
+		lines = append(lines, "  "+text.Hang(note))
+	}
+	return lines
 }
 
 func (a *App) openTarget(ctx context.Context, options land.Options) (*land.Target, error) {
@@ -60,6 +87,11 @@ func (a *App) Land(ctx context.Context, names []string, options LandOptions) ([]
 	var candidates []land.Candidate
 	for _, l := range landings {
 		candidates = append(candidates, l.Candidate)
+	}
+	if options.Expect != nil {
+		if err := options.Expect(candidates); err != nil {
+			return nil, err
+		}
 	}
 	if err := a.approveAtTerminal(ctx, target, candidates, options.Confirm); err != nil {
 		return nil, err

@@ -75,23 +75,8 @@ func (a *program) confirmLanding(approval land.Approval) (bool, error) {
 }
 
 func (a *program) printLanding(r app.LandResult) {
-	reason, detail, _ := strings.Cut(r.Reason, "\n")
-	switch {
-	case r.Status != land.Landed:
-		a.linef("%s %s: %s", r.Status, r.Branch, reason)
-	case r.WasMerged:
-		a.linef("landed %s on %s at %.12s: %s", r.Branch, r.Onto, r.SHA, reason)
-	default:
-		a.linef("landed %s on %s at %.12s: %s", r.Branch, r.Onto, r.SHA, text.Count(len(r.Files), "file"))
-	}
-	if detail != "" {
-		a.linef("%s", text.Quote(detail))
-	}
-	if r.Mail != 0 {
-		a.linef("  told %s in %s", r.Unit, r.Mail)
-	}
-	for _, note := range r.Notes {
-		a.linef("  %s", text.Hang(note))
+	for _, line := range r.Lines() {
+		a.linef("%s", line)
 	}
 }
 

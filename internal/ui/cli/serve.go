@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"os"
+	"sync/atomic"
+
 	"github.com/spf13/cobra"
 
 	"github.com/parley/parley/internal/app"
@@ -9,13 +12,30 @@ import (
 )
 
 func (a *program) topCommand() *cobra.Command {
-	cmd := leaf("top", `Watch the units, the inbox and the events, and answer from there
+	cmd := leaf("top", `See what needs you, and answer from there
 
+It has views for agents, tasks, mail and activity too. Press ? for the keys.
 It also retries deferred wake-ups, as watch does.`, "parley top", cobra.NoArgs)
 	owner := mailboxFlag(cmd)
 	repo := repoFlag(cmd)
-	return a.withHub(cmd, func([]string) error {
-		return top.Run(a.ctx, a.app, app.DashboardOptions{Owner: *owner, RepoDir: *repo})
+	return withoutHub(cmd, func([]string) error {
+		var hasOpened atomic.Bool
+		invocation := a.invocation()
+		warn := invocation.OnWait
+		invocation.OnWait = func(what string) {
+			if !hasOpened.Load() { // From then on, a warning would be written over the dashboard.
+				warn(what)
+			}
+		}
+		var err error
+		a.app, err = invocation.Open(a.ctx, here())
+		if err != nil {
+			return err
+		}
+		hasOpened.Store(true)
+		return a.untilInterrupted(func() error {
+			return top.Run(a.ctx, a.app, app.DashboardOptions{Owner: *owner, RepoDir: *repo}, os.Stdout)
+		})
 	})
 }
 

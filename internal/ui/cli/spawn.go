@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,11 +10,7 @@ import (
 	"github.com/parley/parley/internal/sys/mux"
 	"github.com/parley/parley/internal/team/spawn"
 	"github.com/parley/parley/internal/team/unit"
-	"github.com/parley/parley/internal/text"
 )
-
-// maxLeftoversWidth is the most characters that a list of files or processes takes.
-const maxLeftoversWidth = 400
 
 // onlyAfterDash takes arguments for the harness, and no others.
 func onlyAfterDash(cmd *cobra.Command, args []string) error {
@@ -159,12 +154,7 @@ A person may also close an owner that has no unread mail.`, "parley unit close f
 }
 
 func (a *program) printClosed(closed spawn.Closed) {
-	a.linef("closed %s", closed.Handle)
-	a.lineIfSet("kept the worktree", closed.Worktree)
-	a.lineIfSet("kept the unmerged branch", closed.Branch)
-	a.lineIfSet("saved its work as", closed.Saved)
-	a.lineIfSet("ended the processes that it left running:", text.Line(strings.Join(closed.Ended, ", "), maxLeftoversWidth))
-	a.lineIfSet("kept what exists nowhere else in", closed.Trash)
-	a.lineIfSet("  its files there:", text.Line(strings.Join(closed.InTrash, ", "), maxLeftoversWidth))
-	a.lineIfSet("deleted what can be rebuilt:", text.Line(strings.Join(closed.Ignored, ", "), maxLeftoversWidth))
+	for _, line := range closed.Lines() {
+		a.linef("%s", line)
+	}
 }

@@ -40,6 +40,15 @@ func List(tx *hub.Tx, repository git.Identity, f Filter) ([]Task, error) {
 	return inOrder(tasks), err
 }
 
+// Current gives the tasks in a scope that are unfinished, or that have landed since a time.
+func Current(tx *hub.Tx, scope git.Scope, landedSince hub.Time) ([]Task, error) {
+	args := hub.Args{landedSince}
+	const ids = `SELECT id FROM task WHERE ` + isUnfinished + ` UNION ALL SELECT id FROM task WHERE state = 'landed' AND since >= $1`
+	condition := `id IN (` + ids + `) AND ` + scope.Condition(args.Add)
+	tasks, err := collect(tx, condition, args...)
+	return inOrder(tasks), err
+}
+
 // inOrder sorts here, since with ORDER BY either engine may choose to walk the whole table.
 func inOrder(tasks []Task) []Task {
 	slices.SortFunc(tasks, func(a, b Task) int { return cmp.Compare(a.Key, b.Key) })

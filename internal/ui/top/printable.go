@@ -1,0 +1,132 @@
+package top
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/parley/parley/internal/text"
+)
+
+const (
+	// maxMarks is how many combining marks a letter may carry. More can paint over other rows.
+	maxMarks = 2
+	tabStop  = "    "
+)
+
+// exact spells out every character that a terminal would act on, or would not show for what it
+// is. It is for what a person approves. Only newlines stay.
+func exact(s string) string {
+	var b strings.Builder
+	room := 0 // for marks, on the last letter
+	for _, r := range s {
+		isMark := unicode.In(r, unicode.Mn, unicode.Me)
+		switch {
+		case r == '\n' || r >= ' ' && r <= '~':
+			b.WriteRune(r)
+		case r == '\t':
+			b.WriteString("⇥   ")
+		case isMark && room > 0 && !isInvisible(r):
+			b.WriteRune(r)
+			room--
+			continue
+		case isMark || isInvisible(r) || width(string(r)) == 0:
+			b.WriteString(spelled(r))
+		default:
+			b.WriteRune(r)
+		}
+		room = 0
+		if unicode.IsLetter(r) {
+			room = maxMarks
+		}
+	}
+	return b.String()
+}
+
+func isInvisible(r rune) bool {
+	const blankBraille = '\u2800'
+	return !unicode.IsPrint(r) || r == blankBraille || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+func spelled(r rune) string {
+	switch {
+	case r <= unicode.MaxASCII:
+		return fmt.Sprintf(`\x%02x`, r)
+	case r <= 0xffff:
+		return fmt.Sprintf(`\u%04x`, r)
+	}
+	return fmt.Sprintf(`\U%08x`, r)
+}
+
+// printable is exact for text that is only read. Every space is a plain one, and an emoji loses
+// the joiners and modifiers over whose width terminals disagree.
+func printable(s string) string {
+	s = strings.ReplaceAll(s, "\r\n", "\n")
+	s = strings.ReplaceAll(s, "\t", tabStop)
+	return exact(strings.Map(func(r rune) rune {
+		isSkinTone := r >= 0x1f3fb && r <= 0x1f3ff
+		switch {
+		case r <= unicode.MaxASCII:
+			return r
+		case isSkinTone || unicode.In(r, unicode.Join_Control, unicode.Variation_Selector):
+			return -1
+		case unicode.Is(unicode.Zs, r):
+			return ' '
+		}
+		return r
+	}, s))
+}
+
+// width counts columns as Bubble Tea's renderer does.
+func width(s string) int { return ansi.StringWidthWc(s) }
+
+// clip cuts one of our own lines, which may be styled, to a number of columns.
+func clip(line string, columns int) string { return ansi.TruncateWc(line, max(columns, 0), "…") }
+
+// pad is clip that also fills the columns.
+func pad(line string, columns int) string {
+	line = clip(line, columns)
+	return line + strings.Repeat(" ", max(columns-width(line), 0))
+}
+
+// oneLine makes anyone's text, of any length, one line that fits.
+func oneLine(s string, columns int) string {
+	return clip(printable(text.Line(s, max(columns, 0)+1)), columns)
+}
+
+// breakAnywhere cuts a printable line into rows, and keeps every character.
+func breakAnywhere(line string, columns int) []string {
+	if len(line) <= columns {
+		return []string{line}
+	}
+	var rows []string
+	start := 0
+	used := 0
+	for offset, r := range line {
+		w := 1
+		if r > unicode.MaxASCII {
+			w = width(string(r))
+		}
+		if used+w > columns && used > 0 {
+			rows = append(rows, line[start:offset])
+			start = offset
+			used = 0
+		}
+		used += w
+	}
+	return append(rows, line[start:])
+}
+
+// breakAtSpaces cuts a printable line into rows, between words where it can.
+func breakAtSpaces(line string, columns int) []string {
+	if len(line) <= columns {
+		return []string{line}
+	}
+	var rows []string
+	for row := range strings.SplitSeq(ansi.WrapWc(line, columns, ""), "\n") {
+		rows = append(rows, breakAnywhere(row, columns)...)
+	}
+	return rows
+}
