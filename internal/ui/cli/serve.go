@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -34,7 +33,7 @@ It also retries deferred wake-ups, as watch does.`, "parley top", cobra.NoArgs)
 		}
 		hasOpened.Store(true)
 		return a.untilInterrupted(func() error {
-			return top.Run(a.ctx, a.app, app.DashboardOptions{Owner: *owner, RepoDir: *repo}, os.Stdout)
+			return top.Run(a.ctx, a.app, app.DashboardOptions{Owner: *owner, RepoDir: *repo}, stdout{})
 		})
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parley/parley/internal/team/dialog"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -132,7 +133,7 @@ func (b block) gutters() (first, next, continued string) {
 func (b block) printable() string {
 	s := strings.TrimSuffix(b.text[:min(len(b.text), maxBlock)], "\n")
 	if b.layout == verbatim {
-		return exact(s)
+		return dialog.Show(s)
 	}
 	return printable(s)
 }

@@ -16,24 +16,27 @@ const (
 	tabStop  = "    "
 )
 
-// exact spells out every character that a terminal would act on, or would not show for what it
-// is. It is for what a person approves. Only newlines stay.
-func exact(s string) string {
+// printable is anyone's text with nothing that a terminal would act on, or lay out otherwise than
+// width does. Only newlines stay. What a person approves goes through dialog.Show instead.
+func printable(s string) string {
 	var b strings.Builder
 	room := 0 // for marks, on the last letter
-	for _, r := range s {
+	for _, r := range text.Clean(s) {
 		isMark := unicode.In(r, unicode.Mn, unicode.Me)
 		switch {
-		case r == '\n' || r >= ' ' && r <= '~':
-			b.WriteRune(r)
 		case r == '\t':
-			b.WriteString("⇥   ")
-		case isMark && room > 0 && !isInvisible(r):
+			b.WriteString(tabStop)
+		case r <= unicode.MaxASCII:
+			b.WriteRune(r)
+		case isEmojiGlue(r):
+		case unicode.Is(unicode.Zs, r):
+			b.WriteByte(' ')
+		case isMark && room > 0:
 			b.WriteRune(r)
 			room--
 			continue
-		case isMark || isInvisible(r) || width(string(r)) == 0:
-			b.WriteString(spelled(r))
+		case isMark || !unicode.IsPrint(r) || width(string(r)) == 0:
+			fmt.Fprintf(&b, `\u%04x`, r)
 		default:
 			b.WriteRune(r)
 		}
@@ -45,38 +48,10 @@ func exact(s string) string {
 	return b.String()
 }
 
-func isInvisible(r rune) bool {
-	const blankBraille = '\u2800'
-	return !unicode.IsPrint(r) || r == blankBraille || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
-}
-
-func spelled(r rune) string {
-	switch {
-	case r <= unicode.MaxASCII:
-		return fmt.Sprintf(`\x%02x`, r)
-	case r <= 0xffff:
-		return fmt.Sprintf(`\u%04x`, r)
-	}
-	return fmt.Sprintf(`\U%08x`, r)
-}
-
-// printable is exact for text that is only read. Every space is a plain one, and an emoji loses
-// the joiners and modifiers over whose width terminals disagree.
-func printable(s string) string {
-	s = strings.ReplaceAll(s, "\r\n", "\n")
-	s = strings.ReplaceAll(s, "\t", tabStop)
-	return exact(strings.Map(func(r rune) rune {
-		isSkinTone := r >= 0x1f3fb && r <= 0x1f3ff
-		switch {
-		case r <= unicode.MaxASCII:
-			return r
-		case isSkinTone || unicode.In(r, unicode.Join_Control, unicode.Variation_Selector):
-			return -1
-		case unicode.Is(unicode.Zs, r):
-			return ' '
-		}
-		return r
-	}, s))
+// isEmojiGlue is true of the joiners and modifiers, over whose width terminals disagree.
+func isEmojiGlue(r rune) bool {
+	isSkinTone := r >= 0x1f3fb && r <= 0x1f3ff
+	return isSkinTone || unicode.In(r, unicode.Join_Control, unicode.Variation_Selector)
 }
 
 // width counts columns as Bubble Tea's renderer does.

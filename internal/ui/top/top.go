@@ -3,7 +3,8 @@
 //
 // Start with model.go. Each view_*.go turns a snapshot into entries, action.go says what each key
 // does to an entry, and draw.go makes the screen. Update does no I/O: that happens in the commands
-// of load.go, preview.go and job.go. Others' text reaches the screen only through printable.go.
+// of load.go, preview.go and job.go. Others' text reaches the screen only through printable
+// or dialog.Show.
 package top
 
 import (
