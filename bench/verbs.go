@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,6 +58,11 @@ var verbs = []verb{
 	{"F", "cron unit register"},
 	{"F", "w mail send --to s1 --body-file large"},
 	{"E", "w mail send --to s1 --body-file large; s1 mail read ID"},
+}
+
+// newVerbs are those that the first release does not have.
+var newVerbs = []verb{
+	{"E", "me digest"},
 }
 
 func (v verb) String() string {
@@ -146,7 +152,7 @@ func (b *bench) verbs(engine string) {
 	}
 	table("Commands on "+engineTitle(engine),
 		"Command", "At ten, ms", "Ratio", "1,000,000 unread", "1,000,000 acked", "Peak MB", "Output bytes", "Syncs")
-	for _, v := range verbs {
+	for _, v := range slices.Concat(newVerbs, verbs) {
 		rounds := 21
 		if engine == "sqlite" && !strings.Contains(v.steps, "large") {
 			rounds = 101

@@ -105,7 +105,11 @@ func (a *App) Nudge(ctx context.Context, name, words string) (wake.Outcome, erro
 	if err != nil {
 		return wake.Outcome{}, err
 	}
-	return a.wake.Nudge(ctx, u, a.caller.Author(), words)
+	from, err := read(ctx, a, a.caller.Signature)
+	if err != nil {
+		return wake.Outcome{}, err
+	}
+	return a.wake.Nudge(ctx, u, from, words)
 }
 
 // Clear gives an idle unit a new context, under the same handle.
@@ -126,9 +130,12 @@ func (a *App) findListener(ctx context.Context, act action, name string) (unit.U
 	return u, err
 }
 
-// AwaitNotWorking returns once each of the named units is idle, blocked or exited. It gives them as
-// they then stand, also when ctx ends first.
-func (a *App) AwaitNotWorking(ctx context.Context, names []string) ([]unit.Unit, error) {
+// AwaitUnits returns once each of the named units has reached a goal. It gives them as they then
+// stand, also with the error for a time-out or for one that has stopped short.
+func (a *App) AwaitUnits(ctx context.Context, names []string, goal wake.Goal) ([]unit.Unit, error) {
+	if goal != wake.Stopped && goal != wake.Reported {
+		return nil, fault.New(fault.Usage, "--until is %s or %s, and not %.40q", wake.Stopped, wake.Reported, goal)
+	}
 	if err := a.require(observe); err != nil {
 		return nil, err
 	}
@@ -147,5 +154,12 @@ func (a *App) AwaitNotWorking(ctx context.Context, names []string) ([]unit.Unit,
 	if err != nil {
 		return nil, err
 	}
-	return a.wake.AwaitNotWorking(ctx, units)
+	for _, u := range units {
+		canReport := u.IsChild() && u.Kind == unit.Session
+		if goal == wake.Reported && !canReport {
+			return nil, fault.New(fault.Usage, "%s is not a spawned agent, so it owes no report", u.Handle).
+				WithHint("wait for its mail with: parley mail await --from %s", u.Handle)
+		}
+	}
+	return a.wake.Await(ctx, units, goal)
 }

@@ -17,5 +17,9 @@ func (a *App) Interrupt(ctx context.Context, name, words string) (wake.Outcome, 
 	if err != nil {
 		return wake.Outcome{}, err
 	}
-	return a.wake.Interrupt(ctx, u, a.caller.Author(), words)
+	from, err := read(ctx, a, a.caller.Signature)
+	if err != nil {
+		return wake.Outcome{}, err
+	}
+	return a.wake.Interrupt(ctx, u, from, words)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/text"
 )
 
 // Mail is the caller's use of the mail.
@@ -272,20 +273,34 @@ func (m Mail) Ack(ctx context.Context, ids []mail.ID) ([]mail.ID, error) {
 	return acked, fault.New(fault.Conflict, "%s", strings.Join(conflicts, "; "))
 }
 
-// ack acks in the mailbox's name, unless a unit or a script is acting for an owner.
 func (m Mail) ack(tx *hub.Tx, box unit.Unit, id mail.ID) error {
-	by := box.ID
-	if box.Kind == unit.Owner && !m.app.caller.IsPerson() {
+	by, err := m.acker(tx, box)
+	if err != nil {
+		return err
+	}
+	if by != box.ID { // It may not ack what it may not read.
 		if _, err := m.get(tx, box, id); err != nil {
 			return err
 		}
-		self, err := m.app.caller.Address(tx)
-		if err != nil {
-			return err
-		}
-		by = self.ID
 	}
 	return m.hintAtOwner(tx, id, mail.Ack(tx, box.ID, by, id))
+}
+
+// acker is the mailbox itself, unless a unit or a script is acting for an owner.
+func (m Mail) acker(tx *hub.Tx, box unit.Unit) (unit.ID, error) {
+	if box.Kind != unit.Owner || m.app.caller.IsPerson() {
+		return box.ID, nil
+	}
+	self, err := m.app.caller.Address(tx)
+	return self.ID, err
+}
+
+// ReplyCommand is the command with which this caller answers a message.
+func (m Mail) ReplyCommand(message mail.Message) string {
+	if m.owner == "" {
+		return message.ReplyCommand()
+	}
+	return message.ReplyCommand() + " --owner " + text.Shell(m.owner)
 }
 
 // hintAtOwner adds a hint to the error for a message that is not in the mailbox, if an owner

@@ -120,25 +120,17 @@ func (m Mail) sender(tx *hub.Tx) (mail.Sender, error) {
 	return m.app.senderFrom(tx, owner)
 }
 
-// ownSender is the caller under its own name. A person reads the owner's mailbox, so answers
-// to a person go there. If there is no one owner to choose, they stay on the thread.
+// ownSender is the caller under its own name. A person's is the owner's, whose mailbox they read.
+// If there is no one owner to choose, it is their shell's, and answers stay on the thread.
 func (a *App) ownSender(tx *hub.Tx) (mail.Sender, error) {
-	self, err := a.caller.Address(tx)
-	sender := mail.Sender{From: self, Repository: a.caller.Repository(tx)}
-	if err != nil || !a.caller.IsPerson() {
-		return sender, err
-	}
-	owner, err := a.caller.ResolveOwner(tx, "")
-	if err != nil && !isNoOwnerChosen(err) {
+	self, err := a.caller.OwnOwner(tx)
+	if err != nil {
 		return mail.Sender{}, err
 	}
-	sender.ReplyTo = owner.ID
-	return sender, nil
-}
-
-// isNoOwnerChosen reports whether ResolveOwner found no owner, or several.
-func isNoOwnerChosen(err error) bool {
-	return fault.Is(err, fault.NotFound) || fault.Is(err, fault.Usage)
+	if self.ID == 0 {
+		self, err = a.caller.Address(tx)
+	}
+	return mail.Sender{From: self, Repository: a.caller.Repository(tx)}, err
 }
 
 // senderFrom is the caller writing from a mailbox. From an owner's, a person writes as the

@@ -42,7 +42,8 @@ func (a *App) needs(tx *hub.Tx, options NeedsOptions) ([]attention.Item, error) 
 	}
 	for i, item := range items {
 		// A task's id means nothing, or another task, outside its repository.
-		if item.Kind == attention.StuckTask && !item.Repository.Same(a.caller.Repository(tx)) {
+		namesTask := item.Kind == attention.StuckTask || item.Kind == attention.Obstacle && item.UnitID == 0 && item.Task != ""
+		if namesTask && !item.Repository.Same(a.caller.Repository(tx)) {
 			items[i].Next = "cd " + text.Shell(item.Repository.Path()) + " && " + item.Next
 		}
 	}

@@ -58,7 +58,7 @@ type Entry struct {
 func Preapproved() []string {
 	return []string{
 		"mail", "report", "decision use", "decision show", "decision list",
-		"unit who", "unit whoami", "status", "event list", "event schema", "host-detect",
+		"unit who", "unit whoami", "status", "digest", "event list", "event schema", "host-detect",
 		"task list", "task show", "task claim", "task submit",
 	}
 }

@@ -27,6 +27,16 @@ func (u Usage) Plus(other Usage) Usage {
 	}
 }
 
+// Minus is the difference of two usages. A count may be below zero.
+func (u Usage) Minus(other Usage) Usage {
+	return Usage{
+		InputTokens:  u.InputTokens - other.InputTokens,
+		OutputTokens: u.OutputTokens - other.OutputTokens,
+		CachedTokens: u.CachedTokens - other.CachedTokens,
+		CostUSD:      u.CostUSD - other.CostUSD,
+	}
+}
+
 // Growth is how far each count is above that of an earlier report of the same thing.
 func (u Usage) Growth(earlier Usage) Usage {
 	return Usage{

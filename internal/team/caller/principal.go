@@ -117,6 +117,29 @@ func (p Principal) ResolveOwner(tx *hub.Tx, flag string) (unit.Unit, error) {
 	return unit.OwnerChoice{Flag: flag, Env: p.OwnerName}.Resolve(tx)
 }
 
+// OwnOwner is the owner that a person goes by. It is the zero Unit for any other caller, and if
+// there is no one owner to choose.
+func (p Principal) OwnOwner(tx *hub.Tx) (unit.Unit, error) {
+	if !p.IsPerson() {
+		return unit.Unit{}, nil
+	}
+	owner, err := p.ResolveOwner(tx, "")
+	if isUnresolved(err) {
+		return unit.Unit{}, nil
+	}
+	return owner, err
+}
+
+// Signature is Author under the name that other units know the caller by, which for a person is the owner's.
+func (p Principal) Signature(tx *hub.Tx) (event.Author, error) {
+	owner, err := p.OwnOwner(tx)
+	author := p.Author()
+	if owner.ID != 0 {
+		author.Agent = owner.Handle
+	}
+	return author, err
+}
+
 // Author is the caller as the author of an event.
 func (p Principal) Author() event.Author {
 	author := p.Self.Author()

@@ -158,4 +158,7 @@ func (c *contextText) writeMessage(m mail.Message, limit int, box mailbox) {
 	if m.AsksApproval() {
 		fmt.Fprintln(&c.written, decision.HowToAnswer(c.session, m.ID))
 	}
+	if m.IsQuestion() {
+		fmt.Fprintf(&c.written, "It waits for an answer: %s%s\n", m.ReplyCommand(), box.flag)
+	}
 }

@@ -21,7 +21,7 @@ func (h Handler) countMessage(ctx context.Context, r Request) error {
 		if err != nil || u.ID == 0 {
 			return err
 		}
-		return usage.Count(tx, u.ID, r.Call.Message)
+		return usage.Count(tx, u, r.Call.Message)
 	})
 }
 

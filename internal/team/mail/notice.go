@@ -35,7 +35,7 @@ const (
 	TaskStuck Notice = "task-stuck"
 	// TaskDropped says that a task has been withdrawn.
 	TaskDropped Notice = "task-dropped"
-	// TaskBlocked says that the person's own checkout keeps a task from landing.
+	// TaskBlocked says that something which only a person can clear, such as their own checkout, keeps a task from landing.
 	TaskBlocked Notice = "task-blocked"
 )
 

@@ -54,6 +54,15 @@ func LastWord(tx *hub.Tx, u unit.Unit) (m Message, answered bool, err error) {
 	return m, answered, err
 }
 
+// LastAnswer is a child's newest message to its parent or on the thread of its brief, or else the
+// notice that it has since ended its work with none. Other notices do not count.
+func LastAnswer(tx *hub.Tx, child unit.Unit) (Message, error) {
+	const ids = `SELECT id FROM message WHERE sender = $1 AND (request NOT LIKE '%"notice":"%' OR request LIKE $4)
+		AND (thread = $2 OR EXISTS (SELECT 1 FROM delivery WHERE message = id AND unit = $3)) ORDER BY id DESC LIMIT 1`
+	isQuiet := `%"notice":"` + string(Quiet) + `"%`
+	return selection{ids: ids, args: hub.Args{child.ID, child.Thread, child.Parent, isQuiet}, excerpts: true}.first(tx)
+}
+
 // Ack marks a message in a mailbox as handled by a unit. The fault is NotFound if the message
 // is not in the mailbox, and Conflict if it has been acked already.
 func Ack(tx *hub.Tx, box, by unit.ID, id ID) error {

@@ -20,26 +20,31 @@ func (m Message) Sender() string {
 // Content is everything that the sender wrote but the subject. The request comes first, so
 // that an excerpt includes it.
 func (m Message) Content() string {
-	var b strings.Builder
-	if m.AsksApproval() {
-		fmt.Fprintf(&b, "Asks approval to: %s %s\n", m.Action, m.Target)
-	}
-	for _, question := range m.Ask {
-		fmt.Fprintf(&b, "Asks: %s\n", question)
-	}
+	lines := m.requestLines()
 	if m.Worktree != nil {
-		fmt.Fprintf(&b, "Branch: %s\n", m.Worktree)
+		lines = append(lines, fmt.Sprint("Branch: ", m.Worktree))
 	}
-	if b.Len() == 0 {
-		return m.Body
-	}
-	return b.String() + m.Body
+	return strings.Join(append(lines, m.Body), "\n")
 }
 
-// Summary is the subject, or else the start of the message, as one line.
+func (r Request) requestLines() []string {
+	var lines []string
+	if r.AsksApproval() { // On one line, so that no part of the target can pass for the body.
+		lines = append(lines, "Asks approval to: "+strings.ReplaceAll(r.Action+" "+r.Target, "\n", `\n`))
+	}
+	for _, question := range r.Ask {
+		lines = append(lines, "Asks: "+question)
+	}
+	return lines
+}
+
+// Summary is what the message asks, and then its subject or else the start of its body, as one line.
 func (m Message) Summary(limit int) string {
-	m.Worktree = nil
-	return text.Line(cmp.Or(m.Subject, m.Content()), limit)
+	parts := m.requestLines()
+	if about := text.Line(cmp.Or(m.Subject, m.Body), limit); about != "" {
+		parts = append(parts, about)
+	}
+	return text.Line(strings.Join(parts, " — "), limit)
 }
 
 // Fenced is the subject and content, in at most limit characters, with a bar

@@ -31,7 +31,11 @@ func (m Message) ReplyRecipients(tx *hub.Tx, box unit.ID) ([]unit.Unit, error) {
 	return []unit.Unit{recipient}, nil
 }
 
-// ReplyCommand is the command that answers the message, and acks it.
+// ReplyCommand is the command that answers the message, and acks it if it is unread.
 func (m Message) ReplyCommand() string {
-	return "parley mail reply " + m.ID.String() + " --ack --body TEXT"
+	command := "parley mail reply " + m.ID.String()
+	if m.Unread {
+		command += " --ack"
+	}
+	return command + " --body TEXT"
 }

@@ -167,7 +167,8 @@ func (s Sent) requestWake(tx *hub.Tx, to unit.Unit) error {
 		return nil
 	}
 	for _, id := range []unit.ID{to.ID, to.Claimant} {
-		if id == 0 || id == s.Author {
+		isOwnMail := id == s.Author && (id != to.ID || to.Kind != unit.Owner) // An owner is notified of their own too.
+		if id == 0 || isOwnMail {
 			continue
 		}
 		if err := unit.RequestWake(tx, id); err != nil {

@@ -82,6 +82,7 @@ func TestStepEffects(t *testing.T) {
 		return u
 	}
 	quitting, _ := Step(worker(Busy), Input{Trigger: SessionEnded})
+	job := Unit{Kind: Script, life: life{state: Busy, handle: held}}
 	noticed := func(u *Unit) { u.Notice = 7 }
 	for name, c := range map[string]struct {
 		unit    Unit
@@ -102,7 +103,9 @@ func TestStepEffects(t *testing.T) {
 		"a resume":                          {with(worker(Exited), noticed), Launched, []Effect{LogEnrolled, WithdrawNotice}},
 		"a root session's crash":            {with(worker(Busy), func(u *Unit) { u.Parent = 0 }), ProcessEnded, []Effect{LogUnenrolled}},
 		"a one-shot unit's crash":           {with(worker(Busy), func(u *Unit) { u.Kind = OneShot }), ProcessEnded, []Effect{LogUnenrolled}},
-		"the end of a script's run":         {Unit{Kind: Script, life: life{state: Busy, handle: held}}, ProcessEnded, nil},
+		"a job fails":                       {job, ProcessEnded, []Effect{NoticeJobFailed}},
+		"a job fails again":                 {with(job, noticed), ProcessEnded, nil},
+		"a job that has failed is closed":   {with(job, noticed), Closed, []Effect{LogUnenrolled, WithdrawNotice}},
 		"an owner is registered":            {Unit{Kind: Owner}, Registered, nil},
 		"an announced end that was a crash": {with(quitting, noticed), ProcessEnded, []Effect{WithdrawNotice, NoticeExited}},
 		"a crash at a dialog": {

@@ -11,11 +11,13 @@ import (
 // pauseBetweenUnits leaves the write lock free for long enough that a waiting sender or hook gets it.
 const pauseBetweenUnits = 2 * time.Millisecond
 
-// Prune forgets the messages and transcripts of the units that ended longer ago than age. Their totals stay.
+// Prune forgets the messages and transcripts of the units that ended longer ago than age, and in
+// which minute any older tokens were used. The totals stay.
 func Prune(ctx context.Context, h *hub.Hub, age time.Duration) error {
 	var ids []unit.ID
 	err := h.Read(ctx, func(tx *hub.Tx) (err error) {
-		ids, err = hub.All(tx, hub.Value[unit.ID], `SELECT unit FROM transcript UNION SELECT unit FROM counted_message`)
+		ids, err = hub.All(tx, hub.Value[unit.ID], `SELECT unit FROM transcript UNION SELECT unit FROM counted_message
+			UNION SELECT unit FROM token_charge`)
 		return err
 	})
 	if err != nil {
@@ -27,7 +29,9 @@ func Prune(ctx context.Context, h *hub.Hub, age time.Duration) error {
 		}
 		time.Sleep(pauseBetweenUnits)
 	}
-	return nil
+	return h.Write(ctx, func(tx *hub.Tx) error {
+		return tx.Exec(`DELETE FROM token_minute WHERE minute < $1`, MinuteOf(tx.Now.Add(-age)))
+	})
 }
 
 func forgetIfEnded(tx *hub.Tx, id unit.ID, before hub.Time) error {
@@ -40,6 +44,9 @@ func forgetIfEnded(tx *hub.Tx, id unit.ID, before hub.Time) error {
 		return nil
 	}
 	if err := tx.Exec(`DELETE FROM transcript WHERE unit = $1`, id); err != nil {
+		return err
+	}
+	if err := tx.Exec(`DELETE FROM token_charge WHERE unit = $1`, id); err != nil {
 		return err
 	}
 	return tx.Exec(`DELETE FROM counted_message WHERE unit = $1`, id)

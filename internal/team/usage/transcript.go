@@ -81,7 +81,7 @@ func RefreshAll(ctx context.Context, h *hub.Hub, units []unit.Unit) error {
 	}
 	for len(transcripts) > 0 {
 		t := transcripts[0]
-		subagents, err := t.catchUp(ctx, h, ledgerOf(local[t.unit]))
+		subagents, err := t.catchUp(ctx, h, local[t.unit])
 		if err != nil {
 			return err
 		}
@@ -108,7 +108,8 @@ func (t transcript) subagentAt(path string) transcript {
 }
 
 // catchUp counts the rest of a transcript, and gives the paths of its subagents'.
-func (t transcript) catchUp(ctx context.Context, h *hub.Hub, ledger harness.Ledger) (subagents []string, err error) {
+func (t transcript) catchUp(ctx context.Context, h *hub.Hub, u unit.Unit) (subagents []string, err error) {
+	ledger := ledgerOf(u)
 	if !t.isSubagents {
 		subagents = ledger.Subagents(t.path)
 	}
@@ -119,7 +120,7 @@ func (t transcript) catchUp(ctx context.Context, h *hub.Hub, ledger harness.Ledg
 		}
 		t.readTo = chunk.Next
 		// A write that a power cut undoes is made again, from the offset that was lost with it.
-		if err := h.WriteNoSync(ctx, func(tx *hub.Tx) error { return t.store(tx, chunk) }); err != nil {
+		if err := h.WriteNoSync(ctx, func(tx *hub.Tx) error { return t.store(tx, u, chunk) }); err != nil {
 			return nil, err
 		}
 		subagents = append(subagents, chunk.Subagents...)
@@ -130,7 +131,7 @@ func (t transcript) catchUp(ctx context.Context, h *hub.Hub, ledger harness.Ledg
 }
 
 // store records a chunk. A slower process may set the offset back, which costs only a second reading.
-func (t transcript) store(tx *hub.Tx, chunk harness.Chunk) error {
+func (t transcript) store(tx *hub.Tx, u unit.Unit, chunk harness.Chunk) error {
 	const insert = `INSERT INTO transcript (path, unit, since, read_to, subagent) VALUES ($1, $2, $3, $4, $5) ON CONFLICT (path) `
 	for _, path := range chunk.Subagents { // The line that names one is not read again.
 		if err := tx.Exec(insert+`DO NOTHING`, path, t.unit, t.since, 0, true); err != nil {
@@ -141,7 +142,7 @@ func (t transcript) store(tx *hub.Tx, chunk harness.Chunk) error {
 		return err
 	}
 	isInherited := func(m harness.Message) bool { return !m.At.IsZero() && m.At.UnixMilli() < t.since }
-	return Count(tx, t.unit, slices.DeleteFunc(slices.Clone(chunk.Messages), isInherited)...)
+	return Count(tx, u, slices.DeleteFunc(slices.Clone(chunk.Messages), isInherited)...)
 }
 
 // LastOutcome says how a session's latest turn stands, as far as its transcripts show.

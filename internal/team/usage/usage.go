@@ -1,5 +1,5 @@
 // Package usage counts each unit's tokens, from what its harness reports. It owns the tables
-// token_count, counted_message and transcript.
+// token_count, token_minute, token_charge, counted_message and transcript.
 //
 // A hook names a session's transcript, and Refresh reads what has been added to it. Each message
 // is counted once in the whole hub, by its id, so it does not matter how often it is read, by
@@ -25,7 +25,7 @@ const (
 	messagesPerQuery = 500
 )
 
-// countColumns are a usage in either table.
+// countColumns are a usage in any of the tables.
 const countColumns = `input_tokens, output_tokens, cached_tokens, nanodollars`
 
 // countArgs gives the arguments of a statement: these keys, and then a value for each of countColumns.
@@ -56,20 +56,28 @@ func Of(tx *hub.Tx, ids ...unit.ID) (map[unit.ID]harness.Usage, error) {
 }
 
 // Record stores a unit's total so far. It is for a one-shot unit, whose call keeps the count.
-func Record(tx *hub.Tx, id unit.ID, total harness.Usage) error {
-	if total == (harness.Usage{}) {
-		return nil
+func Record(tx *hub.Tx, u unit.Unit, total harness.Usage) error {
+	totals, err := Of(tx, u.ID)
+	if err != nil || total == (harness.Usage{}) || total == totals[u.ID] {
+		return err
 	}
+	if err := addToMinute(tx, u, tx.Now, total.Minus(totals[u.ID])); err != nil {
+		return err
+	}
+	return saveTotal(tx, u.ID, total)
+}
+
+func saveTotal(tx *hub.Tx, id unit.ID, total harness.Usage) error {
 	return tx.Exec(`INSERT INTO token_count (unit, `+countColumns+`) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (unit) DO UPDATE SET input_tokens = $2, output_tokens = $3, cached_tokens = $4, nanodollars = $5`,
 		countArgs(total, id)...)
 }
 
 // Count adds to a session's total whatever in these messages has not been counted yet.
-func Count(tx *hub.Tx, id unit.ID, messages ...harness.Message) error {
+func Count(tx *hub.Tx, u unit.Unit, messages ...harness.Message) error {
 	var added harness.Usage
 	for some := range slices.Chunk(messages, messagesPerQuery) {
-		growth, err := markCounted(tx, id, some)
+		growth, err := markCounted(tx, u, some)
 		if err != nil {
 			return err
 		}
@@ -78,15 +86,15 @@ func Count(tx *hub.Tx, id unit.ID, messages ...harness.Message) error {
 	if added == (harness.Usage{}) {
 		return nil
 	}
-	totals, err := Of(tx, id)
+	totals, err := Of(tx, u.ID)
 	if err != nil {
 		return err
 	}
-	return Record(tx, id, totals[id].Plus(added))
+	return saveTotal(tx, u.ID, totals[u.ID].Plus(added))
 }
 
 // markCounted stores the messages, and gives what was new in them.
-func markCounted(tx *hub.Tx, id unit.ID, messages []harness.Message) (harness.Usage, error) {
+func markCounted(tx *hub.Tx, u unit.Unit, messages []harness.Message) (harness.Usage, error) {
 	keys := make([]int64, len(messages))
 	for i, message := range messages {
 		keys[i] = keyOf(message)
@@ -106,8 +114,11 @@ func markCounted(tx *hub.Tx, id unit.ID, messages []harness.Message) (harness.Us
 		added = added.Plus(growth)
 		err := tx.Exec(`INSERT INTO counted_message (id, unit, `+countColumns+`) VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT (id) DO UPDATE SET input_tokens = $3, output_tokens = $4, cached_tokens = $5, nanodollars = $6`,
-			countArgs(counted[key], key, id)...)
+			countArgs(counted[key], key, u.ID)...)
 		if err != nil {
+			return harness.Usage{}, err
+		}
+		if err := addToMinute(tx, u, usedAt(message, tx.Now), growth); err != nil {
 			return harness.Usage{}, err
 		}
 	}

@@ -3,48 +3,105 @@ package wake
 import (
 	"context"
 	"errors"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// observeInterval is how often AwaitNotWorking checks the screens and processes, whose changes the hub
+// observeInterval is how often Await checks the screens and processes, whose changes the hub
 // does not announce.
 const observeInterval = time.Second
 
-// AwaitNotWorking returns once each of the units is idle, blocked, limited or exited. It gives them
-// as they then stand, also when ctx ends first.
-func (s *Service) AwaitNotWorking(ctx context.Context, units []unit.Unit) ([]unit.Unit, error) {
+// Goal is what Await waits for.
+type Goal string
+
+const (
+	// Stopped means that a unit is idle, blocked, limited or exited.
+	Stopped Goal = "stopped"
+	// Reported means that a child has answered the last message from its parent.
+	Reported Goal = "reported"
+)
+
+// progress is how a unit stands with a goal.
+type progress int
+
+const (
+	underWay progress = iota
+	reached
+	// missed means that it will not get there unless someone prompts it.
+	missed
+)
+
+func (g Goal) progressOf(tx *hub.Tx, u unit.Unit) (progress, error) {
+	state := u.State()
+	if g == Stopped {
+		if state == unit.Idle || state == unit.Blocked || state == unit.Limited || state == unit.Exited {
+			return reached, nil
+		}
+		return underWay, nil
+	}
+	var last mail.Message
+	if !u.OwesReport {
+		var err error
+		last, err = mail.LastAnswer(tx, u)
+		if err != nil {
+			return underWay, err
+		}
+	}
+	switch {
+	case last.ID != 0 && last.Notice == "":
+		return reached, nil
+	case state == unit.Exited, state == unit.Idle && last.Notice == mail.Quiet:
+		return missed, nil
+	}
+	return underWay, nil
+}
+
+// waiter is one call of Await.
+type waiter struct {
+	goal  Goal
+	units []unit.Unit
+	// missed are the handles of the units that have stopped short of the goal.
+	missed []string
+	isOver bool
+}
+
+// Await returns once each of the units has reached a goal, or stopped short of it. It gives them
+// as they then stand, also with the error for one that stopped short, or for the end of ctx.
+func (s *Service) Await(ctx context.Context, units []unit.Unit, goal Goal) ([]unit.Unit, error) {
+	w := &waiter{goal: goal, units: units}
+	lastLook := context.WithoutCancel(ctx) // Even a deadline that has passed allows one look.
 	for {
-		s.Observe(context.WithoutCancel(ctx), units) // Even a deadline that has passed allows one look.
-		if !slices.ContainsFunc(units, isWorking) {
-			return units, nil
+		s.Observe(lastLook, w.units)
+		if err := s.Hub.Read(lastLook, w.reload); err != nil {
+			return nil, err
 		}
-		if ctx.Err() != nil {
-			return units, fault.New(fault.TimedOut, "not all of them finished in time").WithHint("run the command again to go on waiting")
+		switch {
+		case w.isOver && len(w.missed) > 0:
+			return w.units, fault.New(fault.Unconfirmed, "%s stopped without reporting", strings.Join(w.missed, ", ")).
+				WithHint("see why with: parley mail inbox --from %s", w.missed[0])
+		case w.isOver:
+			return w.units, nil
+		case ctx.Err() != nil:
+			return w.units, fault.New(fault.TimedOut, "not all of them finished in time").WithHint("run the command again to go on waiting")
 		}
-		if err := s.awaitChange(ctx, units); err != nil {
+		if err := s.awaitChange(ctx, w); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// awaitChange reloads the units until none is working, or for observeInterval.
-func (s *Service) awaitChange(ctx context.Context, units []unit.Unit) error {
+// awaitChange reloads the units until the wait is over, or for observeInterval.
+func (s *Service) awaitChange(ctx context.Context, w *waiter) error {
 	ctx, cancel := context.WithTimeout(ctx, observeInterval)
 	defer cancel()
 	err := s.Hub.Wait(ctx, func(tx *hub.Tx) (bool, error) {
-		for i, stale := range units {
-			u, err := unit.Load(tx, stale.ID)
-			if err != nil {
-				return false, err
-			}
-			units[i] = u
-		}
-		return !slices.ContainsFunc(units, isWorking), nil
+		err := w.reload(tx)
+		return w.isOver, err
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil
@@ -52,10 +109,23 @@ func (s *Service) awaitChange(ctx context.Context, units []unit.Unit) error {
 	return err
 }
 
-func isWorking(u unit.Unit) bool {
-	switch u.State() {
-	case unit.Idle, unit.Blocked, unit.Limited, unit.Exited:
-		return false
+func (w *waiter) reload(tx *hub.Tx) error {
+	w.missed = nil
+	w.isOver = true
+	for i, stale := range w.units {
+		u, err := unit.Load(tx, stale.ID)
+		if err != nil {
+			return err
+		}
+		w.units[i] = u
+		standing, err := w.goal.progressOf(tx, u)
+		if err != nil {
+			return err
+		}
+		if standing == missed {
+			w.missed = append(w.missed, u.Handle)
+		}
+		w.isOver = w.isOver && standing != underWay
 	}
-	return true
+	return nil
 }

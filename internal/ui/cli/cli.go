@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"runtime/debug"
 	"strings"
 
@@ -62,6 +63,9 @@ func (a *program) exitWith(cmd *cobra.Command, err error) int {
 
 // usageError puts an error from the parser on one line, and points to the help.
 func usageError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[unknownCommandError](err); ok {
+		return unknown.withSuggestions()
+	}
 	oneLine := strings.Join(strings.Fields(err.Error()), " ")
 	return fault.New(fault.Usage, "%s", oneLine).WithHint("see: %s --help", cmd.CommandPath())
 }
@@ -102,6 +106,7 @@ Exit codes: 0 done, 1 failed, 2 usage, 3 not found, 4 conflict, 5 refused by a r
 	}
 	root.PersistentFlags().StringVar(&a.hubFlag, "hub", "", "the hub: a `directory` or a postgres:// URL")
 	root.PersistentFlags().Var((*formatValue)(&a.json), "format", "text or json")
+	root.SetFlagErrorFunc(blameCommandFirst)
 
 	for _, c := range commands {
 		if len(args) > 0 && args[0] == c.name {
@@ -119,6 +124,7 @@ Exit codes: 0 done, 1 failed, 2 usage, 3 not found, 4 conflict, 5 refused by a r
 		cmd.GroupID = c.section
 		root.AddCommand(cmd)
 	}
+	catchVerbsWithoutGroup(root, args)
 	return root
 }
 
@@ -140,6 +146,7 @@ var commands = []struct {
 	{"land", "Work", (*program).landCommand},
 	{"diff", "See", (*program).diffCommand},
 	{"top", "See", (*program).topCommand},
+	{"digest", "See", (*program).digestCommand},
 	{"status", "See", (*program).statusCommand},
 	{"event", "See", (*program).eventCommand},
 	{"agent", "See", (*program).agentCommand},

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,18 +19,6 @@ func group(name, help, example string, commands ...*cobra.Command) *cobra.Comman
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	cmd.AddCommand(commands...)
 	return cmd
-}
-
-// rejectUnknownCommand checks a group's arguments. It gets some only if no command matched them.
-func rejectUnknownCommand(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return nil
-	}
-	message := "unknown command " + cmd.Name() + " " + args[0]
-	if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
-		message += "; did you mean " + strings.Join(similar, " or ") + "?"
-	}
-	return errors.New(message)
 }
 
 func indent(lines string) string { return "  " + strings.ReplaceAll(lines, "\n", "\n  ") }

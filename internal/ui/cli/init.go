@@ -8,6 +8,7 @@ import (
 	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/team/setup"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/text"
 )
 
 func (a *program) initCommand() *cobra.Command {
@@ -22,10 +23,16 @@ nothing. A second run changes nothing.`,
 	cmd.Flags().BoolVar(&options.Setup.MCP, "mcp", false, "register parley's MCP server too")
 	cmd.Flags().BoolVar(&options.Setup.DryRun, "dry-run", false, "say what would change, and change nothing")
 	cmd.Flags().BoolVar(&options.Setup.Remove, "remove", false, "take out what was installed")
-	return withoutHub(cmd, func([]string) error { return a.runInit(options) })
+	verbose := cmd.Flags().Bool("verbose", false, "name each file that is changed")
+	return withoutHub(cmd, func([]string) error {
+		if *verbose || options.Setup.DryRun {
+			return a.runInit(options, a.printChanges)
+		}
+		return a.runInit(options, a.printChangeCounts)
+	})
 }
 
-func (a *program) runInit(options app.InitOptions) error {
+func (a *program) runInit(options app.InitOptions, printChanges func(setup.Report, setup.Options)) error {
 	options.Setup.Version = Version()
 	options.AskForOwner = func() (string, error) {
 		return a.ask("Agents report to a mailbox of yours. What is it to be called? ")
@@ -38,10 +45,13 @@ func (a *program) runInit(options app.InitOptions) error {
 		a.warnf("warning: the owners are %s, so each report now needs --owner or PARLEY_OWNER; "+
 			"a person removes one with: parley unit close NAME", strings.Join(unit.Handles(result.Owners), ", "))
 	}
-	return a.result(result.Report, func() { a.printInit(result.Report, options.Setup) })
+	return a.result(result.Report, func() {
+		printChanges(result.Report, options.Setup)
+		a.printInit(result.Report)
+	})
 }
 
-func (a *program) printInit(report setup.Report, options setup.Options) {
+func (a *program) printChanges(report setup.Report, options setup.Options) {
 	for _, change := range report.Changes {
 		if options.DryRun {
 			a.linef("would %s %s", change.Action, change.Path)
@@ -49,6 +59,25 @@ func (a *program) printInit(report setup.Report, options setup.Options) {
 			a.linef("%sd %s", change.Action, change.Path) // Every action ends in e, as "create" does.
 		}
 	}
+}
+
+func (a *program) printChangeCounts(report setup.Report, _ setup.Options) {
+	counts := map[setup.Action]int{}
+	for _, change := range report.Changes {
+		counts[change.Action]++
+	}
+	var parts []string
+	for _, action := range []setup.Action{setup.Create, setup.Update, setup.Delete} {
+		if counts[action] > 0 {
+			parts = append(parts, string(action)+"d "+text.Count(counts[action], "file"))
+		}
+	}
+	if len(parts) > 0 {
+		a.linef("%s for %s", strings.Join(parts, ", "), strings.Join(report.Harnesses, ", "))
+	}
+}
+
+func (a *program) printInit(report setup.Report) {
 	switch {
 	case len(report.Harnesses) == 0:
 		a.linef("no agent CLI is on the PATH; name one with --harness")

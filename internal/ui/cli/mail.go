@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -35,7 +36,9 @@ type listing struct {
 	// asText prints a message. If it is nil, the messages are kept, and summarised at the end.
 	asText func(mail.Message)
 	kept   []mail.Message
-	count  int
+	// inbox is set if the messages were sent to the caller, who can so answer them.
+	inbox *app.Mail
+	count int
 }
 
 const listingStart = `{"messages":[`
@@ -63,7 +66,7 @@ func (l *listing) show(m mail.Message) error {
 func (l *listing) end(members, summary string) error {
 	switch {
 	case !l.json:
-		l.printSummaries(l.kept)
+		l.printSummaries()
 		l.linef("%s", summary)
 	case l.count == 0:
 		l.linef(`%s]%s}`, listingStart, members)
@@ -85,9 +88,9 @@ func (a *program) listMessages(asText func(mail.Message), list func(mail.Show) e
 func messageAge(m mail.Message) string { return text.Age(time.Since(m.SentAt.UTC())) }
 
 // printSummaries names each message's repository, if they are from several.
-func (a *program) printSummaries(page []mail.Message) {
-	areSeveral := mail.SpanRepositories(page)
-	for _, m := range page {
+func (l *listing) printSummaries() {
+	areSeveral := mail.SpanRepositories(l.kept)
+	for _, m := range l.kept {
 		mark := ""
 		if m.Unread {
 			mark = "*"
@@ -96,8 +99,25 @@ func (a *program) printSummaries(page []mail.Message) {
 		if areSeveral && m.Repository != "" {
 			sender += " in " + text.Line(m.Repository.Name(), summaryWidth)
 		}
-		a.linef("%s%s  %s  %s  %s", m.ID, mark, messageAge(m), sender, m.Summary(summaryWidth))
+		label, next := l.whatItNeeds(m)
+		l.linef("%s%s  %s  %s  %s%s", m.ID, mark, messageAge(m), sender, label, m.Summary(summaryWidth))
+		if next != "" {
+			l.linef("    %s", next)
+		}
 	}
+}
+
+// whatItNeeds gives the label and the next command of an unread message that waits for an answer.
+func (l *listing) whatItNeeds(m mail.Message) (label, next string) {
+	switch {
+	case l.inbox == nil || !m.Unread:
+		return "", ""
+	case m.AsksApproval():
+		return "APPROVAL  ", ""
+	case m.IsQuestion():
+		return "QUESTION  ", "to answer: " + l.inbox.ReplyCommand(m)
+	}
+	return "", ""
 }
 
 func (a *program) printReceipts(m mail.Message) {
@@ -110,7 +130,16 @@ func (a *program) printReceipts(m mail.Message) {
 
 func (a *program) printMessage(m mail.Message) { a.linef("%s", m) }
 
-func (a *program) showMessage(m mail.Message) error { return a.result(m, func() { a.printMessage(m) }) }
+// showMessage ends a question with the command that answers it.
+func (a *program) showMessage(flags readingFlags, m mail.Message) error {
+	return a.result(m, func() {
+		a.printMessage(m)
+		if m.IsQuestion() && m.Unread {
+			m.Unread = !*flags.ack
+			a.linef("to answer: %s", flags.mailbox().ReplyCommand(m))
+		}
+	})
+}
 
 // filterFlags adds --after, --thread and --from, and returns what parses --after into f.
 func filterFlags(cmd *cobra.Command, f *mail.Filter) func() error {
@@ -159,7 +188,7 @@ With --unread or --after it is the oldest page, and else the newest. A * marks w
 		if err := parseFilter(); err != nil {
 			return err
 		}
-		l := &listing{program: a}
+		l := &listing{program: a, inbox: new(mailbox())}
 		p.Excerpts = !a.json
 		inbox, err := mailbox().Inbox(a.ctx, f, p, l.show)
 		if err != nil {
@@ -214,7 +243,8 @@ func (a *program) readCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.readOne(flags, func(mailbox app.Mail) (mail.Message, error) { return mailbox.Read(a.ctx, id) }, a.showMessage)
+		find := func(mailbox app.Mail) (mail.Message, error) { return mailbox.Read(a.ctx, id) }
+		return a.readOne(flags, find, func(m mail.Message) error { return a.showMessage(flags, m) })
 	})
 }
 
@@ -241,7 +271,7 @@ A time-out is exit 7. A message that breaks the schema is printed, is not acked,
 		defer cancel()
 		await := func(mailbox app.Mail) (mail.Message, error) { return mailbox.Await(ctx, f) }
 		return a.readOne(flags, await, func(m mail.Message) error {
-			if err := a.showMessage(m); err != nil {
+			if err := a.showMessage(flags, m); err != nil {
 				return err
 			}
 			_, err := schema.Check(m.Body)
@@ -251,11 +281,22 @@ A time-out is exit 7. A message that breaks the schema is printed, is not acked,
 }
 
 func (a *program) ackCommand() *cobra.Command {
-	cmd := leaf("ack ID...", `Mark messages as handled
+	cmd := leaf("ack ID...|--all", `Mark messages as handled
 
-Nothing else does, and it wakes nobody. One that is already acked is exit 4.`, "parley mail ack m12 m13", cobra.MinimumNArgs(1))
+Nothing else does, and it wakes nobody. One that is already acked is exit 4. An ack decides no
+request for approval.`, "parley mail ack m12 m13\nparley mail ack --all", nil)
 	mailbox := a.readerFlags(cmd)
+	all := cmd.Flags().Bool("all", false, "every message that is unread as the command begins")
+	cmd.Args = func(_ *cobra.Command, ids []string) error {
+		if *all == (len(ids) > 0) {
+			return errors.New("give either some ids or --all")
+		}
+		return nil
+	}
 	return a.withHub(cmd, func(args []string) error {
+		if *all {
+			return a.ackAll(mailbox())
+		}
 		ids, err := mail.ParseIDs(args)
 		if err != nil {
 			return err
@@ -269,6 +310,26 @@ Nothing else does, and it wakes nobody. One that is already acked is exit 4.`, "
 		}
 		return ackErr
 	})
+}
+
+func (a *program) ackAll(mailbox app.Mail) error {
+	result, ackErr := mailbox.AckAll(a.ctx)
+	if ackErr != nil && len(result.Acked) == 0 {
+		return ackErr
+	}
+	err := a.result(result, func() {
+		a.linef("acked %s", text.Count(len(result.Acked), "message"))
+		for _, item := range result.Dismissed {
+			a.linef("dismissed %s %s: %s", item.Kind, item.Message.ID, text.Line(item.Unit+" "+item.Message.Summary(summaryWidth), summaryWidth))
+		}
+		if len(result.Undecided) > 0 {
+			a.linef("still waiting for a decision: %s; see: parley decision list --pending", strings.Trim(fmt.Sprint(result.Undecided), "[]"))
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return ackErr
 }
 
 func (a *program) threadCommand() *cobra.Command {

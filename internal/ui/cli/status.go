@@ -11,6 +11,7 @@ import (
 
 	"github.com/parley/parley/internal/team/status"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/team/wake"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -45,14 +46,18 @@ func (a *program) listUnits(cmd *cobra.Command, options status.Options, columns 
 }
 
 func (a *program) waitCommand() *cobra.Command {
-	cmd := leaf("wait UNIT...|@children", "Wait until each unit is idle, blocked, limited or gone",
-		"parley unit wait @children --timeout 30m", cobra.MinimumNArgs(1))
+	cmd := leaf("wait UNIT...|@children", `Wait until each unit is idle, blocked, limited or gone
+
+With --until reported it waits, through dialogs and limits, until each child has answered its
+parent's last message. If one exits or ends its work without doing so, that is exit 6.`,
+		"parley unit wait @children --timeout 30m\nparley unit wait fixer --until reported", cobra.MinimumNArgs(1))
+	until := cmd.Flags().String("until", string(wake.Stopped), "the `goal`: stopped or reported")
 	var timeout time.Duration
 	durationFlag(cmd, &timeout, "timeout", 10*time.Minute, "how long to wait")
 	return a.withHub(cmd, func(names []string) error {
 		ctx, cancel := context.WithTimeout(a.ctx, timeout)
 		defer cancel()
-		units, waitErr := a.app.AwaitNotWorking(ctx, names)
+		units, waitErr := a.app.AwaitUnits(ctx, names, wake.Goal(*until))
 		if len(units) == 0 {
 			return waitErr
 		}

@@ -54,3 +54,14 @@ type Item struct {
 	// Task is the id of the task that it is about, or that its unit holds.
 	Task string `json:"task,omitempty"`
 }
+
+// Asked is the whole of what a dialog or a request would allow, as it came. For other kinds it is empty.
+func (i Item) Asked() string {
+	switch {
+	case i.Kind == Dialog && i.Dialog.Answerable:
+		return i.Dialog.Tool + ": " + i.Dialog.Detail
+	case i.Approvable:
+		return i.Message.Action + " " + i.Message.Target
+	}
+	return ""
+}

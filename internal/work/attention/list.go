@@ -3,10 +3,12 @@ package attention
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/text"
 )
 
 // Filter narrows the list.
@@ -30,9 +32,13 @@ func List(tx *hub.Tx, f Filter) ([]Item, error) {
 	items := []Item{}
 	for _, c := range s.candidates() {
 		isAnothers := f.Owner != 0 && len(c.owners) > 0 && !slices.Contains(c.owners, f.Owner)
-		if !isAnothers && f.Scope.Includes(c.Repository) {
-			items = append(items, c.Item)
+		if isAnothers || !f.Scope.Includes(c.Repository) {
+			continue
 		}
+		if strings.HasPrefix(c.Next, command("mail")) && s.ownerCount > 1 && len(c.owners) > 0 {
+			c.Next += " --owner " + text.Shell(s.units[cmp.Or(f.Owner, c.owners[0])].Handle)
+		}
+		items = append(items, c.Item)
 	}
 	slices.SortStableFunc(items, func(a, b Item) int {
 		urgency := cmp.Compare(slices.Index(byUrgency, a.Kind), slices.Index(byUrgency, b.Kind))

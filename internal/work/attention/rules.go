@@ -123,7 +123,7 @@ func (s *state) ofMessage(m mail.Message) candidate {
 	c := candidate{owners: s.ownersWith(m)}
 	c.Item = Item{ID: m.ID.String(), Unit: m.From, UnitID: m.SenderID, Repository: m.Repository, Since: m.SentAt, Message: &m}
 	c.Task = s.taskOf(m.SenderID).ID
-	isForAScript := len(c.owners) == 0 && s.hasOwner
+	isForAScript := len(c.owners) == 0 && s.ownerCount > 0
 	switch {
 	case m.AsksApproval():
 		return s.approval(c, m)
@@ -167,12 +167,15 @@ func isClosed(u unit.Unit) bool { return u.Exit().Reason == unit.ExitClosed }
 func (s *state) obstacle(c candidate, m mail.Message) candidate {
 	c.Kind = Obstacle
 	c.Summary = m.Subject + ": " + m.Body
-	c.Next = command("mail", "read", c.ID)
-	if m.Notice == mail.TaskBlocked { // Its sender is only whoever ran the conductor.
+	c.Next = command("mail", "read", c.ID) // It says what to do.
+	if m.Notice == mail.TaskBlocked {      // Its sender is only whoever ran the conductor.
 		blocked := s.findTask(func(t task.Task) bool { return mail.ID(t.Notice) == m.ID })
 		c.Unit = ""
 		c.UnitID = 0
 		c.Task = blocked.ID
+		if blocked.State == task.Submitted {
+			c.Next = command("land", blocked.ID)
+		}
 		return c
 	}
 	// The unit's end has cleared it, or else the unit's dialog is the item.

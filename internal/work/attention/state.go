@@ -21,10 +21,10 @@ type state struct {
 	// tasks are held or stuck.
 	tasks []task.Task
 
-	hasOwner bool
-	units    map[unit.ID]unit.Unit
-	messages map[mail.ID]mail.Message
-	dialogs  map[unit.ID]dialog.Dialog
+	ownerCount int
+	units      map[unit.ID]unit.Unit
+	messages   map[mail.ID]mail.Message
+	dialogs    map[unit.ID]dialog.Dialog
 }
 
 func loadState(tx *hub.Tx) (*state, error) {
@@ -41,7 +41,7 @@ func loadState(tx *hub.Tx) (*state, error) {
 		return nil, err
 	}
 	slices.Sort(s.waiting)
-	s.hasOwner = len(owners) > 0
+	s.ownerCount = len(owners)
 	for i := range s.troubled {
 		s.troubled[i].Repository = s.troubled[i].FindRepository(tx)
 	}

@@ -240,7 +240,11 @@ func (l *batchLanding) leaveSubmitted(ctx context.Context, t task.Task, reason s
 	l.hold(t, heldForGood, 0)
 	return l.change(ctx, t, func(ch *change) error {
 		ch.sayf("%s", reason)
+		told := ch.task.Reason
 		ch.task.SetReason(reason)
-		return ch.task.Save(ch.tx)
+		if ch.task.Reason == told {
+			return nil
+		}
+		return ch.tellOwnerOfState(mail.TaskBlocked, "Task "+t.ID+" cannot land yet", ch.task.Reason)
 	})
 }

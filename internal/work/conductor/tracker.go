@@ -82,16 +82,15 @@ func NewTracker(ctx context.Context, options TrackerOptions) (*Tracker, error) {
 // Wait returns once everyone who has been mailed has been woken, as far as they can be.
 func (k *Tracker) Wait() { k.wakeUps.Wait() }
 
-// sender is a unit's parent, for which the caller acts, or else the caller.
+// sender is a unit's parent, for which the caller acts, or else the caller. A person always writes as the owner.
 func (k *Tracker) sender(parent unit.ID) mail.Sender {
-	if parent != k.owner.ID || k.owner.ID == k.address.ID {
-		return mail.Sender{From: k.address, Repository: k.Caller.Author().Repository}
+	switch {
+	case k.Caller.IsPerson():
+		return mail.Sender{From: k.owner, Repository: k.Repository}
+	case parent != k.owner.ID || k.owner.ID == k.address.ID:
+		return mail.Sender{From: k.address, Repository: k.Repository}
 	}
-	sender := mail.Sender{From: k.owner}
-	if !k.Caller.IsPerson() {
-		sender.Via = k.address.ID
-	}
-	return sender
+	return mail.Sender{From: k.owner, Via: k.address.ID, Repository: k.Repository}
 }
 
 // change is one transaction on a task, with what is to be announced once it has been committed.
@@ -193,9 +192,7 @@ func (ch *change) tellClaimant(notice mail.Notice, subject, body string) error {
 }
 
 func (ch *change) tellOwner(notice mail.Notice, subject, body string) error {
-	sender := ch.sender(0)
-	sender.Repository = ch.Repository
-	return ch.send(sender, ch.owner, mail.Draft{Subject: subject, Body: body, Request: mail.Request{Notice: notice}})
+	return ch.send(ch.sender(0), ch.owner, mail.Draft{Subject: subject, Body: body, Request: mail.Request{Notice: notice}})
 }
 
 // tellOwnerOfState is tellOwner for a notice that is withdrawn when the task's state changes.

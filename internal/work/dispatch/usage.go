@@ -17,7 +17,7 @@ const stillAtWork = "it is still at work; "
 // recordUsage gives the OnUsage of a one-shot unit's call. The call goes on whether or not its count is stored.
 func (run *oneShot) recordUsage(ctx context.Context) func(harness.Usage) {
 	return func(total harness.Usage) {
-		err := run.Hub.WriteNoSync(context.WithoutCancel(ctx), func(tx *hub.Tx) error { return usage.Record(tx, run.worker.ID, total) })
+		err := run.Hub.WriteNoSync(context.WithoutCancel(ctx), func(tx *hub.Tx) error { return usage.Record(tx, run.worker, total) })
 		if err != nil {
 			run.Log.Warn("cannot record a worker's tokens", logfile.Unit(run.worker.ID, run.worker.Handle), "error", err)
 		}

@@ -61,7 +61,21 @@ func (t *Task) enter(tx *hub.Tx, state State, step Step, detail string) error {
 	if !t.HasStarted() {
 		return nil
 	}
+	if err := t.chargeHolder(tx); err != nil {
+		return err
+	}
 	return event.LogTask(tx, t.Holder.Author(), event.PhaseChanged, t.ID, event.Data{"phase": state})
+}
+
+// chargeHolder has the holder's tokens put down to the task for as long as they are used for it.
+func (t *Task) chargeHolder(tx *hub.Tx) error {
+	switch {
+	case t.State == Working:
+		return usage.Charge(tx, t.Holder.ID, int64(t.Key))
+	case t.ownsHoldersTokens():
+		return nil
+	}
+	return usage.EndCharge(tx, t.Holder.ID, int64(t.Key))
 }
 
 // withdrawMail takes back what the owner was asked or told about the state that is ending.

@@ -61,6 +61,14 @@ func UnderWayQuery(found *[]Task) hub.Query {
 	return hub.Collect(found, scan, `SELECT `+columns+` FROM task WHERE state IN ('working', 'submitted', 'stuck')`)
 }
 
+// LandedSince gives the tasks in a scope that have landed since a time. Of each holder it gives only the id.
+func LandedSince(tx *hub.Tx, start hub.Time, scope git.Scope) ([]Task, error) {
+	args := hub.Args{start}
+	condition := `state = 'landed' AND since >= $1 AND ` + scope.Condition(args.Add)
+	tasks, err := hub.All(tx, scan, `SELECT `+columns+` FROM task WHERE `+condition, args...)
+	return inOrder(tasks), err
+}
+
 // ByKey gives the tasks with these keys, but for any that have been pruned.
 func ByKey(tx *hub.Tx, keys []Key) ([]Task, error) {
 	if len(keys) == 0 {

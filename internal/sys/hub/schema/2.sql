@@ -78,6 +78,12 @@ CREATE TABLE counted_message (id {id}, unit {int}, input_tokens {int}, output_to
 CREATE INDEX counted_message_unit ON counted_message (unit);
 CREATE TABLE transcript (path {text}, unit {int}, since {int}, read_to {int}, subagent BOOLEAN NOT NULL, PRIMARY KEY (path)) {keyed};
 CREATE INDEX transcript_unit ON transcript (unit);
+-- What each unit used in each minute, and the task that its usage is being put down to.
+CREATE TABLE token_minute (
+  minute {int}, unit {int}, harness {text}, task {int}, input_tokens {int}, output_tokens {int}, cached_tokens {int}, nanodollars {int},
+  PRIMARY KEY (minute, unit, harness, task)
+) {keyed};
+CREATE TABLE token_charge (unit {id}, task {int});
 
 -- Package event.
 ALTER TABLE event ADD COLUMN repository {text} DEFAULT '';
