@@ -48,7 +48,7 @@ func (b *bench) filled(engine string, n int, state mailState) *rig.Box {
 	box.SQL(numbers + fmt.Sprintf(
 		`INSERT INTO unit SELECT i + 200, 'past' || i, 'past' || i, '', kind, 'released', parent, claimant, harness, '', attended,
 		'exited', since, detail, incarnation, intro_sent, dir, '', runner, pane, channel, hooked, 0, last_user_prompt, thread, owes_report,
-		worktree, 0, 0, '', '', 'closed', -1, 0, repository
+		worktree, 0, FALSE, 0, '', '', 'closed', -1, 0, 0, FALSE, 0, repository
 		FROM n, unit WHERE id = 1 AND i <= %d; INSERT INTO progress SELECT id, 't', 'p', '', 1 FROM unit WHERE id > 200`, n/50))
 	if engine == "postgres" {
 		box.SQL(`ANALYZE`) // as the server would by itself, in time

@@ -3,6 +3,7 @@ package attention_test
 import (
 	"errors"
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -21,13 +22,18 @@ import (
 	"github.com/parley/parley/internal/work/task"
 )
 
-const repository git.Identity = "/src/app/.git"
+func newRepository(t *testing.T) git.Identity {
+	dir := t.TempDir()
+	rig.Must(t, exec.Command("git", "init", "-q", dir).Run())
+	return git.Identify(dir)
+}
 
 // scene is one transaction on a hub that has the owner me, and its child w.
 type scene struct {
 	*testing.T
-	tx    *hub.Tx
-	me, w unit.Unit
+	tx         *hub.Tx
+	me, w      unit.Unit
+	repository git.Identity
 }
 
 func (s *scene) owner(handle string) unit.Unit {
@@ -37,7 +43,7 @@ func (s *scene) owner(handle string) unit.Unit {
 }
 
 func (s *scene) session(handle string, parent unit.ID) unit.Unit {
-	u := unit.Unit{Kind: unit.Session, Parent: parent, Repository: repository}
+	u := unit.Unit{Kind: unit.Session, Parent: parent, Repository: s.repository}
 	rig.Must(s, lifecycle.Enrol(s.tx, &u, handle, unit.SessionOpened))
 	return u
 }
@@ -57,7 +63,7 @@ func (s *scene) send(from unit.Unit, request mail.Request, to ...unit.Unit) mail
 func (s *scene) ack(box unit.Unit, id mail.ID) { rig.Must(s, mail.Ack(s.tx, box.ID, box.ID, id)) }
 
 func (s *scene) conducted(id string) task.Task {
-	t, err := task.Add(s.tx, repository, id, task.Spec{Title: "T"})
+	t, err := task.Add(s.tx, s.repository, id, task.Spec{Title: "T"})
 	rig.Must(s, err)
 	rig.Must(s, t.Claim(s.tx, task.Claim{Holder: s.w, Conducted: true}))
 	return t
@@ -204,8 +210,8 @@ var scenes = map[string]func(*scene){
 	"another repository's are left out": func(s *scene) {
 		s.send(s.w, request, s.me)
 		s.apply(s.w, unit.DialogOpened)
-		s.wantFor(attention.Filter{Scope: git.Within("/src/other/.git")})
-		s.wantFor(attention.Filter{Scope: git.Within(repository)}, "dialog: unit focus w", "approval: decision approve m1")
+		s.wantFor(attention.Filter{Scope: git.Within(newRepository(s.T))})
+		s.wantFor(attention.Filter{Scope: git.Within(s.repository)}, "dialog: unit focus w", "approval: decision approve m1")
 	},
 	"many are acked at once, and no later one": func(s *scene) {
 		s.send(s.w, question, s.me)
@@ -227,11 +233,12 @@ var scenes = map[string]func(*scene){
 var errUndo = errors.New("undo")
 
 func TestWhatNeedsThePerson(t *testing.T) {
+	repository := newRepository(t)
 	hubtest.Each(t, func(t *testing.T, h *hub.Hub) {
 		for name, play := range scenes {
 			t.Run(name, func(t *testing.T) {
 				err := h.Write(t.Context(), func(tx *hub.Tx) error {
-					s := &scene{T: t, tx: tx}
+					s := &scene{T: t, tx: tx, repository: repository}
 					s.me = s.owner("me")
 					s.w = s.session("w", s.me.ID)
 					play(s)

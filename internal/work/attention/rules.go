@@ -46,7 +46,7 @@ func command(args ...string) string { return "parley " + text.Command(args) }
 
 func (s *state) ofUnit(u unit.Unit) candidate {
 	c := candidate{owners: s.ownersOf(u.ID)}
-	c.Item = Item{Unit: u.Handle, UnitID: u.ID, Repository: u.Repository, Since: u.Since(), Task: s.taskOf(u.ID).ID}
+	c.Item = Item{Unit: u.Handle, UnitID: u.ID, Repository: u.Repository, Since: u.Since(), Task: s.taskHeldBy[u.ID]}
 	switch {
 	case u.State() == unit.Blocked:
 		return s.openDialog(c, u)
@@ -59,7 +59,7 @@ func (s *state) ofUnit(u unit.Unit) candidate {
 func (s *state) openDialog(c candidate, u unit.Unit) candidate {
 	d := s.dialogs[u.ID]
 	c.Kind = Dialog
-	c.ID = fmt.Sprintf("dialog-%d-%d-%s", u.ID, u.Since(), d.ID)
+	c.ID = "dialog-" + d.ID
 	c.Dialog = &d
 	c.Summary = strings.TrimPrefix(d.Tool+": "+d.Detail, ": ")
 	if d.Detail == "" {
@@ -122,7 +122,7 @@ func (s *state) failedJob(u unit.Unit) candidate {
 func (s *state) ofMessage(m mail.Message) candidate {
 	c := candidate{owners: s.ownersWith(m)}
 	c.Item = Item{ID: m.ID.String(), Unit: m.From, UnitID: m.SenderID, Repository: m.Repository, Since: m.SentAt, Message: &m}
-	c.Task = s.taskOf(m.SenderID).ID
+	c.Task = s.taskHeldBy[m.SenderID]
 	isForAScript := len(c.owners) == 0 && s.ownerCount > 0
 	switch {
 	case m.AsksApproval():

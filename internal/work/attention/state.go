@@ -1,6 +1,7 @@
 package attention
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -22,13 +23,14 @@ type state struct {
 	tasks []task.Task
 
 	ownerCount int
+	taskHeldBy map[unit.ID]string
 	units      map[unit.ID]unit.Unit
 	messages   map[mail.ID]mail.Message
 	dialogs    map[unit.ID]dialog.Dialog
 }
 
 func loadState(tx *hub.Tx) (*state, error) {
-	s := &state{units: map[unit.ID]unit.Unit{}, messages: map[mail.ID]mail.Message{}}
+	s := &state{units: map[unit.ID]unit.Unit{}, messages: map[mail.ID]mail.Message{}, taskHeldBy: map[unit.ID]string{}}
 	var owners []unit.Unit
 	err := tx.Batch(
 		unit.OwnersQuery(&owners),
@@ -41,6 +43,13 @@ func loadState(tx *hub.Tx) (*state, error) {
 		return nil, err
 	}
 	slices.Sort(s.waiting)
+	slices.SortFunc(s.troubled, func(a, b unit.Unit) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(s.tasks, func(a, b task.Task) int { return cmp.Compare(a.Key, b.Key) })
+	for _, t := range s.tasks {
+		if t.State.IsHeld() {
+			s.taskHeldBy[t.Holder.ID] = t.ID
+		}
+	}
 	s.ownerCount = len(owners)
 	for i := range s.troubled {
 		s.troubled[i].Repository = s.troubled[i].FindRepository(tx)
@@ -54,11 +63,8 @@ func loadState(tx *hub.Tx) (*state, error) {
 	if err := s.loadUnits(tx); err != nil {
 		return nil, err
 	}
-	s.dialogs = map[unit.ID]dialog.Dialog{}
-	for _, u := range s.troubled {
-		s.dialogs[u.ID] = dialog.Dialog{ID: u.ID.String() + "-" + u.Since().String(), Detail: u.Dialog()}
-	}
-	return s, nil
+	s.dialogs, err = dialog.Of(tx, s.troubled)
+	return s, err
 }
 
 func (s *state) loadMessages(tx *hub.Tx) error {
@@ -140,11 +146,6 @@ func (s *state) findTask(isWanted func(task.Task) bool) task.Task {
 		return s.tasks[i]
 	}
 	return task.Task{}
-}
-
-// taskOf gives the task that a unit holds, or the zero Task.
-func (s *state) taskOf(holder unit.ID) task.Task {
-	return s.findTask(func(t task.Task) bool { return t.State.IsHeld() && t.Holder.ID == holder })
 }
 
 // standingNotice gives a unit's notice, unless one of its recipients has acked it.

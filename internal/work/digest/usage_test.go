@@ -1,6 +1,7 @@
 package digest_test
 
 import (
+	"os/exec"
 	"testing"
 	"time"
 
@@ -16,8 +17,15 @@ import (
 	"github.com/parley/parley/internal/work/task"
 )
 
+func newRepository(t *testing.T) git.Identity {
+	dir := t.TempDir()
+	rig.Must(t, exec.Command("git", "init", "-q", dir).Run())
+	return git.Identify(dir)
+}
+
 func TestUsageIsThatOfThePeriodAndOfTheTask(t *testing.T) {
-	const here, elsewhere git.Identity = "/src/app/.git", "/src/other/.git"
+	here := newRepository(t)
+	elsewhere := newRepository(t)
 	hubtest.Each(t, func(t *testing.T, h *hub.Hub) {
 		rig.Must(t, h.Write(t.Context(), func(tx *hub.Tx) error {
 			session := unit.Unit{Kind: unit.Session, Harness: "claude", Repository: here}
