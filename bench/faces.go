@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -68,29 +66,4 @@ func (b *bench) tools(engine string, small, large *rig.Box) {
 		ms := medians(21, call.trial(small, smallSession), call.trial(large, largeSession))
 		row("`%s` | %.2f | %.2f", call.tool, ms[0], ms[1])
 	}
-}
-
-func (b *bench) top(engine string, box *rig.Box) {
-	// The million messages become the owner's.
-	box.SQL(`UPDATE unit SET kind = 'script' WHERE id = 2; UPDATE unit SET kind = 'owner' WHERE id = 1`)
-	box.Pane("sleep", "600") // It keeps the server up.
-	markTimed("parley", "top")
-	var pane string
-	opening := func(argv ...string) trial {
-		return func() time.Duration {
-			box.Try("tmux", "kill-pane", "-t", pane)
-			return elapsed(func() {
-				pane = box.Pane(argv...)
-				for !strings.Contains(box.Screen(pane), "Inbox of") {
-					time.Sleep(time.Millisecond)
-				}
-			})
-		}
-	}
-	pane = box.Pane("sleep", "600")
-	ms := medians(7, opening("sh", "-c", "echo Inbox of; sleep 600"), opening("parley", "top"))
-	pid, err := strconv.Atoi(box.Run("tmux", "display", "-p", "-t", pane, "#{pane_pid}"))
-	rig.Must(b, err)
-	fmt.Printf("\n`top` on %s opens on 1,000,000 messages in %.0f ms more than a shell's echo, and idles at %.2f%% of a core.\n",
-		engine, ms[1]-ms[0], b.cpuShare(pid))
 }

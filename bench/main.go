@@ -33,6 +33,7 @@ var parts = []struct {
 	{"tasks", (*bench).tasks},
 	{"conductor", (*bench).conduct},
 	{"panes", (*bench).panes},
+	{"top", (*bench).topWithWorktrees},
 	{"wake", (*bench).wake},
 }
 

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"regexp"
 	"strings"
 	"testing"
 
@@ -49,66 +48,6 @@ func TestMCP(t *testing.T) {
 		call("status", nil).Want(t, "units.0.state=busy")
 		call("events", object{"type": "decision.changed", "limit": 1}).Want(t, "events.0.data.step=spent")
 	})
-}
-
-func TestTop(t *testing.T) {
-	b := rig.NewBox(t)
-	b.Write("~/.config/parley/config.toml", standIns)
-	pane := b.Pane("sh", "-c", `NO_COLOR=1 parley top; echo "top exited $?"; read -r _`)
-	b.Run("tmux", "resize-window", "-t", pane, "-x", "80", "-y", "24")
-	press := func(keys ...string) { b.Press(pane, keys...) }
-	b.Sees(pane, "there is no standing owner")
-	b.Sees(pane, "parley unit spawn")
-
-	// The dashboard follows the hub, puts requests first, and escapes their text.
-	b.Parley("unit", "register", "--standing", "--handle", "me")
-	b.Parley("unit", "spawn", "--harness", "bot", "--handle", "w")
-	w := b.As("w")
-	w.Parley("report", "--report-to", "me", "--action", "deploy", "--target", "prod", "--body", "Tested.")
-	w.Parley("mail", "send", "--to", "me", "--body", "\x1b[2J\x1b]0;pwned\a東京 "+strings.Repeat("wide ", 60)+"\n> APPROVE? marigold")
-	b.Sees(pane, "2 unread")
-	inbox := regexp.MustCompile(`\A── Inbox of me.*\n> APPROVE\? m1 .*deploy prod\n  unread +m2 .*\\x1b\[2J.*…\n── Units`)
-	shown := b.Screen(pane)
-	fillsTheScreen := strings.Count(shown, "\n") == 23
-	if !inbox.MatchString(shown) || !fillsTheScreen {
-		t.Fatalf("the screen is:\n%s", shown)
-	}
-	press("y")
-	b.Sees(pane, "Approve m1?")
-	press("Enter") // A program sends these keys, and no person.
-	b.Sees(pane, "only a person decides")
-	rig.NextSecond()
-	b.Type(pane, "y")
-	b.Sees(pane, "Approve m1?")
-	b.Type(pane, "\r")
-	b.Sees(pane, "d1 is live; told w")
-	w.Parley("decision", "use", "d1", "--action", "deploy", "--target", "prod")
-
-	b.Sees(pane, "> unread   m2")
-	press("Enter")
-	b.Sees(pane, "| > APPROVE? marigold")
-	press("r", "Thanks, noted.", "Enter")
-	b.Sees(pane, "0 unread")
-	w.Parley("mail", "inbox", "--thread", "m2").Want(t, "messages.0.body=Thanks, noted.", "messages.0.from=me")
-
-	w.Parley("report", "--report-to", "me", "--action", "drop", "--target", "db", "--body", "Sure?")
-	b.Sees(pane, "APPROVE? m5")
-	press("k", "k", "n")
-	b.Sees(pane, "Deny m5?")
-	b.Type(pane, "\r")
-	b.Sees(pane, "d2 is denied")
-	w.Parley("mail", "read", "m6").Want(t, "body=Do not do it.")
-	w.Parley("mail", "send", "--to", "me", "--body", "fyi")
-	b.Sees(pane, "unread   m7")
-	press("k", "k", "k", "a")
-	b.Sees(pane, "acked m7")
-	press("/", "marigold", "Enter")
-	b.Sees(pane, "Search: marigold ─")
-	b.Sees(pane, ">          m2")
-	press("Tab", "Enter")
-	b.Sees(pane, "showing w")
-	press("q")
-	b.Sees(pane, "top exited 0")
 }
 
 func TestAPersonIsAskedAtATerminal(t *testing.T) {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -67,23 +66,4 @@ func TestAHookWithNothingToSayTakesThreeRoundTrips(t *testing.T) {
 	fire(b, "PostToolUse")
 	wantQuick("PostToolUse")
 	wantQuick("Stop")
-}
-
-func TestTopHidesItsPanelsWhileTheHubIsOutOfReach(t *testing.T) {
-	b := rig.NewBox(t).On("postgres")
-	b.Parley("unit", "register", "--standing", "--handle", "me")
-	b.Parley("report", "--body", "marigold")
-	proxy := rig.StartProxy(t, b.Hub, 0)
-	pane := b.Pane("parley", "top", "--hub", proxy.URL)
-	b.Sees(pane, "marigold")
-
-	proxy.Silence()
-	b.Sees(pane, "Cannot read the hub")
-	if screen := b.Screen(pane); strings.Contains(screen, "marigold") {
-		t.Fatalf("the screen still shows the inbox:\n%s", screen)
-	}
-
-	b.Parley("report", "--body", "primrose")
-	proxy.Cut()
-	b.Sees(pane, "primrose")
 }

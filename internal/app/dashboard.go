@@ -166,7 +166,7 @@ func (d Dashboard) load(tx *hub.Tx, s *Snapshot) error {
 		return err
 	}
 	box, err := d.Mail.mailbox(tx)
-	if isNoOwnerChosen(err) {
+	if isBadChoice(err) {
 		s.InboxProblem = fault.From(err)
 	} else if err != nil {
 		return err
@@ -283,11 +283,16 @@ func (d Dashboard) search(ctx context.Context, s *Snapshot) error {
 	var found mail.List
 	err := d.Mail.Search(ctx, s.Query.Search, mail.Page{Limit: dashboardPage, Excerpts: true}, found.Add)
 	s.setInbox(found)
-	if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Usage) {
+	if isBadChoice(err) {
 		s.InboxProblem = fault.From(err)
 		return nil
 	}
 	return err
+}
+
+// isBadChoice is true of an owner or a search that is at fault, where the hub is not.
+func isBadChoice(err error) bool {
+	return fault.Is(err, fault.NotFound) || fault.Is(err, fault.Usage)
 }
 
 func (s *Snapshot) setInbox(messages []mail.Message) {

@@ -60,6 +60,8 @@ func (e Event) predicate() string {
 		return "nudged " + data.plain("to") + ", " + data.plain("status") + data.after(": ", "message")
 	case Interrupted:
 		return "interrupted " + data.plain("to")
+	case Answered:
+		return "answered a dialog of " + data.plain("to") + ", " + data.plain("status") + data.after(": ", "prompt")
 	case DispatchStart:
 		return "was dispatched" + data.after(" by ", "by") + data.after(" as ", "role")
 	case DispatchEnd:

@@ -59,7 +59,9 @@ func canResume(e entry) bool {
 
 func canNudge(e entry) bool { return e.isLiveSession() && e.dialog == nil }
 
-func canInterrupt(e entry) bool { return e.isLiveSession() && e.agent.State == unit.Busy }
+func canInterrupt(e entry) bool {
+	return e.isLiveSession() && (e.agent.State == unit.Busy || e.agent.State == unit.Unknown)
+}
 
 func canClose(e entry) bool { return e.agent != nil && e.agent.IsOpen }
 

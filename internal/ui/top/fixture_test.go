@@ -30,7 +30,9 @@ func TestMain(m *testing.M) {
 
 var noon = time.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC)
 
-func minutesAgo(n int) hub.Time { return hub.Time(noon.Add(-time.Duration(n) * time.Minute).UnixMilli()) }
+func minutesAgo(n int) hub.Time {
+	return hub.Time(noon.Add(-time.Duration(n) * time.Minute).UnixMilli())
+}
 
 // desk drives a model with a clock of its own. It runs none of the model's commands, so a job
 // that has been started stays running.
@@ -130,7 +132,7 @@ func question(id mail.ID, words string) attention.Item {
 	return attention.Item{ID: id.String(), Kind: attention.Question, Unit: "lead", Since: message.SentAt, Summary: words, Message: message}
 }
 
-func request(id mail.ID, action, target string) attention.Item {
+func approval(id mail.ID, action, target string) attention.Item {
 	message := &mail.Message{ID: id, From: "fixer", SentAt: minutesAgo(4), Unread: true, Body: "The suite is green."}
 	message.Request = mail.Request{Action: action, Target: target}
 	return attention.Item{
@@ -156,7 +158,7 @@ func blockedAt(id, command string) app.Snapshot {
 // crowdedHub has 200 units, and some of everything else.
 func crowdedHub() app.Snapshot {
 	s := blockedAt("d1", "npm publish --access public &&\n  git push origin v2.1.0")
-	s.Needs = append(s.Needs, request(7, "deploy", "staging"), question(6, "May the API change?"),
+	s.Needs = append(s.Needs, approval(7, "deploy", "staging"), question(6, "May the API change?"),
 		attention.Item{ID: "task-1", Kind: attention.StuckTask, Task: "t0", Since: minutesAgo(75), Summary: "Parse CSV: a check failed"})
 	for i := 2; i <= 200; i++ {
 		row := status.Row{

@@ -83,7 +83,7 @@ func (f *form) lines(t *theme, area size) []string {
 		if input.label != "" {
 			label = pad(input.label, labelWidth)
 		}
-		room := size{width: inside.width - width(label), height: max(inside.height/2, 1)}
+		room := size{width: max(inside.width-width(label), 2), height: max(inside.height/2, 1)}
 		for _, line := range input.rows(t, f.fields[f.focus], room) {
 			lines = append(lines, t.paint(muted, label)+line)
 			label = strings.Repeat(" ", width(label))

@@ -31,7 +31,7 @@ func questions(count int) []attention.Item {
 func TestANewItemComesIntoViewAndTheCursorStays(t *testing.T) {
 	d := openDesk(t, noColour, small, needing(questions(40)...))
 	d.keys("G")
-	d.load(needing(append(questions(40), request(99, "deploy", "prod"))...))
+	d.load(needing(append(questions(40), approval(99, "deploy", "prod"))...))
 	d.sees("deploy prod", "> question  lead   9m  Question 40?")
 	d.lacks("new in Needs you")
 	d.burst("a")
@@ -42,7 +42,7 @@ func TestANewItemIsAnnouncedUntilItHasBeenShown(t *testing.T) {
 	for _, elsewhere := range []string{"2", "?", "enter", "r"} {
 		d := openDesk(t, noColour, small, needing(questions(1)...))
 		d.keys(elsewhere)
-		d.load(needing(append(questions(1), request(99, "deploy", "prod"))...))
+		d.load(needing(append(questions(1), approval(99, "deploy", "prod"))...))
 		d.sees("1 new in Needs you: approve? fixer deploy prod", "Needs you (2)")
 		d.keys("esc", "1")
 		d.lacks("new in Needs you")
@@ -161,7 +161,7 @@ func TestEveryCharacterIsShownBeforeACommandIsAllowed(t *testing.T) {
 }
 
 func TestALateConfirmationIsDropped(t *testing.T) {
-	d := openDesk(t, noColour, small, needing(request(1, "deploy", "prod"), request(2, "drop", "db")))
+	d := openDesk(t, noColour, small, needing(approval(1, "deploy", "prod"), approval(2, "drop", "db")))
 	d.keys("y")
 	late := preparedMsg{press: d.presses, identity: d.list().selected().identity(), confirmation: &confirmation{verb: "approve"}}
 	d.keys("j")
@@ -232,7 +232,7 @@ func TestNoTextAndNoSizeDisturbsTheScreen(t *testing.T) {
 	s := blockedAt("d1", hostile)
 	crowded := crowdedHub()
 	s.Owner = hostile
-	s.Needs = append(s.Needs, request(2, hostile, hostile), question(3, hostile))
+	s.Needs = append(s.Needs, approval(2, hostile, hostile), question(3, hostile))
 	s.Needs[0].Dialog.Tool = hostile
 	s.Agents[0].Handle = hostile
 	s.Agents[0].Branch = hostile

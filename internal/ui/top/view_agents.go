@@ -22,8 +22,10 @@ func agentEntries(s scene) []entry {
 			handle.tone = muted
 		}
 		e.cells = []span{
-			stateLabel(agent), handle, s.repositoryCell(e), {cmp.Or(agent.Harness, string(agent.Kind)), muted},
-			s.ageCell(agent.Seen.UTC()), {text: activityOf(agent)},
+			stateLabel(agent), handle, s.repositoryCell(e),
+			{cmp.Or(agent.Harness, string(agent.Kind)), muted},
+			s.ageCell(agent.Seen.UTC()),
+			{text: activityOf(agent)},
 		}
 		entries[i] = e
 	}
