@@ -28,6 +28,7 @@ func (a *App) RunJob(ctx context.Context, handle string, argv []string, log io.W
 		return 0, fault.New(fault.Usage, "there is no command to run")
 	}
 	findErr := jobs.Find(argv[0])
+	canRun := findErr == nil
 	var running unit.Unit
 	news, err := write(ctx, a, func(tx *hub.Tx) (_ mail.News, err error) {
 		running, err = lifecycle.BeginRun(tx, handle, a.caller.Dir)
@@ -37,7 +38,7 @@ func (a *App) RunJob(ctx context.Context, handle string, argv []string, log io.W
 		if err := a.requireNoHeldDecision(tx, running); err != nil {
 			return mail.News{}, err
 		}
-		if findErr != nil { // The news is kept for a run that can act on it.
+		if !canRun { // The news is kept for a run that can act on it.
 			return mail.News{}, nil
 		}
 		return jobs.TakeNews(tx, running)
@@ -45,7 +46,7 @@ func (a *App) RunJob(ctx context.Context, handle string, argv []string, log io.W
 	if err != nil {
 		return 0, err
 	}
-	if findErr != nil {
+	if !canRun {
 		a.endRun(ctx, running, jobs.StatusNotFound, findErr)
 		return 0, findErr
 	}

@@ -29,7 +29,8 @@ func (s Sent) markOpen(tx *hub.Tx, to unit.Unit) error {
 
 // MarkHandled closes a message, if it is open in this mailbox. It stays unread.
 func MarkHandled(tx *hub.Tx, box unit.ID, id ID) error {
-	return tx.Exec(`DELETE FROM open_message WHERE message = $1 AND EXISTS (SELECT 1 FROM open_message WHERE message = $1 AND unit = $2)`, id, box)
+	return tx.Exec(`DELETE FROM open_message WHERE message = $1
+		AND EXISTS (SELECT 1 FROM open_message WHERE message = $1 AND unit = $2)`, id, box)
 }
 
 // OpenQuery lists, as part of a batch, the ids of the open messages.

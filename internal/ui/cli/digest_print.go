@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/parley/parley/internal/sys/git"
-	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/attention"
 	"github.com/parley/parley/internal/work/digest"
@@ -42,7 +42,7 @@ func (p *printer) printDigest(d digest.Digest) {
 	dp.printUsage()
 }
 
-func (p digestPrinter) age(t hub.Time) string { return text.Age(p.Until.Sub(t)) }
+func (p digestPrinter) age(t time.Time) string { return text.Age(p.Until.UTC().Sub(t)) }
 
 func (p digestPrinter) period() string {
 	start := p.Since.UTC().Local()
@@ -73,7 +73,7 @@ func (p digestPrinter) printNeeds() {
 		if item.Kind == attention.StuckTask {
 			about = item.Task
 		}
-		rows = append(rows, []string{strings.ReplaceAll(string(item.Kind), "-", " "), p.name(item.Repository, about), p.age(item.Since)})
+		rows = append(rows, []string{strings.ReplaceAll(string(item.Kind), "-", " "), p.name(item.Repository, about), p.age(item.Since.UTC())})
 	}
 	for i, heading := range alignColumns(rows, 2) {
 		p.printItem(shown[i], heading)
@@ -116,7 +116,7 @@ func (p digestPrinter) printLanded() {
 	var rows [][]string
 	for _, l := range slices.Backward(p.Landed[omitted:]) {
 		name := p.name(l.Repository, cmp.Or(l.Task, l.Branch))
-		rows = append(rows, []string{name, p.age(l.At), fmt.Sprintf("%.7s on %s", l.SHA, l.Onto), l.Title})
+		rows = append(rows, []string{name, p.age(l.At.UTC()), fmt.Sprintf("%.7s on %s", l.SHA, l.Onto), l.Title})
 	}
 	p.printLines(alignColumns(rows, 1))
 	p.printRest(omitted, "parley digest --format json")
@@ -132,7 +132,7 @@ func (p digestPrinter) printRunning() {
 	var rows [][]string
 	for _, r := range shown {
 		doing := cmp.Or(r.Waiting, strings.TrimSpace(r.Task+" "+r.Phase))
-		rows = append(rows, []string{p.name(r.Repository, r.Handle), cmp.Or(r.Harness, "job"), string(r.State), p.age(hub.Time(r.Seen)), doing})
+		rows = append(rows, []string{p.name(r.Repository, r.Handle), cmp.Or(r.Harness, "job"), string(r.State), p.age(r.Seen.UTC()), doing})
 	}
 	p.printLines(alignColumns(rows, 3))
 	p.printRest(len(p.Running)-len(shown), "parley status")

@@ -62,5 +62,6 @@ func TestALongDigestSaysWhatItLeavesOut(t *testing.T) {
 		d.Running = append(d.Running, status.Row{Handle: long, State: unit.Busy, Waiting: long})
 		d.Usage.Tasks = append(d.Usage.Tasks, digest.TaskSum{Task: long, Sum: priced})
 	}
-	rig.Contains(t, digestText(t, d), "Needs you (25)", "and 5 more: parley top", "and 15 more: parley status", "over $12.50", "leaves out 20k tokens")
+	rig.Contains(t, digestText(t, d), "Needs you (25)", "and 5 more: parley top", "and 15 more: parley status",
+		"over $12.50", "leaves out 20k tokens")
 }
