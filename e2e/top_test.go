@@ -172,6 +172,33 @@ func TestTopLandsAndRetriesInTheItemsRepository(t *testing.T) {
 	rig.Contains(t, b.Read("first"), "marigold")
 }
 
+func TestTopLandsATask(t *testing.T) {
+	t.Parallel()
+	b := withOwner(rig.NewBox(t))
+	b.Write(".parley/config.toml", "[land]\nprotect = ['Makefile']\n")
+	b.Repo()
+	b.Parley("task", "add", "--id", "build", "Add a build", "--check", "test -e "+b.Path("~/go"))
+	worktree := b.Person().Parley("unit", "spawn", "--harness", "bot", "--handle", "w", "--worktree").Text("worktree.path")
+	w := b.As("w").In(worktree)
+	w.Parley("task", "claim", "build")
+	w.Run("sh", "-c", "echo all: >Makefile && git add . && git commit -qm build")
+	top := b.In("~/.config").Top()
+	top.TypeAtOnce("3")
+	top.Sees("> working")
+	top.Type("L")
+	top.Sees("protected paths", "│ Makefile", "│ test -e ")
+	top.Type("\r")
+	top.Sees("Could not land parley/w", "a check failed")
+	b.WantNoFile("Makefile")
+
+	b.Write("~/go", "")
+	top.Type("L")
+	top.Sees("Land parley/w")
+	top.Type("\r")
+	top.Sees("> landed")
+	rig.Contains(t, b.Read("Makefile"), "all:")
+}
+
 func TestTopHidesItsPanelsWhileTheHubIsOutOfReach(t *testing.T) {
 	b := rig.NewBox(t).On("postgres")
 	b.Parley("unit", "register", "--standing", "--handle", "me")

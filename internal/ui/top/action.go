@@ -2,6 +2,7 @@ package top
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"charm.land/bubbles/v2/key"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
+	"github.com/parley/parley/internal/work/attention"
 	"github.com/parley/parley/internal/work/task"
 )
 
@@ -63,13 +65,20 @@ func canInterrupt(e entry) bool {
 	return e.isLiveSession() && (e.agent.State == unit.Busy || e.agent.State == unit.Unknown)
 }
 
-func canClose(e entry) bool { return e.agent != nil && e.agent.IsOpen }
+// canClose takes in a failed job that has no notice to ack.
+func canClose(e entry) bool {
+	isBareFailure := e.item != nil && e.item.Kind == attention.FailedJob && e.message == nil
+	return e.agent != nil && (e.agent.IsOpen || isBareFailure)
+}
 
 // act does what a key means for the selected entry, unless that has only just come under the cursor.
 func (m *model) act(k tea.KeyPressMsg) tea.Cmd {
 	e := m.list().selected()
 	begin := m.actionFor(k, e)
 	if begin == nil {
+		if slices.ContainsFunc(actions(), func(a action) bool { return key.Matches(k, a.binding) }) {
+			m.notice = k.String() + " does nothing here. The keys that do are below."
+		}
 		return nil
 	}
 	if m.now().Sub(m.selectionChangedAt) < reactionTime {
@@ -99,8 +108,12 @@ func (m *model) read(entry) tea.Cmd {
 	return nil
 }
 
-func (m *model) toggleDiff(entry) tea.Cmd {
-	m.showsDiff = !m.showsDiff
+func (m *model) toggleDiff(e entry) tea.Cmd {
+	if m.wantsDiff(e) {
+		m.diffOf = ""
+	} else {
+		m.diffOf = e.id
+	}
 	return nil
 }
 

@@ -1,9 +1,12 @@
 package top
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/parley/parley/internal/team/dialog"
 	"github.com/parley/parley/internal/text"
@@ -13,7 +16,7 @@ const (
 	// maxBlock is the most bytes of one text that are laid out.
 	maxBlock = 256 << 10
 	// labelWidth is that of the column of a field's name.
-	labelWidth = 11
+	labelWidth = 12
 )
 
 // layout is how a block's text is fitted to the width.
@@ -34,7 +37,7 @@ const (
 type block struct {
 	layout layout
 	// label stands before the first row, and the later rows are indented to match.
-	label string
+	label span
 	// isQuoted puts a bar before each row, so that none passes for parley's own.
 	isQuoted bool
 	span
@@ -56,9 +59,16 @@ func (d *document) add(b block) {
 
 func (d *document) say(tone tone, words string) { d.add(block{span: span{words, tone}}) }
 
-func (d *document) field(label string, value span) { d.add(block{label: label, span: value}) }
+func (d *document) field(label string, value span) {
+	d.add(block{label: span{label, muted}, span: value})
+}
 
 func (d *document) fact(label, value string) { d.field(label, span{text: value}) }
+
+// scope is a field that a person approves.
+func (d *document) scope(label, value string) {
+	d.add(block{layout: verbatim, label: span{label, muted}, span: span{value, urgent}})
+}
 
 func (d *document) quote(layout layout, s string) {
 	d.add(block{layout: layout, isQuoted: true, span: span{text: s}})
@@ -83,7 +93,7 @@ func (d document) isCut() bool {
 
 // row is one line of the screen. It is printable, and is styled only when it is drawn.
 type row struct {
-	gutter string
+	gutter span
 	span
 }
 
@@ -92,7 +102,7 @@ func (d document) rows(columns int) []row {
 	for _, b := range d.blocks {
 		rows = append(rows, b.rows(columns)...)
 	}
-	for len(rows) > 0 && rows[len(rows)-1] == (row{}) {
+	for len(rows) > 0 && rows[len(rows)-1].gutter.text+rows[len(rows)-1].text == "" {
 		rows = rows[:len(rows)-1]
 	}
 	return rows
@@ -105,7 +115,7 @@ func (b block) rows(columns int) []row {
 	gutter := first
 	for line := range strings.SplitSeq(b.printable(), "\n") {
 		for _, part := range b.fit(line, room) {
-			rows = append(rows, row{gutter: gutter, span: span{part, b.toneOf(line)}})
+			rows = append(rows, row{gutter: span{gutter, cmp.Or(b.label.tone, muted)}, span: span{part, b.toneOf(line)}})
 			gutter = continued
 		}
 		gutter = next
@@ -119,9 +129,9 @@ func (b block) rows(columns int) []row {
 // gutters stand before the first row, before each later line, and before the rest of a broken line.
 func (b block) gutters() (first, next, continued string) {
 	switch {
-	case b.label != "":
+	case b.label.text != "":
 		indent := strings.Repeat(" ", labelWidth)
-		return pad(oneLine(b.label, labelWidth-1), labelWidth), indent, indent
+		return pad(oneLine(b.label.text, labelWidth-1), labelWidth), indent, indent
 	case b.isQuoted && (b.layout == verbatim || b.layout == patch):
 		return "│ ", "│ ", "↳ "
 	case b.isQuoted:
@@ -143,7 +153,7 @@ func (b block) fit(line string, columns int) []string {
 	case verbatim, patch:
 		return breakAnywhere(line, columns)
 	case clipped:
-		return []string{clip(line, columns)}
+		return []string{ansi.TruncateWc(line, columns, "")}
 	}
 	return breakAtSpaces(line, columns)
 }

@@ -15,9 +15,9 @@ import (
 // maxResultRows is the most of a notice or a result that the status lines show.
 const maxResultRows = 3
 
-// View draws what arrange has laid out.
+// View gives what Update has drawn.
 func (m *model) View() tea.View {
-	view := tea.NewView(strings.Join(m.screen(), "\n"))
+	view := tea.NewView(m.drawn)
 	view.AltScreen = true
 	return view
 }
@@ -138,7 +138,7 @@ func (m *model) statusLines() []string {
 	var lines []string
 	add := func(tone tone, s string) { lines = append(lines, " "+m.theme.paint(tone, oneLine(s, m.size.width-2))) }
 	if m.loadErr == nil {
-		if banner := m.arrivals.banner(m.snapshot.Needs); banner != "" {
+		if banner := m.arrivals.banner(m.snapshot); banner != "" {
 			add(urgent, banner)
 		}
 	}
@@ -212,8 +212,11 @@ func (m *model) relevantKeys() []key.Binding {
 	if m.isZoomed {
 		return append(bindings, hint("↑↓", "scroll"))
 	}
+	if e.id != "" && m.current != agentsView {
+		bindings = append(bindings, hint("enter", "read"))
+	}
 	if len(m.preview.rows) > m.preview.height {
-		bindings = append(bindings, hint("J/K", "scroll"), keys.zoom)
+		bindings = append(bindings, hint("J/K", "scroll"))
 	}
 	return append(bindings, keys.spawn, keys.search, keys.nextView)
 }

@@ -146,7 +146,7 @@ func blockedAt(id, command string) app.Snapshot {
 	asked := &dialog.Dialog{ID: id, Tool: "Bash", Detail: command, Answerable: true}
 	row := status.Row{
 		ID: 1, Handle: "docs", Kind: unit.Session, Harness: "claude", State: unit.Blocked, Pane: "%1", Dialog: asked,
-		Waiting: "permission to use Bash", Seen: status.Time(minutesAgo(1)),
+		Waiting: dialog.Summary("permission to use Bash: " + command), Seen: status.Time(minutesAgo(1)),
 	}
 	item := attention.Item{
 		ID: "dialog-" + id, Kind: attention.Dialog, Unit: "docs", UnitID: 1, Since: minutesAgo(1), Dialog: asked,

@@ -7,25 +7,26 @@ import (
 
 func helpDocument(*model) document {
 	d := document{title: "Keys"}
+	explain := func(keys, what string) { d.add(block{label: span{keys, accent}, span: span{text: what}}) }
 	d.heading("Move")
-	d.fact("1-5, tab", "Go to a view, or to the next one")
-	d.fact("↑ ↓, j k", "Move in the list; also space, pgup, pgdown, g and G")
-	d.fact("J K", "Scroll the preview; also ctrl+d and ctrl+u")
-	d.fact("v", "Enlarge the preview")
-	d.fact("enter", "Read the selected item, or jump to an agent's pane")
-	d.fact("/", "Search the mail; among agents, tasks or activity, filter the list")
-	d.fact("esc", "Go back")
+	explain("1-5, tab", "Go to a view, or to the next one")
+	explain("↑ ↓, j k", "Move in the list; also space, pgup, pgdown, g and G")
+	explain("J K", "Scroll the preview; also ctrl+d and ctrl+u")
+	explain("v", "Enlarge the preview")
+	explain("enter", "Read the selected item, or jump to an agent's pane")
+	explain("/", "Search the mail; among agents, tasks or activity, filter the list")
+	explain("esc", "Go back")
 	d.heading("Act on the selected item")
 	for _, a := range actions() {
-		d.fact(a.binding.Help().Key, a.explanation)
+		explain(a.binding.Help().Key, a.explanation)
 	}
 	d.heading("Anywhere")
-	d.fact("s", "Spawn an agent, in the selected item's repository")
-	d.fact("o", "Show the whole results of your actions")
-	d.fact("q", "Quit. An action that is running is finished first.")
+	explain("s", "Spawn an agent, in the selected item's repository")
+	explain("o", "Show the whole results of your actions")
+	explain("q", "Quit. An action that is running is finished first.")
 	d.heading("While typing")
-	d.fact("ctrl+j", "Begin a new line. Pasted text keeps its lines.")
-	d.fact("esc", "Leave. The same key on the same item brings your text back.")
+	explain("ctrl+j", "Begin a new line. Pasted text keeps its lines.")
+	explain("esc", "Leave. The same key on the same item brings your text back.")
 	return d
 }
 

@@ -84,6 +84,10 @@ func (m *model) finish(msg finishedMsg) tea.Cmd {
 	if j.outcome.err != nil {
 		m.keepDraft(j.form)
 	}
+	for _, other := range m.jobs {
+		isSuperseded := other != j && other.title == j.title
+		other.isRead = other.isRead || isSuperseded
+	}
 	m.jobs = append(slices.DeleteFunc(m.jobs, func(other *job) bool { return other == j }), j)
 	if len(m.jobs) > keptJobs && !m.jobs[0].isRunning() {
 		m.jobs = m.jobs[1:]

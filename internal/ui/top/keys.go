@@ -36,7 +36,7 @@ var keys = struct {
 	previousView: key.NewBinding(key.WithKeys("shift+tab")),
 	enter:        key.NewBinding(key.WithKeys("enter")),
 	nextView:     bind("tab", "next view"),
-	zoom:         bind("v", "enlarge"),
+	zoom:         key.NewBinding(key.WithKeys("v")),
 	search:       bind("/", "search"),
 	spawn:        bind("s", "spawn"),
 	results:      bind("o", "results"),

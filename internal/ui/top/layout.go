@@ -4,7 +4,7 @@ import tea "charm.land/bubbletea/v2"
 
 const (
 	// wideColumns is the least width at which the preview is beside the list.
-	wideColumns = 120
+	wideColumns = 136
 	// minStackedRows is the least height of a list with a preview below it.
 	minStackedRows = 10
 	// borderRows and borderColumns are what a panel's frame and margins take.
@@ -42,7 +42,7 @@ func (m *model) split() (listArea, previewArea size) {
 	case entries == 0, body.width < wideColumns && body.height < minStackedRows:
 		return body, size{}
 	case body.width >= wideColumns:
-		columns := body.width * 9 / 20
+		columns := body.width / 2
 		return size{width: columns, height: body.height}, size{width: body.width - columns, height: body.height}
 	}
 	const minListRows = 3

@@ -14,8 +14,10 @@ const (
 	loadPause = 100 * time.Millisecond
 	// pollInterval is the longest that the dashboard goes without a load.
 	pollInterval = 3 * time.Second
-	// pollsPerObservation is how seldom the agents' panes are read while another view is shown.
-	pollsPerObservation = 10
+	// The agents' panes are read once in agentPolls while they are listed, and else once in slowPolls.
+	// An agent with hooks needs no such reading.
+	agentPolls = 3
+	slowPolls  = 12
 )
 
 type (
@@ -94,12 +96,16 @@ func (m *model) endPause(msg pauseOverMsg) tea.Cmd {
 }
 
 func (m *model) poll() tea.Cmd {
-	var observe tea.Cmd
-	if m.current == agentsView || m.loader.polls%pollsPerObservation == 0 {
-		observe = m.observe()
-	}
+	commands := []tea.Cmd{m.loadSoon(), after(pollInterval, pollMsg{})}
 	m.loader.polls++
-	return tea.Batch(m.loadSoon(), observe, after(pollInterval, pollMsg{}))
+	isSlowPoll := m.loader.polls%slowPolls == 1
+	if isSlowPoll || m.current == agentsView && m.loader.polls%agentPolls == 1 {
+		commands = append(commands, m.observe())
+	}
+	if isSlowPoll { // A terminal may turn from light to dark during the day.
+		commands = append(commands, tea.RequestBackgroundColor)
+	}
+	return tea.Batch(commands...)
 }
 
 // observe needs no result: what it finds, it writes to the hub.

@@ -2,6 +2,7 @@ package top
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"charm.land/bubbles/v2/key"
@@ -44,7 +45,8 @@ type model struct {
 	selectionChangedAt time.Time
 	preview            preview
 	isZoomed           bool
-	showsDiff          bool
+	// diffOf is the id of the entry whose diff was asked for.
+	diffOf string
 
 	overlay overlay
 	// drafts are the forms that were left, or whose action failed, by their ids.
@@ -54,6 +56,8 @@ type model struct {
 	notice string
 	// presses counts the keys, so that a late answer to one of them can be dropped.
 	presses int
+	// drawn is the screen.
+	drawn string
 }
 
 func newModel(b backend, p palette, now func() time.Time) *model {
@@ -67,11 +71,27 @@ func (m *model) Init() tea.Cmd {
 	return tea.Batch(after(loadPause, pollMsg{}), tea.RequestBackgroundColor)
 }
 
-// Update leaves the model laid out, so that View changes nothing.
+// Update draws the screen again, unless the message is one that leaves it as it is.
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	isUnseen := m.isUnseen(msg)
 	effect := m.handle(msg)
+	if isUnseen {
+		return m, effect
+	}
 	fetch := m.arrange()
+	m.drawn = strings.Join(m.screen(), "\n")
 	return m, tea.Batch(effect, fetch)
+}
+
+// isUnseen is true of most of an idle dashboard's messages.
+func (m *model) isUnseen(msg tea.Msg) bool {
+	switch msg := msg.(type) {
+	case changedMsg, pollMsg, pauseOverMsg, observedMsg, refetchMsg:
+		return true
+	case detailMsg:
+		return msg.detail == m.preview.detail
+	}
+	return false
 }
 
 func (m *model) handle(msg tea.Msg) tea.Cmd {
@@ -198,10 +218,13 @@ func (m *model) command(k tea.KeyPressMsg) tea.Cmd {
 func (m *model) show(id viewID) tea.Cmd {
 	m.current = id
 	m.isZoomed = false
-	m.showsDiff = false
+	m.diffOf = ""
 	m.fillList()
 	if id == needsView && len(m.arrivals.unseen) > 0 {
 		m.list().move(-len(m.list().entries))
+	}
+	if id == agentsView {
+		return tea.Batch(m.loadNow(), m.observe())
 	}
 	return m.loadNow()
 }
@@ -210,8 +233,8 @@ func (m *model) goBack() tea.Cmd {
 	switch {
 	case m.isZoomed:
 		m.isZoomed = false
-	case m.showsDiff:
-		m.showsDiff = false
+	case m.diffOf != "":
+		m.diffOf = ""
 	case m.list().filter != "":
 		return m.search(m.current, "")
 	default:

@@ -241,7 +241,7 @@ func TestNoTextAndNoSizeDisturbsTheScreen(t *testing.T) {
 	s.Inbox = []mail.Message{{ID: 2, From: hostile, Subject: hostile, Body: hostile, Unread: true}}
 	s.Events = crowded.Events[:1]
 	s.Events[0].Agent = hostile
-	for _, terminal := range []size{{0, 0}, {1, 1}, {23, 40}, {24, 6}, {25, 13}, small, {120, 7}, {161, 30}} {
+	for _, terminal := range []size{{0, 0}, {1, 1}, {23, 40}, {24, 6}, {25, 13}, small, {wideColumns, 7}, {161, 30}} {
 		d := openDesk(t, darkPalette, small, s)
 		for _, step := range strings.Fields("y esc n paste esc j v q j r paste enter fail o esc 2 3 4 5 ? esc s paste tab esc / paste enter") {
 			d.resize(small)

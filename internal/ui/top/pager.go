@@ -85,7 +85,7 @@ func rowsScrolled(k tea.KeyPressMsg, page int) int {
 func (p *pager) panel(t *theme, border tone) panel {
 	box := panel{title: p.document.title, border: border}
 	for _, r := range p.rows[p.offset:p.end()] {
-		box.lines = append(box.lines, t.paint(muted, r.gutter)+t.paint(r.tone, r.text))
+		box.lines = append(box.lines, t.paint(r.gutter.tone, r.gutter.text)+t.paint(r.tone, r.text))
 	}
 	if len(p.rows) > p.height {
 		box.position = fmt.Sprintf("lines %d-%d of %d", p.offset+1, p.end(), len(p.rows))

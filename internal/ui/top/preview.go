@@ -63,7 +63,11 @@ type preview struct {
 	cancel  context.CancelFunc
 }
 
-func (m *model) wantsDiff(e entry) bool { return m.showsDiff && e.hasWork() }
+// wantsDiff holds from one agent or task to the next. Elsewhere a diff would hide what the next item asks.
+func (m *model) wantsDiff(e entry) bool {
+	isBrowsingWork := m.diffOf != "" && (m.current == agentsView || m.current == tasksView)
+	return e.hasWork() && (isBrowsingWork || m.diffOf == e.id)
+}
 
 func (m *model) requestFor(e entry) request {
 	switch {

@@ -101,7 +101,7 @@ func breakAtSpaces(line string, columns int) []string {
 	}
 	var rows []string
 	for row := range strings.SplitSeq(ansi.WrapWc(line, columns, ""), "\n") {
-		rows = append(rows, breakAnywhere(row, columns)...)
+		rows = append(rows, breakAnywhere(strings.TrimRight(row, " "), columns)...)
 	}
 	return rows
 }

@@ -45,14 +45,19 @@ func Run(ctx context.Context, a *app.App, options app.DashboardOptions, out io.W
 	go dashboard.Follow(showing, func() { program.Send(changedMsg{}) })
 	_, err = program.Run()
 	stopShowing()
-	finishJobs(m.jobs.running(), out)
+	finishJobs(m.jobs, out)
 	return err
 }
 
-func finishJobs(running []*job, out io.Writer) {
-	for _, j := range running {
-		fmt.Fprintf(out, "waiting to %s; Ctrl-C interrupts it\n", text.Clean(j.title))
-		fmt.Fprintln(out, text.Clean(j.report(j.run())))
+// finishJobs also repeats the failures that have not been dismissed, with their typed text.
+func finishJobs(all jobs, out io.Writer) {
+	for _, j := range all {
+		if j.isRunning() {
+			fmt.Fprintf(out, "waiting to %s; Ctrl-C interrupts it\n", text.Clean(j.title))
+		}
+		if j.isRunning() || j.outcome.err != nil && !j.isRead {
+			fmt.Fprintln(out, text.Clean(j.report(j.run())))
+		}
 	}
 }
 

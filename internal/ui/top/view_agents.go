@@ -103,7 +103,7 @@ func describeDialog(e entry) document {
 	if e.agent != nil {
 		d.title = e.agent.Handle + " asks permission"
 	}
-	d.add(block{layout: verbatim, label: "Tool", span: span{asked.Tool, urgent}})
+	d.scope("Tool", asked.Tool)
 	d.fact("Repository", e.work.Repository.Name())
 	d.gap()
 	d.quote(verbatim, asked.Detail)

@@ -28,6 +28,9 @@ func mailEntries(s scene) []entry {
 		}
 		if e.isPending {
 			label = span{"approve?", urgent}
+			summary.text = message.Action + " " + message.Target
+		} else if message.Unread && message.IsQuestion() {
+			label.text = "question"
 		}
 		e.cells = []span{label, {e.id, muted}, from, s.repositoryCell(e), s.ageCell(message.SentAt.UTC()), summary}
 		entries[i] = e
@@ -55,8 +58,8 @@ func previewMail(e entry, more detail) document {
 func describeMessage(message mail.Message) document {
 	d := document{title: message.ID.String() + " from " + message.Sender() + " · " + clock(message.SentAt.UTC())}
 	if message.AsksApproval() {
-		d.add(block{layout: verbatim, label: "Action", span: span{message.Action, urgent}})
-		d.add(block{layout: verbatim, label: "Target", span: span{message.Target, urgent}})
+		d.scope("Action", message.Action)
+		d.scope("Target", message.Target)
 		d.fact("Repository", message.Repository.Name())
 	}
 	d.field("Subject", span{message.Subject, strong})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/team/unit"
@@ -16,19 +17,30 @@ import (
 func needEntries(s scene) []entry {
 	entries := make([]entry, len(s.Needs))
 	for i := range s.Needs {
-		item := &s.Needs[i]
-		e := entry{id: item.ID, item: item, dialog: item.Dialog, message: item.Message, isPending: item.Kind == attention.Approval}
-		e.work = app.Work{Repository: item.Repository, Task: item.Task}
-		e.about(s.Snapshot, item.UnitID)
-		who := cmp.Or(item.Unit, item.Task)
-		if item.Kind == attention.StuckTask {
-			e.taskState = task.Stuck
-			who = item.Task
-		}
-		e.cells = []span{kindLabel(item.Kind), {who, strong}, s.repositoryCell(e), s.ageCell(item.Since.UTC()), {text: item.Summary}}
-		entries[i] = e
+		entries[i] = needEntry(s, &s.Needs[i])
 	}
 	return entries
+}
+
+func needEntry(s scene, item *attention.Item) entry {
+	e := entry{id: item.ID, item: item, dialog: item.Dialog, message: item.Message, isPending: item.Kind == attention.Approval}
+	e.work = app.Work{Repository: item.Repository, Task: item.Task}
+	e.about(s.Snapshot, item.UnitID)
+	who := cmp.Or(item.Unit, item.Task)
+	if item.Kind == attention.StuckTask {
+		e.taskState = task.Stuck
+		who = item.Task
+	}
+	e.cells = []span{kindLabel(item.Kind), {who, strong}, s.repositoryCell(e), s.ageCell(item.Since.UTC()), {text: summaryOf(e)}}
+	return e
+}
+
+// summaryOf prefers, for a dialog, the line that begins with the command.
+func summaryOf(e entry) string {
+	if e.dialog != nil && e.agent != nil && e.agent.Waiting != "" {
+		return strings.TrimPrefix(e.agent.Waiting, "permission to use ")
+	}
+	return e.item.Summary
 }
 
 func kindLabel(kind attention.Kind) span {
@@ -116,10 +128,11 @@ func (a *arrivals) admit(items []attention.Item) (hasNew bool) {
 }
 
 // banner names the latest item that has not been on the screen, or is empty.
-func (a *arrivals) banner(items []attention.Item) string {
-	i := slices.IndexFunc(items, func(item attention.Item) bool { return a.unseen[item.ID] })
+func (a *arrivals) banner(s *app.Snapshot) string {
+	i := slices.IndexFunc(s.Needs, func(item attention.Item) bool { return a.unseen[item.ID] })
 	if i < 0 {
 		return ""
 	}
-	return fmt.Sprintf("● %d new in Needs you: %s %s %s", len(a.unseen), kindLabel(items[i].Kind).text, items[i].Unit, items[i].Summary)
+	e := needEntry(scene{Snapshot: s}, &s.Needs[i])
+	return fmt.Sprintf("● %d new in Needs you: %s %s %s", len(a.unseen), kindLabel(e.item.Kind).text, e.item.Unit, summaryOf(e))
 }
