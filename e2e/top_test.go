@@ -188,7 +188,7 @@ func TestTopLandsATask(t *testing.T) {
 	top.Type("L")
 	top.Sees("protected paths", "│ Makefile", "│ test -e ")
 	top.Type("\r")
-	top.Sees("Could not land parley/w", "a check failed")
+	top.Sees("Could not land parley/w", "the check failed")
 	b.WantNoFile("Makefile")
 
 	b.Write("~/go", "")

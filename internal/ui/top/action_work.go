@@ -1,13 +1,13 @@
 package top
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/parley/parley/internal/app"
-	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/work/land"
 )
 
@@ -56,9 +56,10 @@ func (m *model) startLanding(plan app.LandingPlan) tea.Cmd {
 		results, err := r.dashboard.Land(r.ctx, plan, r.notify)
 		var lines []string
 		for _, result := range results {
-			lines = append(lines, result.Lines()...)
-			if result.Status != land.Landed && err == nil {
-				err = fault.New(fault.Refused, "%s", result.Status)
+			if result.Status == land.Landed {
+				lines = append(lines, result.Lines()...)
+			} else {
+				err = errors.Join(err, errors.New(strings.Join(result.Lines(), "\n")))
 			}
 		}
 		return strings.Join(lines, "\n"), err

@@ -60,7 +60,8 @@ func showDiffOrScreen(d *desk) {
 	found := detail{screen: "• Ran go test ./...\n  ok\n\n\n\n\n› Ask Codex to do anything"}
 	if d.size.width >= wideColumns {
 		d.keys("d")
-		found = detail{diff: &land.Diff{Branch: "parley/worker-2", Onto: "main", Committed: "diff --git a/a b/a\n@@ -1 +1 @@\n same\n-old\n+\tnew"}}
+		const change = "diff --git a/a b/a\n@@ -1 +1 @@\n same\n-old\n+\tnew"
+		found = detail{diff: &land.Diff{Branch: "parley/worker-2", Onto: "main", Committed: change}}
 	}
 	d.Update(detailMsg{serial: d.preview.serial, detail: found})
 }

@@ -228,7 +228,8 @@ func TestALostHubHidesWhatItShowed(t *testing.T) {
 }
 
 func TestNoTextAndNoSizeDisturbsTheScreen(t *testing.T) {
-	hostile := "\x1b[2J\x1b]0;x\a\x1b[8m\r\b\u009b\u202e\u200b\u2028\xff東京👨‍👩‍👧❤️\ta" + strings.Repeat("\u0301", 9) + "\n" + strings.Repeat("wide東", 60)
+	hostile := "\x1b[2J\x1b]0;x\a\x1b[8m\r\b\u009b\u202e\u200b\u2028\xff東京👨‍👩‍👧❤️\ta" +
+		strings.Repeat("\u0301", 9) + "\n" + strings.Repeat("wide東", 60)
 	s := blockedAt("d1", hostile)
 	crowded := crowdedHub()
 	s.Owner = hostile
@@ -243,7 +244,7 @@ func TestNoTextAndNoSizeDisturbsTheScreen(t *testing.T) {
 	s.Events[0].Agent = hostile
 	for _, terminal := range []size{{0, 0}, {1, 1}, {23, 40}, {24, 6}, {25, 13}, small, {wideColumns, 7}, {161, 30}} {
 		d := openDesk(t, darkPalette, small, s)
-		for _, step := range strings.Fields("y esc n paste esc j v q j r paste enter fail o esc 2 3 4 5 ? esc s paste tab esc / paste enter") {
+		for step := range strings.FieldsSeq("y esc n paste esc j v q j r paste enter fail o esc 2 3 4 5 ? esc s paste tab esc / paste enter") {
 			d.resize(small)
 			switch step {
 			case "paste":
