@@ -76,11 +76,11 @@ func claudeShownCommand(lines []screen.Line) string {
 	if top < 0 {
 		return ""
 	}
-	var command string
+	var command strings.Builder
 	for _, line := range lines[top+1 : end] {
-		command += squeezed(strings.TrimPrefix(line.Text, " │"))
+		command.WriteString(strings.TrimPrefix(line.Text, " │"))
 	}
-	return command
+	return squeezed(command.String())
 }
 
 func decideForClaude(ruling Ruling, message string) any {

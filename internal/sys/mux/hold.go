@@ -68,8 +68,8 @@ func (t tmux) release(ctx context.Context, h Hold) error {
 
 func (herdr) hold(context.Context, Hold) error { return nil }
 
-func (m herdr) pressHeld(ctx context.Context, h Hold, key Key) error {
-	return m.press(ctx, h.pane, key)
+func (h herdr) pressHeld(ctx context.Context, held Hold, key Key) error {
+	return h.press(ctx, held.pane, key)
 }
 
 func (herdr) release(context.Context, Hold) error { return nil }

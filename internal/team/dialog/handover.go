@@ -95,7 +95,8 @@ func lockHolder(file *os.File) int {
 // Release gives up the claim, and takes back an order that the hook has not read.
 func (c Claim) Release() {
 	_ = c.answer.Close()
-	if !files.Exists(c.file(requestFile)) {
+	hookHasAnswered := c.Route == harness.ByHook && c.WasSent()
+	if hookHasAnswered || !c.IsOpen() {
 		_ = os.RemoveAll(c.dir()) // Or else sweep does.
 	}
 	claimed.Delete(c.dir())

@@ -134,6 +134,10 @@ func (r Request) Close(ruling harness.Ruling) {
 		_ = os.RemoveAll(r.dir())
 		return
 	}
+	// Its hook has ended, so it is closed as it stands, and a later hook may still bring its ruling.
+	if ruling == harness.NoRuling && r.Route == harness.ByHook && r.WasSent() {
+		return
+	}
 	if ruling != harness.NoRuling {
 		_ = os.WriteFile(r.file(rulingFile), []byte(ruling), 0o600)
 	}

@@ -36,10 +36,14 @@ func (in *invocation) openDialog(tx *hub.Tx) (unit.Input, error) {
 
 // endCall is for a hook which shows that a turn goes on, unless another of its calls waits at a dialog.
 func (in *invocation) endCall(tx *hub.Tx) (unit.Input, error) {
-	if in.unit.Recorded() != unit.Blocked {
+	isBlocked := in.unit.Recorded() == unit.Blocked
+	// A parallel call's hook may have unblocked it just before the word that an answer waits for.
+	if isBlocked || in.session.Moment == harness.Unblocked {
+		dialog.EndCall(in.unit, in.session.Ended)
+	}
+	if !isBlocked {
 		return unit.Input{Trigger: unit.TurnBegan}, nil
 	}
-	dialog.EndCall(in.unit, in.session.Ended)
 	dialog.CloseOver(in.unit, in.permissions)
 	return dialog.Next(tx, in.unit)
 }

@@ -57,7 +57,7 @@ func (in *invocation) subagentInput(tx *hub.Tx) (unit.Input, error) {
 	switch {
 	case in.session.Moment == harness.Blocked:
 		return in.openDialog(tx)
-	case in.unit.Recorded() == unit.Blocked:
+	case in.unit.Recorded() == unit.Blocked || in.session.Moment == harness.Unblocked:
 		return in.endCall(tx)
 	}
 	return unit.Input{}, nil
