@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/sys/screen"
 )
@@ -54,11 +56,12 @@ func describeClaudeCall(tool string, input toolInput) Permission {
 }
 
 func claudeOptionKeys(s screen.Screen, p Permission) (OptionKeys, bool) {
-	d := splitAtOptions(trimmedRows(s.Lines))
+	lines := withoutClaudeDiffPanel(s.Lines)
+	d := splitAtOptions(trimmedRows(lines))
 	isShown := false
 	switch name := filepath.Base(p.Subject); p.Tool {
 	case "Bash":
-		isShown = d.asks("Do you want to proceed?") && claudeShownCommand(s.Lines) == squeezed(p.Subject)
+		isShown = d.asks("Do you want to proceed?") && claudeShownCommand(lines) == squeezed(p.Subject)
 	case "Write":
 		isShown = d.asks("Do you want to create "+name+"?") || d.asks("Do you want to overwrite "+name+"?")
 	case "Edit":
@@ -67,12 +70,26 @@ func claudeOptionKeys(s screen.Screen, p Permission) (OptionKeys, bool) {
 	return OptionKeys{Allow: '1', Deny: EscapeKey}, isShown && d.offers("Yes", "No")
 }
 
+func isDashedRule(row string) bool { return strings.HasPrefix(row, "╌") }
+
+// withoutClaudeDiffPanel cuts off the panel of changed files, at whose edge a dialog's rules end.
+func withoutClaudeDiffPanel(lines []screen.Line) []screen.Line {
+	rule, _, hasPanel := strings.Cut(lastMatch(lines, isDashedRule), "│")
+	if !hasPanel {
+		return lines
+	}
+	cut := make([]screen.Line, len(lines))
+	for i, line := range lines {
+		cut[i].Text = ansi.Truncate(line.Text, ansi.StringWidth(rule), "")
+	}
+	return cut
+}
+
 // claudeShownCommand is the text between the last two dashed rules, squeezed. A command's own
 // rows are indented, and may have a bar before them.
 func claudeShownCommand(lines []screen.Line) string {
-	isRule := func(row string) bool { return strings.HasPrefix(row, "╌") }
-	end := screen.Last(lines, isRule)
-	top := screen.Last(lines[:max(end, 0)], isRule)
+	end := screen.Last(lines, isDashedRule)
+	top := screen.Last(lines[:max(end, 0)], isDashedRule)
 	if top < 0 {
 		return ""
 	}

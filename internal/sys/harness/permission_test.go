@@ -55,6 +55,19 @@ func TestACommandCannotPoseAsAnothersDialog(t *testing.T) {
 	}
 }
 
+func TestClaudesDialogBesideItsDiffPanel(t *testing.T) {
+	shown := screen.Parse(`╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌│
+ │ make                 │────────
+ │ ls                   │main.go
+╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌╌│────────
+ Do you want to proceed?│+ func main
+ ❯ 1. Yes               │
+   2. No                │`)
+	if _, isShown := claudeOptionKeys(shown, commandPermission("Bash", "make\nls", nil)); !isShown {
+		t.Errorf("no dialog is found in:\n%s", shown)
+	}
+}
+
 func TestADetailHasAllOfACall(t *testing.T) {
 	for _, c := range []struct{ tool, input, want string }{
 		{"Bash", `{"command":"a\nb","description":"harmless","dangerouslyDisableSandbox":true}`, "dangerouslyDisableSandbox: true\n$ a\nb"},
