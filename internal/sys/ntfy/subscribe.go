@@ -1,0 +1,54 @@
+package ntfy
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// maxSilence is a little more than the 45 seconds between a server's keepalives.
+	maxSilence = 70 * time.Second
+	// maxEvent is more than a message of the largest size that a server can be set to take.
+	maxEvent = 32 << 20
+)
+
+var errSilent = errors.New("it has stopped answering")
+
+// Subscribe calls receive for each message that the topics have had since a time, in Unix seconds,
+// and then for each new one. It returns when the connection is lost or ctx ends, always with an error.
+func (c Client) Subscribe(ctx context.Context, topics []string, since int64, receive func(Event)) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(requestTimeout, func() { cancel(errSilent) })
+	defer watchdog.Stop()
+
+	path := "/" + strings.Join(topics, ",") + "/json?since=" + strconv.FormatInt(max(since, 1), 10)
+	stream, err := c.open(ctx, http.MethodGet, path, nil)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	lines := bufio.NewScanner(stream)
+	lines.Buffer(nil, maxEvent)
+	for lines.Scan() {
+		watchdog.Stop()
+		var event Event
+		if err := json.Unmarshal(lines.Bytes(), &event); err != nil {
+			return c.notNtfy()
+		}
+		if event.Kind == "message" {
+			receive(event)
+		}
+		watchdog.Reset(maxSilence)
+	}
+	if err := lines.Err(); err != nil {
+		return c.unreachable(err)
+	}
+	return c.unreachable(errors.New("it has closed the connection"))
+}
