@@ -104,7 +104,11 @@ func (c Client) Publish(ctx context.Context, m Message) (Event, error) {
 
 // Withdraw takes a message off the phones that show it.
 func (c Client) Withdraw(ctx context.Context, topic, sequenceID string) error {
-	return c.call(ctx, http.MethodDelete, "/"+topic+"/"+sequenceID, nil, &Event{})
+	err := c.call(ctx, http.MethodDelete, "/"+topic+"/"+sequenceID, nil, &Event{})
+	if statusOf(err) == http.StatusNotFound {
+		return fault.New(fault.Refused, "%s cannot withdraw a notification", c.Server).WithHint("upgrade the server; parley is tested with ntfy 2.21")
+	}
+	return err
 }
 
 // CanRead reports whether the client may read a topic. Only the server's refusal counts as no.

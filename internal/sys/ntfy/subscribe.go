@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -20,15 +19,15 @@ const (
 
 var errSilent = errors.New("it has stopped answering")
 
-// Subscribe calls receive for each message that the topics have had since a time, in Unix seconds,
-// and then for each new one. It returns when the connection is lost or ctx ends, always with an error.
-func (c Client) Subscribe(ctx context.Context, topics []string, since int64, receive func(Event)) error {
+// Subscribe calls receive for each message that the server still holds for the topics, and then
+// for each new one. It returns when the connection is lost or ctx ends, always with an error.
+func (c Client) Subscribe(ctx context.Context, topics []string, receive func(Event)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(requestTimeout, func() { cancel(errSilent) })
 	defer watchdog.Stop()
 
-	path := "/" + strings.Join(topics, ",") + "/json?since=" + strconv.FormatInt(max(since, 1), 10)
+	path := "/" + strings.Join(topics, ",") + "/json?since=all"
 	stream, err := c.open(ctx, http.MethodGet, path, nil)
 	if err != nil {
 		return err
