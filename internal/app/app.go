@@ -73,7 +73,7 @@ type App struct {
 }
 
 // As works out who is calling from an origin. It also starts the supervisor again, if that
-// has died.
+// has died, and from now on whenever a change leaves something to notify.
 func (c *Connection) As(ctx context.Context, origin caller.Origin) (*App, error) {
 	principal, err := caller.Identify(ctx, c.hub, origin)
 	if err != nil {
@@ -83,6 +83,7 @@ func (c *Connection) As(ctx context.Context, origin caller.Origin) (*App, error)
 	if supervisor.WasWatching(c.hub) {
 		a.superviseOrLog()
 	}
+	c.hub.AfterChange(a.superviseNotifications)
 	return a, nil
 }
 
@@ -94,6 +95,7 @@ func (c *Connection) appFor(principal caller.Principal) *App {
 		Log:       c.log,
 		Sandboxed: principal.Sandboxed,
 		Supervise: a.superviseOrLog,
+		Describe:  a.describeForCommand,
 	})
 	a.spawn = &spawn.Service{Hub: c.hub, Config: c.settings, Wake: a.wake, Log: c.log, Supervise: a.supervise, Sandboxed: principal.Sandboxed}
 	return a

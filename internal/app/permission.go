@@ -65,6 +65,8 @@ const (
 	decide        action = "decide"
 	useDecision   action = "use a decision"
 	manageHub     action = "move or prune the hub"
+	setUpPhone    action = "change where notifications go"
+	testPhone     action = "send a test notification"
 	openDashboard action = "open the dashboard"
 )
 
@@ -105,6 +107,8 @@ var permissions = map[action][roleCount]grant{
 	decide:        {yes, no, yes, no, no, no, no},
 	useDecision:   {yes, yes, yes, yes, yes, yes, no},
 	manageHub:     {yes, yes, yes, yes, no, no, no},
+	setUpPhone:    {yes, no, no, no, no, no, no},
+	testPhone:     {yes, yes, no, no, no, no, no},
 	openDashboard: {yes, no, no, yes, no, no, no},
 }
 

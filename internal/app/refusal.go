@@ -24,6 +24,8 @@ func refusal(p caller.Principal, act action, target unit.Unit) error {
 	case (act == claimTask || act == submitTask) && p.IsShell():
 		return refuse("a task is held by a unit, and %s is a shell", p.Name()).
 			WithHint("let the conductor start workers: parley task run; or give a script a handle: parley run --handle NAME -- COMMAND")
+	case act == setUpPhone:
+		return refuse("only a person, at a terminal, may change where notifications go").WithHint("tell the owner what you would change")
 	case act == emptyTrash:
 		return refuse("only a person or their script may empty the trash, which holds files that exist nowhere else").
 			WithHint("tell the owner that it needs emptying")

@@ -11,6 +11,7 @@ import (
 	"github.com/parley/parley/internal/team/setup"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/work/gate"
+	"github.com/parley/parley/internal/work/notify"
 )
 
 // InitOptions say what `parley init` is to do.
@@ -57,6 +58,9 @@ func Init(ctx context.Context, invocation Invocation, options InitOptions) (Init
 		if files.Exists(gate.Dir()) {
 			result.Remains = append(result.Remains, "the checkouts in which checks ran: "+gate.Dir())
 		}
+		if notify.IsOn() {
+			result.Remains = append(result.Remains, "the ntfy token, which `parley notify off` deletes")
+		}
 		return result, err
 	}
 
@@ -66,6 +70,9 @@ func Init(ctx context.Context, invocation Invocation, options InitOptions) (Init
 	}
 	defer a.Finish()
 	err = a.ensureOwner(ctx, options, &result)
+	if !notify.IsOn() {
+		result.Steps = append(result.Steps, "notifications to a phone are off; if you want them: "+notify.SetupCommand)
+	}
 	return result, err
 }
 
@@ -118,7 +125,9 @@ func Doctor(ctx context.Context, hubFlag, version string) []setup.Finding {
 	if err != nil {
 		return []setup.Finding{setup.BadSettings(err)}
 	}
-	return setup.Doctor(ctx, setup.DoctorOptions{Settings: settings, Hub: location, Version: version, Origin: caller.Here()})
+	options := setup.DoctorOptions{Settings: settings, Hub: location, Version: version, Origin: caller.Here()}
+	options.More = []setup.Check{func(ctx context.Context) []setup.Finding { return checkPhone(ctx, location) }}
+	return setup.Doctor(ctx, options)
 }
 
 // HubID is a digest of the hub's location, which may itself hold a password. With it, doctor

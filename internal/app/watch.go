@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/proc"
@@ -69,15 +70,26 @@ func Supervise(ctx context.Context, options Options) error {
 }
 
 func (a *App) newSupervisor(onOutcome func(wake.Outcome), onError func(error)) *supervisor.Supervisor {
-	connection := *a.Connection
+	var current atomic.Pointer[App] // The notifier reads it from a goroutine of its own.
+	current.Store(a)
 	services := func() supervisor.Services {
+		connection := *current.Load().Connection
 		if settings, err := config.Load(); err == nil { // While the file is being edited, the last settings hold.
 			connection.settings = settings
 		}
-		snapshot := connection
-		current := snapshot.appFor(a.caller)
-		current.wake.Supervise = func() {} // This process is doing that.
-		return supervisor.Services{Wake: current.wake, Spawn: current.spawn}
+		latest := connection.appFor(a.caller)
+		latest.wake.Supervise = func() {} // This process is doing that.
+		current.Store(latest)
+		return supervisor.Services{Wake: latest.wake, Spawn: latest.spawn}
 	}
-	return supervisor.New(supervisor.Options{Hub: a.hub, Log: a.log, Services: services, OnOutcome: onOutcome, OnError: onError})
+	a.hub.AfterChange(func() {}) // Each round looks for itself.
+	return supervisor.New(supervisor.Options{
+		Hub:       a.hub,
+		Log:       a.log,
+		Services:  services,
+		Notifier:  a.notifier(current.Load),
+		Delegate:  a.superviseOrLog,
+		OnOutcome: onOutcome,
+		OnError:   onError,
+	})
 }

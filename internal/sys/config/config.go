@@ -20,8 +20,10 @@ import (
 type Config struct {
 	Hub string `toml:"hub"`
 	// Notify is run for new owner mail, with a summary as one more argument.
-	Notify  []string           `toml:"notify"`
-	Harness map[string]Harness `toml:"harness"`
+	Notify []string `toml:"notify"`
+	// NotifyAfter is how long an item waits before the phone is told of it.
+	NotifyAfter Duration           `toml:"notify_after"`
+	Harness     map[string]Harness `toml:"harness"`
 	Project
 	// Land is set only by a repository.
 	Land Land `toml:"-"`
@@ -59,7 +61,7 @@ const (
 
 // Load reads the user's settings. A missing file is not an error.
 func Load() (Config, error) {
-	c := Config{Project: Project{
+	c := Config{NotifyAfter: defaultNotifyAfter, Project: Project{
 		Autonomy: defaultAutonomy,
 		Spar:     Spar{Partners: []string{"codex", "claude", "gemini"}},
 	}}
@@ -138,7 +140,8 @@ func describeDecodeError(path string, err error) error {
 		first := unknownErr.Errors[0]
 		line, _ := first.Position()
 		return fault.New(fault.Usage, "%s:%d: unknown key %q", path, line, strings.Join(first.Key(), ".")).
-			WithHint("the user's config takes hub, notify, autonomy, [spar] and [harness.NAME]; a repository's takes autonomy, [spar] and [land]")
+			WithHint("the user's config takes hub, notify, notify_after, autonomy, [spar] and [harness.NAME]; " +
+				"a repository's takes autonomy, [spar] and [land]")
 	}
 	if syntaxErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column := syntaxErr.Position()

@@ -29,6 +29,8 @@ type Hub struct {
 	sawCurrentFormat atomic.Bool
 	// migrated is set once this process has brought the hub from an older format.
 	migrated atomic.Bool
+	// afterChange is what AfterChange was last given.
+	afterChange atomic.Pointer[func()]
 }
 
 // IsURL reports whether location names a server rather than a directory.
@@ -135,8 +137,18 @@ func (h *Hub) transact(ctx context.Context, m mode, fn func(*Tx) error) error {
 	if err != nil {
 		return err
 	}
-	return tx.run(fn)
+	if err := tx.run(fn); err != nil {
+		return err
+	}
+	if after := h.afterChange.Load(); after != nil && tx.changed {
+		(*after)()
+	}
+	return nil
 }
+
+// AfterChange has fn called each time that this process has committed a change, once the
+// transaction has ended. fn may read the hub.
+func (h *Hub) AfterChange(fn func()) { h.afterChange.Store(&fn) }
 
 // begin starts a transaction, whatever the hub's format. The caller must end its session.
 func (h *Hub) begin(ctx context.Context, m mode) (*Tx, error) {

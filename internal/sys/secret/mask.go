@@ -67,6 +67,7 @@ var shapes = []shape{
 	token("glpat-", `[A-Za-z0-9_-]{20,}`),
 	token("npm_", `[A-Za-z0-9]{36}`),
 	token("hf_", `[A-Za-z0-9]{30,}`),
+	token("tk_", `[a-z0-9]{29}\b`),
 	token("xox", `[abprs]-[A-Za-z0-9-]{16,}`),
 	token("eyJ", `[A-Za-z0-9_-]{10,}\.eyJ[A-Za-z0-9_-]{10,}\.[A-Za-z0-9_-]+`),
 	newShape("://", login, hideLogin),

@@ -56,6 +56,8 @@ type DoctorOptions struct {
 	Hub      string // the hub's location
 	Version  string // this binary's version
 	Origin   caller.Origin
+	// More are the checks of the packages above this one.
+	More []Check
 }
 
 // BadSettings is doctor's only finding if the user's settings cannot be read.
@@ -64,7 +66,7 @@ func BadSettings(err error) Finding { return problem("config", err) }
 // Doctor checks the set-up. It changes no harness's settings, and starts no supervisor.
 func Doctor(ctx context.Context, options DoctorOptions) []Finding {
 	found := foundHarnesses()
-	checks := machineChecks(options, found)
+	checks := append(machineChecks(options, found), options.More...)
 
 	// The hub comes first, since opening creates it, and other checks try to reach it.
 	var findings []Finding

@@ -29,8 +29,12 @@ type survey struct {
 	watched map[unit.ID]bool
 	// awaitingMail are those whose mail has yet to be seen through.
 	awaitingMail map[unit.ID]bool
-	untilNextDue time.Duration
+	// hasNotifications is set if the notifier has work.
+	hasNotifications bool
+	untilNextDue     time.Duration
 }
+
+func (found survey) hasWork() bool { return len(found.watched) > 0 || found.hasNotifications }
 
 // snapshot is what a round reads from the hub.
 type snapshot struct {
@@ -79,6 +83,7 @@ func (s *Supervisor) round(ctx context.Context) (survey, error) {
 			s.startWaking(ctx, services.Wake, u)
 		}
 	}
+	found.hasNotifications = s.notifierHasWork(ctx)
 	return found, nil
 }
 

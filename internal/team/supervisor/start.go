@@ -28,6 +28,9 @@ func Ensure(h *hub.Hub) error {
 	return start(h.Variable(), last.Path)
 }
 
+// IsRunning reports whether Ensure would find nothing to do.
+func IsRunning(h *hub.Hub) bool { return lockFileFor(h).read().isFit() }
+
 // WasWatching reports whether the last supervisor had work to do. If so, a command calls
 // Ensure, in case that one has died.
 func WasWatching(h *hub.Hub) bool {
@@ -78,7 +81,8 @@ func (s *Supervisor) RunInBackground(ctx context.Context) error {
 
 func (s *Supervisor) runWhileNeeded(ctx context.Context, lock *heldLock) error {
 	s.isReplaced = lock.isLost
-	hasWork := func(found survey) bool { return len(found.watched) > 0 || !s.jobs.isIdle() }
+	s.holdsLock = true
+	hasWork := func(found survey) bool { return found.hasWork() || !s.jobs.isIdle() }
 	return s.run(ctx, func(found survey) bool {
 		if hasWork(found) {
 			return false
@@ -102,6 +106,7 @@ func (s *Supervisor) RunInForeground(ctx context.Context) error {
 	if err != nil { // It can do the work without the lock.
 		s.noteError(err)
 	}
+	s.holdsLock = lock != nil
 	var last survey
 	err = s.run(ctx, func(found survey) bool {
 		last = found
@@ -112,7 +117,7 @@ func (s *Supervisor) RunInForeground(ctx context.Context) error {
 	}
 	lock.withdraw()
 	lock.release()
-	if len(last.watched) > 0 {
+	if last.hasWork() {
 		return errors.Join(err, Ensure(s.Hub))
 	}
 	return err

@@ -1,5 +1,5 @@
 // Package supervisor is the one background process for each hub and machine. It notices
-// when units end, retries wake-ups, and cleans up after commands that were killed.
+// when units end, retries wake-ups, sends notifications, and cleans up after commands that were killed.
 //
 // Ensure starts it on demand. It exits when it has nothing to watch, and the next command
 // or hook starts it again if it dies. It keeps nothing that it cannot read again from the
@@ -46,6 +46,10 @@ type Options struct {
 	Log *slog.Logger
 	// Services is called for each round, so that a change to the user's settings takes effect.
 	Services func() Services
+	// Notifier is run by the one supervisor that holds the lock.
+	Notifier Notifier
+	// Delegate is called by any other, when the notifier has work. It starts one that will hold the lock.
+	Delegate func()
 	// OnOutcome, if set, is told how each wake-up went.
 	OnOutcome func(wake.Outcome)
 	// OnError, if set, is told of each error that will be retried.
@@ -59,6 +63,7 @@ type Supervisor struct {
 	awaited unit.ID
 	// isReplaced reports whether another process has taken over.
 	isReplaced  func() bool
+	holdsLock   bool
 	jobs        *jobs
 	overlaps    overlapWatch
 	lastError   string
@@ -74,9 +79,11 @@ func New(options Options) *Supervisor {
 func (s *Supervisor) RunOnce(ctx context.Context) error {
 	// The second round wakes parents for the notices that the first one sent.
 	for range 2 {
-		if _, err := s.round(ctx); err != nil {
+		found, err := s.round(ctx)
+		if err != nil {
 			return err
 		}
+		s.startNotifying(ctx, found)
 		results := s.jobs.wait()
 		if len(results) == 0 {
 			break
@@ -109,6 +116,7 @@ func (s *Supervisor) run(ctx context.Context, isDone func(survey) bool) error {
 			return nil
 		case err == nil:
 			backoff = tick
+			s.startNotifying(subscribed, found)
 			s.awaitWork(ctx, changes, found.untilNextDue, time.Since(began))
 		case errors.Is(err, hub.ErrNewer), errors.Is(err, hub.ErrReplaced):
 			return err

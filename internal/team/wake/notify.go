@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"syscall"
@@ -24,6 +25,13 @@ const (
 	// maxNotification is the most characters of a notification's text.
 	maxNotification = 300
 )
+
+// Occasion is what the notify command is run for: an owner's message, or else a unit at a dialog.
+type Occasion struct {
+	Message *mail.Message
+	Blocked unit.Unit
+	Summary string
+}
 
 // notifyOwner runs the notify command once for each message that it has not been run for.
 // Where it cannot be run, the owner stays marked, for a supervisor that can.
@@ -49,7 +57,7 @@ func (s *Service) notifyOwner(ctx context.Context, owner unit.Unit) error {
 	var failures []error
 	for _, m := range news.Messages {
 		select {
-		case err := <-s.startNotify(notification(m)):
+		case err := <-s.StartNotify(notification(m), s.Describe(ctx, Occasion{Message: &m, Summary: notification(m)})):
 			failures = append(failures, err)
 		case <-time.After(notifyTimeout):
 		}
@@ -85,24 +93,44 @@ func (s *Service) NotifyBlocked(ctx context.Context, u unit.Unit) {
 			return
 		}
 	}
-	s.startNotify(u.Handle + " is blocked: " + u.Dialog())
+	summary := u.Handle + " is blocked: " + u.Dialog()
+	s.StartNotify(summary, s.Describe(ctx, Occasion{Blocked: u, Summary: summary}))
 }
 
-// startNotify starts the command, and gives how it ended. The summary never begins with a
-// dash, so it cannot be taken for a flag.
-func (s *Service) startNotify(summary string) <-chan error {
+// StartNotify starts the command with input on its stdin, and gives how it ended. The summary never
+// begins with a dash, so it cannot be taken for a flag.
+func (s *Service) StartNotify(summary string, input []byte) <-chan error {
 	masked, _ := secret.Mask(summary)
 	args := append(slices.Clone(s.Config.Notify[1:]), text.Line(masked, maxNotification))
 	cmd := exec.Command(s.Config.Notify[0], args...)
 	cmd.Env = unit.CleanEnv()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	done := make(chan error, 1)
+	if stdin, err := fileOf(input); err == nil { // The summary is still worth sending.
+		defer stdin.Close()
+		cmd.Stdin = stdin
+	}
 	if err := cmd.Start(); err != nil {
 		done <- notifyFailure(err)
 		return done
 	}
 	go func() { done <- notifyFailure(cmd.Wait()) }()
 	return done
+}
+
+// fileOf gives an open file that has no name. Unlike a pipe, it needs no writer to outlive a hook.
+func fileOf(content []byte) (*os.File, error) {
+	file, err := os.CreateTemp("", "parley-notify-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	if _, err := file.WriteAt(content, 0); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
 }
 
 func notifyFailure(err error) error {

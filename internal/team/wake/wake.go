@@ -28,6 +28,8 @@ type Options struct {
 	Sandboxed func() bool
 	// Supervise is called when there is something for the supervisor to follow up.
 	Supervise func()
+	// Describe gives the JSON that the notify command reads.
+	Describe func(context.Context, Occasion) []byte
 }
 
 // Service wakes units. It is safe for concurrent use.
@@ -38,7 +40,7 @@ type Service struct {
 	chooseRoute func(context.Context, *target, attempt) (route, result)
 }
 
-// New makes a Service. Log, Sandboxed and Supervise may be nil.
+// New makes a Service. Log and the functions may be nil.
 func New(options Options) *Service {
 	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)
@@ -48,6 +50,9 @@ func New(options Options) *Service {
 	}
 	if options.Supervise == nil {
 		options.Supervise = func() {}
+	}
+	if options.Describe == nil {
+		options.Describe = func(context.Context, Occasion) []byte { return nil }
 	}
 	s := &Service{Options: options, clock: realClock{}}
 	s.chooseRoute = s.routeFor

@@ -147,6 +147,7 @@ var commands = []struct {
 	{"host-detect", "See", (*program).hostCommand},
 	{"init", "Set up and keep", (*program).initCommand},
 	{"doctor", "Set up and keep", (*program).doctorCommand},
+	{"notify", "Set up and keep", (*program).notifyCommand},
 	{"hub", "Set up and keep", (*program).hubCommand},
 	{"watch", "Set up and keep", (*program).watchCommand},
 	{"mcp", "Set up and keep", (*program).mcpCommand},

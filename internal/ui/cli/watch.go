@@ -16,7 +16,7 @@ type watchOptions struct {
 func (a *program) watchCommand() *cobra.Command {
 	cmd := leaf("watch", `Run the supervisor in the foreground
 
-The supervisor notices units that have ended, retries wake-ups, runs notify and cleans up after
+The supervisor notices units that have ended, retries wake-ups, sends notifications and cleans up after
 killed commands. parley starts it in the background whenever it is needed. Run it yourself to
 watch it work, or to wake this machine's units for mail that is sent from other machines.`, "parley watch", cobra.NoArgs)
 	var options watchOptions

@@ -61,7 +61,7 @@ func (n Notifier) HasWork(ctx context.Context) (bool, error) {
 
 func (n Notifier) readView(ctx context.Context, s settings) (view, error) {
 	var v view
-	after := n.Config().NotifyAfter.Duration()
+	after := n.Config().NotifyAfter.Duration
 	err := n.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
 		v, err = readView(tx, s, after)
 		return err

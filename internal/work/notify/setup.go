@@ -34,6 +34,13 @@ type Status struct {
 	Warnings []string `json:"warnings"`
 }
 
+func (s Status) String() string {
+	if s.Answers {
+		return s.URL + ", with answers"
+	}
+	return s.URL + ", without answers"
+}
+
 // Setup checks the server and turns notifications on. If it fails, the earlier settings stand.
 func Setup(ctx context.Context, options SetupOptions) (Status, error) {
 	address, err := ntfy.ParseAddress(options.URL)

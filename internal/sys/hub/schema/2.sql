@@ -113,3 +113,8 @@ CREATE TABLE task_dependency (task {int}, needs {int}, PRIMARY KEY (task, needs)
 CREATE INDEX task_dependent ON task_dependency (needs);
 
 CREATE TABLE task_history (task {int}, place {int}, entry {json}, PRIMARY KEY (task, place)) {keyed};
+
+-- Package notify.
+
+-- Which machine tells an audience of an item. lease_end is zero once it has.
+CREATE TABLE notification (audience {text}, item {text}, machine {text}, lease_end {int}, PRIMARY KEY (audience, item)) {keyed};

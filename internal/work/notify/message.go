@@ -1,0 +1,222 @@
+package notify
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/parley/parley/internal/sys/ntfy"
+	"github.com/parley/parley/internal/sys/secret"
+	"github.com/parley/parley/internal/team/dialog"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/attention"
+)
+
+const (
+	// A phone shows a notification's buttons under only the start of its text, so what a button
+	// approves comes first, and has to fit in about this much.
+	screenRows    = 10
+	screenColumns = 36
+
+	// Limits, in characters. At four bytes each, a notification's parts fit in ntfy.MaxMessage.
+	maxName    = 40
+	maxLine    = 200
+	maxExcerpt = 340
+)
+
+// card is what a notification says of an item, and the answers that it offers.
+type card struct {
+	paragraphs []string
+	verdicts   []Verdict
+}
+
+func bareCard() card { return card{paragraphs: []string{"See: parley top"}} }
+
+// mask hides keys, and the token whatever its shape.
+func (s settings) mask(content string) string {
+	masked, _ := secret.Mask(s.Token.Hide(content))
+	return masked
+}
+
+// excerpt is the start of an agent's text, masked and quoted.
+func (s settings) excerpt(content string) string {
+	return text.Cut(text.Quote(dialog.Show(strings.TrimSpace(s.mask(content)))), maxExcerpt)
+}
+
+// titleOf names the repository and the unit.
+func titleOf(item attention.Item, s settings) string {
+	name := func(raw string) string { return text.Cut(dialog.Summary(s.mask(raw)), maxName) }
+	who := name(cmp.Or(item.Unit, "parley"))
+	if item.Kind == attention.StuckTask {
+		who = strings.TrimSuffix("task "+name(item.Task)+" ("+name(item.Unit)+")", " ()")
+	}
+	title := who + " " + predicate(item.Kind)
+	if item.Repository == "" {
+		return title
+	}
+	return name(item.Repository.Name()) + ": " + title
+}
+
+func predicate(kind attention.Kind) string {
+	switch kind {
+	case attention.Dialog:
+		return "waits at a dialog"
+	case attention.Approval:
+		return "asks for approval"
+	case attention.Question:
+		return "has a question"
+	case attention.StuckTask:
+		return "is stuck"
+	case attention.Crash:
+		return "has crashed"
+	case attention.FailedJob:
+		return "has failed"
+	}
+	return "needs you"
+}
+
+func cardFor(item attention.Item, v view, s settings) card {
+	var c card
+	switch item.Kind {
+	case attention.Dialog:
+		c = dialogCard(item, v, s)
+	case attention.Approval:
+		c = approvalCard(item, s)
+	case attention.Question:
+		c = card{verdicts: []Verdict{Reply}}
+		c.add(s.excerpt(strings.Join(item.Message.Ask, "\n")))
+		c.addContext(item, s)
+	default:
+		c.add(s.excerpt(item.Summary))
+	}
+	if !s.takesAnswers() {
+		c.verdicts = nil
+	}
+	if len(c.verdicts) == 0 {
+		c.add("At the desk: " + text.Line(s.mask(deskCommand(item)), maxLine))
+	}
+	return c
+}
+
+// deskCommand is never one that approves, since the notification may not have shown everything.
+func deskCommand(item attention.Item) string {
+	if item.Kind == attention.Dialog || item.Kind == attention.Approval {
+		return "parley top"
+	}
+	return item.Next
+}
+
+func dialogCard(item attention.Item, v view, s settings) card {
+	d := item.Dialog
+	c := permissionCard(strings.TrimPrefix(d.Tool+": "+d.Detail, ": "), s)
+	switch {
+	case v.elsewhere[item.ID]:
+		c.verdicts = nil
+		c.add("It is on another machine, and can be answered only there.")
+	case !d.Answerable:
+		c.verdicts = nil
+		c.add("It can be answered only in its own terminal.")
+	}
+	return c
+}
+
+func approvalCard(item attention.Item, s settings) card {
+	m := item.Message
+	scope := m.Action + " " + m.Target
+	if m.Worktree != nil {
+		scope += fmt.Sprintf("\nat commit %.12s", m.Worktree.Head)
+	}
+	c := permissionCard(scope, s)
+	if !item.Approvable {
+		c.verdicts = []Verdict{Deny}
+		c.add("It can only be denied.")
+	}
+	c.addContext(item, s)
+	return c
+}
+
+// permissionCard offers Approve only if the person sees every character of what they would approve.
+func permissionCard(asked string, s settings) card {
+	masked := s.mask(asked)
+	whole := text.Quote(dialog.Show(masked))
+	c := card{verdicts: []Verdict{Deny}}
+	switch {
+	case !fitsOnScreen(whole):
+		c.add("Too long to show whole, so approve it at the desk. It begins:")
+		c.add(s.excerpt(asked))
+	case masked != asked:
+		c.add("A key in it is masked, so approve it at the desk.")
+		c.add(whole)
+	default:
+		c.add(whole)
+		c.verdicts = []Verdict{Approve, Deny}
+	}
+	return c
+}
+
+func fitsOnScreen(shown string) bool {
+	const maxBytes = ntfy.MaxMessage / 3
+	return len(shown) <= maxBytes && strings.Count(ansi.Wrap(shown, screenColumns, ""), "\n") < screenRows
+}
+
+func (c *card) add(paragraph string) { c.paragraphs = append(c.paragraphs, paragraph) }
+
+// addContext adds the start of the item's message.
+func (c *card) addContext(item attention.Item, s settings) {
+	context := strings.TrimSpace(item.Message.Subject + "\n" + item.Message.Body)
+	if context != "" {
+		c.add("It wrote, in " + item.Message.ID.String() + ":\n" + s.excerpt(context))
+	}
+}
+
+// message is an entry's notification. No text of an agent's goes into a button.
+func (l *ledger) message(e *entry, c card, s settings) ntfy.Message {
+	m := ntfy.Message{Topic: s.Address.Topic, SequenceID: l.sequence(e.Item), Title: e.Title}
+	for _, verdict := range c.verdicts {
+		secret := l.secret(e, verdict)
+		switch verdict {
+		case Approve:
+			m.Actions = append(m.Actions, ntfy.PublishButton("Approve", s.answerAddress(), s.buttonToken(), secret))
+		case Deny:
+			m.Actions = append(m.Actions, ntfy.PublishButton("Deny", s.answerAddress(), s.buttonToken(), secret))
+		case Reply:
+			m.Actions = append(m.Actions, ntfy.CopyButton("Copy the code", secret+" "))
+			c.paragraphs = slices.Insert(slices.Clone(c.paragraphs), 1, "To reply, send this topic: "+secret+" YOUR REPLY")
+		}
+	}
+	if e.Kind == attention.Dialog {
+		m.Priority = ntfy.High
+	}
+	m.Text = strings.Join(c.paragraphs, "\n\n")
+	return m
+}
+
+// summaryOf has a line for each unit and kind. What there is no room for is counted.
+func summaryOf(entries []*entry) ntfy.Message {
+	const room = ntfy.MaxMessage - 200
+	var titles []string
+	counts := map[string]int{}
+	for _, e := range entries {
+		if counts[e.Title] == 0 {
+			titles = append(titles, e.Title)
+		}
+		counts[e.Title]++
+	}
+	var b strings.Builder
+	unlisted := 0
+	for _, title := range titles {
+		line := fmt.Sprintf("%s (%d)\n", title, counts[title])
+		if b.Len()+len(line) > room {
+			unlisted += counts[title]
+			continue
+		}
+		b.WriteString(line)
+	}
+	if unlisted > 0 {
+		fmt.Fprintf(&b, "and %d more\n", unlisted)
+	}
+	return ntfy.Message{Title: "parley: " + text.Count(len(entries), "more item") + " for you", Text: b.String() + "\nSee: parley top"}
+}
