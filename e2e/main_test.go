@@ -18,7 +18,7 @@ var install = flag.Bool("install", false, "build a release too, and test install
 
 func TestMain(m *testing.M) {
 	flag.Parse()
-	prepare := []func(tools string) error{copyStandIns, rig.RecentGit.Install, rig.InstallOldParley}
+	prepare := []func(tools string) error{copyStandIns, rig.RecentGit.Install, rig.RecentNtfy.Install, rig.InstallOldParley}
 	if *install {
 		prepare = append(prepare, release)
 	}

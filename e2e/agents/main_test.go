@@ -12,7 +12,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	os.Exit(rig.Main(m.Run, rig.InstallAgents, rig.Older.Install, rig.RecentTmux.Install, rig.RecentGit.Install))
+	os.Exit(rig.Main(m.Run, rig.InstallAgents, rig.Older.Install, rig.RecentTmux.Install, rig.RecentGit.Install, rig.RecentNtfy.Install))
 }
 
 func isFullRun() bool { return os.Getenv("PARLEY_REPEATS") == "full" }

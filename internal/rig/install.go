@@ -105,6 +105,7 @@ type Recent struct{ name, version string }
 var (
 	RecentTmux = Recent{name: "tmux", version: "3.6a"}
 	RecentGit  = Recent{name: "git", version: "2.56.0"} // which has reftable
+	RecentNtfy = Recent{name: "ntfy", version: "2.21.0"}
 )
 
 func (r Recent) String() string { return r.name + "-" + r.version }
