@@ -118,3 +118,6 @@ CREATE TABLE task_history (task {int}, place {int}, entry {json}, PRIMARY KEY (t
 
 -- Which machine tells an audience of an item. lease_end is zero once it has.
 CREATE TABLE notification (audience {text}, item {text}, machine {text}, lease_end {int}, PRIMARY KEY (audience, item)) {keyed};
+
+-- Package dialog: what each blocked unit asks, for display. Its id is a hash of this row.
+CREATE TABLE dialog (unit {id}, salt {text}, tool {text}, detail {text}, answerable BOOLEAN NOT NULL);
