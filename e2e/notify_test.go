@@ -63,7 +63,7 @@ func askQuestion(b *rig.Box, question string) string {
 
 func decisionsOf(b *rig.Box) []rig.JSON {
 	b.T.Helper()
-	return b.Parley("decision", "list", "--all").List("decisions")
+	return b.Parley("decision", "list").List("decisions")
 }
 
 func wantDecisions(b *rig.Box, count int) []rig.JSON {
@@ -303,7 +303,7 @@ func TestNotifyFoldsABurst(t *testing.T) {
 	b, phone := phoneBox(t, "NTFY_VISITOR_REQUEST_LIMIT_BURST=60")
 	items := scale(40, 200)
 	b.As("w").Run("sh", "-ec", fmt.Sprintf(`for i in $(seq %d); do parley report --ask "Is it $i?" --body b; done`, items))
-	phone.Shows(fmt.Sprintf("app: w has a question (%d)", items-8))
+	phone.Shows(fmt.Sprintf("app: questions: w (%d)", items-8))
 	if events := phone.Events(); len(events) > 20 {
 		t.Fatalf("%d items made %d events", items, len(events))
 	}
@@ -383,9 +383,9 @@ func TestNotifyKeepsAnAgentsTextPlain(t *testing.T) {
 	b := ownerBox(t, "sqlite")
 	const name = "=?UTF-8?Q?a=0Ab?="
 	b.Run("git", "init", "-q", name)
-	b.In(name).Run("parley", "run", "--handle", "w", "--", "true")
+	b.In(name).Run("parley", "run", "--handle", "v", "--", "true")
 	phone.SetUp(b, phone.URL)
-	askQuestion(b.In(name), "[x](https://example.org)\r\nX-Click: https://example.org\u202e "+rig.NtfyToken)
+	b.In(name).As("v").Parley("report", "--body", "b", "--ask", "[x](https://example.org)\r\nX-Click: https://example.org\u202e "+rig.NtfyToken)
 	question := phone.Shows("has a question")
 	rig.Contains(t, question.Title, "?UTF-8?Q?a=0Ab?=")
 	rig.Contains(t, question.Message, "| [x](https://example.org)", "| X-Click: https://example.org‹U+202E› [token]")
@@ -433,7 +433,9 @@ func TestNotifySetupTestAndOff(t *testing.T) {
 	person := b.Person()
 	b.Write("token", rig.NtfyToken)
 	b.Write("wrong", "tk_"+strings.Repeat("a", 29))
-	setup := func(url, file string) []string { return []string{"parley", "notify", "setup", "--ntfy", url, "--token-file", file} }
+	setup := func(url, file string) []string {
+		return []string{"parley", "notify", "setup", "--ntfy", url, "--token-file", file}
+	}
 	redirect := inFront(t, phone, func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		http.Redirect(w, r, phone.URL+r.URL.Path, http.StatusTemporaryRedirect)
 	})

@@ -17,7 +17,7 @@ import (
 )
 
 // lookTimeout bounds the look for something to notify, which a command or a hook waits for.
-const lookTimeout = time.Second
+const lookTimeout = 500 * time.Millisecond
 
 // SetUpNotifications turns notifications on. options.Owner is the value of --owner.
 func (a *App) SetUpNotifications(ctx context.Context, options notify.SetupOptions) (notify.Status, error) {

@@ -46,6 +46,8 @@ func StartNtfy(t testing.TB, settings ...string) *Ntfy {
 		"NTFY_LISTEN_HTTP="+address,
 		"NTFY_BASE_URL=http://"+address,
 		"NTFY_AUTH_FILE="+b.Path("auth.db"),
+		"NTFY_CACHE_FILE="+b.Path("cache.db"),
+		"NTFY_CACHE_STARTUP_QUERIES=pragma journal_mode = WAL; pragma synchronous = off; pragma busy_timeout = 15000;",
 		"NTFY_AUTH_DEFAULT_ACCESS=deny-all",
 		"NTFY_AUTH_USERS=me:"+ntfyPassword+":user",
 		"NTFY_AUTH_TOKENS=me:"+NtfyToken,

@@ -87,7 +87,7 @@ func (r *round) receive(ctx context.Context, event ntfy.Event) error {
 	}
 	r.Log.Info("answer from the phone", "item", e.Item, "verdict", verdict, "applied", problem == "")
 	if problem != "" {
-		r.notice(e.Item, failureTitle, e.Title+"\nYour answer ("+string(verdict)+") did not take effect: "+problem)
+		r.notice(e.Item, failureTitle, e.title()+"\nYour answer ("+string(verdict)+") did not take effect: "+problem)
 	}
 	l.markSeen(event)
 	return l.save()
@@ -96,11 +96,11 @@ func (r *round) receive(ctx context.Context, event ntfy.Event) error {
 // apply carries out an answer, or says why not.
 func (r *round) apply(ctx context.Context, e *entry, event ntfy.Event, answer Answer) (problem string, err error) {
 	switch {
-	case e.RetiredAt != 0 && e.Answer == event.ID:
+	case e.isRetired() && e.Answer == event.ID:
 		r.notice(e.Item, "parley: check your answer",
-			e.Title+"\nparley was stopped while it applied your answer. The item has ended, but parley did not see whether that was why.")
+			e.title()+"\nparley was stopped while it applied your answer. The item has ended, but parley did not see whether that was why.")
 		return "", nil
-	case e.RetiredAt != 0:
+	case e.isRetired():
 		return e.Why, nil
 	case e.Answer != "" && e.Answer != event.ID:
 		return whyAnswered, nil
@@ -138,7 +138,7 @@ func (r *round) apply(ctx context.Context, e *entry, event ntfy.Event, answer An
 func (r *round) complain(event ntfy.Event, secret string) {
 	l := r.ledger
 	awaitsReply := slices.ContainsFunc(l.Entries, func(e *entry) bool {
-		return e.Kind == attention.Question && e.Seed != "" && e.SentAt <= event.Time
+		return slices.Contains(e.Offered, Reply) && e.SentAt <= event.Time
 	})
 	var problem string
 	switch {

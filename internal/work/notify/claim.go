@@ -23,8 +23,8 @@ type claims map[string]claim
 
 func (c claim) isFinal() bool { return c.machine != "" && c.until == 0 }
 
-func (c claim) isAnothers(now hub.Time) bool {
-	return c.machine != "" && c.machine != thisMachine() && (c.isFinal() || c.until > now)
+func (c claim) isAnothers(now time.Time) bool {
+	return c.machine != "" && c.machine != thisMachine() && (c.isFinal() || c.until.UTC().After(now))
 }
 
 func thisMachine() string { return "m:" + proc.MachineID() }
@@ -76,8 +76,8 @@ func (l *ledger) claimChanges(v view) claims {
 		case c.isAnothers(v.now), isOurs && c.isFinal():
 		case e.isDelivered():
 			changes[e.Item] = claim{machine: thisMachine()}
-		case !isOurs || c.until.Sub(v.now) < leaseTime/2:
-			changes[e.Item] = claim{machine: thisMachine(), until: v.now.Add(leaseTime)}
+		case !isOurs || c.until.UTC().Sub(v.now) < leaseTime/2:
+			changes[e.Item] = claim{machine: thisMachine(), until: hub.Time(v.now.Add(leaseTime).UnixMilli())}
 		}
 	}
 	return changes

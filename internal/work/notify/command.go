@@ -24,7 +24,7 @@ func readUnmailed(tx *hub.Tx) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	v := view{now: tx.Now}
+	var v view
 	v.items = slices.DeleteFunc(items, func(item attention.Item) bool {
 		if item.Message != nil {
 			return slices.ContainsFunc(owners, func(owner unit.Unit) bool { return item.Message.WasSentTo(owner.ID) })

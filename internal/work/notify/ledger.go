@@ -14,10 +14,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/ntfy"
 	"github.com/parley/parley/internal/sys/proc"
-	"github.com/parley/parley/internal/work/attention"
 )
 
 const (
@@ -41,10 +39,9 @@ const (
 
 // entry is one item, as the person is told of it.
 type entry struct {
-	Item  string         `json:"item"`
-	Kind  attention.Kind `json:"kind"`
-	Title string         `json:"title"`
-	Stage stage          `json:"stage"`
+	Item string `json:"item"`
+	label
+	Stage stage `json:"stage"`
 	// Digest is of what the item said, and Edition of the settings, when the entry was made.
 	Digest  string `json:"digest"`
 	Edition string `json:"edition"`
@@ -53,19 +50,24 @@ type entry struct {
 	// IsBare is set if the server would not take the notification as it was. It then has only its title.
 	IsBare bool `json:"is_bare,omitempty"`
 
-	// Seed is random, and the secrets are made from it. It is empty if no answer was offered.
-	Seed string `json:"seed,omitempty"`
+	// Offered are the answers that it takes. Their secrets are made from Seed, which is random.
+	Offered []Verdict `json:"offered,omitempty"`
+	Seed    string    `json:"seed,omitempty"`
 	// SentAt is by the server's clock, as an answer's time is, in Unix seconds.
 	SentAt int64 `json:"sent_at,omitempty"`
 	// Answer is the id of the message that has spent the secrets. It is stored before it is acted on.
 	Answer string `json:"answer,omitempty"`
 
 	// RetiredAt is when its secrets stopped working, and Why is told to whoever uses one.
-	RetiredAt hub.Time `json:"retired_at,omitempty"`
-	Why       string   `json:"why,omitempty"`
+	RetiredAt time.Time `json:"retired_at,omitzero"`
+	Why       string    `json:"why,omitempty"`
 }
 
 func (e *entry) isDelivered() bool { return e.Stage == sent || e.Stage == counted }
+
+func (e *entry) takesAnswers() bool { return len(e.Offered) > 0 }
+
+func (e *entry) isRetired() bool { return !e.RetiredAt.IsZero() }
 
 func (e *entry) isInSummary() bool { return e.Stage == folded || e.Stage == counted }
 
@@ -78,20 +80,20 @@ type ledger struct {
 	Entries []*entry `json:"entries"`
 	Retired []*entry `json:"retired"`
 	// Recent are the times of the last minute's notifications.
-	Recent []hub.Time `json:"recent"`
+	Recent []time.Time `json:"recent"`
 
 	// Withdrawals are sequence ids, and Notices are messages about answers. Both have yet to be sent.
 	Withdrawals []string       `json:"withdrawals"`
 	Notices     []ntfy.Message `json:"notices"`
 	// Summary is the text of the summary, if the phone may be showing one.
-	Summary   string   `json:"summary"`
-	SummaryAt hub.Time `json:"summary_at"`
+	Summary   string    `json:"summary"`
+	SummaryAt time.Time `json:"summary_at"`
 
 	// Seen has the time of each answer that has been dealt with, by its id. All before Horizon have been too.
 	Seen    map[string]int64 `json:"seen"`
 	Horizon int64            `json:"horizon"`
 	// ComplainedAt is when the person was last told of an answer that matched nothing.
-	ComplainedAt hub.Time `json:"complained_at"`
+	ComplainedAt time.Time `json:"complained_at"`
 
 	// Failure is why the last try to reach the server failed, if it did.
 	Failure string `json:"failure"`
@@ -155,12 +157,12 @@ func (l *ledger) hasUnsent() bool {
 
 // awaitsAnswers stays true for a little after the last item has gone, so that a person who was
 // a moment too late is told so.
-func (l *ledger) awaitsAnswers(now hub.Time) bool {
-	return slices.ContainsFunc(l.Entries, func(e *entry) bool { return e.Seed != "" }) ||
+func (l *ledger) awaitsAnswers(now time.Time) bool {
+	return slices.ContainsFunc(l.Entries, func(e *entry) bool { return e.takesAnswers() }) ||
 		slices.ContainsFunc(l.Retired, func(e *entry) bool { return isWithin(lingerTime, e.RetiredAt, now) })
 }
 
-func (l *ledger) hasWork(now hub.Time) bool {
+func (l *ledger) hasWork(now time.Time) bool {
 	return len(l.Entries) > 0 || l.hasUnsent() || l.Summary != "" || l.awaitsAnswers(now)
 }
 
@@ -179,4 +181,6 @@ func (l *ledger) published() []string {
 }
 
 // isWithin is false for a time that is in the future, as after the clock has been set back.
-func isWithin(d time.Duration, then, now hub.Time) bool { return then <= now && now.Sub(then) < d }
+func isWithin(d time.Duration, then, now time.Time) bool {
+	return !then.After(now) && now.Sub(then) < d
+}

@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,9 +21,10 @@ const (
 	screenColumns = 36
 
 	// Limits, in characters. At four bytes each, a notification's parts fit in ntfy.MaxMessage.
-	maxName    = 40
 	maxLine    = 200
 	maxExcerpt = 340
+
+	seeTop = "See: parley top"
 )
 
 // card is what a notification says of an item, and the answers that it offers.
@@ -33,7 +33,7 @@ type card struct {
 	verdicts   []Verdict
 }
 
-func bareCard() card { return card{paragraphs: []string{"See: parley top"}} }
+func bareCard() card { return card{paragraphs: []string{seeTop}} }
 
 // mask hides keys, and the token whatever its shape.
 func (s settings) mask(content string) string {
@@ -44,38 +44,6 @@ func (s settings) mask(content string) string {
 // excerpt is the start of an agent's text, masked and quoted.
 func (s settings) excerpt(content string) string {
 	return text.Cut(text.Quote(dialog.Show(strings.TrimSpace(s.mask(content)))), maxExcerpt)
-}
-
-// titleOf names the repository and the unit.
-func titleOf(item attention.Item, s settings) string {
-	name := func(raw string) string { return text.Cut(dialog.Summary(s.mask(raw)), maxName) }
-	who := name(cmp.Or(item.Unit, "parley"))
-	if item.Kind == attention.StuckTask {
-		who = strings.TrimSuffix("task "+name(item.Task)+" ("+name(item.Unit)+")", " ()")
-	}
-	title := who + " " + predicate(item.Kind)
-	if item.Repository == "" {
-		return title
-	}
-	return name(item.Repository.Name()) + ": " + title
-}
-
-func predicate(kind attention.Kind) string {
-	switch kind {
-	case attention.Dialog:
-		return "waits at a dialog"
-	case attention.Approval:
-		return "asks for approval"
-	case attention.Question:
-		return "has a question"
-	case attention.StuckTask:
-		return "is stuck"
-	case attention.Crash:
-		return "has crashed"
-	case attention.FailedJob:
-		return "has failed"
-	}
-	return "needs you"
 }
 
 func cardFor(item attention.Item, v view, s settings) card {
@@ -174,7 +142,7 @@ func (c *card) addContext(item attention.Item, s settings) {
 
 // message is an entry's notification. No text of an agent's goes into a button.
 func (l *ledger) message(e *entry, c card, s settings) ntfy.Message {
-	m := ntfy.Message{Topic: s.Address.Topic, SequenceID: l.sequence(e.Item), Title: e.Title}
+	m := ntfy.Message{Topic: s.Address.Topic, SequenceID: l.sequence(e.Item), Title: e.title()}
 	for _, verdict := range c.verdicts {
 		secret := l.secret(e, verdict)
 		switch verdict {
@@ -192,31 +160,4 @@ func (l *ledger) message(e *entry, c card, s settings) ntfy.Message {
 	}
 	m.Text = strings.Join(c.paragraphs, "\n\n")
 	return m
-}
-
-// summaryOf has a line for each unit and kind. What there is no room for is counted.
-func summaryOf(entries []*entry) ntfy.Message {
-	const room = ntfy.MaxMessage - 200
-	var titles []string
-	counts := map[string]int{}
-	for _, e := range entries {
-		if counts[e.Title] == 0 {
-			titles = append(titles, e.Title)
-		}
-		counts[e.Title]++
-	}
-	var b strings.Builder
-	unlisted := 0
-	for _, title := range titles {
-		line := fmt.Sprintf("%s (%d)\n", title, counts[title])
-		if b.Len()+len(line) > room {
-			unlisted += counts[title]
-			continue
-		}
-		b.WriteString(line)
-	}
-	if unlisted > 0 {
-		fmt.Fprintf(&b, "and %d more\n", unlisted)
-	}
-	return ntfy.Message{Title: "parley: " + text.Count(len(entries), "more item") + " for you", Text: b.String() + "\nSee: parley top"}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/work/attention"
 )
 
@@ -30,7 +29,7 @@ const (
 
 // plan brings the entries into line with the items.
 func (l *ledger) plan(v view, s settings) {
-	l.Recent = slices.DeleteFunc(l.Recent, func(at hub.Time) bool { return !isWithin(time.Minute, at, v.now) })
+	l.Recent = slices.DeleteFunc(l.Recent, func(at time.Time) bool { return !isWithin(time.Minute, at, v.now) })
 	l.Retired = slices.DeleteFunc(l.Retired, func(e *entry) bool { return v.now.Sub(e.RetiredAt) > keepRetired })
 
 	entries := map[string]*entry{}
@@ -54,11 +53,11 @@ func (l *ledger) plan(v view, s settings) {
 			continue
 		}
 		if !isKnown {
-			e = &entry{Item: item.ID, Kind: item.Kind, Title: titleOf(item, s), Stage: folded, Digest: digestOf(item), Edition: s.edition()}
+			e = &entry{Item: item.ID, label: labelOf(item, s), Stage: folded, Digest: digestOf(item), Edition: s.edition()}
 			l.Entries = append(l.Entries, e)
 		}
 		// Only its own notification can answer an item, and an agent stands still at a dialog.
-		leavesSummary := item.Kind == attention.Dialog || takesAnswer(item) && shown < fewShown
+		leavesSummary := item.Kind == attention.Dialog || isAnswerable(item) && shown < fewShown
 		if e.isInSummary() && allowance > 0 && (!isKnown || leavesSummary) {
 			e.Stage = queued
 			allowance--
@@ -69,18 +68,18 @@ func (l *ledger) plan(v view, s settings) {
 
 // retire ends an entry, and withdraws its notification. If its item still stands, the next plan
 // gives that a new one.
-func (l *ledger) retire(e *entry, now hub.Time, why string) {
+func (l *ledger) retire(e *entry, now time.Time, why string) {
 	l.Entries = slices.DeleteFunc(l.Entries, func(other *entry) bool { return other == e })
 	if e.MayBeShown {
 		l.Withdrawals = append(l.Withdrawals, l.sequence(e.Item))
 	}
-	if e.Seed != "" {
+	if e.takesAnswers() {
 		e.RetiredAt = now
 		e.Why = why
 		l.Retired = append(l.Retired, e)
 	}
 }
 
-func takesAnswer(item attention.Item) bool {
+func isAnswerable(item attention.Item) bool {
 	return item.Kind == attention.Dialog || item.Kind == attention.Approval || item.Kind == attention.Question
 }

@@ -49,9 +49,10 @@ func (r *round) publishEntry(ctx context.Context, e *entry) error {
 	if e.IsBare || r.settings.isExposed {
 		card = bareCard()
 	}
-	if len(card.verdicts) > 0 && e.Seed == "" {
+	e.Offered = card.verdicts
+	if e.takesAnswers() && e.Seed == "" {
 		e.Seed = rand.Text()
-		e.SentAt = r.view.now.UTC().Unix() // The server's own answer may be lost.
+		e.SentAt = r.view.now.Unix() // The server's own answer may be lost.
 	}
 	e.MayBeShown = true
 	if err := r.ledger.save(); err != nil {
@@ -64,7 +65,6 @@ func (r *round) publishEntry(ctx context.Context, e *entry) error {
 	wasAltered := ntfy.IsRejected(err) || err == nil && stored.Text != strings.TrimSpace(message.Text)
 	if wasAltered && !e.IsBare {
 		e.IsBare = true
-		e.Seed = ""
 		return r.publishEntry(ctx, e)
 	}
 	if err != nil {
@@ -103,7 +103,13 @@ func (r *round) publishSummary(ctx context.Context) error {
 	if err := l.save(); err != nil {
 		return err
 	}
-	if _, err := r.settings.client().Publish(ctx, message); err != nil {
+	_, err := r.settings.client().Publish(ctx, message)
+	if ntfy.IsRejected(err) { // Its title has the count.
+		bare := message
+		bare.Text = seeTop
+		_, err = r.settings.client().Publish(ctx, bare)
+	}
+	if err != nil {
 		return err
 	}
 	l.Summary = message.Text

@@ -57,7 +57,7 @@ func TestOnlyWhatIsShownWholeCanBeApproved(t *testing.T) {
 
 func TestADialogElsewhereHasNoButtonsAndWaitsLonger(t *testing.T) {
 	item := dialogItem("ls")
-	v := view{now: hub.Time(0).Add(time.Second), elsewhere: map[string]bool{item.ID: true}}
+	v := view{now: time.Unix(1, 0), elsewhere: map[string]bool{item.ID: true}}
 	if c := cardFor(item, v, on); len(c.verdicts) > 0 || v.isDue(item) {
 		t.Fatalf("it offers %v, or is due", c.verdicts)
 	}
@@ -81,15 +81,13 @@ func TestEveryNotificationFitsTheServer(t *testing.T) {
 
 func TestABurstIsFoldedAndCounted(t *testing.T) {
 	l := newLedger(t)
-	v := view{now: 1, items: questions(200)}
+	v := view{now: time.Unix(1, 0), items: questions(200)}
 	for range 10 { // The server is away, so nothing is sent.
 		l.plan(v, on)
 		v.now = v.now.Add(time.Minute)
 	}
 	summary := summaryOf(l.inStage(folded))
-	listed := strings.Count(summary.Text, "(1)")
-	if len(l.inStage(queued)) != maxPerMinute || len(summary.Text) > ntfy.MaxMessage ||
-		!strings.Contains(summary.Text, fmt.Sprintf("and %d more", 200-maxPerMinute-listed)) {
+	if len(l.inStage(queued)) != maxPerMinute || strings.Count(summary.Text, "worker") != 200-maxPerMinute {
 		t.Fatalf("%d are queued, and the summary is %+v", len(l.inStage(queued)), summary)
 	}
 
@@ -110,7 +108,7 @@ func TestABurstIsFoldedAndCounted(t *testing.T) {
 
 func TestAClaimIsLeasedUntilThePersonIsTold(t *testing.T) {
 	l := newLedger(t)
-	v := view{now: 1000, items: questions(3), claims: claims{
+	v := view{now: time.Unix(1, 0), items: questions(3), claims: claims{
 		"m0":   {machine: "other"},
 		"m1":   {machine: "other", until: 2000},
 		"m2":   {machine: "other", until: 500},
@@ -118,7 +116,7 @@ func TestAClaimIsLeasedUntilThePersonIsTold(t *testing.T) {
 	}}
 	l.plan(v, on)
 	changes := l.claimChanges(v)
-	if len(l.Entries) != 1 || len(changes) != 2 || changes["gone"] != (claim{}) || changes["m2"].until != v.now.Add(leaseTime) {
+	if len(l.Entries) != 1 || len(changes) != 2 || changes["gone"] != (claim{}) || changes["m2"].until != hub.Time(1000).Add(leaseTime) {
 		t.Fatalf("the changes are %v", changes)
 	}
 	l.Entries[0].Stage = sent
@@ -157,5 +155,17 @@ func TestSeenAnswersAreForgottenOnlyBehindTheHorizon(t *testing.T) {
 		if _, isSeen := l.Seen[fmt.Sprint(i)]; !isSeen && i/7 >= l.Horizon || len(l.Seen) > maxSeen {
 			t.Fatalf("answer %d would be read again, and %d are kept", i, len(l.Seen))
 		}
+	}
+}
+
+func TestASummaryCountsWhatItHasNoRoomToName(t *testing.T) {
+	var entries []*entry
+	for i, item := range questions(2000) {
+		item.Repository = git.Identity(fmt.Sprintf("%30s/repository%d/.git", "", i%50))
+		entries = append(entries, &entry{label: labelOf(item, on)})
+	}
+	summary := summaryOf(entries).Text
+	if len(summary) > ntfy.MaxMessage || !strings.Contains(summary, fmt.Sprintf("and %d more", 2000-strings.Count(summary, "worker"))) {
+		t.Fatal(summary)
 	}
 }

@@ -60,8 +60,8 @@ func (l *ledger) secret(e *entry, verdict Verdict) string {
 func (l *ledger) match(secret string) (*entry, Verdict) {
 	for _, entries := range [][]*entry{l.Entries, l.Retired} {
 		for _, e := range entries {
-			for _, verdict := range []Verdict{Approve, Deny, Reply} {
-				if e.Seed != "" && hmac.Equal([]byte(secret), []byte(l.secret(e, verdict))) {
+			for _, verdict := range e.Offered {
+				if hmac.Equal([]byte(secret), []byte(l.secret(e, verdict))) {
 					return e, verdict
 				}
 			}

@@ -14,7 +14,7 @@ const headStart = 15 * time.Second
 
 // view is what the hub says at one moment.
 type view struct {
-	now hub.Time
+	now time.Time
 	// after is how long an item waits before it is notified.
 	after time.Duration
 	// owner is the person, or zero if the hub does not say which owner they are.
@@ -31,7 +31,7 @@ func readView(tx *hub.Tx, s settings, after time.Duration) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	v := view{now: tx.Now, after: after, elsewhere: map[string]bool{}}
+	v := view{now: tx.Now.UTC(), after: after, elsewhere: map[string]bool{}}
 	v.owner, _ = unit.OwnerChoice{Flag: s.Owner}.Pick(owners) // The settings are for all of the user's hubs.
 	v.items, err = attention.List(tx, attention.Filter{Owner: v.owner.ID})
 	if err != nil || !tx.IsOnServer() {
@@ -69,7 +69,7 @@ func (v view) isDue(item attention.Item) bool {
 	if v.elsewhere[item.ID] {
 		wait += headStart
 	}
-	return !isWithin(wait, item.Since, v.now)
+	return !isWithin(wait, item.Since.UTC(), v.now)
 }
 
 // isAnothers reports whether another machine has told the person of an item, or is about to.

@@ -1,0 +1,51 @@
+//go:build agents
+
+package agents
+
+import (
+	"testing"
+
+	"github.com/parley/parley/internal/rig"
+)
+
+// Nobody is at the desk: the worker's two dialogs are answered through a real ntfy server.
+func TestATaskLandsOnAnApprovalFromThePhone(t *testing.T) {
+	phone := rig.StartNtfy(t)
+	b, m := rig.NewBox(t).Repo().WithAgents("claude")
+	b.Write("~/.config/parley/config.toml", "notify_after = '1s'\n[harness.claude]\nargs = ['--permission-mode', 'manual']\n")
+	b.Init("--owner", "me")
+	phone.SetUp(b, phone.URL).Want(t, "answers=true")
+	m.On("claude", "Your task is greet",
+		rig.Step{Run: "touch unwanted"},
+		rig.Step{Run: "echo hello >> greeting; sleep 3", Tokens: rig.Tokens{Input: 4000, Output: 50}},
+		reporting("It greets."))
+	b.Parley("task", "add", "Write a greeting", "--id", "greet", "--check", "grep hello greeting")
+
+	run := b.Start("parley", "task", "run", "--harness", "claude")
+	phone.Press(phone.Shows("touch unwanted").Button(t, "Deny"))
+	asked := phone.Shows("Bash: echo hello >> greeting; sleep 3")
+	rig.Contains(t, asked.Title, "app: greet", "waits at a dialog")
+	b.WantNoFile("greeting")
+	phone.Press(asked.Button(t, "Approve"))
+	if result := run.Wait(); result.Code != 0 {
+		t.Fatal(result)
+	}
+
+	if greeting := b.Read("greeting"); greeting != "hello\n" {
+		t.Fatalf("the greeting is %q", greeting)
+	}
+	b.WantNoFile("unwanted")
+	phone.Loses("greet")
+	published := 0
+	for _, event := range phone.Events() {
+		if event.Event == "message" {
+			published++
+		}
+	}
+	if published != 2 {
+		t.Fatalf("two dialogs were published as %+v", phone.Events())
+	}
+	rig.Contains(t, b.Run("parley", "--format=json", "event", "list"), "the phone")
+	t.Log(b.Run("parley", "digest"))
+	t.Log(b.Run("parley", "digest", "--format=json"))
+}
