@@ -129,15 +129,14 @@ func TestNotifyButtonsDecideOnce(t *testing.T) {
 
 			// With its decision gone from the hub, the request stands again. The old button still does nothing.
 			b.SQL("DELETE FROM decision WHERE target = 'production'")
-			b.SQL("INSERT INTO approval_request SELECT id, sender FROM message WHERE id = 2 AND id NOT IN (SELECT id FROM approval_request)")
+			b.SQL("UPDATE approval_request SET waiting = TRUE WHERE id = 2")
 			phone.Press(staging.Button(t, "Deny"))
 			phone.Press(approve)
 			phone.Shows("(deny) did not take effect")
 			phone.Shows("deploy production")
 			wantDecisions(b, 1)
 
-			b.Run("parley", "hub", "export", "export")
-			everything := b.Read("export") + b.Run("parley", "doctor", "--log") + b.Try("parley", "doctor").String() + b.Run("ps", "axww")
+			everything := b.Run("parley", "hub", "export") + b.Run("parley", "doctor", "--log") + b.Try("parley", "doctor").String() + b.Run("ps", "axww")
 			for _, secret := range []string{rig.NtfyToken, approve.Body} {
 				if strings.Contains(everything, secret) {
 					t.Fatalf("%s has leaked", secret)

@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"strconv"
 	"testing"
 
 	"github.com/parley/parley/internal/rig"
@@ -22,8 +23,13 @@ func TestATaskLandsOnAnApprovalFromThePhone(t *testing.T) {
 	b.Parley("task", "add", "Write a greeting", "--id", "greet", "--check", "grep hello greeting")
 
 	run := b.Start("parley", "task", "run", "--harness", "claude")
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(phone.Events(), b.Try("parley", "doctor", "--log"), b.Try("parley", "digest"))
+		}
+	})
 	phone.Press(phone.Shows("touch unwanted").Button(t, "Deny"))
-	asked := phone.Shows("Bash: echo hello >> greeting; sleep 3")
+	asked := phone.Shows("echo hello >> greeting; sleep 3")
 	rig.Contains(t, asked.Title, "app: greet", "waits at a dialog")
 	b.WantNoFile("greeting")
 	phone.Press(asked.Button(t, "Approve"))
@@ -46,6 +52,8 @@ func TestATaskLandsOnAnApprovalFromThePhone(t *testing.T) {
 		t.Fatalf("two dialogs were published as %+v", phone.Events())
 	}
 	rig.Contains(t, b.Run("parley", "--format=json", "event", "list"), "the phone")
-	t.Log(b.Run("parley", "digest"))
-	t.Log(b.Run("parley", "digest", "--format=json"))
+	digest := b.Parley("digest").Want(t, "landed.0.task=greet", "usage.tasks.0.task=greet")
+	if tokens, _ := strconv.Atoi(digest.Text("usage.tasks.0.input_tokens")); tokens < 4000 || len(digest.List("needs")) > 0 {
+		t.Fatalf("the digest is %v", digest)
+	}
 }

@@ -181,7 +181,7 @@ func (n *Ntfy) Type(message string) {
 func phoneLogin() map[string]string { return map[string]string{"Authorization": "Bearer " + NtfyToken} }
 
 func (n *Ntfy) request(method, url string, headers map[string]string, body string) (string, error) {
-	request, err := http.NewRequestWithContext(n.t.Context(), method, url, strings.NewReader(body))
+	request, err := http.NewRequest(method, url, strings.NewReader(body))
 	if err != nil {
 		return "", err
 	}

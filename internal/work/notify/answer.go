@@ -23,8 +23,10 @@ const (
 	complainEvery = 10 * time.Second
 	// maxSeen is how many answers' ids are kept.
 	maxSeen = 500
-	// failureTitle is that of a notice about an answer.
+
+	// The titles of the notices about an answer.
 	failureTitle = "parley: your answer did not take effect"
+	doubtTitle   = "parley: your answer may not have taken effect"
 )
 
 // Answer is the person's answer to an item. Its secret has been checked.
@@ -85,53 +87,60 @@ func (r *round) receive(ctx context.Context, event ntfy.Event) error {
 	if err != nil {
 		return err
 	}
-	r.Log.Info("answer from the phone", "item", e.Item, "verdict", verdict, "applied", problem == "")
-	if problem != "" {
-		r.notice(e.Item, failureTitle, e.title()+"\nYour answer ("+string(verdict)+") did not take effect: "+problem)
+	r.Log.Info("answer from the phone", "item", e.Item, "verdict", verdict, "applied", problem.why == "")
+	switch {
+	case problem.isInDoubt:
+		r.notice(e.Item, doubtTitle, e.title()+"\nYour answer ("+string(verdict)+") may not have taken effect: "+problem.why)
+	case problem.why != "":
+		r.notice(e.Item, failureTitle, e.title()+"\nYour answer ("+string(verdict)+") did not take effect: "+problem.why)
 	}
 	l.markSeen(event)
 	return l.save()
 }
 
+// setback is why an answer was not seen to take effect. It is zero for one that was.
+type setback struct {
+	why       string
+	isInDoubt bool
+}
+
 // apply carries out an answer, or says why not.
-func (r *round) apply(ctx context.Context, e *entry, event ntfy.Event, answer Answer) (problem string, err error) {
+func (r *round) apply(ctx context.Context, e *entry, event ntfy.Event, answer Answer) (setback, error) {
 	switch {
 	case e.isRetired() && e.Answer == event.ID:
-		r.notice(e.Item, "parley: check your answer",
-			e.title()+"\nparley was stopped while it applied your answer. The item has ended, but parley did not see whether that was why.")
-		return "", nil
+		return setback{why: "parley was stopped while it applied that, and the item has since ended.", isInDoubt: true}, nil
 	case e.isRetired():
-		return e.Why, nil
+		return setback{why: e.Why}, nil
 	case e.Answer != "" && e.Answer != event.ID:
-		return whyAnswered, nil
+		return setback{why: whyAnswered}, nil
 	case time.Duration(event.Time-e.SentAt)*time.Second > secretLife:
 		r.ledger.retire(e, r.view.now, whyReplaced)
-		return "the notification had expired. A new one follows.", nil
+		return setback{why: "the notification had expired. A new one follows."}, nil
 	case answer.Verdict == Reply && answer.Words == "":
-		return "it had only the code. Type your reply after it.", nil
+		return setback{why: "it had only the code. Type your reply after it."}, nil
 	}
 	if err := r.checkPrivacy(ctx); err != nil {
-		return "", err
+		return setback{}, err
 	}
 
 	// After a kill the same answer is applied again, but only if its item still stands, and each
 	// answer ends its item in the step that gives it effect.
 	e.Answer = event.ID
 	if err := r.ledger.save(); err != nil {
-		return "", err
+		return setback{}, err
 	}
 	answer.Item, _ = r.view.item(e.Item) // The plan has just checked it against the entry's digest.
-	err = r.Apply(ctx, answer)
+	err := r.Apply(ctx, answer)
 	if ctx.Err() != nil {
-		return "", context.Cause(ctx)
+		return setback{}, context.Cause(ctx)
 	}
 	r.hasChangedHub = true
 	if err != nil {
 		r.ledger.retire(e, r.view.now, whyReplaced)
-		return text.Line(r.settings.mask(err.Error()), maxLine), nil
+		return setback{why: text.Line(r.settings.mask(err.Error()), maxLine), isInDoubt: fault.Is(err, fault.Unconfirmed)}, nil
 	}
 	r.ledger.retire(e, r.view.now, whyAnswered)
-	return "", nil
+	return setback{}, nil
 }
 
 // complain tells the person of a message that matches nothing, if it was meant for this ledger.

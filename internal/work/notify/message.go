@@ -17,7 +17,7 @@ import (
 const (
 	// A phone shows a notification's buttons under only the start of its text, so what a button
 	// approves comes first, and has to fit in about this much.
-	screenRows    = 10
+	screenRows    = 12
 	screenColumns = 36
 
 	// Limits, in characters. At four bytes each, a notification's parts fit in ntfy.MaxMessage.

@@ -40,9 +40,9 @@ func TestOnlyWhatIsShownWholeCanBeApproved(t *testing.T) {
 		"go test ./...": true,
 		"ls" + strings.Repeat(" ", 5000) + "; rm x":  true, // The spaces are counted, and not shown.
 		"ls" + strings.Repeat("\n", 5000) + "rm x":   true,
-		"ls" + strings.Repeat("\n.", 10) + "\nrm x":  false,
-		"ls " + strings.Repeat("a", 400) + "; rm x":  false,
-		"ls " + strings.Repeat("語", 200) + "; rm x":  false,
+		"ls" + strings.Repeat("\n.", 12) + "\nrm x":  false,
+		"ls " + strings.Repeat("a", 450) + "; rm x":  false,
+		"ls " + strings.Repeat("語", 230) + "; rm x":  false,
 		"curl https://me:$(rm${IFS}x)@example.org/a": false,
 	} {
 		c := cardFor(dialogItem(command), view{}, on)
