@@ -56,9 +56,9 @@ func askToDeploy(b *rig.Box, target string) string {
 	return b.As("w").Parley("report", "--action", "deploy", "--target", target, "--body", "It is ready.").Text("id")
 }
 
-func askQuestion(b *rig.Box, question string) string {
+func askQuestion(b *rig.Box, question string) {
 	b.T.Helper()
-	return b.As("w").Parley("report", "--ask", question, "--body", "I cannot tell.").Text("id")
+	b.As("w").Parley("report", "--ask", question, "--body", "I cannot tell.")
 }
 
 func decisionsOf(b *rig.Box) []rig.JSON {
@@ -136,7 +136,8 @@ func TestNotifyButtonsDecideOnce(t *testing.T) {
 			phone.Shows("deploy production")
 			wantDecisions(b, 1)
 
-			everything := b.Run("parley", "hub", "export") + b.Run("parley", "doctor", "--log") + b.Try("parley", "doctor").String() + b.Run("ps", "axww")
+			everything := b.Run("parley", "hub", "export") + b.Run("parley", "doctor", "--log")
+			everything += b.Try("parley", "doctor").String() + b.Run("ps", "axww")
 			for _, secret := range []string{rig.NtfyToken, approve.Body} {
 				if strings.Contains(everything, secret) {
 					t.Fatalf("%s has leaked", secret)
@@ -278,16 +279,16 @@ func TestNotifySurvivesAKillBeforeTheServerAnswers(t *testing.T) {
 
 func TestNotifyAppliesEachReplyOnceThroughKills(t *testing.T) {
 	b, phone := phoneBox(t)
-	questions := scale(4, 24)
+	questions := scale(4, 8) // No more get a notification in one minute.
 	for i := range questions {
 		question := fmt.Sprintf("Is it %d?", i)
 		askQuestion(b, question)
-		time.Sleep(time.Duration(i%12*5) * time.Millisecond)
+		time.Sleep(time.Duration(i*7) * time.Millisecond)
 		killSupervisors(b)
 		b.Parley("status")
 		code := phone.Shows(question).Button(t, "Copy the code").Value
 		phone.Type(code + question)
-		time.Sleep(time.Duration(i%8*3) * time.Millisecond)
+		time.Sleep(time.Duration(i*3) * time.Millisecond)
 		killSupervisors(b)
 		b.Parley("status")
 		phone.Loses("| " + question)
@@ -331,7 +332,8 @@ func TestNotifyIsStartedByWhateverRaisesAnItem(t *testing.T) {
 			b.Exits(1, rig.Stderr("1 stuck"), "parley", "task", "run", "--headless", "--harness", "idler", "--attempts", "1")
 		},
 		"asks for approval": func(b *rig.Box) {
-			b.Run("sh", "-ec", "git switch -qc work; mkdir .parley; echo '' >.parley/config.toml; git add -f .parley; git commit -qm a; git switch -q main")
+			b.Run("sh", "-ec", "git switch -qc work; mkdir .parley; touch .parley/config.toml; git add -f .parley; git commit -qm a")
+			b.Run("git", "switch", "-q", "main")
 			b.Exits(5, rig.Stdout("approv"), "parley", "land", "work", "--check", "true")
 		},
 	} {
@@ -356,6 +358,9 @@ func TestNotifyHasOnePublisher(t *testing.T) {
 			t.Cleanup(func() { watch.Interrupt(rig.Interruption{Signal: syscall.SIGKILL}) })
 		}
 	}
+	rig.Need(t, "tmux", "tmux")
+	laptop.Attach()
+	laptop.Sees(laptop.Pane("parley", "top"), "Needs")
 	t.Cleanup(func() { killSupervisors(desktop) })
 	const items = 6
 	var senders sync.WaitGroup
@@ -384,7 +389,8 @@ func TestNotifyKeepsAnAgentsTextPlain(t *testing.T) {
 	b.Run("git", "init", "-q", name)
 	b.In(name).Run("parley", "run", "--handle", "v", "--", "true")
 	phone.SetUp(b, phone.URL)
-	b.In(name).As("v").Parley("report", "--body", "b", "--ask", "[x](https://example.org)\r\nX-Click: https://example.org\u202e "+rig.NtfyToken)
+	const hostile = "[x](https://example.org)\r\nX-Click: https://example.org\u202e " + rig.NtfyToken
+	b.In(name).As("v").Parley("report", "--body", "b", "--ask", hostile)
 	question := phone.Shows("has a question")
 	rig.Contains(t, question.Title, "?UTF-8?Q?a=0Ab?=")
 	rig.Contains(t, question.Message, "| [x](https://example.org)", "| X-Click: https://example.org‹U+202E› [token]")

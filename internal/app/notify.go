@@ -106,7 +106,7 @@ func (a *App) describeForCommand(ctx context.Context, occasion wake.Occasion) []
 func checkPhone(ctx context.Context, location string) []setup.Finding {
 	const name = "notifications"
 	if !notify.IsOn() {
-		return []setup.Finding{{Name: name, Status: setup.Note, Detail: "they are off, so no phone is told what needs you", Fix: notify.SetupCommand}}
+		return []setup.Finding{{Name: name, Status: setup.Note, Detail: "they are off, so no phone is told", Fix: notify.SetupCommand}}
 	}
 	hubKey, _ := hub.KeyFor(location) // A bad location is the hub's finding.
 	status, err := notify.Check(ctx, hubKey)

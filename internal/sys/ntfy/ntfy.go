@@ -106,7 +106,8 @@ func (c Client) Publish(ctx context.Context, m Message) (Event, error) {
 func (c Client) Withdraw(ctx context.Context, topic, sequenceID string) error {
 	err := c.call(ctx, http.MethodDelete, "/"+topic+"/"+sequenceID, nil, &Event{})
 	if statusOf(err) == http.StatusNotFound {
-		return fault.New(fault.Refused, "%s cannot withdraw a notification", c.Server).WithHint("upgrade the server; parley is tested with ntfy 2.21")
+		return fault.New(fault.Refused, "%s cannot withdraw a notification", c.Server).
+			WithHint("upgrade the server; parley is tested with ntfy 2.21")
 	}
 	return err
 }

@@ -228,8 +228,8 @@ func (a access) status(s settings) Status {
 	topic := s.Address.Topic
 	switch {
 	case a.anyoneReads:
-		warn("anyone can read %s, with your agents' commands and questions, so answers are off; on the server: ntfy access everyone '%s*' deny, %s",
-			s.Address, topic, again)
+		warn("anyone can read %s, with your agents' commands and questions, so answers are off; "+
+			"on the server: ntfy access everyone '%s*' deny, %s", s.Address, topic, again)
 	case a.anyoneReadsAnswers:
 		warn("anyone can read %s, so answers are off; on the server: ntfy access everyone '%s*' deny, %s", s.answerAddress(), topic, again)
 	case !a.allowsAnswers():
