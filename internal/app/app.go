@@ -16,6 +16,7 @@ import (
 	"github.com/parley/parley/internal/team/spawn"
 	"github.com/parley/parley/internal/team/supervisor"
 	"github.com/parley/parley/internal/team/wake"
+	"github.com/parley/parley/internal/work/notify"
 )
 
 // Options say which hub to open.
@@ -82,6 +83,8 @@ func (c *Connection) As(ctx context.Context, origin caller.Origin) (*App, error)
 	a := c.appFor(principal)
 	if supervisor.WasWatching(c.hub) {
 		a.superviseOrLog()
+	} else if notify.IsOn() { // One that was killed as it started has left no record.
+		a.superviseNotifications()
 	}
 	c.hub.AfterChange(a.superviseNotifications)
 	return a, nil
