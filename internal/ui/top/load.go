@@ -16,7 +16,7 @@ const (
 	pollInterval = 3 * time.Second
 	// The agents' panes are read once in agentPolls while they are listed, and else once in slowPolls.
 	// An agent with hooks needs no such reading.
-	agentPolls = 3
+	agentPolls = 4
 	slowPolls  = 12
 )
 

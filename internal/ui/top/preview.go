@@ -18,7 +18,7 @@ import (
 const (
 	// A screen is read again soon while it is changing, and seldom while it is not.
 	movingScreenInterval = 400 * time.Millisecond
-	stillScreenInterval  = 2 * time.Second
+	stillScreenInterval  = 3 * time.Second
 	// workInterval is how often a diff or a task's history is read again.
 	workInterval = 10 * time.Second
 )
