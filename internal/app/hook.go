@@ -70,7 +70,11 @@ func Hook(ctx context.Context, call HookCall) (output any, err error) {
 		origin := caller.Here()
 		origin.MarkedAsSandbox = false // A hook runs outside any sandbox, whatever it has inherited.
 		a := connection.appFor(caller.WithoutHub(origin))
-		return hook.Handler{Wake: a.wake, Origin: origin, Deadline: deadline, MayWait: call.MayWait}.Handle(ctx, request)
+		result, err := hook.Handler{Wake: a.wake, Origin: origin, Deadline: deadline, MayWait: call.MayWait}.Handle(ctx, request)
+		if err == nil { // The item may be this hook's, or one that a sandboxed command has left.
+			a.superviseNotifications()
+		}
+		return result, err
 	})
 	if err != nil {
 		logFailure(err)
