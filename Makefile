@@ -4,6 +4,9 @@ PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unreleased)
 LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 FUZZTIME ?= 20s
+# What the tests run beside git, tmux and PostgreSQL, as PROGRAM:PACKAGE.
+TEST_PROGRAMS := openssl:openssl git-crypt:git-crypt screen:screen ssh:openssh-client /usr/sbin/sshd:openssh-server \
+	/usr/sbin/pgbouncer:pgbouncer npm:npm /usr/bin/pip3:python3-pip
 
 .PHONY: build install demo test test-agents test-matrix test-race cover stress fuzz lint bench screens docs dist
 
@@ -18,7 +21,7 @@ demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" examples/demo.sh
 
 test:
-	@scripts/need openssl:openssl git-crypt:git-crypt /usr/sbin/pgbouncer:pgbouncer npm:npm /usr/bin/pip3:python3-pip
+	@scripts/need $(TEST_PROGRAMS)
 	go test ./internal/...
 	@# With no package named, go test passes on the word of what had to be skipped.
 	cd e2e && go test -timeout 20m -install
@@ -37,7 +40,7 @@ test-race:
 
 # RUN narrows both kinds of test, as go test -run does.
 cover:
-	@scripts/need git-crypt:git-crypt screen:screen ssh:openssh-client /usr/sbin/sshd:openssh-server /usr/sbin/pgbouncer:pgbouncer npm:npm /usr/bin/pip3:python3-pip
+	@scripts/need $(TEST_PROGRAMS)
 	@scripts/cover '$(RUN)'
 
 stress:
