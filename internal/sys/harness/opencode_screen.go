@@ -6,6 +6,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/parley/parley/internal/sys/screen"
+	"github.com/parley/parley/internal/text"
 )
 
 // The widths of OpenCode's sidebar and of the gap before it, in columns.
@@ -25,8 +26,16 @@ func readOpenCode(s screen.Screen) ScreenState {
 	if fresh {
 		box.input = ""
 	}
-	progress := lastMatch(box.below, containing("esc interrupt", "esc again", "■", "⬝"))
+	progress := lastMatch(box.below, isOpenCodeProgress)
 	return box.state(boxSigns{progress: progress, fresh: fresh})
+}
+
+// openCodeAttempt matches the end of "[retrying attempt #1]". Beside a long error that is wrapped,
+// and may be all that shows of a turn.
+var openCodeAttempt = text.Pattern(`#\d+\]`)
+
+func isOpenCodeProgress(row string) bool {
+	return containing("esc interrupt", "esc again", "■", "⬝")(row) || openCodeAttempt().MatchString(row)
 }
 
 func findOpenCodeBox(s screen.Screen) (inputBox, bool) {

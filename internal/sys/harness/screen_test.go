@@ -145,6 +145,7 @@ func TestScreensThatTakeNoKeys(t *testing.T) {
 		{"shell mode below an old wake-up", readGemini, " > " + wakeUp + "\n\n ! rm notes\n\n", at(3, 0), Unrecognised},
 		{"shell mode", readCopilot, "╻▄▄\n┃\n╹▀▀\n Shell · Manual Approval\n", at(1, 2), Unrecognised},
 		{"shell mode", readOpenCode, "┃\n┃\n┃\n┃  Shell\n", at(1, 3), Unrecognised},
+		{"a retry after a long error", readOpenCode, "┃\n┃\n┃\n┃  Build · m\n  #1]  co  ECONNRESET: The socket…\n", at(1, 3), Working},
 		{"a picker over the box", readOpenCode, "   Search\n┃\n┃\n┃\n┃  Build · m\n", at(0, 3), Unrecognised},
 	} {
 		s := screen.Parse(c.rows)

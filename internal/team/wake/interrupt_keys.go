@@ -149,7 +149,8 @@ func (k *escapeKeys) awaitEffect(ctx context.Context) result {
 		case isAsking || movesOn || !k.view.isReadable() || k.view.Activity == harness.Dialog:
 			r = k.objection()
 		}
-		return r != escapeIgnored
+		// A draft may be a frame that is half drawn, or the prompt of a turn that is ending.
+		return r != escapeIgnored && r != hasDraft
 	})
 	return r
 }

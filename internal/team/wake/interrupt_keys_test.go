@@ -15,9 +15,14 @@ type fakeTurn struct {
 	// clock, if set, makes the progress move.
 	clock   *fakeClock
 	presses int
+	// endsAt, if set, is when the screen becomes ready by itself.
+	endsAt time.Time
 }
 
 func (f *fakeTurn) look(context.Context) view {
+	if !f.endsAt.IsZero() && f.clock.now().After(f.endsAt) {
+		return view{ScreenState: harness.ScreenState{Activity: harness.Ready}}
+	}
 	v := view{ScreenState: f.screens[min(f.presses, len(f.screens)-1)]}
 	if f.clock != nil && v.Activity == harness.Working {
 		v.Progress = f.clock.now().Format(time.TimeOnly)
@@ -40,6 +45,7 @@ func TestEscapeGoesOnlyIntoARunningTurn(t *testing.T) {
 		name                    string
 		screens                 []harness.ScreenState
 		isFrozen, expectsDialog bool
+		endsAfter               time.Duration
 		presses                 int
 		want                    Status
 	}{
@@ -48,6 +54,7 @@ func TestEscapeGoesOnlyIntoARunningTurn(t *testing.T) {
 		{name: "the turn has ended", screens: []harness.ScreenState{ready}, want: Skipped},
 		{name: "a draft", screens: []harness.ScreenState{drafting}, want: Deferred},
 		{name: "a draft after the first key", screens: []harness.ScreenState{working, drafting}, presses: 1, want: Deferred},
+		{name: "a draft while the turn ends", screens: []harness.ScreenState{working, drafting}, endsAfter: 2 * escapeGap, presses: 1, want: Taken},
 		{name: "a dialog", screens: []harness.ScreenState{dialog}, want: Deferred},
 		{name: "a dialog after the first key", screens: []harness.ScreenState{working, dialog}, presses: 1, want: Deferred},
 		{name: "a dialog not yet drawn", screens: []harness.ScreenState{working}, expectsDialog: true, want: Deferred},
@@ -60,6 +67,9 @@ func TestEscapeGoesOnlyIntoARunningTurn(t *testing.T) {
 			turn := &fakeTurn{screens: c.screens, clock: clock}
 			if c.isFrozen {
 				turn.clock = nil
+			}
+			if c.endsAfter != 0 {
+				turn.endsAt = clock.now().Add(c.endsAfter)
 			}
 			keys := escapeKeys{terminal: turn, clock: clock, expectsDialog: func() bool { return c.expectsDialog }}
 			r := keys.awaitTurn(t.Context())
