@@ -34,7 +34,9 @@ var parts = []struct {
 	{"conductor", (*bench).conduct},
 	{"panes", (*bench).panes},
 	{"top", (*bench).topWithWorktrees},
+	{"notify", (*bench).notifications},
 	{"wake", (*bench).wake},
+	{"answer", (*bench).answers},
 }
 
 func chosen(name string) bool { return len(os.Args) == 1 || slices.Contains(os.Args[1:], name) }
@@ -50,7 +52,10 @@ func main() {
 	if chosen("tasks") {
 		prepare = append(prepare, rig.InstallBacklog)
 	}
-	if chosen("wake") {
+	if chosen("notify") {
+		prepare = append(prepare, rig.RecentNtfy.Install)
+	}
+	if chosen("wake") || chosen("answer") {
 		prepare = append(prepare, rig.InstallAgents)
 	}
 	os.Exit(rig.Main(runParts, prepare...))
