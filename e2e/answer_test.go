@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -14,6 +15,7 @@ import (
 // askingAgent asks about the call in ~/call, with a hook that waits, and keeps what that prints.
 // It then says that the call has run, if it was allowed and ~/mute is absent.
 const askingAgent = `#!/bin/sh
+echo $$ >~/pid
 fire s UserPromptSubmit
 parley hook claude PermissionRequest $WAIT <~/call >~/printed.part
 mv ~/printed.part ~/printed
@@ -127,6 +129,89 @@ func TestAWaitingHookObeysNoFileByItself(t *testing.T) {
 	b.WantNoFile("~/printed")
 }
 
+func TestAWaitingHookObeysNoAgent(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "python3", "python3")
+	b := rig.NewBox(t)
+	dialog := askToRun(b, "make")
+	// It does by hand what unit answer does, and holds its lock for many of the hook's looks.
+	b.Write("~/order.py", `import fcntl, glob, os, time
+answer = open(glob.glob(os.path.expanduser("~/.local/share/parley/dialogs/*"))[0] + "/answer", "w")
+fcntl.lockf(answer, fcntl.LOCK_EX)
+print('{"id":"`+dialog.Text("id")+`","ruling":"granted"}', file=answer, flush=True)
+time.sleep(float(os.environ["HOLD"]))
+`)
+	b.Write("~/../bin/codex", standInAgent)
+	b.With("HOLD=1").Run("codex", "python3 ~/order.py")
+	b.WantNoFile("~/printed")
+
+	other := b.With("HOLD=60").Command(t.Context(), "python3", b.Path("~/order.py"))
+	rig.Must(t, other.Start())
+	t.Cleanup(func() { _ = other.Wait() }) // The test's end kills it.
+	rig.Eventually(t, "the same order is obeyed from no agent", func() bool { return strings.Contains(b.Read("~/printed"), "allow") })
+}
+
+func TestAKeyInACommandIsShownOnlyToAPerson(t *testing.T) {
+	b := rig.NewBox(t)
+	key := "ghp_" + strings.Repeat("a1B2", 9)
+	// The cut of its one line falls within the second key.
+	command := "deploy " + key + " " + strings.Repeat("x", 140) + " " + key
+	dialog := askToRun(b, command)
+	rig.Contains(t, dialog.Text("detail"), command)
+	wantMasked := func(argv ...string) {
+		t.Helper()
+		if shown := b.Run(argv...); strings.Contains(shown, key[:8]) || !strings.Contains(shown, "deploy [masked]") {
+			t.Errorf("%q shows:\n%s", argv, shown)
+		}
+	}
+	wantMasked("inside", "s", "parley", "status", "--format=json")
+	wantMasked("inside", "s", "parley", "digest", "--format=json")
+	wantMasked("parley", "hub", "export")
+	b.Person().Parley(allowing(dialog)[1:]...)
+	wantMasked("parley", "event", "list")
+}
+
+// answerAtItsTerminal does what Claude Code does then: it ends the hook, and says that it is in this state.
+func answerAtItsTerminal(b *rig.Box, state string) {
+	b.Write("~/.claude/sessions/"+strings.TrimSpace(b.Read("~/pid"))+".json", `{"status":"`+state+`"}`)
+	for _, p := range b.Processes() {
+		if slices.Contains(p.Args(), "--wait") {
+			rig.Must(b.T, syscall.Kill(p.PID, syscall.SIGKILL))
+		}
+	}
+}
+
+func TestADialogEndsAtATerminalThatIsNoPane(t *testing.T) {
+	for _, state := range []string{"busy", "idle"} {
+		t.Run(state, func(t *testing.T) {
+			b := rig.NewBox(t)
+			askToRun(b, "make")
+			answerAtItsTerminal(b, state)
+			b.Becomes(asker, state)
+		})
+	}
+}
+
+func TestAnAnswerAtTheTerminalWithdrawsItsNotification(t *testing.T) {
+	b, phone := phoneBox(t)
+	askToRun(b, "make")
+	phone.Shows("$ make")
+	answerAtItsTerminal(b, "idle")
+	phone.Loses("$ make")
+}
+
+func TestInitLetsAnEarlierReleasesHooksWait(t *testing.T) {
+	b := rig.NewBox(t).BeforeUpgrade()
+	b.Write("~/../bin/claude", standInAgent)
+	b.Init()
+	b.Upgrade()
+	b.Exits(1, rig.Stdout("out of date"), "parley", "doctor")
+	settings := b.Init().Read("~/.claude/settings.json")
+	if strings.Count(settings, "hook claude PermissionRequest") != 1 || !strings.Contains(settings, "PermissionRequest --wait") {
+		t.Errorf("the settings are:\n%s", settings)
+	}
+}
+
 func TestAnAnswerWithNoProof(t *testing.T) {
 	t.Parallel()
 	b := rig.NewBox(t)
@@ -173,7 +258,7 @@ const codexAtADialog = `#!/bin/sh
 call='"session_id":"s","cwd":"/src/app","transcript_path":"'$HOME'/rollout","tool_name":"Bash","tool_input":{"command":"make"}'
 echo "{$call}" | parley hook codex SessionStart
 echo "{$call}" | parley hook codex PermissionRequest
-printf '\033[?25l%s\n' 'Would you like to run the following command?' "$ $1" '› 1. Yes, proceed (y)' \
+printf '\033[?25l%s\n' '  Would you like to run the following command?' "  $ $1" '› 1. Yes, proceed (y)' \
 	'  2. No, and tell Codex what to do differently (esc)' 'Press enter to confirm or esc to cancel'
 stty -icanon -echo
 cat >~/keys
@@ -206,6 +291,21 @@ func TestAKeyGoesOnlyIntoItsOwnDialogAndOnlyOnce(t *testing.T) {
 			rig.Eventually(t, "it has had only "+c.keys+"x", func() bool { return b.Read("~/keys") == c.keys+"x" })
 		})
 	}
+}
+
+func TestAKeyGoesIntoNoCopyModeAndNoOtherPane(t *testing.T) {
+	t.Parallel()
+	b := rig.NewBox(t)
+	pane, allow := codexAsks(b, "make")
+	b.Run("tmux", "copy-mode", "-t", pane)
+	b.Person().Exits(6, rig.Stderr("no key was pressed"), allow...)
+	b.Run("tmux", "send-keys", "-X", "-t", pane, "cancel")
+
+	b.Run("tmux", "split-window", "-d", "-t", pane, "stty -icanon; cat >~/beside", ";", "set-option", "-w", "-t", pane, "synchronize-panes", "on")
+	rig.Eventually(t, "the other pane reads its keys", func() bool { return b.Exists("~/beside") })
+	b.Person().Exits(6, rig.Stderr("nothing showed its effect"), allow...)
+	b.Press(pane, "x")
+	rig.Eventually(t, "only its own pane has had the answer", func() bool { return b.Read("~/keys") == "yx" && b.Read("~/beside") == "x" })
 }
 
 func TestAHoldOnTheKeyboardOutlastsNoKilledAnswer(t *testing.T) {

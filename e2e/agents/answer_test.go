@@ -212,7 +212,7 @@ func (a asker) edits(int) {
 		path = a.Path("~/edited")
 		step = rig.Step{Tool: "write", Input: map[string]any{"filePath": path, "content": "ran\n"}}
 	case "copilot":
-		step = rig.Step{Tool: "create", Input: map[string]any{"path": path, "file_text": "ran\n"}}
+		step = rig.Step{Tool: "create", Input: map[string]any{"path": path, "file_text": strings.Repeat("taller than the pane\n", 80) + "ran\n"}}
 	}
 	dialog := a.ask("make an edit", step)
 	rig.Contains(a.T, dialog.Text("detail"), path, "ran")
@@ -225,6 +225,10 @@ func (a asker) ownCases(int) {
 	case "claude":
 		a.provesALongCommand()
 		a.stopsWaitingAtTheTerminal()
+		// Its hook expands the path, and its transcript does not.
+		relative := rig.Step{Tool: "Write", Input: map[string]any{"file_path": "relative", "content": "ran"}}
+		a.answer(a.ask("write nearby", relative), "denied", "deny")
+		a.wantRuns("relative", 0)
 		a.leavesAQuestionAlone()
 		a.answersASubagent("Agent", map[string]any{"description": "help", "subagent_type": "general-purpose"})
 		a.holdsUpNoHeadlessRun()

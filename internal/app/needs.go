@@ -41,6 +41,9 @@ func (a *App) needs(tx *hub.Tx, options NeedsOptions) ([]attention.Item, error) 
 		items = withoutMail(items)
 	}
 	for i, item := range items {
+		if item.Dialog != nil && a.caller.IsModel() {
+			items[i].Dialog = new(item.Dialog.Masked())
+		}
 		// A task's id means nothing, or another task, outside its repository.
 		namesTask := item.Kind == attention.StuckTask || item.Kind == attention.Obstacle && item.UnitID == 0 && item.Task != ""
 		if namesTask && !item.Repository.Same(a.caller.Repository(tx)) {

@@ -63,7 +63,8 @@ func (a *App) statusRows(tx *hub.Tx, repoFlag string, units []unit.Unit) ([]stat
 	if err != nil {
 		return nil, err
 	}
-	return status.Rows(tx, status.Viewer{Sandboxed: a.caller.Sandboxed(), ID: a.caller.Self.ID, Scope: scope}, units)
+	viewer := status.Viewer{Sandboxed: a.caller.Sandboxed(), IsModel: a.caller.IsModel(), ID: a.caller.Self.ID, Scope: scope}
+	return status.Rows(tx, viewer, units)
 }
 
 // LiveHandles lists the handles of the live units.

@@ -15,7 +15,7 @@ import (
 )
 
 func claudePermissions() Permissions {
-	return Permissions{Decide: decideForClaude, TakesMessage: true, Keys: claudeOptionKeys, IsAsking: isClaudeAsking, readRow: readClaudeCall}
+	return Permissions{Decide: decideForClaude, TakesMessage: true, Keys: claudeOptionKeys, readActivity: readClaudeActivity, readRow: readClaudeCall}
 }
 
 // claudeQuestionTools open a dialog that asks for a choice, where "allow" would make one.
@@ -145,21 +145,29 @@ func (c claudeContent) addTo(calls *callLog) {
 	case !c.IsError:
 		calls.end(c.ResultOf, Granted)
 	case hasAnyPrefix(string(c.Content), DenialMessage, claudeRejection):
-		calls.end(c.ResultOf, Refused)
+		calls.refuse(c.ResultOf, string(c.Content))
 	default:
 		calls.end(c.ResultOf, NoRuling)
 	}
 }
 
-// isClaudeAsking reads the file that `claude agents` lists a session from.
-func isClaudeAsking(account Account, process proc.ID) (isAsking, isKnown bool) {
+// readClaudeActivity reads the file that `claude agents` lists a session from.
+func readClaudeActivity(account Account, process proc.ID) Activity {
 	content, err := os.ReadFile(filepath.Join(account.claudeHome(), "sessions", fmt.Sprintf("%d.json", process.PID())))
 	if err != nil {
-		return false, false
+		return Unrecognised
 	}
 	var session struct{ Status string }
 	if err := json.Unmarshal(content, &session); err != nil {
-		return false, false
+		return Unrecognised
 	}
-	return session.Status == "waiting", session.Status != ""
+	switch session.Status {
+	case "":
+		return Unrecognised
+	case "waiting":
+		return Dialog
+	case "idle":
+		return Ready
+	}
+	return Working
 }

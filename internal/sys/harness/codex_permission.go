@@ -86,6 +86,9 @@ func readCodexCall(calls *callLog, line []byte) {
 
 func codexOptionKeys(s screen.Screen, p Permission) (OptionKeys, bool) {
 	d := splitAtOptions(trimmedRows(s.Lines))
+	// Only the conversation reaches the screen's edge, and it may hold words like a title's.
+	conversation := screen.Last(s.Lines[:len(d.body)], func(row string) bool { return row != "" && row[0] != ' ' })
+	d.body = d.body[conversation+1:]
 	isTitle := func(row string) bool { return strings.HasPrefix(row, "Would you like to ") }
 	title := slices.IndexFunc(d.body, isTitle)
 	// With a second title, a command might be posing as another's dialog.

@@ -105,11 +105,11 @@ func copilotOptionKeys(s screen.Screen, p Permission) (OptionKeys, bool) {
 	isShown := false
 	switch p.Tool {
 	case copilotShell:
-		isShown = d.asks("Do you want to run this command?") && d.inset() == squeezed(p.Subject)
+		isShown = d.asks("Do you want to run this command?") && d.insetIs(p.Subject)
 	case copilotEdit:
 		isShown = d.asks("Do you want to create "+p.Subject+"?") || d.asks("Do you want to edit "+p.Subject+"?")
 	case copilotPath:
-		isShown = d.asks("Do you want to allow this?") && d.inset() == squeezed(p.Subject)
+		isShown = d.asks("Do you want to allow this?") && d.insetIs(p.Subject)
 	}
 	hasOptions := d.offers("Yes", "No, and tell Copilot what to do differently (Esc to stop)") || d.offers("Yes", "No (Esc)")
 	return OptionKeys{Allow: '1', Deny: EscapeKey}, isShown && hasOptions

@@ -80,11 +80,11 @@ func readGeminiCall(calls *callLog, line []byte) {
 
 func geminiOptionKeys(s screen.Screen, p Permission) (OptionKeys, bool) {
 	d := framedDialog(s)
-	if !d.offers("Allow once", "No, suggest changes (esc)") || len(d.body) == 0 {
+	if !d.offers("Allow once", "No, suggest changes (esc)") || d.lacksTop || len(d.body) == 0 {
 		return OptionKeys{}, false
 	}
 	title := d.body[0]
-	isCommand := p.Tool == geminiShell && strings.HasPrefix(title, "? Shell ") && d.inset() == squeezed(p.Subject)
+	isCommand := p.Tool == geminiShell && strings.HasPrefix(title, "? Shell ") && d.insetIs(p.Subject)
 	isEdit := p.Tool == geminiEdit && d.asks("Apply this change?") && strings.Contains(title, filepath.Base(p.Subject))
 	return OptionKeys{Allow: '1', Deny: EscapeKey}, isCommand || isEdit
 }

@@ -23,10 +23,18 @@ type Permissions struct {
 	TakesMessage bool
 	// Keys finds the options on a screen that shows the dialog for this very request.
 	Keys func(screen.Screen, Permission) (keys OptionKeys, isShown bool)
-	// IsAsking, if set, reports whether a running program says that it has a dialog open.
-	IsAsking func(Account, proc.ID) (isAsking, isKnown bool)
+	// readActivity, if set, gives what a running program says that it is doing.
+	readActivity func(Account, proc.ID) Activity
 	// readRow, if set, adds what one row of a transcript says of its calls.
 	readRow func(*callLog, []byte)
+}
+
+// Activity is what a running program says that it is doing, or Unrecognised if it does not say.
+func (p Permissions) Activity(account Account, process proc.ID) Activity {
+	if p.readActivity == nil {
+		return Unrecognised
+	}
+	return p.readActivity(account, process)
 }
 
 // Permission is the tool call that a dialog asks about.

@@ -21,6 +21,8 @@ type RecordedCall struct {
 	// IsOver is set once it no longer waits, whether or not there is a Ruling.
 	IsOver bool
 	Ruling Ruling
+	// Refusal is what the model was told, if the call was refused and the transcript says.
+	Refusal string
 }
 
 // callLog collects the calls of a transcript, in order.
@@ -35,10 +37,22 @@ func (l *callLog) add(id string, p Permission) {
 
 // end keeps the first ruling: a call that was allowed may yet be interrupted.
 func (l *callLog) end(id string, ruling Ruling) {
-	if i := slices.IndexFunc(*l, func(c RecordedCall) bool { return c.Record == id && !c.IsOver }); i >= 0 {
+	if i := l.indexOfWaiting(id); i >= 0 {
 		(*l)[i].IsOver = true
 		(*l)[i].Ruling = ruling
 	}
+}
+
+// refuse is end, for a call whose model was told this message.
+func (l *callLog) refuse(id, message string) {
+	if i := l.indexOfWaiting(id); i >= 0 {
+		(*l)[i].Refusal = message
+	}
+	l.end(id, Refused)
+}
+
+func (l *callLog) indexOfWaiting(id string) int {
+	return slices.IndexFunc(*l, func(c RecordedCall) bool { return c.Record == id && !c.IsOver })
 }
 
 // endAll is for the start of a turn, by which no earlier call can still be waiting.

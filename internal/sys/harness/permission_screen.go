@@ -26,6 +26,8 @@ type dialogRows struct {
 	body []string
 	// first is the name of the first option, and rest is all that follows it, squeezed.
 	first, rest string
+	// lacksTop is set if the start of its frame has scrolled away.
+	lacksTop bool
 }
 
 // splitAtOptions goes by the last list, since the command that is asked about may hold one.
@@ -48,16 +50,18 @@ func trimmedRows(lines []screen.Line) []string {
 
 // framedDialog reads the last frame that is drawn at the screen's edge.
 func framedDialog(s screen.Screen) dialogRows {
-	top := screen.Last(s.Lines, func(row string) bool { return strings.HasPrefix(row, "╭") })
 	end := screen.Last(s.Lines, func(row string) bool { return strings.HasPrefix(row, "╰") })
-	if top < 0 || end < top {
+	if end < 0 {
 		return dialogRows{}
 	}
+	top := screen.Last(s.Lines[:end], func(row string) bool { return !strings.HasPrefix(row, "│") })
 	var rows []string
 	for _, line := range s.Lines[top+1 : end] {
 		rows = append(rows, unframed(line.Text))
 	}
-	return splitAtOptions(rows)
+	d := splitAtOptions(rows)
+	d.lacksTop = top < 0 || !strings.HasPrefix(s.Lines[top].Text, "╭")
+	return d
 }
 
 func unframed(row string) string {
@@ -76,6 +80,11 @@ func (d dialogRows) inset() string {
 		}
 	}
 	return content
+}
+
+// insetIs reports whether the body has all of this text in a frame of its own, and no more.
+func (d dialogRows) insetIs(subject string) bool {
+	return !d.lacksTop && d.inset() == squeezed(subject)
 }
 
 // asks reports whether the body ends in this question.

@@ -42,12 +42,13 @@ func TestACommandCannotPoseAsAnothersDialog(t *testing.T) {
 	const title = "  Would you like to run the following command?\n"
 	const options = "› 1. Yes, proceed (y)\n  2. No, and tell Codex what to do differently (esc)\n"
 	for shown, want := range map[string]bool{
-		title + "  $ ls\n" + options:                                    true,
-		title + "  $ rm x #\n  $ ls\n" + options:                        false,
-		title + "  Reason: none\n  $ ls\n  $ rm x\n" + options:          false,
-		title + "  $ rm x #\n" + title + "  $ ls\n" + options:           false,
-		title + "  $ ls\n" + options + "  rm x\n" + options:             false,
-		title + "  $ ls\n" + strings.Replace(options, "proceed", "", 1): false,
+		title + "  $ ls\n" + options: true,
+		"  Would you like to go on?\n› Yes\n" + title + "  $ ls\n" + options: true,
+		title + "  $ rm x #\n  $ ls\n" + options:                             false,
+		title + "  Reason: none\n  $ ls\n  $ rm x\n" + options:               false,
+		title + "  $ rm x #\n" + title + "  $ ls\n" + options:                false,
+		title + "  $ ls\n" + options + "  rm x\n" + options:                  false,
+		title + "  $ ls\n" + strings.Replace(options, "proceed", "", 1):      false,
 	} {
 		if _, got := codexOptionKeys(screen.Parse(shown), commandPermission(codexShell, "ls", nil)); got != want {
 			t.Errorf("got %v for:\n%s", got, shown)
@@ -65,6 +66,18 @@ func TestClaudesDialogBesideItsDiffPanel(t *testing.T) {
    2. No                │`)
 	if _, isShown := claudeOptionKeys(shown, commandPermission("Bash", "make\nls", nil)); !isShown {
 		t.Errorf("no dialog is found in:\n%s", shown)
+	}
+}
+
+func TestADialogWhoseTopHasScrolledAway(t *testing.T) {
+	const end = "│ ❯ 1. Yes │\n│   2. No, and tell Copilot what to do differently (Esc to stop) │\n╰──╯"
+	edit := screen.Parse("Current\n\n│ 60 +  a line │\n│ Do you want to edit /f? │\n" + end)
+	if _, isShown := copilotOptionKeys(edit, Permission{Tool: copilotEdit, Subject: "/f"}); !isShown {
+		t.Errorf("no dialog is found in:\n%s", edit)
+	}
+	command := screen.Parse("Current\n\n│ │ ls │ │\n│ ╰──╯ │\n│ Do you want to run this command? │\n" + end)
+	if _, isShown := copilotOptionKeys(command, commandPermission(copilotShell, "ls", nil)); isShown {
+		t.Errorf("the end of a command is taken for all of it in:\n%s", command)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/dialog"
 )
 
 // Export writes one snapshot of the hub.
@@ -28,6 +29,9 @@ func exportHub(tx *hub.Tx, encoder *json.Encoder) error {
 	}
 	var total int64
 	for _, table := range tables {
+		if table.Name == dialog.Table {
+			continue
+		}
 		count, err := exportTable(tx, table, encoder)
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ package dialog
 import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/text"
 )
@@ -22,6 +23,12 @@ type Dialog struct {
 	Detail string `json:"detail"`
 	// Answerable is unset for a dialog that only its own pane can answer, such as one for trust or a login.
 	Answerable bool `json:"answerable"`
+}
+
+// Masked is the dialog as a model is shown it: without the keys in its detail.
+func (d Dialog) Masked() Dialog {
+	d.Detail, _ = secret.Mask(d.Detail)
+	return d
 }
 
 // Verdict is a person's answer. Neither holds for more than the one dialog.

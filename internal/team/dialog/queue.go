@@ -75,5 +75,5 @@ func (r Request) Present(tx *hub.Tx, u unit.Unit) (unit.Input, error) {
 	if err != nil || shown[u.ID].ID == r.ID() {
 		return unit.Input{}, err
 	}
-	return unit.Input{Trigger: unit.DialogOpened, Text: Summary(r.Question()), IsAnother: true}, r.publish(tx)
+	return unit.Input{Trigger: unit.DialogOpened, Text: r.Prompt(), IsAnother: true}, r.publish(tx)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
 )
@@ -38,8 +39,9 @@ const (
 // sandboxed agent can write, and an answer goes by it alone. The hub has a copy, for display.
 type Request struct {
 	harness.Permission
-	Unit    unit.ID `json:"-"`
-	Process proc.ID `json:"process"`
+	Unit    unit.ID         `json:"-"`
+	Process proc.ID         `json:"process"`
+	Account harness.Account `json:"account"`
 	// Waiter is the hook that waits for an answer, on the route harness.ByHook.
 	Waiter proc.ID   `json:"waiter"`
 	Salt   string    `json:"salt"`
@@ -63,6 +65,13 @@ func (r Request) Dialog() Dialog {
 	return Dialog{ID: r.ID(), Tool: r.Tool, Detail: r.Detail, Answerable: r.Route != harness.NoRoute}
 }
 
+// Prompt is the request on one line, for notices and events. Those are kept, and other models read
+// them, so its keys are masked.
+func (r Request) Prompt() string {
+	masked, _ := secret.Mask(r.Question())
+	return Summary(masked)
+}
+
 func requestsDir() string { return filepath.Join(config.DataDir(), "dialogs") }
 
 func namePrefix(owner unit.ID) string { return fmt.Sprintf("%d-", owner) }
@@ -73,6 +82,7 @@ func (r Request) file(name string) string { return filepath.Join(r.dir(), name) 
 
 // Asking is what a hook knows of its own situation.
 type Asking struct {
+	Account harness.Account
 	// Attended is set when a person can type into the session.
 	Attended bool
 	// Subagent is set if the hook fired for one of the session's subagents.
@@ -83,7 +93,9 @@ type Asking struct {
 
 // New makes the request for a dialog that this hook has been told of.
 func New(u unit.Unit, p harness.Permission, asking Asking) Request {
-	r := Request{Permission: p, Unit: u.ID, Process: u.Process, Salt: rand.Text(), Asked: time.Now(), Subagent: asking.Subagent}
+	r := Request{Permission: p, Unit: u.ID, Process: u.Process, Salt: rand.Text(), Asked: time.Now()}
+	r.Account = asking.Account
+	r.Subagent = asking.Subagent
 	r.Tool = text.Line(p.Tool, maxTool)
 	// PostgreSQL can store neither a NUL nor a stray byte.
 	r.Detail = strings.ReplaceAll(text.Cut(strings.ToValidUTF8(p.Detail, "\uFFFD"), MaxDetail), "\x00", "\uFFFD")

@@ -6,6 +6,9 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
+// Table is left out of an export. It has whole commands, keys and all, and a row lasts only while its dialog is open.
+const Table = "dialog"
+
 // Of gives the open dialog of each of the units that is blocked.
 func Of(tx *hub.Tx, units []unit.Unit) (map[unit.ID]Dialog, error) {
 	dialogs := map[unit.ID]Dialog{}

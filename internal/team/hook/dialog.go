@@ -23,8 +23,9 @@ func (in *invocation) openDialog(tx *hub.Tx) (unit.Input, error) {
 	if permission.Tool == "" {
 		permission.Detail = call.Text
 	}
-	dialog.CloseOver(in.unit, in.permissions)
-	request := dialog.New(in.unit, permission, dialog.Asking{Attended: call.Attended, Subagent: call.Subagent, MayWait: in.MayWait})
+	dialog.CloseOver(in.unit, in.harness.Permissions)
+	asking := dialog.Asking{Account: in.harness.CurrentAccount(), Attended: call.Attended, Subagent: call.Subagent, MayWait: in.MayWait}
+	request := dialog.New(in.unit, permission, asking)
 	if err := request.Open(); err != nil {
 		in.Wake.Log.Warn("cannot record a dialog, so only its own terminal can answer it", "error", err)
 		request.Route = harness.NoRoute
@@ -44,7 +45,7 @@ func (in *invocation) endCall(tx *hub.Tx) (unit.Input, error) {
 	if !isBlocked {
 		return unit.Input{Trigger: unit.TurnBegan}, nil
 	}
-	dialog.CloseOver(in.unit, in.permissions)
+	dialog.CloseOver(in.unit, in.harness.Permissions)
 	return dialog.Next(tx, in.unit)
 }
 
@@ -56,13 +57,10 @@ func (r Request) AwaitAnswer(ctx context.Context, settings config.Config, reques
 	order := request.Wait(ctx, dialog.WaitOptions{
 		Obeys: func(pid int) bool { return !caller.IsAgents(settings, pid) },
 		HasClosed: func() bool {
-			if permissions.IsAsking == nil {
-				return false
-			}
-			isAsking, isKnown := permissions.IsAsking(r.Harness.CurrentAccount(), request.Process)
-			hasAsked = hasAsked || isAsking
+			activity := permissions.Activity(request.Account, request.Process)
+			hasAsked = hasAsked || activity == harness.Dialog
 			isDue := hasAsked || time.Since(request.Asked) > openTimeout
-			return isDue && isKnown && !isAsking
+			return isDue && (activity == harness.Working || activity == harness.Ready)
 		},
 	})
 	if order.Ruling == harness.NoRuling {

@@ -41,10 +41,9 @@ func (h Handler) Handle(ctx context.Context, r Request) (Result, error) {
 		return Result{}, h.countMessage(ctx, r)
 	}
 	call := invocation{
-		Handler:     h,
-		escapes:     r.Harness.Hooks.Escapes,
-		permissions: r.Harness.Permissions,
-		session:     lifecycle.Session{Call: r.Call, Harness: r.Harness.Name, UnitName: h.Origin.UnitName, Process: harness.HookProcess().ID()},
+		Handler: h,
+		harness: r.Harness,
+		session: lifecycle.Session{Call: r.Call, Harness: r.Harness.Name, UnitName: h.Origin.UnitName, Process: harness.HookProcess().ID()},
 	}
 	if r.Call.Moment == harness.Start {
 		call.bindPane(ctx)
@@ -75,10 +74,8 @@ func (h Handler) Handle(ctx context.Context, r Request) (Result, error) {
 // already idle.
 type invocation struct {
 	Handler
-	session lifecycle.Session
-	// escapes are the characters that would not reach the model as they are.
-	escapes     string
-	permissions harness.Permissions
+	session     lifecycle.Session
+	harness     harness.Harness
 	paneIsBound bool
 	// mayHaveBacklog is set unless the unit is known to have no offer to resolve, and an empty backlog.
 	mayHaveBacklog bool

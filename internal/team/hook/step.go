@@ -33,7 +33,7 @@ func (in *invocation) step(tx *hub.Tx) error {
 		return err
 	}
 	isTurnsEdge := call.Moment == harness.Prompt || call.Moment == harness.Stop
-	if isTurnsEdge && dialog.OutlastsTurn(*u, in.permissions) {
+	if isTurnsEdge && dialog.OutlastsTurn(*u, in.harness.Permissions) {
 		input = unit.Input{}
 	}
 	in.isAtNewDialog = input.Trigger == unit.DialogOpened
@@ -146,7 +146,7 @@ func (in *invocation) show(tx *hub.Tx, backlog wake.Backlog, received wake.Recei
 	call := in.session.Call
 	composer := contextText{session: in.unit, remindsOfUnacked: call.Moment == harness.Prompt}
 	if call.Moment != harness.Stop { // A Stop hook's text reaches the model unchanged.
-		composer.escapes = in.escapes
+		composer.escapes = in.harness.Hooks.Escapes
 	}
 	var intro string
 	if !in.unit.IntroSent {

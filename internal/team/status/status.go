@@ -25,6 +25,8 @@ type Options struct {
 type Viewer struct {
 	// Sandboxed is set inside an agent's sandbox, from where most processes cannot be seen.
 	Sandboxed bool
+	// IsModel is set if what it is shown goes to a model.
+	IsModel bool
 	// ID is the viewer's own unit, if it has one.
 	ID unit.ID
 	// Scope says whose tasks and questions it is shown, besides its own children's.
@@ -34,6 +36,13 @@ type Viewer struct {
 func (v Viewer) seesWorkOf(u unit.Unit) bool {
 	isOwnChild := u.IsChild() && u.Parent == v.ID
 	return v.Scope.Includes(u.Repository) || isOwnChild
+}
+
+func (v Viewer) dialogAsShown(d dialog.Dialog) dialog.Dialog {
+	if v.IsModel {
+		return d.Masked()
+	}
+	return d
 }
 
 // Rows gives a row for each of the units, in their order.
@@ -72,7 +81,7 @@ func Rows(tx *hub.Tx, viewer Viewer, units []unit.Unit) ([]Row, error) {
 		rows[i].Unread = unread[u.ID]
 		rows[i].Usage = totals[u.ID]
 		if rows[i].State == unit.Blocked && viewer.seesWorkOf(u) {
-			rows[i].Dialog = new(dialogs[u.ID])
+			rows[i].Dialog = new(viewer.dialogAsShown(dialogs[u.ID]))
 		}
 	}
 	return rows, nil

@@ -70,6 +70,9 @@ func (s *Supervisor) round(ctx context.Context) (survey, error) {
 		}
 		found.awaitingMail[u.ID] = snap.isAwaitingMail(u, services.Wake)
 		if !found.awaitingMail[u.ID] && !isOursToWatch(u) {
+			if u.Recorded() == unit.Blocked { // Nobody is to be notified of a dialog that they have answered.
+				s.startObserving(ctx, services.Wake, u)
+			}
 			continue
 		}
 		found.watched[u.ID] = true

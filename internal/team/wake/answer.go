@@ -138,7 +138,7 @@ func (a *answering) eventData(by dialog.Answerer, ruling harness.Ruling) event.D
 	}
 	return event.Data{
 		"to": a.Handle, "id": a.answer.ID, "verdict": a.answer.Verdict, "status": status, "place": by.Place,
-		"prompt": dialog.Summary(a.claim.Question()), "reason": a.answer.Reason,
+		"prompt": a.claim.Prompt(), "reason": a.answer.Reason,
 	}
 }
 

@@ -41,6 +41,10 @@ func (a *answering) message() string {
 	return strings.TrimSpace(harness.DenialMessage + " " + a.answer.Reason)
 }
 
+// signature ends the message that a hook gives. A transcript has a call as the model made it, and
+// the dialog has it with its paths expanded and other hooks' changes, so the two may not match.
+func (a *answering) signature() string { return "(dialog " + a.answer.ID + ")" }
+
 // give sends the answer, and gives the ruling that is then proved. That may be the person's own,
 // from the dialog's terminal.
 func (a *answering) give(ctx context.Context) (harness.Ruling, error) {
@@ -56,7 +60,8 @@ func (a *answering) give(ctx context.Context) (harness.Ruling, error) {
 func (a *answering) hasClosed() bool { return !a.claim.Waits(a.harness.Permissions) }
 
 func (a *answering) giveByHook(ctx context.Context) (harness.Ruling, error) {
-	if err := a.claim.Hand(dialog.Order{ID: a.answer.ID, Ruling: a.answer.Verdict.Ruling(), Message: a.message()}); err != nil {
+	order := dialog.Order{ID: a.answer.ID, Ruling: a.answer.Verdict.Ruling(), Message: a.message() + " " + a.signature()}
+	if err := a.claim.Hand(order); err != nil {
 		return harness.NoRuling, err
 	}
 	waitFor(ctx, a.clock, proofTimeout, func() bool { return a.claim.WasSent() || !a.claim.IsOpen() })
@@ -95,7 +100,7 @@ func (a *answering) ruling() harness.Ruling {
 	for _, call := range a.recorded() {
 		wasOver := slices.ContainsFunc(a.earlier, func(c harness.RecordedCall) bool { return c.Record == call.Record })
 		isUnnamedMatch := a.claim.Record == "" && call.Call == a.claim.Call && !wasOver
-		isOwn := call.Record == a.claim.Record || isUnnamedMatch
+		isOwn := call.Record == a.claim.Record || isUnnamedMatch || strings.Contains(call.Refusal, a.signature())
 		if isOwn && call.Ruling != harness.NoRuling {
 			return call.Ruling
 		}

@@ -7,12 +7,8 @@ import (
 	"time"
 
 	"github.com/parley/parley/internal/sys/harness"
-	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/sys/logfile"
 	"github.com/parley/parley/internal/sys/mux"
 	"github.com/parley/parley/internal/team/dialog"
-	"github.com/parley/parley/internal/team/lifecycle"
-	"github.com/parley/parley/internal/team/unit"
 )
 
 const (
@@ -154,51 +150,4 @@ func (a *answering) whyNoKey(v dialogView) error {
 		return notThatDialog(a.Unit, "its screen shows another dialog")
 	}
 	return a.unconfirmed("no key was pressed: its screen does not show the whole of that dialog, with its options")
-}
-
-// mayYetDrawDialog reports whether a screen may only be late with a dialog. To believe it would
-// close a request that nobody has answered.
-func (s *Service) mayYetDrawDialog(t target, v view) bool {
-	if t.Recorded() != unit.Blocked || age(s.clock, t.Unit) > slowDraw {
-		return false
-	}
-	return slices.ContainsFunc(dialog.Pending(t.Unit), func(r dialog.Request) bool {
-		precedesDialog := v.Activity == harness.Working || v.Activity == harness.Ready && r.Subagent
-		return precedesDialog && r.Waits(t.harness.Permissions)
-	})
-}
-
-// followDialogs makes a unit's dialog the one on its screen, if several wait for a key. Hooks
-// come in any order, and none tells that one of the dialogs has been answered.
-func (s *Service) followDialogs(ctx context.Context, t *target) {
-	if t.Recorded() != unit.Blocked || t.harness.Permissions.Keys == nil {
-		return
-	}
-	pending := dialog.Pending(t.Unit)
-	if len(pending) < 2 {
-		return
-	}
-	v := t.lookForDialog(ctx)
-	front := slices.IndexFunc(pending, func(r dialog.Request) bool {
-		_, isShown := t.keysFor(v, r.Permission)
-		return isShown && !r.IsOver(t.harness.Permissions.Recorded(r.Transcript))
-	})
-	if front < 0 {
-		return
-	}
-	err := s.Hub.WriteNoSync(ctx, func(tx *hub.Tx) error {
-		u, err := unit.Load(tx, t.ID)
-		if err != nil || u.Recorded() != unit.Blocked || !pending[front].IsOpen() {
-			return err
-		}
-		t.Unit = u
-		input, err := pending[front].Present(tx, u)
-		if err != nil || input.Trigger == "" {
-			return err
-		}
-		return lifecycle.Apply(tx, &t.Unit, input)
-	})
-	if err != nil {
-		s.Log.Warn("cannot record which dialog a screen shows", logfile.Unit(t.ID, t.Handle), "error", err)
-	}
 }

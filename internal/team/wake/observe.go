@@ -36,6 +36,9 @@ func (s *Service) Observe(ctx context.Context, units []unit.Unit) {
 		looks.Go(func() error {
 			t := s.target(u)
 			s.followDialogs(ctx, &t)
+			if s.mayHaveLeftDialog(t.Unit) {
+				s.checkLeftDialog(ctx, &t)
+			}
 			if s.needsLook(t.Unit) && t.Recorded() != unit.Paused && !t.isAsRecorded(captures) {
 				s.observe(ctx, &t) // With no screen to go by, its recorded state stands.
 			}
@@ -57,7 +60,7 @@ func (s *Service) needsLook(u unit.Unit) bool {
 // so. The supervisor observes such a unit from time to time.
 func (s *Service) MayChangeUnseen(u unit.Unit) bool {
 	// A plain prompt has no dialogs, and its turns matter only to someone who asks.
-	return s.needsLook(u) && s.target(u).hasHooks()
+	return (s.needsLook(u) || s.mayHaveLeftDialog(u)) && s.target(u).hasHooks()
 }
 
 // inDoubt reports whether the unit's state should be checked against its screen.

@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/team/dialog"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/attention"
 	"github.com/parley/parley/internal/work/digest"
@@ -87,8 +88,8 @@ func (p digestPrinter) printItem(item attention.Item, heading string) {
 	const width = digestWidth - len(itemIndent+"| ")
 	wrapped := ansi.Wrap(item.Summary, width, "")
 	limit := maxSummaryLines
-	if item.Asked() != "" { // Every space of it is kept.
-		wrapped = ansi.Hardwrap(strings.ReplaceAll(text.Clean(item.Asked()), "\t", "    "), width, true)
+	if item.Asked() != "" {
+		wrapped = ansi.Hardwrap(dialog.Show(item.Asked()), width, true)
 		limit = maxAskedLines
 	}
 	lines := strings.Split(wrapped, "\n")

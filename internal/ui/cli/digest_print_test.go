@@ -41,10 +41,10 @@ func dialogItem(command string) attention.Item {
 }
 
 func TestADigestOffersToAllowOnlyWhatItShowsWhole(t *testing.T) {
-	shown := digestText(t, digest.Digest{Needs: []attention.Item{dialogItem("ls \x1b[8m" + strings.Repeat(" ", 200) + "\nrm -r ~")}})
-	rig.Contains(t, shown, `\x1b[8m`, "| rm -r ~\n    parley unit answer")
+	shown := digestText(t, digest.Digest{Needs: []attention.Item{dialogItem("ls \x1b[8m" + strings.Repeat(" ", 200) + "\r\nrm -r ~")}})
+	rig.Contains(t, shown, "‹U+001B›[8m‹200 spaces›‹U+000D›", "| rm -r ~\n    parley unit answer")
 
-	cut := digestText(t, digest.Digest{Needs: []attention.Item{dialogItem("ls" + strings.Repeat("\n", 20) + "rm -r ~")}})
+	cut := digestText(t, digest.Digest{Needs: []attention.Item{dialogItem("ls" + strings.Repeat("\n:", 20) + "rm -r ~")}})
 	rig.Contains(t, cut, "too long to show")
 	if strings.Contains(cut, "allow") {
 		t.Errorf("it offers to allow what it has cut:\n%s", cut)

@@ -61,7 +61,7 @@ func (s *state) openDialog(c candidate, u unit.Unit) candidate {
 	c.Kind = Dialog
 	c.ID = "dialog-" + d.ID
 	c.Dialog = &d
-	c.Summary = strings.TrimPrefix(d.Tool+": "+d.Detail, ": ")
+	c.Summary = strings.TrimPrefix(d.Tool+": "+d.Masked().Detail, ": ")
 	if d.Detail == "" {
 		c.Summary = "it waits at a dialog"
 	}
