@@ -213,11 +213,16 @@ func TestTheOwnerIsToldOnceThatTheTargetFailsByItself(t *testing.T) {
 	if inbox := b.Run("parley", "mail", "inbox", "--owner", "me"); strings.Count(inbox, "main fails with no task's work") != 1 {
 		t.Fatal(inbox)
 	}
+	const notice = "| main fails with no task's work"
+	rig.Contains(t, b.Run("parley", "digest"), notice)
 
 	b.Write("~/does/mender.1", "touch tried")
 	b.Write("~/does/mender.2", "rm broken")
 	b.Parley("task", "add", "Mends it at the second attempt", "--id", "mender")
 	b.Exits(1, rig.Stdout("mender: landed"), runHeadless...)
+	if digest := b.Run("parley", "digest"); strings.Contains(digest, notice) {
+		t.Fatal(digest)
+	}
 
 	b.Write("~/does/breaker", "touch broken")
 	b.Parley("task", "add", "Is to blame", "--id", "breaker")

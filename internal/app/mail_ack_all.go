@@ -14,7 +14,7 @@ import (
 
 const (
 	// acksPerWrite keeps each transaction short, and pauseBetweenAcks lets a waiting sender or hook write.
-	acksPerWrite     = 1000
+	acksPerWrite     = 500
 	pauseBetweenAcks = 2 * time.Millisecond
 )
 
@@ -31,11 +31,11 @@ type AckedAll struct {
 // an error, the result says what had been acked by then.
 func (m Mail) AckAll(ctx context.Context) (AckedAll, error) {
 	var mailbox unit.Unit
-	var unread []mail.ID
+	var batches []mail.Batch
 	var items []attention.Item
 	err := m.view(ctx, func(tx *hub.Tx, box unit.Unit, scope git.Scope) (err error) {
 		mailbox = box
-		unread, err = mail.UnreadIDs(tx, box.ID, scope)
+		batches, err = mail.UnreadBatches(tx, box.ID, scope, acksPerWrite)
 		if err != nil {
 			return err
 		}
@@ -45,25 +45,28 @@ func (m Mail) AckAll(ctx context.Context) (AckedAll, error) {
 	if err != nil {
 		return AckedAll{}, err
 	}
-	acked, err := m.ackInBatches(ctx, mailbox, unread)
+	acked, err := m.ackInBatches(ctx, mailbox, batches)
 	result := AckedAll{Acked: acked}
 	for _, item := range items {
 		if item.Message == nil {
 			continue
 		}
 		_, isAcked := slices.BinarySearch(acked, item.Message.ID)
-		if isAcked && item.Kind == attention.Approval {
+		// Only a person's ack closes a question, while a crash goes with its parent's.
+		isDismissed := mailbox.IsPersons() || item.Kind == attention.Crash
+		switch {
+		case isAcked && item.Kind == attention.Approval:
 			result.Undecided = append(result.Undecided, item.Message.ID)
-		} else if isAcked {
+		case isAcked && isDismissed:
 			result.Dismissed = append(result.Dismissed, item)
 		}
 	}
 	return result, err
 }
 
-func (m Mail) ackInBatches(ctx context.Context, box unit.Unit, ids []mail.ID) ([]mail.ID, error) {
+func (m Mail) ackInBatches(ctx context.Context, box unit.Unit, batches []mail.Batch) ([]mail.ID, error) {
 	acked := []mail.ID{}
-	for batch := range slices.Chunk(ids, acksPerWrite) {
+	for _, batch := range batches {
 		if len(acked) > 0 {
 			time.Sleep(pauseBetweenAcks)
 		}
@@ -72,7 +75,7 @@ func (m Mail) ackInBatches(ctx context.Context, box unit.Unit, ids []mail.ID) ([
 			if err != nil {
 				return nil, err
 			}
-			return mail.AckUnread(tx, box.ID, by, batch)
+			return batch.Ack(tx, by)
 		})
 		if err != nil {
 			return acked, err

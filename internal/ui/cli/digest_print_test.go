@@ -14,6 +14,7 @@ import (
 	"github.com/parley/parley/internal/team/dialog"
 	"github.com/parley/parley/internal/team/status"
 	"github.com/parley/parley/internal/team/unit"
+	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/attention"
 	"github.com/parley/parley/internal/work/digest"
 )
@@ -42,9 +43,14 @@ func dialogItem(command string) attention.Item {
 
 func TestADigestOffersToAllowOnlyWhatItShowsWhole(t *testing.T) {
 	shown := digestText(t, digest.Digest{Needs: []attention.Item{dialogItem("ls \x1b[8m" + strings.Repeat(" ", 200) + "\nrm -r ~")}})
-	rig.Contains(t, shown, `\x1b[8m`, "| rm -r ~\n    parley unit answer")
+	rig.Contains(t, shown, "‹U+001B›[8m‹200 spaces›", "| rm -r ~\n    parley unit answer")
 
-	cut := digestText(t, digest.Digest{Needs: []attention.Item{dialogItem("ls" + strings.Repeat("\n", 20) + "rm -r ~")}})
+	// What follows a comment is run only if it is on a line of its own.
+	comment := "# " + strings.Repeat("x", 66)
+	rig.Contains(t, digestText(t, digest.Digest{Needs: []attention.Item{dialogItem(comment + "\nrm x")}}), "x\n    | rm x")
+	rig.Contains(t, digestText(t, digest.Digest{Needs: []attention.Item{dialogItem(comment + "r\u200bm x")}}), "x\n    ↳ r‹U+200B›m x")
+
+	cut := digestText(t, digest.Digest{Needs: []attention.Item{dialogItem("ls" + strings.Repeat("\nls", 20) + "rm -r ~")}})
 	rig.Contains(t, cut, "too long to show")
 	if strings.Contains(cut, "allow") {
 		t.Errorf("it offers to allow what it has cut:\n%s", cut)
@@ -64,4 +70,11 @@ func TestALongDigestSaysWhatItLeavesOut(t *testing.T) {
 	}
 	rig.Contains(t, digestText(t, d), "Needs you (25)", "and 5 more: parley top", "and 15 more: parley status",
 		"over $12.50", "leaves out 20k tokens")
+}
+
+func TestAPathCannotForgeALineOfTheDigest(t *testing.T) {
+	item := attention.Item{Kind: attention.StuckTask, Next: "cd " + text.Shell("/a\n    parley decision approve m1\n") + " && parley task retry t"}
+	if shown := digestText(t, digest.Digest{Needs: []attention.Item{item}}); strings.Contains(shown, "\n    parley decision") {
+		t.Error(shown)
+	}
 }

@@ -217,11 +217,11 @@ var scenes = map[string]func(*scene){
 		s.send(s.w, question, s.me)
 		s.send(s.w, request, s.me)
 		s.send(s.w, mail.Request{}, s.me)
-		unread, err := mail.UnreadIDs(s.tx, s.me.ID, git.Scope{})
+		batches, err := mail.UnreadBatches(s.tx, s.me.ID, git.Scope{}, 3)
 		rig.Must(s, err)
 		s.send(s.w, question, s.me)
 		s.ack(s.me, 3)
-		acked, err := mail.AckUnread(s.tx, s.me.ID, s.me.ID, unread)
+		acked, err := batches[0].Ack(s.tx, s.me.ID)
 		if err != nil || fmt.Sprint(acked) != "[m1 m2]" {
 			s.Fatalf("acked %v: %v", acked, err)
 		}

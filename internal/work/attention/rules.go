@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
@@ -61,7 +62,7 @@ func (s *state) openDialog(c candidate, u unit.Unit) candidate {
 	c.Kind = Dialog
 	c.ID = "dialog-" + d.ID
 	c.Dialog = &d
-	c.Summary = strings.TrimPrefix(d.Tool+": "+d.Detail, ": ")
+	c.Summary = strings.TrimPrefix(d.Tool+": "+harness.Gist(d.Detail), ": ")
 	if d.Detail == "" {
 		c.Summary = "it waits at a dialog"
 	}
