@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"log"
 	"os"
 	"slices"
@@ -112,6 +113,7 @@ type bench struct {
 
 func (*bench) Helper()                           {}
 func (*bench) Failed() bool                      { return false }
+func (*bench) Context() context.Context          { return context.Background() }
 func (*bench) Name() string                      { return "bench" }
 func (*bench) Fatal(args ...any)                 { log.Panic(args...) }
 func (*bench) Fatalf(format string, args ...any) { log.Panicf(format, args...) }
