@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"log"
 	"os"
 	"slices"
@@ -34,7 +35,9 @@ var parts = []struct {
 	{"conductor", (*bench).conduct},
 	{"panes", (*bench).panes},
 	{"top", (*bench).topWithWorktrees},
+	{"notify", (*bench).notifications},
 	{"wake", (*bench).wake},
+	{"answer", (*bench).answers},
 }
 
 func chosen(name string) bool { return len(os.Args) == 1 || slices.Contains(os.Args[1:], name) }
@@ -50,7 +53,10 @@ func main() {
 	if chosen("tasks") {
 		prepare = append(prepare, rig.InstallBacklog)
 	}
-	if chosen("wake") {
+	if chosen("notify") {
+		prepare = append(prepare, rig.RecentNtfy.Install)
+	}
+	if chosen("wake") || chosen("answer") {
 		prepare = append(prepare, rig.InstallAgents)
 	}
 	os.Exit(rig.Main(runParts, prepare...))
@@ -107,6 +113,7 @@ type bench struct {
 
 func (*bench) Helper()                           {}
 func (*bench) Failed() bool                      { return false }
+func (*bench) Context() context.Context          { return context.Background() }
 func (*bench) Name() string                      { return "bench" }
 func (*bench) Fatal(args ...any)                 { log.Panic(args...) }
 func (*bench) Fatalf(format string, args ...any) { log.Panicf(format, args...) }
