@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
@@ -12,11 +11,8 @@ import (
 	"github.com/parley/parley/internal/work/attention"
 )
 
-const (
-	// acksPerWrite keeps each transaction short, and pauseBetweenAcks lets a waiting sender or hook write.
-	acksPerWrite     = 500
-	pauseBetweenAcks = 2 * time.Millisecond
-)
+// acksPerWrite keeps each transaction short.
+const acksPerWrite = 500
 
 // AckedAll is what AckAll has done.
 type AckedAll struct {
@@ -68,7 +64,7 @@ func (m Mail) ackInBatches(ctx context.Context, box unit.Unit, batches []mail.Ba
 	acked := []mail.ID{}
 	for _, batch := range batches {
 		if len(acked) > 0 {
-			time.Sleep(pauseBetweenAcks)
+			hub.LetOthersWrite()
 		}
 		done, err := write(ctx, m.app, func(tx *hub.Tx) ([]mail.ID, error) {
 			by, err := m.acker(tx, box)

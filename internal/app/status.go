@@ -25,7 +25,7 @@ func (a *App) Status(ctx context.Context, options status.Options) ([]status.Row,
 	}
 	a.wake.Observe(ctx, units)
 	a.superviseIfNeeded(units)
-	a.logFailure("cannot count tokens", usage.RefreshAll(ctx, a.hub, units))
+	a.countTokens(ctx, units...)
 	var ownScope git.Scope // Naming another repository does not show a model its files.
 	rows, err := read(ctx, a, func(tx *hub.Tx) (_ []status.Row, err error) {
 		ownScope, err = a.scope(tx, "")
@@ -54,8 +54,14 @@ func (a *App) Status(ctx context.Context, options status.Options) ([]status.Row,
 
 // StatusOf gives the rows of units that another use case has returned.
 func (a *App) StatusOf(ctx context.Context, units ...unit.Unit) ([]status.Row, error) {
-	a.logFailure("cannot count tokens", usage.RefreshAll(ctx, a.hub, units))
+	a.countTokens(ctx, units...)
 	return read(ctx, a, func(tx *hub.Tx) ([]status.Row, error) { return a.statusRows(tx, "", units) })
+}
+
+// countTokens brings the units' counts up to date. A task is charged with tokens as they are
+// counted, so this comes before a holder takes up a task or leaves it.
+func (a *App) countTokens(ctx context.Context, units ...unit.Unit) {
+	a.logFailure("cannot count tokens", usage.RefreshAll(ctx, a.hub, units))
 }
 
 func (a *App) statusRows(tx *hub.Tx, repoFlag string, units []unit.Unit) ([]status.Row, error) {

@@ -261,6 +261,11 @@ func (a *App) DropTasks(ctx context.Context, ids []string) (Dropped, error) {
 		return Dropped{}, err
 	}
 	ids = distinctBy(ids, func(id string) string { return id })
+	holders, err := read(ctx, a, func(tx *hub.Tx) ([]unit.Unit, error) { return a.holdersOf(tx, ids) })
+	if err != nil {
+		return Dropped{}, err
+	}
+	a.countTokens(ctx, holders...)
 	var notices []mail.Sent
 	dropped, err := write(ctx, a, func(tx *hub.Tx) (Dropped, error) {
 		dropped := Dropped{Unblocked: []string{}}
@@ -309,4 +314,18 @@ func (a *App) tellOfDrop(tx *hub.Tx, t task.Task) ([]mail.Sent, error) {
 		Request: mail.Request{Notice: mail.TaskDropped},
 	})
 	return []mail.Sent{sent}, err
+}
+
+func (a *App) holdersOf(tx *hub.Tx, ids []string) ([]unit.Unit, error) {
+	var holders []unit.Unit
+	for _, id := range ids {
+		t, err := a.findTask(tx, id)
+		if err != nil {
+			return nil, err
+		}
+		if t.State.IsHeld() {
+			holders = append(holders, t.Holder)
+		}
+	}
+	return holders, nil
 }

@@ -29,6 +29,7 @@ func (a *App) ClaimTask(ctx context.Context, id string) (Claimed, error) {
 	if err := a.require(claimTask); err != nil {
 		return Claimed{}, err
 	}
+	a.countTokens(ctx, a.caller.Self)
 	head, headErr := git.HeadAt(ctx, cmp.Or(a.caller.Self.Worktree.Path, a.workDir()))
 	return write(ctx, a, func(tx *hub.Tx) (Claimed, error) {
 		t, err := a.taskToClaim(tx, id)
@@ -98,6 +99,7 @@ func (a *App) SubmitTask(ctx context.Context, id string) (task.Row, error) {
 	if err != nil {
 		return task.Row{}, err
 	}
+	a.countTokens(ctx, t.Holder)
 	return write(ctx, a, func(tx *hub.Tx) (task.Row, error) { return offer(tx, t, submission) })
 }
 
@@ -161,6 +163,7 @@ func (a *App) taskReportedBy(ctx context.Context, r Report) reportedTask {
 	if err != nil || t.Key == 0 {
 		return reportedTask{refusal: err}
 	}
+	a.countTokens(ctx, t.Holder)
 	submission, err := a.submissionOf(ctx, t)
 	return reportedTask{task: t, submission: submission, refusal: err}
 }

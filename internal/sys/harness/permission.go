@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/sys/screen"
@@ -127,24 +125,22 @@ func inDirectory(dir, detail string) string {
 	return toolInput{"directory": dir}.lines()[0] + "\n" + detail
 }
 
+// commandPrompt comes before a command in a detail.
+const commandPrompt = "$ "
+
 // Gist is a detail for a line that may be cut: the command or the file comes first, and what came
 // before it follows.
 func Gist(detail string) string {
 	lines := strings.Split(detail, "\n")
-	isSubject := func(line string) bool { return strings.HasPrefix(line, commandPrompt) || strings.HasPrefix(line, "file: ") }
-	start := slices.IndexFunc(lines, func(line string) bool { return isSubject(line) || !fieldLine().MatchString(line) })
-	if start < 0 && strings.HasPrefix(detail, "directory: ") { // It has only fields.
+	isSubject := func(line string) bool {
+		return strings.HasPrefix(line, commandPrompt) || strings.HasPrefix(line, "file: ")
+	}
+	start := max(slices.IndexFunc(lines, isSubject), 0)
+	if start == 0 && strings.HasPrefix(detail, "directory: ") {
 		start = 1
 	}
-	start = max(start, 0)
 	return strings.Join(slices.Concat(lines[start:], lines[:start]), "\n")
 }
-
-// commandPrompt comes before a command in a detail.
-const commandPrompt = "$ "
-
-// fieldLine matches the start of what lines gives for a field.
-var fieldLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(".*"|[\w.-]+): `) })
 
 // lines gives each field as "name: value" on one line, in JSON, so that no value can pass for another field.
 func (in toolInput) lines() []string {

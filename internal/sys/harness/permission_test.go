@@ -105,3 +105,15 @@ func TestACallHasARouteOnlyIfItsRecordIsCertain(t *testing.T) {
 		}
 	}
 }
+
+func TestAGistBeginsWithWhatIsAsked(t *testing.T) {
+	for want, p := range map[string]Permission{
+		"$ ls\n$ x\ndirectory: \"/a\"\ntimeout: 5": commandPermission("Bash", "ls\n$ x", toolInput{"timeout": 5}),
+		"file: \"f\"\n+$ x\ndirectory: \"/a\"":     changePermission("Write", "f", marked("+", "$ x"), nil),
+		"url: \"u\"\ndirectory: \"/a\"":            inputPermission("Fetch", toolInput{"url": "u"}),
+	} {
+		if got := Gist(inDirectory("/a", p.Detail)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -16,6 +16,7 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
+	"time"
 )
 
 // Hub is an open hub. It is safe for concurrent use.
@@ -125,6 +126,10 @@ func (h *Hub) Read(ctx context.Context, fn func(*Tx) error) error {
 func (h *Hub) Write(ctx context.Context, fn func(*Tx) error) error {
 	return h.transact(ctx, modeWrite, fn)
 }
+
+// LetOthersWrite comes between the writes of a long job. It leaves the write lock free for long
+// enough that a waiting sender or hook gets it.
+func LetOthersWrite() { time.Sleep(2 * time.Millisecond) }
 
 // WriteNoSync is Write without the fsync. Use it for state that a reboot invalidates,
 // such as that a session is busy, or for state that can be computed again.

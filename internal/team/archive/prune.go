@@ -9,12 +9,8 @@ import (
 	"github.com/parley/parley/internal/team/event"
 )
 
-// Pruning takes the write lock for idsPerStep ids at a time. It then leaves the lock free
-// for long enough that a waiting sender or hook gets it.
-const (
-	idsPerStep        = 1000
-	pauseBetweenSteps = 2 * time.Millisecond
-)
+// idsPerStep is how many ids are pruned under one write lock.
+const idsPerStep = 1000
 
 // Pruned counts what was deleted.
 type Pruned struct {
@@ -73,7 +69,7 @@ func pruneTable(ctx context.Context, h *hub.Hub, target hub.Prunable, age time.D
 			return total, err
 		}
 		total += deleted
-		time.Sleep(pauseBetweenSteps)
+		hub.LetOthersWrite()
 	}
 	return total, nil
 }

@@ -78,6 +78,9 @@ func carryOut(tx *hub.Tx, effect unit.Effect, in unit.Input, before unit.Unit, a
 		}
 		return event.Log(tx, after.Author(), event.InputRescinded, nil)
 	case unit.LogUnenrolled:
+		if err := mail.CloseNotices(tx, after.ID, mail.Flooded); err != nil { // Or it would stand again after a resume.
+			return err
+		}
 		return event.Log(tx, after.Author(), event.Unenrolled, nil)
 	case unit.WithdrawNotice:
 		after.Notice = 0

@@ -82,7 +82,7 @@ func Withdraw(tx *hub.Tx, id ID) error {
 			return err
 		}
 	}
-	if err := tx.Exec(`DELETE FROM open_message WHERE message = $1`, id); err != nil {
+	if err := closeMessage(tx, id); err != nil {
 		return err
 	}
 	return tx.Exec(`UPDATE delivery SET acked_at = $2, acked_by = $3 WHERE message = $1 AND acked_at = 0`, id, tx.Now, sender)

@@ -41,3 +41,24 @@ func OpenNotices(tx *hub.Tx, notice Notice) ([]Message, error) {
 	messages, err := selection{ids: `SELECT message FROM open_message`, excerpts: true}.all(tx)
 	return slices.DeleteFunc(messages, func(m Message) bool { return m.Notice != notice }), err
 }
+
+// CloseNotices closes a unit's open notices of one kind. They stay unread.
+func CloseNotices(tx *hub.Tx, about unit.ID, notice Notice) error {
+	messages, err := OpenNotices(tx, notice)
+	if err != nil {
+		return err
+	}
+	for _, m := range messages {
+		if m.SenderID != about {
+			continue
+		}
+		if err := closeMessage(tx, m.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func closeMessage(tx *hub.Tx, id ID) error {
+	return tx.Exec(`DELETE FROM open_message WHERE message = $1`, id)
+}

@@ -8,9 +8,6 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// pauseBetweenUnits leaves the write lock free for long enough that a waiting sender or hook gets it.
-const pauseBetweenUnits = 2 * time.Millisecond
-
 // Prune forgets the messages and transcripts of the units that ended longer ago than age, and in
 // which minute any older tokens were used. The totals stay.
 func Prune(ctx context.Context, h *hub.Hub, age time.Duration) error {
@@ -27,7 +24,7 @@ func Prune(ctx context.Context, h *hub.Hub, age time.Duration) error {
 		if err := h.Write(ctx, func(tx *hub.Tx) error { return forgetIfEnded(tx, id, tx.Now.Add(-age)) }); err != nil {
 			return err
 		}
-		time.Sleep(pauseBetweenUnits)
+		hub.LetOthersWrite()
 	}
 	return h.Write(ctx, func(tx *hub.Tx) error {
 		return tx.Exec(`DELETE FROM token_minute WHERE minute < $1`, MinuteOf(tx.Now.Add(-age)))

@@ -10,6 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/parley/parley/internal/sys/git"
+	"github.com/parley/parley/internal/team/dialog"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/attention"
 	"github.com/parley/parley/internal/work/digest"
@@ -25,6 +26,7 @@ const (
 	maxAskedLines   = 8
 	maxSummaryLines = 3
 	itemIndent      = "    "
+	quoteWidth      = digestWidth - len(itemIndent+"| ")
 )
 
 // digestPrinter prints a digest as text.
@@ -84,26 +86,44 @@ func (p digestPrinter) printNeeds() {
 // printItem offers a command that allows or approves something only below the whole of that.
 func (p digestPrinter) printItem(item attention.Item, heading string) {
 	p.linef("%s", heading)
-	const width = digestWidth - len(itemIndent+"| ")
-	wrapped := ansi.Wrap(item.Summary, width, "")
+	rows := summaryRows(item.Summary)
 	limit := maxSummaryLines
-	if item.Asked() != "" { // Every space of it is kept.
-		wrapped = ansi.Hardwrap(strings.ReplaceAll(text.Clean(item.Asked()), "\t", "    "), width, true)
+	if item.Asked() != "" {
+		rows = askedRows(item.Asked())
 		limit = maxAskedLines
 	}
-	lines := strings.Split(wrapped, "\n")
-	next := item.Next
-	if len(lines) > limit {
-		lines = lines[:limit]
-		lines[limit-1] = ansi.Truncate(lines[limit-1], width-1, "") + "…"
+	next := strings.ReplaceAll(item.Next, "\n", `\n`) // It may hold a path.
+	if len(rows) > limit {
+		rows = rows[:limit]
+		rows[limit-1] = ansi.Truncate(rows[limit-1], digestWidth-len(itemIndent)-1, "") + "…"
 		if item.Asked() != "" {
 			next = "too long to show; see it whole, and answer it, in: parley top"
 		}
 	}
-	for _, line := range lines {
-		p.linef("%s| %s", itemIndent, line)
+	for _, row := range append(rows, next) {
+		p.linef("%s%s", itemIndent, row)
 	}
-	p.linef("%s%s", itemIndent, next)
+}
+
+func summaryRows(summary string) []string {
+	var rows []string
+	for row := range strings.SplitSeq(ansi.Wrap(summary, quoteWidth, ""), "\n") {
+		rows = append(rows, "| "+row)
+	}
+	return rows
+}
+
+// askedRows shows every character, and marks a row that continues a line.
+func askedRows(asked string) []string {
+	var rows []string
+	for line := range strings.SplitSeq(dialog.Show(asked), "\n") {
+		mark := "| "
+		for row := range strings.SplitSeq(ansi.Hardwrap(line, quoteWidth, true), "\n") {
+			rows = append(rows, mark+row)
+			mark = "↳ "
+		}
+	}
+	return rows
 }
 
 func (p digestPrinter) printLanded() {

@@ -9,12 +9,8 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// Pruning takes the write lock for recordsPerStep records at a time. It then leaves the lock
-// free for long enough that a waiting sender or hook gets it.
-const (
-	recordsPerStep    = 100
-	pauseBetweenSteps = 2 * time.Millisecond
-)
+// recordsPerStep is how many records are pruned under one write lock.
+const recordsPerStep = 100
 
 // Prune deletes the records of the dispatches that finished longer ago than age.
 func Prune(ctx context.Context, h *hub.Hub, age time.Duration) error {
@@ -33,7 +29,7 @@ func Prune(ctx context.Context, h *hub.Hub, age time.Duration) error {
 			return err
 		}
 		after = workers[len(workers)-1]
-		time.Sleep(pauseBetweenSteps)
+		hub.LetOthersWrite()
 	}
 }
 
