@@ -101,3 +101,28 @@ func TestAckingEverythingKeepsToTheCallersOwn(t *testing.T) {
 		b.Parley("hub", "check")
 	})
 }
+
+func TestWhatNeedsThePersonOutlastsAnUpgradeAnExportAndAPrune(t *testing.T) {
+	beforeUpgrade(t, func(t *testing.T, b *rig.Box) {
+		b.Parley("unit", "register", "--standing", "--handle", "me")
+		b.Parley("unit", "register", "--handle", "job")
+		b.As("job").Parley("report", "--ask", "Acked?")
+		b.As("job").Parley("report", "--ask", "Why?")
+		b.As("job").Parley("report", "--action", "drop", "--target", "db")
+		b.Parley("mail", "ack", "m1", "m3", "--owner", "me")
+		oldExport := b.Run("parley", "hub", "export")
+		b.Upgrade()
+
+		boxes := []*rig.Box{b}
+		for _, export := range []string{oldExport, b.Run("parley", "hub", "export")} {
+			restored := rig.NewBox(t)
+			restored.Given(export).Parley("hub", "import")
+			boxes = append(boxes, restored)
+		}
+		for _, box := range boxes {
+			box.Parley("hub", "prune", "--older-than", "1ms")
+			rig.Contains(t, box.Run("parley", "digest"), "Needs you (2)", "parley decision approve m3", "parley mail reply m2")
+			box.Parley("hub", "check")
+		}
+	})
+}

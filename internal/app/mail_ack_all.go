@@ -48,12 +48,10 @@ func (m Mail) AckAll(ctx context.Context) (AckedAll, error) {
 			continue
 		}
 		_, isAcked := slices.BinarySearch(acked, item.Message.ID)
-		// Only a person's ack closes a question, while a crash goes with its parent's.
-		isDismissed := mailbox.IsPersons() || item.Kind == attention.Crash
 		switch {
 		case isAcked && item.Kind == attention.Approval:
 			result.Undecided = append(result.Undecided, item.Message.ID)
-		case isAcked && isDismissed:
+		case isAcked:
 			result.Dismissed = append(result.Dismissed, item)
 		}
 	}

@@ -17,9 +17,11 @@ func (n Notice) IsObstacle() bool { return n == TaskBlocked || n == Unwakeable |
 // IsQuestion reports whether a reply is all that the request needs.
 func (r Request) IsQuestion() bool { return len(r.Ask) > 0 && !r.AsksApproval() }
 
+// markOpen also counts a shell's address as a person's, since that stands in where there is no owner.
 func (s Sent) markOpen(tx *hub.Tx, to unit.Unit) error {
+	isForPerson := to.Kind == unit.Owner || to.Kind == unit.Shell
 	needsPerson := s.IsQuestion() || s.Notice.IsObstacle()
-	if !to.IsPersons() || !needsPerson {
+	if !isForPerson || !needsPerson {
 		return nil
 	}
 	return tx.Exec(`INSERT INTO open_message (message, unit) VALUES ($1, $2)`, s.ID, to.ID)

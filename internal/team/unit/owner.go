@@ -91,6 +91,3 @@ func Claimant(tx *hub.Tx, owner Unit) (Unit, error) {
 	}
 	return root, nil
 }
-
-// IsPersons reports whether a person reads the unit's mail. A shell's address stands in where there is no owner.
-func (u Unit) IsPersons() bool { return u.Kind == Owner || u.Kind == Shell }
