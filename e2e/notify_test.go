@@ -528,7 +528,8 @@ func TestNotifyCommandReadsEachItem(t *testing.T) {
 	rig.Need(t, "tmux", "tmux")
 	rig.Must(t, syscall.Kill(panePID(b, spawnBot(b.As("w"), "child")), syscall.SIGKILL))
 	reads("crash").Want(t, "unit=child")
-	if items := b.Read("~/items"); strings.Contains(items, "private words") || strings.Count(items, `"kind":"approval"`) != 1 {
+	if items := b.Read("~/items"); strings.Contains(items, "private words") || strings.Contains(items, "It is ready") ||
+		strings.Count(items, `"kind":"approval"`) != 1 {
 		t.Fatalf("the command read:\n%s", items)
 	}
 }

@@ -57,3 +57,28 @@ func TestATaskLandsOnAnApprovalFromThePhone(t *testing.T) {
 		t.Fatalf("the digest is %v", digest)
 	}
 }
+
+// The person is at the desk after all, in a terminal that is no pane, and no hook tells of their answers.
+func TestARootsDialogLeavesThePhoneWhenItsTerminalAnswers(t *testing.T) {
+	t.Parallel()
+	phone := rig.StartNtfy(t)
+	b, m := rig.NewBox(t).Repo().WithAgents("claude")
+	b.Write("~/.config/parley/config.toml", "notify_after = '1s'\n")
+	b.Init("--owner", "me")
+	phone.SetUp(b, phone.URL)
+	m.On("claude", "Do three things", rig.Step{Run: "touch first"}, rig.Step{Run: untilExists("ended")}, rig.Step{Run: "touch third"})
+	pane := b.Pane("env", "-u", "TMUX", "-u", "TMUX_PANE", "claude", "--permission-mode", "manual", "Do three things")
+
+	phone.Press(phone.Shows("touch first").Button(t, "Approve"))
+	phone.Shows("ended")
+	b.Unit("app-claude-1").Want(t, "!pane")
+	b.Press(pane, "Enter")
+	phone.Loses("ended")
+	b.Write("ended", "")
+	phone.Shows("touch third")
+	b.Press(pane, "Escape")
+	phone.Loses("touch third")
+	if !b.Exists("first") || b.Exists("third") {
+		t.Fatal(b.Screen(pane))
+	}
+}

@@ -11,6 +11,8 @@ import (
 	"github.com/parley/parley/internal/fault"
 )
 
+const defaultDataHome = ".local/share"
+
 // Home is the user's home directory, also under a scheduler that sets no HOME.
 func Home() string {
 	if home := os.Getenv("HOME"); home != "" {
@@ -39,7 +41,25 @@ func File() string { return filepath.Join(XDGConfigHome(), "parley", "config.tom
 
 // DataDir holds what belongs to this machine. Unlike the hub, no sandboxed
 // agent is allowed to write there.
-func DataDir() string { return filepath.Join(xdgDir("XDG_DATA_HOME", ".local/share"), "parley") }
+func DataDir() string { return filepath.Join(xdgDir("XDG_DATA_HOME", defaultDataHome), "parley") }
+
+// IsInDataDir takes an absolute path with no links in it. It compares files and not their names,
+// which some file systems take in any case.
+func IsInDataDir(path string) bool {
+	data, err := os.Stat(DataDir())
+	if err != nil {
+		return false
+	}
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, data) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsDataDirMoved reports whether a process that lacks this one's variables would have another DataDir.
+func IsDataDirMoved() bool { return DataDir() != filepath.Join(Home(), defaultDataHome, "parley") }
 
 // CacheDir holds what parley can make again.
 func CacheDir() string { return filepath.Join(xdgDir("XDG_CACHE_HOME", ".cache"), "parley") }

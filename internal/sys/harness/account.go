@@ -16,10 +16,13 @@ import (
 type Account map[string]string
 
 // CurrentAccount is the account that this process's environment chooses.
-func (h Harness) CurrentAccount() Account {
+func (h Harness) CurrentAccount() Account { return h.AccountIn(os.Environ()) }
+
+// AccountIn is the account that an environment chooses.
+func (h Harness) AccountIn(env proc.Env) Account {
 	account := Account{}
 	for _, variable := range h.AccountVariables {
-		value := os.Getenv(variable)
+		value := env.Get(variable)
 		if value == "" {
 			continue
 		}

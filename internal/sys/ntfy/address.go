@@ -26,6 +26,9 @@ type Address struct {
 
 func (a Address) String() string { return a.Server + "/" + a.Topic }
 
+// HasDefaultTopic reports whether the topic is the one that anybody would try first.
+func (a Address) HasDefaultTopic() bool { return a.Topic == defaultTopic }
+
 // ParseAddress reads a topic's URL. Its errors do not repeat the URL, which may hold a password.
 func ParseAddress(raw string) (Address, error) {
 	const example = "write it as https://ntfy.example.org/TOPIC"

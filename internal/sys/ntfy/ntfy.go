@@ -5,6 +5,7 @@ package ntfy
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"io"
@@ -23,6 +24,8 @@ const (
 
 	requestTimeout = 10 * time.Second
 	maxResponse    = 64 << 10
+
+	checkAddress = "check the address, which for a server under a path is https://HOST/PATH/TOPIC"
 )
 
 // Priority says how a phone announces a message. Zero is the server's default, with a sound.
@@ -215,6 +218,9 @@ func (c Client) refusal(response *http.Response) error {
 	case status >= http.StatusMultipleChoices && status < http.StatusBadRequest:
 		return fault.New(fault.Refused, "%s answers with a redirect, and parley follows none", c.Server).
 			WithHint("give the address that it leads to: parley notify setup")
+	case status == http.StatusNotFound:
+		return fault.New(fault.Unconfirmed, "%s answered 404, %w", c.Server, status).
+			WithHint(checkAddress)
 	}
 	return fault.New(fault.Unconfirmed, "%s answered %d, %w", c.Server, int(status), status)
 }
@@ -223,11 +229,16 @@ func (c Client) unreachable(err error) error {
 	if urlErr, ok := errors.AsType[*url.Error](err); ok {
 		err = urlErr.Err
 	}
-	return fault.New(fault.Unconfirmed, "%s cannot be reached: %s", c.Server, text.Line(c.Token.Hide(err.Error()), 200)).
+	reason := text.Line(c.Token.Hide(err.Error()), 200)
+	if _, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err); isUntrusted {
+		return fault.New(fault.Refused, "%s has a certificate that is not trusted: %s", c.Server, reason).
+			WithHint("renew or correct it, or add its authority to this machine's trusted certificates")
+	}
+	return fault.New(fault.Unconfirmed, "%s cannot be reached: %s", c.Server, reason).
 		WithHint("check the address, the network, and that the server is running")
 }
 
 func (c Client) notNtfy() error {
 	return fault.New(fault.Unconfirmed, "%s does not answer as an ntfy server does", c.Server).
-		WithHint("check the address, and that no login page stands before it")
+		WithHint(checkAddress + ", and that no login page stands before it")
 }

@@ -1,11 +1,15 @@
 package ntfy
 
 import (
+	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/parley/parley/internal/fault"
 )
@@ -85,4 +89,15 @@ func TestParseAddress(t *testing.T) {
 		_, err := ParseAddress(raw)
 		wantProblem(t, err, problem)
 	}
+}
+
+func TestAProxyThatHoldsBackASubscriptionIsNamed(t *testing.T) {
+	buffering := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintln(w, `{"event":"open"}`) // It is never flushed.
+		<-r.Context().Done()
+	}))
+	defer buffering.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	wantProblem(t, Client{Server: buffering.URL, Token: token}.CheckStream(ctx, "t"), "no answer would arrive")
 }

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/parley/parley/internal/fault"
 )
 
 const (
@@ -50,4 +52,24 @@ func (c Client) Subscribe(ctx context.Context, topics []string, receive func(Eve
 		return c.unreachable(err)
 	}
 	return c.unreachable(errors.New("it has closed the connection"))
+}
+
+// CheckStream fails unless a subscription's first event arrives. A proxy that buffers responses
+// lets every other request through, and holds back each message.
+func (c Client) CheckStream(ctx context.Context, topic string) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	stream, err := c.open(ctx, http.MethodGet, "/"+topic+"/json", nil)
+	if err == nil {
+		defer stream.Close()
+		err = json.NewDecoder(stream).Decode(&Event{})
+	}
+	switch {
+	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return fault.New(fault.Unconfirmed, "%s sends nothing to a subscriber, so no answer would arrive", c.Server).
+			WithHint("if a proxy stands before it, turn its buffering off; in nginx: proxy_buffering off")
+	case err != nil && stream != nil:
+		return c.notNtfy()
+	}
+	return err
 }

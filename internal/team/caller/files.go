@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/secret"
@@ -31,6 +32,10 @@ func (p Principal) OpenFile(path string) (*os.File, error) {
 	if !isAllowed {
 		return nil, fault.New(fault.Refused, "%s is outside this agent's workspace and the temporary directory", path).
 			WithHint("name the file in your message, and let its reader open it")
+	}
+
+	if config.IsInDataDir(resolved) { // A workspace may be the home directory.
+		return nil, fault.New(fault.Refused, "%s is in parley's data directory, so parley does not read it for an agent", path)
 	}
 
 	const hint = "give the text itself, or pipe the file in, so that your own rules decide: cat FILE | parley … --body-file -"

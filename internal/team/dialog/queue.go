@@ -63,6 +63,19 @@ func CloseOver(u unit.Unit, permissions harness.Permissions) {
 	}
 }
 
+// IsKnownClosed reports whether the harness's own files show that the dialog has gone. The end of
+// a hook does not show that by itself, since a hook may be killed.
+func (r Request) IsKnownClosed(permissions harness.Permissions, account harness.Account) bool {
+	if r.Record != "" && r.IsOver(permissions.Recorded(r.Transcript)) {
+		return true
+	}
+	if r.IsOpen() || permissions.IsAsking == nil {
+		return false
+	}
+	isAsking, isKnown := permissions.IsAsking(account, r.Process)
+	return isKnown && !isAsking
+}
+
 // IsOver reports whether the request's own call is among these, and no longer waits.
 func (r Request) IsOver(calls []harness.RecordedCall) bool {
 	return slices.ContainsFunc(calls, func(c harness.RecordedCall) bool { return c.Record == r.Record && c.IsOver })

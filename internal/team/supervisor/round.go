@@ -69,11 +69,15 @@ func (s *Supervisor) round(ctx context.Context) (survey, error) {
 			continue
 		}
 		found.awaitingMail[u.ID] = snap.isAwaitingMail(u, services.Wake)
-		if !found.awaitingMail[u.ID] && !isOursToWatch(u) {
+		isWatched := found.awaitingMail[u.ID] || isOursToWatch(u)
+		// A root's dialog is an item too, and may close with no hook.
+		if isWatched || u.State() == unit.Blocked && !u.Elsewhere() {
+			s.startObserving(ctx, services.Wake, u)
+		}
+		if !isWatched {
 			continue
 		}
 		found.watched[u.ID] = true
-		s.startObserving(ctx, services.Wake, u)
 		if !wantsWakeUp(u, services.Wake) {
 			continue
 		}

@@ -100,8 +100,7 @@ func (s *Service) NotifyBlocked(ctx context.Context, u unit.Unit) {
 // StartNotify starts the command with input on its stdin, and gives how it ended. The summary never
 // begins with a dash, so it cannot be taken for a flag.
 func (s *Service) StartNotify(summary string, input []byte) <-chan error {
-	masked, _ := secret.Mask(summary)
-	args := append(slices.Clone(s.Config.Notify[1:]), text.Line(masked, maxNotification))
+	args := append(slices.Clone(s.Config.Notify[1:]), text.Line(secret.MaskSummary(summary), maxNotification))
 	cmd := exec.Command(s.Config.Notify[0], args...)
 	cmd.Env = unit.CleanEnv()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

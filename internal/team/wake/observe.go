@@ -2,6 +2,7 @@ package wake
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -9,6 +10,7 @@ import (
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/logfile"
+	"github.com/parley/parley/internal/team/dialog"
 	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/unit"
 )
@@ -36,6 +38,9 @@ func (s *Service) Observe(ctx context.Context, units []unit.Unit) {
 		looks.Go(func() error {
 			t := s.target(u)
 			s.followDialogs(ctx, &t)
+			if t.hasLeftDialogsUnseen() {
+				s.correctOrLog(ctx, &t, unit.Input{Trigger: unit.TurnBegan})
+			}
 			if s.needsLook(t.Unit) && t.Recorded() != unit.Paused && !t.isAsRecorded(captures) {
 				s.observe(ctx, &t) // With no screen to go by, its recorded state stands.
 			}
@@ -57,7 +62,25 @@ func (s *Service) needsLook(u unit.Unit) bool {
 // so. The supervisor observes such a unit from time to time.
 func (s *Service) MayChangeUnseen(u unit.Unit) bool {
 	// A plain prompt has no dialogs, and its turns matter only to someone who asks.
-	return s.needsLook(u) && s.target(u).hasHooks()
+	return (s.needsLook(u) || isBlockedUnseen(u)) && s.target(u).hasHooks()
+}
+
+// isBlockedUnseen reports whether a unit of this machine is at a dialog that no screen shows.
+func isBlockedUnseen(u unit.Unit) bool {
+	return u.State() == unit.Blocked && u.Pane.IsZero() && !u.Elsewhere()
+}
+
+// hasLeftDialogsUnseen reports whether the harness's own files show that each dialog of a unit with
+// no pane has been answered at its terminal. The next hook may be a long command away, or a prompt.
+func (t target) hasLeftDialogsUnseen() bool {
+	if !isBlockedUnseen(t.Unit) {
+		return false
+	}
+	process, _ := t.process()
+	account := t.harness.AccountIn(process.Environ())
+	mayBeOpen := func(r dialog.Request) bool { return !r.IsKnownClosed(t.harness.Permissions, account) }
+	pending := dialog.Pending(t.Unit)
+	return len(pending) > 0 && !slices.ContainsFunc(pending, mayBeOpen)
 }
 
 // inDoubt reports whether the unit's state should be checked against its screen.

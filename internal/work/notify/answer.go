@@ -107,6 +107,8 @@ type setback struct {
 // apply carries out an answer, or says why not.
 func (r *round) apply(ctx context.Context, e *entry, event ntfy.Event, answer Answer) (setback, error) {
 	switch {
+	case e.Applied == answer.Verdict && answer.Verdict != Reply: // A second tap on the button that has worked.
+		return setback{}, nil
 	case e.isRetired() && e.Answer == event.ID:
 		return setback{why: "parley was stopped while it applied that, and the item has since ended.", isInDoubt: true}, nil
 	case e.isRetired():
@@ -139,6 +141,7 @@ func (r *round) apply(ctx context.Context, e *entry, event ntfy.Event, answer An
 		r.ledger.retire(e, r.view.now, whyReplaced)
 		return setback{why: text.Line(r.settings.mask(err.Error()), maxLine), isInDoubt: fault.Is(err, fault.Unconfirmed)}, nil
 	}
+	e.Applied = answer.Verdict
 	r.ledger.retire(e, r.view.now, whyAnswered)
 	return setback{}, nil
 }

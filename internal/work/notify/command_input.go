@@ -15,8 +15,7 @@ import (
 // plainMail is the kind that the notify command is given for a message that needs nothing.
 const plainMail attention.Kind = "mail"
 
-// ItemFor finds the item that the notify command is being run for. If there is none, it makes one
-// that has no body in it.
+// ItemFor finds the item that the notify command is being run for. If there is none, it makes one.
 func ItemFor(occasion wake.Occasion, items []attention.Item) attention.Item {
 	if i := slices.IndexFunc(items, func(item attention.Item) bool { return isOccasionOf(occasion, item) }); i >= 0 {
 		return items[i]
@@ -57,8 +56,16 @@ func SummaryForCommand(item attention.Item) string {
 	return item.ID + " from " + cmp.Or(item.Unit, "parley") + ": " + item.Summary
 }
 
-// InputForCommand is an item as one line of JSON, with the keys in each string masked.
+// InputForCommand is an item as one line of JSON, with the keys in each string masked. It has no
+// message's body, since a command that was chosen for its argument may pass its stdin on as well.
 func InputForCommand(item attention.Item) []byte {
+	item.Summary = secret.MaskSummary(item.Summary)
+	if item.Message != nil {
+		bare := *item.Message
+		bare.Cut = bare.Body != ""
+		bare.Body = ""
+		item.Message = &bare
+	}
 	var tree any
 	_ = json.Unmarshal([]byte(text.JSON(item)), &tree) // It has just been encoded.
 	encoded, _ := json.Marshal(maskStrings(tree))

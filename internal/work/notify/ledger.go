@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -57,6 +58,8 @@ type entry struct {
 	SentAt int64 `json:"sent_at,omitempty"`
 	// Answer is the id of the message that has spent the secrets. It is stored before it is acted on.
 	Answer string `json:"answer,omitempty"`
+	// Applied is that message's verdict, once it has taken effect.
+	Applied Verdict `json:"applied,omitempty"`
 
 	// RetiredAt is when its secrets stopped working, and Why is told to whoever uses one.
 	RetiredAt time.Time `json:"retired_at,omitzero"`
@@ -103,9 +106,21 @@ type ledger struct {
 	saved []byte
 }
 
-// ledgerFile has the machine's id in its name, since machines may share a home directory.
-func ledgerFile(hubKey string) string {
-	return filepath.Join(dir(), hubKey+"-"+proc.MachineID()+".json")
+// ledgerSuffix has the machine's id in it, since machines may share a home directory.
+func ledgerSuffix() string { return "-" + proc.MachineID() + ".json" }
+
+func ledgerFile(hubKey string) string { return filepath.Join(dir(), hubKey+ledgerSuffix()) }
+
+// hubsWithLedgers gives the keys of the hubs that this machine has a ledger for.
+func hubsWithLedgers() []string {
+	var keys []string
+	entries, _ := os.ReadDir(dir()) // With no directory there are none.
+	for _, file := range entries {
+		if key, isLedger := strings.CutSuffix(file.Name(), ledgerSuffix()); isLedger {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // lockLedger lets one process at a time publish a hub's notifications and apply their answers.

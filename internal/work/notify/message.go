@@ -10,6 +10,7 @@ import (
 	"github.com/parley/parley/internal/sys/ntfy"
 	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/team/dialog"
+	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/attention"
 )
@@ -26,6 +27,10 @@ const (
 
 	seeTop = "See: parley top"
 )
+
+// mayBeVeryWide matches all but the common alphabets, punctuation, symbols, East Asian scripts and emoji.
+var mayBeVeryWide = text.Pattern(`[^\x00-\x{0AFF}\x{0E00}-\x{0EFF}\x{1E00}-\x{27BF}\x{3000}-\x{9FFF}\x{AC00}-\x{D7AF}` +
+	`\x{FF00}-\x{FFEF}\x{1F300}-\x{1FAFF}]`)
 
 // card is what a notification says of an item, and the answers that it offers.
 type card struct {
@@ -56,9 +61,9 @@ func cardFor(item attention.Item, v view, s settings) card {
 	case attention.Question:
 		c = card{verdicts: []Verdict{Reply}}
 		c.add(s.excerpt(strings.Join(item.Message.Ask, "\n")))
-		c.addContext(item, s)
+		c.addContext(*item.Message, nil, s)
 	default:
-		c.add(s.excerpt(item.Summary))
+		c.add(s.excerpt(secret.MaskSummary(item.Summary)))
 	}
 	if !s.takesAnswers() {
 		c.verdicts = nil
@@ -102,7 +107,7 @@ func approvalCard(item attention.Item, s settings) card {
 		c.verdicts = []Verdict{Deny}
 		c.add("It can only be denied.")
 	}
-	c.addContext(item, s)
+	c.addContext(*m, m.Ask, s) // A decision ends its questions too.
 	return c
 }
 
@@ -127,16 +132,22 @@ func permissionCard(asked string, s settings) card {
 
 func fitsOnScreen(shown string) bool {
 	const maxBytes = ntfy.MaxMessage / 3
-	return len(shown) <= maxBytes && strings.Count(ansi.Wrap(shown, screenColumns, ""), "\n") < screenRows
+	if len(shown) > maxBytes {
+		return false
+	}
+	// A ligature or a sign of cuneiform has one column in a terminal, and a third of a row on a phone.
+	widest := mayBeVeryWide().ReplaceAllLiteralString(shown, strings.Repeat("m", screenColumns/3))
+	return strings.Count(ansi.Wrap(widest, screenColumns, ""), "\n") < screenRows
 }
 
 func (c *card) add(paragraph string) { c.paragraphs = append(c.paragraphs, paragraph) }
 
-// addContext adds the start of the item's message.
-func (c *card) addContext(item attention.Item, s settings) {
-	context := strings.TrimSpace(item.Message.Subject + "\n" + item.Message.Body)
+// addContext adds the start of a message, after any questions that the card does not show yet.
+func (c *card) addContext(m mail.Message, questions []string, s settings) {
+	lines := append(slices.Clone(questions), strings.TrimSpace(m.Subject+"\n"+m.Body))
+	context := strings.TrimSpace(strings.Join(lines, "\n"))
 	if context != "" {
-		c.add("It wrote, in " + item.Message.ID.String() + ":\n" + s.excerpt(context))
+		c.add("It wrote, in " + m.ID.String() + ":\n" + s.excerpt(context))
 	}
 }
 

@@ -46,7 +46,7 @@ func (r *round) publishEntry(ctx context.Context, e *entry) error {
 	}
 	item, _ := r.view.item(e.Item) // The plan has just kept it.
 	card := cardFor(item, r.view, r.settings)
-	if e.IsBare || r.settings.isExposed {
+	if e.IsBare || r.settings.sendsOnlyTitles() {
 		card = bareCard()
 	}
 	e.Offered = card.verdicts

@@ -12,6 +12,7 @@ import (
 	"github.com/parley/parley/internal/sys/ntfy"
 	"github.com/parley/parley/internal/team/dialog"
 	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/attention"
 )
 
@@ -38,11 +39,15 @@ func questions(n int) []attention.Item {
 func TestOnlyWhatIsShownWholeCanBeApproved(t *testing.T) {
 	for command, canBeApproved := range map[string]bool{
 		"go test ./...": true,
-		"ls" + strings.Repeat(" ", 5000) + "; rm x":  true, // The spaces are counted, and not shown.
-		"ls" + strings.Repeat("\n", 5000) + "rm x":   true,
-		"ls" + strings.Repeat("\n.", 12) + "\nrm x":  false,
-		"ls " + strings.Repeat("a", 450) + "; rm x":  false,
-		"ls " + strings.Repeat("語", 230) + "; rm x":  false,
+		"ls" + strings.Repeat(" ", 5000) + "; rm x":        true, // The spaces are counted, and not shown.
+		"ls" + strings.Repeat("\n", 5000) + "rm x":         true,
+		"ls" + strings.Repeat("\n.", 12) + "\nrm x":        false,
+		"ls " + strings.Repeat("a", 450) + "; rm x":        false,
+		"ls " + strings.Repeat("語", 230) + "; rm x":        false,
+		"ls " + strings.Repeat("\ufdfd", 300) + "; rm x":   false, // One column in a terminal, and a third of a phone's row.
+		"git commit -m 'Übergröße — 語 “fixed” ✓ مرحبا' -a": true,
+		"directory: \"/Users/alexandra/src/company/payments-service.worktrees/task-add-retry-logic\"\ntimeout: 600000\n" +
+			"$ go test ./internal/... -run 'TestRetry|TestBackoff' -count=1 2>&1 | tail -40 && git add -A && git commit -m 'Add retries'": true,
 		"curl https://me:$(rm${IFS}x)@example.org/a": false,
 	} {
 		c := cardFor(dialogItem(command), view{}, on)
@@ -51,6 +56,31 @@ func TestOnlyWhatIsShownWholeCanBeApproved(t *testing.T) {
 		}
 		if canBeApproved && !strings.HasSuffix(c.paragraphs[0], command[len(command)-4:]) {
 			t.Errorf("%.40q is shown as %q", command, c.paragraphs)
+		}
+	}
+}
+
+func TestARequestShowsTheQuestionsThatItsAnswerEnds(t *testing.T) {
+	m := &mail.Message{Body: strings.Repeat("word ", 200), Request: mail.Request{Action: "deploy", Target: "x", Ask: []string{"Drop the table?"}}}
+	c := cardFor(attention.Item{Kind: attention.Approval, Approvable: true, Message: m}, view{}, on)
+	if !strings.Contains(strings.Join(c.paragraphs, "\n"), "Drop the table?") {
+		t.Fatal(c.paragraphs)
+	}
+}
+
+func TestNoPartOfAKeyOutlastsTheCutOfASummary(t *testing.T) {
+	const part = "DUMMY1dummy"
+	for _, key := range []string{
+		"ghp_" + strings.Repeat(part, 3),
+		"https://me:" + strings.Repeat(part, 3) + "@example.org",
+		"-----BEGIN PRIVATE KEY-----\n" + strings.Repeat(strings.Repeat(part, 6)+"\n", 9) + "-----END PRIVATE KEY-----",
+	} {
+		for limit := 20; limit < 200; limit++ {
+			item := attention.Item{Kind: attention.StuckTask, Summary: text.Line("it used "+key, limit)}
+			if sent := fmt.Sprint(cardFor(item, view{}, on).paragraphs, string(InputForCommand(item))); strings.Contains(sent, part) {
+				t.Errorf("it sends %s", sent)
+				break
+			}
 		}
 	}
 }

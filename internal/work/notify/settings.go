@@ -67,6 +67,11 @@ func (s settings) isOn() bool { return s.ID != "" }
 
 func (s settings) takesAnswers() bool { return s.Answers && !s.isExposed }
 
+// sendsOnlyTitles is for a topic that strangers may well be reading.
+func (s settings) sendsOnlyTitles() bool {
+	return s.isExposed || s.IsPublic && s.Address.HasDefaultTopic()
+}
+
 func (s settings) exposureFile() string { return filepath.Join(dir(), "exposed-"+s.ID) }
 
 // edition changes when the buttons that have been published are to stop working.
