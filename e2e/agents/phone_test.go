@@ -71,7 +71,7 @@ func TestARootsDialogLeavesThePhoneWhenItsTerminalAnswers(t *testing.T) {
 
 	phone.Press(phone.Shows("touch first").Button(t, "Approve"))
 	phone.Shows("ended")
-	b.Unit("app-claude-1").Want(t, "!pane")
+	b.Unit("app-claude-1").Want(t, "pane=")
 	b.Press(pane, "Enter")
 	phone.Loses("ended")
 	b.Write("ended", "")

@@ -70,8 +70,7 @@ func (s *Supervisor) round(ctx context.Context) (survey, error) {
 		}
 		found.awaitingMail[u.ID] = snap.isAwaitingMail(u, services.Wake)
 		isWatched := found.awaitingMail[u.ID] || isOursToWatch(u)
-		// A root's dialog is an item too, and may close with no hook.
-		if isWatched || u.State() == unit.Blocked && !u.Elsewhere() {
+		if isWatched || isAtDialogHere(u) {
 			s.startObserving(ctx, services.Wake, u)
 		}
 		if !isWatched {
@@ -115,6 +114,9 @@ func (snap snapshot) isAwaitingMail(u unit.Unit, waker *wake.Service) bool {
 }
 
 func wantsWakeUp(u unit.Unit, waker *wake.Service) bool { return u.WakeAt != 0 && waker.CanWake(u) }
+
+// isAtDialogHere holds for a root too, whose dialog is an item and may close with no hook.
+func isAtDialogHere(u unit.Unit) bool { return u.State() == unit.Blocked && !u.Elsewhere() }
 
 // isOursToWatch reports whether u is a child whose end has to be noticed from here, or has
 // an operation that would have to be recovered from here.

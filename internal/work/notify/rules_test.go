@@ -61,7 +61,8 @@ func TestOnlyWhatIsShownWholeCanBeApproved(t *testing.T) {
 }
 
 func TestARequestShowsTheQuestionsThatItsAnswerEnds(t *testing.T) {
-	m := &mail.Message{Body: strings.Repeat("word ", 200), Request: mail.Request{Action: "deploy", Target: "x", Ask: []string{"Drop the table?"}}}
+	request := mail.Request{Action: "deploy", Target: "x", Ask: []string{"Drop the table?"}}
+	m := &mail.Message{Body: strings.Repeat("word ", 200), Request: request}
 	c := cardFor(attention.Item{Kind: attention.Approval, Approvable: true, Message: m}, view{}, on)
 	if !strings.Contains(strings.Join(c.paragraphs, "\n"), "Drop the table?") {
 		t.Fatal(c.paragraphs)
