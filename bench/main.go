@@ -67,8 +67,10 @@ func runParts() int {
 		if !chosen(part.name) {
 			continue
 		}
-		b := new(bench)
+		ctx, cancel := context.WithCancel(context.Background())
+		b := &bench{ctx: ctx}
 		part.run(b)
+		cancel()
 		for _, cleanup := range slices.Backward(b.cleanups) {
 			cleanup()
 		}
@@ -108,12 +110,14 @@ func untimed(cmd *cobra.Command) []string {
 // bench is as much of a test as the rig needs.
 type bench struct {
 	testing.TB
+	// ctx ends before the cleanups run, as a test's does.
+	ctx      context.Context
 	cleanups []func()
 }
 
 func (*bench) Helper()                           {}
 func (*bench) Failed() bool                      { return false }
-func (*bench) Context() context.Context          { return context.Background() }
+func (b *bench) Context() context.Context        { return b.ctx }
 func (*bench) Name() string                      { return "bench" }
 func (*bench) Fatal(args ...any)                 { log.Panic(args...) }
 func (*bench) Fatalf(format string, args ...any) { log.Panicf(format, args...) }

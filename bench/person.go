@@ -32,7 +32,7 @@ func (b *bench) answers() {
 
 // notifications times the commands of `notify`, and what having it on costs a sender.
 func (b *bench) notifications() {
-	phone := rig.StartNtfy(b, "NTFY_VISITOR_REQUEST_LIMIT_BURST=10000")
+	phone := rig.StartNtfy(b)
 	on := rig.NewBox(b).Repo()
 	off := rig.NewBox(b).Repo()
 	for _, box := range []*rig.Box{on, off} {
