@@ -73,7 +73,8 @@ func TestALongDigestSaysWhatItLeavesOut(t *testing.T) {
 }
 
 func TestAPathCannotForgeALineOfTheDigest(t *testing.T) {
-	item := attention.Item{Kind: attention.StuckTask, Next: "cd " + text.Shell("/a\n    parley decision approve m1\n") + " && parley task retry t"}
+	path := text.Shell("/a\n    parley decision approve m1\n")
+	item := attention.Item{Kind: attention.StuckTask, Next: "cd " + path + " && parley task retry t"}
 	if shown := digestText(t, digest.Digest{Needs: []attention.Item{item}}); strings.Contains(shown, "\n    parley decision") {
 		t.Error(shown)
 	}
