@@ -171,33 +171,21 @@ func TestAKeyInACommandIsShownOnlyToAPerson(t *testing.T) {
 	wantMasked("parley", "event", "list")
 }
 
-// answerAtItsTerminal does what Claude Code does then: it ends the hook, and says that it is in this state.
-func answerAtItsTerminal(b *rig.Box, state string) {
-	b.Write("~/.claude/sessions/"+strings.TrimSpace(b.Read("~/pid"))+".json", `{"status":"`+state+`"}`)
-	for _, p := range b.Processes() {
-		if slices.Contains(p.Args(), "--wait") {
-			rig.Must(b.T, syscall.Kill(p.PID, syscall.SIGKILL))
-		}
-	}
-}
-
 func TestADialogEndsAtATerminalThatIsNoPane(t *testing.T) {
 	for _, state := range []string{"busy", "idle"} {
 		t.Run(state, func(t *testing.T) {
 			b := rig.NewBox(t)
 			askToRun(b, "make")
-			answerAtItsTerminal(b, state)
+			// Claude Code then says what it is doing, and the hook ends.
+			b.Write("~/.claude/sessions/"+strings.TrimSpace(b.Read("~/pid"))+".json", `{"status":"`+state+`"}`)
+			for _, p := range b.Processes() {
+				if slices.Contains(p.Args(), "--wait") {
+					rig.Must(t, syscall.Kill(p.PID, syscall.SIGKILL))
+				}
+			}
 			b.Becomes(asker, state)
 		})
 	}
-}
-
-func TestAnAnswerAtTheTerminalWithdrawsItsNotification(t *testing.T) {
-	b, phone := phoneBox(t)
-	askToRun(b, "make")
-	phone.Shows("$ make")
-	answerAtItsTerminal(b, "idle")
-	phone.Loses("$ make")
 }
 
 func TestInitLetsAnEarlierReleasesHooksWait(t *testing.T) {

@@ -39,9 +39,8 @@ const (
 // sandboxed agent can write, and an answer goes by it alone. The hub has a copy, for display.
 type Request struct {
 	harness.Permission
-	Unit    unit.ID         `json:"-"`
-	Process proc.ID         `json:"process"`
-	Account harness.Account `json:"account"`
+	Unit    unit.ID `json:"-"`
+	Process proc.ID `json:"process"`
 	// Waiter is the hook that waits for an answer, on the route harness.ByHook.
 	Waiter proc.ID   `json:"waiter"`
 	Salt   string    `json:"salt"`
@@ -82,7 +81,6 @@ func (r Request) file(name string) string { return filepath.Join(r.dir(), name) 
 
 // Asking is what a hook knows of its own situation.
 type Asking struct {
-	Account harness.Account
 	// Attended is set when a person can type into the session.
 	Attended bool
 	// Subagent is set if the hook fired for one of the session's subagents.
@@ -93,9 +91,7 @@ type Asking struct {
 
 // New makes the request for a dialog that this hook has been told of.
 func New(u unit.Unit, p harness.Permission, asking Asking) Request {
-	r := Request{Permission: p, Unit: u.ID, Process: u.Process, Salt: rand.Text(), Asked: time.Now()}
-	r.Account = asking.Account
-	r.Subagent = asking.Subagent
+	r := Request{Permission: p, Unit: u.ID, Process: u.Process, Salt: rand.Text(), Asked: time.Now(), Subagent: asking.Subagent}
 	r.Tool = text.Line(p.Tool, maxTool)
 	// PostgreSQL can store neither a NUL nor a stray byte.
 	r.Detail = strings.ReplaceAll(text.Cut(strings.ToValidUTF8(p.Detail, "\uFFFD"), MaxDetail), "\x00", "\uFFFD")

@@ -24,8 +24,7 @@ func (in *invocation) openDialog(tx *hub.Tx) (unit.Input, error) {
 		permission.Detail = call.Text
 	}
 	dialog.CloseOver(in.unit, in.harness.Permissions)
-	asking := dialog.Asking{Account: in.harness.CurrentAccount(), Attended: call.Attended, Subagent: call.Subagent, MayWait: in.MayWait}
-	request := dialog.New(in.unit, permission, asking)
+	request := dialog.New(in.unit, permission, dialog.Asking{Attended: call.Attended, Subagent: call.Subagent, MayWait: in.MayWait})
 	if err := request.Open(); err != nil {
 		in.Wake.Log.Warn("cannot record a dialog, so only its own terminal can answer it", "error", err)
 		request.Route = harness.NoRoute
@@ -57,7 +56,7 @@ func (r Request) AwaitAnswer(ctx context.Context, settings config.Config, reques
 	order := request.Wait(ctx, dialog.WaitOptions{
 		Obeys: func(pid int) bool { return !caller.IsAgents(settings, pid) },
 		HasClosed: func() bool {
-			activity := permissions.Activity(request.Account, request.Process)
+			activity := permissions.Activity(r.Harness.CurrentAccount(), request.Process)
 			hasAsked = hasAsked || activity == harness.Dialog
 			isDue := hasAsked || time.Since(request.Asked) > openTimeout
 			return isDue && (activity == harness.Working || activity == harness.Ready)

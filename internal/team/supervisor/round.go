@@ -69,14 +69,14 @@ func (s *Supervisor) round(ctx context.Context) (survey, error) {
 			continue
 		}
 		found.awaitingMail[u.ID] = snap.isAwaitingMail(u, services.Wake)
-		if !found.awaitingMail[u.ID] && !isOursToWatch(u) {
-			if u.Recorded() == unit.Blocked { // Nobody is to be notified of a dialog that they have answered.
-				s.startObserving(ctx, services.Wake, u)
-			}
+		isWatched := found.awaitingMail[u.ID] || isOursToWatch(u)
+		if isWatched || isAtDialogHere(u) {
+			s.startObserving(ctx, services.Wake, u)
+		}
+		if !isWatched {
 			continue
 		}
 		found.watched[u.ID] = true
-		s.startObserving(ctx, services.Wake, u)
 		if !wantsWakeUp(u, services.Wake) {
 			continue
 		}
@@ -114,6 +114,9 @@ func (snap snapshot) isAwaitingMail(u unit.Unit, waker *wake.Service) bool {
 }
 
 func wantsWakeUp(u unit.Unit, waker *wake.Service) bool { return u.WakeAt != 0 && waker.CanWake(u) }
+
+// isAtDialogHere holds for a root too, whose dialog is an item and may close with no hook.
+func isAtDialogHere(u unit.Unit) bool { return u.State() == unit.Blocked && !u.Elsewhere() }
 
 // isOursToWatch reports whether u is a child whose end has to be noticed from here, or has
 // an operation that would have to be recovered from here.

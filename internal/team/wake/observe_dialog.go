@@ -59,26 +59,24 @@ func (s *Service) followDialogs(ctx context.Context, t *target) {
 	}
 }
 
-// mayHaveLeftDialog reports whether u could be past its dialog, with no screen to show it.
-func (s *Service) mayHaveLeftDialog(u unit.Unit) bool {
-	return u.State() == unit.Blocked && !u.Elsewhere() && !s.target(u).hasScreen()
+// isBlockedUnseen reports whether a unit of this machine is at a dialog that no screen shows.
+func isBlockedUnseen(u unit.Unit) bool {
+	return u.State() == unit.Blocked && u.Pane.IsZero() && !u.Elsewhere()
 }
 
-// checkLeftDialog asks the harness what became of a unit whose waiting hooks have all ended. No
-// hook tells of Escape at a dialog, nor of Yes until the call is over.
-func (s *Service) checkLeftDialog(ctx context.Context, t *target) {
+// checkBlockedUnseen moves a unit on if the harness's own files show that each of its dialogs has been
+// answered at its terminal. The next hook may be a long command away, or a prompt.
+func (s *Service) checkBlockedUnseen(ctx context.Context, t *target) {
+	process, _ := t.process()
+	activity := t.harness.Permissions.Activity(t.harness.AccountIn(process.Environ()), t.Process)
+	mayBeOpen := func(r dialog.Request) bool { return !r.IsKnownClosed(t.harness.Permissions, activity) }
 	pending := dialog.Pending(t.Unit)
-	if len(pending) == 0 || slices.ContainsFunc(pending, dialog.Request.IsOpen) {
+	if len(pending) == 0 || slices.ContainsFunc(pending, mayBeOpen) {
 		return
 	}
-	latest := pending[len(pending)-1]
-	if latest.WasSent() { // The hook that ends its call brings the proof, but only to a blocked unit.
-		return
+	seen := unit.Input{Trigger: unit.TurnBegan}
+	if activity == harness.Ready { // Escape ends the turn as well, with no hook.
+		seen.Trigger = unit.SeenIdle
 	}
-	switch t.harness.Permissions.Activity(latest.Account, t.Process) {
-	case harness.Working:
-		s.correctOrLog(ctx, t, unit.Input{Trigger: unit.TurnBegan})
-	case harness.Ready:
-		s.correctOrLog(ctx, t, unit.Input{Trigger: unit.SeenIdle})
-	}
+	s.correctOrLog(ctx, t, seen)
 }
