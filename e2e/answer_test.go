@@ -289,7 +289,8 @@ func TestAKeyGoesIntoNoCopyModeAndNoOtherPane(t *testing.T) {
 	b.Person().Exits(6, rig.Stderr("no key was pressed"), allow...)
 	b.Run("tmux", "send-keys", "-X", "-t", pane, "cancel")
 
-	b.Run("tmux", "split-window", "-d", "-t", pane, "stty -icanon; cat >~/beside", ";", "set-option", "-w", "-t", pane, "synchronize-panes", "on")
+	b.Run("tmux", "split-window", "-d", "-t", pane, "stty -icanon; cat >~/beside")
+	b.Run("tmux", "set-option", "-w", "-t", pane, "synchronize-panes", "on")
 	rig.Eventually(t, "the other pane reads its keys", func() bool { return b.Exists("~/beside") })
 	b.Person().Exits(6, rig.Stderr("nothing showed its effect"), allow...)
 	b.Press(pane, "x")

@@ -15,7 +15,13 @@ import (
 )
 
 func claudePermissions() Permissions {
-	return Permissions{Decide: decideForClaude, TakesMessage: true, Keys: claudeOptionKeys, readActivity: readClaudeActivity, readRow: readClaudeCall}
+	return Permissions{
+		Decide:       decideForClaude,
+		TakesMessage: true,
+		Keys:         claudeOptionKeys,
+		readActivity: readClaudeActivity,
+		readRow:      readClaudeCall,
+	}
 }
 
 // claudeQuestionTools open a dialog that asks for a choice, where "allow" would make one.
