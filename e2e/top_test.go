@@ -51,7 +51,7 @@ func TestTopAnswersMail(t *testing.T) {
 	top.Type("\r")
 	top.Sees("It drops a table.", "enter approve")
 	b.Parley("decision", "list").Want(t, "requests.0.id=m20")
-	top.Type("\r")
+	top.EnterAgain()
 	top.Sees("approved m20, as d1", "Nothing needs you")
 	w.Parley("decision", "use", "d1", "--action", "deploy", "--target", "prod")
 
@@ -93,6 +93,9 @@ func TestTopRunsAnAgent(t *testing.T) {
 
 	top.Type("mdo: echo $((6 * 7))th\r")
 	top.Sees("│ 42th", "nudge w: taken")
+	top.Type("mdo: printf '\\033[35m%s\\033[m\\n' $((6 * 8))th\r")
+	top.Sees("│ 48th")
+	rig.Contains(t, b.Run("tmux", "capture-pane", "-e", "-p", "-t", top.Pane), "\x1b[35m48th")
 	b.Try("tmux", "kill-pane", "-t", b.Unit("w").Text("pane"))
 	top.Sees("R resume")
 	top.Type("R")
@@ -216,4 +219,14 @@ func TestTopHidesItsPanelsWhileTheHubIsOutOfReach(t *testing.T) {
 	b.Parley("report", "--body", "b", "--ask", "primrose")
 	proxy.Cut()
 	b.Sees(pane, "primrose")
+}
+
+func TestTopPrintsUnsentTextWhenItIsEnded(t *testing.T) {
+	t.Parallel()
+	b := withOwner(rig.NewBox(t))
+	top := b.Top()
+	top.TypeAtOnce("sMend the 東京 build.")
+	top.Sees("build.")
+	top.TypeAtOnce("\x03")
+	top.Sees("top exited 0", "not sent", "Mend the 東京 build.")
 }

@@ -6,20 +6,21 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/mux"
+	"github.com/parley/parley/internal/sys/screen"
 	"github.com/parley/parley/internal/team/unit"
 )
 
 // Screen gives what a unit's pane shows.
-func (a *App) Screen(ctx context.Context, name string) (string, error) {
+func (a *App) Screen(ctx context.Context, name string) (screen.Screen, error) {
 	u, err := a.findWithPane(ctx, name)
 	if err != nil {
-		return "", err
+		return screen.Screen{}, err
 	}
 	view, err := u.Pane.Look(ctx)
 	if err != nil {
-		return "", fault.New(fault.Unconfirmed, "cannot read the screen of %s: %w", u.Handle, err)
+		return screen.Screen{}, fault.New(fault.Unconfirmed, "cannot read the screen of %s: %w", u.Handle, err)
 	}
-	return view.String(), nil
+	return view.Screen, nil
 }
 
 // Focused is the result of Focus.

@@ -34,6 +34,13 @@ func (t Top) Type(keys string) {
 	t.TypeAtOnce(keys)
 }
 
+// EnterAgain presses Enter after a pause that no key makes while it is held down.
+func (t Top) EnterAgain() {
+	t.box.T.Helper()
+	time.Sleep(glance)
+	t.Type("\r")
+}
+
 // TypeAtOnce is for keys that act on no item.
 func (t Top) TypeAtOnce(keys string) {
 	t.box.T.Helper()

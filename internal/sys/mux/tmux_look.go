@@ -65,6 +65,7 @@ func (t tmux) look(ctx context.Context, p Pane) (View, error) {
 	// If this capture fails, the view still says that the process is dead.
 	rows, _ := t.run(ctx, p.Server, "capture-pane", "-p", "-S", "-20", "-t", p.ID)
 	view.Lines = screen.Parse(rows).Lines
+	view.ANSI = rows
 	return view, nil
 }
 

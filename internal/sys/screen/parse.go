@@ -3,6 +3,7 @@ package screen
 import (
 	"strings"
 
+	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/ansi/parser"
 )
@@ -18,10 +19,34 @@ func Parse(capture string) Screen {
 	return s
 }
 
+// Restyle gives a capture's rows for another terminal to show. No sequence is copied: colours and
+// emphasis are written anew, and end with each row. The text goes through clean. A blank row is empty.
+func Restyle(capture string, clean func(string) string) []string {
+	var rows []string
+	reader := newRowReader()
+	for row := range strings.Lines(capture) {
+		var styled strings.Builder
+		isBlank := true
+		reader.eachRun(strings.TrimRight(row, "\r\n"), func(run string) {
+			style := reader.style
+			style.Attrs &^= uv.AttrBlink | uv.AttrRapidBlink | uv.AttrConceal
+			styled.WriteString(style.Styled(clean(run)))
+			isBlank = isBlank && strings.TrimSpace(run) == ""
+		})
+		if isBlank {
+			styled.Reset()
+		}
+		rows = append(rows, styled.String())
+	}
+	return rows
+}
+
 // rowReader reads a capture's rows in order, because styles carry over from row to row.
 type rowReader struct {
 	parser *ansi.Parser
-	dim    bool
+	style  uv.Style
+	// dim is stricter than style, which takes the 2 of a colour that is cut off for dimness.
+	dim bool
 }
 
 func newRowReader() *rowReader {
@@ -32,18 +57,27 @@ func newRowReader() *rowReader {
 
 func (r *rowReader) read(row string) Line {
 	var text, solid strings.Builder
-	for row != "" {
-		plain, _, hasSequence := strings.Cut(row, "\x1b")
-		text.WriteString(plain)
+	r.eachRun(row, func(run string) {
+		text.WriteString(run)
 		if !r.dim {
-			solid.WriteString(plain)
+			solid.WriteString(run)
+		}
+	})
+	return Line{Text: normalizeSpaces(text.String()), Solid: normalizeSpaces(solid.String())}
+}
+
+// eachRun visits the texts between a row's escape sequences, each while its style is in force.
+func (r *rowReader) eachRun(row string, visit func(run string)) {
+	for row != "" {
+		run, _, hasSequence := strings.Cut(row, "\x1b")
+		if run != "" {
+			visit(run)
 		}
 		if !hasSequence {
-			break
+			return
 		}
-		row = r.readSequence(row[len(plain):])
+		row = r.readSequence(row[len(run):])
 	}
-	return Line{Text: normalizeSpaces(text.String()), Solid: normalizeSpaces(solid.String())}
 }
 
 // readSequence applies the escape sequence at the start of row, and returns the rest.
@@ -54,6 +88,7 @@ func (r *rowReader) readSequence(row string) string {
 	setsStyle := ansi.HasCsiPrefix(sequence) && r.parser.Command() == 'm'
 	if setsStyle {
 		r.applyStyle(r.parser.Params())
+		uv.ReadStyle(r.parser.Params(), &r.style)
 	}
 	return row[length:]
 }

@@ -14,7 +14,7 @@ func (a *program) screenCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.say(object{"screen": screen}, "%s", text.Quote(screen))
+		return a.say(object{"screen": screen.String()}, "%s", text.Quote(screen.String()))
 	})
 }
 

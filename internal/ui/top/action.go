@@ -43,6 +43,9 @@ func actions() []action {
 	}
 }
 
+// opensForm has the keys of the actions after which a person goes on to type.
+var opensForm = key.NewBinding(key.WithKeys("n", "r", "m", "i"))
+
 func canAnswer(e entry) bool { return e.dialog != nil && e.dialog.Answerable }
 
 func canDecide(e entry) bool { return e.isPending && e.message != nil }
@@ -75,17 +78,18 @@ func canClose(e entry) bool {
 func (m *model) act(k tea.KeyPressMsg) tea.Cmd {
 	e := m.list().selected()
 	begin := m.actionFor(k, e)
-	if begin == nil {
-		if slices.ContainsFunc(actions(), func(a action) bool { return key.Matches(k, a.binding) }) {
-			m.notice = k.String() + " does nothing here. The keys that do are below."
-		}
-		return nil
-	}
-	if m.now().Sub(m.selectionChangedAt) < reactionTime {
+	switch {
+	case begin != nil && m.now().Sub(m.selectionChangedAt) >= reactionTime:
+		return begin(m, e)
+	case begin != nil:
 		m.notice = "The list changed just then, so nothing was done."
-		return nil
+	case slices.ContainsFunc(actions(), func(a action) bool { return key.Matches(k, a.binding) }):
+		m.notice = k.String() + " does nothing here. The keys that do are below."
 	}
-	return begin(m, e)
+	if key.Matches(k, opensForm) {
+		m.ignoreTyping()
+	}
+	return nil
 }
 
 func (m *model) actionFor(k tea.KeyPressMsg, e entry) func(*model, entry) tea.Cmd {

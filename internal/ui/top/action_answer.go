@@ -109,6 +109,9 @@ func (m *model) reply(e entry) tea.Cmd {
 // ack moves on at once, so that one message after another can be acked.
 func (m *model) ack(e entry) tea.Cmd {
 	id := e.message.ID
+	if m.isZoomed { // The list was hidden.
+		m.selectionChangedAt = m.now()
+	}
 	m.isZoomed = false
 	m.list().move(1)
 	return m.start("ack "+id.String(), nil, func(r run) (string, error) {

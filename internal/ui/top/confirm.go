@@ -16,8 +16,8 @@ const (
 	// drawTime is how long a row has to be in view to count as shown. Keys that were typed ahead
 	// come faster, and so does a page that is replaced before it is drawn.
 	drawTime = 60 * time.Millisecond
-	// repeatTime is longer than the pause between the repeats of a key that is held down.
-	repeatTime = 300 * time.Millisecond
+	// repeatTime is longer than the pause before a held key first repeats, which is 660 ms in X11.
+	repeatTime = 700 * time.Millisecond
 )
 
 // confirmation is an overlay whose Enter acts only once every row of its document has been on the screen.
@@ -131,6 +131,10 @@ func (c *confirmation) press(m *model, k tea.KeyPressMsg) tea.Cmd {
 	}
 	if !key.Matches(k, keys.enter) {
 		m.overlay = nil
+		if !key.Matches(k, keys.back, keys.quit) { // It may be the e of "yes".
+			m.notice = "Cancelled: only enter confirms."
+			m.ignoreTyping()
+		}
 		return nil
 	}
 	now := m.now()

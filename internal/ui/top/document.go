@@ -27,8 +27,8 @@ const (
 	wrapped layout = iota
 	// verbatim keeps every character, and marks a row that continues a line.
 	verbatim
-	// clipped cuts each line at the edge, as for a pane's screen.
-	clipped
+	// captured is a pane's screen. It keeps its colours, and each line is cut at the edge.
+	captured
 	// patch is verbatim in a diff's colours.
 	patch
 )
@@ -91,7 +91,7 @@ func (d document) isCut() bool {
 	return slices.ContainsFunc(d.blocks, func(b block) bool { return len(b.text) > maxBlock })
 }
 
-// row is one line of the screen. It is printable, and is styled only when it is drawn.
+// row is one line of the screen. It is printable, and gets its tone only when it is drawn.
 type row struct {
 	gutter span
 	span
@@ -131,7 +131,11 @@ func (b block) gutters() (first, next, continued string) {
 	switch {
 	case b.label.text != "":
 		indent := strings.Repeat(" ", labelWidth)
-		return pad(oneLine(b.label.text, labelWidth-1), labelWidth), indent, indent
+		first = pad(oneLine(b.label.text, labelWidth-1), labelWidth)
+		if b.layout == verbatim {
+			return first, indent, indent[2:] + "↳ "
+		}
+		return first, indent, indent
 	case b.isQuoted && (b.layout == verbatim || b.layout == patch):
 		return "│ ", "│ ", "↳ "
 	case b.isQuoted:
@@ -142,17 +146,22 @@ func (b block) gutters() (first, next, continued string) {
 
 func (b block) printable() string {
 	s := strings.TrimSuffix(b.text[:min(len(b.text), maxBlock)], "\n")
-	if b.layout == verbatim {
+	switch b.layout {
+	case verbatim:
 		return dialog.Show(s)
+	case captured:
+		return printableScreen(s)
 	}
 	return printable(s)
 }
 
 func (b block) fit(line string, columns int) []string {
 	switch b.layout {
-	case verbatim, patch:
+	case verbatim:
+		return breakInWords(line, columns)
+	case patch:
 		return breakAnywhere(line, columns)
-	case clipped:
+	case captured:
 		return []string{ansi.TruncateWc(line, columns, "")}
 	}
 	return breakAtSpaces(line, columns)

@@ -40,7 +40,7 @@ type entry struct {
 
 // identity changes whenever a key on the entry would come to mean something else.
 func (e entry) identity() string {
-	identity := e.id + " " + strconv.FormatBool(e.isPending)
+	identity := e.id + " " + strconv.FormatBool(e.isPending) + " " + e.work.Unit.String()
 	if e.dialog != nil {
 		identity += " " + e.dialog.ID
 	}

@@ -3,9 +3,9 @@ package top
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/parley/parley/internal/text"
 )
@@ -19,6 +19,8 @@ type field struct {
 	isOneLine bool
 	typed     []rune
 	cursor    int
+	// killed is what ctrl+y puts back.
+	killed string
 
 	choices []string
 	chosen  int
@@ -44,36 +46,43 @@ func (f *field) insert(s string) {
 	f.cursor += len(runes)
 }
 
-func (f *field) press(k tea.KeyPressMsg) {
+// press takes readline's keys. columns is the width at which the text is broken into rows.
+func (f *field) press(k tea.KeyPressMsg, columns int) {
 	if len(f.choices) > 0 {
 		f.choose(k)
 		return
 	}
 	switch k.String() {
 	case "left", "ctrl+b":
-		f.cursor = max(f.cursor-1, 0)
+		f.cursor = f.previous(f.cursor)
 	case "right", "ctrl+f":
-		f.cursor = min(f.cursor+1, len(f.typed))
-	case "up":
-		f.moveToLine(f.lineStart(f.cursor) - 1)
-	case "down":
-		f.moveToLine(f.lineEnd(f.cursor) + 1)
+		f.cursor = f.next(f.cursor)
+	case "up", "ctrl+p":
+		f.cursor = f.above(columns)
+	case "down", "ctrl+n":
+		f.cursor = f.below(columns)
 	case "alt+left", "ctrl+left", "alt+b":
 		f.cursor = f.wordStart()
+	case "alt+right", "ctrl+right", "alt+f":
+		f.cursor = f.wordEnd()
 	case "home", "ctrl+a":
 		f.cursor = f.lineStart(f.cursor)
 	case "end", "ctrl+e":
 		f.cursor = f.lineEnd(f.cursor)
-	case "backspace", "ctrl+h":
-		f.remove(max(f.cursor-1, 0), f.cursor)
+	case "backspace", "shift+backspace", "ctrl+h":
+		f.remove(f.previous(f.cursor), f.cursor)
 	case "delete", "ctrl+d":
-		f.remove(f.cursor, min(f.cursor+1, len(f.typed)))
-	case "ctrl+w", "alt+backspace":
-		f.remove(f.wordStart(), f.cursor)
+		f.remove(f.cursor, f.next(f.cursor))
+	case "ctrl+w", "alt+backspace", "ctrl+backspace":
+		f.kill(f.wordStart(), f.cursor)
+	case "alt+d":
+		f.kill(f.cursor, f.wordEnd())
 	case "ctrl+u":
-		f.remove(f.lineStart(f.cursor), f.cursor)
+		f.kill(f.lineStart(f.cursor), f.cursor)
 	case "ctrl+k":
-		f.remove(f.cursor, f.lineEnd(f.cursor))
+		f.kill(f.cursor, f.lineEnd(f.cursor))
+	case "ctrl+y":
+		f.insert(f.killed)
 	default:
 		f.insert(k.Text)
 	}
@@ -93,36 +102,23 @@ func (f *field) remove(from, to int) {
 	f.cursor = from
 }
 
-func (f *field) lineStart(at int) int {
-	for at > 0 && f.typed[at-1] != '\n' {
-		at--
-	}
-	return at
-}
-
-func (f *field) lineEnd(at int) int {
-	for at < len(f.typed) && f.typed[at] != '\n' {
-		at++
-	}
-	return at
-}
-
-// moveToLine keeps the cursor's column, in the line that holds a position.
-func (f *field) moveToLine(at int) {
-	if at >= 0 && at <= len(f.typed) {
-		f.cursor = min(f.lineStart(at)+f.cursor-f.lineStart(f.cursor), f.lineEnd(at))
+func (f *field) kill(from, to int) {
+	if from < to {
+		f.killed = string(f.typed[from:to])
+		f.remove(from, to)
 	}
 }
 
-func (f *field) wordStart() int {
-	at := f.cursor
-	for at > 0 && unicode.IsSpace(f.typed[at-1]) {
-		at--
+func (f *field) paddedLabel() string {
+	if f.label == "" {
+		return ""
 	}
-	for at > 0 && !unicode.IsSpace(f.typed[at-1]) {
-		at--
-	}
-	return at
+	return pad(f.label, labelWidth)
+}
+
+// room is the most of a form's inside that the field's text may take.
+func (f *field) room(inside size) size {
+	return size{width: max(inside.width-width(f.paddedLabel()), 2), height: max(inside.height/2, 1)}
 }
 
 // rows gives the part of the field, around its cursor, that fits an area.
@@ -138,15 +134,17 @@ func (f *field) rows(t *theme, focused *field, area size) []string {
 	reach := area.width * area.height
 	start := max(f.cursor-2*reach, 0) / reach * reach
 	before := printable(string(f.typed[start:f.cursor]))
-	rest := []rune(printable(string(f.typed[f.cursor:min(f.cursor+reach, len(f.typed))])))
-	if len(rest) == 0 || rest[0] == '\n' {
-		rest = slices.Insert(rest, 0, ' ')
+	end := min(f.cursor+reach, len(f.typed))
+	rest := printable(string(f.typed[f.cursor:end]))
+	if rest == "" || rest[0] == '\n' {
+		rest = " " + rest
 	}
-	under := string(rest[0])
+	under, _ := ansi.FirstGraphemeCluster(rest, ansi.WcWidth)
 	upToCursor := breakLines(before+under, area.width)
-	rows := breakLines(before+string(rest), area.width)
+	rows := breakLines(before+rest, area.width)
 	at := len(upToCursor) - 1
 	if f == focused {
+		under = under[max(len(under)-len(upToCursor[at]), 0):] // A row may begin inside it.
 		head := strings.TrimSuffix(upToCursor[at], under)
 		rows[at] = head + t.normal[plain].Reverse(true).Render(under) + strings.TrimPrefix(rows[at], upToCursor[at])
 	}

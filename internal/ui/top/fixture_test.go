@@ -45,7 +45,7 @@ type desk struct {
 
 func openDesk(t *testing.T, p palette, terminal size, s app.Snapshot) *desk {
 	d := &desk{t: t, clock: noon}
-	d.model = newModel(backend{showing: context.Background()}, p, func() time.Time { return d.clock })
+	d.model = newModel(backend{showing: context.Background(), acting: context.Background()}, p, func() time.Time { return d.clock })
 	d.harnesses = []string{"claude", "codex"}
 	d.load(s)
 	d.resize(terminal)

@@ -1,6 +1,7 @@
 package top
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ func (m *model) ask(f *form) {
 		delete(m.drafts, f.id)
 	}
 	f.about = m.preview.document
+	if e := m.list().selected(); m.wantsDiff(e) { // A diff would hide what is being answered.
+		f.about = m.current.view().preview(e, detail{})
+	}
 	m.overlay = f
 }
 
@@ -63,7 +67,8 @@ func (f *form) press(m *model, k tea.KeyPressMsg) tea.Cmd {
 	case k.Code == tea.KeyPgUp || k.Code == tea.KeyPgDown:
 		f.behind.press(k)
 	default:
-		f.fields[f.focus].press(k)
+		focused := f.fields[f.focus]
+		focused.press(k, focused.room(m.body().inside()).width)
 	}
 	return nil
 }
@@ -74,17 +79,25 @@ func (m *model) keepDraft(f *form) {
 	}
 }
 
+// unsent gives the forms whose text has not gone anywhere: the drafts, and then the one that is open.
+func (m *model) unsent() []*form {
+	var forms []*form
+	for _, id := range slices.Sorted(maps.Keys(m.drafts)) {
+		forms = append(forms, m.drafts[id])
+	}
+	if open, isTyping := m.overlay.(*form); isTyping && open.id != "" && open.typed() != "" {
+		forms = append(forms, open)
+	}
+	return forms
+}
+
 func (f *form) lines(t *theme, area size) []string {
 	inside := area.inside()
 	var lines []string
 	focusEnd := 0
 	for i, input := range f.fields {
-		label := ""
-		if input.label != "" {
-			label = pad(input.label, labelWidth)
-		}
-		room := size{width: max(inside.width-width(label), 2), height: max(inside.height/2, 1)}
-		for _, line := range input.rows(t, f.fields[f.focus], room) {
+		label := input.paddedLabel()
+		for _, line := range input.rows(t, f.fields[f.focus], input.room(inside)) {
 			lines = append(lines, t.paint(muted, label)+line)
 			label = strings.Repeat(" ", width(label))
 		}

@@ -22,7 +22,7 @@ func helpDocument(*model) document {
 	}
 	d.heading("Anywhere")
 	explain("s", "Spawn an agent, in the selected item's repository")
-	explain("o", "Show the whole results of your actions")
+	explain("o", "Show the whole results of your actions, and text that was not sent")
 	explain("q", "Quit. An action that is running is finished first.")
 	d.heading("While typing")
 	explain("ctrl+j", "Begin a new line. Pasted text keeps its lines.")

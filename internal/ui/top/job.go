@@ -105,14 +105,6 @@ func (j *job) summary(o outcome) string {
 	return strings.TrimSpace("Could not " + j.title + ": " + describeError(o.err) + "\n" + o.done)
 }
 
-// report is the summary, with any text that would otherwise be lost.
-func (j *job) report(o outcome) string {
-	if o.err == nil || j.form == nil || j.form.typed() == "" {
-		return j.summary(o)
-	}
-	return j.summary(o) + "\nYou had typed:\n" + j.form.typed()
-}
-
 // jobs has those that have finished in the order that they did so.
 type jobs []*job
 
@@ -143,6 +135,11 @@ func (all jobs) latest(now time.Time) (shown *job, earlierFailures int) {
 
 func resultsDocument(m *model) document {
 	d := document{title: "Results, newest first"}
+	for _, f := range m.unsent() {
+		d.gap()
+		d.field("not sent", span{f.title, accent})
+		d.quote(wrapped, f.typed())
+	}
 	for _, j := range slices.Backward(m.jobs) {
 		d.gap()
 		switch {
@@ -154,9 +151,9 @@ func resultsDocument(m *model) document {
 			d.field(j.endedAt.Format(time.TimeOnly), span{j.title, good})
 		}
 		d.quote(wrapped, strings.Join(j.progress, "\n"))
-		d.quote(wrapped, j.report(j.outcome))
+		d.quote(wrapped, j.summary(j.outcome))
 	}
-	if len(m.jobs) == 0 {
+	if len(d.blocks) == 0 {
 		d.say(muted, "You have done nothing here yet.")
 	}
 	return d

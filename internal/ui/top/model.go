@@ -15,6 +15,9 @@ import (
 // selection has changed by itself was meant for what was there before.
 const reactionTime = 400 * time.Millisecond
 
+// typingPause is longer than the pause between two keys of a sentence.
+const typingPause = time.Second
+
 // overlay takes the place of the list and the preview, and gets every key.
 type overlay interface {
 	arrange(m *model, area size)
@@ -41,10 +44,12 @@ type model struct {
 
 	current viewID
 	lists   [viewCount]list
-	// selectionChangedAt is when a load last put another thing under the cursor.
+	// selectionChangedAt is when something that the person had not seen last came under the cursor.
 	selectionChangedAt time.Time
-	preview            preview
-	isZoomed           bool
+	// lastStrayKey is when a key was last typed for a form that is not open.
+	lastStrayKey time.Time
+	preview      preview
+	isZoomed     bool
 	// diffOf is the id of the entry whose diff was asked for.
 	diffOf string
 
@@ -149,12 +154,20 @@ func (m *model) paste(content string) {
 }
 
 func (m *model) press(k tea.KeyPressMsg) tea.Cmd {
+	isStray := m.now().Sub(m.lastStrayKey) < typingPause && (k.Text != "" || key.Matches(k, keys.enter, keys.newline))
+	if isStray {
+		m.lastStrayKey = m.now()
+		return nil
+	}
 	m.notice = ""
 	m.presses++
 	isBlind := m.loadErr != nil || m.size.isTiny()
 	switch {
 	case k.String() == "ctrl+c":
 		return tea.Quit
+	case k.String() == "ctrl+z": // Stopped in the middle of a write, it would hold up every agent.
+		m.notice = "top cannot be suspended, since agents may be waiting on it. q quits."
+		return nil
 	case m.overlay != nil && (!m.size.isTiny() || key.Matches(k, keys.back)):
 		return m.overlay.press(m, k)
 	case m.overlay != nil:
@@ -171,6 +184,12 @@ func (m *model) press(k tea.KeyPressMsg) tea.Cmd {
 		return nil
 	}
 	return m.command(k)
+}
+
+// ignoreTyping keeps the rest of a sentence from being taken for keys.
+func (m *model) ignoreTyping() {
+	m.lastStrayKey = m.now()
+	m.notice += "\nTyping is ignored until you pause."
 }
 
 // navigate reports whether the key was one that only moves or scrolls.
@@ -222,6 +241,7 @@ func (m *model) show(id viewID) tea.Cmd {
 	m.fillList()
 	if id == needsView && len(m.arrivals.unseen) > 0 {
 		m.list().move(-len(m.list().entries))
+		m.selectionChangedAt = m.now()
 	}
 	if id == agentsView {
 		return tea.Batch(m.loadNow(), m.observe())

@@ -13,6 +13,7 @@ import (
 	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/work/attention"
 )
 
@@ -215,6 +216,13 @@ func TestAFailureIsNotHiddenByALaterSuccess(t *testing.T) {
 	d.sees("Could not ack m1")
 }
 
+func TestCtrlZSaysWhyItDoesNothing(t *testing.T) {
+	d := openDesk(t, noColour, small, needing(questions(1)...))
+	d.keys("r", "Wait.")
+	d.Update(tea.KeyPressMsg{Code: 'z', Mod: tea.ModCtrl})
+	d.sees("cannot be suspended", "Wait.")
+}
+
 func TestALostHubHidesWhatItShowed(t *testing.T) {
 	d := openDesk(t, noColour, small, blockedAt("d1", "make deploy"))
 	d.keys("y")
@@ -259,4 +267,110 @@ func TestNoTextAndNoSizeDisturbsTheScreen(t *testing.T) {
 			d.wantWholeScreen()
 		}
 	}
+}
+
+func TestEnterHeldFromTheFirstPageConfirmsNothing(t *testing.T) {
+	d := openDesk(t, noColour, small, blockedAt("d1", strings.Repeat("step\n", 25)))
+	d.keys("y", "enter")
+	d.clock = d.clock.Add(580 * time.Millisecond) // A key's first repeat comes late.
+	holdEnter(d)
+	d.wantJobs()
+}
+
+func TestASentenceWithNoFormIsNotTakenForKeys(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, after app.Snapshot
+		typed         string
+	}{
+		"the question has gone":    {needing(questions(1)...), needing(), "rthis one"},
+		"another is in its place":  {needing(questions(2)...), needing(questions(2)[1]), "rgo ahead"},
+		"a dialog is in its place": {needing(questions(1)...), blockedAt("d1", "rm -r ~"), "rtry"},
+		"yes is spelt out":         {blockedAt("d1", "ls"), blockedAt("d1", "ls"), "yes"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := openDesk(t, noColour, small, c.before)
+			d.load(c.after)
+			for _, k := range append(strings.Split(c.typed, ""), "enter") {
+				d.clock = d.clock.Add(200 * time.Millisecond)
+				d.burst(k)
+			}
+			d.wantJobs()
+			d.sees("Typing is ignored until you pause.")
+			d.keys("s")
+			d.sees("Spawn an agent")
+		})
+	}
+}
+
+func TestAKeyDoesNotFallOnAnItemThatWasHidden(t *testing.T) {
+	d := openDesk(t, noColour, small, needing(questions(2)...))
+	d.keys("enter", "a")
+	d.burst("a")
+	d.wantJobs("ack m1")
+
+	d = openDesk(t, noColour, small, needing(questions(1)...))
+	d.visit(agentsView)
+	d.load(needing(questions(2)...))
+	d.keys("1a")
+	d.wantJobs()
+}
+
+func TestAKeyDoesNotFallOnATasksNextWorker(t *testing.T) {
+	heldBy := func(worker unit.ID) app.Snapshot {
+		s := crowdedHub()
+		s.Tasks[0].Unit = "worker"
+		s.Tasks[0].Holder = worker
+		return s
+	}
+	d := openDesk(t, noColour, small, heldBy(2))
+	d.visit(tasksView)
+	d.pause()
+	d.load(heldBy(3))
+	d.burst("m")
+	d.sees("The list changed just then")
+}
+
+func TestADialogIsDeniedUnderItsCommandAndNotUnderADiff(t *testing.T) {
+	s := blockedAt("d1", "make deploy")
+	s.Agents[0].Branch = "parley/docs"
+	d := openDesk(t, noColour, small, s)
+	d.keys("d", "n")
+	d.sees("│ make deploy")
+}
+
+func TestTypedTextOutlastsItsItemAndTheDashboard(t *testing.T) {
+	d := openDesk(t, noColour, small, needing(questions(2)...))
+	d.keys("r", "The first.", "esc")
+	d.load(needing(questions(2)[1]))
+	d.keys("o")
+	d.sees("The first.")
+	d.keys("esc", "r", "The second.")
+	var out strings.Builder
+	d.leave(&out)
+	const want = "not sent (Reply to m1 from lead):\nThe first.\nnot sent (Reply to m2 from lead):\nThe second.\n"
+	if out.String() != want {
+		t.Errorf("it wrote %q", out.String())
+	}
+}
+
+func TestALiveScreenKeepsItsColoursAndNothingElse(t *testing.T) {
+	d := openDesk(t, darkPalette, small, crowdedHub())
+	d.visit(agentsView)
+	d.keys("j")
+	capture := "\x1b[31;5;8mred\nstill red" + strings.Repeat("!", 99) + "\n\x1b[0m\x1b[2J\x1b]8;;http://a\x1b\\link\x1b]8;;\x1b\\\a\u202e\x1b[>4;2m\x1b["
+	d.Update(detailMsg{serial: d.preview.serial, detail: detail{screen: capture}})
+	d.wantWholeScreen()
+	d.sees(`│ link\x07\u202e `)
+	for _, styled := range []string{"\x1b[31mred\x1b[m", "\x1b[31mstill red", "!\x1b[m"} {
+		if !strings.Contains(d.View().Content, styled) {
+			t.Errorf("the screen lacks %q:\n%q", styled, d.View().Content)
+		}
+	}
+}
+
+func TestMailThatCannotBeListedIsNotCalledEmpty(t *testing.T) {
+	d := openDesk(t, noColour, small, app.Snapshot{InboxProblem: fault.New(fault.Usage, "there are several standing owners")})
+	d.visit(mailView)
+	d.sees("several standing owners")
+	d.lacks("No mail yet")
 }

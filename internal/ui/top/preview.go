@@ -36,7 +36,7 @@ type request struct {
 // detail is the answer to a request.
 type detail struct {
 	message *mail.Message
-	screen  string
+	screen  string // as it was captured, with its escape sequences
 	task    *task.Row
 	diff    *land.Diff
 	problem *fault.Error
@@ -142,7 +142,7 @@ func (b backend) fetch(ctx context.Context, r request) (detail, error) {
 		return detail{message: &message}, err
 	case r.screen != 0:
 		screen, err := b.app.Screen(ctx, r.screen.String())
-		return detail{screen: screen}, err
+		return detail{screen: screen.ANSI}, err
 	case r.task.Task != "":
 		row, err := b.dashboard.Task(ctx, r.task)
 		return detail{task: &row}, err

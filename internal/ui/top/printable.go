@@ -2,11 +2,13 @@ package top
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/parley/parley/internal/sys/screen"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -41,11 +43,18 @@ func printable(s string) string {
 			b.WriteRune(r)
 		}
 		room = 0
-		if unicode.IsLetter(r) {
+		if unicode.In(r, unicode.Letter, unicode.Mc) { // In Indic scripts a vowel sign carries marks too.
 			room = maxMarks
 		}
 	}
 	return b.String()
+}
+
+// printableScreen is printable for a pane's capture, whose colours stay. It closes up the empty rows
+// that keep a program's input box at the foot of its pane.
+func printableScreen(capture string) string {
+	rows := slices.CompactFunc(screen.Restyle(capture, printable), func(a, b string) bool { return a == "" && b == "" })
+	return strings.Trim(strings.Join(rows, "\n"), "\n")
 }
 
 // isEmojiGlue is true of the joiners and modifiers, over whose width terminals disagree.
@@ -69,39 +78,4 @@ func pad(line string, columns int) string {
 // oneLine makes anyone's text, of any length, one line that fits.
 func oneLine(s string, columns int) string {
 	return clip(printable(text.Line(s, max(columns, 0)+1)), columns)
-}
-
-// breakAnywhere cuts a printable line into rows, and keeps every character.
-func breakAnywhere(line string, columns int) []string {
-	if len(line) <= columns {
-		return []string{line}
-	}
-	var rows []string
-	start := 0
-	used := 0
-	for offset, r := range line {
-		w := 1
-		if r > unicode.MaxASCII {
-			w = width(string(r))
-		}
-		if used+w > columns && used > 0 {
-			rows = append(rows, line[start:offset])
-			start = offset
-			used = 0
-		}
-		used += w
-	}
-	return append(rows, line[start:])
-}
-
-// breakAtSpaces cuts a printable line into rows, between words where it can.
-func breakAtSpaces(line string, columns int) []string {
-	if len(line) <= columns {
-		return []string{line}
-	}
-	var rows []string
-	for row := range strings.SplitSeq(ansi.WrapWc(line, columns, ""), "\n") {
-		rows = append(rows, breakAnywhere(strings.TrimRight(row, " "), columns)...)
-	}
-	return rows
 }

@@ -45,19 +45,26 @@ func Run(ctx context.Context, a *app.App, options app.DashboardOptions, out io.W
 	go dashboard.Follow(showing, func() { program.Send(changedMsg{}) })
 	_, err = program.Run()
 	stopShowing()
-	finishJobs(m.jobs, out)
+	m.leave(out)
 	return err
 }
 
-// finishJobs also repeats the failures that have not been dismissed, with their typed text.
-func finishJobs(all jobs, out io.Writer) {
-	for _, j := range all {
-		if j.isRunning() {
+// leave waits for the jobs that are running. It writes what would go with the screen: their results,
+// the failures that have not been dismissed, and the text that was typed and not sent.
+func (m *model) leave(out io.Writer) {
+	for _, j := range m.jobs {
+		if j.isRunning() && m.backend.acting.Err() == nil {
 			fmt.Fprintf(out, "waiting to %s; Ctrl-C interrupts it\n", text.Clean(j.title))
 		}
 		if j.isRunning() || j.outcome.err != nil && !j.isRead {
-			fmt.Fprintln(out, text.Clean(j.report(j.run())))
+			fmt.Fprintln(out, text.Clean(j.summary(j.run())))
 		}
+		if j.isRunning() && j.run().err != nil {
+			m.keepDraft(j.form)
+		}
+	}
+	for _, f := range m.unsent() {
+		fmt.Fprintf(out, "not sent (%s):\n%s\n", text.Clean(f.title), text.Clean(f.typed()))
 	}
 }
 

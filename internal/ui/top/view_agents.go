@@ -91,7 +91,7 @@ func previewAgent(e entry, more detail) document {
 	if e.dialog != nil {
 		d.title += " · answer it in its pane"
 	}
-	d.add(block{layout: clipped, isQuoted: true, span: span{text: withoutBlankRuns(more.screen)}})
+	d.quote(captured, more.screen)
 	d.followsEnd = true
 	addProblem(&d, more.problem)
 	return d
@@ -108,14 +108,6 @@ func describeDialog(e entry) document {
 	d.gap()
 	d.quote(verbatim, asked.Detail)
 	return d
-}
-
-// withoutBlankRuns closes up the empty rows that keep a program's input box at the foot of its pane.
-func withoutBlankRuns(screen string) string {
-	for strings.Contains(screen, "\n\n\n") {
-		screen = strings.ReplaceAll(screen, "\n\n\n", "\n\n")
-	}
-	return strings.Trim(screen, "\n")
 }
 
 func describeUsage(u harness.Usage) string {

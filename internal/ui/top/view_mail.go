@@ -79,6 +79,9 @@ func describeMessage(message mail.Message) document {
 
 func noMail(s *app.Snapshot) document {
 	d := emptyNote("No mail yet.", "A job or an agent writes here with: parley report --body 'TEXT'")
+	if s.InboxProblem != nil {
+		d = emptyNote("No mailbox is shown.", "")
+	}
 	addProblem(&d, s.InboxProblem)
 	return d
 }
