@@ -86,6 +86,11 @@ func (m *model) denyRequest(e entry) tea.Cmd {
 }
 
 func (m *model) reply(e entry) tea.Cmd {
+	if problem := m.snapshot.InboxProblem; problem != nil { // It is better said before the reply is typed.
+		m.notice = describeError(problem)
+		m.ignoreTyping()
+		return nil
+	}
 	id := e.message.ID
 	title := "reply to " + id.String()
 	f := &form{id: title, title: "Reply to " + id.String() + " from " + e.message.From, verb: "send", fields: []*field{{}}}

@@ -368,8 +368,11 @@ func TestALiveScreenKeepsItsColoursAndNothingElse(t *testing.T) {
 	}
 }
 
-func TestMailThatCannotBeListedIsNotCalledEmpty(t *testing.T) {
-	d := openDesk(t, noColour, small, app.Snapshot{InboxProblem: fault.New(fault.Usage, "there are several standing owners")})
+func TestWithSeveralOwnersNoReplyIsBegunAndMailIsNotCalledEmpty(t *testing.T) {
+	d := openDesk(t, noColour, small, app.Snapshot{Needs: questions(1), InboxProblem: fault.New(fault.Usage, "there are several standing owners")})
+	d.keys("r")
+	d.sees("several standing owners")
+	d.lacks("Reply to")
 	d.visit(mailView)
 	d.sees("several standing owners")
 	d.lacks("No mail yet")
