@@ -357,7 +357,8 @@ func TestALiveScreenKeepsItsColoursAndNothingElse(t *testing.T) {
 	d := openDesk(t, darkPalette, small, crowdedHub())
 	d.visit(agentsView)
 	d.keys("j")
-	capture := "\x1b[31;5;8mred\nstill red" + strings.Repeat("!", 99) + "\n\x1b[0m\x1b[2J\x1b]8;;http://a\x1b\\link\x1b]8;;\x1b\\\a\u202e\x1b[>4;2m\x1b["
+	capture := "\x1b[31;5;8mred\nstill red" + strings.Repeat("!", 99) +
+		"\n\x1b[0m\x1b[2J\x1b]8;;http://a\x1b\\link\x1b]8;;\x1b\\\a\u202e\x1b[>4;2m\x1b["
 	d.Update(detailMsg{serial: d.preview.serial, detail: detail{screen: capture}})
 	d.wantWholeScreen()
 	d.sees(`│ link\x07\u202e `)
@@ -369,7 +370,8 @@ func TestALiveScreenKeepsItsColoursAndNothingElse(t *testing.T) {
 }
 
 func TestWithSeveralOwnersNoReplyIsBegunAndMailIsNotCalledEmpty(t *testing.T) {
-	d := openDesk(t, noColour, small, app.Snapshot{Needs: questions(1), InboxProblem: fault.New(fault.Usage, "there are several standing owners")})
+	problem := fault.New(fault.Usage, "there are several standing owners")
+	d := openDesk(t, noColour, small, app.Snapshot{Needs: questions(1), InboxProblem: problem})
 	d.keys("r")
 	d.sees("several standing owners")
 	d.lacks("Reply to")
