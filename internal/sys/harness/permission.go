@@ -125,6 +125,23 @@ func inDirectory(dir, detail string) string {
 	return toolInput{"directory": dir}.lines()[0] + "\n" + detail
 }
 
+// commandPrompt comes before a command in a detail.
+const commandPrompt = "$ "
+
+// Gist is a detail for a line that may be cut: the command or the file comes first, and what came
+// before it follows.
+func Gist(detail string) string {
+	lines := strings.Split(detail, "\n")
+	isSubject := func(line string) bool {
+		return strings.HasPrefix(line, commandPrompt) || strings.HasPrefix(line, "file: ")
+	}
+	start := max(slices.IndexFunc(lines, isSubject), 0)
+	if start == 0 && strings.HasPrefix(detail, "directory: ") {
+		start = 1
+	}
+	return strings.Join(slices.Concat(lines[start:], lines[:start]), "\n")
+}
+
 // lines gives each field as "name: value" on one line, in JSON, so that no value can pass for another field.
 func (in toolInput) lines() []string {
 	var lines []string
@@ -142,7 +159,7 @@ func (in toolInput) lines() []string {
 // commandPermission describes a shell command. others are the rest of its arguments, which come
 // first: whatever follows the prompt is then the command.
 func commandPermission(tool, command string, others toolInput) Permission {
-	detail := strings.Join(append(others.lines(), "$ "+command), "\n")
+	detail := strings.Join(append(others.lines(), commandPrompt+command), "\n")
 	return Permission{Tool: tool, Detail: detail, Subject: command, Call: callKey(tool, command)}
 }
 
