@@ -86,6 +86,11 @@ func (m *model) denyRequest(e entry) tea.Cmd {
 }
 
 func (m *model) reply(e entry) tea.Cmd {
+	if problem := m.snapshot.InboxProblem; problem != nil { // It is better said before the reply is typed.
+		m.notice = describeError(problem)
+		m.ignoreTyping()
+		return nil
+	}
 	id := e.message.ID
 	title := "reply to " + id.String()
 	f := &form{id: title, title: "Reply to " + id.String() + " from " + e.message.From, verb: "send", fields: []*field{{}}}
@@ -109,6 +114,9 @@ func (m *model) reply(e entry) tea.Cmd {
 // ack moves on at once, so that one message after another can be acked.
 func (m *model) ack(e entry) tea.Cmd {
 	id := e.message.ID
+	if m.isZoomed { // The list was hidden.
+		m.selectionChangedAt = m.now()
+	}
 	m.isZoomed = false
 	m.list().move(1)
 	return m.start("ack "+id.String(), nil, func(r run) (string, error) {
