@@ -54,7 +54,7 @@ func TestEscapeGoesOnlyIntoARunningTurn(t *testing.T) {
 		{name: "the turn has ended", screens: []harness.ScreenState{ready}, want: Skipped},
 		{name: "a draft", screens: []harness.ScreenState{drafting}, want: Deferred},
 		{name: "a draft after the first key", screens: []harness.ScreenState{working, drafting}, presses: 1, want: Deferred},
-		{name: "a draft while the turn ends", screens: []harness.ScreenState{working, drafting}, endsAfter: 2 * escapeGap, presses: 1, want: Taken},
+		{name: "a passing draft", screens: []harness.ScreenState{working, drafting}, endsAfter: 2 * escapeGap, presses: 1, want: Taken},
 		{name: "a dialog", screens: []harness.ScreenState{dialog}, want: Deferred},
 		{name: "a dialog after the first key", screens: []harness.ScreenState{working, dialog}, presses: 1, want: Deferred},
 		{name: "a dialog not yet drawn", screens: []harness.ScreenState{working}, expectsDialog: true, want: Deferred},
