@@ -10,7 +10,7 @@ import (
 )
 
 // RegisterOwner makes a standing owner, or brings back one that was closed. Doing so again
-// changes nothing.
+// changes nothing. The only owner inherits the mail that waits for a person.
 func RegisterOwner(tx *hub.Tx, handle string) (unit.Unit, error) {
 	if err := unit.CheckHandle(handle); err != nil {
 		return unit.Unit{}, err
@@ -23,7 +23,11 @@ func RegisterOwner(tx *hub.Tx, handle string) (unit.Unit, error) {
 	if err := Enrol(tx, &owner, handle, unit.Registered); err != nil {
 		return unit.Unit{}, err
 	}
-	return owner, nil
+	owners, err := unit.Owners(tx)
+	if err != nil || len(owners) > 1 {
+		return owner, err
+	}
+	return owner, mail.Inherit(tx, owner)
 }
 
 // CloseOwner ends an owner that nothing waits on. Its old mail stays.

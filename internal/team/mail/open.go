@@ -27,6 +27,28 @@ func (s Sent) markOpen(tx *hub.Tx, to unit.Unit) error {
 	return tx.Exec(`INSERT INTO open_message (message, unit) VALUES ($1, $2)`, s.ID, to.ID)
 }
 
+// Inherit gives a hub's first owner a copy of each open message, since those went to a shell's
+// address for want of an owner. It wakes nobody.
+func Inherit(tx *hub.Tx, owner unit.Unit) error {
+	messages, err := openMessages(tx)
+	if err != nil {
+		return err
+	}
+	for _, m := range messages {
+		if m.WasSentTo(owner.ID) {
+			continue
+		}
+		if err := (Sent{Message: m}).putInMailbox(tx, owner); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func openMessages(tx *hub.Tx) ([]Message, error) {
+	return selection{ids: `SELECT message FROM open_message`, excerpts: true}.all(tx)
+}
+
 // MarkHandled closes a message, if it is open in this mailbox. It stays unread.
 func MarkHandled(tx *hub.Tx, box unit.ID, id ID) error {
 	return tx.Exec(`DELETE FROM open_message WHERE message = $1
@@ -40,7 +62,7 @@ func OpenQuery(found *[]ID) hub.Query {
 
 // OpenNotices gives the open notices of one kind, oldest first.
 func OpenNotices(tx *hub.Tx, notice Notice) ([]Message, error) {
-	messages, err := selection{ids: `SELECT message FROM open_message`, excerpts: true}.all(tx)
+	messages, err := openMessages(tx)
 	return slices.DeleteFunc(messages, func(m Message) bool { return m.Notice != notice }), err
 }
 

@@ -123,20 +123,24 @@ func (s Sent) deliver(tx *hub.Tx, sender Sender, to unit.Unit) error {
 		return fault.New(fault.Refused, "%s is a one-shot unit, and has no mailbox", to.Handle).
 			WithHint("it answers only its brief; to ask more, dispatch again")
 	}
-	tx.Concerns(int64(to.ID))
-	if err := tx.Exec(`INSERT INTO delivery VALUES ($1, $2, 0, 0, 0)`, s.ID, to.ID); err != nil {
-		return err
-	}
-	if err := addToCounts(tx, to.ID, s.Thread, sender.From.ID, Counts{Total: 1, Unread: 1}); err != nil {
-		return err
-	}
-	if err := s.markOpen(tx, to); err != nil {
+	if err := s.putInMailbox(tx, to); err != nil {
 		return err
 	}
 	if err := s.trackReport(tx, sender, to); err != nil {
 		return err
 	}
 	return s.requestWake(tx, to)
+}
+
+func (s Sent) putInMailbox(tx *hub.Tx, to unit.Unit) error {
+	tx.Concerns(int64(to.ID))
+	if err := tx.Exec(`INSERT INTO delivery VALUES ($1, $2, 0, 0, 0)`, s.ID, to.ID); err != nil {
+		return err
+	}
+	if err := addToCounts(tx, to.ID, s.Thread, s.SenderID, Counts{Total: 1, Unread: 1}); err != nil {
+		return err
+	}
+	return s.markOpen(tx, to)
 }
 
 // trackReport records who owes a report: a child owes one for each message from its parent

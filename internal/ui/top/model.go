@@ -1,6 +1,7 @@
 package top
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +18,8 @@ const reactionTime = 400 * time.Millisecond
 
 // typingPause is longer than the pause between two keys of a sentence.
 const typingPause = time.Second
+
+const typingIsIgnored = "Typing is ignored until you pause, or press esc."
 
 // overlay takes the place of the list and the preview, and gets every key.
 type overlay interface {
@@ -154,9 +157,7 @@ func (m *model) paste(content string) {
 }
 
 func (m *model) press(k tea.KeyPressMsg) tea.Cmd {
-	isStray := m.now().Sub(m.lastStrayKey) < typingPause && (k.Text != "" || key.Matches(k, keys.enter, keys.newline))
-	if isStray {
-		m.lastStrayKey = m.now()
+	if m.dropStray(k) {
 		return nil
 	}
 	m.notice = ""
@@ -189,7 +190,23 @@ func (m *model) press(k tea.KeyPressMsg) tea.Cmd {
 // ignoreTyping keeps the rest of a sentence from being taken for keys.
 func (m *model) ignoreTyping() {
 	m.lastStrayKey = m.now()
-	m.notice += "\nTyping is ignored until you pause."
+	m.notice += "\n" + typingIsIgnored
+}
+
+// dropStray reports whether a key is part of a sentence that is being ignored. Esc ends the sentence.
+func (m *model) dropStray(k tea.KeyPressMsg) bool {
+	if k.Code == tea.KeyEscape {
+		m.lastStrayKey = time.Time{}
+	}
+	if m.now().Sub(m.lastStrayKey) >= typingPause {
+		return false
+	}
+	isTyping := k.Text != "" || k.Code == tea.KeyBackspace || key.Matches(k, keys.enter, keys.newline)
+	if isTyping {
+		m.lastStrayKey = m.now()
+		m.notice = cmp.Or(m.notice, typingIsIgnored) // An arrow key clears it.
+	}
+	return isTyping
 }
 
 // navigate reports whether the key was one that only moves or scrolls.

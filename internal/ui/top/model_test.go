@@ -295,7 +295,7 @@ func TestASentenceWithNoFormIsNotTakenForKeys(t *testing.T) {
 				d.burst(k)
 			}
 			d.wantJobs()
-			d.sees("Typing is ignored until you pause.")
+			d.sees("Typing is ignored until you pause")
 			d.keys("s")
 			d.sees("Spawn an agent")
 		})
@@ -378,4 +378,17 @@ func TestWithSeveralOwnersNoReplyIsBegunAndMailIsNotCalledEmpty(t *testing.T) {
 	d.visit(mailView)
 	d.sees("several standing owners")
 	d.lacks("No mail yet")
+}
+
+func TestIgnoredTypingOutlastsATypoAndEndsWithEsc(t *testing.T) {
+	d := openDesk(t, noColour, small, needing(questions(2)...))
+	d.keys("i")
+	for _, k := range []string{"x", "backspace", "backspace", "backspace", "a", "up", "a"} {
+		d.clock = d.clock.Add(400 * time.Millisecond)
+		d.burst(k)
+	}
+	d.wantJobs()
+	d.sees("Typing is ignored")
+	d.burst("esc", "a")
+	d.wantJobs("ack m1")
 }

@@ -196,6 +196,20 @@ var scenes = map[string]func(*scene){
 		s.send(s.w, question, shell)
 		s.wantFor(attention.Filter{}, "question: mail reply m1 --ack --body TEXT", "failed-job: unit close job")
 	},
+	"the first owner inherits what waited": func(s *scene) {
+		s.apply(s.me, unit.Closed)
+		shell, err := caller.Principal{Kind: caller.Person}.Address(s.tx)
+		rig.Must(s, err)
+		s.ack(shell, s.send(s.w, question, shell))
+		asked := s.send(s.w, question, shell)
+		s.send(s.w, mail.Request{Notice: mail.Flooded}, shell)
+		first := s.owner("first")
+		s.owner("first")
+		s.want("question: mail reply m2 --ack --body TEXT", "obstacle: mail read m3")
+		s.wantFor(attention.Filter{Owner: s.owner("second").ID})
+		s.ack(first, asked)
+		s.want("obstacle: mail read m3 --owner first")
+	},
 	"each owner has their own, and what is nobody's": func(s *scene) {
 		you := s.owner("you")
 		s.apply(s.session("grandchild", s.w.ID), unit.DialogOpened)

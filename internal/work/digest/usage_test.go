@@ -1,6 +1,7 @@
 package digest_test
 
 import (
+	"fmt"
 	"os/exec"
 	"testing"
 	"time"
@@ -62,6 +63,80 @@ func TestUsageIsThatOfThePeriodAndOfTheTask(t *testing.T) {
 			used, err = digest.UsageSince(tx, start, git.Within(elsewhere))
 			if used.Total.Tokens() != 5 || len(used.Tasks) > 0 {
 				t.Errorf("the other repository used %+v", used)
+			}
+			return err
+		}))
+	})
+}
+
+func TestATaskAndTheDigestAgreeOnItsTokens(t *testing.T) {
+	here := newRepository(t)
+	hubtest.Each(t, func(t *testing.T, h *hub.Hub) {
+		rig.Must(t, h.Write(t.Context(), func(tx *hub.Tx) error {
+			session := unit.Unit{Kind: unit.Session, Harness: "claude", Repository: here}
+			rig.Must(t, lifecycle.Enrol(tx, &session, "s", unit.SessionOpened))
+			use := func(output int64) {
+				rig.Must(t, usage.Count(tx, session, harness.Message{ID: fmt.Sprint(output), Usage: harness.Usage{OutputTokens: output}}))
+			}
+			find := func(id string) *task.Task {
+				found, err := task.Find(tx, here, id)
+				rig.Must(t, err)
+				return &found
+			}
+			want := map[string]int64{"a": 10_101, "b": 10, "conducted": 300_000}
+			for id := range want {
+				_, err := task.Add(tx, here, id, task.Spec{Title: "T"})
+				rig.Must(t, err)
+			}
+
+			rig.Must(t, find("a").Claim(tx, task.Claim{Holder: session}))
+			use(1)
+			rig.Must(t, find("b").Claim(tx, task.Claim{Holder: session}))
+			use(10)
+			rig.Must(t, find("b").Submit(tx, task.Submission{Branch: "b"}))
+			use(100)
+			rig.Must(t, find("a").Submit(tx, task.Submission{Branch: "a"}))
+			use(1000)
+			rig.Must(t, find("a").Return(tx, "it failed", ""))
+			use(10_000)
+			rig.Must(t, find("conducted").Claim(tx, task.Claim{Holder: session, Conducted: true}))
+			use(100_000)
+			rig.Must(t, find("b").Return(tx, "it failed", ""))
+			use(200_000)
+
+			used, err := digest.UsageSince(tx, 0, git.Scope{})
+			inDigest := map[string]int64{}
+			for _, sum := range used.Tasks {
+				inDigest[sum.Task] = sum.Tokens()
+			}
+			for id, tokens := range want {
+				if shown := find(id).Row().Usage.Tokens(); shown != tokens || inDigest[id] != tokens {
+					t.Errorf("%s shows %d tokens and the digest %d, and not %d", id, shown, inDigest[id], tokens)
+				}
+			}
+			return err
+		}))
+	})
+}
+
+func TestDollarsAreThoseOfThePeriodToTheMillisecond(t *testing.T) {
+	hubtest.Each(t, func(t *testing.T, h *hub.Hub) {
+		rig.Must(t, h.Write(t.Context(), func(tx *hub.Tx) error {
+			session := unit.Unit{ID: 1, Kind: unit.Session, Harness: "opencode"}
+			start := usage.MinuteOf(tx.Now.Add(-time.Hour))
+			answer := func(id string, at hub.Time, dollars float64) {
+				used := harness.Usage{OutputTokens: 1, CostUSD: dollars}
+				rig.Must(t, usage.Count(tx, session, harness.Message{ID: id, At: at.UTC(), Usage: used}))
+			}
+			answer("just before", start-1, 100)
+			answer("at the start", start, 0.1)
+			answer("reported twice", start.Add(time.Minute), 0.05)
+			answer("reported twice", start.Add(time.Minute), 0.2)
+			answer("by a fast clock", tx.Now.Add(time.Hour), 0.000004)
+
+			used, err := digest.UsageSince(tx, start, git.Scope{})
+			if want := (digest.Sum{Usage: harness.Usage{OutputTokens: 3, CostUSD: 0.300004}}); used.Total != want {
+				t.Errorf("the usage is %+v, and not %+v", used.Total, want)
 			}
 			return err
 		}))

@@ -52,6 +52,9 @@ func (t *Task) enter(tx *hub.Tx, state State, step Step, detail string) error {
 	} else {
 		t.Clock.Stop(tx.Now)
 	}
+	if err := t.chargeHolder(tx); err != nil {
+		return err
+	}
 	if err := t.Save(tx); err != nil {
 		return err
 	}
@@ -61,29 +64,7 @@ func (t *Task) enter(tx *hub.Tx, state State, step Step, detail string) error {
 	if !t.HasStarted() {
 		return nil
 	}
-	if err := t.chargeHolder(tx); err != nil {
-		return err
-	}
 	return event.LogTask(tx, t.Holder.Author(), event.PhaseChanged, t.ID, event.Data{"phase": state})
-}
-
-// chargeHolder has the holder's tokens put down to the task for as long as they are used for it. Of
-// several that it is working on, the last that it took up has them.
-func (t *Task) chargeHolder(tx *hub.Tx) error {
-	switch {
-	case t.State == Working:
-		return usage.Charge(tx, t.Holder.ID, int64(t.Key))
-	case t.ownsHoldersTokens():
-		return nil
-	}
-	other, err := first(tx, `state = 'working' AND unit = $1 AND id <> $2 ORDER BY since DESC`, t.Holder.ID, t.Key)
-	if err != nil {
-		return err
-	}
-	if other.Key != 0 {
-		return usage.Charge(tx, t.Holder.ID, int64(other.Key))
-	}
-	return usage.EndCharge(tx, t.Holder.ID, int64(t.Key))
 }
 
 // withdrawMail takes back what the owner was asked or told about the state that is ending.

@@ -65,15 +65,12 @@ func collect(tx *hub.Tx, condition string, args ...any) ([]Task, error) {
 		t := &tasks[i]
 		t.Holder = holders[t.Holder.ID]
 		total, isCounted := totals[t.Holder.ID]
-		if isCounted && t.ownsHoldersTokens() {
+		if isCounted && !t.Meter.IsPaused {
 			t.Meter.read(total)
 		}
 	}
 	return tasks, nil
 }
-
-// ownsHoldersTokens reports whether what the holder uses now is used for this task.
-func (t Task) ownsHoldersTokens() bool { return t.Conducted || t.State == Working }
 
 func first(tx *hub.Tx, condition string, args ...any) (Task, error) {
 	tasks, err := collect(tx, condition+hub.Limit(1), args...)

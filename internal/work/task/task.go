@@ -221,6 +221,8 @@ type Meter struct {
 	Total harness.Usage `json:"total,omitzero"`
 	// Reading is the holder's own total when Total was last brought up to date.
 	Reading harness.Usage `json:"reading,omitzero"`
+	// IsPaused is set while what the holder uses is for another task, or for none.
+	IsPaused bool `json:"paused,omitempty"`
 	// BeforeRetry is how many of the tokens no longer count against the budget.
 	BeforeRetry int64 `json:"before_retry,omitempty"`
 }
