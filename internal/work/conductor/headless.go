@@ -93,7 +93,7 @@ func (ch *change) askOwner(report mail.Packet) error {
 	if err := draft.Check(); err != nil {
 		return ch.fail(failureFrom("its question could not be sent", err))
 	}
-	if err := ch.send(mail.Sender{From: t.Holder, ReplyTo: ch.address.ID}, ch.owner, draft); err != nil {
+	if err := ch.sendToOwner(mail.Sender{From: t.Holder, ReplyTo: ch.address.ID}, draft); err != nil {
 		return err
 	}
 	id := ch.sent[len(ch.sent)-1].ID

@@ -176,6 +176,21 @@ func (ch *change) send(sender mail.Sender, to unit.Unit, draft mail.Draft) error
 	return err
 }
 
+// sendToOwner prefers, to the shell that has stood in, an owner who has been registered since.
+func (ch *change) sendToOwner(sender mail.Sender, draft mail.Draft) error {
+	if ch.owner.Kind != unit.Shell {
+		return ch.send(sender, ch.owner, draft)
+	}
+	owners, err := unit.Owners(ch.tx)
+	if err != nil {
+		return err
+	}
+	if len(owners) == 1 {
+		return ch.send(sender, owners[0], draft)
+	}
+	return ch.send(sender, ch.owner, draft)
+}
+
 // tellHolder mails the task's holder, on the thread of its brief.
 func (ch *change) tellHolder(draft mail.Draft) error {
 	holder := ch.task.Holder
@@ -192,7 +207,7 @@ func (ch *change) tellClaimant(notice mail.Notice, subject, body string) error {
 }
 
 func (ch *change) tellOwner(notice mail.Notice, subject, body string) error {
-	return ch.send(ch.sender(0), ch.owner, mail.Draft{Subject: subject, Body: body, Request: mail.Request{Notice: notice}})
+	return ch.sendToOwner(ch.sender(0), mail.Draft{Subject: subject, Body: body, Request: mail.Request{Notice: notice}})
 }
 
 // tellOwnerOfState is tellOwner for a notice that is withdrawn when the task's state changes.
