@@ -2,6 +2,7 @@ package wake
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +21,9 @@ type answering struct {
 	clock  clock
 	claim  dialog.Claim
 	answer dialog.Answer
+	// signature ends the message that a hook gives. A transcript has a call as the model made it, and
+	// the dialog has it with its paths expanded and other hooks' changes, so the two may not match.
+	signature string
 	// earlier are the calls that were over before it began.
 	earlier []harness.RecordedCall
 	// wasSent is set once the answer has gone to the harness.
@@ -27,7 +31,7 @@ type answering struct {
 }
 
 func newAnswering(s *Service, t target, claim dialog.Claim, answer dialog.Answer) *answering {
-	a := &answering{target: t, clock: s.clock, claim: claim, answer: answer}
+	a := &answering{target: t, clock: s.clock, claim: claim, answer: answer, signature: newSignature()}
 	a.earlier = slices.DeleteFunc(a.recorded(), func(c harness.RecordedCall) bool { return !c.IsOver })
 	return a
 }
@@ -41,9 +45,8 @@ func (a *answering) message() string {
 	return strings.TrimSpace(harness.DenialMessage + " " + a.answer.Reason)
 }
 
-// signature ends the message that a hook gives. A transcript has a call as the model made it, and
-// the dialog has it with its paths expanded and other hooks' changes, so the two may not match.
-func (a *answering) signature() string { return "(dialog " + a.answer.ID + ")" }
+// newSignature is random, since a model can learn a dialog's id and have another call fail with it.
+func newSignature() string { return "(answer " + rand.Text() + ")" }
 
 // give sends the answer, and gives the ruling that is then proved. That may be the person's own,
 // from the dialog's terminal.
@@ -60,7 +63,7 @@ func (a *answering) give(ctx context.Context) (harness.Ruling, error) {
 func (a *answering) hasClosed() bool { return !a.claim.Waits(a.harness.Permissions) }
 
 func (a *answering) giveByHook(ctx context.Context) (harness.Ruling, error) {
-	order := dialog.Order{ID: a.answer.ID, Ruling: a.answer.Verdict.Ruling(), Message: a.message() + " " + a.signature()}
+	order := dialog.Order{ID: a.answer.ID, Ruling: a.answer.Verdict.Ruling(), Message: a.message() + " " + a.signature}
 	if err := a.claim.Hand(order); err != nil {
 		return harness.NoRuling, err
 	}
@@ -100,7 +103,7 @@ func (a *answering) ruling() harness.Ruling {
 	for _, call := range a.recorded() {
 		wasOver := slices.ContainsFunc(a.earlier, func(c harness.RecordedCall) bool { return c.Record == call.Record })
 		isUnnamedMatch := a.claim.Record == "" && call.Call == a.claim.Call && !wasOver
-		isOwn := call.Record == a.claim.Record || isUnnamedMatch || strings.Contains(call.Refusal, a.signature())
+		isOwn := call.Record == a.claim.Record || isUnnamedMatch || strings.Contains(call.Refusal, a.signature)
 		if isOwn && call.Ruling != harness.NoRuling {
 			return call.Ruling
 		}

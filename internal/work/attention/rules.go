@@ -62,12 +62,17 @@ func (s *state) openDialog(c candidate, u unit.Unit) candidate {
 	c.Kind = Dialog
 	c.ID = "dialog-" + d.ID
 	c.Dialog = &d
-	c.Summary = strings.TrimPrefix(d.Tool+": "+harness.Gist(d.Masked().Detail), ": ")
+	masked := d.Masked()
+	c.Summary = strings.TrimPrefix(d.Tool+": "+harness.Gist(masked.Detail), ": ")
 	if d.Detail == "" {
 		c.Summary = "it waits at a dialog"
 	}
-	c.Next = command("unit", "focus", u.Handle)
-	if d.Answerable {
+	switch {
+	case !d.Answerable:
+		c.Next = command("unit", "focus", u.Handle)
+	case masked.Detail != d.Detail: // What looks like a key may be a command, so it has to be shown first.
+		c.Next = command("unit", "answer", u.Handle, "allow")
+	default:
 		c.Next = command("unit", "answer", u.Handle, "allow", "--dialog", d.ID)
 	}
 	return c
