@@ -128,7 +128,9 @@ func (a asker) askTwice(trigger string) (dialog rig.JSON, front, back string) {
 	rig.Eventually(a.T, "status has the dialog that is on the screen", func() bool {
 		dialog = a.dialogOtherThan("")
 		if !strings.Contains(dialog.Text("detail"), front) {
-			front, back = back, front
+			other := front
+			front = back
+			back = other
 		}
 		shown := onScreenCommand.FindAllStringSubmatch(a.Screen(a.pane), -1)
 		return len(shown) > 0 && shown[len(shown)-1][1] == front

@@ -17,7 +17,8 @@ func TestASandboxedCodexTakesATaskAndGivesNoCheck(t *testing.T) {
 	b.Parley("unit", "spawn", "--harness", "codex", "--handle", "w", "--worktree", "--brief", "Take a task.")
 	rig.Contains(t, m.Hears(t, "add: <").New, "submitted t1", "add: <5>")
 
-	m.On("codex", "Plan it", rig.Step{Run: `parley task add Plain --id plain; parley task add Checked --id checked --check true; echo "checked: <$?>"`})
+	const addBoth = `parley task add Plain --id plain; parley task add Checked --id checked --check true; echo "checked: <$?>"`
+	m.On("codex", "Plan it", rig.Step{Run: addBoth})
 	b.Run("codex", "exec", "--sandbox", "workspace-write", "Plan it.")
 	rig.Contains(t, m.Hears(t, "checked: <").New, "added plain", "if this is a sandbox", "checked: <5>")
 	b.Parley("land", "t1")
