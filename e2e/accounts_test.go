@@ -157,9 +157,10 @@ func TestAHookVouchesOnlyForItsAccount(t *testing.T) {
 		"claude ("+b.Path("~/.claude")+"): hooks and skills are installed, but no hook has fired yet")
 }
 
-// withoutBraces gives hooks' commands the form that the first release installed. That release
+// firstReleaseHooks gives hooks the form that the first release installed, in which none waited. That release
 // had no PreToolUse hook, so that one is left as it is.
-func withoutBraces(s string) string {
+func firstReleaseHooks(s string) string {
+	s = strings.NewReplacer(" --wait", "", "604800", "10").Replace(s)
 	braced := regexp.MustCompile(`"\{ ([^"]*); \}"`)
 	return braced.ReplaceAllStringFunc(s, func(command string) string {
 		if strings.Contains(command, "PreToolUse") {
@@ -175,12 +176,12 @@ func asFirstRelease(b *rig.Box) {
 	b.T.Helper()
 	dir := b.Path("~/.local/share/parley/installed")
 	file := filepath.Join(dir, b.Run("ls", dir))
-	receipt := rig.ParseJSON(withoutBraces(b.Read(file))).Value.(map[string]any)
+	receipt := rig.ParseJSON(firstReleaseHooks(b.Read(file))).Value.(map[string]any)
 	delete(receipt, "account")
 	delete(receipt, "home")
 	rig.Must(b.T, os.Remove(file))
 	b.Write(filepath.Join(dir, "claude.json"), text.JSON(receipt))
-	b.Write("~/work/settings.json", withoutBraces(b.Read("~/work/settings.json")))
+	b.Write("~/work/settings.json", firstReleaseHooks(b.Read("~/work/settings.json")))
 }
 
 func TestSetUpOfTheFirstRelease(t *testing.T) {
@@ -202,7 +203,7 @@ func TestSetUpOfTheFirstRelease(t *testing.T) {
 	t.Run("its receipt stays with its account", func(t *testing.T) {
 		b, work, wanted := begin(t)
 		b.Parley("init")
-		has(b, withoutBraces(wanted))
+		has(b, firstReleaseHooks(wanted))
 		b.Exits(1, rig.Stdout("fix: CLAUDE_CONFIG_DIR="+b.Path("~/work")+" parley init"), "parley", "doctor")
 		work.Parley("init")
 		has(b, wanted)
