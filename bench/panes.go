@@ -33,7 +33,6 @@ func paneSteps(box *rig.Box) []measured {
 		"unit focus w",
 		"unit wait w",
 		"unit nudge w -m hello",
-		"unit interrupt w",
 		"mail send --to w --body b",
 		resume,
 		"unit close w",

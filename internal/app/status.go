@@ -37,7 +37,8 @@ func (a *App) Status(ctx context.Context, options status.Options) ([]status.Row,
 			if err != nil {
 				return nil, err
 			}
-			units = slices.DeleteFunc(units, func(u unit.Unit) bool { return u.Kind != unit.Owner && !repository.Same(u.FindRepository(tx)) })
+			unit.FindRepositories(tx, units)
+			units = slices.DeleteFunc(units, func(u unit.Unit) bool { return u.Kind != unit.Owner && !repository.Same(u.Repository) })
 		}
 		return a.statusRows(tx, options.RepoDir, units)
 	})

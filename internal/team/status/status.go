@@ -2,6 +2,8 @@
 package status
 
 import (
+	"slices"
+
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/dialog"
@@ -71,11 +73,12 @@ func Rows(tx *hub.Tx, viewer Viewer, units []unit.Unit) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
+	if viewer.Scope.IsLimited() {
+		units = slices.Clone(units)
+		unit.FindRepositories(tx, units)
+	}
 	rows := make([]Row, len(units))
 	for i, u := range units {
-		if viewer.Scope.IsLimited() {
-			u.Repository = u.FindRepository(tx)
-		}
 		rows[i] = newRow(u, progress[u.ID], viewer)
 		rows[i].Parent = handles[u.Parent]
 		rows[i].Unread = unread[u.ID]

@@ -27,8 +27,25 @@ func (u *Unit) RecordRepository(tx *hub.Tx) {
 // FindRepository is u.Repository, or else that of its directory. Format 1 recorded none, and
 // a session may have begun before its directory became a repository.
 func (u Unit) FindRepository(tx *hub.Tx) git.Identity {
-	if u.Repository != "" || u.Elsewhere() {
+	if u.hasRecordedRepository() {
 		return u.Repository
 	}
 	return RepositoryAt(tx, u.Dir)
 }
+
+// FindRepositories sets each unit's Repository to what FindRepository gives. It looks at each directory once.
+func FindRepositories(tx *hub.Tx, units []Unit) {
+	found := map[string]git.Identity{}
+	for i, u := range units {
+		if u.hasRecordedRepository() {
+			continue
+		}
+		if _, isKnown := found[u.Dir]; !isKnown {
+			found[u.Dir] = RepositoryAt(tx, u.Dir)
+		}
+		units[i].Repository = found[u.Dir]
+	}
+}
+
+// hasRecordedRepository reports whether u.Repository is all that can be known from here.
+func (u Unit) hasRecordedRepository() bool { return u.Repository != "" || u.Elsewhere() }
