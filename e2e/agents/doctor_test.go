@@ -44,6 +44,10 @@ func TestDoctorPassesAWorkingSetUp(t *testing.T) {
 			t.Fatal("no hook has fired")
 		}
 		for _, check := range b.Parley("doctor").Want(t, "checks.0.status=ok").List("checks") {
+			if check.Text("name") == "notifications" { // They are off until a person sets them up.
+				check.Want(t, "status=note")
+				continue
+			}
 			check.Want(t, "status=ok")
 		}
 		rig.Contains(t, b.Run("parley", "doctor"), name+" version: ", "; tested with ")
