@@ -122,15 +122,16 @@ func (a asker) denies(i int) {
 // askTwice has the model make two calls at once. It gives the dialog on the screen, its file, and the other's.
 func (a asker) askTwice(trigger string) (dialog rig.JSON, front, back string) {
 	a.T.Helper()
-	front = "one-" + trigger
-	back = "two-" + trigger
-	a.ask(trigger, rig.Step{Run: appending(front), Also: appending(back), Escalate: true})
+	one := "one-" + trigger
+	two := "two-" + trigger
+	a.ask(trigger, rig.Step{Run: appending(one), Also: appending(two), Escalate: true})
 	rig.Eventually(a.T, "status has the dialog that is on the screen", func() bool {
 		dialog = a.dialogOtherThan("")
-		if !strings.Contains(dialog.Text("detail"), front) {
-			other := front
-			front = back
-			back = other
+		front = one
+		back = two
+		if !strings.Contains(dialog.Text("detail"), one) {
+			front = two
+			back = one
 		}
 		shown := onScreenCommand.FindAllStringSubmatch(a.Screen(a.pane), -1)
 		return len(shown) > 0 && shown[len(shown)-1][1] == front
