@@ -130,9 +130,10 @@ func (d Dashboard) loadAgents(tx *hub.Tx, scope git.Scope) ([]Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	units = slices.DeleteFunc(units, func(u unit.Unit) bool {
-		return u.Kind == unit.Owner || scope.IsLimited() && !scope.Includes(u.FindRepository(tx))
-	})
+	if scope.IsLimited() {
+		unit.FindRepositories(tx, units)
+	}
+	units = slices.DeleteFunc(units, func(u unit.Unit) bool { return u.Kind == unit.Owner || !scope.Includes(u.Repository) })
 	rows, err := d.app.statusRows(tx, d.Mail.repoDir, units)
 	if err != nil {
 		return nil, err

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"context"
 	"slices"
 
 	"github.com/parley/parley/internal/sys/hub"
@@ -15,17 +14,6 @@ type NeedsOptions struct {
 	// Owner names one owner. Without it, or PARLEY_OWNER, the list is that of every owner.
 	Owner   string
 	RepoDir string
-}
-
-// Needs lists what needs the person. It first records the end of each unit whose process is gone.
-func (a *App) Needs(ctx context.Context, options NeedsOptions) ([]attention.Item, error) {
-	if err := a.require(observe); err != nil {
-		return nil, err
-	}
-	if _, err := a.listReconciled(ctx, unit.Current); err != nil {
-		return nil, err
-	}
-	return read(ctx, a, func(tx *hub.Tx) ([]attention.Item, error) { return a.needs(tx, options) })
 }
 
 func (a *App) needs(tx *hub.Tx, options NeedsOptions) ([]attention.Item, error) {
