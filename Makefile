@@ -36,7 +36,7 @@ test-matrix:
 
 # The binary under test is built with the race detector too.
 test-race:
-	cd e2e && CGO_ENABLED=1 PARLEY_RACE=1 go test -race -timeout 20m -run 'Scripts/sqlite/(pane|dispatch|spar|hook)|MCP|Top|Authority'
+	cd e2e && CGO_ENABLED=1 PARLEY_RACE=1 go test -race -timeout 20m -run 'Scripts/sqlite/(pane|dispatch|spar|roundtable|hook)|MCP|Top|Authority'
 
 # RUN narrows both kinds of test, as go test -run does.
 cover:
@@ -47,7 +47,7 @@ stress:
 	cd e2e && PARLEY_REPEATS=full go test -v -parallel 4 -timeout 60m -run 'TestStress'
 
 fuzz:
-	@for dir in sys/harness sys/screen team/hook work/role work/plan team/setup work/spar; do \
+	@for dir in sys/harness sys/screen team/hook work/role work/plan team/setup work/review work/spar work/roundtable; do \
 		for target in $$(go test -list '^Fuzz' ./internal/$$dir | grep '^Fuzz'); do \
 			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) ./internal/$$dir || exit; \
 		done; \

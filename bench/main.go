@@ -29,6 +29,7 @@ var parts = []struct {
 	{"load", (*bench).load},
 	{"delay", (*bench).delay},
 	{"work", (*bench).work},
+	{"roundtable", (*bench).roundtable},
 	{"gate", (*bench).gate},
 	{"land", (*bench).land},
 	{"tasks", (*bench).tasks},

@@ -64,14 +64,14 @@ func TestAPersonIsAskedAtATerminal(t *testing.T) {
 		{"Your reason", "It is."},
 		{"Your evidence", "README:1:a project"},
 		{"Next step", "pause"},
-		{"next step: pause", ""},
+		{"you chose: pause", ""},
 	} {
 		b.Sees(pane, exchange.shown)
 		if exchange.typed != "" {
 			b.Press(pane, exchange.typed, "Enter")
 		}
 	}
-	rig.Contains(t, b.Screen(pane), "verdict: cede — It is. [matches] README:1", "outcome: converged")
+	rig.Contains(t, b.Screen(pane), "verdict: cede — It is. [matches] 'README:1:a project'", "outcome: converged")
 }
 
 func TestDemo(t *testing.T) {

@@ -47,6 +47,8 @@ ready = '^> $'
 headless = ["partner"]
 [harness.other]
 headless = ["partner"]
+[harness.seat]
+headless = ["seat"]
 [harness.worker]
 interactive = ["worker", "pane"]
 ready = '^worker> $'

@@ -64,9 +64,10 @@ func skillWorld(t *testing.T, skill string) *rig.Box {
 	b.Write("~/../bin/codex", `#!/bin/sh
 [ "$1" = mcp ] && exec echo '[]'
 [ "$1" = app-server ] && printf '{"id":%s,"result":{}}\n' 0 1 2 && exec cat >/dev/null
-cat >/dev/null
+said='It may not stop.'
+case $(cat) in *'"position"'*) said='{\"position\":\"It stops.\",\"findings\":[]}' ;; esac
 [ -z "$PARLEY_TASK" ] || touch "$PARLEY_TASK"
-echo '{"type":"item.completed","item":{"type":"agent_message","text":"It may not stop."}}'
+echo '{"type":"item.completed","item":{"type":"agent_message","text":"'"$said"'"}}'
 echo '{"type":"turn.completed"}'
 `)
 	b.Write("retry.go", "\n\nfor attempt := range maxAttempts {\n")
@@ -86,6 +87,10 @@ echo '{"type":"turn.completed"}'
 		skillText := rig.Source(t, "../skills/parley-plan/SKILL.md")
 		b.Write("plan.md", regexp.MustCompile("(?s)```markdown\n(.*?)```").FindStringSubmatch(skillText)[1])
 		b.Write("~/../bin/go", "#!/bin/sh\n")
+	}
+	if skill == "parley-spar" {
+		b.Write("~/.config/parley/config.toml", "spar.partners = ['codex', 'seat']\n"+standIns)
+		b.Write("~/seat.1", `echo '{"position":"It stops.","findings":[]}'`)
 	}
 	if skill == "parley-relay" {
 		b.Person().Parley("decision", "issue", "--to", "lead", "--action", "deploy", "--target", "staging", "--words", "Go.")

@@ -206,7 +206,7 @@ func TestAgentsHostEachOther(t *testing.T) {
 				b.Run("codex", "exec", "please spar")
 			}
 			rig.Contains(t, m.Hears(t, "outcome: converged").New, "host: "+host+", partner: "+partner, "[spar round 1/3] verdict: hold")
-			rig.Contains(t, m.Hears(t, "The author's verdict was hold").New, "[matches] retry.go:3")
+			rig.Contains(t, m.Hears(t, "The author's verdict was hold").New, "[matches] 'retry.go:3:")
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/team/caller"
+	"github.com/parley/parley/internal/work/review"
 	"github.com/parley/parley/internal/work/spar"
 )
 
@@ -48,11 +49,12 @@ func Spar(ctx context.Context, hubFlag string, origin caller.Origin, options Spa
 		options.Spar.Host = origin.Host.Name
 	}
 	options.Spar.RunsHost = runsBothSides
-	settings, subject, err := prepareSpar(ctx, hubFlag, origin, options.Spar)
+	settings, subject, err := prepareReview(ctx, hubFlag, origin, options.Spar.Subject)
 	if err != nil {
 		return SparResult{}, err
 	}
-	session, err := spar.Open(ctx, settings, subject, rounds)
+	options.Spar.Subject = subject
+	session, err := spar.Open(ctx, settings, options.Spar, rounds)
 	if err != nil {
 		return SparResult{}, err
 	}
@@ -74,8 +76,8 @@ type SparVerdictOptions struct {
 	Ruling spar.Ruling
 	// Commands are run, and added to the ruling's evidence.
 	Commands []CitedCommand
-	// Context is the background, which a ticket does not carry.
-	Context string
+	// Subject has the context, which a ticket does not carry.
+	Subject review.Subject
 }
 
 // CitedCommand is a command whose output is evidence.
@@ -88,7 +90,7 @@ type CitedCommand struct {
 // SparVerdict answers a round, and gives the next round or the outcome. If the partner is
 // unreachable, there is a report as well as an error.
 func SparVerdict(ctx context.Context, hubFlag string, origin caller.Origin, options SparVerdictOptions) (spar.Report, error) {
-	settings, subject, err := prepareSpar(ctx, hubFlag, origin, spar.Options{Context: options.Context})
+	settings, subject, err := prepareReview(ctx, hubFlag, origin, options.Subject)
 	if err != nil {
 		return spar.Report{}, err
 	}
@@ -104,13 +106,13 @@ func SparVerdict(ctx context.Context, hubFlag string, origin caller.Origin, opti
 	return session.Continue(ctx, ruling)
 }
 
-// prepareSpar reads the user's settings, and adds the caller's directory and task to the options.
-func prepareSpar(ctx context.Context, hubFlag string, origin caller.Origin, options spar.Options) (config.Config, spar.Options, error) {
+// prepareReview reads the user's settings, and adds the caller's directory and task to a subject.
+func prepareReview(ctx context.Context, hubFlag string, origin caller.Origin, subject review.Subject) (config.Config, review.Subject, error) {
 	settings, location, err := Locate(hubFlag)
 	if err != nil {
-		return config.Config{}, spar.Options{}, err
+		return config.Config{}, review.Subject{}, err
 	}
-	options.Dir = origin.Dir
-	options.Task = TaskOf(ctx, location, origin)
-	return settings, options, nil
+	subject.Dir = origin.Dir
+	subject.Task = TaskOf(ctx, location, origin)
+	return settings, subject, nil
 }

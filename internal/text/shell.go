@@ -1,6 +1,7 @@
 package text
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 )
@@ -25,4 +26,31 @@ func Command(argv []string) string {
 		words[i] = Shell(arg)
 	}
 	return strings.Join(words, " ")
+}
+
+// ShellLine is Shell for a command that is printed on one line. A text with a newline, or with
+// anything that Clean would change, is spelled out for printf. It then loses its final newlines.
+func ShellLine(s string) string {
+	var spelled strings.Builder
+	isPrintable := true
+	for _, r := range s {
+		switch {
+		case r == '\\':
+			spelled.WriteString(`\\`)
+		case r == '\n':
+			isPrintable = false
+			spelled.WriteString(`\n`)
+		case r == '\t' || needsEscape(r):
+			isPrintable = false
+			for _, b := range []byte(string(r)) {
+				fmt.Fprintf(&spelled, `\0%03o`, b)
+			}
+		default:
+			spelled.WriteRune(r)
+		}
+	}
+	if isPrintable {
+		return Shell(s)
+	}
+	return `"$(printf %b ` + Shell(spelled.String()) + `)"`
 }

@@ -38,6 +38,8 @@ func TestRewriting(t *testing.T) {
 		{"Shell keeps a plain word", Shell, "a/b-1.txt", "a/b-1.txt"},
 		{"Shell quotes an empty word", Shell, "", "''"},
 		{"Shell quotes special characters", Shell, "it's $x", `'it'\''s $x'`},
+		{"ShellLine keeps a backslash", ShellLine, `a\n b`, `'a\n b'`},
+		{"ShellLine stays on one line", ShellLine, "it's\n\x1b1\\n", `"$(printf %b 'it'\''s\n\00331\\n')"`},
 		{"Lines", Lines, "\ufeffa\r\nb\rc", "a\nb\nc"},
 		{"Fold lowers ASCII", Fold, "Main", "main"},
 		{"Fold unifies width and accents", Fold, "ＣafE\u0301", "café"},

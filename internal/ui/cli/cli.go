@@ -142,6 +142,7 @@ var commands = []struct {
 	{"dispatch", "Work", (*program).dispatchCommand},
 	{"run", "Work", (*program).runCommand},
 	{"spar", "Work", (*program).sparCommand},
+	{"roundtable", "Work", (*program).roundtableCommand},
 	{"commit", "Work", (*program).commitCommand},
 	{"land", "Work", (*program).landCommand},
 	{"diff", "See", (*program).diffCommand},

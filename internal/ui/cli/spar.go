@@ -7,6 +7,7 @@ import (
 
 	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/work/review"
 	"github.com/parley/parley/internal/work/spar"
 )
 
@@ -25,18 +26,12 @@ parley spar --host claude --with codex --diff=main...fix --check 'go test ./...'
 	flags.StringVar(&options.Spar.Partner, "with", "", "the partner's `harness`")
 	flags.StringVar(&options.Spar.Host, "host", "", "the host's `harness`, if not the one that is detected")
 	flags.IntVar(&options.Rounds, "rounds", spar.MaxRounds, "the most rounds, from 1 to 3")
-	countFlag(cmd, &options.Spar.TimeoutMS, "timeout-ms", 0, "a hard limit on each call, of at most 600000")
-	flags.StringVar(&options.Spar.Diff, "diff", "", "review the working tree against a `revision`, or A...B")
-	flags.Lookup("diff").NoOptDefVal = "HEAD"
-	flags.StringArrayVar(&options.Spar.Files, "file", nil, "a `file` to review; may be repeated")
 	flags.BoolVar(&options.Spar.Step, "step", false, "have the person confirm each verdict")
 	flags.StringArrayVar(&options.Run.Checks, "check", nil, "from a shell, a `command` whose output both sides see")
-	background := a.textFlag(cmd, "context", "", "the `background` that the partner needs")
+	background := a.reviewFlags(cmd, &options.Spar.Subject, &options.Spar.TimeoutMS)
 	cmd.AddCommand(a.verdictCommand())
 	return withoutHub(cmd, func(args []string) error {
-		var err error
-		options.Spar.Context, err = background.one()
-		if err != nil {
+		if err := readContext(background, &options.Spar.Subject); err != nil {
 			return err
 		}
 		options.Spar.Topic = strings.Join(args, " ")
@@ -99,13 +94,12 @@ func (f sparVerdictFlags) parse(verdict spar.Verdict) (app.SparVerdictOptions, e
 	if err != nil {
 		return app.SparVerdictOptions{}, err
 	}
-	background, err := f.background.one()
-	if err != nil {
+	options := app.SparVerdictOptions{Ticket: f.ticket, Ruling: spar.Ruling{Verdict: verdict, Reason: reason}}
+	if err := readContext(f.background, &options.Subject); err != nil {
 		return app.SparVerdictOptions{}, err
 	}
-	options := app.SparVerdictOptions{Ticket: f.ticket, Ruling: spar.Ruling{Verdict: verdict, Reason: reason}, Context: background}
 	for _, given := range f.citations {
-		citation, err := spar.ParseCitation(given)
+		citation, err := review.ParseCitation(given)
 		if err != nil {
 			return app.SparVerdictOptions{}, err
 		}

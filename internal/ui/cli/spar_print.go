@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -23,11 +21,14 @@ func (a *program) printSpar(result app.SparResult, sparErr error) error {
 		return sparErr
 	}
 	err := a.result(result.Report, func() {
-		if result.RanBothSides {
-			a.printSparSummary(result.Report)
-		} else {
+		if !result.RanBothSides {
 			a.printSparRound(result.Report)
 		}
+		a.printOmitted(result.Report.Omitted)
+		if result.Report.Ended() {
+			a.printSparOutcome(result.Report)
+		}
+		a.printSparNext(result.Report)
 	})
 	if err != nil {
 		return err
@@ -44,23 +45,44 @@ func (a *program) printSparRound(report spar.Report) {
 			report.Round, report.Rounds, report.Partner)
 		a.linef("%sticket: %s", spar.Describe(report.Objections), report.Ticket)
 	}
-	a.printSparSummary(report)
-	a.linef("next: %s", report.Next)
 }
 
-// printSparSummary prints what was left out, and the outcome if there is one.
-func (a *program) printSparSummary(report spar.Report) {
-	if len(report.Omitted) > 0 {
-		a.linef("left out: %s", text.Line(strings.Join(report.Omitted, ", "), 2000))
-	}
-	if !report.Ended() {
-		return
-	}
+func (a *program) printSparOutcome(report spar.Report) {
 	a.linef("topic: %s", cmp.Or(text.Line(report.Topic, 200), "(none given)"))
 	a.linef("host: %s, partner: %s, rounds used: %d of %d", cmp.Or(report.Host, "you"), report.Partner, report.Round, report.Rounds)
-	a.linef("outcome: %s", report.Outcome)
-	a.linef("%s", text.Quote(report.Position))
-	a.linef("next step: %s", report.NextStep)
+	switch {
+	case report.IsConceded():
+		a.linef("outcome: %s: both sides accept the objection, so the work needs a change", report.Outcome)
+	case report.Outcome == spar.Converged:
+		a.linef("outcome: %s: the partner has no objection left", report.Outcome)
+	default:
+		a.linef("outcome: %s\n%s", report.Outcome, text.Quote(report.Position))
+	}
+	if report.PersonChoseStep {
+		a.linef("you chose: %s", report.NextStep)
+	}
+}
+
+// printSparNext ends a report with what its reader is to do, and the one command for that.
+func (a *program) printSparNext(report spar.Report) {
+	if !report.Ended() {
+		a.linef("Read the code. If the objection is right, change the verdict below to cede, and if it is wrong, to hold.")
+		a.linef("Either needs your own --reason, and --cite 'PATH:LINES:QUOTE'. If nobody can cite anything, it is escalate.")
+	}
+	switch {
+	case report.Next != spar.NextAskUser:
+	case report.Ended():
+		a.linef("The spar is over. Show your user this outcome, and wait for their answer before you go on.")
+	default:
+		a.linef("Show your user the objection and the verdict that you propose, and wait for their answer before you run it.")
+	}
+	if report.NextCommand == "" {
+		return
+	}
+	if report.ReadsContext {
+		a.linef("The context is too long to repeat here: pipe it into the command again.")
+	}
+	a.linef("next: %s", report.NextCommand)
 }
 
 // sparConsole shows a spar's progress, and puts its questions, while parley runs both sides.
@@ -104,21 +126,11 @@ func (c *sparConsole) endWait() {
 // showClock keeps a line on stderr with the time that has passed, until stop is called.
 func showClock(label string) (stop func()) {
 	start := time.Now()
-	stopped := make(chan struct{})
-	var drawing sync.WaitGroup
-	drawing.Go(func() {
-		for {
-			fmt.Fprintf(os.Stderr, "\r%s … %s%s", label, text.Age(time.Since(start)), ansi.EraseLineRight)
-			select {
-			case <-time.After(time.Second):
-			case <-stopped:
-				return
-			}
-		}
+	stopTicking := everySecond(func() {
+		fmt.Fprintf(os.Stderr, "\r%s … %s%s", label, text.Age(time.Since(start)), ansi.EraseLineRight)
 	})
 	return func() {
-		close(stopped)
-		drawing.Wait()
+		stopTicking()
 		fmt.Fprint(os.Stderr, "\r"+ansi.EraseLineRight)
 	}
 }

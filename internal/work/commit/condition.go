@@ -7,6 +7,7 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/review"
 	"github.com/parley/parley/internal/work/spar"
 )
 
@@ -138,12 +139,14 @@ func (b *builder) checkContains(ctx context.Context, c condition) error {
 func (b *builder) checkSpar(ctx context.Context, c condition) error {
 	const rounds = 1
 	session, err := spar.Open(ctx, b.Settings, spar.Options{
-		Topic:   "Should this be committed?",
-		Context: "The commit's message:\n" + b.Message,
+		Subject: review.Subject{
+			Topic:   "Should this be committed?",
+			Context: "The commit's message:\n" + b.Message,
+			Dir:     b.Dir,
+			Trees:   &review.Trees{From: b.base, To: b.tree},
+		},
 		Host:    b.Host,
 		Partner: c.arg,
-		Dir:     b.Dir,
-		Trees:   &spar.Trees{From: b.base, To: b.tree},
 	}, rounds)
 	if err != nil {
 		return err

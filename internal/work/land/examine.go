@@ -13,6 +13,7 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/gate"
+	"github.com/parley/parley/internal/work/review"
 	"github.com/parley/parley/internal/work/spar"
 )
 
@@ -194,12 +195,14 @@ func (l *landing) review(ctx context.Context, it *item) (Result, error) {
 	l.options.Notify("asking %s to review %s", reviewer, it.Branch)
 	const rounds = 1
 	session, err := spar.Open(ctx, l.service.Config, spar.Options{
-		Topic:   text.Line("Should this land on "+l.Branch+"?", maxSubject),
-		Context: strings.ToValidUTF8(strings.Join(squashParagraphs(it.Title, it), "\n\n"), "?"),
+		Subject: review.Subject{
+			Topic:   text.Line("Should this land on "+l.Branch+"?", maxSubject),
+			Context: strings.ToValidUTF8(strings.Join(squashParagraphs(it.Title, it), "\n\n"), "?"),
+			Dir:     l.Repo.Root,
+			Trees:   &review.Trees{From: l.settings.Tip, To: it.work.tree},
+		},
 		Host:    it.Worker.Harness,
 		Partner: reviewer,
-		Dir:     l.Repo.Root,
-		Trees:   &spar.Trees{From: l.settings.Tip, To: it.work.tree},
 	}, rounds)
 	if err != nil {
 		return Result{}, err

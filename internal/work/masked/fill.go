@@ -32,6 +32,8 @@ type file struct {
 	mode   fs.FileMode
 	reason Reason // why it was left out, if it was
 	keys   int
+	// digest is that of the content in the copy, or zero for a link or a file that was not written.
+	digest uint64
 	// isUnwatched is set if git is told to overlook changes to it. That is how people keep their
 	// own passwords in a tracked file.
 	isUnwatched bool
@@ -64,6 +66,7 @@ func (c *Copy) fill(ctx context.Context) error {
 		return err
 	}
 	for _, f := range files {
+		c.record(f)
 		c.Keys += f.keys
 		if f.reason != "" {
 			c.omit(f.path, f.reason)
@@ -268,6 +271,9 @@ func (c *Copy) write(f *file, content string) error {
 	if errors.Is(err, fs.ErrExist) { // Two names differ only in case, and the disk ignores case.
 		f.reason = unreadable
 		return nil
+	}
+	if !f.isLink() {
+		f.digest = c.written.digestOf(content)
 	}
 	return err
 }

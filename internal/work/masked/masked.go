@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/git"
@@ -63,6 +64,9 @@ type Copy struct {
 	denials  []harness.Denials
 	scratch  string
 	remove   func()
+	// written is what was put in the copy. It is only in memory, where no reader can change it.
+	written manifest
+	clones  []*Copy
 }
 
 // New makes a copy.
@@ -71,7 +75,7 @@ func New(ctx context.Context, options Options) (*Copy, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Copy{options: options, scratch: scratch, remove: remove}
+	c := &Copy{options: options, scratch: scratch, remove: remove, written: newManifest()}
 	if err := c.build(ctx); err != nil {
 		remove()
 		return nil, err
@@ -79,16 +83,44 @@ func New(ctx context.Context, options Options) (*Copy, error) {
 	return c, nil
 }
 
-// Remove deletes the copy.
-func (c *Copy) Remove() { c.remove() }
+// Remove deletes the copy and its clones.
+func (c *Copy) Remove() {
+	var removing sync.WaitGroup
+	for _, clone := range c.clones {
+		removing.Go(clone.Remove)
+	}
+	c.remove()
+	removing.Wait()
+}
 
-func (c *Copy) build(ctx context.Context) error {
+// Clone makes another copy with the same files, for a reader that could write to them.
+func (c *Copy) Clone() (*Copy, error) {
+	scratch, remove, err := proc.TempDir("parley-copy-")
+	if err != nil {
+		return nil, err
+	}
+	clone := *c
+	clone.scratch = scratch
+	clone.remove = remove
+	clone.clones = nil
+	c.clones = append(c.clones, &clone)
+	if err := clone.makeRoot(); err != nil {
+		return nil, err
+	}
+	return &clone, os.CopyFS(clone.Root, os.DirFS(c.Root))
+}
+
+func (c *Copy) makeRoot() error {
 	scratch, err := filepath.EvalSymlinks(c.scratch)
 	if err != nil {
 		return err
 	}
 	c.Root = filepath.Join(scratch, "tree")
-	if err := os.Mkdir(c.Root, 0o700); err != nil {
+	return os.Mkdir(c.Root, 0o700)
+}
+
+func (c *Copy) build(ctx context.Context) error {
+	if err := c.makeRoot(); err != nil {
 		return err
 	}
 	if err := c.locate(ctx); err != nil {
@@ -105,9 +137,10 @@ func (c *Copy) build(ctx context.Context) error {
 	}
 	// A harness lets its model read all of the checkout that it starts in, and TMPDIR may be in one.
 	if config.Workspace(c.Root) != c.Root {
-		_, err = git.Repo{Root: c.Root}.Run(ctx, "init", "--quiet", "--template=")
+		_, err := git.Repo{Root: c.Root}.Run(ctx, "init", "--quiet", "--template=")
+		return err
 	}
-	return err
+	return nil
 }
 
 // locate finds where the files come from.

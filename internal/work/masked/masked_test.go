@@ -1,6 +1,7 @@
 package masked
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -140,5 +141,33 @@ func TestChangesThatGitIsToldToIgnoreStayOut(t *testing.T) {
 	c := wantCopy(t, Options{Dir: dir}, map[string]string{"plain": "x"})
 	if want := []Omission{{"assumed", unwatched}, {"skipped", unwatched}}; !slices.Equal(c.Omitted, want) {
 		t.Error(c.Omitted)
+	}
+}
+
+func TestOnlyWhatWasWrittenCanBeReadBack(t *testing.T) {
+	dir := folder(t, `git init -q; mkdir sub; echo kept >sub/kept; echo one >edited; echo two >piped; ln -s sub alias; ln -s sub/kept link`)
+	c, err := New(t.Context(), Options{Dir: dir})
+	rig.Must(t, err)
+	t.Cleanup(c.Remove)
+	clone, err := c.Clone()
+	rig.Must(t, err)
+	forge := exec.CommandContext(t.Context(), "sh", "-ec", `echo own >edited; echo x >added; rm piped; mkfifo piped; ln -sf added link`)
+	forge.Dir = c.Root
+	rig.Must(t, forge.Run())
+	for path, want := range map[string]error{
+		"sub/kept": nil, "./alias/kept": nil, "link": nil,
+		"edited": ErrChanged, "piped": ErrChanged, "added": fs.ErrNotExist, "../tree/sub/kept": errOutside,
+	} {
+		content, err := c.ReadFile(path)
+		if !errors.Is(err, want) || (err == nil && content != "kept\n") {
+			t.Errorf("%s: got %q, %v; want %v", path, content, err, want)
+		}
+	}
+	if content, err := clone.ReadFile("edited"); content != "one\n" {
+		t.Errorf("the clone has %q, %v", content, err)
+	}
+	c.Remove()
+	if _, err := os.Stat(clone.Root); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the clone outlasts its copy: %v", err)
 	}
 }

@@ -1,7 +1,6 @@
 package spar
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -26,10 +25,10 @@ func (s *Spar) Gate(ctx context.Context) (Report, error) {
 	if err := s.describe(ctx); err != nil {
 		return Report{}, err
 	}
-	if s.review.diffIsPartial {
+	if s.review.DiffIsPartial() {
 		return Report{}, UnseenError{What: "the diff is too large for a partner to see whole", advice: "commit it in parts"}
 	}
-	if unseen := s.review.unseenChanges(); len(unseen) > 0 {
+	if unseen := s.review.UnseenChanges(); len(unseen) > 0 {
 		what := "a partner cannot be shown " + strings.Join(masked.Describe(unseen, maxUnseen), ", ")
 		return Report{}, UnseenError{What: what, advice: "commit that apart, without this condition"}
 	}
@@ -41,22 +40,4 @@ func (s *Spar) Gate(ctx context.Context) (Report, error) {
 		return report, errors.New(Describe(report.Objections))
 	}
 	return report, nil
-}
-
-// unseenChanges lists the changed files that are missing from the diff or from the copy. A link
-// that leads out is not among them, since the diff shows all that there is of it.
-func (r *review) unseenChanges() []masked.Omission {
-	reasons := map[string]masked.Reason{}
-	for _, omission := range r.omitted {
-		if omission.Reason != masked.LinkOut {
-			reasons[omission.Path] = omission.Reason
-		}
-	}
-	var unseen []masked.Omission
-	for _, path := range r.changed {
-		if reasons[path] != "" || r.shown[path] == "" {
-			unseen = append(unseen, masked.Omission{Path: path, Reason: cmp.Or(reasons[path], "not in the diff")})
-		}
-	}
-	return unseen
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/review"
 )
 
 // Ask puts a question to a person, and returns the line that answers it.
@@ -47,8 +48,8 @@ func askForRuling(ask Ask, proposed Ruling) (Ruling, error) {
 		return Ruling{}, err
 	}
 	// A malformed citation leaves the ruling without evidence, so admit refuses it.
-	if citation, err := ParseCitation(evidence); err == nil {
-		chosen.Evidence = []Citation{citation}
+	if citation, err := review.ParseCitation(evidence); err == nil {
+		chosen.Evidence = []review.Citation{citation}
 	}
 	return chosen, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/review"
 )
 
 // Next is what the host is to do with a report.
@@ -66,11 +67,18 @@ type Report struct {
 	Omitted    []string    `json:"omitted"`
 	Ticket     string      `json:"ticket,omitempty"`
 	Next       Next        `json:"next"`
+	// NextCommand is a shell command that answers the round, or takes a disagreement to a roundtable.
+	NextCommand string `json:"next_command,omitempty"`
 
 	Outcome Outcome `json:"outcome,omitempty"`
 	// Position is what was agreed, or what is still disputed.
 	Position string   `json:"position,omitempty"`
 	NextStep NextStep `json:"next_step,omitempty"`
+
+	// PersonChoseStep is set if a person was asked for NextStep.
+	PersonChoseStep bool `json:"-"`
+	// ReadsContext is set if NextCommand takes the context from standard input, as it is too long to repeat.
+	ReadsContext bool `json:"-"`
 }
 
 // IsEmpty reports whether there is nothing to show. The report that comes with an error is
@@ -79,6 +87,9 @@ func (r Report) IsEmpty() bool { return r.Round == 0 }
 
 // Ended reports whether the spar is over.
 func (r Report) Ended() bool { return r.Outcome != "" }
+
+// IsConceded reports whether the spar ended with the host's accepting an objection.
+func (r Report) IsConceded() bool { return r.Ended() && r.Entries[len(r.Entries)-1].Verdict == Cede }
 
 func (s *Spar) personConfirmsVerdicts() bool {
 	return s.Step || s.settings.Autonomy <= supervisedAutonomy
@@ -92,11 +103,13 @@ func (s *Spar) currentReport() (Report, error) {
 	report := s.report
 	report.Round = s.Round
 	report.Rounds = s.Rounds
-	report.Omitted = s.review.omissions()
+	report.Omitted = s.review.Omissions()
+	report.ReadsContext = s.contextIsTooLongToRepeat()
 	if report.Ended() {
 		return s.finalReport(report)
 	}
 	report.Ticket = s.ticket()
+	report.NextCommand = s.verdictCommand(report.Ticket)
 	report.Next = NextContinue
 	if s.personConfirmsVerdicts() {
 		report.Next = NextAskUser
@@ -122,14 +135,16 @@ func (s *Spar) finalReport(report Report) (Report, error) {
 	case HeldDisagreement:
 		report.Position = "still disputed: " + disputed
 		report.NextStep = StepEscalate
+		report.NextCommand = s.roundtableCommand()
 	case RoundCap:
 		report.Position = "nothing was settled; still open: " + disputed
 		report.NextStep = StepEscalate
+		report.NextCommand = s.roundtableCommand()
 	case PartnerUnreachable:
 		report.Position = "nothing was agreed"
 		report.NextStep = StepPause
 		return report, fault.New(fault.Unconfirmed, "the partner is unreachable: %s", last.Reason).
-			WithHint("see that %s runs and is logged in, and that this shell may reach the network; or give --with another harness", s.Partner)
+			WithHint("%s", review.ReachHint(s.Partner))
 	}
 	return report, nil
 }
@@ -139,13 +154,10 @@ func Describe(objections []Objection) string {
 	var b strings.Builder
 	for i, objection := range objections {
 		fmt.Fprintf(&b, "Objection %d:\n%s\n", i+1, text.Quote(objection.Claim))
-		for _, citation := range objection.Citations {
-			fmt.Fprintf(&b, "  %s\n", citation)
-		}
 		if objection.Prose {
 			b.WriteString("  (not in the form that was asked for, so with no citation)\n")
-		} else if len(objection.Citations) == 0 {
-			b.WriteString("  (no citation)\n")
+		} else {
+			review.WriteCitations(&b, "  ", objection.Citations)
 		}
 	}
 	return b.String()

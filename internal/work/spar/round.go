@@ -15,7 +15,7 @@ const (
 
 // Begin calls the partner until it objects or the spar ends.
 func (s *Spar) Begin(ctx context.Context) (Report, error) {
-	if s.description == "" {
+	if s.review.Description() == "" {
 		if err := s.describe(ctx); err != nil {
 			return Report{}, err
 		}
@@ -55,13 +55,13 @@ func (s *Spar) Continue(ctx context.Context, ruling Ruling) (Report, error) {
 
 func (s *Spar) askPartner(ctx context.Context) ([]Objection, error) {
 	s.progress.Waiting(fmt.Sprintf("asking %s (round %d/%d)", s.Partner, s.Round, s.Rounds))
-	answer, err := s.call(ctx, s.partner, s.prompt(partnerTask, "The round before", s.lastRound))
+	answer, err := s.review.Ask(ctx, s.partner, s.prompt(partnerTask, "The round before", s.lastRound), s.TimeoutMS)
 	if err != nil {
 		return nil, err
 	}
 	objections, err := parseAnswer(answer)
 	if err != nil {
-		return nil, fmt.Errorf("%s %w", s.partner.Title, err)
+		return nil, fmt.Errorf("%s %w", s.partner.Harness.Title, err)
 	}
 	return objections, nil
 }
@@ -72,7 +72,7 @@ func (s *Spar) acceptObjections(objections []Objection) {
 	s.Failed = false
 	s.Claims = nil
 	for _, objection := range objections {
-		s.review.checkAll(objection.Citations)
+		s.review.CheckAll(objection.Citations)
 		if len(s.Claims) < maxRecalledClaims {
 			s.Claims = append(s.Claims, text.Line(objection.Claim, maxRecalledLength))
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/review"
 )
 
 const (
@@ -14,9 +15,9 @@ const (
 
 // Ruling is the host's answer to a round.
 type Ruling struct {
-	Verdict  Verdict    `json:"verdict"`
-	Reason   string     `json:"reason"`
-	Evidence []Citation `json:"evidence,omitempty"`
+	Verdict  Verdict           `json:"verdict"`
+	Reason   string            `json:"reason"`
+	Evidence []review.Citation `json:"evidence,omitempty"`
 }
 
 func (r Ruling) validate() error {
@@ -24,11 +25,11 @@ func (r Ruling) validate() error {
 		return fault.New(fault.Usage, "%q is not a verdict", text.Line(string(r.Verdict), 40)).
 			WithHint("use cede, hold, next-round or escalate")
 	}
-	if isBlank(r.Reason) {
+	if review.IsBlank(r.Reason) {
 		return fault.New(fault.Usage, "a verdict needs its reason").WithHint("give --reason 'TEXT'")
 	}
-	if len(r.Evidence) > maxCitations {
-		return fault.New(fault.Usage, "the verdict is over the limit of %d citations", maxCitations)
+	if len(r.Evidence) > review.MaxCitations {
+		return fault.New(fault.Usage, "the verdict is over the limit of %d citations", review.MaxCitations)
 	}
 	return text.Check("the reason", r.Reason, maxReason)
 }
@@ -38,11 +39,11 @@ func (r Ruling) validate() error {
 func (r Ruling) requireEvidence() error {
 	const hint = "read the file again, and cite what is there; if nobody can cite anything, the verdict is escalate"
 	for _, citation := range r.Evidence {
-		if !citation.ChecksOut() && !citation.isURL() {
+		if !citation.ChecksOut() && !citation.IsURL() {
 			return fault.New(fault.Refused, "%s is refused, and no round was used: %s", r.Verdict, citation).WithHint(hint)
 		}
 	}
-	if !slices.ContainsFunc(r.Evidence, Citation.ChecksOut) {
+	if !slices.ContainsFunc(r.Evidence, review.Citation.ChecksOut) {
 		return fault.New(fault.Refused, "%s needs at least one citation that checks out; no round was used", r.Verdict).WithHint(hint)
 	}
 	return nil
@@ -53,7 +54,7 @@ func (s *Spar) admit(ruling Ruling) error {
 	if err := ruling.validate(); err != nil {
 		return err
 	}
-	s.review.checkAll(ruling.Evidence)
+	s.review.CheckAll(ruling.Evidence)
 	if !ruling.Verdict.needsEvidence() {
 		return nil
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/team/verdict"
+	"github.com/parley/parley/internal/work/review"
 )
 
 // hostTries is how many answers the host may give to one round.
@@ -40,7 +40,7 @@ type RunOptions struct {
 // Run has the host's harness answer each round, until the spar ends. It runs the user's checks
 // first, and never a command that a model wrote.
 func (s *Spar) Run(ctx context.Context, options RunOptions) (Report, error) {
-	host, err := findCallable(s.settings, s.Host)
+	host, err := review.FindReader(s.settings, s.Host, "")
 	if err != nil {
 		return Report{}, err
 	}
@@ -58,11 +58,12 @@ func (s *Spar) Run(ctx context.Context, options RunOptions) (Report, error) {
 	}
 	if options.Ask != nil && s.personConfirmsOutcome() {
 		report.NextStep = askForNextStep(options.Ask, report)
+		report.PersonChoseStep = true
 	}
 	return report, nil
 }
 
-func (s *Spar) playRounds(ctx context.Context, host harness.Harness, ask Ask) (Report, error) {
+func (s *Spar) playRounds(ctx context.Context, host review.Reader, ask Ask) (Report, error) {
 	report, err := s.Begin(ctx)
 	if err != nil {
 		return report, err
@@ -89,12 +90,12 @@ func (s *Spar) playRounds(ctx context.Context, host harness.Harness, ask Ask) (R
 
 // askHost asks the host for a ruling that can be admitted. If the host gives none, the ruling
 // is to escalate to a person.
-func (s *Spar) askHost(ctx context.Context, host harness.Harness, objections []Objection) (Ruling, error) {
+func (s *Spar) askHost(ctx context.Context, host review.Reader, objections []Objection) (Ruling, error) {
 	exchange := Describe(objections)
 	refusal := ""
 	for range hostTries {
-		s.progress.Waiting("asking " + host.Name + " for its verdict")
-		answer, err := s.call(ctx, host, s.prompt(hostTask, "The partner's objections", exchange))
+		s.progress.Waiting("asking " + s.Host + " for its verdict")
+		answer, err := s.review.Ask(ctx, host, s.prompt(hostTask, "The partner's objections", exchange), s.TimeoutMS)
 		if ctx.Err() != nil {
 			return Ruling{}, context.Cause(ctx)
 		}
@@ -116,13 +117,13 @@ func (s *Spar) admitAnswer(answer string) (Ruling, error) {
 	var parsed struct {
 		Verdict   Verdict
 		Reason    string
-		Citations []rawCitation
+		Citations []review.RawCitation
 		Shows     []string
 	}
-	if err := decodeObject(verdict.Unfence(answer), "verdict", &parsed); err != nil {
+	if err := review.DecodeObject(verdict.Unfence(answer), &parsed, "verdict"); err != nil {
 		return Ruling{}, fmt.Errorf("it is not the JSON that was asked for: %w", err)
 	}
-	ruling := Ruling{Verdict: parsed.Verdict, Reason: parsed.Reason, Evidence: uncheckedCitations(parsed.Citations)}
+	ruling := Ruling{Verdict: parsed.Verdict, Reason: parsed.Reason, Evidence: review.UncheckedCitations(parsed.Citations)}
 	for _, quote := range parsed.Shows {
 		citation, err := s.citeCheck(quote)
 		if err != nil {
@@ -137,11 +138,11 @@ func (s *Spar) admitAnswer(answer string) (Ruling, error) {
 }
 
 // citeCheck cites the first of the user's checks whose output holds a quote.
-func (s *Spar) citeCheck(quote string) (Citation, error) {
+func (s *Spar) citeCheck(quote string) (review.Citation, error) {
 	for _, check := range s.checks {
-		if citation := check.quotingOutput(quote); citation.ChecksOut() {
+		if citation := check.QuotingOutput(quote); citation.ChecksOut() {
 			return citation, nil
 		}
 	}
-	return Citation{}, fmt.Errorf("no check's output shows %.200q", quote)
+	return review.Citation{}, fmt.Errorf("no check's output shows %.200q", quote)
 }

@@ -1,4 +1,4 @@
-package spar
+package review
 
 import (
 	"bufio"
@@ -19,7 +19,7 @@ import (
 	"github.com/parley/parley/internal/work/masked"
 )
 
-// diffCommand prints every file as text, so that no attribute hides a change from the partner.
+// diffCommand prints every file as text, so that no attribute hides a change from a reader.
 var diffCommand = []string{
 	"-c", "core.quotePath=false", "diff", "--text", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-prefix",
 	"--no-relative", "--submodule=short", "--ignore-submodules=dirty",
@@ -31,10 +31,11 @@ const (
 	binary    masked.Reason = "binary"
 	inLFS     masked.Reason = "kept in Git LFS"
 	ignored   masked.Reason = "git now ignores it"
+	isContext masked.Reason = "given as the context, so not in the diff"
 )
 
 // diff gives as many whole files of the diff as fit in room bytes, once quoted.
-func (r *review) diff(ctx context.Context, room int) (string, error) {
+func (r *Review) diff(ctx context.Context, room int) (string, error) {
 	repo, sides, err := r.diffSides(ctx)
 	if err != nil {
 		return "", err
@@ -54,6 +55,9 @@ func (r *review) diff(ctx context.Context, room int) (string, error) {
 	}
 	for _, path := range untracked {
 		withheld[path] = cmp.Or(withheld[path], ignored)
+	}
+	for _, path := range r.contextPaths() {
+		withheld[path] = cmp.Or(withheld[path], isContext)
 	}
 	cmd := repo.Command(ctx, slices.Concat(diffCommand, sides)...)
 	stdout, err := cmd.StdoutPipe()
@@ -81,9 +85,21 @@ func (r *review) diff(ctx context.Context, room int) (string, error) {
 	return diff.String(), nil
 }
 
+// contextPaths gives the context file's path from the root of the repository, and its target's if it is a link.
+func (r *Review) contextPaths() []string {
+	if r.subject.ContextFile == "" {
+		return nil
+	}
+	given := r.subject.absolute(r.subject.ContextFile)
+	// Each is empty on failure, which matches no file.
+	dir, _ := filepath.EvalSymlinks(filepath.Dir(given))
+	target, _ := filepath.EvalSymlinks(given)
+	return []string{r.relative(filepath.Join(dir, filepath.Base(given))), r.relative(target)}
+}
+
 // removedAndIgnored lists the files that the diff removes and that the user has on disk, ignored, as
 // after git rm --cached. Their removed lines would show what is in them.
-func (r *review) removedAndIgnored(ctx context.Context, repo git.Repo, sides []string) ([]string, error) {
+func (r *Review) removedAndIgnored(ctx context.Context, repo git.Repo, sides []string) ([]string, error) {
 	removed, err := repo.List(ctx, slices.Concat(diffCommand, []string{"--name-only", "-z", "--diff-filter=D"}, sides)...)
 	if err != nil {
 		return nil, err
@@ -102,7 +118,7 @@ func (r *review) removedAndIgnored(ctx context.Context, repo git.Repo, sides []s
 }
 
 // maskKeyParts hides the lines of a private key whose header is not next to them in the diff.
-func (r *review) maskKeyParts(ctx context.Context, file fileDiff) string {
+func (r *Review) maskKeyParts(ctx context.Context, file fileDiff) string {
 	_, hunks, _ := strings.Cut(file.text, "\n| @@")
 	if !secret.MayHoldPartOfKey(hunks) {
 		return file.text
@@ -112,7 +128,7 @@ func (r *review) maskKeyParts(ctx context.Context, file fileDiff) string {
 
 // original is a file before masking, in a tree or else in the working tree. It is empty if the
 // file is not on that side.
-func (r *review) original(ctx context.Context, tree, name string) string {
+func (r *Review) original(ctx context.Context, tree, name string) string {
 	if tree != "" {
 		content, _ := r.repo.Run(ctx, "cat-file", "blob", tree+":"+name)
 		return content
@@ -126,7 +142,7 @@ func (r *review) original(ctx context.Context, tree, name string) string {
 }
 
 // diffSides gives the arguments that choose the diff, and the repository to give them to.
-func (r *review) diffSides(ctx context.Context) (git.Repo, []string, error) {
+func (r *Review) diffSides(ctx context.Context) (git.Repo, []string, error) {
 	if r.to != "" {
 		return r.repo, []string{r.from, r.to, "--"}, nil
 	}
@@ -152,7 +168,7 @@ type fileDiff struct{ name, text string }
 
 // diffFilter quotes a diff, and drops each file that is withheld, shows nothing readable or does not fit.
 type diffFilter struct {
-	review   *review
+	review   *Review
 	withheld map[string]masked.Reason
 	room     int
 	kept     []fileDiff
@@ -250,4 +266,22 @@ func (f *diffFilter) endFile() {
 		f.room -= f.pending.Len()
 	}
 	f.pending.Reset()
+}
+
+// UnseenChanges lists the changed files that are missing from the diff or from the copy. A link
+// that leads out is not among them, since the diff shows all that there is of it.
+func (r *Review) UnseenChanges() []masked.Omission {
+	reasons := map[string]masked.Reason{}
+	for _, omission := range r.omitted {
+		if omission.Reason != masked.LinkOut {
+			reasons[omission.Path] = omission.Reason
+		}
+	}
+	var unseen []masked.Omission
+	for _, path := range r.changed {
+		if reasons[path] != "" || r.shown[path] == "" {
+			unseen = append(unseen, masked.Omission{Path: path, Reason: cmp.Or(reasons[path], "not in the diff")})
+		}
+	}
+	return unseen
 }

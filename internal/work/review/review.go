@@ -1,4 +1,9 @@
-package spar
+// Package review holds what a spar and a roundtable share: the work under review, the call to a
+// model that reads it, and the check of what that model cites. Nothing is stored.
+//
+// Open, here, copies the work. describe.go presents it, call.go asks a model, and cite.go checks
+// the evidence.
+package review
 
 import (
 	"cmp"
@@ -12,7 +17,6 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
-	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/masked"
@@ -21,10 +25,11 @@ import (
 // maxListed is the most omissions that are named.
 const maxListed = 200
 
-// review is what is under review: a temporary copy of a tree, and the files that were passed.
-// Both sides' citations are checked against the review, and nothing else.
-type review struct {
-	copy *masked.Copy
+// Review is what is under review: a temporary copy of a tree, and the files that were passed.
+// Every citation is checked against the review, and nothing else.
+type Review struct {
+	subject Subject
+	copy    *masked.Copy
 	// scratch holds whatever git has to write.
 	scratch string
 	// removeScratch deletes it. It also goes if parley is killed.
@@ -42,6 +47,8 @@ type review struct {
 	shown   map[string]string
 	// diffIsPartial is set if some of the diff did not fit in the prompt.
 	diffIsPartial bool
+	// description is the part of every prompt that presents the work.
+	description string
 }
 
 // passedFile is a file that was named with --file.
@@ -51,38 +58,47 @@ type passedFile struct {
 	content  string
 }
 
-// openReview copies the work. The caller calls remove.
-func openReview(ctx context.Context, options Options, readers []harness.Harness) (*review, error) {
-	scratch, removeScratch, err := proc.TempDir("parley-spar-")
+// Open copies the work, without what any reader's rules deny. The caller closes it.
+func Open(ctx context.Context, subject Subject, readers []Reader) (*Review, error) {
+	scratch, removeScratch, err := proc.TempDir("parley-review-")
 	if err != nil {
 		return nil, err
 	}
-	r := &review{scratch: scratch, removeScratch: removeScratch, shown: map[string]string{}}
-	if err := r.fill(ctx, options, readers); err != nil {
-		r.remove()
+	r := &Review{subject: subject, scratch: scratch, removeScratch: removeScratch, shown: map[string]string{}}
+	if err := r.fill(ctx, subject, readers); err != nil {
+		r.Close()
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *review) remove() {
+// Close removes the copy.
+func (r *Review) Close() {
 	if r.copy != nil {
 		r.copy.Remove()
 	}
 	r.removeScratch()
 }
 
-func (r *review) fill(ctx context.Context, options Options, readers []harness.Harness) error {
-	if err := r.findSides(ctx, options); err != nil {
+func (r *Review) fill(ctx context.Context, subject Subject, readers []Reader) error {
+	if err := r.findSides(ctx, subject); err != nil {
 		return err
 	}
+	options := masked.Options{Dir: subject.Dir, Tree: r.to, Base: r.from}
+	isAdded := map[string]bool{}
+	for _, reader := range readers {
+		if !isAdded[reader.Harness.Name] {
+			isAdded[reader.Harness.Name] = true
+			options.Readers = append(options.Readers, reader.Harness)
+		}
+	}
 	var err error
-	r.copy, err = masked.New(ctx, masked.Options{Dir: options.Dir, Tree: r.to, Base: r.from, Readers: readers})
+	r.copy, err = masked.New(ctx, options)
 	if err != nil {
 		return err
 	}
-	for _, name := range options.Files {
-		if err := r.addFile(ctx, name, options.Dir); err != nil {
+	for _, name := range subject.Files {
+		if err := r.addFile(ctx, name); err != nil {
 			return err
 		}
 	}
@@ -91,9 +107,9 @@ func (r *review) fill(ctx context.Context, options Options, readers []harness.Ha
 }
 
 // findSides opens the repository, if there is one, and chooses the sides of the diff.
-func (r *review) findSides(ctx context.Context, options Options) error {
-	repo, err := git.Open(ctx, options.Dir)
-	needsRepository := options.Diff != "" || options.Trees != nil
+func (r *Review) findSides(ctx context.Context, subject Subject) error {
+	repo, err := git.Open(ctx, subject.Dir)
+	needsRepository := subject.Diff != "" || subject.Trees != nil
 	if err != nil && !needsRepository {
 		return nil
 	}
@@ -103,24 +119,21 @@ func (r *review) findSides(ctx context.Context, options Options) error {
 	if err := r.useRepository(repo); err != nil {
 		return err
 	}
-	return r.chooseSides(ctx, options)
+	return r.chooseSides(ctx, subject)
 }
 
 // useRepository sets r.repo. Git writes any new objects to the scratch directory, so that the
-// spar leaves no trace in the repository.
-func (r *review) useRepository(repo git.Repo) error {
+// review leaves no trace in the repository.
+func (r *Review) useRepository(repo git.Repo) error {
 	newObjects := filepath.Join(r.scratch, "objects")
 	existingObjects := filepath.Join(repo.Common, "objects")
 	r.repo = repo.With("GIT_OBJECT_DIRECTORY="+newObjects, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strconv.Quote(existingObjects))
 	return os.Mkdir(newObjects, 0o700)
 }
 
-// addFile reads a passed file, whose name may be relative to dir.
-func (r *review) addFile(ctx context.Context, name, dir string) error {
-	absolute := name
-	if !filepath.IsAbs(name) {
-		absolute = filepath.Join(dir, name)
-	}
+// addFile reads a passed file.
+func (r *Review) addFile(ctx context.Context, name string) error {
+	absolute := r.subject.absolute(name)
 	reason, err := r.copy.WithheldFile(ctx, absolute)
 	if err != nil {
 		return err
@@ -150,26 +163,26 @@ func (r *review) addFile(ctx context.Context, name, dir string) error {
 }
 
 // chooseSides sets r.from and r.to.
-func (r *review) chooseSides(ctx context.Context, options Options) error {
-	if options.Trees != nil {
-		r.from = options.Trees.From
-		r.to = options.Trees.To
+func (r *Review) chooseSides(ctx context.Context, subject Subject) error {
+	if subject.Trees != nil {
+		r.from = subject.Trees.From
+		r.to = subject.Trees.To
 		return nil
 	}
-	if options.Diff == "" {
+	if subject.Diff == "" {
 		return nil
 	}
-	if from, to, found := strings.Cut(options.Diff, "..."); found {
+	if from, to, found := strings.Cut(subject.Diff, "..."); found {
 		return r.compareWithMergeBase(ctx, from, to)
 	}
-	if from, to, found := strings.Cut(options.Diff, ".."); found {
+	if from, to, found := strings.Cut(subject.Diff, ".."); found {
 		return r.compareRevisions(ctx, from, to)
 	}
-	return r.compareWithWorkingTree(ctx, options.Diff)
+	return r.compareWithWorkingTree(ctx, subject.Diff)
 }
 
 // compareRevisions chooses the sides of FROM..TO. As in git, an empty revision means HEAD.
-func (r *review) compareRevisions(ctx context.Context, from, to string) error {
+func (r *Review) compareRevisions(ctx context.Context, from, to string) error {
 	var err error
 	r.from, err = r.repo.Resolve(ctx, cmp.Or(from, "HEAD"))
 	if err != nil {
@@ -180,7 +193,7 @@ func (r *review) compareRevisions(ctx context.Context, from, to string) error {
 }
 
 // compareWithMergeBase chooses the sides of FROM...TO.
-func (r *review) compareWithMergeBase(ctx context.Context, from, to string) error {
+func (r *Review) compareWithMergeBase(ctx context.Context, from, to string) error {
 	err := r.compareRevisions(ctx, from, to)
 	if err != nil {
 		return err
@@ -189,7 +202,7 @@ func (r *review) compareWithMergeBase(ctx context.Context, from, to string) erro
 	return err
 }
 
-func (r *review) compareWithWorkingTree(ctx context.Context, revision string) error {
+func (r *Review) compareWithWorkingTree(ctx context.Context, revision string) error {
 	var err error
 	r.from, err = r.repo.Resolve(ctx, revision)
 	hasNoCommit := err != nil && revision == "HEAD"
@@ -199,34 +212,37 @@ func (r *review) compareWithWorkingTree(ctx context.Context, revision string) er
 	return err
 }
 
-func (r *review) omit(name string, reason masked.Reason) {
+func (r *Review) omit(name string, reason masked.Reason) {
 	r.omitted = append(r.omitted, masked.Omission{Path: name, Reason: reason})
 }
 
-// omissions lists each omission once, up to maxListed.
-func (r *review) omissions() []string { return masked.Describe(r.omitted, maxListed) }
+// Omissions lists each omission once, up to maxListed.
+func (r *Review) Omissions() []string { return masked.Describe(r.omitted, maxListed) }
 
 // read gives the content of a file under review, by the name that a citation has for it.
-func (r *review) read(name string) (string, error) {
+func (r *Review) read(name string) (string, error) {
 	cleanName := filepath.Clean(name)
 	for _, file := range r.files {
 		if cleanName == filepath.Clean(file.name) || cleanName == file.absolute {
 			return file.content, nil
 		}
 	}
-	file, err := os.OpenInRoot(r.copy.Root, r.relative(name))
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, masked.MaxFile))
-	return string(content), err
+	return r.copy.ReadFile(r.relative(name))
 }
 
 // relative removes the root of the copy, or of the repository, from the start of a path.
-func (r *review) relative(path string) string {
+func (r *Review) relative(path string) string {
 	for _, root := range []string{r.copy.Root, r.copy.Source} {
 		path = strings.TrimPrefix(path, root+"/")
 	}
 	return path
 }
+
+// Commit is the new side of the diff. It is empty if that is the working tree.
+func (r *Review) Commit() string { return r.to }
+
+// InRepository reports whether the caller works in a git checkout.
+func (r *Review) InRepository() bool { return r.repo.Root != "" }
+
+// DiffIsPartial reports whether some of the diff did not fit in the prompt.
+func (r *Review) DiffIsPartial() bool { return r.diffIsPartial }

@@ -1,4 +1,4 @@
-package spar
+package review
 
 import (
 	"fmt"
@@ -19,6 +19,20 @@ const (
 	// firstUnspacedRune begins the scripts, such as Chinese, that put no space between words.
 	firstUnspacedRune = '\u2e80'
 )
+
+// A printed quote stays on one line, with these marks in place of its newlines and tabs.
+const (
+	newlineMark = "↵"
+	tabMark     = "⇥"
+)
+
+func markSpacing(quote string) string {
+	return strings.NewReplacer("\n", newlineMark, "\t", tabMark).Replace(quote)
+}
+
+func restoreSpacing(quote string) string {
+	return strings.NewReplacer(newlineMark, "\n", tabMark, "\t").Replace(quote)
+}
 
 // lineNumberPrefix matches the number that a listing puts before a line.
 var lineNumberPrefix = text.Pattern(`^\s*L?(\d+)(?:\s*[:|│→\t]| {2}| ?\r?$)`)
@@ -63,7 +77,7 @@ func readingsOf(quote string, cited lineRange) []string {
 	unnumbered := stripLineNumbers(quote, cited)
 	// A harness that would expand @path is sent \@, and may quote it that way.
 	unescaped := strings.ReplaceAll(unnumbered, `\@`, "@")
-	return []string{quote, unnumbered, stripDiffMargin(quote, "+"), unescaped}
+	return []string{quote, unnumbered, stripDiffMargin(quote, "+"), unescaped, restoreSpacing(quote)}
 }
 
 // stripLineNumbers removes the numbers from a quote that was copied from a listing. The numbers
@@ -104,7 +118,7 @@ func stripDiffMargin(quote, sign string) string {
 }
 
 func isTrivial(quote string) bool {
-	return utf8.RuneCountInString(withoutSpaces(quote)) < minQuote || !strings.ContainsFunc(quote, isWordRune)
+	return utf8.RuneCountInString(WithoutSpaces(quote)) < minQuote || !strings.ContainsFunc(quote, isWordRune)
 }
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' }
@@ -168,4 +182,16 @@ func splitsWord(s string, offset int) bool {
 	before, _ := utf8.DecodeLastRuneInString(s[:offset])
 	after, _ := utf8.DecodeRuneInString(s[offset:])
 	return isWordRune(before) && isWordRune(after) && after < firstUnspacedRune
+}
+
+// WithoutSpaces removes all white space.
+func WithoutSpaces(s string) string { return strings.Join(strings.Fields(s), "") }
+
+func hasAnyPrefix(s string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(s, prefix) {
+			return true
+		}
+	}
+	return false
 }

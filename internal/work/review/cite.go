@@ -1,8 +1,7 @@
-package spar
+package review
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/secret"
 	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/masked"
 )
 
 // Check is what parley found at a citation. A match shows that the text is there,
@@ -43,11 +43,13 @@ type Citation struct {
 
 	// output is what Command printed.
 	output string
+	// found is the quote as the file has it, if it is there.
+	found string
 }
 
 // ParseCitation reads PATH:LINES:QUOTE, or a URL.
 func ParseCitation(s string) (Citation, error) {
-	if link := (Citation{Path: s}); link.isURL() {
+	if link := (Citation{Path: s}); link.IsURL() {
 		return link, nil
 	}
 	parts := citationSyntax().FindStringSubmatch(s)
@@ -58,25 +60,11 @@ func ParseCitation(s string) (Citation, error) {
 	return Citation{Path: parts[1], Lines: parts[2], Quote: parts[3]}, nil
 }
 
-func (c Citation) isURL() bool { return hasAnyPrefix(c.Path, "https://", "http://") }
+// IsURL reports whether the citation is a link, which counts neither way.
+func (c Citation) IsURL() bool { return hasAnyPrefix(c.Path, "https://", "http://") }
 
 // ChecksOut reports whether the citation counts as evidence.
 func (c Citation) ChecksOut() bool { return c.Check == Matches || c.Check == Moved }
-
-func (c Citation) String() string {
-	place := strings.TrimSuffix(c.Path+":"+c.Lines, ":")
-	if c.Command != "" {
-		place = "the output of " + c.Command
-	}
-	finding := string(c.Check)
-	if c.TrueLines != "" {
-		finding += " to " + c.TrueLines
-	}
-	if c.Note != "" {
-		finding += ": " + c.Note
-	}
-	return fmt.Sprintf("[%s] %s %q", finding, text.Line(place, 200), text.Line(c.Quote, 200))
-}
 
 // marked gives the citation with the result of its check.
 func (c Citation) marked(check Check, note string) Citation {
@@ -99,6 +87,7 @@ func (c Citation) against(content string) Citation {
 		if !found {
 			continue
 		}
+		c.found = wanted
 		if cited.overhang(actual) > 0 {
 			c.TrueLines = actual.String()
 			return c.marked(Moved, "")
@@ -108,8 +97,8 @@ func (c Citation) against(content string) Citation {
 	return c.marked(Mismatch, "the file does not hold that text")
 }
 
-// checkAll checks each citation of a file, in place. A command's citation is already checked.
-func (r *review) checkAll(citations []Citation) {
+// CheckAll checks each citation of a file, in place. A command's citation is already checked.
+func (r *Review) CheckAll(citations []Citation) {
 	for i, citation := range citations {
 		if citation.Command == "" {
 			citations[i] = r.check(citation)
@@ -118,7 +107,7 @@ func (r *review) checkAll(citations []Citation) {
 }
 
 // check looks for a quote in the file, and then in the old side of its diff.
-func (r *review) check(citation Citation) Citation {
+func (r *Review) check(citation Citation) Citation {
 	checked := r.checkInFile(citation)
 	diff := r.shown[filepath.Clean(r.relative(citation.Path))]
 	if checked.Check != Mismatch || diff == "" {
@@ -157,13 +146,16 @@ func oldSide(diff string) string {
 	return old.String()
 }
 
-func (r *review) checkInFile(citation Citation) Citation {
-	if citation.isURL() {
+func (r *Review) checkInFile(citation Citation) Citation {
+	if citation.IsURL() {
 		return citation.marked(Uncheckable, "parley fetches nothing")
 	}
 	content, err := r.read(citation.Path)
 	if errors.Is(err, fs.ErrNotExist) && !secret.IsSuggestedByName(citation.Path) {
 		return citation.marked(Mismatch, "there is no such file under review; paths begin at the root of the repository")
+	}
+	if errors.Is(err, masked.ErrChanged) {
+		return citation.marked(Uncheckable, err.Error())
 	}
 	if err != nil {
 		return citation.marked(Uncheckable, "it is not among the files under review")

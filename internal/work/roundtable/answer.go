@@ -1,0 +1,100 @@
+package roundtable
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/parley/parley/internal/team/verdict"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/review"
+)
+
+const (
+	// maxFindings is how many of a seat's findings are kept.
+	maxFindings = 10
+	// maxItems is the most findings or votes in an answer that is not a flood.
+	maxItems = 200
+)
+
+var errNotAsAsked = errors.New("it answered in prose, or in another form than was asked for")
+
+// opinion is a seat's answer in round 1. Its citations are not checked yet.
+type opinion struct {
+	position string
+	findings []*Finding
+	// dropped counts the findings past the limit.
+	dropped int
+}
+
+func parseOpinion(answer string) (opinion, error) {
+	var raw struct {
+		Position string
+		Findings []struct {
+			Claim     string
+			Citations []review.RawCitation
+		}
+	}
+	if err := decode(answer, &raw, "position", "findings"); err != nil {
+		return opinion{}, err
+	}
+	if review.IsBlank(raw.Position) || raw.Findings == nil {
+		return opinion{}, errNotAsAsked
+	}
+	if len(raw.Findings) > maxItems {
+		return opinion{}, fmt.Errorf("it flooded the table with %d findings", len(raw.Findings))
+	}
+	kept := raw.Findings[:min(len(raw.Findings), maxFindings)]
+	parsed := opinion{position: text.Cut(raw.Position, review.MaxClaim), dropped: len(raw.Findings) - len(kept)}
+	for _, finding := range kept {
+		if review.IsBlank(finding.Claim) {
+			return opinion{}, errNotAsAsked
+		}
+		claim := text.Cut(finding.Claim, review.MaxClaim)
+		parsed.findings = append(parsed.findings, &Finding{Claim: claim, Citations: review.UncheckedCitations(finding.Citations)})
+	}
+	return parsed, nil
+}
+
+// parseVotes reads a seat's answer in round 2. countVotes says which of the votes stand.
+func parseVotes(answer string) ([]Vote, error) {
+	var raw struct {
+		Votes []struct {
+			Finding   any // "f3", "3" or 3
+			Vote      string
+			Reason    string
+			Citations []review.RawCitation
+		}
+	}
+	if err := decode(answer, &raw, "votes"); err != nil {
+		return nil, err
+	}
+	if raw.Votes == nil {
+		return nil, errNotAsAsked
+	}
+	if len(raw.Votes) > maxItems {
+		return nil, fmt.Errorf("it flooded the table with %d votes", len(raw.Votes))
+	}
+	var votes []Vote
+	for _, vote := range raw.Votes {
+		number := strings.TrimPrefix(strings.ToLower(text.Line(fmt.Sprint(vote.Finding), 20)), idPrefix)
+		votes = append(votes, Vote{
+			finding:   idPrefix + number,
+			Side:      Side(strings.ToLower(text.Line(vote.Vote, 20))),
+			Reason:    text.Cut(vote.Reason, review.MaxClaim),
+			Citations: review.UncheckedCitations(vote.Citations),
+		})
+	}
+	return votes, nil
+}
+
+func decode(answer string, into any, keys ...string) error {
+	err := review.DecodeObject(verdict.Unfence(answer), into, keys...)
+	if review.IsSyntaxError(err) {
+		return fmt.Errorf("it answered with broken JSON (%w)", err)
+	}
+	if err != nil {
+		return errNotAsAsked
+	}
+	return nil
+}

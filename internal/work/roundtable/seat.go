@@ -1,0 +1,124 @@
+package roundtable
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/review"
+)
+
+// maxIgnored is how many ignored parts of a seat's answers are listed.
+const maxIgnored = 20
+
+// SeatStatus says how a seat took part.
+type SeatStatus string
+
+// The statuses of a seat.
+const (
+	Answered   SeatStatus = "answered"     // in each round that it was asked in
+	Failed     SeatStatus = "failed"       // it gave no usable answer in round 1, and counts for nothing
+	Excluded   SeatStatus = "excluded"     // it tried to instruct the others, and counts for nothing
+	DidNotVote SeatStatus = "did-not-vote" // it failed in round 2, so only its findings count
+)
+
+// Seat is one model at the table.
+type Seat struct {
+	// Name is unique at the table: HARNESS or HARNESS:MODEL, with #2 after a repeat.
+	Name     string     `json:"name"`
+	Harness  string     `json:"harness"`
+	Model    string     `json:"model,omitempty"`
+	Status   SeatStatus `json:"status"`
+	Position string     `json:"position"`
+	// Reason says why the status is not Answered.
+	Reason string `json:"reason,omitempty"`
+	// Ignored lists the parts of its answers that broke a rule, such as a vote on its own finding.
+	Ignored []string `json:"ignored,omitempty"`
+
+	reader   review.Reader
+	findings []*Finding
+	votes    []Vote
+}
+
+// leaveOut records why a seat's answer does not count, and returns that in words.
+func (s *Seat) leaveOut(status SeatStatus, reason error) string {
+	s.Status = status
+	s.Reason = text.Line(reason.Error(), 800)
+	return fmt.Sprintf("%s: %s", status, s.Reason)
+}
+
+func (s *Seat) ignore(what string) {
+	if len(s.Ignored) < maxIgnored && !slices.Contains(s.Ignored, what) {
+		s.Ignored = append(s.Ignored, what)
+	}
+}
+
+// findReaders gives a reader for each seat that was asked for, or else for each installed partner.
+func findReaders(settings config.Config, wanted []string) ([]review.Reader, error) {
+	if len(wanted) == 0 {
+		return defaultReaders(settings)
+	}
+	if len(wanted) < MinSeats || len(wanted) > MaxSeats {
+		return nil, wrongSeatCount(len(wanted))
+	}
+	var readers []review.Reader
+	for _, seat := range wanted {
+		name, model, _ := strings.Cut(seat, ":") // A model's name may have colons of its own.
+		reader, err := review.FindReader(settings, harness.ShortName(name), model)
+		if err != nil {
+			return nil, err
+		}
+		readers = append(readers, reader)
+	}
+	return readers, nil
+}
+
+func defaultReaders(settings config.Config) ([]review.Reader, error) {
+	readers, err := review.InstalledPartners(settings)
+	if err != nil {
+		return nil, err
+	}
+	if len(readers) > MaxSeats {
+		return nil, wrongSeatCount(len(readers))
+	}
+	if len(readers) < MinSeats {
+		listed := text.Line(strings.Join(settings.Spar.Partners, ", "), 200)
+		return nil, fault.New(fault.Unconfirmed, "a roundtable needs two seats, and spar.partners (%s) has %d installed", listed, len(readers)).
+			WithHint("name the seats; one harness may take two: --with HARNESS:MODEL --with HARNESS:OTHER-MODEL")
+	}
+	return readers, nil
+}
+
+func wrongSeatCount(count int) error {
+	return fault.New(fault.Usage, "a roundtable has from %d to %d seats, and not %d", MinSeats, MaxSeats, count).
+		WithHint("give --with HARNESS once for each seat")
+}
+
+func newSeats(readers []review.Reader) []*Seat {
+	var seats []*Seat
+	repeats := map[string]int{}
+	for _, reader := range readers {
+		name := reader.Harness.Name
+		if reader.Tuning.Model != "" {
+			name += ":" + reader.Tuning.Model
+		}
+		repeats[name]++
+		if repeats[name] > 1 {
+			name = fmt.Sprintf("%s#%d", name, repeats[name])
+		}
+		seats = append(seats, &Seat{Name: name, Harness: reader.Harness.Name, Model: reader.Tuning.Model, reader: reader})
+	}
+	return seats
+}
+
+func names(seats []*Seat) []string {
+	var list []string
+	for _, seat := range seats {
+		list = append(list, seat.Name)
+	}
+	return list
+}
