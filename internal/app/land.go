@@ -308,8 +308,8 @@ func (a *App) followLanding(ctx context.Context, tracker *conductor.Tracker, l l
 	draft := mail.Draft{
 		Thread:  c.Worker.Thread,
 		Subject: "Not landed: " + string(r.Status),
-		Body:    feedback + "\nThen say that it is ready: parley report --body 'WHAT YOU CHANGED'",
-	}
+		Body:    feedback,
+	}.WithNext("Put that right and commit it. Then say that it is ready: " + mail.ReportCommand)
 	receipt, err := a.storeAndWake(ctx, sendMail, draft, func(tx *hub.Tx) (mail.Sent, error) {
 		sender, err := a.ownSender(tx)
 		if err != nil {

@@ -10,7 +10,6 @@ import (
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
-	"github.com/parley/parley/internal/text"
 )
 
 // Mail is the caller's use of the mail.
@@ -107,6 +106,8 @@ type Inbox struct {
 	mail.Counts
 	// Elsewhere is how many unread messages were left out for being from other repositories.
 	Elsewhere int64
+	// UsersUnread is how much unread mail the owner has, if a person types into the calling session.
+	UsersUnread int64
 }
 
 // Inbox shows one page of the mailbox.
@@ -118,7 +119,11 @@ func (m Mail) Inbox(ctx context.Context, f mail.Filter, p mail.Page, show mail.S
 			return err
 		}
 		elsewhere, err := mail.CountElsewhere(tx, box.ID, scope)
-		inbox = Inbox{Box: box, Counts: counts, Elsewhere: elsewhere}
+		if err != nil {
+			return err
+		}
+		usersUnread, err := m.countUsersUnread(tx)
+		inbox = Inbox{Box: box, Counts: counts, Elsewhere: elsewhere, UsersUnread: usersUnread}
 		return err
 	})
 	return inbox, err
@@ -226,8 +231,7 @@ func (m Mail) Await(ctx context.Context, f mail.Filter) (mail.Message, error) {
 		return message.ID != 0, err
 	})
 	if errors.Is(err, context.DeadlineExceeded) && !fault.Is(err, fault.Unconfirmed) {
-		return mail.Message{}, fault.New(fault.TimedOut, "no unread mail came in time").
-			WithHint("nothing was lost: run the command again to go on waiting")
+		return mail.Message{}, fault.New(fault.TimedOut, "no unread mail came in time")
 	}
 	return message, err
 }
@@ -242,7 +246,8 @@ func (m Mail) ShowAndAck(ctx context.Context, message mail.Message, show mail.Sh
 }
 
 // Ack marks messages as handled, and wakes nobody. An unknown id acks none of them. One that
-// was already acked is a conflict, and the others are acked and returned with the error.
+// was already acked is a conflict, unless by the calling session, and the others are acked and
+// returned with the error.
 func (m Mail) Ack(ctx context.Context, ids []mail.ID) ([]mail.ID, error) {
 	if len(ids) == 0 {
 		return nil, fault.New(fault.Usage, "no id is given")
@@ -270,7 +275,7 @@ func (m Mail) Ack(ctx context.Context, ids []mail.ID) ([]mail.ID, error) {
 	if err != nil || len(conflicts) == 0 {
 		return acked, err
 	}
-	return acked, fault.New(fault.Conflict, "%s", strings.Join(conflicts, "; "))
+	return acked, fault.New(fault.Conflict, "%s", strings.Join(conflicts, "; ")).WithHint("what is already acked needs nothing more")
 }
 
 func (m Mail) ack(tx *hub.Tx, box unit.Unit, id mail.ID) error {
@@ -283,7 +288,21 @@ func (m Mail) ack(tx *hub.Tx, box unit.Unit, id mail.ID) error {
 			return err
 		}
 	}
-	return m.hintAtOwner(tx, id, mail.Ack(tx, box.ID, by, id))
+	err = mail.Ack(tx, box.ID, by, id)
+	if fault.Is(err, fault.Conflict) && m.app.caller.Self.Kind == unit.Session {
+		return m.unlessAckedBySelf(tx, box, id, err)
+	}
+	return m.hintAtOwner(tx, id, err)
+}
+
+// unlessAckedBySelf gives the conflict only if someone else has handled the message. A session's
+// reply or decision may have acked one that it was also told to ack.
+func (m Mail) unlessAckedBySelf(tx *hub.Tx, box unit.Unit, id mail.ID, conflict error) error {
+	ackedBy, err := mail.AckedBy(tx, box.ID, id)
+	if err != nil || ackedBy == m.app.caller.Self.ID {
+		return err
+	}
+	return conflict
 }
 
 // acker is the mailbox itself, unless a unit or a script is acting for an owner.
@@ -293,14 +312,6 @@ func (m Mail) acker(tx *hub.Tx, box unit.Unit) (unit.ID, error) {
 	}
 	self, err := m.app.caller.Address(tx)
 	return self.ID, err
-}
-
-// ReplyCommand is the command with which this caller answers a message.
-func (m Mail) ReplyCommand(message mail.Message) string {
-	if m.owner == "" {
-		return message.ReplyCommand()
-	}
-	return message.ReplyCommand() + " --owner " + text.Shell(m.owner)
 }
 
 // hintAtOwner adds a hint to the error for a message that is not in the mailbox, if an owner

@@ -48,7 +48,8 @@ type ReplyOptions struct {
 
 // Reply answers a message on its thread, and wakes the recipients.
 func (m Mail) Reply(ctx context.Context, id mail.ID, d mail.Draft, options ReplyOptions) (wake.Receipt, error) {
-	return m.app.storeAndWake(ctx, sendMail, d, func(tx *hub.Tx) (mail.Sent, error) {
+	var warning string
+	receipt, err := m.app.storeAndWake(ctx, sendMail, d, func(tx *hub.Tx) (mail.Sent, error) {
 		box, err := m.mailbox(tx)
 		if err != nil {
 			return mail.Sent{}, err
@@ -65,6 +66,13 @@ func (m Mail) Reply(ctx context.Context, id mail.ID, d mail.Draft, options Reply
 			sender.Repository = cmp.Or(original.Repository, sender.Repository)
 		}
 		draft := original.ReplyDraft(d).AddressedTo("the sender of " + id.String())
+		if original.AsksApproval() && original.WasSentTo(box.ID) {
+			draft = draft.WithNext("This reply approves nothing; only a decision does. To see yours: parley decision list")
+			warning, err = m.replyWarning(tx, original)
+			if err != nil {
+				return mail.Sent{}, err
+			}
+		}
 		sent, err := storeOnce(tx, sender, draft, func() ([]unit.Unit, error) { return original.ReplyRecipients(tx, box.ID) })
 		if err != nil || sent.Repeated {
 			return sent, err
@@ -77,6 +85,20 @@ func (m Mail) Reply(ctx context.Context, id mail.ID, d mail.Draft, options Reply
 		}
 		return sent, nil
 	})
+	if err != nil {
+		return wake.Receipt{}, err
+	}
+	addWarning(&receipt.Deliveries[0], warning)
+	return receipt, nil
+}
+
+// replyWarning is for whoever replies to a request for approval. It is empty once the request has its decision.
+func (m Mail) replyWarning(tx *hub.Tx, request mail.Message) (string, error) {
+	howToDecide, err := m.howToDecide(tx, request)
+	if err != nil || howToDecide == "" {
+		return "", err
+	}
+	return "a reply approves nothing, and " + request.ID.String() + " still waits. " + howToDecide, nil
 }
 
 // storeAndWake checks a draft, runs store in a writing transaction, and wakes the recipients.

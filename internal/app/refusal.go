@@ -5,6 +5,7 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/team/caller"
+	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/unit"
 )
 
@@ -50,24 +51,27 @@ func refusal(p caller.Principal, act action, target unit.Unit) error {
 	case act == decide && roleOf(p) == script:
 		return refuse("only a person decides, and this command has no terminal on its standard input").
 			WithHint("a person runs it at a terminal (over ssh, with ssh -t); a script asks: %s", askCommand)
+	case act == decide && (roleOf(p) == root || roleOf(p) == unidentified):
+		return refuse("only a person decides, and parley cannot tell who types into %s", p.Name()).
+			WithHint(decision.AnswerInTop)
 	case act == decide:
 		return refuse("only a person decides, at a terminal or in their own session, and %s is neither", p.Name()).
-			WithHint("ask the owner, and wait: %s", askCommand)
+			WithHint("leave the answer to a person; for an approval of your own, ask and wait: %s", askCommand)
 	case roleOf(p) == unidentified && act != sendMail:
 		return refuse("this %s session is not registered, so it may only send and report", p.Host.CLI).
 			WithHint("give it a handle of its own: parley unit register")
 	case act == landUnit:
 		return refuse("%s may not land the work of %s: only a person, a script or a unit above it may", p.Name(), target.Handle).
-			WithHint("commit, and say that it is ready: parley report --body-file FILE")
+			WithHint("commit, and say that it is ready: parley report --body 'TEXT'")
 	case target.ID != 0:
 		return refuse("%s may not %s %s: only its parent or a shell may", p.Name(), act, target.Handle).
-			WithHint("ask it instead: parley mail send --to %s --body-file FILE", target.Handle)
+			WithHint("ask it instead: parley mail send --to %s --body 'TEXT'", target.Handle)
 	case roleOf(p) == oneShot, roleOf(p) == unidentified:
 		return refuse("%s is a one-shot unit, and may not %s", p.Name(), act).
 			WithHint("do the work yourself, and give your result as your final answer")
 	case roleOf(p) == child:
 		return refuse("%s is a child, and a child may not %s", p.Name(), act).
-			WithHint("send what you need to your parent: parley report --body-file FILE")
+			WithHint("send what you need to your parent: parley report --body 'TEXT'")
 	case act == claimOwner:
 		return onlyAttendedRootClaims()
 	}

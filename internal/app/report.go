@@ -34,6 +34,8 @@ type Reported struct {
 	Submitted string
 	// MustAwait is set when the report needs an answer, and the caller will not be woken for it.
 	MustAwait bool
+	// WillBeWoken is set when the report needs an answer, and the caller will be woken for it.
+	WillBeWoken bool
 }
 
 // Undelivered is the outcome of a report that could not be stored, such as for want of a hub.
@@ -77,7 +79,13 @@ func (a *App) Report(ctx context.Context, r Report) (Reported, error) {
 			"a job gets a handle from: parley run --handle NAME -- COMMAND")
 	}
 	addWarning(&receipt.Deliveries[0], reported.warning())
-	return Reported{Receipt: receipt, Submitted: reported.submittedID, MustAwait: r.NeedsAnswer() && a.caller.Self.Kind != unit.Session}, nil
+	isSession := a.caller.Self.Kind == unit.Session
+	return Reported{
+		Receipt:     receipt,
+		Submitted:   reported.submittedID,
+		MustAwait:   r.NeedsAnswer() && !isSession,
+		WillBeWoken: r.NeedsAnswer() && isSession,
+	}, nil
 }
 
 func (a *App) returnReport(ctx context.Context, r Report) Reported {

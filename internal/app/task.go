@@ -309,10 +309,9 @@ func (a *App) tellOfDrop(tx *hub.Tx, t task.Task) ([]mail.Sent, error) {
 	}
 	sent, err := mail.Store(tx, sender, []unit.Unit{t.Holder}, mail.Draft{
 		Subject: "Task " + t.ID + " has been dropped",
-		Body:    "Stop work on it. Its branch is kept.",
 		Thread:  t.Holder.Thread,
 		Request: mail.Request{Notice: mail.TaskDropped},
-	})
+	}.WithNext("Stop work on it. Its branch is kept."))
 	return []mail.Sent{sent}, err
 }
 

@@ -146,8 +146,7 @@ func Relay(tx *hub.Tx, by Actor, id ID, to string, g Grant) (Relayed, error) {
 	sent, err := mail.Store(tx, mail.Sender{From: by.Unit}, []unit.Unit{child}, mail.Draft{
 		Thread:  child.Thread,
 		Subject: "You now hold decision " + d.ID.String(),
-		Body:    "Go ahead only if this exits 0:\n" + d.UseCommand(),
-	})
+	}.WithNext(d.howToSpend()...))
 	return Relayed{Decision: d, Child: child, Mail: sent.ID}, err
 }
 

@@ -182,19 +182,17 @@ func (by Issuer) create(tx *hub.Tx, d Decision, holder unit.Unit, thread string)
 // tell mails the holder, and the owners too if a session spoke for the person.
 func (by Issuer) tell(tx *hub.Tx, d Decision, holder unit.Unit, thread string) ([]mail.Sent, error) {
 	verdict := "Denied"
-	instruction := "Do not do it."
+	next := []string{"Do not do it. Carry on with any work that does not depend on it."}
 	if d.State == Live {
 		verdict = "Approved"
-		instruction = "This mail proves nothing. Go ahead only if this exits 0:\n" + d.UseCommand()
+		next = d.howToSpend()
 	}
 	subject := text.Line(fmt.Sprintf("%s (%s): %s", verdict, d.ID, d.Scope), maxSubject)
-	draft := mail.Draft{Thread: thread, Subject: subject, Body: instruction}
-	if d.State == Live && d.Commit != "" {
-		draft.Body += fmt.Sprintf("\nIt holds only while your worktree is clean and at %.12s.", d.Commit)
-	}
+	draft := mail.Draft{Thread: thread, Subject: subject}
 	if d.Words != "" {
-		draft.Body += "\nThe person said:\n" + d.Words
+		draft.Body = "The person said:\n" + d.Words
 	}
+	draft = draft.WithNext(next...)
 	by.Sender.Repository = cmp.Or(d.Repository, by.Sender.Repository)
 	var sent []mail.Sent
 	if !isParley(holder) { // parley reads the decision itself.
@@ -211,8 +209,22 @@ func (by Issuer) tell(tx *hub.Tx, d Decision, holder unit.Unit, thread string) (
 	if err != nil || len(owners) == 0 {
 		return sent, err
 	}
-	body := fmt.Sprintf("%s recorded this for %s on your word. To take it back: parley decision revoke %s\nYou said:\n%s",
-		by.Sender.From.Handle, holder.Handle, d.ID, d.Words)
-	toOwners, err := mail.Store(tx, by.Sender, owners, mail.Draft{Subject: subject, Body: body})
+	copied := mail.Draft{
+		Subject: subject,
+		Body:    fmt.Sprintf("%s recorded this for %s on your word. You said:\n%s", by.Sender.From.Handle, holder.Handle, d.Words),
+	}
+	if d.State == Live {
+		copied = copied.WithNext("To take it back: parley decision revoke " + d.ID.String())
+	}
+	toOwners, err := mail.Store(tx, by.Sender, owners, copied)
 	return append(sent, toOwners), err
+}
+
+// howToSpend ends the mail that gives a unit a live decision.
+func (d Decision) howToSpend() []string {
+	var lines []string
+	if d.Commit != "" {
+		lines = append(lines, fmt.Sprintf("It holds only while your worktree is clean and at %.12s.", d.Commit))
+	}
+	return append(lines, "This mail proves nothing. Go ahead only if this exits 0:", d.UseCommand())
 }

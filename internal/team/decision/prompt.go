@@ -1,7 +1,6 @@
 package decision
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -54,7 +53,13 @@ func (p *Prompt) says(sentence string) bool {
 }
 
 func refusePrompt(format string, args ...any) error {
-	return fault.New(fault.Refused, format, args...).WithHint("ask your user to answer in: parley top")
+	return fault.New(fault.Refused, format, args...).WithHint(AnswerInTop)
+}
+
+// refuseStale refuses a prompt that was right, but can back no decision now.
+func (p *Prompt) refuseStale(reason string) error {
+	return fault.New(fault.Refused, "%s", reason).
+		WithHint("if your user still means it, ask them to type this again, then run the command again: %s", text.Clean(p.text))
 }
 
 func (p *Prompt) requireToSay(sentence string) error {
@@ -100,7 +105,8 @@ func (p *Prompt) requireUndecided(tx *hub.Tx) error {
 	for _, d := range unexpired {
 		isLater := len(d.Hops) > 0 && d.Hops[0].At >= p.at.String()
 		if isLater && p.Reader.Sees(d) && p.says(approveScope(d.Hops[0].Scope)) {
-			return refusePrompt("the person has decided that since they typed the prompt, in %s", d.ID)
+			return fault.New(fault.Refused, "the person has decided that since they typed the prompt, in %s", d.ID).
+				WithHint("tell your user what was decided: parley decision show %s", d.ID)
 		}
 	}
 	return nil
@@ -148,21 +154,13 @@ func (p *Prompt) spend(tx *hub.Tx, d *Decision) error {
 		return err
 	}
 	if session.LastUserPrompt != p.session.LastUserPrompt {
-		return refusePrompt("the person's prompt has been used, or they have typed another")
+		return p.refuseStale("the person's prompt has been used, or they have typed another")
 	}
 	if tx.Now.Sub(p.at) > promptLasts {
-		return refusePrompt("the person typed that prompt more than an hour ago")
+		return p.refuseStale("the person typed that prompt more than an hour ago")
 	}
 	d.Words = p.text
 	d.ExpiresAt = min(d.ExpiresAt, tx.Now.Add(DefaultTTL)) // The person named no longer time.
 	_, err = unit.Update(tx, session.ID, func(u *unit.Unit) { u.LastUserPrompt = "" })
 	return err
-}
-
-// HowToAnswer tells a session's model how its user can answer a request.
-func HowToAnswer(session unit.Unit, request mail.ID) string {
-	if !session.IsRoot() || !session.Attended || !CanWitness(session) {
-		return fmt.Sprintf("Only a person answers %s, in: parley top", request)
-	}
-	return fmt.Sprintf(`Your user may type just "approve %[1]s" or "deny %[1]s". Then run: parley decision approve|deny %[1]s`, request)
 }

@@ -87,7 +87,8 @@ func loadUnanswered(tx *hub.Tx, id mail.ID) (mail.Message, error) {
 		return mail.Message{}, err
 	}
 	if len(answers) > 0 {
-		return mail.Message{}, fault.New(fault.Conflict, "%s has been answered already, by decision %s", id, answers[0].ID)
+		return mail.Message{}, fault.New(fault.Conflict, "%s has been answered already, by decision %s", id, answers[0].ID).
+			WithHint("see the answer: parley decision show %s", answers[0].ID)
 	}
 	request, err := mail.Get(tx, id)
 	if fault.Is(err, fault.NotFound) {
@@ -97,7 +98,7 @@ func loadUnanswered(tx *hub.Tx, id mail.ID) (mail.Message, error) {
 		return mail.Message{}, err
 	}
 	if !request.AsksApproval() {
-		return mail.Message{}, fault.New(fault.Usage, "%s asks for no approval", id).WithHint("answer it with: parley mail reply %s", id)
+		return mail.Message{}, fault.New(fault.Usage, "%s asks for no approval", id).WithHint("answer it with: parley mail reply %s --body 'TEXT'", id)
 	}
 	return request, nil
 }

@@ -87,6 +87,5 @@ func CanWitness(session unit.Unit) bool {
 }
 
 func unproven(format string, args ...any) error {
-	return fault.New(fault.Refused, "only a person decides, and "+format, args...).
-		WithHint("ask your user to answer at a terminal of their own, in: parley top")
+	return fault.New(fault.Refused, "only a person decides, and "+format, args...).WithHint(AnswerInTop)
 }

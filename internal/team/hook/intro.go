@@ -2,10 +2,12 @@ package hook
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/decision"
+	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
 	"github.com/parley/parley/internal/text"
@@ -15,7 +17,7 @@ import (
 const maxChildList = 300
 
 // introduction tells a model with a new context who it is, and what is open.
-func introduction(tx *hub.Tx, u unit.Unit) (string, error) {
+func introduction(tx *hub.Tx, u unit.Unit, backlog wake.Backlog) (string, error) {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s Your handle is %s.", wake.Prefix, u.Handle)
 	if u.IsChild() {
@@ -23,9 +25,10 @@ func introduction(tx *hub.Tx, u unit.Unit) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		fmt.Fprintf(&b, " Your parent is %s; give it results and questions with: parley report --body 'TEXT'.", parent.Handle)
+		fmt.Fprintf(&b, " Your parent is %s, who assigns your work. Ask it with: parley report --ask 'QUESTION'. "+
+			"Give it results with: %s.", parent.Handle, mail.ReportCommand)
 	}
-	if u.Thread != "" {
+	if u.Thread != "" && !hasBrief(backlog, u) {
 		fmt.Fprintf(&b, " Your brief is in: parley mail thread %s.", text.Shell(u.Thread))
 	}
 
@@ -46,4 +49,11 @@ func introduction(tx *hub.Tx, u unit.Unit) (string, error) {
 		fmt.Fprintf(&b, " You hold %s: parley decision list.", text.Count(decisions, "unspent decision"))
 	}
 	return b.String() + "\n", nil
+}
+
+// hasBrief reports whether a unit's brief, which is the message that its thread is named for, is about to be shown.
+func hasBrief(backlog wake.Backlog, u unit.Unit) bool {
+	return slices.ContainsFunc(backlog.News, func(news mail.News) bool {
+		return slices.ContainsFunc(news.Messages, func(m mail.Message) bool { return m.ID.String() == u.Thread })
+	})
 }

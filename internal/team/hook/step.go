@@ -5,6 +5,7 @@ import (
 
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/dialog"
 	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/unit"
@@ -148,14 +149,35 @@ func (in *invocation) show(tx *hub.Tx, backlog wake.Backlog, received wake.Recei
 	if call.Moment != harness.Stop { // A Stop hook's text reaches the model unchanged.
 		composer.escapes = in.harness.Hooks.Escapes
 	}
-	var intro string
-	if !in.unit.IntroSent {
-		var err error
-		intro, err = introduction(tx, in.unit)
-		if err != nil {
+	opening, err := in.opening(tx, backlog)
+	if err != nil {
+		return err
+	}
+	for i, news := range backlog.News {
+		if !composer.counts(news) {
+			continue
+		}
+		if err := backlog.News[i].LoadEarlier(tx, maxReminded); err != nil {
 			return err
 		}
 	}
-	in.modelText = composer.compose(intro, received.TooLong, &backlog)
+	in.modelText = composer.compose(opening, received.TooLong, &backlog)
 	return backlog.Offer(tx, &in.unit, call, received)
+}
+
+// opening is what the model is told before any order or mail: who it is, and what its user's prompt decides.
+func (in *invocation) opening(tx *hub.Tx, backlog wake.Backlog) (string, error) {
+	var intro string
+	if !in.unit.IntroSent {
+		var err error
+		intro, err = introduction(tx, in.unit, backlog)
+		if err != nil {
+			return "", err
+		}
+	}
+	if in.session.Moment != harness.Prompt {
+		return intro, nil
+	}
+	advice, err := decision.Advise(tx, in.unit, in.session.Call.Text)
+	return intro + advice, err
 }

@@ -20,10 +20,9 @@ func blockedNotice(u unit.Unit) mail.Draft {
 func limitedNotice(u unit.Unit) mail.Draft {
 	return mail.Draft{
 		Subject: u.Handle + " is rate-limited",
-		Body: "It is " + u.DescribeLimit() + ". Its mail waits, and parley will have it carry on.\n" +
-			"Nothing needs doing, unless its work cannot wait. To see how it stands: parley status",
+		Body:    "It is " + u.DescribeLimit() + ". Its mail waits, and parley will have it carry on.",
 		Request: mail.Request{Notice: mail.Limited},
-	}
+	}.WithNext("Nothing needs doing, unless its work cannot wait. To see how it stands: parley status")
 }
 
 func quietNotice(paused unit.Unit) mail.Draft {
@@ -47,7 +46,6 @@ func exitedNotice(u unit.Unit, lastMessage string) mail.Draft {
 	if !u.Worktree.IsZero() {
 		lines = append(lines, fmt.Sprintf("Its worktree is kept: %s, on %s.", u.Worktree.Path, u.Worktree.Branch))
 	}
-	lines = append(lines, "To let it go: parley unit close "+u.Handle, "To bring it back: parley unit resume "+u.Handle)
 	if lastMessage != "" {
 		lines = append(lines, "Its last message:", lastMessage)
 	}
@@ -56,7 +54,8 @@ func exitedNotice(u unit.Unit, lastMessage string) mail.Draft {
 	if u.Exit().Reason == unit.ExitCrashed {
 		subject += ": it crashed"
 	}
-	return mail.Draft{Subject: subject, Body: strings.Join(lines, "\n"), Request: mail.Request{Notice: mail.Exited}}
+	return mail.Draft{Subject: subject, Body: strings.Join(lines, "\n"), Request: mail.Request{Notice: mail.Exited}}.
+		WithNext("To let it go: parley unit close "+u.Handle, "To bring it back: parley unit resume "+u.Handle)
 }
 
 // jobFailedNotice leaves out the command, whose arguments may hold a secret. why is empty unless

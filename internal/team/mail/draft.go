@@ -33,6 +33,17 @@ type Draft struct {
 	addressed string
 }
 
+// WithNext ends a draft with parley's own lines about what to do next. A reader is shown them
+// outside the sender's fence, where no sender can put a line.
+func (d Draft) WithNext(lines ...string) Draft {
+	if len(lines) == 0 {
+		return d
+	}
+	d.Next = lines
+	d.Body = strings.TrimPrefix(d.Body+"\n"+strings.Join(lines, "\n"), "\n")
+	return d
+}
+
 // TooLong is the refusal of a body, or of a file that was to be one.
 func TooLong(what string) error {
 	return fault.New(fault.Usage, "%s is over the limit of 1 MiB (%d bytes)", what, MaxBody).

@@ -61,6 +61,8 @@ type Request struct {
 	Worktree *git.Summary `json:"worktree,omitempty"`
 	// Notice is set when parley wrote the message, about its sender.
 	Notice Notice `json:"notice,omitempty"`
+	// Next is parley's own lines about what to do next. They are also the last lines of the body.
+	Next []string `json:"next,omitempty"`
 }
 
 // AsksApproval reports whether the request is for a person's decision.

@@ -1,6 +1,8 @@
 package mail
 
 import (
+	"slices"
+
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/unit"
@@ -17,7 +19,10 @@ type News struct {
 	Elsewhere int64
 	// Omitted is how many of the last Messages there was no room to show.
 	Omitted int
+	// Earlier are some of the unread messages that are not in Messages. LoadEarlier sets it.
+	Earlier []ID
 
+	scope        git.Scope
 	viewer       unit.ID
 	lastShown    ID
 	newestUnread ID
@@ -49,7 +54,7 @@ func NewsFor(tx *hub.Tx, viewer unit.ID, box unit.Unit, limit int) (News, error)
 
 // NewsWithin is NewsFor within a scope.
 func NewsWithin(tx *hub.Tx, s git.Scope, viewer unit.ID, box unit.Unit, limit int) (News, error) {
-	news := News{Box: box, viewer: viewer}
+	news := News{Box: box, scope: s, viewer: viewer}
 	counts, err := Count(tx, box.ID, "", 0)
 	if err != nil || counts.Unread == 0 {
 		return news, err
@@ -60,11 +65,8 @@ func NewsWithin(tx *hub.Tx, s git.Scope, viewer unit.ID, box unit.Unit, limit in
 	}
 	news.Unread = counts.Unread - news.Elsewhere
 
-	order := `message`
-	var excludedSender unit.ID
+	order, excludedSender := newsOrder(viewer, box)
 	if box.Kind == unit.Owner {
-		order = `message DESC`
-		excludedSender = viewer
 		own, err := Count(tx, box.ID, "", excludedSender)
 		if err != nil {
 			return news, err
@@ -88,6 +90,32 @@ func NewsWithin(tx *hub.Tx, s git.Scope, viewer unit.ID, box unit.Unit, limit in
 		excerpts:       true,
 	}.all(tx)
 	return news, err
+}
+
+// LoadEarlier finds up to limit of the messages that Unread counts and Messages leaves out.
+func (n *News) LoadEarlier(tx *hub.Tx, limit int) error {
+	if n.Unread <= int64(len(n.Messages)) {
+		return nil
+	}
+	order, excludedSender := newsOrder(n.viewer, n.Box)
+	args := hub.Args{n.Box.ID, excludedSender}
+	inScope := n.scope.Condition(args.Add)
+	unread, err := hub.All(tx, hub.Value[ID], `SELECT message FROM delivery CROSS JOIN message WHERE unit = $1 AND acked_at = 0
+		AND id = message AND sender <> $2 AND `+inScope+` ORDER BY `+order+hub.Limit(limit+len(n.Messages)), args...)
+	earlier := slices.DeleteFunc(unread, func(id ID) bool {
+		return slices.ContainsFunc(n.Messages, func(m Message) bool { return m.ID == id })
+	})
+	n.Earlier = earlier[:min(len(earlier), limit)]
+	slices.Sort(n.Earlier)
+	return err
+}
+
+// newsOrder gives the order in which a viewer is told of a mailbox's mail, and the sender whose mail is left out.
+func newsOrder(viewer unit.ID, box unit.Unit) (order string, excludedSender unit.ID) {
+	if box.Kind == unit.Owner {
+		return `message DESC`, viewer
+	}
+	return `message`, 0
 }
 
 // HasUnreadSQL is the condition that any of some mailboxes has unread mail. mailboxes is a

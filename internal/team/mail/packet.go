@@ -46,6 +46,7 @@ func Returned(ctx context.Context, h *hub.Hub, u unit.Unit, answer string) Packe
 	var packet Packet
 	err := json.Unmarshal([]byte(verdict.Unfence(answer)), &packet)
 	if packet.Parley == packetMark && err == nil {
+		packet.Request = packet.asked()
 		return packet
 	}
 	if packet.Parley == packetMark {
@@ -74,8 +75,11 @@ func embeddedRequest(answer string) Request {
 	if err := json.NewDecoder(strings.NewReader(answer[start[0]:])).Decode(&packet); err != nil {
 		return Request{}
 	}
-	return packet.Request
+	return packet.asked()
 }
+
+// asked leaves out the parts of a request that only parley may set.
+func (r Request) asked() Request { return Request{Ask: r.Ask, Action: r.Action, Target: r.Target} }
 
 func lastLoggedRequest(tx *hub.Tx, u unit.Unit) (Request, error) {
 	events, err := event.Filter{Type: event.AwaitingInput, Terminal: u.ID.String(), Limit: 1}.Page(tx)

@@ -89,3 +89,8 @@ func Ack(tx *hub.Tx, box, by unit.ID, id ID) error {
 	}
 	return addToCounts(tx, box, thread, sender, Counts{Unread: -1})
 }
+
+// AckedBy gives the unit that acked a message which is in a mailbox, or zero if none has.
+func AckedBy(tx *hub.Tx, box unit.ID, id ID) (unit.ID, error) {
+	return hub.Value[unit.ID](tx.Row(`SELECT acked_by FROM delivery WHERE message = $1 AND unit = $2`, id, box))
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/text"
@@ -17,14 +18,42 @@ func (m Message) Sender() string {
 	return m.From
 }
 
-// Content is everything that the sender wrote but the subject. The request comes first, so
-// that an excerpt includes it.
+// Content is everything in the message but the subject.
 func (m Message) Content() string {
-	lines := m.requestLines()
-	if m.Worktree != nil {
-		lines = append(lines, fmt.Sprint("Branch: ", m.Worktree))
+	return strings.Join(slices.Concat(m.requestLines(), m.worktreeLines(), []string{m.Body}), "\n")
+}
+
+func (m Message) worktreeLines() []string {
+	if m.Worktree == nil {
+		return nil
 	}
-	return strings.Join(append(lines, m.Body), "\n")
+	return []string{fmt.Sprint("Branch: ", m.Worktree)}
+}
+
+// sendersLines is what the sender wrote. The request comes before the body, so that an excerpt includes it.
+func (m Message) sendersLines() []string {
+	var lines []string
+	if m.Subject != "" {
+		lines = append(lines, "Subject: "+text.Line(m.Subject, maxSubject))
+	}
+	lines = append(lines, m.requestLines()...)
+	body := m.Body
+	if len(m.Next) > 0 {
+		body = strings.TrimSuffix(strings.TrimSuffix(body, strings.Join(m.Next, "\n")), "\n")
+	}
+	if body != "" {
+		lines = append(lines, body)
+	}
+	return lines
+}
+
+// Footer is what parley itself says with the message. It is empty, or each of its lines follows a newline.
+func (m Message) Footer() string {
+	var footer strings.Builder
+	for _, line := range slices.Concat(m.worktreeLines(), m.Next) {
+		footer.WriteString("\n" + text.Hang(line))
+	}
+	return footer.String()
 }
 
 func (r Request) requestLines() []string {
@@ -47,25 +76,28 @@ func (m Message) Summary(limit int) string {
 	return text.Line(strings.Join(parts, " — "), limit)
 }
 
-// Fenced is the subject and content, in at most limit characters, with a bar
+// Fenced is what the sender wrote, in at most limit characters, with a bar
 // before every line so that none passes for parley's own. whole reports whether
 // that is all of it.
 func (m Message) Fenced(limit int) (fenced string, whole bool) {
-	all := m.Content()
-	if m.Subject != "" {
-		all = "Subject: " + text.Line(m.Subject, maxSubject) + "\n" + all
-	}
-	all = text.Quote(all)
+	all := text.Quote(strings.Join(m.sendersLines(), "\n"))
 	fenced = text.Cut(all, limit)
 	return fenced, fenced == all && !m.Cut
 }
 
-// String is the whole message as its reader sees it.
-func (m Message) String() string {
-	fenced, _ := m.Fenced(math.MaxInt)
+// String is the whole message as a person or a script sees it.
+func (m Message) String() string { return m.Labelled("") }
+
+// Labelled is String with a label, if there is one, at the end of its first line.
+func (m Message) Labelled(label string) string {
 	state := "acked"
 	if m.Unread {
 		state = "unread"
 	}
-	return fmt.Sprintf("%s from %s at %s, thread %s, %s\n%s", m.ID, m.Sender(), m.SentAt, text.Shell(m.Thread), state, fenced)
+	heading := fmt.Sprintf("%s from %s at %s, thread %s, %s", m.ID, m.Sender(), m.SentAt, text.Shell(m.Thread), state)
+	if label != "" {
+		heading += " (" + label + ")"
+	}
+	fenced, _ := m.Fenced(math.MaxInt)
+	return heading + "\n" + fenced + m.Footer()
 }

@@ -37,5 +37,5 @@ func (m Message) ReplyCommand() string {
 	if m.Unread {
 		command += " --ack"
 	}
-	return command + " --body TEXT"
+	return command + " --body 'TEXT'"
 }

@@ -155,7 +155,7 @@ func (s *Service) storeBrief(ctx context.Context, p *Prepared, r Request) (promp
 		return "", err
 	}
 	p.Child = briefed
-	const briefPrompt = "Carry out your brief, which is mail %s (parley mail read %[1]s). Then ack it, and answer with parley report."
+	const briefPrompt = "Carry out your brief, which is mail %s. Only if it is not shown with this, run: parley mail read %[1]s"
 	return fmt.Sprintf(briefPrompt, sent.ID), nil
 }
 

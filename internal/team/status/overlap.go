@@ -25,13 +25,12 @@ func (n overlapNotice) draft() mail.Draft {
 	return mail.Draft{
 		Subject: n.about.Handle + " is changing the same files as you",
 		Body: "Both your work and that of " + n.about.Handle + ", on " + n.about.Worktree.Branch + ", touch: " +
-			listSome(n.files, maxNamesInMail) +
-			"\nWhichever lands second may conflict, so keep your changes there small. This needs no reply, and is said once." +
-			"\nTo see how both stand: parley status",
+			listSome(n.files, maxNamesInMail),
 		Key:     n.key(),
 		Quiet:   true,
 		Request: mail.Request{Notice: mail.Overlap},
-	}
+	}.WithNext("Whichever lands second may conflict, so keep your changes there small. This needs no reply, and is said once.",
+		"To see how both stand: parley status")
 }
 
 // TellOverlaps tells each of two units whose work overlaps, unless it has been told. It wakes

@@ -27,6 +27,10 @@ func PastOrPresentOwner(tx *hub.Tx, handle string) (Unit, error) {
 	return first(tx, `kind = 'owner' AND folded = $1 ORDER BY handle_status <> 'held', id DESC LIMIT 1`, text.Fold(handle))
 }
 
+// UsersOwner, as the value of --owner, stands for the owner that would be chosen with no flag.
+// With it an agent acts for its user, and need not know their name.
+const UsersOwner = "@user"
+
 // OwnerChoice is how a caller has said which owner it means. Both parts may be empty.
 type OwnerChoice struct {
 	Flag string // --owner
@@ -47,7 +51,7 @@ func (c OwnerChoice) Resolve(tx *hub.Tx) (Unit, error) {
 // Pick is Resolve for a caller that has already listed the owners.
 func (c OwnerChoice) Pick(owners []Unit) (Unit, error) {
 	switch {
-	case c.Flag != "":
+	case c.Flag != "" && c.Flag != UsersOwner:
 		return namedOwner(owners, c.Flag, "")
 	case c.Env != "":
 		return namedOwner(owners, c.Env, "PARLEY_OWNER: ")

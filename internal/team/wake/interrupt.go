@@ -175,9 +175,9 @@ func (i interruption) tellParent(tx *hub.Tx, u unit.Unit) error {
 	}
 	_, err = mail.Tell(tx, u, mail.Draft{
 		Subject: u.Handle + " was interrupted by " + i.by.Agent,
-		Body:    "Its turn was stopped on purpose, before it had reported. To see how far it got: parley unit read " + u.Handle,
+		Body:    "Its turn was stopped on purpose, before it had reported.",
 		Request: mail.Request{Notice: mail.Interrupted},
-	})
+	}.WithNext("To see how far it got: parley unit read "+u.Handle))
 	return err
 }
 

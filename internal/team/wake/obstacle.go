@@ -134,9 +134,9 @@ func reportObstacle(tx *hub.Tx, id unit.ID) error {
 	}
 	notice, err := mail.Tell(tx, u, mail.Draft{
 		Subject: u.Handle + " cannot be woken",
-		Body:    "Its mail is waiting, because " + o.cause.reason + ".\nTo fix that, " + o.cause.fixFor(u),
+		Body:    "Its mail is waiting, because " + o.cause.reason + ".",
 		Request: mail.Request{Notice: mail.Unwakeable},
-	})
+	}.WithNext("To fix that, "+o.cause.fixFor(u)))
 	if err != nil {
 		return err
 	}

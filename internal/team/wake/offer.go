@@ -203,8 +203,7 @@ func (o offer) withdraw(tx *hub.Tx, u *unit.Unit) error {
 func orderInDoubtNotice(u unit.Unit, order Order) mail.Draft {
 	return mail.Draft{
 		Subject: u.Handle + " may have missed an order",
-		Body: "Its turn was cut short, perhaps before the model had this order from " + order.From + ":\n" + text.Clean(order.Words) +
-			"\nparley does not repeat an order. To see what was done: parley unit read " + u.Handle,
+		Body:    "Its turn was cut short, perhaps before the model had this order from " + order.From + ":\n" + text.Clean(order.Words),
 		Request: mail.Request{Notice: mail.OrderInDoubt},
-	}
+	}.WithNext("parley does not repeat an order. To see what was done: parley unit read " + u.Handle)
 }

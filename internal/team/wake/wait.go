@@ -87,7 +87,7 @@ func (s *Service) Await(ctx context.Context, units []unit.Unit, goal Goal) ([]un
 		case w.isOver:
 			return w.units, nil
 		case ctx.Err() != nil:
-			return w.units, fault.New(fault.TimedOut, "not all of them finished in time").WithHint("run the command again to go on waiting")
+			return w.units, fault.New(fault.TimedOut, "not all of them finished in time")
 		}
 		if err := s.awaitChange(ctx, w); err != nil {
 			return nil, err

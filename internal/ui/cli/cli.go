@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,9 +29,9 @@ func Version() string {
 
 // Main runs a command line, and gives the exit status.
 func Main(args []string) int {
-	a := &program{printer: newPrinter(), ctx: context.Background()}
+	a := &program{printer: newPrinter(), ctx: context.Background(), args: args}
 	root := a.root(args)
-	root.SetArgs(args)
+	root.SetArgs(endAtHelp(root, args))
 	root.SetOut(a.out)
 	cmd, err := root.ExecuteC()
 	if a.app != nil {
@@ -43,6 +44,8 @@ func Main(args []string) int {
 		// Parsing may have stopped before it reached --format.
 		a.json = a.json || asksForJSON(args)
 		return a.exitWith(cmd, usageError(cmd, err))
+	case err != nil && cmd.Name() != "hook":
+		return a.exitWith(cmd, a.explain(err))
 	case err != nil:
 		return a.exitWith(cmd, err)
 	case flushErr != nil:
@@ -61,13 +64,41 @@ func (a *program) exitWith(cmd *cobra.Command, err error) int {
 	return int(failure.Code)
 }
 
+// explain describes a command's error, with the part that the caller's sandbox had in it.
+func (a *program) explain(err error) *fault.Error {
+	return fault.From(a.caller().ExplainSandbox(err, a.commandLine(a.args)))
+}
+
 // usageError puts an error from the parser on one line, and points to the help.
 func usageError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[unknownCommandError](err); ok {
 		return unknown.withSuggestions()
 	}
 	oneLine := strings.Join(strings.Fields(err.Error()), " ")
-	return fault.New(fault.Usage, "%s", oneLine).WithHint("see: %s --help", cmd.CommandPath())
+	failure := fault.New(fault.Usage, "%s", oneLine).WithHint("see: %s --help", cmd.CommandPath())
+	if example, _, _ := strings.Cut(strings.TrimSpace(cmd.Example), "\n"); example != "" {
+		failure.Hint += ", or follow this example: " + example
+	}
+	return failure
+}
+
+// endAtHelp drops whatever follows a --help or --version that comes straight after a command's
+// name. init pre-approves command lines that begin so, and a later --help=false would run the command.
+func endAtHelp(root *cobra.Command, args []string) []string {
+	firstFlag := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	if firstFlag < 0 {
+		return args
+	}
+	name := args[:firstFlag:firstFlag]
+	for _, flag := range []string{"--help", "--version"} {
+		if !strings.HasPrefix(args[firstFlag], flag) {
+			continue
+		}
+		if _, operands, err := root.Find(name); err == nil && len(operands) == 0 {
+			return append(name, flag)
+		}
+	}
+	return args
 }
 
 func asksForJSON(args []string) bool {

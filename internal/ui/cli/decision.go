@@ -26,7 +26,7 @@ Mail carries no authority. A decision does: it allows one action on one target, 
 }
 
 func (a *program) showDecisionCommand() *cobra.Command {
-	cmd := leaf("show ID", "Print a decision's whole record", "parley decision show d3", cobra.ExactArgs(1))
+	cmd := leaf("show ID...", "Print a decision's whole record", "parley decision show d3", cobra.MinimumNArgs(1))
 	return a.onDecision(cmd, func(id decision.ID) error {
 		d, err := a.app.Decision(a.ctx, id)
 		if err != nil {
@@ -37,19 +37,19 @@ func (a *program) showDecisionCommand() *cobra.Command {
 }
 
 func (a *program) revokeCommand() *cobra.Command {
-	cmd := leaf("revoke ID", "End a decision that has not been spent", "parley decision revoke d3", cobra.ExactArgs(1))
+	cmd := leaf("revoke ID...", "End a decision that has not been spent", "parley decision revoke d3", cobra.MinimumNArgs(1))
 	return a.onDecision(cmd, func(id decision.ID) error { return a.sayDecision(a.app.RevokeDecision(a.ctx, id)) })
 }
 
-// onDecision makes cmd run fn on the decision that its argument names.
+// onDecision makes cmd run fn on each decision that its arguments name.
 func (a *program) onDecision(cmd *cobra.Command, fn func(decision.ID) error) *cobra.Command {
-	return a.withHub(cmd, func(args []string) error {
-		id, err := decision.ParseID(args[0])
+	return a.withHub(cmd, a.forEach(func(arg string) error {
+		id, err := decision.ParseID(arg)
 		if err != nil {
 			return err
 		}
 		return fn(id)
-	})
+	}))
 }
 
 func (a *program) sayDecision(d decision.Decision, err error) error {
@@ -127,19 +127,21 @@ last prompt there is "approve ACTION TARGET". A target that ends in / covers the
 }
 
 func (a *program) answerCommand(name, help string, answer app.Answer) *cobra.Command {
-	cmd := leaf(name+" MESSAGE", help, "parley decision "+name+" m12", cobra.ExactArgs(1))
+	cmd := leaf(name+" MESSAGE...", help, "parley decision "+name+" m12", cobra.MinimumNArgs(1))
 	var g decision.Grant
 	readWords := a.grantFlags(cmd, &g)
 	scopeFlag(cmd, &g.Revision, "revision")
 	return a.withHub(cmd, func(args []string) error {
-		id, err := mail.ParseID(args[0])
-		if err != nil {
-			return err
-		}
 		if err := readWords(); err != nil {
 			return err
 		}
-		return a.sayDecided(answer(a.app, a.ctx, id, g))
+		return a.forEach(func(arg string) error {
+			id, err := mail.ParseID(arg)
+			if err != nil {
+				return err
+			}
+			return a.sayDecided(answer(a.app, a.ctx, id, g))
+		})(args)
 	})
 }
 

@@ -2,10 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/team/event"
 )
 
@@ -55,10 +59,30 @@ parley event list --day 2027-01-02 --format json > day.jsonl`, cobra.NoArgs)
 			f.Limit = cmp.Or(f.Limit, pageSize)
 		}
 		if *follow {
-			return a.untilInterrupted(func() error { return a.app.FollowEvents(a.ctx, f, a.printEvents) })
+			return a.untilInterrupted(func() error { return a.followEvents(f) })
 		}
 		return a.app.ListEvents(a.ctx, f, a.printEvents)
 	})
+}
+
+// followEvents goes on for ever, but inside an agent only for as long as a command may wait.
+func (a *program) followEvents(f event.Filter) error {
+	if !a.caller().InAgent() {
+		return a.app.FollowEvents(a.ctx, f, a.printEvents)
+	}
+	ctx, cancel := context.WithTimeout(a.ctx, a.caller().Host.MaxWait())
+	defer cancel()
+	resume := a.args
+	err := a.app.FollowEvents(ctx, f, func(events []event.Event) error {
+		if len(events) > 0 {
+			resume = withFlag(a.args, "--after", strconv.FormatInt(events[len(events)-1].Seq, 10))
+		}
+		return a.printEvents(events)
+	})
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fault.New(fault.TimedOut, "stopped following, %s", beforeToolLimit).WithHint("to go on: %s", a.commandLine(resume))
+	}
+	return err
 }
 
 func (a *program) printEvents(events []event.Event) error {

@@ -7,24 +7,28 @@ import (
 )
 
 func (a *program) interruptCommand() *cobra.Command {
-	cmd := leaf("interrupt UNIT", `Stop a unit's turn, as its parent or from a shell
+	cmd := leaf("interrupt UNIT...", `Stop a unit's turn, as its parent or from a shell
 
 It exits 0 when the turn is seen to have stopped, or none was running. The unit stays open, with
 its context. No key goes into a dialog, a draft or a screen that parley does not know.`,
-		"parley unit interrupt fixer\nparley unit interrupt fixer -m 'Leave the parser alone; fix the lexer.'", cobra.ExactArgs(1))
+		"parley unit interrupt fixer\nparley unit interrupt fixer -m 'Leave the parser alone; fix the lexer.'", cobra.MinimumNArgs(1))
 	message := a.textFlag(cmd, "message", "m", "an `order` to give it next, as a nudge")
 	return a.withHub(cmd, func(args []string) error {
 		order, err := message.one()
 		if err != nil {
 			return err
 		}
-		outcome, err := a.app.Interrupt(a.ctx, args[0], order)
-		switch {
-		case err != nil || order != "":
-			return a.sayOutcome(outcome, err)
-		case outcome.Status == wake.Taken:
-			return a.say(outcome, "%s: stopped", outcome.To)
-		}
-		return a.say(outcome, "%s: %s", outcome.To, outcome.Reason)
+		return a.forEach(func(name string) error { return a.interrupt(name, order) })(args)
 	})
+}
+
+func (a *program) interrupt(name, order string) error {
+	outcome, err := a.app.Interrupt(a.ctx, name, order)
+	switch {
+	case err != nil || order != "":
+		return a.sayOutcome(outcome, err)
+	case outcome.Status == wake.Taken:
+		return a.say(outcome, "%s: stopped", outcome.To)
+	}
+	return a.say(outcome, "%s: %s", outcome.To, outcome.Reason)
 }

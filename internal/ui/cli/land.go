@@ -101,26 +101,26 @@ func unlanded(results []app.LandResult) error {
 }
 
 func (a *program) diffCommand() *cobra.Command {
-	cmd := leaf("diff UNIT|TASK|BRANCH", `Show what would land, and what a unit has not committed
+	cmd := leaf("diff UNIT|TASK|BRANCH...", `Show what would land, and what a unit has not committed
 
 The diff is from where the branch parted from the target. Uncommitted work follows it, new files too.`,
 		`parley diff fixer
 parley diff fixer --stat --onto main`,
-		cobra.ExactArgs(1))
+		cobra.MinimumNArgs(1))
 	var onto string
 	ontoFlag(cmd, &onto)
 	stat := cmd.Flags().Bool("stat", false, "show only how much each file changes")
-	return a.withHub(cmd, func(names []string) error {
+	return a.withHub(cmd, a.forEach(func(name string) error {
 		form := git.Patch
 		if *stat {
 			form = git.Stat
 		}
-		diff, err := a.app.Diff(a.ctx, names[0], onto, form)
+		diff, err := a.app.Diff(a.ctx, name, onto, form)
 		if err != nil {
 			return err
 		}
 		return a.result(diff, func() { a.printDiff(diff) })
-	})
+	}))
 }
 
 func (a *program) printDiff(diff land.Diff) {

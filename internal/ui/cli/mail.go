@@ -115,9 +115,31 @@ func (l *listing) whatItNeeds(m mail.Message) (label, next string) {
 	case m.AsksApproval():
 		return "APPROVAL  ", ""
 	case m.IsQuestion():
-		return "QUESTION  ", "to answer: " + l.inbox.ReplyCommand(m)
+		return "QUESTION  ", l.inbox.Guide().HowToReply(m)
 	}
 	return "", ""
+}
+
+// nextCommand ends an inbox that a model reads.
+func (l *listing) nextCommand(inbox app.Inbox) string {
+	if !l.caller().IsModel() {
+		return ""
+	}
+	var unread []mail.ID
+	for _, m := range l.kept {
+		if m.Unread {
+			unread = append(unread, m.ID)
+		}
+	}
+	var next string
+	if len(unread) > 0 {
+		next = "\nto read them whole: " + l.inbox.Guide().Command("parley mail read", unread...)
+	}
+	if inbox.UsersUnread > 0 {
+		next += fmt.Sprintf("\nthat is your own mailbox; your user's has %d unread: parley mail inbox --unread --owner %s",
+			inbox.UsersUnread, unit.UsersOwner)
+	}
+	return next
 }
 
 func (a *program) printReceipts(m mail.Message) {
@@ -128,17 +150,28 @@ func (a *program) printReceipts(m mail.Message) {
 	a.linef("%s  %s  to %s  %s", m.ID, messageAge(m), strings.Join(receipts, ", "), m.Summary(summaryWidth))
 }
 
-func (a *program) printMessage(m mail.Message) { a.linef("%s", m) }
+func (a *program) printMessage(m mail.Message) { a.linef("%s", m.Labelled(a.app.LabelFor(m))) }
 
-// showMessage ends a question with the command that answers it.
-func (a *program) showMessage(flags readingFlags, m mail.Message) error {
-	return a.result(m, func() {
-		a.printMessage(m)
-		if m.IsQuestion() && m.Unread {
-			m.Unread = !*flags.ack
-			a.linef("to answer: %s", flags.mailbox().ReplyCommand(m))
+// showMessage prints a message, and then what its reader runs next.
+func (a *program) showMessage(flags readingFlags, mailbox app.Mail, m mail.Message) error {
+	if a.json {
+		return a.result(m, nil)
+	}
+	afterwards := m
+	afterwards.Unread = m.Unread && !*flags.ack
+	var next []string
+	if m.Unread || m.AsksApproval() {
+		var err error
+		next, err = mailbox.NextSteps(a.ctx, afterwards)
+		if err != nil {
+			return err
 		}
-	})
+	}
+	a.printMessage(m)
+	for _, line := range next {
+		a.linef("%s", line)
+	}
+	return a.flush()
 }
 
 // filterFlags adds --after, --thread and --from, and returns what parses --after into f.
@@ -158,7 +191,7 @@ func filterFlags(cmd *cobra.Command, f *mail.Filter) func() error {
 
 // mailboxFlag adds --owner.
 func mailboxFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("owner", "", "use the mailbox of the owner with this `handle`")
+	return cmd.Flags().String("owner", "", "use the mailbox of the owner with this `handle`, or @user for your user's")
 }
 
 // repoFlag adds --repo.
@@ -178,6 +211,7 @@ func (a *program) inboxCommand() *cobra.Command {
 
 With --unread or --after it is the oldest page, and else the newest. A * marks what is unread.`,
 		"parley mail inbox --unread\nparley mail inbox --from nightly --limit 10", cobra.NoArgs)
+	cmd.Aliases = []string{"list"}
 	var f mail.Filter
 	var p mail.Page
 	mailbox := a.readerFlags(cmd)
@@ -203,7 +237,7 @@ With --unread or --after it is the oldest page, and else the newest. A * marks w
 			members += fmt.Sprintf(`,"unread_elsewhere":%d`, inbox.Elsewhere)
 			summary += fmt.Sprintf(", and %d unread in other repositories", inbox.Elsewhere)
 		}
-		return l.end(members, summary)
+		return l.end(members, summary+l.nextCommand(inbox))
 	})
 }
 
@@ -218,14 +252,13 @@ func (a *program) addReadingFlags(cmd *cobra.Command) readingFlags {
 }
 
 // readOne prints the message that find gives, with show.
-func (a *program) readOne(flags readingFlags, find func(app.Mail) (mail.Message, error), show mail.Show) error {
+func (a *program) readOne(flags readingFlags, mailbox app.Mail, find func() (mail.Message, error), show mail.Show) error {
 	if *flags.ack {
 		if err := hasReader(); err != nil {
 			return err
 		}
 	}
-	mailbox := flags.mailbox()
-	message, err := find(mailbox)
+	message, err := find()
 	if err != nil {
 		return err
 	}
@@ -236,23 +269,33 @@ func (a *program) readOne(flags readingFlags, find func(app.Mail) (mail.Message,
 }
 
 func (a *program) readCommand() *cobra.Command {
-	cmd := leaf("read ID", "Print a message; without --ack it stays unread", "parley mail read m12", cobra.ExactArgs(1))
+	cmd := leaf("read ID...", "Print messages; without --ack they stay unread", "parley mail read m12", cobra.MinimumNArgs(1))
+	cmd.Aliases = []string{"show"}
 	flags := a.addReadingFlags(cmd)
-	return a.withHub(cmd, func(args []string) error {
-		id, err := mail.ParseID(args[0])
+	return a.withHub(cmd, a.forEach(func(arg string) error {
+		id, err := mail.ParseID(arg)
 		if err != nil {
 			return err
 		}
-		find := func(mailbox app.Mail) (mail.Message, error) { return mailbox.Read(a.ctx, id) }
-		return a.readOne(flags, find, func(m mail.Message) error { return a.showMessage(flags, m) })
-	})
+		mailbox := flags.mailbox()
+		if !*flags.ack { // To ack for an owner, the caller has to say so.
+			mailbox, err = mailbox.OrUsersIfItHas(a.ctx, id)
+			if err != nil {
+				return err
+			}
+		}
+		find := func() (mail.Message, error) { return mailbox.Read(a.ctx, id) }
+		return a.readOne(flags, mailbox, find, func(m mail.Message) error { return a.showMessage(flags, mailbox, m) })
+	}))
 }
 
 func (a *program) awaitCommand() *cobra.Command {
 	cmd := leaf("await", `Print the first unread message that matches, waiting for one if need be
 
-A time-out is exit 7. A message that breaks the schema is printed, is not acked, and is exit 1.`,
+A time-out is exit 7. Inside an agent it comes before the agent's shell tool would end the command.
+A message that breaks the schema is printed, is not acked, and is exit 1.`,
 		"parley mail await --thread upgrade --timeout 1h --ack", cobra.NoArgs)
+	cmd.Aliases = []string{"wait"}
 	var f mail.Filter
 	var timeout time.Duration
 	flags := a.addReadingFlags(cmd)
@@ -267,11 +310,16 @@ A time-out is exit 7. A message that breaks the schema is printed, is not acked,
 		if err := parseFilter(); err != nil {
 			return err
 		}
-		ctx, cancel := context.WithTimeout(a.ctx, timeout)
-		defer cancel()
-		await := func(mailbox app.Mail) (mail.Message, error) { return mailbox.Await(ctx, f) }
-		return a.readOne(flags, await, func(m mail.Message) error {
-			if err := a.showMessage(flags, m); err != nil {
+		mailbox := flags.mailbox()
+		await := func() (message mail.Message, err error) {
+			err = a.waitFor(timeout, func(ctx context.Context) (err error) {
+				message, err = mailbox.Await(ctx, f)
+				return err
+			})
+			return message, err
+		}
+		return a.readOne(flags, mailbox, await, func(m mail.Message) error {
+			if err := a.showMessage(flags, mailbox, m); err != nil {
 				return err
 			}
 			_, err := schema.Check(m.Body)
@@ -283,8 +331,8 @@ A time-out is exit 7. A message that breaks the schema is printed, is not acked,
 func (a *program) ackCommand() *cobra.Command {
 	cmd := leaf("ack ID...|--all", `Mark messages as handled
 
-Nothing else does, and it wakes nobody. One that is already acked is exit 4. An ack decides no
-request for approval.`, "parley mail ack m12 m13\nparley mail ack --all", nil)
+It wakes nobody. One that is already acked is exit 4, unless the calling agent did that itself.
+An ack decides no request for approval.`, "parley mail ack m12 m13\nparley mail ack --all", nil)
 	mailbox := a.readerFlags(cmd)
 	all := cmd.Flags().Bool("all", false, "every message that is unread as the command begins")
 	cmd.Args = func(_ *cobra.Command, ids []string) error {
@@ -305,7 +353,7 @@ request for approval.`, "parley mail ack m12 m13\nparley mail ack --all", nil)
 		if len(acked) == 0 {
 			return ackErr
 		}
-		if err := a.say(object{"acked": acked}, "acked %s", strings.Trim(fmt.Sprint(acked), "[]")); err != nil {
+		if err := a.say(object{"acked": acked}, "acked %s", mail.JoinIDs(acked, " ")); err != nil {
 			return err
 		}
 		return ackErr
@@ -323,7 +371,7 @@ func (a *program) ackAll(mailbox app.Mail) error {
 			a.linef("dismissed %s %s: %s", item.Kind, item.Message.ID, text.Line(item.Unit+" "+item.Message.Summary(summaryWidth), summaryWidth))
 		}
 		if len(result.Undecided) > 0 {
-			a.linef("still waiting for a decision: %s; see: parley decision list --pending", strings.Trim(fmt.Sprint(result.Undecided), "[]"))
+			a.linef("still waiting for a decision: %s; see: parley decision list --pending", mail.JoinIDs(result.Undecided, " "))
 		}
 	})
 	if err != nil {

@@ -8,29 +8,29 @@ import (
 )
 
 func (a *program) screenCommand() *cobra.Command {
-	cmd := leaf("read UNIT", "Print what a unit's pane shows", "parley unit read fixer", cobra.ExactArgs(1))
-	return a.withHub(cmd, func(args []string) error {
-		screen, err := a.app.Screen(a.ctx, args[0])
+	cmd := leaf("read UNIT...", "Print what a unit's pane shows", "parley unit read fixer", cobra.MinimumNArgs(1))
+	return a.withHub(cmd, a.forEach(func(name string) error {
+		screen, err := a.app.Screen(a.ctx, name)
 		if err != nil {
 			return err
 		}
 		return a.say(object{"screen": screen.String()}, "%s", text.Quote(screen.String()))
-	})
+	}))
 }
 
 func (a *program) nudgeCommand() *cobra.Command {
-	cmd := leaf("nudge UNIT --message TEXT", `Give a unit an order, as its parent or from a shell
+	cmd := leaf("nudge UNIT... --message TEXT", `Give a unit an order, as its parent or from a shell
 
 It exits 0 when the unit's hook has seen the order, or the unit is busy and its next hook will
 deliver it. Nothing is typed into a dialog, a draft or a screen that parley does not know.`,
-		"parley unit nudge fixer --message 'Stop and run the tests.'", cobra.ExactArgs(1))
+		"parley unit nudge fixer --message 'Stop and run the tests.'", cobra.MinimumNArgs(1))
 	message := a.textFlag(cmd, "message", "m", "the `order`")
 	return a.withHub(cmd, func(args []string) error {
 		order, err := message.one()
 		if err != nil {
 			return err
 		}
-		return a.sayOutcome(a.app.Nudge(a.ctx, args[0], order))
+		return a.forEach(func(name string) error { return a.sayOutcome(a.app.Nudge(a.ctx, name, order)) })(args)
 	})
 }
 
@@ -48,14 +48,14 @@ func (a *program) sayOutcome(outcome wake.Outcome, orderErr error) error {
 }
 
 func (a *program) clearCommand() *cobra.Command {
-	cmd := leaf("clear UNIT", "Give an idle unit a new context, under the same handle", "parley unit clear fixer", cobra.ExactArgs(1))
-	return a.withHub(cmd, func(args []string) error {
-		u, err := a.app.Clear(a.ctx, args[0])
+	cmd := leaf("clear UNIT...", "Give an idle unit a new context, under the same handle", "parley unit clear fixer", cobra.MinimumNArgs(1))
+	return a.withHub(cmd, a.forEach(func(name string) error {
+		u, err := a.app.Clear(a.ctx, name)
 		if err != nil {
 			return err
 		}
 		return a.say(object{"handle": u.Handle, "cleared": true}, "cleared %s", u.Handle)
-	})
+	}))
 }
 
 func (a *program) focusCommand() *cobra.Command {

@@ -17,6 +17,8 @@ import (
 type printer struct {
 	out  *bufio.Writer
 	json bool
+	// listed counts the results so far, while they are items of a JSON list.
+	listed *int
 }
 
 func newPrinter() printer { return printer{out: bufio.NewWriterSize(stdout{}, 32<<10)} }
@@ -43,11 +45,18 @@ func encode(w io.Writer, v any) {
 
 // result prints v as JSON, or else what asText prints.
 func (p *printer) result(v any, asText func()) error {
-	if p.json {
+	switch {
+	case !p.json:
+		asText()
+	case p.listed == nil:
 		encode(p.out, v)
 		_ = p.out.WriteByte('\n')
-	} else {
-		asText()
+	default:
+		if *p.listed > 0 {
+			_ = p.out.WriteByte(',')
+		}
+		*p.listed++
+		encode(p.out, v)
 	}
 	return p.flush()
 }

@@ -13,6 +13,8 @@ type program struct {
 	printer
 	ctx     context.Context
 	hubFlag string
+	// args is the command line, without the program's name.
+	args []string
 	// command is the name of the command that runs, such as "mail send".
 	command string
 	// parsed is set once the command line has been parsed. An error before that is a usage error.

@@ -162,6 +162,9 @@ func (a *program) sayReported(reported app.Reported, err error) error {
 	if reported.Submitted != "" && !a.json {
 		a.warnf("that has submitted %s; it has not landed yet, and any failure comes back as mail", reported.Submitted)
 	}
+	if reported.WillBeWoken && !a.json {
+		a.warnf("end your turn now, unless you have other work; the answer will come as mail, and wake you")
+	}
 	if reported.MustAwait && !a.json {
 		a.warnf("the answer will be in: parley mail await --thread %s", text.Shell(reported.Receipt.Thread))
 	}

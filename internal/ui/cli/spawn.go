@@ -133,23 +133,26 @@ func (a *program) printResumed(resumed []spawn.Spawned, resumeErr error) error {
 }
 
 func (a *program) closeCommand() *cobra.Command {
-	cmd := leaf("close UNIT", `End a unit, and remove its pane and its worktree
+	cmd := leaf("close UNIT...", `End a unit, and remove its pane and its worktree
 
 It refuses, with exit 5, while there is uncommitted work. A branch that is not merged is kept.
 Anything else that exists only in the worktree, such as an ignored file, is kept in the repository's trash.
-A person may also close an owner that has no unread mail.`, "parley unit close fixer", cobra.ExactArgs(1))
+A person may also close an owner that has no unread mail.`, "parley unit close fixer", cobra.MinimumNArgs(1))
 	var options spawn.CloseOptions
 	cmd.Flags().BoolVar(&options.Force, "force", false,
 		"save unsaved work to a ref or the trash, then remove the worktree; also release a unit that cannot be ended from here")
 	cmd.Flags().BoolVar(&options.KeepWorktree, "keep-worktree", false, "leave the worktree as it is")
-	return a.withHub(cmd, func(args []string) error {
-		a.catchSignals()
-		closed, err := a.app.Close(a.ctx, args[0], options)
+	closeEach := a.forEach(func(name string) error {
+		closed, err := a.app.Close(a.ctx, name, options)
 		if err != nil {
 			return err
 		}
 		a.warnNotes(closed.Handle, closed.Notes)
 		return a.result(closed, func() { a.printClosed(closed) })
+	})
+	return a.withHub(cmd, func(names []string) error {
+		a.catchSignals()
+		return closeEach(names)
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 
 func (a *program) whoCommand() *cobra.Command {
 	cmd := leaf("who", "List the live units", "parley unit who --all", cobra.NoArgs)
+	cmd.Aliases = []string{"list"}
 	return a.listUnits(cmd, status.Options{Scope: unit.OnlyLive}, whoColumns())
 }
 
@@ -55,9 +56,11 @@ parent's last message. If one exits or ends its work without doing so, that is e
 	var timeout time.Duration
 	durationFlag(cmd, &timeout, "timeout", 10*time.Minute, "how long to wait")
 	return a.withHub(cmd, func(names []string) error {
-		ctx, cancel := context.WithTimeout(a.ctx, timeout)
-		defer cancel()
-		units, waitErr := a.app.AwaitUnits(ctx, names, wake.Goal(*until))
+		var units []unit.Unit
+		waitErr := a.waitFor(timeout, func(ctx context.Context) (err error) {
+			units, err = a.app.AwaitUnits(ctx, names, wake.Goal(*until))
+			return err
+		})
 		if len(units) == 0 {
 			return waitErr
 		}

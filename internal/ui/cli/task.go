@@ -123,9 +123,9 @@ func countOrNothing(count int64) string {
 }
 
 func (a *program) taskShowCommand() *cobra.Command {
-	cmd := leaf("show ID", "Show a task, with its history and the result of each check", "parley task show writer", cobra.ExactArgs(1))
-	return a.withHub(cmd, func(args []string) error {
-		t, err := a.app.Task(a.ctx, args[0])
+	cmd := leaf("show ID...", "Show a task, with its history and the result of each check", "parley task show writer", cobra.MinimumNArgs(1))
+	return a.withHub(cmd, a.forEach(func(name string) error {
+		t, err := a.app.Task(a.ctx, name)
 		if err != nil {
 			return err
 		}
@@ -135,7 +135,7 @@ func (a *program) taskShowCommand() *cobra.Command {
 				a.printHistoryEntry(entry)
 			}
 		})
-	})
+	}))
 }
 
 func (a *program) printTask(t task.Row) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/land"
 	"github.com/parley/parley/internal/work/task"
@@ -93,20 +94,22 @@ func (b *brief) describeEarlierWork() string {
 
 func (b *brief) howToFinish() string {
 	const rules = "You have a worktree and a branch of your own. Stay on that branch, do not push, and change nothing under .parley. " +
-		"Whatever you leave uncommitted is committed for you, but for ignored and secret-like files, so delete any scratch files. "
+		"Whatever you leave uncommitted is committed for you, but for ignored and secret-like files, so delete any scratch files."
 	if b.isHeadless {
-		return rules + "Your final message submits the work: say in it what you did, for the workers that follow."
+		return rules + " Your final message submits the work: say in it what you did, for the workers that follow."
 	}
-	return rules + "If you need an answer to go on, ask with: parley report --ask 'QUESTION'\n" +
-		"When the work is done, submit it and end your turn. Any failure comes back to you as mail. To submit it:\n" + reportCommand
+	return rules + "\nAs you move between exploring, editing and testing, you may show the person where you are: " + phaseCommand +
+		"\nIf you need an answer to go on, ask and end your turn; the answer wakes you: parley report --ask 'QUESTION'\n" +
+		"When the work is done, submit it and end your turn. Any failure comes back to you as mail. To submit it:\n" + mail.ReportCommand
 }
 
-const reportCommand = "parley report --body 'WHAT YOU DID'"
+const phaseCommand = `parley event append --type phase.changed --data '{"phase":"testing"}'`
 
-// howToSubmitAgain ends the mail that returns a task.
-func howToSubmitAgain(t task.Task) string {
+// returnedDraft is the mail that gives a task back to its holder.
+func returnedDraft(t task.Task, feedback string) mail.Draft {
+	draft := mail.Draft{Subject: "Task " + t.ID + " has not landed", Body: feedback}
 	if t.Conducted {
-		return "When the work is done, submit it with: " + reportCommand
+		return draft.WithNext("The task is still yours. When the work is done, submit it with: " + mail.ReportCommand)
 	}
-	return "When that is committed, submit it with: parley task submit " + t.ID
+	return draft.WithNext("The task is still yours. When that is committed, submit it with: parley task submit " + t.ID)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
+	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
@@ -91,8 +92,7 @@ func Run(ctx context.Context, tracker *Tracker, options Options) ([]task.Task, e
 		return nil, fault.New(fault.Usage, "--parallel is from 1 to the limit of %d live children", unit.MaxChildren)
 	}
 	if tracker.Caller.Sandboxed() {
-		return nil, fault.New(fault.Refused, "this command is inside a sandbox, where it can start no worker and move no branch").
-			WithHint("ask to run it outside the sandbox")
+		return nil, fault.New(fault.Refused, "%w, where it can start no worker and move no branch", caller.ErrSandboxed)
 	}
 	lock, err := takeLock(tracker.Target.Repo)
 	if err != nil {

@@ -103,7 +103,7 @@ func (ch *change) askOwner(report mail.Packet) error {
 }
 
 func describeQuestion(id mail.ID, question string) string {
-	return fmt.Sprintf("waits for an answer (parley mail reply %s --body TEXT): %s", id, question)
+	return fmt.Sprintf("waits for an answer (parley mail reply %s --body 'TEXT'): %s", id, question)
 }
 
 // watchQuestion gives a task to its next worker once the last one's question has been answered.

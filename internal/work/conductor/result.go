@@ -70,7 +70,7 @@ func (ch *change) recordLanded(c land.Candidate, result land.Result) error {
 	} else {
 		ch.sayf("%s", outcome)
 	}
-	return ch.tellClaimant(mail.TaskLanded, "Task "+t.ID+" has landed", "It "+outcome+". For another: parley task claim")
+	return ch.tellClaimant(mail.TaskLanded, "Task "+t.ID+" has landed", "It "+outcome+".")
 }
 
 func (ch *change) recordNotLanded(c land.Candidate, result land.Result, isTargetRed bool) error {
@@ -135,7 +135,7 @@ func (ch *change) recordWait(status land.Status, reason string) error {
 	if isConductor := ch.budget.Attempts > 0; !isConductor {
 		return nil
 	}
-	return ch.tellOwnerOfState(mail.TaskBlocked, "Task "+t.ID+" cannot land yet", t.Reason+"\nOnce that is put right: parley land "+t.ID)
+	return ch.tellOwnerOfState(mail.TaskBlocked, "Task "+t.ID+" cannot land yet", t.Reason, "Once that is put right: parley land "+t.ID)
 }
 
 // recordEarlyFailure is for a branch that someone tried to land before it was submitted. It costs no attempt.
@@ -148,5 +148,5 @@ func (ch *change) recordEarlyFailure(f failure) error {
 	if t.State != task.Working || !t.CanReturnToHolder() {
 		return nil
 	}
-	return ch.tellHolder(mail.Draft{Subject: "Task " + t.ID + " has not landed", Body: f.feedback + "\n\n" + howToSubmitAgain(*t)})
+	return ch.tellHolder(returnedDraft(*t, f.feedback))
 }

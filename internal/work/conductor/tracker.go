@@ -203,16 +203,21 @@ func (ch *change) tellClaimant(notice mail.Notice, subject, body string) error {
 	if ch.task.Conducted || !ch.task.CanReturnToHolder() {
 		return nil
 	}
-	return ch.tellHolder(mail.Draft{Subject: subject, Body: body, Request: mail.Request{Notice: notice}})
+	return ch.tellHolder(noticeDraft(notice, subject, body).WithNext("It is no longer yours. For another: parley task claim"))
 }
 
-func (ch *change) tellOwner(notice mail.Notice, subject, body string) error {
-	return ch.sendToOwner(ch.sender(0), mail.Draft{Subject: subject, Body: body, Request: mail.Request{Notice: notice}})
+func noticeDraft(notice mail.Notice, subject, body string) mail.Draft {
+	return mail.Draft{Subject: subject, Body: body, Request: mail.Request{Notice: notice}}
+}
+
+// tellOwner sends a notice. next are the lines that say what to do about it.
+func (ch *change) tellOwner(notice mail.Notice, subject, body string, next ...string) error {
+	return ch.sendToOwner(ch.sender(0), noticeDraft(notice, subject, body).WithNext(next...))
 }
 
 // tellOwnerOfState is tellOwner for a notice that is withdrawn when the task's state changes.
-func (ch *change) tellOwnerOfState(notice mail.Notice, subject, body string) error {
-	if err := ch.tellOwner(notice, subject, body); err != nil {
+func (ch *change) tellOwnerOfState(notice mail.Notice, subject, body string, next ...string) error {
+	if err := ch.tellOwner(notice, subject, body, next...); err != nil {
 		return err
 	}
 	if err := ch.task.SetNotice(ch.tx, ch.sent[len(ch.sent)-1].ID); err != nil {
@@ -256,7 +261,7 @@ func (ch *change) fail(f failure) error {
 	if t.State != task.Working {
 		return nil
 	}
-	return ch.tellHolder(mail.Draft{Subject: "Task " + t.ID + " has not landed", Body: f.feedback + "\n\n" + howToSubmitAgain(*t)})
+	return ch.tellHolder(returnedDraft(*t, f.feedback))
 }
 
 // release ends a claim, and costs no attempt.
@@ -277,16 +282,16 @@ func (ch *change) giveUp(f failure) error {
 	ch.sayf("stuck: %s", f.reason)
 	subject := "Task " + t.ID + " is stuck"
 	if wasHeld {
-		if err := ch.tellClaimant(mail.TaskStuck, subject, t.Reason+"\nIt is no longer yours. For another: parley task claim"); err != nil {
+		if err := ch.tellClaimant(mail.TaskStuck, subject, t.Reason); err != nil {
 			return err
 		}
 	}
-	body := t.Title + "\n" + t.Reason + "\n"
+	body := t.Title + "\n" + t.Reason
 	if t.Branch() != "" {
-		body += "Any work is kept on " + t.Branch() + ".\n"
+		body += "\nAny work is kept on " + t.Branch() + "."
 	}
-	body += fmt.Sprintf("To see why: parley task show %s\nTo try again: parley task retry %[1]s\nTo withdraw it: parley task drop %[1]s", t.ID)
-	return ch.tellOwnerOfState(mail.TaskStuck, subject, body)
+	return ch.tellOwnerOfState(mail.TaskStuck, subject, body,
+		"To see why: parley task show "+t.ID, "To try again: parley task retry "+t.ID, "To withdraw it: parley task drop "+t.ID)
 }
 
 // giveUpFor gives up a task because of an error that another attempt would meet too.

@@ -48,7 +48,7 @@ func TakeNews(tx *hub.Tx, script unit.Unit) (mail.News, error) {
 func PrintNews(log io.Writer, handle string, news mail.News) {
 	for _, m := range news.Messages {
 		fenced, _ := m.Fenced(maxExcerpt)
-		fmt.Fprintf(log, "parley: new for %s: %s from %s, on thread %s\n%s\n", handle, m.ID, m.Sender(), m.Thread, fenced)
+		fmt.Fprintf(log, "parley: new for %s: %s from %s, on thread %s\n%s\n", handle, m.ID, m.Sender(), m.Thread, fenced+m.Footer())
 	}
 	if others := news.Unread - int64(len(news.Messages)); others > 0 {
 		fmt.Fprintf(log, "parley: %s for %s not yet acked\n", text.Count(others, "other message"), handle)
