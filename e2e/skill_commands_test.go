@@ -29,19 +29,20 @@ func TestSkills(t *testing.T) {
 			b := skillWorld(t, skill.Name)
 			ticket := ""
 			for _, line := range commands {
-				line = strings.NewReplacer("--owner NAME", "--owner me", "NAME", "lead", "CHILD", "kid", "TICKET", ticket).Replace(line)
+				line = strings.Replace(line, "TICKET", ticket, 1)
 				switch {
-				case strings.Contains(line, "decision issue"):
-					rig.NextSecond() // A decision of the same second would count as the answer to this prompt.
-					b.Run("typed", "s", "approve deploy staging")
-				case strings.Contains(line, "decision approve"):
-					b.Run("typed", "s", "approve m1")
-				case strings.Contains(line, "decision deny"):
-					id := b.As("job").Parley("report", "--action", "drop", "--target", "db").Text("id")
-					line = strings.Replace(line, "m2", id, 1)
-					b.Run("typed", "s", "deny "+id)
+				case strings.Contains(line, "decision approve"), strings.Contains(line, "decision deny"):
+					b.Run("typed", "s", strings.TrimSpace(strings.TrimPrefix(line, "parley decision ")))
 				case strings.Contains(line, "decision relay"): // The first decision is spent by now.
-					line = strings.Replace(line, "d1", "d4", 1)
+					line = strings.Replace(line, "d1", "d3", 1)
+					b.Person().Parley("decision", "issue", "--to", "lead", "--action", "deploy", "--target", "staging")
+				case strings.Contains(line, "mail await"):
+					b.Parley("mail", "send", "--to", "lead", "--body", "The answer.")
+				case strings.Contains(line, "task run"): // The caller's own harness is not installed here.
+					line = strings.TrimSpace(line) + " --harness codex --headless"
+				case skill.Name == "parley-task":
+					b.As("fixer").Run("sh", "-c", line)
+					continue
 				}
 				ticket = sparTicket.FindString(b.Run("inside", "s", "sh", "-c", line))
 			}
@@ -77,12 +78,26 @@ echo '{"type":"turn.completed"}'
 	b.Parley("unit", "register", "--standing", "--handle", "me")
 	b.Run("fire", "s", "UserPromptSubmit", `"cwd":"`+b.Dir+`"`)
 	b.Parley("unit", "rename", "app-claude-1", "lead")
-	recipient := "me"
-	if skill == "parley-mail" {
-		recipient = "lead"
+	report := func(from string, args ...string) {
+		b.Run(append([]string{"parley", "run", "--handle", from, "--", "parley", "report", "--body", "b"}, args...)...)
 	}
-	b.Run("parley", "run", "--handle", "job", "--", "parley", "report", "--report-to", recipient,
-		"--action", "prune", "--target", "cache", "--body", "b")
+	spawn := []string{"inside", "s", "parley", "unit", "spawn", "--harness", "bot", "--handle", "fixer"}
+	switch skill {
+	case "parley-inbox":
+		report("job", "--action", "prune", "--target", "cache")
+		report("job", "--ask", "Which database?")
+		report("job")
+	case "parley-mail":
+		report("job", "--report-to", "lead")
+		report("job", "--report-to", "lead", "--ask", "Which database?")
+		b.Run(spawn...)
+	case "parley-approval":
+		b.Run("inside", "s", "parley", "report", "--action", "deploy", "--target", "staging")
+		report("job", "--action", "drop", "--target", "db")
+		b.Run(spawn...)
+	case "parley-task":
+		b.Run(append(spawn, "--brief", "Add the writer.")...)
+	}
 	if skill == "parley-plan" { // The skill's own example is the plan.
 		skillText := rig.Source(t, "../skills/parley-plan/SKILL.md")
 		b.Write("plan.md", regexp.MustCompile("(?s)```markdown\n(.*?)```").FindStringSubmatch(skillText)[1])
@@ -91,10 +106,6 @@ echo '{"type":"turn.completed"}'
 	if skill == "parley-spar" {
 		b.Write("~/.config/parley/config.toml", "spar.partners = ['codex', 'seat']\n"+standIns)
 		b.Write("~/seat.1", `echo '{"position":"It stops.","findings":[]}'`)
-	}
-	if skill == "parley-relay" {
-		b.Person().Parley("decision", "issue", "--to", "lead", "--action", "deploy", "--target", "staging", "--words", "Go.")
-		b.Run("inside", "s", "parley", "unit", "spawn", "--harness", "bot", "--handle", "kid")
 	}
 	return b
 }

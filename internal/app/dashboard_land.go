@@ -54,7 +54,7 @@ func (d Dashboard) PlanLanding(ctx context.Context, w Work) (LandingPlan, error)
 	if err := target.RequireCheck(settings, c.Checks); err != nil {
 		return LandingPlan{}, fault.From(err).WithHint("in %s, run: parley land %s --check 'COMMAND'", target.Repo.Root, c.Branch)
 	}
-	diff, err := target.Diff(ctx, c, git.Stat)
+	diff, err := target.Diff(ctx, c, git.DiffOptions{Form: git.Stat})
 	if err != nil {
 		return LandingPlan{}, err
 	}

@@ -343,5 +343,9 @@ func (a *App) Diff(ctx context.Context, name, onto string, form git.DiffForm) (l
 	if err != nil {
 		return land.Diff{}, err
 	}
-	return target.Diff(ctx, c, form)
+	options := git.DiffOptions{Form: form}
+	if a.caller.InAgent() { // It runs diff without asking.
+		options.Withhold = func(path string) bool { return a.caller.MayNotRead(path, target.Repo.Root, c.Worker.Worktree.Path) }
+	}
+	return target.Diff(ctx, c, options)
 }

@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/parley/parley/internal/sys/proc"
@@ -17,25 +18,60 @@ const (
 	Stat  DiffForm = "--stat=120"
 )
 
+// DiffOptions say what a diff shows.
+type DiffOptions struct {
+	Form DiffForm
+	// Withhold, if set, picks by path the files whose content a patch leaves out. git then also runs
+	// no program that its config names.
+	Withhold func(path string) bool
+}
+
 // Diff compares a commit with another, or with the files if there is only one. It runs no diff or
-// textconv program, and no setting changes what it covers.
-func (r Repo) Diff(ctx context.Context, form DiffForm, commits ...string) (string, error) {
-	args := []string{
-		"-c", "core.quotePath=false", "-c", "diff.autoRefreshIndex=true", "diff", string(form), "--no-ext-diff", "--no-textconv", "--no-color",
-		"--no-relative", "--src-prefix=a/", "--dst-prefix=b/", "--submodule=short", "--ignore-submodules=dirty", "--end-of-options",
+// textconv program, and no setting changes what it covers. A last line names each file that is withheld.
+func (r Repo) Diff(ctx context.Context, options DiffOptions, commits ...string) (string, error) {
+	args := func(flags ...string) []string {
+		return slices.Concat([]string{"-c", "core.quotePath=false", "-c", "diff.autoRefreshIndex=true", "diff"}, flags, []string{
+			"--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/",
+			"--submodule=short", "--ignore-submodules=dirty", "--end-of-options",
+		}, commits, []string{"--"})
 	}
-	return r.Run(ctx, slices.Concat(args, commits, []string{"--"})...)
+	if options.Withhold != nil {
+		r = r.inert()
+	}
+	if options.Withhold == nil || options.Form == Stat {
+		return r.Run(ctx, args(string(options.Form))...)
+	}
+	changed, err := r.List(ctx, args("--name-only", "--no-renames", "-z")...)
+	if err != nil {
+		return "", err
+	}
+	var exclusions, notes []string
+	for _, path := range changed {
+		if options.Withhold(path) {
+			exclusions = append(exclusions, ":(top,exclude,literal)"+path)
+			notes = append(notes, "Changed, but kept from this agent: "+strconv.Quote(path))
+		}
+	}
+	patch, err := r.With("GIT_LITERAL_PATHSPECS=0").Run(ctx, append(args(string(Patch)), exclusions...)...)
+	return strings.TrimPrefix(strings.Join(append([]string{patch}, notes...), "\n"), "\n"), err
 }
 
 // DiffUncommitted shows how the worktree's files differ from its HEAD, with the new files that git
 // does not ignore. It writes nothing to the repository.
-func (w Worktree) DiffUncommitted(ctx context.Context, form DiffForm) (string, error) {
+func (w Worktree) DiffUncommitted(ctx context.Context, options DiffOptions) (string, error) {
 	gitDir, err := w.linkedGitDir()
 	if err != nil {
 		return "", err
 	}
 	r := w.repo()
 	r.Dir = gitDir
+	if options.Withhold != nil {
+		c, err := r.readConfiguration(ctx)
+		if err != nil {
+			return "", err
+		}
+		r = r.inert().withoutNamedFilters(c)
+	}
 	dir, remove, err := proc.TempDir("parley-diff-")
 	if err != nil {
 		return "", err
@@ -63,5 +99,5 @@ func (w Worktree) DiffUncommitted(ctx context.Context, form DiffForm) (string, e
 	if _, err := r.Feed(ctx, Paths(entries), "update-index", "-z", "--index-info"); err != nil {
 		return "", err
 	}
-	return r.Diff(ctx, form, "HEAD")
+	return r.Diff(ctx, options, "HEAD")
 }

@@ -33,7 +33,7 @@ func setUpClaude(options SetupOptions, events []Event) Plan {
 		plan.Entries = append(plan.Entries, entry(current, "hooks", event.Name))
 		plan.Outdated = append(plan.Outdated, entry(outdated, "hooks", event.Name))
 	}
-	for _, subcommand := range Preapproved() {
+	for _, subcommand := range AllowedPrefixes() {
 		plan.Entries = append(plan.Entries, entry("Bash(parley "+subcommand+":*)", "permissions", "allow"))
 	}
 	if options.HubDir != "" {

@@ -53,7 +53,7 @@ func setUpCodex(options SetupOptions, events []Event) Plan {
 // codexRules returns a rules file that allows the pre-approved commands.
 func codexRules() string {
 	var rules strings.Builder
-	for _, subcommand := range Preapproved() {
+	for _, subcommand := range AllowedPrefixes() {
 		words := strings.ReplaceAll(subcommand, " ", `", "`)
 		fmt.Fprintf(&rules, `prefix_rule(pattern=["parley", "%s"], decision="allow")`+"\n", words)
 	}

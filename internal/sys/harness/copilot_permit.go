@@ -23,7 +23,7 @@ func isPreapproved(command string) bool {
 		word           = `(` + plainCharacter + `|` + singleQuoted + `|` + doubleQuoted + `)+`
 	)
 	literalWords := regexp.MustCompile(`\A( +` + word + `)* *\z`)
-	for _, subcommand := range Preapproved() {
+	for _, subcommand := range AllowedPrefixes() {
 		args, found := strings.CutPrefix(command, "parley "+subcommand)
 		if found && literalWords.MatchString(args) {
 			return true

@@ -34,7 +34,7 @@ func setUpGemini(options SetupOptions, events []Event) Plan {
 		hook := object{"name": "parley", "type": "command", "command": options.hookCommand("gemini", event), "timeout": 10000}
 		hooks[event.Name] = []object{{"hooks": []object{hook}}}
 	}
-	policy := fmt.Sprintf(geminiShellRule, strings.Join(Preapproved(), `", "parley `))
+	policy := fmt.Sprintf(geminiShellRule, strings.Join(AllowedPrefixes(), `", "parley `))
 	if options.MCP {
 		manifest["mcpServers"] = object{"parley": options.mcpServer()}
 		policy += geminiMCPRule

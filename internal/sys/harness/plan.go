@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"strings"
 
 	"github.com/parley/parley/internal/text"
 )
@@ -58,9 +59,27 @@ type Entry struct {
 func Preapproved() []string {
 	return []string{
 		"mail", "report", "decision use", "decision show", "decision list",
-		"unit who", "unit whoami", "status", "digest", "event list", "event schema", "host-detect",
-		"task list", "task show", "task claim", "task submit",
+		"unit who", "unit whoami", "unit wait", "status", "digest", "diff", "event append", "event list", "event schema", "host-detect",
+		"task list", "task show", "task claim", "task submit", "help",
 	}
+}
+
+// helpOnly are the commands of which only the help is pre-approved.
+const helpOnly = `agent, agent list, agent resolve, commit,
+	decision, decision approve, decision deny, decision issue, decision relay, decision revoke, dispatch, doctor, event,
+	hub, hub check, hub export, hub import, hub prune, init, land, mcp, modes, notify, notify off, notify setup, notify test,
+	roundtable, run, spar, spar verdict, task, task add, task drop, task import, task retry, task run, top,
+	unit, unit answer, unit claim, unit clear, unit close, unit focus, unit interrupt, unit nudge, unit prune, unit read,
+	unit register, unit rename, unit resume, unit spawn, watch`
+
+// AllowedPrefixes are how the command lines that need no permission begin, after "parley". parley
+// ignores whatever follows a --help or --version there.
+func AllowedPrefixes() []string {
+	prefixes := append(Preapproved(), "--help", "--version")
+	for command := range strings.SplitSeq(helpOnly, ",") {
+		prefixes = append(prefixes, strings.TrimSpace(command)+" --help")
+	}
+	return prefixes
 }
 
 // hookCommand is the shell command of an installed hook. It is harmless when

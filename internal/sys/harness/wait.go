@@ -1,22 +1,45 @@
 package harness
 
-import "time"
+import (
+	"os"
+	"strconv"
+	"time"
+)
 
-// defaultMaxWait suits the shell tools that end a command after two minutes, as Claude Code's
-// and OpenCode's do, and leaves time for the rest of the command. It also stands for an agent
-// CLI whose limit is not known.
-const defaultMaxWait = 100 * time.Second
+// usualToolLimit is when the shell tools of Claude Code and OpenCode give a command up. It also
+// stands for an agent CLI whose limit is not known, and for Codex and Copilot CLI, which leave a
+// slow command running for their models to look in on.
+const usualToolLimit = 2 * time.Minute
+
+// geminiToolLimit is how long Gemini CLI lets a command print nothing.
+const geminiToolLimit = 5 * time.Minute
 
 // MaxWait is how long a command may wait inside this host, and still answer before the host's
 // shell tool gives up on it. It is zero for a plain shell, which has no limit.
 func (h Host) MaxWait() time.Duration {
+	limit := h.toolLimit()
+	return limit - limit/6 // The rest of the command needs time too.
+}
+
+func (h Host) toolLimit() time.Duration {
 	switch h.Name {
 	case "":
 		return 0
-	case "gemini": // It ends a command that has printed nothing for five minutes.
-		return 4 * time.Minute
+	case "gemini":
+		return geminiToolLimit
+	case "claude":
+		return limitFromEnv("BASH_DEFAULT_TIMEOUT_MS")
+	case "opencode":
+		return limitFromEnv("OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS")
 	}
-	// Codex and Copilot CLI end no command. They leave a slow one running, and their models look
-	// in on it, so a shorter wait would only add calls.
-	return defaultMaxWait
+	return usualToolLimit
+}
+
+// limitFromEnv gives the limit that the user has set in a variable, in milliseconds, or else the usual one.
+func limitFromEnv(variable string) time.Duration {
+	milliseconds, err := strconv.ParseInt(os.Getenv(variable), 10, 32)
+	if err != nil || milliseconds <= 0 {
+		return usualToolLimit
+	}
+	return time.Duration(milliseconds) * time.Millisecond
 }

@@ -42,12 +42,29 @@ func (p Principal) OpenFile(path string) (*os.File, error) {
 	if secret.IsSuggestedByName(inside) || secret.IsSuggestedByName(strings.TrimPrefix(absolute, root)) {
 		return nil, fault.New(fault.Refused, "%s is named like a file of keys, so parley does not read it for an agent", path).WithHint(hint)
 	}
-	dir := cmp.Or(p.Self.Dir, p.Dir)
-	if p.Host.MayDeny(harness.Reading{Paths: []string{absolute, resolved}, Dir: dir, MainCheckout: git.Identify(dir).Path()}) {
+	if p.mayBeDenied(absolute, resolved) {
 		return nil, fault.New(fault.Refused, "the rules of %s may keep %s from its model, so parley does not read it", p.Host.CLI, path).
 			WithHint(hint)
 	}
 	return os.OpenInRoot(root, inside) // in case a link has been put there since
+}
+
+// MayNotRead reports whether a repository's file is one that OpenFile would keep from the caller, for its
+// name or its harness's rules. path is from the root of each of the checkouts, of which an empty one is ignored.
+func (p Principal) MayNotRead(path string, checkouts ...string) bool {
+	var paths []string
+	for _, checkout := range checkouts {
+		if checkout != "" {
+			paths = append(paths, filepath.Join(checkout, path))
+		}
+	}
+	return secret.IsSuggestedByName(path) || p.mayBeDenied(paths...)
+}
+
+// mayBeDenied reports whether the harness's own rules may keep a file from its model, under any of its paths.
+func (p Principal) mayBeDenied(paths ...string) bool {
+	dir := cmp.Or(p.Self.Dir, p.Dir)
+	return p.Host.MayDeny(harness.Reading{Paths: paths, Dir: dir, MainCheckout: git.Identify(dir).Path()})
 }
 
 // allowedRootOf gives the workspace or temporary directory that holds a file, and the path from there.

@@ -31,7 +31,7 @@ func (p Principal) ExplainSandbox(err error, command string) error {
 	case errors.Is(err, ErrSandboxed):
 	case p.Sandboxed() && (isDenial || slices.ContainsFunc(confinedSymptoms, shows)):
 		failure.Message += "\n" + ErrSandboxed.Error() + ", which does not allow that"
-	case isDenial: // From some sandboxes the hub cannot be read, and without it parley cannot be sure.
+	case isDenial && failure.Code != fault.Refused: // Not every sandbox can be detected. A refusal may quote a check's output.
 		failure.Message += "\nthis command is probably inside a sandbox, which does not allow that"
 	default:
 		return err

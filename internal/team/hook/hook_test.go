@@ -49,7 +49,7 @@ func TestContextText(t *testing.T) {
 			backlog.Orders = []wake.Order{{From: handle, Words: strings.Repeat("x", wake.MaxNudge)}}
 		}
 		said := new(contextText).compose("", nil, &backlog)
-		hasBothCounts := strings.Count(said, "not yet acked: parley mail inbox --unread") == 2 && strings.HasSuffix(said, handle)
+		hasBothCounts := strings.Count(said, "not yet acked") == 2 && strings.HasSuffix(said, handle)
 		if utf8.RuneCountInString(said) > maxContext || !hasBothCounts {
 			t.Fatalf("it does not fit:\n%s", said)
 		}

@@ -88,7 +88,7 @@ type Diff struct {
 }
 
 // Diff shows a candidate's work.
-func (t *Target) Diff(ctx context.Context, c Candidate, form git.DiffForm) (Diff, error) {
+func (t *Target) Diff(ctx context.Context, c Candidate, options git.DiffOptions) (Diff, error) {
 	base, err := t.Repo.Run(ctx, "merge-base", branchPrefix+t.Branch, c.Commit)
 	if ctx.Err() != nil {
 		return Diff{}, context.Cause(ctx)
@@ -97,10 +97,10 @@ func (t *Target) Diff(ctx context.Context, c Candidate, form git.DiffForm) (Diff
 		return Diff{}, fault.New(fault.Refused, "%s shares no history with %s", c.Branch, t.Branch)
 	}
 	diff := Diff{Branch: c.Branch, Onto: t.Branch, Base: base, SHA: c.Commit}
-	diff.Committed, err = t.Repo.Diff(ctx, form, base, c.Commit)
+	diff.Committed, err = t.Repo.Diff(ctx, options, base, c.Commit)
 	if err != nil || !t.Covers(c.Worker) || !c.Worker.Worktree.Exists() {
 		return diff, err
 	}
-	diff.Uncommitted, err = c.Worker.Worktree.DiffUncommitted(ctx, form)
+	diff.Uncommitted, err = c.Worker.Worktree.DiffUncommitted(ctx, options)
 	return diff, err
 }
