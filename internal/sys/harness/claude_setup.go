@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"path/filepath"
+	"strings"
 )
 
 func setUpClaude(options SetupOptions, events []Event) Plan {
@@ -34,7 +35,11 @@ func setUpClaude(options SetupOptions, events []Event) Plan {
 		plan.Outdated = append(plan.Outdated, entry(outdated, "hooks", event.Name))
 	}
 	for _, subcommand := range AllowedPrefixes() {
-		plan.Entries = append(plan.Entries, entry("Bash(parley "+subcommand+":*)", "permissions", "allow"))
+		rule := "Bash(parley " + subcommand + ":*)"
+		if strings.Contains(subcommand, "--") { // Help needs no arguments.
+			rule = "Bash(parley " + subcommand + ")"
+		}
+		plan.Entries = append(plan.Entries, entry(rule, "permissions", "allow"))
 	}
 	if options.HubDir != "" {
 		plan.Entries = append(plan.Entries, entry(options.HubDir, "sandbox", "filesystem", "allowWrite"))

@@ -31,6 +31,8 @@ func (p Principal) ExplainSandbox(err error, command string) error {
 	case errors.Is(err, ErrSandboxed):
 	case p.Sandboxed() && (isDenial || slices.ContainsFunc(confinedSymptoms, shows)):
 		failure.Message += "\n" + ErrSandboxed.Error() + ", which does not allow that"
+	case p.Sandboxed() && failure.Code == fault.Unconfirmed: // A partner or a worker that has no network may not say so.
+		failure.Message += "\n" + ErrSandboxed.Error() + ", which may be the cause"
 	case isDenial && failure.Code != fault.Refused: // Not every sandbox can be detected. A refusal may quote a check's output.
 		failure.Message += "\nthis command is probably inside a sandbox, which does not allow that"
 	default:

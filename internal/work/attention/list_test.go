@@ -105,7 +105,7 @@ var scenes = map[string]func(*scene){
 		s.send(s.w, question, s.session("peer", 0))
 		first := s.send(s.w, question, s.me)
 		second := s.send(s.w, question, s.me)
-		s.want("question: mail reply m3 --ack --body TEXT", "question: mail reply m4 --ack --body TEXT")
+		s.want("question: mail reply m3 --ack --body 'TEXT'", "question: mail reply m4 --ack --body 'TEXT'")
 		rig.Must(s, mail.MarkHandled(s.tx, s.me.ID, first))
 		s.apply(s.w, unit.Closed)
 		s.want("question: mail ack m4")
@@ -115,7 +115,7 @@ var scenes = map[string]func(*scene){
 	"an agent's ack does not settle the owner's copy": func(s *scene) {
 		peer := s.session("peer", 0)
 		s.ack(peer, s.send(s.w, question, peer, s.me))
-		s.want("question: mail reply m1 --ack --body TEXT")
+		s.want("question: mail reply m1 --ack --body 'TEXT'")
 	},
 	"only a decision ends a request": func(s *scene) {
 		id := s.send(s.w, mail.Request{Ask: question.Ask, Action: "drop", Target: "db"}, s.me)
@@ -194,7 +194,7 @@ var scenes = map[string]func(*scene){
 		rig.Must(s, err)
 		s.run(3)
 		s.send(s.w, question, shell)
-		s.wantFor(attention.Filter{}, "question: mail reply m1 --ack --body TEXT", "failed-job: unit close job")
+		s.wantFor(attention.Filter{}, "question: mail reply m1 --ack --body 'TEXT'", "failed-job: unit close job")
 	},
 	"the first owner inherits what waited": func(s *scene) {
 		s.apply(s.me, unit.Closed)
@@ -205,7 +205,7 @@ var scenes = map[string]func(*scene){
 		s.send(s.w, mail.Request{Notice: mail.Flooded}, shell)
 		first := s.owner("first")
 		s.owner("first")
-		s.want("question: mail reply m2 --ack --body TEXT", "obstacle: mail read m3")
+		s.want("question: mail reply m2 --ack --body 'TEXT'", "obstacle: mail read m3")
 		s.wantFor(attention.Filter{Owner: s.owner("second").ID})
 		s.ack(first, asked)
 		s.want("obstacle: mail read m3 --owner first")
@@ -217,7 +217,7 @@ var scenes = map[string]func(*scene){
 		s.send(s.w, question, you)
 		flood := s.send(s.w, mail.Request{Notice: mail.Flooded}, s.me, you)
 		s.wantFor(attention.Filter{Owner: you.ID},
-			"dialog: unit focus root", "question: mail reply m2 --ack --body TEXT --owner you", "obstacle: mail read m3 --owner you")
+			"dialog: unit focus root", "question: mail reply m2 --ack --body 'TEXT' --owner you", "obstacle: mail read m3 --owner you")
 		s.ack(you, flood)
 		s.wantFor(attention.Filter{Owner: s.me.ID}, "dialog: unit focus grandchild", "dialog: unit focus root")
 	},
@@ -239,7 +239,7 @@ var scenes = map[string]func(*scene){
 		if err != nil || fmt.Sprint(acked) != "[m1 m2]" {
 			s.Fatalf("acked %v: %v", acked, err)
 		}
-		s.want("approval: decision approve m2", "question: mail reply m4 --ack --body TEXT")
+		s.want("approval: decision approve m2", "question: mail reply m4 --ack --body 'TEXT'")
 	},
 }
 
@@ -287,7 +287,7 @@ func TestTheMigrationKeepsWhatWaited(t *testing.T) {
 					INSERT INTO decision VALUES (1, 'denied', 2, 1, 4, 1, 'a', 't', '', '', '', '[]')`)
 			}))
 			s := &scene{T: t, tx: tx}
-			s.want("approval: decision approve m5", "question: mail reply m1 --ack --body TEXT", "obstacle: mail read m3")
+			s.want("approval: decision approve m5", "question: mail reply m1 --ack --body 'TEXT'", "obstacle: mail read m3")
 			return nil
 		}))
 	})
