@@ -1,17 +1,14 @@
 // Package deps recognises the directories that a tool can make again: installed dependencies
 // and caches. A name alone is not enough where people also use it for their own files.
-// The table is in tools.go.
+// The table is in tools.go, and layout.go tells which files in such a directory are the tool's own.
 package deps
 
 import (
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // Kind says what a directory holds.
@@ -47,14 +44,14 @@ func (t tool) made(dir string) bool {
 	if t.names != nil && !slices.ContainsFunc(t.names, hasName) {
 		return false
 	}
-	if t.evidence != nil && len(find(dir, t.evidence)) == 0 {
+	if t.evidence != nil && len(Find(dir, t.evidence...)) == 0 {
 		return false
 	}
-	return t.beside == nil || len(find(filepath.Dir(dir), t.beside)) > 0
+	return t.beside == nil || len(Find(filepath.Dir(dir), t.beside...)) > 0
 }
 
-// find gives the files that the patterns match, from dir.
-func find(dir string, patterns []string) []string {
+// Find gives the files that the patterns match. Unlike filepath.Glob, it does not take dir for a pattern.
+func Find(dir string, patterns ...string) []string {
 	var found []string
 	for _, pattern := range patterns {
 		matches, _ := fs.Glob(os.DirFS(dir), pattern) // The patterns are well formed.
@@ -63,55 +60,4 @@ func find(dir string, patterns []string) []string {
 		}
 	}
 	return found
-}
-
-// Layout tells a tool's own files, in one of its directories, from those that someone added
-// or edited there.
-type Layout struct {
-	// Own are the patterns for the tool's entries at the top. With none, all are the tool's.
-	Own []string `json:"own,omitempty"`
-	// Installed is when a package manager last finished there, if it records that.
-	Installed time.Time `json:"installed,omitzero"`
-	// Strays has the files that were written apart from the tool's work. Each is quoted, as JSON
-	// cannot hold every name.
-	Strays map[string]bool `json:"strays,omitempty"`
-}
-
-// LayoutOf describes a directory that KindOf recognises.
-func LayoutOf(dir string) (layout Layout, recognised bool) {
-	t := toolOf(dir)
-	layout.Own = t.own
-	for _, receipt := range find(dir, t.receipts) {
-		info, err := os.Lstat(receipt)
-		if err == nil && info.ModTime().After(layout.Installed) {
-			layout.Installed = info.ModTime()
-		}
-	}
-	if t.kind == Unrecognised || t.private {
-		return layout, t.kind != Unrecognised
-	}
-	layout.Strays = map[string]bool{}
-	for _, file := range t.strays(dir) {
-		layout.Strays[strconv.Quote(file)] = true
-	}
-	return layout, true
-}
-
-// IsRebuildable reports whether the tool made the file at this path from its directory.
-func (l Layout) IsRebuildable(file string, modified time.Time) bool {
-	dirs := strings.Split(file, "/")
-	dirs = dirs[:len(dirs)-1]
-	top := file
-	if len(dirs) > 0 {
-		top = dirs[0] + "/"
-	}
-	isOwn := slices.ContainsFunc(l.Own, func(pattern string) bool {
-		matches, _ := path.Match(pattern, top) // A malformed pattern matches nothing.
-		return matches
-	})
-	if l.Own != nil && !isOwn || l.Strays[strconv.Quote(file)] {
-		return false
-	}
-	isAsInstalled := l.Installed.IsZero() || !modified.After(l.Installed)
-	return isAsInstalled || slices.ContainsFunc(dirs, func(dir string) bool { return slices.Contains(innerCaches, dir) })
 }

@@ -5,11 +5,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 )
 
-// tree makes empty files, all modified at one time.
-func tree(t *testing.T, files string, modified time.Time) string {
+// tree makes empty files.
+func tree(t *testing.T, files string) string {
 	t.Helper()
 	root := filepath.Join(t.TempDir(), "a [dir]")
 	for file := range strings.FieldsSeq(files) {
@@ -18,9 +17,6 @@ func tree(t *testing.T, files string, modified time.Time) string {
 			t.Fatal(err)
 		}
 		if err := os.WriteFile(path, nil, 0o666); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.Chtimes(path, modified, modified); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -50,36 +46,8 @@ func TestKindOf(t *testing.T) {
 		{"cache", "cache/CACHEDIR.TAG", Cache},
 		{".terraform", ".terraform/terraform.tfstate", Unrecognised},
 	} {
-		if got := KindOf(filepath.Join(tree(t, c.files, time.Now()), c.dir)); got != c.want {
+		if got := KindOf(filepath.Join(tree(t, c.files), c.dir)); got != c.want {
 			t.Errorf("%s among %s: got %d, want %d", c.dir, c.files, got, c.want)
-		}
-	}
-}
-
-func TestOnlyAToolsOwnFilesAreRebuildable(t *testing.T) {
-	installed := time.Now().Truncate(time.Second)
-	later := installed.Add(time.Minute)
-	files := "node_modules/.package-lock.json env/pyvenv.cfg env/lib/python3/site-packages/a.dist-info/RECORD target/.rustc_info.json"
-	root := tree(t, files, installed)
-	for _, c := range []struct {
-		dir, file string
-		modified  time.Time
-		want      bool
-	}{
-		{"node_modules", "a/index.js", installed, true},
-		{"node_modules", "a/index.js", later, false},
-		{"node_modules", ".cache/babel/1", later, true},
-		{"node_modules", "notes.md", installed, false},
-		{"env", "lib/python3/site-packages/a.py", installed, true},
-		{"env", "lib/python3/site-packages/a.py", later, false},
-		{"env", "lib/python3/site-packages/__pycache__/a.pyc", later, true},
-		{"env", "src/mine.py", installed, false},
-		{"target", "debug/app", later, true},
-		{"target", "results.csv", later, false},
-	} {
-		layout, _ := LayoutOf(filepath.Join(root, c.dir))
-		if got := layout.IsRebuildable(c.file, c.modified); got != c.want {
-			t.Errorf("%s/%s, modified %s after the installation: got %t", c.dir, c.file, c.modified.Sub(installed), got)
 		}
 	}
 }

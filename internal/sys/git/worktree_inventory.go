@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"encoding/json"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -112,51 +111,4 @@ func (w Worktree) copiedAdminFiles(admin adminDir) []string {
 		}
 	}
 	return copied
-}
-
-// rebuildableDirs finds the recognised directories in which git ignores every file.
-func (r Repo) rebuildableDirs(ctx context.Context) (map[string]deps.Layout, error) {
-	found := map[string]deps.Layout{}
-	_ = fs.WalkDir(os.DirFS(r.Root), ".", func(dir string, entry fs.DirEntry, err error) error { // What cannot be read is kept.
-		if err != nil || !entry.IsDir() || dir == "." {
-			return ctx.Err()
-		}
-		if exists(filepath.Join(r.Root, dir, ".git")) {
-			return fs.SkipDir
-		}
-		layout, recognised := deps.LayoutOf(filepath.Join(r.Root, dir))
-		if !recognised {
-			return ctx.Err()
-		}
-		found[dir] = layout
-		return fs.SkipDir
-	})
-	if len(found) == 0 {
-		return nil, context.Cause(ctx)
-	}
-	notIgnored, err := r.List(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-	if err != nil {
-		return nil, err
-	}
-	for _, file := range notIgnored {
-		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-			delete(found, dir)
-		}
-	}
-	return found, nil
-}
-
-func (inv inventory) isRebuildable(file sweptFile) bool {
-	for dir := path.Dir(file.path); dir != "."; dir = path.Dir(dir) {
-		layout, ok := inv.Rebuildable[dir]
-		if !ok {
-			continue
-		}
-		inner := file.path[len(dir)+1:]
-		if file.Mode().Type() == fs.ModeSymlink { // It may stand for a package's directory.
-			return layout.IsRebuildable(inner, layout.Installed) || layout.IsRebuildable(inner+"/", layout.Installed)
-		}
-		return layout.IsRebuildable(inner, file.ModTime())
-	}
-	return false
 }

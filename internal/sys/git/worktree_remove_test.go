@@ -42,19 +42,26 @@ func TestRemoveKeepsOnlyWhatExistsNowhereElse(t *testing.T) {
 		{"included files", `mkdir -p v/lib; ln -s lib v/lib64; echo 1 | tee v/edited v/same v/orphan >v/older
 			echo v | tee .gitignore >.worktreeinclude` +
 			commitAll, "echo 2 | tee v/edited >../../../v/older; rm ../../../v/orphan", "v/edited v/orphan"},
-		{"dependencies", ignoreDeps, "mkdir -p new/node_modules/p; cd new; echo x | tee i >node_modules/p/i; ln -s p node_modules/q", "new/i"},
-		{"an edited dependency", ignoreDeps, `mkdir -p node_modules/p; cd node_modules; touch -t 202001010000 p/old .package-lock.json
-			echo x >p/edited`, "node_modules/p/edited"},
 		{
-			"an edit before the last installation", ignoreDeps, `mkdir -p node_modules/p node_modules/q; cd node_modules
-			touch p/0 p/1 p/2 p/3 p/4 p/5 p/6 p/7 p/8 p/9 p/edited; sleep 0.6; echo x >p/edited; sleep 0.6; touch .package-lock.json`,
-			"node_modules/p/edited",
+			"dependencies that the first checkout has", ignoreDeps + "; mkdir -p node_modules/p; echo x | tee node_modules/p/i >node_modules/p/edited",
+			"cp -R ../../../node_modules .; cd node_modules; ln -s p q; echo y >p/edited; echo {} >.package-lock.json", "node_modules/p/edited",
 		},
-		{"files deep in a cache", "printf 'target\n__pycache__' >.gitignore" + commitAll, `mkdir -p target/debug __pycache__
-			touch target/.rustc_info.json __pycache__/a.pyc __pycache__/notes; sleep 0.6
-			echo x >target/debug/app.db; printf '\177ELF' >target/debug/app`, "__pycache__/notes target/debug/app.db"},
+		{"many edits during an installation", ignoreDeps, `mkdir -p node_modules/p; cd node_modules
+			for n in 0 1 2 3 4 5 6 7 8 9; do echo mine >p/$n; done; touch .package-lock.json`, "node_modules/p/"},
+		{"links to a store", ignoreDeps + "; echo x >../store", `mkdir -p node_modules/p; cd node_modules/p
+			ln ../../../../../../store a; ln a b`, ""},
+		{
+			"a Python package", "echo env >.gitignore" + commitAll, `d=env/lib/python3/site-packages; mkdir -p $d/a-1.dist-info; touch env/pyvenv.cfg
+			cd $d; echo x >a.py; echo y >b.py; printf '%s,sha256=c8s4WKaHqElMozIwUwFigvPa051Cz2LKTnndoqrH2aw,2\n' a.py b.py >a-1.dist-info/RECORD`,
+			"env/lib/python3/site-packages/b.py",
+		},
+		{
+			"files in a cache", "printf 'target\n.mypy_cache' >.gitignore" + commitAll, `mkdir -p target/debug .mypy_cache
+			echo x | tee target/.rustc_info.json target/debug/app.db .mypy_cache/a.meta.json >.mypy_cache/notes; printf '\177ELF' >target/debug/app`,
+			".mypy_cache/notes target/debug/app.db",
+		},
 		{"dependencies that git does not ignore", "", "mkdir -p node_modules/p; echo x >node_modules/p/i", "node_modules/"},
-		{"a cache that ignores itself", "", `mkdir -p .ruff_cache/0; echo '*' >.ruff_cache/.gitignore; touch .ruff_cache/0/x
+		{"a cache that ignores itself", "", `mkdir -p .ruff_cache/0; echo '*' >.ruff_cache/.gitignore; echo x >.ruff_cache/0/12345678
 			chmod 500 .ruff_cache/0`, ""},
 		{
 			"repositories among dependencies", ignoreDeps, "mkdir node_modules; cd node_modules; git init -q p; git init -q --bare q; touch p/i",
@@ -226,7 +233,7 @@ func TestWorktreesNeverNest(t *testing.T) {
 	}
 }
 
-func TestLargeDependenciesLeaveNothing(t *testing.T) {
+func TestWhatSetupInstalledLeavesNothing(t *testing.T) {
 	packages := 20
 	if os.Getenv("PARLEY_REPEATS") == "full" {
 		packages = 1000
@@ -242,10 +249,25 @@ func TestLargeDependenciesLeaveNothing(t *testing.T) {
 		}
 	}
 	shell(t, w.Path, "touch node_modules/.package-lock.json")
+	must(t, w.RecordSetup(t.Context()))
 	if removed := removeKeeping(t, w); !slices.Equal(removed.Rebuildable, []string{"node_modules/"}) {
 		t.Fatalf("got %+v", removed)
 	}
 	wantNoTrace(t, r)
+}
+
+func TestWhatWasEditedAfterSetupIsKept(t *testing.T) {
+	r := newRepo(t)
+	shell(t, r.Root, ignoreDeps)
+	w := add(t, r)
+	shell(t, w.Path, "mkdir -p node_modules/p; cd node_modules/p; echo x | tee same >edited")
+	must(t, w.RecordSetup(t.Context()))
+	shell(t, w.Path, "cd node_modules/p; echo y >>edited; echo z >new; ln new twin")
+	removed, err := w.Remove(t.Context())
+	must(t, err)
+	if left := shell(t, removed.Trash, "cat files/node_modules/p/*"); left != "x\ny\nz" {
+		t.Fatalf("left %q", left)
+	}
 }
 
 // everyByte gives what is in the files and symlinks under dir, and in the repositories there. It

@@ -31,7 +31,8 @@ type sifting struct {
 	// snapshots has the blobs of each of the inventory's commits.
 	snapshots []map[string]string
 	// copied has the checksums of the included files.
-	copied map[string]string
+	copied       map[string]string
+	rebuildables *rebuildables
 
 	mutex sync.Mutex
 	// differing are the tracked files that are not byte for byte their blobs.
@@ -42,6 +43,7 @@ type sifting struct {
 func (w Worktree) sift(ctx context.Context, entry trashEntry, inv inventory) ([]string, error) {
 	admin := adminDir(entry.file(entryAdmin))
 	s := &sifting{Worktree: w, inventory: inv, entry: entry, copied: admin.includedChecksums()}
+	s.rebuildables = newRebuildables(entry, inv, w.From)
 	files := &sweeper{isSpare: s.isSpare}
 	for _, commit := range inv.Commits {
 		blobs, _ := w.mainRepo().blobs(ctx, commit) // A commit that cannot be read proves nothing.
@@ -88,7 +90,7 @@ func (s *sifting) isSpare(file sweptFile) bool {
 		s.differing = append(s.differing, file.path)
 		return false
 	}
-	return s.inventory.isRebuildable(file) || s.isUnchangedCopy(file.path)
+	return s.rebuildables.isSpare(file) || s.isUnchangedCopy(file.path)
 }
 
 // isUnchangedCopy reports whether a file is as it was copied in, or as its original is now.

@@ -116,7 +116,7 @@ func runSetup(ctx context.Context, worktree git.Worktree, command string) error 
 		return fault.New(fault.Failed, "the setup command failed (%w): %s", err, output).
 			WithHint("correct --setup, which runs at the root of the new worktree, and try again")
 	}
-	return nil
+	return worktree.RecordSetup(ctx)
 }
 
 // chooseStartDir has the child start in the directory of its work, or above that if it would
