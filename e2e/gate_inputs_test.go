@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/parley/parley/internal/rig"
@@ -87,4 +89,77 @@ func TestTheGateFindsLFSFilesWhereTheUserKeepsThem(t *testing.T) {
 	b.Write(".gitattributes", "big filter=lfs\n")
 	b.Write("big", "content")
 	b.Parley("commit", "-m", "m", "--postcondition", "run:grep content big", ".gitattributes", "big")
+}
+
+// wantInGate commits files on the condition that the gate has some paths, and lacks the others.
+func wantInGate(b *rig.Box, present, absent string, files ...string) {
+	b.T.Helper()
+	condition := "run:ls -d " + present + " && ! ls -d " + absent + " 2>/dev/null | grep ."
+	b.Parley(append([]string{"commit", "-m", "m", "--postcondition", condition}, files...)...)
+}
+
+func TestTheGateLacksWhatTheCommitsLockfileDoesNotHave(t *testing.T) {
+	t.Parallel()
+	b := rig.NewBox(t)
+	lock := func(packages string) {
+		b.Write("package-lock.json", `{"packages":{"node_modules/same":{"version":"1.0.0"},`+packages+`}}`)
+	}
+	b.Write(".gitignore", "node_modules\n")
+	b.Write("package.json", `{"dependencies":{"same":"^1.0.0","dep":"^1.0.0"}}`)
+	lock(`"node_modules/dep":{"version":"1.0.0"}`)
+	for _, name := range []string{"same", "dep", "new"} {
+		b.Write("node_modules/"+name+"/package.json", `{"version":"1.0.0"}`)
+	}
+	b.Repo()
+
+	b.Write("package.json", `{"dependencies":{"same":"^1.0.0","dep":"^1.0.0","new":"^1.0.0"}}`)
+	lock(`"node_modules/dep":{"version":"1.0.0"},"node_modules/new":{"version":"1.0.0"}`)
+	wantInGate(b, "node_modules/same node_modules/dep", "node_modules/new", "package.json")
+	wantInGate(b, "node_modules/new", "none", "package-lock.json")
+
+	b.Write("package.json", `{"dependencies":{"same":"^1.0.0","dep":"^1.0.0","new":"^2.0.0"}}`)
+	wantInGate(b, "node_modules/same node_modules/dep", "node_modules/new", "package.json")
+
+	lock(`"node_modules/dep":{"version":"1.1.0"}`)
+	b.Exits(5, rig.Stderr("node_modules/dep (", "package-lock.json"),
+		"parley", "commit", "-m", "m", "--postcondition", "run:ls node_modules/dep", "package-lock.json")
+}
+
+func TestTheGateLacksWhatAGeneratorPutAmongTheDependencies(t *testing.T) {
+	t.Parallel()
+	const site = ".venv/lib/python3.11/site-packages/"
+	b := rig.NewBox(t)
+	b.Write(".gitignore", "node_modules\n.venv\n")
+	b.Write(".worktreeinclude", "node_modules/.wanted\n")
+	b.Repo()
+	b.Write("node_modules/.package-lock.json", `{"packages":{"node_modules/@s/dep":{}}}`)
+	b.Write(site+"dep-1.dist-info/RECORD", "dep/a.py,,\n")
+	kept := []string{"node_modules/@s/dep/package.json", "node_modules/.bin/x", "node_modules/.wanted/x", ".venv/pyvenv.cfg", site + "dep/a.py"}
+	leftOut := []string{"node_modules/.client/x", "node_modules/@s/client/package.json", site + "client_pb2.py", site + "dep/stubs.py"}
+	for _, path := range slices.Concat(kept, leftOut) {
+		b.Write(path, "{}")
+	}
+	wantInGate(b, strings.Join(kept, " "), strings.Join(leftOut, " "), writeFile(b, "one"))
+}
+
+func TestTheGateRedirectsAnIsolatedPython(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "/usr/bin/python3", "python3")
+	b := rig.NewBox(t)
+	b.Write(".gitignore", "__pycache__\n")
+	b.Write("pyproject.toml", "")
+	b.Write("src/app.py", "")
+	// Like pyenv's shim, this does not show which environment it starts.
+	b.Write("~/../bin/python", "#!/bin/sh\nexec ~/env/bin/python \"$@\"\n")
+	b.Repo().Run("sh", "-ec", `/usr/bin/python3 -m venv --without-pip ~/env
+		for d in ~/env/lib/*/site-packages; do echo $PWD/src >$d/app.pth; touch $d/dep.py; done`)
+	b.Write("src/app.py", "import dep, helper\n")
+	b.Write("src/helper.py", "")
+	commit := []string{"commit", "-m", "m", "src/app.py", "src/helper.py"}
+	for _, check := range []string{"python -I -c 'import app'", "cd / && ~/env/bin/python -I -c 'import app'"} {
+		b.Run("sh", "-c", check)
+		b.Exits(5, rig.Stderr("No module named 'helper'"), "parley", "commit", "-m", "m", "--postcondition", "run:"+check, "src/app.py")
+		commit = append(commit, "--postcondition", "run:"+check)
+	}
+	b.Parley(commit...)
 }

@@ -3,13 +3,13 @@ package gate
 import (
 	"bytes"
 	"cmp"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/sys/deps"
 	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/text"
@@ -93,25 +93,30 @@ func (c *Checkout) outsideEnvironments(env proc.Env, user userTrees, provided []
 	}
 	var found []provision
 	for _, dir := range dirs {
-		if !filepath.IsAbs(dir) || !files.Exists(filepath.Join(dir, "pyvenv.cfg")) {
+		if !filepath.IsAbs(dir) || !files.Exists(filepath.Join(dir, venvMark)) {
 			continue
 		}
 		dir = files.RealPath(dir)
 		isKnown := slices.ContainsFunc(slices.Concat(provided, found), func(p provision) bool { return p.from == dir })
-		if !isKnown && !user.hold(dir) && hasEditableInstall(dir, newRedirection(user, c.Root(), nil)) {
+		if !isKnown && !user.hold(dir) && c.hasEditableInstall(deps.Find(dir, sitePackages)) {
 			found = append(found, provision{from: dir, to: c.store.file("venv-" + shortHash(dir))})
 		}
 	}
 	return found
 }
 
-func hasEditableInstall(environment string, redirect redirection) bool {
-	names, _ := fs.Glob(os.DirFS(environment), "lib/*/site-packages/*") // The pattern is well-formed.
-	return slices.ContainsFunc(names, func(name string) bool {
-		if !isPythonPathFile(name) {
-			return false
+// hasEditableInstall reports whether any of Python's site directories leads to the user's files.
+func (c *Checkout) hasEditableInstall(sites []string) bool {
+	for _, site := range sites {
+		for _, path := range deps.Find(site, "*") {
+			if !isPythonPathFile(path) {
+				continue
+			}
+			content, err := os.ReadFile(path)
+			if err == nil && !bytes.Equal(content, c.toCheckout.pythonPaths(content)) {
+				return true
+			}
 		}
-		content, err := os.ReadFile(filepath.Join(environment, name))
-		return err == nil && !bytes.Equal(content, redirect.pythonPaths(content))
-	})
+	}
+	return false
 }

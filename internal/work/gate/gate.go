@@ -56,6 +56,10 @@ type Checkout struct {
 	// repositories has the top one first, and each submodule after the one that holds it.
 	repositories []*repository
 	env          proc.Env
+	// toCheckout turns a path in one of the user's checkouts to this one.
+	toCheckout redirection
+	// included are the files that .worktreeinclude names.
+	included []string
 	// leftOut is what the user's checkout has, and this one was not given.
 	leftOut []string
 }
@@ -142,7 +146,11 @@ func (c *Checkout) prepare(ctx context.Context, user userTrees) error {
 	if err := refuseLinksToUser(c.repositories, user); err != nil {
 		return err
 	}
-	return c.provide(ctx, user, tracked, provisions)
+	c.toCheckout = newRedirection(user, c.Root(), nil)
+	if err := c.provide(ctx, user, tracked, provisions); err != nil {
+		return err
+	}
+	return c.guardPythonsOnPath(ctx, tracked)
 }
 
 // Command is a line for the shell.
@@ -191,7 +199,11 @@ func (c *Checkout) run(ctx context.Context, command Command) (Result, error) {
 	}
 	var result Result
 	env := slices.Concat(c.env.With("PWD", dir), command.Env)
-	result.Output, result.Exit = proc.Shell(limited, dir, command.Line, command.MaxOutput, env...)
+	line, err := c.guardNamedPythons(ctx, command.Line)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Output, result.Exit = proc.Shell(limited, dir, line, command.MaxOutput, env...)
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
 	}

@@ -26,7 +26,7 @@ func install(t *testing.T, dir string, committed, edits, installed tree) install
 	t.Helper()
 	users := maps.Clone(committed)
 	maps.Copy(users, edits)
-	i := installation{root: committed.write(t), tree: users.write(t), inputs: slices.Sorted(maps.Keys(users))}
+	i := installation{inputs: inputs{root: committed.write(t), tree: users.write(t), paths: slices.Sorted(maps.Keys(users))}}
 	i.provision = provision{from: installed.write(t), to: filepath.Join(i.root, dir)}
 	return i
 }
@@ -41,6 +41,8 @@ func TestWhichEditsKeepOutAPythonPackage(t *testing.T) {
 		"a longer pin":      {tree{"requirements.txt": "flask==2.3"}, tree{"requirements.txt": "flask==2.31.0"}, true},
 		"a shorter pin":     {tree{"requirements.txt": "flask==2.31"}, tree{"requirements.txt": "flask"}, false},
 		"a wildcard":        {tree{"requirements.txt": "flask==2.*"}, tree{"requirements.txt": "flask"}, false},
+		"a lockfile":        {tree{"uv.lock": "[[package]]\nname = \"Flask\"\nversion = \"3.0\"\n"}, tree{}, true},
+		"an old pin":        {tree{"requirements.txt": "flask==2.3"}, tree{}, false},
 		"a comment":         {tree{}, tree{"pyproject.toml": "# Run it with flask\n"}, false},
 		"named in a folder": {tree{"requirements/base.txt": "flask"}, tree{"pyproject.toml": `known-third-party = ["flask"]`}, false},
 		"another's own pin": {
@@ -54,7 +56,7 @@ func TestWhichEditsKeepOutAPythonPackage(t *testing.T) {
 		},
 	} {
 		installed := tree{"lib/python3/site-packages/flask-2.31.0.dist-info/RECORD": "flask/app.py,,"}
-		found := uncommitted{}
+		found := unsuited{}
 		install(t, ".venv", c.committed, c.edits, installed).findDistributions(found)
 		if isLeftOut := len(found) > 0; isLeftOut != c.isLeftOut {
 			t.Errorf("%s: left out %v", name, found)
@@ -66,10 +68,28 @@ func TestAModuleAtTheCommitsVersionStays(t *testing.T) {
 	committed := tree{manifestFile: `{"dependencies": {"pad": "^1.2.0"}}`}
 	edits := tree{manifestFile: `{"dependencies": {"pad": "^2.0.0"}}`}
 	for version, want := range map[string]int{"1.2.0": 0, "2.0.0": 1} {
-		found := uncommitted{}
+		found := unsuited{}
 		install(t, nodeModules, committed, edits, tree{"pad/package.json": `{"version": "` + version + `"}`}).findModules(found)
 		if len(found) != want {
 			t.Errorf("with %s installed, left out %v", version, found)
+		}
+	}
+}
+
+func TestLockfilesAreRead(t *testing.T) {
+	for name, content := range map[string]string{
+		"package-lock.json":   `{"packages": {"": {"version": "9"}, "node_modules/a/node_modules/@s/b": {"version": "1.2.3"}}}`,
+		"npm-shrinkwrap.json": `{"dependencies": {"a": {"dependencies": {"@s/b": {"version": "1.2.3"}}}}}`,
+		"yarn.lock":           "\"alias@npm:@s/b@^1\", \"@s/b@^1.0.0\":\n  version \"1.2.3\"\n",
+		"berry/yarn.lock":     "\"@s/b@npm:^1.0.0, @s/b@npm:^1.1.0\":\r\n  version: 1.2.3\r\n",
+		"pnpm-lock.yaml":      "packages:\n\n  '@s/b@1.2.3(peer@2.0.0)':\n    resolution: {}\n",
+		"old/pnpm-lock.yaml":  "packages:\n\n  /@s/b/1.2.3_peer@2.0.0:\n    resolution: {}\n",
+		"bun.lock":            `    "@s/b": ["@s/b@1.2.3", "", {}, "sha512-"],`,
+		"composer.lock":       `{"packages-dev": [{"name": "@s/b", "version": "1.2.3"}]}`,
+	} {
+		locked := lockFormatOf(name).parse(content)
+		if locked.exclude("@s/b", "1.2.3") || !locked.exclude("@s/b", "1.2.4") {
+			t.Errorf("%s gave %v", name, locked)
 		}
 	}
 }

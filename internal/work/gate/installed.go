@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parley/parley/internal/sys/files"
+	"github.com/parley/parley/internal/sys/deps"
 )
 
 var errInstalledCopy = errors.New("a copy of your working tree; install it with pip install -e")
@@ -27,22 +27,12 @@ func (m *mirror) withoutInstalledCopies(dir string, names []string) []string {
 			continue
 		}
 		m.note(distribution, errInstalledCopy)
-		for _, path := range installedFiles(distribution) {
+		for path := range deps.Recorded(distribution) {
 			top, _, _ := strings.Cut(path, "/")
 			copies[top] = true
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return copies[name] })
-}
-
-// installedFiles gives the paths of a distribution's files, from its site-packages.
-func installedFiles(distribution string) []string {
-	var paths []string
-	for line := range strings.Lines(files.ReadLine(filepath.Join(distribution, "RECORD"))) {
-		path, _, _ := strings.Cut(line, ",")
-		paths = append(paths, path)
-	}
-	return paths
 }
 
 // isInstalledCopy reads the record of a distribution's origin that PEP 610 defines.

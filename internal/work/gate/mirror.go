@@ -32,7 +32,7 @@ type mirror struct {
 	redirect    redirection
 	distinctive redirection
 	packages    localPackages
-	uncommitted uncommitted
+	unsuited    unsuited
 	// record is the file that holds known between runs. If it is lost or old, more is copied.
 	record  string
 	known   map[fingerprint]bool
@@ -181,7 +181,7 @@ func (m *mirror) updateDir(ctx context.Context, from, to string) error {
 	}
 	defer source.Close()
 	names = m.withoutInstalledCopies(from, names)
-	names = m.withoutUncommitted(from, names)
+	names = m.withoutUnsuited(from, names)
 	names = m.packages.withoutSources(to, names)
 	destination, present, err := openDir(to)
 	if err != nil {

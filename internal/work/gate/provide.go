@@ -49,6 +49,7 @@ func (c *Checkout) findProvisions(ctx context.Context, user userTrees, tracked m
 	if err != nil {
 		return nil, err
 	}
+	c.included = included
 	for _, path := range included {
 		finder.add(finder.includedSource(c.options.Repo.Root, path), path)
 	}
@@ -153,9 +154,12 @@ func (c *Checkout) provide(ctx context.Context, user userTrees, tracked map[stri
 	m := newMirror(c.store.file("copied"), redirect)
 	m.packages = findLocalPackages(c.Root(), tracked, provisions)
 	var err error
-	m.uncommitted, err = findUncommitted(ctx, c.Root(), user, tracked, provisions)
+	m.unsuited, err = findUnsuited(ctx, c.Root(), user, tracked, provisions)
 	if err != nil {
 		return err
+	}
+	for _, p := range provisions {
+		c.leaveOutGenerated(p, m.unsuited)
 	}
 	if err := m.update(ctx, provisions); err != nil {
 		return err
