@@ -209,7 +209,9 @@ func TestTheOwnerIsToldOnceThatTheTargetFailsByItself(t *testing.T) {
 	b.Write("~/does/bystander", "touch bystander")
 	b.Parley("task", "add", "Is not to blame", "--id", "bystander")
 	b.Exits(1, rig.Stdout("bystander: returned: a check failed: test ! -e broken; "+cause), runHeadless...)
-	rig.Contains(t, b.Parley("task", "show", "bystander").Text("reason"), cause)
+	bystander := b.Parley("task", "show", "bystander")
+	rig.Contains(t, bystander.Text("reason"), cause)
+	bystander.Want(t, "state=submitted", "attempts=1")
 	if inbox := b.Run("parley", "mail", "inbox", "--owner", "me"); strings.Count(inbox, "main fails with no task's work") != 1 {
 		t.Fatal(inbox)
 	}
@@ -219,7 +221,7 @@ func TestTheOwnerIsToldOnceThatTheTargetFailsByItself(t *testing.T) {
 	b.Write("~/does/mender.1", "touch tried")
 	b.Write("~/does/mender.2", "rm broken")
 	b.Parley("task", "add", "Mends it at the second attempt", "--id", "mender")
-	b.Exits(1, rig.Stdout("mender: landed"), runHeadless...)
+	rig.Contains(t, b.Run(append(runHeadless, "--attempts", "1")...), "mender: landed", "bystander: landed")
 	if digest := b.Run("parley", "digest"); strings.Contains(digest, notice) {
 		t.Fatal(digest)
 	}
@@ -262,4 +264,12 @@ func TestACommitThatWasTakenOffTheTargetDoesNotComeBack(t *testing.T) {
 	b.WantNoFile("mistake")
 	b.WantNoFile(".parley/worktrees/apart")
 	rig.Contains(t, b.Run("git", "show", "parley/entangled:mistake"), "2")
+}
+
+func TestACommitThatIsTakenOffTheTargetDuringTheChecksDoesNotComeBack(t *testing.T) {
+	b := taskBox(rig.NewBox(t))
+	b.Run("sh", "-c", "echo 1 >mistake; git add mistake; git commit -qm Mistake")
+	b.Parley("task", "add", "Works", "--id", "apart", "--check", "! mkdir ~/once || git -C "+b.Dir+" reset --hard HEAD~")
+	rig.Contains(t, b.Run(append(runHeadless, "--attempts", "1")...), "apart: landed")
+	b.WantNoFile("mistake")
 }

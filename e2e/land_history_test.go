@@ -77,3 +77,50 @@ func TestLandNamesCommitsOnADetachedHead(t *testing.T) {
 	inWorktree(b, "adrift", "git switch -q --detach; touch work; git add .; git commit -qm work")
 	rig.Contains(t, wantLanding(b, "empty", "adrift")[0].Text("reason"), "detached HEAD", "git switch -C parley/adrift")
 }
+
+func TestLandBringsBackNoCommitThatWasRemovedFromTheTarget(t *testing.T) {
+	t.Parallel()
+	b := landBox(t)
+	const mistake = "touch mistake; git add .; git commit -qm mistake; "
+	shell(b, mistake+"branch before 'touch before'; git branch idle; git reset -q --hard HEAD~")
+	results := wantLanding(b, "failed failed", "before", "idle")
+	rig.Contains(t, results[0].Text("reason"), "git rebase --onto main "+results[0].Text("removed_commit"))
+	shell(b, "git rebase -q --onto main "+results[0].Text("removed_commit")+" before; git switch -q main")
+	wantLanding(b, "landed", "before")
+
+	shell(b, mistake+"branch during 'touch during'; git config core.logAllRefUpdates false; rm -r .git/logs/refs/heads/main")
+	b.Write("~/during", "git -C "+b.Dir+" reset -q --hard HEAD~")
+	wantLanding(b, "failed", "during")
+	b.WantNoFile("mistake")
+}
+
+func TestLandLosesNoRemovalThatFollowsASquashByHand(t *testing.T) {
+	t.Parallel()
+	for _, then := range []string{"true", "touch more"} {
+		b := landBox(t)
+		shell(b, `branch work 'echo 1 >keep; echo 2 >scrap'; git merge -q --squash work; git commit -qm squashed
+			echo 3 >>scrap; git commit -qam later; git switch -q work; git rm -q scrap; `+then+`
+			git add .; git commit -qm tidy; git switch -q main`)
+		wantLanding(b, "conflict", "work")[0].Want(t, "files.0=scrap")
+		shell(b, "git switch -q work; git merge -q main; git rm -q scrap; git commit -qm again; git switch -q main")
+		wantLanding(b, "landed", "work")
+		b.WantNoFile("scrap")
+	}
+}
+
+func TestLandKnowsWorkThatWasRevertedInPart(t *testing.T) {
+	t.Parallel()
+	for _, how := range []string{"git merge -q --no-ff work", "parley land --squash work"} {
+		b := landBox(t)
+		shell(b, "seq 20 >list; git add .; git commit -qm list; branch work 'touch keep; seq 0 21 >list'; "+how+
+			"; seq 0 20 >list; git commit -qam 'Take back a part'")
+		wantLanding(b, "failed", "work")[0].Want(t, "reverted=true", "files.0=list")
+	}
+}
+
+func TestLandTakesAStackThatTidiesUpForNoRevert(t *testing.T) {
+	t.Parallel()
+	b := landBox(t)
+	shell(b, "branch first 'touch keep; echo 1 >scrap'; branch second 'rm scrap; touch two' first")
+	wantLanding(b, "landed landed", "second", "first")
+}

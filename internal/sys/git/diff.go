@@ -101,3 +101,8 @@ func (w Worktree) DiffUncommitted(ctx context.Context, options DiffOptions) (str
 	}
 	return r.Diff(ctx, options, "HEAD")
 }
+
+// ChangedSince gives the files that a commit has changed since it parted from another.
+func (r Repo) ChangedSince(ctx context.Context, other, commit string) ([]string, error) {
+	return r.List(ctx, "diff", "-z", "--name-only", "--no-renames", "--end-of-options", other+"..."+commit, "--")
+}

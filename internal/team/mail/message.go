@@ -63,6 +63,8 @@ type Request struct {
 	Notice Notice `json:"notice,omitempty"`
 	// Next is parley's own lines about what to do next. They are also the last lines of the body.
 	Next []string `json:"next,omitempty"`
+	// FailingBranch is set on a TaskBlocked notice about a target that fails its checks by itself.
+	FailingBranch string `json:"failing_branch,omitempty"`
 }
 
 // AsksApproval reports whether the request is for a person's decision.

@@ -41,7 +41,6 @@ func (a *program) runTasks(options app.RunOptions) error {
 	}
 	display := newProgress(out)
 	options.Display = display
-	options.CheckTimeout = options.Land.Timeout
 	options.Land.Notify = display.linef
 	a.catchSignals()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // A reader that has gone does not stop the work.

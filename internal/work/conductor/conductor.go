@@ -44,8 +44,6 @@ type Options struct {
 	Headless  bool
 	Parallel  int
 	Budget
-	// CheckTimeout is the limit that the target has on each command.
-	CheckTimeout time.Duration
 	// FindRole resolves a task's agent.
 	FindRole func(name string) (role.Role, error)
 	// RequireMayLand refuses the work of a unit, if the caller may not land it.
@@ -101,7 +99,7 @@ func Run(ctx context.Context, tracker *Tracker, options Options) ([]task.Task, e
 	defer lock.Release()
 
 	tracker.budget = options.Budget
-	tracker.checkTimeout = cmp.Or(options.CheckTimeout, land.DefaultTimeout)
+	tracker.isConductor = true
 	c := &conductor{
 		Tracker:    tracker,
 		options:    options,

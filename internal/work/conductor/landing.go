@@ -25,6 +25,8 @@ const (
 	heldBlocked
 	// heldForApproval lasts until the request is answered.
 	heldForApproval
+	// heldForTarget lasts until the target, which fails its checks by itself, moves.
+	heldForTarget
 	// heldAlone is for a member of a batch that ended in an error. It is tried in a batch of its own.
 	heldAlone
 	// heldForGood lasts until the next run.
@@ -33,10 +35,12 @@ const (
 
 // hold keeps one commit of a task from being landed with the others.
 type hold struct {
-	kind    holdKind
-	commit  string
-	since   time.Time
+	kind   holdKind
+	commit string
+	since  time.Time
+	// request is set with heldForApproval, and tip with heldForTarget.
 	request mail.ID
+	tip     string
 }
 
 // landSubmitted starts the next batch, unless one is being checked. It reports whether the
@@ -85,6 +89,8 @@ func (c *conductor) holdOn(ctx context.Context, t task.Task) (holdKind, error) {
 		return heldForGood, nil
 	case h.commit != t.Commit, h.kind == heldBlocked && time.Since(h.since) > blockedInterval:
 		return notHeld, nil
+	case h.kind == heldForTarget && h.tip != c.tip:
+		return notHeld, nil
 	case h.kind != heldForApproval:
 		return h.kind, nil
 	}
@@ -115,8 +121,10 @@ func (l *batchLanding) keepHolds() {
 	}
 }
 
-func (l *batchLanding) hold(t task.Task, kind holdKind, request mail.ID) {
-	l.newHolds[t.Key] = hold{kind: kind, commit: t.Commit, since: time.Now(), request: request}
+func (l *batchLanding) hold(t task.Task, h hold) {
+	h.commit = t.Commit
+	h.since = time.Now()
+	l.newHolds[t.Key] = h
 }
 
 func (l *batchLanding) run(ctx context.Context) error {
@@ -135,8 +143,7 @@ func (l *batchLanding) run(ctx context.Context) error {
 	var recordErr error
 	landErr := l.Target.Land(ctx, candidates, func(i int, result land.Result) error {
 		isDecided[i] = true
-		l.noteResult(admitted[i], result)
-		recordErr = l.Record(ctx, admitted[i], candidates[i], result)
+		recordErr = l.actOn(ctx, admitted[i], candidates[i], result)
 		return recordErr
 	})
 	if landErr == nil || recordErr != nil || ctx.Err() != nil {
@@ -146,7 +153,7 @@ func (l *batchLanding) run(ctx context.Context) error {
 	// No worker is to blame for an error. One branch may yet be its cause, so each is tried alone.
 	for i, t := range admitted {
 		if !isDecided[i] {
-			l.hold(t, heldAlone, 0)
+			l.hold(t, hold{kind: heldAlone})
 		}
 	}
 	if len(admitted) > 1 || isDecided[0] {
@@ -155,15 +162,23 @@ func (l *batchLanding) run(ctx context.Context) error {
 	return l.leaveSubmitted(ctx, admitted[0], "it could not be checked: "+landErr.Error())
 }
 
-func (l *batchLanding) noteResult(t task.Task, result land.Result) {
-	switch result.Status {
-	case land.Landed:
-		l.newTip = result.SHA
-	case land.Blocked:
-		l.hold(t, heldBlocked, 0)
-	case land.NeedsApproval:
-		l.hold(t, heldForApproval, result.Request)
+// actOn records a result, and keeps the task out of the next batches if it has to wait.
+func (l *batchLanding) actOn(ctx context.Context, t task.Task, c land.Candidate, result land.Result) error {
+	if result.RemovedCommit != "" && t.Conducted { // It joins the next batch.
+		return l.rebase(ctx, t, result.RemovedCommit)
 	}
+	failingTip := l.findFailingTip(ctx, t, result)
+	switch {
+	case result.Status == land.Landed:
+		l.newTip = result.SHA
+	case result.Status == land.Blocked:
+		l.hold(t, hold{kind: heldBlocked})
+	case result.Status == land.NeedsApproval:
+		l.hold(t, hold{kind: heldForApproval, request: result.Request})
+	case failingTip != "" && l.waitsForTarget(t):
+		l.hold(t, hold{kind: heldForTarget, tip: failingTip})
+	}
+	return l.record(ctx, t, c, result, failingTip != "")
 }
 
 // admit gives the tasks whose checks may be run, and whose work the caller may land.
@@ -185,9 +200,6 @@ func (l *batchLanding) admitOne(ctx context.Context, t task.Task) (bool, error) 
 	if err := t.RequireTrusted(); err != nil {
 		return false, l.giveUpFor(ctx, t, err)
 	}
-	if l.hasLostItsBase(ctx, t) { // It joins the next batch.
-		return false, l.rebase(ctx, t)
-	}
 	noWork, err := l.whyNoWork(ctx, t)
 	if err != nil {
 		return false, err
@@ -208,7 +220,7 @@ func (l *batchLanding) admitOne(ctx context.Context, t task.Task) (bool, error) 
 
 // whyNoWork is empty unless a task's commit has changes, none of which can be its work.
 func (l *batchLanding) whyNoWork(ctx context.Context, t task.Task) (string, error) {
-	changed, err := l.changedBy(ctx, "refs/heads/"+l.Target.Branch, t.Commit)
+	changed, err := l.Target.Repo.ChangedSince(ctx, "refs/heads/"+l.Target.Branch, t.Commit)
 	if err != nil || len(changed) == 0 { // The landing says why.
 		return "", context.Cause(ctx)
 	}
@@ -237,7 +249,7 @@ func (l *batchLanding) whyNoWork(ctx context.Context, t task.Task) (string, erro
 }
 
 func (l *batchLanding) leaveSubmitted(ctx context.Context, t task.Task, reason string) error {
-	l.hold(t, heldForGood, 0)
+	l.hold(t, hold{kind: heldForGood})
 	return l.change(ctx, t, func(ch *change) error {
 		ch.sayf("%s", reason)
 		told := ch.task.Reason

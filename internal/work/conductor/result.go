@@ -22,7 +22,10 @@ func (k *Tracker) reload(ctx context.Context, seen task.Task) (t task.Task, err 
 
 // Record stores the result of landing a task, and returns a failure to its worker.
 func (k *Tracker) Record(ctx context.Context, seen task.Task, c land.Candidate, result land.Result) error {
-	isTargetRed := k.failsOnTarget(ctx, seen, result)
+	return k.record(ctx, seen, c, result, k.findFailingTip(ctx, seen, result) != "")
+}
+
+func (k *Tracker) record(ctx context.Context, seen task.Task, c land.Candidate, result land.Result, targetFails bool) error {
 	return k.write(ctx, seen, func(ch *change) error {
 		if ch.task.State == task.Landed {
 			return nil
@@ -36,7 +39,7 @@ func (k *Tracker) Record(ctx context.Context, seen task.Task, c land.Candidate, 
 		if !ch.task.StandsAs(seen) {
 			return nil
 		}
-		return ch.recordNotLanded(c, result, isTargetRed)
+		return ch.recordNotLanded(c, result, targetFails)
 	})
 }
 
@@ -61,7 +64,7 @@ func (ch *change) recordLanded(c land.Candidate, result land.Result) error {
 	if err != nil {
 		return err
 	}
-	if err := ch.withdrawRedTarget(); err != nil {
+	if err := ch.withdrawTargetFails(); err != nil {
 		return err
 	}
 	outcome := fmt.Sprintf("landed on %s at %.12s", ch.Target.Branch, result.SHA)
@@ -73,17 +76,18 @@ func (ch *change) recordLanded(c land.Candidate, result land.Result) error {
 	return ch.tellClaimant(mail.TaskLanded, "Task "+t.ID+" has landed", "It "+outcome+".")
 }
 
-func (ch *change) recordNotLanded(c land.Candidate, result land.Result, isTargetRed bool) error {
+func (ch *change) recordNotLanded(c land.Candidate, result land.Result, targetFails bool) error {
 	t := &ch.task
+	waits := targetFails && ch.waitsForTarget(*t)
 	if result.WasMerged {
 		t.FailedOnTarget = c.Commit
 	} else if result.Status != land.Empty {
 		t.Known = c.Commit
 	}
 	f := failure{reason: describeResult(result), feedback: ch.Target.Feedback(result)}
-	if isTargetRed {
+	if targetFails {
 		f.reason += "; " + ch.Target.Branch + " fails it too"
-		f.feedback += "\nIt fails on " + ch.Target.Branch + " too, without your work."
+		f.feedback += "\nIt fails on " + ch.Target.Branch + " too, without your work. If mending that is no part of your task, change nothing and report again."
 	}
 	if len(t.Withheld) > 0 {
 		withheld := "left uncommitted, as they may hold secrets: " + gate.Names(t.Withheld)
@@ -97,6 +101,11 @@ func (ch *change) recordNotLanded(c land.Candidate, result land.Result, isTarget
 		return ch.recordEarlyFailure(f)
 	case result.Status == land.Empty, result.Denied:
 		return ch.giveUp(f)
+	case waits:
+		return ch.recordWait(result.Status, f.reason+", so this task waits until that is mended")
+	case targetFails:
+		t.RefundAttempt()
+		return ch.returnTask(f)
 	}
 	return ch.fail(f)
 }
@@ -109,10 +118,8 @@ func describeResult(result land.Result) string {
 	case land.Conflict:
 		return "it conflicts in " + gate.Names(result.Files)
 	}
-	for _, check := range result.Checks {
-		if !check.Passed {
-			return "a check failed: " + check.Command
-		}
+	if command := result.FailedCommand(); command != "" {
+		return "a check failed: " + command
 	}
 	return result.Reason
 }
@@ -132,7 +139,7 @@ func (ch *change) recordWait(status land.Status, reason string) error {
 		}
 		return t.Save(ch.tx)
 	}
-	if isConductor := ch.budget.Attempts > 0; !isConductor {
+	if !ch.isConductor { // Whoever lands by hand sees the result.
 		return nil
 	}
 	return ch.tellOwnerOfState(mail.TaskBlocked, "Task "+t.ID+" cannot land yet", t.Reason, "Once that is put right: parley land "+t.ID)

@@ -208,13 +208,8 @@ func (s *workerStart) chooseSite(ctx context.Context) (spawn.Site, error) {
 
 // addsTo reports whether a commit has changes since it parted from the target.
 func (s *workerStart) addsTo(ctx context.Context, target, commit string) bool {
-	changed, err := s.changedBy(ctx, target, commit)
+	changed, err := s.Target.Repo.ChangedSince(ctx, target, commit)
 	return err != nil || len(changed) > 0
-}
-
-// changedBy gives the files that a commit has changed since it parted from the target.
-func (k *Tracker) changedBy(ctx context.Context, target, commit string) ([]string, error) {
-	return k.Target.Repo.List(ctx, "diff", "-z", "--name-only", "--no-renames", "--end-of-options", target+"..."+commit, "--")
 }
 
 // freeHandle is the task's id, with a number after it if another unit has that handle.

@@ -83,14 +83,15 @@ func (k *Tracker) commitSubmission(ctx context.Context, t task.Task) error {
 // candidate is a commit of the task's branch, to be landed.
 func candidate(t task.Task, commit string) land.Candidate {
 	return land.Candidate{
-		Branch: t.Branch(),
-		Commit: commit,
-		Base:   t.Base,
-		Known:  t.Known,
-		Worker: t.Holder,
-		Task:   t.ID,
-		Title:  t.Title,
-		Checks: t.Checks,
+		Branch:        t.Branch(),
+		Commit:        commit,
+		Base:          t.Base,
+		BeganOnTarget: t.Conducted,
+		Known:         t.Known,
+		Worker:        t.Holder,
+		Task:          t.ID,
+		Title:         t.Title,
+		Checks:        t.Checks,
 	}
 }
 

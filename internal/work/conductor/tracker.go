@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
@@ -45,9 +44,9 @@ type TrackerOptions struct {
 type Tracker struct {
 	TrackerOptions
 	budget Budget
-	// checkTimeout is set only by the conductor.
-	checkTimeout time.Duration
-	baseline     baseline
+	// isConductor is false for a landing by hand.
+	isConductor bool
+	baseline    baseline
 	// address is the caller's own.
 	address unit.Unit
 	// owner is the workers' parent, and is told of what needs a person. If the hub has no owner, it is the caller.
@@ -251,6 +250,12 @@ func (ch *change) fail(f failure) error {
 		f.reason = fmt.Sprintf("after %s: %s", text.Count(t.Attempts, "attempt"), f.reason)
 		return ch.giveUp(f)
 	}
+	return ch.returnTask(f)
+}
+
+// returnTask gives the task back to its worker, or else makes it ready for the next.
+func (ch *change) returnTask(f failure) error {
+	t := &ch.task
 	if err := t.Return(ch.tx, f.reason, f.feedback); err != nil {
 		return err
 	}

@@ -28,6 +28,10 @@ type landing struct {
 	decided func(index int, r Result) error
 	// settings are read again for each batch.
 	settings Settings
+	// removed has the commits that were taken off the target. It is found again for each batch too.
+	removed map[string]bool
+	// seenTips are the target's in each round, since it may have no reflog.
+	seenTips []string
 	// signs is git's commit.gpgsign, once that has been read.
 	signs    string
 	restarts int
@@ -145,6 +149,10 @@ func (l *landing) round(ctx context.Context) error {
 		if err := l.RequireCheck(l.settings, it.Checks); err != nil {
 			return err
 		}
+	}
+	l.removed, err = l.findRemovedCommits(ctx)
+	if err != nil {
+		return err
 	}
 	checkout, err := l.findCheckout(ctx)
 	if err != nil {

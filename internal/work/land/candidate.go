@@ -61,17 +61,12 @@ func (t *Target) Carries(ctx context.Context, c, other Candidate) (bool, error) 
 	if other.Base != "" {
 		exclusions = append(exclusions, "^"+other.Base)
 	}
-	list := func(commit string) ([]string, error) {
-		revisions := commit + "\n" + strings.Join(exclusions, "\n") + "\n"
-		output, err := t.Repo.Feed(ctx, strings.NewReader(revisions), "rev-list", "--ignore-missing", "--stdin")
-		return strings.Fields(output), err
-	}
-	others, err := list(other.Commit)
+	others, err := t.revList(ctx, append([]string{other.Commit}, exclusions...))
 	if err != nil || len(others) == 0 {
 		return false, err
 	}
-	own, err := list(c.Commit)
-	return len(union(own, others)) < len(own)+len(others), err
+	own, err := t.revList(ctx, append([]string{c.Commit}, exclusions...))
+	return len(among(own, others)) > 0, err
 }
 
 // Diff is a candidate's work, as git shows it. It is not yet safe for a terminal.

@@ -51,7 +51,7 @@ func (l *landing) check(ctx context.Context, steps []step) (verdict, error) {
 	}
 	l.announce()
 	commit := steps[len(steps)-1].commit
-	found, err := l.run(ctx, commit, commands)
+	found, err := l.run(ctx, l.settings, commit, commands)
 	if err != nil {
 		return verdict{}, err
 	}
@@ -73,26 +73,44 @@ func (l *landing) commandsFor(steps []step) []string {
 	return union(lists...)
 }
 
-func (l *landing) openGate(ctx context.Context, commit string) (*gate.Checkout, error) {
+func (t *Target) openGate(ctx context.Context, commit string) (*gate.Checkout, error) {
 	return gate.Open(ctx, gate.Options{
-		Repo: l.Repo, Commit: commit, Branch: branchPrefix + l.Branch, Anonymous: true, Notify: l.options.Notify,
+		Repo: t.Repo, Commit: commit, Branch: branchPrefix + t.Branch, Anonymous: true, Notify: t.options.Notify,
 	})
 }
 
-func (l *landing) run(ctx context.Context, commit string, commands []string) (verdict, error) {
-	checkout, err := l.openGate(ctx, commit)
+// FailingCommand runs the setup and the shared checks on the target by itself. It gives the first that fails, if any does.
+func (t *Target) FailingCommand(ctx context.Context, settings Settings) (string, error) {
+	found, err := t.run(ctx, settings, settings.Tip, settings.Checks)
+	return failedCommand(found.checks), err
+}
+
+// FailedCommand is the check or the setup that has failed, if one has.
+func (r Result) FailedCommand() string { return failedCommand(r.Checks) }
+
+func failedCommand(checks []Check) string {
+	for _, check := range checks {
+		if !check.Passed {
+			return check.Command
+		}
+	}
+	return ""
+}
+
+func (t *Target) run(ctx context.Context, settings Settings, commit string, commands []string) (verdict, error) {
+	checkout, err := t.openGate(ctx, commit)
 	if err != nil {
-		return l.explainUnopened(ctx, err)
+		return t.explainUnopened(ctx, settings.Tip, err)
 	}
 	defer checkout.Close()
-	hasSetup := strings.TrimSpace(l.settings.Setup) != ""
+	hasSetup := strings.TrimSpace(settings.Setup) != ""
 	if hasSetup {
-		commands = append([]string{l.settings.Setup}, commands...)
+		commands = append([]string{settings.Setup}, commands...)
 	}
 	var found verdict
 	for i, line := range commands {
 		isSetup := hasSetup && i == 0
-		result, err := checkout.Run(ctx, gate.Command{Line: line, Timeout: l.options.Timeout, MaxOutput: maxOutput})
+		result, err := checkout.Run(ctx, gate.Command{Line: line, Timeout: t.options.Timeout, MaxOutput: maxOutput})
 		if err != nil {
 			return verdict{}, err
 		}
@@ -118,8 +136,8 @@ func describeFailure(check Check, isSetup bool) string {
 
 // explainUnopened puts a commit that cannot be checked out down to its work, if the target can be.
 // One worker's bad file then does not stop the others' landings.
-func (l *landing) explainUnopened(ctx context.Context, cause error) (verdict, error) {
-	checkout, err := l.openGate(ctx, l.settings.Tip)
+func (t *Target) explainUnopened(ctx context.Context, tip string, cause error) (verdict, error) {
+	checkout, err := t.openGate(ctx, tip)
 	if err != nil {
 		return verdict{}, cause
 	}

@@ -78,12 +78,23 @@ func (l *landing) findFault(ctx context.Context, it *item) (Result, error) {
 	case isUnrelated:
 		return Result{Status: Failed, Reason: "it shares no history with " + l.Branch}, nil
 	case isReverted:
-		return Result{Status: Failed, Reverted: true, Reason: "its work has been on " + l.Branch + ", and was reverted there"}, nil
+		reason := "its work has been on " + l.Branch + ", and was reverted there in " + gate.Names(it.work.files)
+		return Result{Status: Failed, Reverted: true, Reason: reason}, nil
+	}
+	refusal, err := l.refuseRemovedCommits(ctx, it)
+	if err != nil || refusal.Status != "" {
+		return refusal, err
+	}
+	switch it.work.standing {
 	case conflicts:
 		reason := "it conflicts with " + l.Branch
 		if len(it.work.files) > 0 {
 			reason += " in " + gate.Names(it.work.files)
 		}
+		return Result{Status: Conflict, Reason: reason}, nil
+	case losesRemovals:
+		reason := fmt.Sprintf("%s has an earlier state of this branch, and a merge would keep what the branch has since removed from %s; "+
+			"merge %[1]s into the branch, and remove that again", l.Branch, gate.Names(it.work.files))
 		return Result{Status: Conflict, Reason: reason}, nil
 	}
 	return l.findFaultInTree(ctx, it)

@@ -82,6 +82,8 @@ type Candidate struct {
 	Commit string
 	// Base is where its work began, if that is known.
 	Base string
+	// BeganOnTarget is set if Base is known to have been the target's tip.
+	BeganOnTarget bool
 	// Known, if set, is a commit of this work that was once seen to have changes and not to be on the target.
 	Known string
 	// Worker is zero for a bare branch.
@@ -125,8 +127,10 @@ type Result struct {
 	Request mail.ID `json:"request,omitzero"`
 	// Denied is set, with Failed, if a person has refused it.
 	Denied bool `json:"denied,omitempty"`
-	// Reverted is set, with Failed, if its work has been on the target and was taken off again.
+	// Reverted is set, with Failed, if its work has been on the target, and all or some of it was taken off again.
 	Reverted bool `json:"reverted,omitempty"`
+	// RemovedCommit is set, with Failed, if its work is built on this commit, which the target no longer has.
+	RemovedCommit string `json:"removed_commit,omitempty"`
 	// Checks are those of the run that decided it.
 	Checks []Check `json:"checks,omitempty"`
 }
@@ -191,17 +195,4 @@ func (t *Target) findBranch(ctx context.Context) (string, error) {
 // Tip gives the commit that the target is at now.
 func (t *Target) Tip(ctx context.Context) (string, error) {
 	return t.Repo.Resolve(ctx, branchPrefix+t.Branch)
-}
-
-// union joins lists, and keeps the first of each repeated item.
-func union(lists ...[]string) []string {
-	var joined []string
-	seen := map[string]bool{}
-	for _, item := range slices.Concat(lists...) {
-		if !seen[item] {
-			seen[item] = true
-			joined = append(joined, item)
-		}
-	}
-	return joined
 }

@@ -108,6 +108,21 @@ func (t *Target) log(ctx context.Context, detail string, args ...string) ([]logE
 	return entries, nil
 }
 
+func idsOf(commits []logEntry) []string {
+	ids := make([]string, len(commits))
+	for i, e := range commits {
+		ids[i] = e.id
+	}
+	return ids
+}
+
+// revList lists the commits that the revisions select. It passes over any that git has pruned.
+func (t *Target) revList(ctx context.Context, revisions []string, flags ...string) ([]string, error) {
+	args := slices.Concat([]string{"--literal-pathspecs", "rev-list", "--ignore-missing"}, flags, []string{"--stdin"})
+	output, err := t.Repo.Feed(ctx, lines(revisions), args...)
+	return strings.Fields(output), err
+}
+
 // contains reports whether a commit is another, or in its history. One that does not exist is not.
 func (t *Target) contains(ctx context.Context, commit, ancestor string) (bool, error) {
 	_, err := t.Repo.Run(ctx, "merge-base", "--is-ancestor", "--end-of-options", ancestor, commit)

@@ -1,14 +1,10 @@
 package land
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/parley/parley/internal/text"
 )
 
 // maxLookBack is how many of the target's changes to a file are searched for a branch's work.
@@ -21,10 +17,12 @@ const (
 	// isNew work merges cleanly, and changes the target.
 	isNew standing = iota
 	conflicts
+	// losesRemovals work merges cleanly, but the result would still have something that it has removed.
+	losesRemovals
 	isUnrelated
 	// isMerged work has been put on the target, by any means.
 	isMerged
-	// isReverted work was merged, and has been taken off again.
+	// isReverted work was merged, and all or some of it has been taken off again.
 	isReverted
 	isEmpty
 )
@@ -36,7 +34,7 @@ type work struct {
 	commits []logEntry
 	// squashed are the commits, squashed onto the target, that have some of them in their history.
 	squashed []string
-	// tree and changes are what merging it alone would give, if it is new.
+	// tree and changes are what merging it alone would give, if it merges cleanly.
 	tree    string
 	changes []change
 	// files are those that it changes or, if it conflicts, those that do.
@@ -151,23 +149,48 @@ func (t *Target) compare(ctx context.Context, tip, commit string) (work, error) 
 		return work{}, err
 	}
 	w.files = pathsOf(w.changes)
-	if len(w.changes) > 0 {
+	lost, err := t.findLostRemovals(ctx, tip, commit, w)
+	if err != nil {
+		return work{}, err
+	}
+	if len(lost) > 0 {
+		w.standing = losesRemovals
+		w.files = lost
+	}
+	if len(w.files) > 0 {
 		return t.unlessOnceHeld(ctx, tip, commit, w)
 	}
+	return t.judgeRedundant(ctx, tip, commit, w.squashed)
+}
+
+// judgeRedundant is compare for a commit whose merge would change nothing.
+func (t *Target) judgeRedundant(ctx context.Context, tip, commit string, squashed []string) (work, error) {
 	base, err := t.Repo.Run(ctx, "merge-base", tip, commit)
 	if err != nil {
 		return work{}, err
 	}
-	own, err := t.changes(ctx, base, commit)
-	if err != nil || len(own) == 0 {
+	changed, err := t.changes(ctx, base, commit)
+	if err != nil || len(changed) == 0 {
 		return work{standing: isEmpty}, err
 	}
+	own := span{start: base, end: commit}
 	// A squash may have had both this work and a later commit that takes it back.
-	hasNone, err := t.hasApplied(ctx, tip, span{start: commit, end: base})
-	if hasNone {
-		return work{standing: isReverted, files: pathsOf(own)}, err
+	hasNone, err := t.hasApplied(ctx, tip, own.reversed())
+	if err != nil || hasNone {
+		return work{standing: isReverted, files: pathsOf(changed)}, err
 	}
-	return work{standing: isMerged, files: pathsOf(own)}, err
+	for _, other := range squashed { // If it took back only a part, that was the stack's own tidying.
+		later, err := t.Repo.ChangedSince(ctx, commit, other)
+		if err != nil {
+			return work{}, err
+		}
+		own.others = append(own.others, later...)
+	}
+	reverted, err := t.findRevertedFiles(ctx, tip, base, own)
+	if len(reverted) > 0 {
+		return work{standing: isReverted, files: reverted}, err
+	}
+	return work{standing: isMerged, files: pathsOf(changed)}, err
 }
 
 // unlessOnceHeld gives w another standing if the target has had all of the commit's work.
@@ -206,12 +229,23 @@ func (t *Target) findHolder(ctx context.Context, tip, commit string, w work) (st
 		if hasEarlierChange := i < len(since)-1; !hasEarlierChange || len(later.parents) == 0 {
 			continue
 		}
-		isHeld, err := t.addsNothing(ctx, later.parents[0], commit, w.squashed)
+		isHeld, err := t.hasAllOf(ctx, later.parents[0], commit, w)
 		if err != nil || isHeld {
 			return later.parents[0], err
 		}
 	}
 	return "", nil
+}
+
+// hasAllOf reports whether holder has all of a commit's work, and none of what that has removed again.
+func (t *Target) hasAllOf(ctx context.Context, holder, commit string, w work) (bool, error) {
+	isHeld, err := t.addsNothing(ctx, holder, commit, w.squashed)
+	if err != nil || !isHeld {
+		return false, err
+	}
+	w.tree = holder
+	lost, err := t.findLostRemovals(ctx, holder, commit, w)
+	return len(lost) == 0, err
 }
 
 // addsNothing reports whether merging a commit onto another would leave that as it is.
@@ -225,135 +259,4 @@ func (t *Target) addsNothing(ctx context.Context, onto, commit string, squashed 
 	}
 	tree, err := t.treeOf(ctx, onto)
 	return merged.tree == tree, err
-}
-
-// makesCommit matches the entries of a reflog for the commands that make a commit of new work.
-var makesCommit = text.Pattern(`^(commit|cherry-pick|revert|am)\b`)
-
-// finishesRebase matches the entry for a rebase, and its new base.
-var finishesRebase = text.Pattern(`\(finish\): \S+ onto ([0-9a-f]+)$`)
-
-// readReflog lists, newest first, the commits that were made on a candidate's branch, and not only
-// brought into it by a merge or a reset.
-func (t *Target) readReflog(ctx context.Context, c Candidate) ([]string, error) {
-	entries, err := t.log(ctx, "%gs", "--ignore-missing", "--walk-reflogs", branchPrefix+c.Branch, "--")
-	if err != nil {
-		return nil, err
-	}
-	var made []string
-	for _, entry := range entries {
-		if entry.id == c.Base && c.Branch == t.Branch {
-			break
-		}
-		if makesCommit().MatchString(entry.detail) {
-			made = append(made, entry.id)
-		} else if rebase := finishesRebase().FindStringSubmatch(entry.detail); rebase != nil {
-			rebased, err := t.Repo.Run(ctx, "rev-list", "--ignore-missing", rebase[1]+".."+entry.id, "--")
-			if err != nil {
-				return nil, err
-			}
-			made = append(made, strings.Fields(rebased)...)
-		}
-	}
-	return made, nil
-}
-
-// commitsMadeOn lists, newest first, the commits that a candidate has had as its own since its Base.
-func (t *Target) commitsMadeOn(ctx context.Context, c Candidate) ([]string, error) {
-	made, err := t.readReflog(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	if c.Known != "" {
-		made = append(made, c.Known)
-	}
-	if len(made) == 0 {
-		return nil, nil
-	}
-	// Both the reflog and Known may name a commit that has since been collected as garbage.
-	args := []string{"rev-list", "--ignore-missing", "--stdin"}
-	revisions := slices.Clone(made)
-	if c.Base == "" {
-		args = append(args, "--no-walk")
-	} else {
-		revisions = append(revisions, "^"+c.Base)
-	}
-	afterBase, err := t.Repo.Feed(ctx, strings.NewReader(strings.Join(revisions, "\n")+"\n"), args...)
-	return slices.DeleteFunc(union(made), func(id string) bool { return !strings.Contains(afterBase, id) }), err
-}
-
-// findEarlierWork says what has become of the commits that a branch once had as its own.
-func (t *Target) findEarlierWork(ctx context.Context, tip, base string, made []string) (work, error) {
-	if len(made) == 0 {
-		return work{standing: isEmpty}, nil
-	}
-	unmerged, err := t.Repo.Feed(ctx, strings.NewReader(strings.Join(made, "\n")+"\n^"+tip+"\n"), "rev-list", "--stdin")
-	if err != nil {
-		return work{}, err
-	}
-	onTarget := slices.DeleteFunc(slices.Clone(made), func(id string) bool { return strings.Contains(unmerged, id) })
-	if len(onTarget) > 0 {
-		return t.findNetEffect(ctx, tip, base, onTarget)
-	}
-	// They may have been squashed onto the target, before the branch was reset to it.
-	w, err := t.compare(ctx, tip, made[0])
-	if err != nil || w.standing != isMerged {
-		return work{standing: isEmpty}, err
-	}
-	return w, nil
-}
-
-// findNetEffect looks at the files of commits that are in the target's history, newest first.
-func (t *Target) findNetEffect(ctx context.Context, tip, base string, commits []string) (work, error) {
-	touched, err := t.Repo.Feed(ctx, strings.NewReader(strings.Join(commits, "\n")+"\n"),
-		"diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only", "--no-renames")
-	if err != nil {
-		return work{}, err
-	}
-	isTouched := setOf(strings.Split(touched, "\x00"))
-	start, err := t.Repo.Resolve(ctx, cmp.Or(base, commits[len(commits)-1]+"^"))
-	if err != nil { // The first commit of all is nobody's change.
-		return work{standing: isEmpty}, context.Cause(ctx)
-	}
-	start, err = t.lastCatchUp(ctx, start, commits)
-	if err != nil {
-		return work{}, err
-	}
-	changed, err := t.changes(ctx, start, commits[0])
-	if err != nil {
-		return work{}, err
-	}
-	files := slices.DeleteFunc(pathsOf(changed), func(path string) bool { return !isTouched[path] })
-	if len(files) == 0 {
-		return work{standing: isEmpty}, nil
-	}
-	own := span{start: start, end: commits[0], others: slices.DeleteFunc(pathsOf(changed), func(path string) bool { return isTouched[path] })}
-	return t.findFate(ctx, tip, own.end, own, files)
-}
-
-// lastCatchUp gives the last commit of others' that was merged into a branch's own, or else start.
-func (t *Target) lastCatchUp(ctx context.Context, start string, commits []string) (string, error) {
-	first := commits[len(commits)-1]
-	later, err := t.log(ctx, "", "--ancestry-path", "--topo-order", first+".."+commits[0], "--")
-	if err != nil {
-		return "", err
-	}
-	hasOwnWork := map[string]bool{first: true}
-	for _, e := range later {
-		hasOwnWork[e.id] = true
-	}
-	for _, e := range later {
-		if i := slices.IndexFunc(e.parents, func(parent string) bool { return !hasOwnWork[parent] }); i >= 0 {
-			return e.parents[i], nil
-		}
-	}
-	return start, nil
-}
-
-func setOf(items []string) map[string]bool {
-	set := make(map[string]bool, len(items))
-	for _, item := range items {
-		set[item] = true
-	}
-	return set
 }

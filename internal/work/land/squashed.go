@@ -64,15 +64,11 @@ func (t *Target) findSharers(ctx context.Context, tip string, landings, commits 
 	for _, landing := range landings {
 		revisions = append(revisions, landing.landed())
 	}
-	history, err := t.Repo.Feed(ctx, strings.NewReader(strings.Join(revisions, "\n")+"\n"),
-		"rev-list", "--ignore-missing", "--parents", "--topo-order", "--reverse", "--stdin")
+	history, err := t.Repo.Feed(ctx, lines(revisions), "rev-list", "--ignore-missing", "--parents", "--topo-order", "--reverse", "--stdin")
 	if err != nil {
 		return nil, err
 	}
-	isShared := map[string]bool{}
-	for _, e := range commits {
-		isShared[e.id] = true
-	}
+	isShared := setOf(idsOf(commits))
 	for line := range strings.Lines(history) {
 		ids := strings.Fields(line)
 		if slices.ContainsFunc(ids, func(id string) bool { return isShared[id] }) {

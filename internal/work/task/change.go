@@ -98,6 +98,15 @@ func (t *Task) beginAttempt() {
 	}
 }
 
+// RefundAttempt makes the present attempt not count. The caller then returns the task.
+func (t *Task) RefundAttempt() {
+	t.FreeReturns++
+	if t.InAttempt {
+		t.Attempts--
+		t.InAttempt = false
+	}
+}
+
 // Claim is a unit's taking of a task.
 type Claim struct {
 	Holder unit.Unit
@@ -321,6 +330,7 @@ func (t *Task) Retry(tx *hub.Tx, by string, options RetryOptions) error {
 		return err
 	}
 	t.Attempts = 0
+	t.FreeReturns = 0
 	t.Clock = Clock{}
 	t.Meter.BeforeRetry = t.Meter.Total.Tokens()
 	t.Reason = ""

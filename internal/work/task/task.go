@@ -87,6 +87,8 @@ type Work struct {
 	Attempts int `json:"attempts,omitempty"`
 	// InAttempt is set from the start of an attempt until it fails. An interruption does not end one.
 	InAttempt bool `json:"in_attempt,omitempty"`
+	// FreeReturns counts the failures that cost no attempt, because the target failed in the same way.
+	FreeReturns int `json:"free_returns,omitempty"`
 	// Conducted is set if the conductor started the holder.
 	Conducted bool `json:"conducted,omitempty"`
 	// LastHarness is that of the last worker that the conductor started.
