@@ -121,6 +121,8 @@ func (m *model) toggleDiff(e entry) tea.Cmd {
 	return nil
 }
 
+func withWarning(result, warning string) string { return strings.TrimSpace(result + "\n" + warning) }
+
 func withDeliveries(result string, outcomes []wake.Outcome) string {
 	parts := []string{result}
 	for _, o := range outcomes {

@@ -51,7 +51,7 @@ func (m *model) askForOrder(e entry, verb, title string, give order) {
 			if err != nil {
 				return "", err
 			}
-			return strings.TrimSpace(fmt.Sprintf("%s: %s\n%s", jobTitle, outcome.Status, outcome.Warning)), nil
+			return withWarning(jobTitle+": "+string(outcome.Status), outcome.Warning), nil
 		})
 	}})
 }

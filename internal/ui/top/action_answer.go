@@ -38,7 +38,7 @@ func (m *model) answer(e entry, typedIn *form, answer dialog.Answer) tea.Cmd {
 		if err != nil {
 			return "", err
 		}
-		return fmt.Sprintf("%s %s for %s", answered.Status, answered.Dialog.Tool, answered.Unit), nil
+		return withWarning(fmt.Sprintf("%s %s for %s", answered.Status, answered.Dialog.Tool, answered.Unit), answered.Warning), nil
 	})
 }
 
