@@ -286,7 +286,8 @@ func TestADialogOnAnotherMachineIsOnlyShown(t *testing.T) {
 	b.Person().Exits(5, rig.Stderr("it is on another machine"), allowing(dialog)...)
 }
 
-// codexAtADialog draws a dialog, and keeps the keys that it gets without acting on them.
+// codexAtADialog draws a dialog, and keeps the keys that it gets without acting on them. If there
+// is a file ~/ruling, it records that at the first key, and exits.
 const codexAtADialog = `#!/bin/sh
 call='"session_id":"s","cwd":"/src/app","transcript_path":"'$HOME'/rollout","tool_name":"Bash","tool_input":{"command":"make"}'
 echo "{$call}" | parley hook codex SessionStart
@@ -294,6 +295,7 @@ echo "{$call}" | parley hook codex PermissionRequest
 printf '\033[?25l%s\n' '  Would you like to run the following command?' "  $ $1" '› 1. Yes, proceed (y)' \
 	'  2. No, and tell Codex what to do differently (esc)' 'Press enter to confirm or esc to cancel'
 stty -icanon -echo
+[ ! -e ~/ruling ] || { head -c 1 >~/keys; cat ~/ruling >>~/rollout; exit; }
 cat >~/keys
 `
 
@@ -324,6 +326,29 @@ func TestAKeyGoesOnlyIntoItsOwnDialogAndOnlyOnce(t *testing.T) {
 			rig.Eventually(t, "it has had only "+c.keys+"x", func() bool { return b.Read("~/keys") == c.keys+"x" })
 		})
 	}
+}
+
+func TestADialogIsAnswerableOnlyWhileItsPaneShowsAllOfIt(t *testing.T) {
+	t.Parallel()
+	b := rig.NewBox(t)
+	pane, _ := codexAsks(b, "make")
+	b.Unit("app-codex-1").Want(t, "dialog.answerable=true")
+	b.Run("tmux", "resize-window", "-t", pane, "-y", "4")
+	b.Unit("app-codex-1").Want(t, "dialog.answerable=false")
+	rig.Contains(t, b.Run("parley", "digest"), "parley unit focus app-codex-1")
+	b.Run("tmux", "resize-window", "-t", pane, "-y", "24")
+	b.Unit("app-codex-1").Want(t, "dialog.answerable=true")
+}
+
+func TestTopSaysWhenAReasonDidNotReachTheModel(t *testing.T) {
+	t.Parallel()
+	b := rig.NewBox(t)
+	b.Write("~/ruling", `{"payload":{"item":{"type":"CommandExecution","id":"1","status":"declined"}}}`+"\n")
+	codexAsks(b, "make")
+	top := b.Top()
+	top.Sees("> allow?")
+	top.Type("nUse the script.\r")
+	top.Sees("denied Bash for app-codex-1", "the reason did not reach its model")
 }
 
 func TestAKeyGoesIntoNoCopyModeAndNoOtherPane(t *testing.T) {

@@ -21,7 +21,8 @@ type Dialog struct {
 	Tool string `json:"tool"`
 	// Detail is the whole command, or the file and its change. It is an agent's text, as it came: print it with Show.
 	Detail string `json:"detail"`
-	// Answerable is unset for a dialog that only its own pane can answer, such as one for trust or a login.
+	// Answerable is unset for a dialog that only its own pane can answer, such as one for trust or a login,
+	// or one that needs a key and does not fit in its pane.
 	Answerable bool `json:"answerable"`
 }
 

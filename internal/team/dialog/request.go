@@ -173,6 +173,16 @@ func Pending(u unit.Unit) []Request {
 	return requests
 }
 
+// Find gives the unit's pending request with this id, if there is one.
+func Find(u unit.Unit, id string) (r Request, found bool) {
+	for _, r := range Pending(u) {
+		if r.ID() == id {
+			return r, true
+		}
+	}
+	return Request{}, false
+}
+
 func readRequest(name string) (Request, error) {
 	content, err := os.ReadFile(filepath.Join(requestsDir(), name, requestFile))
 	if err != nil {

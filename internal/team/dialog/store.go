@@ -55,6 +55,11 @@ func (r Request) publish(tx *hub.Tx) error {
 		r.Unit, r.Salt, d.Tool, d.Detail, d.Answerable)
 }
 
+// SetAnswerable changes what Of says of the request, if that is the one which its unit is shown at.
+func (r Request) SetAnswerable(tx *hub.Tx, isAnswerable bool) error {
+	return tx.Exec(`UPDATE dialog SET answerable = $3 WHERE unit = $1 AND salt = $2`, r.Unit, r.Salt, isAnswerable)
+}
+
 func withdraw(tx *hub.Tx, id unit.ID) error { return tx.Exec(`DELETE FROM dialog WHERE unit = $1`, id) }
 
 // CloseAll is for a unit that is no longer blocked.

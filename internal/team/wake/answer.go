@@ -3,7 +3,6 @@ package wake
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/harness"
@@ -91,12 +90,11 @@ func (s *Service) findRequest(ctx context.Context, u unit.Unit, id string) (dial
 	case u.Elsewhere():
 		return refuse("it is on another machine")
 	}
-	pending := dialog.Pending(u)
-	if i := slices.IndexFunc(pending, func(r dialog.Request) bool { return r.ID() == id }); i >= 0 {
-		if pending[i].Route == harness.NoRoute {
-			return refuse(pending[i].Obstacle)
+	if request, isPending := dialog.Find(u, id); isPending {
+		if request.Route == harness.NoRoute {
+			return refuse(request.Obstacle)
 		}
-		return pending[i], nil
+		return request, nil
 	}
 	shown, err := s.shownDialog(ctx, u)
 	if err != nil {

@@ -42,7 +42,7 @@ func (a *answering) giveByKey(ctx context.Context) (harness.Ruling, error) {
 		seen = a.lookAtDialog(ctx)
 		return !seen.isInFront
 	})
-	if hasMoved || ctx.Err() != nil || a.hasClosed() || a.hasLookalike(seen) {
+	if hasMoved || ctx.Err() != nil || a.hasClosed() || a.hasLookalike(seen, a.claim.Request) {
 		return harness.NoRuling, a.whyNoKey(seen)
 	}
 	if err := a.press(ctx, hold, seen.keys); err != nil {
@@ -112,28 +112,32 @@ func (t target) keysFor(v dialogView, p harness.Permission) (harness.OptionKeys,
 	return t.harness.Permissions.Keys(v.pane.Screen, p)
 }
 
-func (a *answering) lookAtDialog(ctx context.Context) dialogView {
-	v := a.lookForDialog(ctx)
-	v.keys, v.isInFront = a.keysFor(v, a.claim.Permission)
+func (t target) lookForRequest(ctx context.Context, r dialog.Request) dialogView {
+	v := t.lookForDialog(ctx)
+	v.keys, v.isInFront = t.keysFor(v, r.Permission)
 	return v
 }
 
-// hasLookalike reports whether the screen could be showing another call's dialog.
-func (a *answering) hasLookalike(v dialogView) bool {
-	recorded := a.recorded()
+func (a *answering) lookAtDialog(ctx context.Context) dialogView {
+	return a.lookForRequest(ctx, a.claim.Request)
+}
+
+// hasLookalike reports whether the screen could be showing the dialog of another call than r's.
+func (t target) hasLookalike(v dialogView, r dialog.Request) bool {
+	recorded := t.harness.Permissions.Recorded(r.Transcript)
 	var others []harness.Permission
 	for _, call := range recorded {
-		if !call.IsOver && call.Record != a.claim.Record {
+		if !call.IsOver && call.Record != r.Record {
 			others = append(others, call.Permission)
 		}
 	}
-	for _, request := range dialog.Pending(a.Unit) {
-		if request.ID() != a.answer.ID && !request.IsOver(recorded) {
+	for _, request := range dialog.Pending(t.Unit) {
+		if request.ID() != r.ID() && !request.IsOver(recorded) {
 			others = append(others, request.Permission)
 		}
 	}
 	return slices.ContainsFunc(others, func(p harness.Permission) bool {
-		_, isShown := a.keysFor(v, p)
+		_, isShown := t.keysFor(v, p)
 		return isShown
 	})
 }
@@ -144,9 +148,9 @@ func (a *answering) whyNoKey(v dialogView) error {
 		return dialog.ErrClosed
 	case !v.isReadable():
 		return a.unconfirmed("no key was pressed: " + v.problem.reason)
-	case v.isInFront && a.hasLookalike(v):
+	case v.isInFront && a.hasLookalike(v, a.claim.Request):
 		return a.unconfirmed("no key was pressed: another of its calls has a dialog that looks the same")
-	case a.hasLookalike(v):
+	case a.hasLookalike(v, a.claim.Request):
 		return notThatDialog(a.Unit, "its screen shows another dialog")
 	}
 	return a.unconfirmed("no key was pressed: its screen does not show the whole of that dialog, with its options")

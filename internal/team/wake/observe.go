@@ -36,6 +36,7 @@ func (s *Service) Observe(ctx context.Context, units []unit.Unit) {
 		looks.Go(func() error {
 			t := s.target(u)
 			s.followDialogs(ctx, &t)
+			s.checkAnswerable(ctx, t)
 			if isBlockedUnseen(t.Unit) {
 				s.checkBlockedUnseen(ctx, &t)
 			}

@@ -59,6 +59,32 @@ func (s *Service) followDialogs(ctx context.Context, t *target) {
 	}
 }
 
+// checkAnswerable records whether a key could answer the unit's dialog now. That takes a screen
+// which shows the whole dialog, so it changes with the size of the pane.
+func (s *Service) checkAnswerable(ctx context.Context, t target) {
+	if t.Recorded() != unit.Blocked || t.harness.Permissions.Keys == nil || !t.hasScreen() {
+		return
+	}
+	shown, err := s.shownDialog(ctx, t.Unit)
+	request, isPending := dialog.Find(t.Unit, shown.ID)
+	if err != nil || !isPending || request.Route != harness.ByKey {
+		return
+	}
+	takesKey := false
+	staysAsShown := waitFor(ctx, s.clock, steadyTime, func() bool { // One look may catch a redraw.
+		v := t.lookForRequest(ctx, request)
+		takesKey = v.isInFront && !t.hasLookalike(v, request)
+		mayYetBeDrawn := v.Activity != harness.Dialog && s.clock.now().Sub(request.Asked) < slowDraw
+		return !v.isReadable() || mayYetBeDrawn || takesKey == shown.Answerable
+	})
+	if staysAsShown {
+		return
+	}
+	if err := s.Hub.WriteNoSync(ctx, func(tx *hub.Tx) error { return request.SetAnswerable(tx, takesKey) }); err != nil {
+		s.Log.Warn("cannot record whether a dialog can be answered", logfile.Unit(t.ID, t.Handle), "error", err)
+	}
+}
+
 // isBlockedUnseen reports whether a unit of this machine is at a dialog that no screen shows.
 func isBlockedUnseen(u unit.Unit) bool {
 	return u.State() == unit.Blocked && u.Pane.IsZero() && !u.Elsewhere()
