@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
@@ -10,6 +11,7 @@ import (
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/wake"
+	"github.com/parley/parley/internal/work/task"
 )
 
 // Report is a result or a question for whoever collects the caller's.
@@ -118,11 +120,26 @@ func (a *App) reportRecipients(tx *hub.Tx, r Report) ([]unit.Unit, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.NeedsAnswer() && r.To == "" && reader.Kind == unit.Shell {
+		if owners, err := a.ownersSinceRunBegan(tx); err != nil || len(owners) > 0 {
+			return owners, err
+		}
+	}
 	if !r.AsksApproval() || reader.Kind == unit.Owner {
 		return []unit.Unit{reader}, nil
 	}
 	owner, err := a.caller.ResolveOwner(tx, r.Owner)
 	return []unit.Unit{reader, owner}, err
+}
+
+// ownersSinceRunBegan is for a caller whose parent is a shell. If it is a conductor's worker, that
+// shell only stood in for want of an owner, and the owners that there now are take its place.
+func (a *App) ownersSinceRunBegan(tx *hub.Tx) ([]unit.Unit, error) {
+	held, err := task.HeldBy(tx, a.caller.Self.ID)
+	if err != nil || !slices.ContainsFunc(held, func(t task.Task) bool { return t.Conducted }) {
+		return nil, err
+	}
+	return unit.Owners(tx)
 }
 
 func (a *App) reportReader(tx *hub.Tx, r Report) (unit.Unit, error) {

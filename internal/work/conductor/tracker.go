@@ -167,34 +167,34 @@ func (k *Tracker) logIntent(ctx context.Context, intent string, tasks ...task.Ta
 	})
 }
 
-func (ch *change) send(sender mail.Sender, to unit.Unit, draft mail.Draft) error {
+func (ch *change) send(sender mail.Sender, draft mail.Draft, to ...unit.Unit) error {
 	draft.Subject = text.Line(draft.Subject, maxSubject)
 	draft.Body = text.Clean(draft.Body)
-	sent, err := mail.Store(ch.tx, sender, []unit.Unit{to}, draft)
+	sent, err := mail.Store(ch.tx, sender, to, draft)
 	ch.sent = append(ch.sent, sent)
 	return err
 }
 
-// sendToOwner prefers, to the shell that has stood in, an owner who has been registered since.
+// sendToOwner prefers, to the shell that has stood in, the owners who have been registered since.
 func (ch *change) sendToOwner(sender mail.Sender, draft mail.Draft) error {
 	if ch.owner.Kind != unit.Shell {
-		return ch.send(sender, ch.owner, draft)
+		return ch.send(sender, draft, ch.owner)
 	}
 	owners, err := unit.Owners(ch.tx)
 	if err != nil {
 		return err
 	}
-	if len(owners) == 1 {
-		return ch.send(sender, owners[0], draft)
+	if len(owners) > 0 {
+		return ch.send(sender, draft, owners...)
 	}
-	return ch.send(sender, ch.owner, draft)
+	return ch.send(sender, draft, ch.owner)
 }
 
 // tellHolder mails the task's holder, on the thread of its brief.
 func (ch *change) tellHolder(draft mail.Draft) error {
 	holder := ch.task.Holder
 	draft.Thread = holder.Thread
-	return ch.send(ch.sender(holder.Parent), holder, draft)
+	return ch.send(ch.sender(holder.Parent), draft, holder)
 }
 
 // tellClaimant sends a notice to a holder that the conductor did not start, and so does not close.
