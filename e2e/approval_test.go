@@ -66,8 +66,6 @@ func TestOnlyTypedKeysApproveInTmux(t *testing.T) {
 	rig.NextSecond()
 	b.Type(shell, "try typed\r")
 	wantOutcome(b, "typed", approved)
-	b.Type(shell, "sleep 1; try later\r")
-	wantOutcome(b, "later", approved)
 
 	b.Type(shell, "claude 'tmux new-window -d try hidden; tmux new-window try shown'\r")
 	wantOutcome(b, "hidden", notTyped)
@@ -88,6 +86,17 @@ func TestOnlyTypedKeysApproveInTmux(t *testing.T) {
 	}
 	wantOutcome(b, "nested", approved)
 	wantOutcome(b, "agents", "only a person decides")
+}
+
+func TestAnEarlierKeyDoesNotCoverASentCommand(t *testing.T) {
+	t.Parallel()
+	b := approvalBox(t)
+	shell := b.Pane("sh")
+	rig.NextSecond()
+	b.Type(shell, "sleep 3; echo >~/slept\r")
+	wantOutcome(b, "slept", "\n")
+	b.Press(shell, "try sent", "Enter")
+	wantOutcome(b, "sent", notTyped)
 }
 
 func TestOnlyAnAttachedScreenApproves(t *testing.T) {

@@ -76,8 +76,12 @@ func TestTopTakesNoApprovalFromAProgram(t *testing.T) {
 	b.Parley("run", "--handle", "job", "--", "parley", "report", "--action", "deploy", "--target", "prod", "--body", "b")
 	top := b.Top()
 	top.Sees("deploy prod")
-	top.Send("y")
+	rig.NextSecond()
+	top.Type("y")
 	top.Sees("Approve m1")
+	for range 4 { // The person's key has grown old.
+		rig.NextSecond()
+	}
 	top.Send("Enter")
 	top.Sees("only a person decides")
 	b.Parley("decision", "list").Want(t, "requests.0.id=m1")

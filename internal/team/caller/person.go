@@ -19,12 +19,8 @@ import (
 // the ancestors of the process that reads it. A multiplexer's server belongs to nobody, whoever
 // started it, so there the question passes to its clients.
 
-const (
-	// justTyped is how long ago a person's last key may have been.
-	justTyped = 10 * time.Second
-	// maxNesting bounds the search through multiplexers, one of which may be attached to itself.
-	maxNesting = 4
-)
+// maxNesting bounds the search through multiplexers, one of which may be attached to itself.
+const maxNesting = 4
 
 // seat is a process at a terminal, with what stands between it and a keyboard.
 type seat struct {
@@ -186,7 +182,7 @@ func (o *Origin) judgeTerminal() {
 // RequireKeyboard says why this command cannot have come from a person's keyboard just now,
 // or gives nil. It looks anew each time.
 func RequireKeyboard(ctx context.Context, settings config.Config) error {
-	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: time.Now().Add(-justTyped)}
+	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: earliestOwnKey()}
 	return q.requirePerson(ctx, ownSeat())
 }
 
@@ -204,7 +200,7 @@ func IsAgents(settings config.Config, pid int) bool {
 // harness cannot tell keys from what a program sends to its terminal. The person must have
 // typed since the session's last turn, whose commands could have done that.
 func RequireKeyboardAtPrompt(ctx context.Context, settings config.Config, call harness.Call, lastTurn time.Time) error {
-	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: time.Now().Add(-justTyped)}
+	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: time.Now().Add(-maxKeyAge)}
 	afterTurn := lastTurn.Truncate(time.Second).Add(time.Second) // Keys are timed only to the second.
 	if afterTurn.After(q.typedSince) {
 		q.typedSince = afterTurn

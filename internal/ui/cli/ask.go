@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/team/caller"
 )
 
 // ask puts a question to the person at the terminal. A terminal gives a line at a time, so no
@@ -21,6 +22,7 @@ func (a *program) ask(question string) (string, error) {
 	}()
 	select {
 	case line := <-answered:
+		caller.NoteInput()
 		return line, nil
 	case <-a.ctx.Done():
 		return "", context.Cause(a.ctx)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+
+	"github.com/parley/parley/internal/team/caller"
 )
 
 const (
@@ -66,6 +68,7 @@ func (m *model) start(title string, typedIn *form, work func(run) (string, error
 		m.notice = "Still waiting to " + title + "."
 		return nil
 	}
+	caller.NoteInput()
 	j := &job{title: title, form: typedIn}
 	b := m.backend
 	notify := func(format string, args ...any) { b.send(progressMsg{job: j, line: fmt.Sprintf(format, args...)}) }
