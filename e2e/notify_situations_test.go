@@ -88,10 +88,19 @@ func TestNotifySendsOnlyTitlesToAPublicTopicThatAnyoneWouldGuess(t *testing.T) {
 	rig.Contains(t, warnings, "only titles")
 }
 
-func TestNotifyWarnsOfADataDirectoryThatCronDoesNotKnow(t *testing.T) {
-	b, phone := phoneBox(t)
-	moved := b.With("XDG_DATA_HOME=" + b.Path("~/data"))
-	rig.Contains(t, phone.SetUp(moved, phone.URL).Text("warnings.0"), "XDG_DATA_HOME", "cron")
+func TestNotifyFindsADataDirectoryThatCronDoesNotKnow(t *testing.T) {
+	t.Parallel()
+	phone := rig.StartNtfy(t)
+	cron := ownerBox(t, "sqlite")
+	desk := cron.With("XDG_DATA_HOME=" + cron.Path("~/data"))
+	phone.SetUp(desk, phone.URL)
+	askToDeploy(cron, "staging")
+	phone.Press(phone.Shows("deploy staging").Button(t, "Approve"))
+	phone.Loses("deploy staging")
+	wantDecisions(cron, 1)
+	cron.Exits(3, rig.Stderr("set up under XDG_DATA_HOME="+cron.Path("~/data")), "parley", "notify", "test")
+	desk.Person().Parley("notify", "off")
+	cron.Exits(3, rig.Stderr("notifications are off"), "parley", "notify", "test")
 }
 
 func TestNotifyThroughTLSAndAPathPrefix(t *testing.T) {

@@ -69,6 +69,7 @@ func (a *App) requirePersonToSetUp(ctx context.Context) error {
 // superviseNotifications starts the supervisor if there is something to notify. It follows every
 // change and every hook, so that no use case has to know whether it has raised an item.
 func (a *App) superviseNotifications() {
+	a.superviseMovedNotifications()
 	isWanted := len(a.settings.Notify) > 0 || notify.IsOn()
 	if !isWanted || a.caller.Sandboxed() || supervisor.IsRunning(a.hub) {
 		return
@@ -78,6 +79,20 @@ func (a *App) superviseNotifications() {
 	hasWork, err := a.notifier(func() *App { return a }).HasWork(ctx)
 	if hasWork || err != nil { // The supervisor has the time to try again, and logs what is wrong.
 		a.superviseOrLog()
+	}
+}
+
+// superviseMovedNotifications is for a process that lacks the XDG_DATA_HOME under which
+// notifications were set up. It leaves what needs the person to the supervisor that has it.
+func (a *App) superviseMovedNotifications() {
+	dataHome, isMoved := notify.MovedDataHome()
+	if !isMoved || a.caller.Sandboxed() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lookTimeout)
+	defer cancel()
+	if items, err := a.allNeeds(ctx); len(items) > 0 || err != nil {
+		a.logFailure("cannot start the supervisor", supervisor.StartUnder(a.hub, dataHome))
 	}
 }
 
@@ -97,14 +112,22 @@ func (a *App) notifier(current func() *App) notify.Notifier {
 }
 
 func (a *App) describeForCommand(ctx context.Context, occasion wake.Occasion) []byte {
-	items, err := read(ctx, a, func(tx *hub.Tx) ([]attention.Item, error) { return attention.List(tx, attention.Filter{}) })
+	items, err := a.allNeeds(ctx)
 	a.logFailure("cannot find the item for the notify command", err)
 	return notify.InputForCommand(notify.ItemFor(occasion, items))
+}
+
+func (a *App) allNeeds(ctx context.Context) ([]attention.Item, error) {
+	return read(ctx, a, func(tx *hub.Tx) ([]attention.Item, error) { return attention.List(tx, attention.Filter{}) })
 }
 
 // checkPhone is doctor's check of notifications.
 func checkPhone(ctx context.Context, location string) []setup.Finding {
 	const name = "notifications"
+	if dataHome, isMoved := notify.MovedDataHome(); isMoved {
+		detail := "they are on, under XDG_DATA_HOME=" + dataHome + ", and can be checked only where that is set"
+		return []setup.Finding{{Name: name, Status: setup.Note, Detail: detail}}
+	}
 	if !notify.IsOn() {
 		return []setup.Finding{{Name: name, Status: setup.Note, Detail: "they are off, so no phone is told", Fix: notify.SetupCommand}}
 	}

@@ -39,9 +39,18 @@ func XDGConfigHome() string { return xdgDir("XDG_CONFIG_HOME", ".config") }
 // File is the path of the user's settings.
 func File() string { return filepath.Join(XDGConfigHome(), "parley", "config.toml") }
 
+// XDGDataHome is where programs keep their data.
+func XDGDataHome() string { return xdgDir("XDG_DATA_HOME", defaultDataHome) }
+
 // DataDir holds what belongs to this machine. Unlike the hub, no sandboxed
 // agent is allowed to write there.
-func DataDir() string { return filepath.Join(xdgDir("XDG_DATA_HOME", defaultDataHome), "parley") }
+func DataDir() string { return filepath.Join(XDGDataHome(), "parley") }
+
+// DefaultDataDir is the DataDir of a process that has no XDG_DATA_HOME, as under cron.
+func DefaultDataDir() string { return filepath.Join(Home(), defaultDataHome, "parley") }
+
+// NotifyDir holds the ntfy token and the secrets of the buttons. Whoever reads it can answer as the phone.
+func NotifyDir() string { return filepath.Join(DataDir(), "notify") }
 
 // IsInDataDir takes an absolute path with no links in it. It compares files and not their names,
 // which some file systems take in any case.
@@ -59,7 +68,7 @@ func IsInDataDir(path string) bool {
 }
 
 // IsDataDirMoved reports whether a process that lacks this one's variables would have another DataDir.
-func IsDataDirMoved() bool { return DataDir() != filepath.Join(Home(), defaultDataHome, "parley") }
+func IsDataDirMoved() bool { return DataDir() != DefaultDataDir() }
 
 // CacheDir holds what parley can make again.
 func CacheDir() string { return filepath.Join(xdgDir("XDG_CACHE_HOME", ".cache"), "parley") }

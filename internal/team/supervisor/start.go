@@ -25,7 +25,7 @@ func Ensure(h *hub.Hub) error {
 	if err := file.create(); err != nil { // In a sandbox that parley could not detect, this fails.
 		return fmt.Errorf("cannot start the supervisor: %w", err)
 	}
-	return start(h.Variable(), last.Path)
+	return start(last.Path, h.Variable())
 }
 
 // IsRunning reports whether Ensure would find nothing to do.
@@ -41,11 +41,16 @@ func WasWatching(h *hub.Hub) bool {
 }
 
 // Start starts a supervisor for a hub that is not open. It exits if another is running.
-func Start(location string) error { return start(hub.Variable(location), "") }
+func Start(location string) error { return start("", hub.Variable(location)) }
+
+// StartUnder is Start for the supervisor of another XDG_DATA_HOME than this process's.
+func StartUnder(h *hub.Hub, dataHome string) error {
+	return start("", h.Variable(), "XDG_DATA_HOME="+dataHome)
+}
 
 // start runs `parley watch --background`, as no unit and in no pane. Whoever starts it may have
 // a short PATH, as under cron, so it also gets the last supervisor's.
-func start(hubVariable, lastPath string) error {
+func start(lastPath string, variables ...string) error {
 	env := proc.Env(unit.CleanEnv()).Without("TMUX_PANE", "HERDR_PANE_ID")
 	path := filepath.SplitList(env.Get("PATH"))
 	for _, dir := range filepath.SplitList(lastPath) {
@@ -54,7 +59,7 @@ func start(hubVariable, lastPath string) error {
 		}
 	}
 	env = env.With("PATH", strings.Join(path, string(filepath.ListSeparator)))
-	return proc.Detach(append(env, hubVariable), "watch", "--background")
+	return proc.Detach(append(env, variables...), "watch", "--background")
 }
 
 // RunInBackground supervises until there is nothing to watch, or another process takes over.

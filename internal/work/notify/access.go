@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/sys/config"
 )
 
 // access is what a server allows on the two topics.
@@ -84,9 +83,6 @@ func (a access) status(s settings) Status {
 	if a.anyoneWrites && !a.anyoneReads {
 		warn("anyone can publish to %s, and so send you a notification that looks like parley's; on the server: ntfy access everyone %s deny",
 			s.Address, topic)
-	}
-	if config.IsDataDirMoved() {
-		warn("these settings are under XDG_DATA_HOME, so set it wherever parley runs: a job under cron that lacks it notifies nobody")
 	}
 	return status
 }

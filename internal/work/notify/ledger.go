@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/ntfy"
 	"github.com/parley/parley/internal/sys/proc"
 )
@@ -109,12 +110,14 @@ type ledger struct {
 // ledgerSuffix has the machine's id in it, since machines may share a home directory.
 func ledgerSuffix() string { return "-" + proc.MachineID() + ".json" }
 
-func ledgerFile(hubKey string) string { return filepath.Join(dir(), hubKey+ledgerSuffix()) }
+func ledgerFile(hubKey string) string {
+	return filepath.Join(config.NotifyDir(), hubKey+ledgerSuffix())
+}
 
 // hubsWithLedgers gives the keys of the hubs that this machine has a ledger for.
 func hubsWithLedgers() []string {
 	var keys []string
-	entries, _ := os.ReadDir(dir()) // With no directory there are none.
+	entries, _ := os.ReadDir(config.NotifyDir()) // With no directory there are none.
 	for _, file := range entries {
 		if key, isLedger := strings.CutSuffix(file.Name(), ledgerSuffix()); isLedger {
 			keys = append(keys, key)

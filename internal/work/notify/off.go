@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 
+	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/hub"
 )
@@ -12,12 +13,15 @@ import (
 // Off forgets the server and the token, and so no button works any more. It then withdraws the
 // notifications, and gives a warning if it cannot.
 func Off(ctx context.Context, h *hub.Hub) (warning string, err error) {
+	if err := requireOwnDataHome(); err != nil {
+		return "", err
+	}
 	s, _ := loadSettings() // Damaged settings are removed too.
 	if err := files.RemoveIfPresent(settingsFile()); err != nil {
 		return "", err
 	}
 	warning = withdrawAll(ctx, s)
-	return warning, errors.Join(os.RemoveAll(dir()), h.Write(ctx, releaseClaims))
+	return warning, errors.Join(os.RemoveAll(config.NotifyDir()), unlinkMovedDataHome(), h.Write(ctx, releaseClaims))
 }
 
 // withdrawAll takes back what this machine has published with some settings, for any hub. It gives

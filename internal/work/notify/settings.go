@@ -38,10 +38,7 @@ type settings struct {
 	isExposed bool
 }
 
-// dir is in the data directory, which no sandboxed agent may write.
-func dir() string { return filepath.Join(config.DataDir(), "notify") }
-
-func settingsFile() string { return filepath.Join(dir(), "ntfy.json") }
+func settingsFile() string { return filepath.Join(config.NotifyDir(), "ntfy.json") }
 
 // IsOn reports whether notifications have been set up on this machine.
 func IsOn() bool { return files.Exists(settingsFile()) }
@@ -72,7 +69,7 @@ func (s settings) sendsOnlyTitles() bool {
 	return s.isExposed || s.IsPublic && s.Address.HasDefaultTopic()
 }
 
-func (s settings) exposureFile() string { return filepath.Join(dir(), "exposed-"+s.ID) }
+func (s settings) exposureFile() string { return filepath.Join(config.NotifyDir(), "exposed-"+s.ID) }
 
 // edition changes when the buttons that have been published are to stop working.
 func (s settings) edition() string {
@@ -101,8 +98,8 @@ func (s settings) buttonToken() ntfy.Token {
 
 // writePrivately replaces a file all at once, with one that only the user can read.
 func writePrivately(path string, content []byte) error {
-	if err := os.MkdirAll(dir(), 0o700); err != nil {
+	if err := os.MkdirAll(config.NotifyDir(), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(dir()), renameio.IgnoreUmask())
+	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(config.NotifyDir()), renameio.IgnoreUmask())
 }

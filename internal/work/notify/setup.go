@@ -64,6 +64,9 @@ func Setup(ctx context.Context, options SetupOptions) (Status, error) {
 		return Status{}, err
 	}
 	status := found.status(s)
+	if err := linkMovedDataHome(); err != nil {
+		status.Warnings = append(status.Warnings, "set XDG_DATA_HOME in your crontab too, or its jobs notify nobody: "+err.Error())
+	}
 	earlier, _ := loadSettings() // Damaged settings are replaced too.
 	// A ledger is for one address, so nothing would withdraw these later.
 	if earlier.Address != address {
@@ -108,6 +111,9 @@ func Check(ctx context.Context, hubKey string) (Status, error) {
 }
 
 func checkServer(ctx context.Context) (settings, Status, error) {
+	if err := requireOwnDataHome(); err != nil {
+		return settings{}, Status{}, err
+	}
 	s, err := loadSettings()
 	if err != nil {
 		return s, Status{}, err
