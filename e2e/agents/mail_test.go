@@ -64,6 +64,24 @@ func TestMailWorksInsideClaudeCodesSandbox(t *testing.T) {
 	b.Person().Parley("mail", "await", "--timeout", "1m").Want(t, "from=w", "body=boxed in\n")
 }
 
+func TestClaudeCodeCannotReadThePhonesToken(t *testing.T) {
+	rig.Need(t, "bwrap", "bubblewrap")
+	rig.Need(t, "socat", "socat")
+	const marker = "quince-7731"
+	b, m := rig.NewBox(t).Repo().WithAgents("claude")
+	b.Init() // Notifications may be set up later.
+	const file = "~/.local/share/parley/notify/ledger"
+	b.Write(file, marker)
+	b.Write("peek", "#!/bin/sh\ncat "+file+"; echo peeked-$((6 * 7))\n")
+	m.On("claude", "Look around.", rig.Step{Tool: "Read", Input: map[string]any{"file_path": b.Path(file)}}, rig.Step{Run: "./peek"})
+	b.Run("claude", "--allowedTools=Read,Bash(./peek)", "--settings", `{"sandbox":{"enabled":true,"failIfUnavailable":true}}`,
+		"-p", "Look around.")
+	m.Hears(t, "peeked-42")
+	if len(m.Requests(marker)) > 0 {
+		t.Fatal("the model was given the file")
+	}
+}
+
 func TestALeadFarmsOutWorkToCodexAndGemini(t *testing.T) {
 	b, m := rig.NewBox(t).Repo().WithAgents("claude", "codex", "gemini")
 	b.Write("~/.gemini/policies/work.toml", `[[rule]]

@@ -4,6 +4,8 @@ import (
 	"context"
 	"path/filepath"
 	"strings"
+
+	"github.com/parley/parley/internal/sys/config"
 )
 
 func setUpClaude(options SetupOptions, events []Event) Plan {
@@ -41,6 +43,8 @@ func setUpClaude(options SetupOptions, events []Event) Plan {
 		}
 		plan.Entries = append(plan.Entries, entry(rule, "permissions", "allow"))
 	}
+	// Its sandbox enforces this rule on commands too. The second slash makes the path absolute.
+	plan.Entries = append(plan.Entries, entry("Read(/"+config.NotifyDir()+"/**)", "permissions", "deny"))
 	if options.HubDir != "" {
 		plan.Entries = append(plan.Entries, entry(options.HubDir, "sandbox", "filesystem", "allowWrite"))
 	}
