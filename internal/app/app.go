@@ -93,12 +93,12 @@ func (c *Connection) As(ctx context.Context, origin caller.Origin) (*App, error)
 func (c *Connection) appFor(principal caller.Principal) *App {
 	a := &App{Connection: c, caller: principal}
 	a.wake = wake.New(wake.Options{
-		Hub:       c.hub,
-		Config:    c.settings,
-		Log:       c.log,
-		Sandboxed: principal.Sandboxed,
-		Supervise: a.superviseOrLog,
-		Describe:  a.describeForCommand,
+		Hub:           c.hub,
+		Config:        c.settings,
+		Log:           c.log,
+		Sandboxed:     principal.Sandboxed,
+		Supervise:     a.superviseOrLog,
+		LoadDescriber: a.loadDescriber,
 	})
 	a.spawn = &spawn.Service{Hub: c.hub, Config: c.settings, Wake: a.wake, Log: c.log, Supervise: a.supervise, Sandboxed: principal.Sandboxed}
 	return a

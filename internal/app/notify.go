@@ -111,10 +111,10 @@ func (a *App) notifier(current func() *App) notify.Notifier {
 	}}
 }
 
-func (a *App) describeForCommand(ctx context.Context, occasion wake.Occasion) []byte {
+func (a *App) loadDescriber(ctx context.Context) wake.Describer {
 	items, err := a.allNeeds(ctx)
 	a.logFailure("cannot find the item for the notify command", err)
-	return notify.InputForCommand(notify.ItemFor(occasion, items))
+	return func(occasion wake.Occasion) []byte { return notify.InputForCommand(notify.ItemFor(occasion, items)) }
 }
 
 func (a *App) allNeeds(ctx context.Context) ([]attention.Item, error) {

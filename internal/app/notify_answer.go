@@ -29,7 +29,7 @@ func (a *App) applyFromPhone(ctx context.Context, answer notify.Answer) error {
 	case attention.Question:
 		return person.replyFromPhone(ctx, answer)
 	}
-	return fault.New(fault.Usage, "it takes no answer")
+	return fault.New(fault.Usage, "that kind of item cannot be answered from a phone")
 }
 
 func (a *App) answerDialogFromPhone(ctx context.Context, answer notify.Answer) error {

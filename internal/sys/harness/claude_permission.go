@@ -67,7 +67,7 @@ func claudeOptionKeys(s screen.Screen, p Permission) (OptionKeys, bool) {
 	isShown := false
 	switch name := filepath.Base(p.Subject); p.Tool {
 	case "Bash":
-		isShown = d.asks("Do you want to proceed?") && claudeShownCommand(lines) == squeezed(p.Subject)
+		isShown = d.asks("Do you want to proceed?") && claudeShownCommand(lines) == screen.Squeeze(p.Subject)
 	case "Write":
 		isShown = d.asks("Do you want to create "+name+"?") || d.asks("Do you want to overwrite "+name+"?")
 	case "Edit":
@@ -103,7 +103,7 @@ func claudeShownCommand(lines []screen.Line) string {
 	for _, line := range lines[top+1 : end] {
 		command.WriteString(strings.TrimPrefix(line.Text, " │"))
 	}
-	return squeezed(command.String())
+	return screen.Squeeze(command.String())
 }
 
 func decideForClaude(ruling Ruling, message string) any {

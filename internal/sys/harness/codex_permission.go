@@ -102,13 +102,13 @@ func codexOptionKeys(s screen.Screen, p Permission) (OptionKeys, bool) {
 }
 
 func codexAsksAbout(body []string, p Permission) bool {
-	whole := squeezed(strings.Join(body, ""))
+	whole := screen.Squeeze(strings.Join(body, ""))
 	if p.Tool == codexPatch {
-		isUnnamed := func(path string) bool { return !strings.Contains(whole, squeezed(filepath.Base(path))) }
+		isUnnamed := func(path string) bool { return !strings.Contains(whole, screen.Squeeze(filepath.Base(path))) }
 		namesEachFile := !slices.ContainsFunc(strings.Split(p.Subject, "\n"), isUnnamed)
-		return strings.HasPrefix(whole, squeezed("Would you like to make the following edits?")) && namesEachFile
+		return strings.HasPrefix(whole, screen.Squeeze("Would you like to make the following edits?")) && namesEachFile
 	}
 	prompt := slices.IndexFunc(body, func(row string) bool { return strings.HasPrefix(row, "$ ") })
-	isCommand := prompt >= 0 && strings.HasPrefix(whole, squeezed("Would you like to run the following command?"))
-	return isCommand && p.Tool == codexShell && squeezed(strings.Join(body[prompt:], "")) == "$"+squeezed(p.Subject)
+	isCommand := prompt >= 0 && strings.HasPrefix(whole, screen.Squeeze("Would you like to run the following command?"))
+	return isCommand && p.Tool == codexShell && screen.Squeeze(strings.Join(body[prompt:], "")) == "$"+screen.Squeeze(p.Subject)
 }

@@ -14,9 +14,6 @@ type OptionKeys struct{ Allow, Deny rune }
 // EscapeKey is the Escape key, in OptionKeys.
 const EscapeKey = '\x1b'
 
-// squeezed is text without its white space, which a screen wraps and pads as it likes.
-func squeezed(s string) string { return strings.Join(strings.Fields(s), "") }
-
 // firstOption matches the row that begins a dialog's list, and gives that option's name.
 var firstOption = text.Pattern(`^(?:[❯›●] )?1\. (.*)$`)
 
@@ -34,7 +31,7 @@ type dialogRows struct {
 func splitAtOptions(rows []string) dialogRows {
 	for i, row := range slices.Backward(rows) {
 		if option := firstOption().FindStringSubmatch(row); option != nil {
-			return dialogRows{body: rows[:i], first: option[1], rest: squeezed(strings.Join(rows[i+1:], ""))}
+			return dialogRows{body: rows[:i], first: option[1], rest: screen.Squeeze(strings.Join(rows[i+1:], ""))}
 		}
 	}
 	return dialogRows{}
@@ -76,7 +73,7 @@ func (d dialogRows) inset() string {
 			content = ""
 		}
 		if strings.HasPrefix(row, "│") {
-			content += squeezed(unframed(row))
+			content += screen.Squeeze(unframed(row))
 		}
 	}
 	return content
@@ -84,15 +81,15 @@ func (d dialogRows) inset() string {
 
 // insetIs reports whether the body has all of this text in a frame of its own, and no more.
 func (d dialogRows) insetIs(subject string) bool {
-	return !d.lacksTop && d.inset() == squeezed(subject)
+	return !d.lacksTop && d.inset() == screen.Squeeze(subject)
 }
 
 // asks reports whether the body ends in this question.
 func (d dialogRows) asks(question string) bool {
-	return strings.HasSuffix(squeezed(strings.Join(d.body, "")), squeezed(question))
+	return strings.HasSuffix(screen.Squeeze(strings.Join(d.body, "")), screen.Squeeze(question))
 }
 
 // offers reports whether the dialog has these two options, of which allow comes first.
 func (d dialogRows) offers(allow, deny string) bool {
-	return d.first == allow && strings.Contains(d.rest, squeezed(". "+deny))
+	return d.first == allow && strings.Contains(d.rest, screen.Squeeze(". "+deny))
 }

@@ -240,5 +240,5 @@ func (c Client) unreachable(err error) error {
 
 func (c Client) notNtfy() error {
 	return fault.New(fault.Unconfirmed, "%s does not answer as an ntfy server does", c.Server).
-		WithHint(checkAddress + ", and that no login page stands before it")
+		WithHint(checkAddress + ", and that it is not behind a login page")
 }

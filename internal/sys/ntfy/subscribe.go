@@ -67,7 +67,7 @@ func (c Client) CheckStream(ctx context.Context, topic string) error {
 	switch {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return fault.New(fault.Unconfirmed, "%s sends nothing to a subscriber, so no answer would arrive", c.Server).
-			WithHint("if a proxy stands before it, turn its buffering off; in nginx: proxy_buffering off")
+			WithHint("if it is behind a proxy, turn the proxy's buffering off; in nginx: proxy_buffering off")
 	case err != nil && stream != nil:
 		return c.notNtfy()
 	}

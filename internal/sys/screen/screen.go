@@ -44,6 +44,9 @@ func Join(lines []Line) string {
 	return strings.TrimRight(b.String(), "\n")
 }
 
+// Squeeze removes all white space, so that text can be compared however a screen has wrapped and padded it.
+func Squeeze(s string) string { return strings.Join(strings.Fields(s), "") }
+
 // Last returns the index of the last line that matches, or -1.
 func Last(lines []Line, match func(string) bool) int {
 	for i, line := range slices.Backward(lines) {

@@ -46,7 +46,7 @@ func (p Principal) Expand(tx *hub.Tx, name string) ([]unit.Unit, error) {
 		return u.Kind == unit.Owner || u.Kind == unit.OneShot || u.ID == p.Self.ID
 	})
 	if len(units) == 0 {
-		return nil, fault.New(fault.NotFound, "%s stands for no live unit", name).WithHint("list them with: parley unit who")
+		return nil, fault.New(fault.NotFound, "%s matches no live unit", name).WithHint("list them with: parley unit who")
 	}
 	return units, nil
 }
@@ -60,9 +60,13 @@ func (p Principal) Recipients(tx *hub.Tx, name string) ([]unit.Unit, error) {
 		return units, err
 	}
 	here := p.Repository(tx)
-	units = slices.DeleteFunc(units, func(u unit.Unit) bool { return here != "" && !here.Same(u.FindRepository(tx)) })
+	if here == "" {
+		return units, nil
+	}
+	unit.FindRepositories(tx, units)
+	units = slices.DeleteFunc(units, func(u unit.Unit) bool { return !here.Same(u.Repository) })
 	if len(units) == 0 {
-		return nil, fault.New(fault.NotFound, "%s stands for no live unit in the repository %s", name, here.Path()).
+		return nil, fault.New(fault.NotFound, "%s matches no live unit in the repository %s", name, here.Path()).
 			WithHint("name the others by their handles; list them with: parley unit who")
 	}
 	return units, nil

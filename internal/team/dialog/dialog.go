@@ -32,6 +32,20 @@ func (d Dialog) Masked() Dialog {
 	return d
 }
 
+// Asked is the tool and the whole detail, as they came.
+func (d Dialog) Asked() string {
+	if d.Tool == "" {
+		return d.Detail
+	}
+	return d.Tool + ": " + d.Detail
+}
+
+// Gist is Asked for a line that may be cut: the command or the file comes first.
+func (d Dialog) Gist() string {
+	d.Detail = harness.Gist(d.Detail)
+	return d.Asked()
+}
+
 // Verdict is a person's answer. Neither holds for more than the one dialog.
 type Verdict string
 

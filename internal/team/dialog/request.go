@@ -104,7 +104,7 @@ func New(u unit.Unit, p harness.Permission, asking Asking) Request {
 	case !asking.Attended:
 		r.Obstacle = "its session is headless"
 	case p.Route == harness.ByHook && !asking.MayWait:
-		r.Obstacle = "its hooks are an earlier parley's; run parley init, and restart it"
+		r.Obstacle = "its hooks were installed by an older parley; run parley init, and restart the session"
 	case p.Route == harness.ByKey && u.Pane.IsZero():
 		r.Obstacle = "it needs a key, and has no pane"
 	}

@@ -2,6 +2,7 @@ package status
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/parley/parley/internal/sys/git"
@@ -72,6 +73,9 @@ const (
 	Gone    Liveness = "gone"
 	Unknown Liveness = "unknown"
 )
+
+// TaskAndPhase is what the unit has last said that it is doing.
+func (r Row) TaskAndPhase() string { return strings.TrimSpace(r.Task + " " + r.Phase) }
 
 // StateText is the state with its details, such as "exited (crashed, status 137)".
 func (r Row) StateText() string {

@@ -86,7 +86,7 @@ func (s *Service) findRequest(ctx context.Context, u unit.Unit, id string) (dial
 	}
 	switch {
 	case u.State() != unit.Blocked:
-		return dialog.Request{}, notThatDialog(u, "it is at no dialog")
+		return dialog.Request{}, notThatDialog(u, "it is not at a dialog")
 	case u.Elsewhere():
 		return refuse("it is on another machine")
 	}
@@ -101,7 +101,7 @@ func (s *Service) findRequest(ctx context.Context, u unit.Unit, id string) (dial
 		return dialog.Request{}, err
 	}
 	if shown.ID == id && !shown.Answerable {
-		return refuse("no hook has told of it as a request for permission")
+		return refuse("its harness has not reported it as a request for permission")
 	}
 	return dialog.Request{}, notThatDialog(u, "that dialog has closed, or been replaced")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/mux"
+	"github.com/parley/parley/internal/sys/screen"
 	"github.com/parley/parley/internal/team/dialog"
 )
 
@@ -89,27 +90,21 @@ func (a *answering) showsEffect(v dialogView) bool {
 // dialogView is one look for a request's dialog.
 type dialogView struct {
 	view
-	pane      mux.View
+	screen    screen.Screen
 	keys      harness.OptionKeys
 	isInFront bool
 }
 
 func (t target) lookForDialog(ctx context.Context) dialogView {
-	if !t.hasScreen() {
-		return dialogView{view: view{problem: noPane}}
-	}
-	pane, err := t.Pane.Look(ctx)
-	if err != nil {
-		return dialogView{view: view{problem: failure(err)}}
-	}
-	return dialogView{view: t.read(pane), pane: pane}
+	v, shown := t.capture(ctx)
+	return dialogView{view: v, screen: shown}
 }
 
 func (t target) keysFor(v dialogView, p harness.Permission) (harness.OptionKeys, bool) {
 	if v.Activity != harness.Dialog || t.harness.Permissions.Keys == nil {
 		return harness.OptionKeys{}, false
 	}
-	return t.harness.Permissions.Keys(v.pane.Screen, p)
+	return t.harness.Permissions.Keys(v.screen, p)
 }
 
 func (t target) lookForRequest(ctx context.Context, r dialog.Request) dialogView {

@@ -9,6 +9,7 @@ import (
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/logfile"
+	"github.com/parley/parley/internal/sys/screen"
 	"github.com/parley/parley/internal/team/unit"
 )
 
@@ -109,7 +110,7 @@ func (s *Service) stagedFirstPrompt(ctx context.Context, a attempt, staged strin
 		return attempt{}, false, err
 	}
 	for _, launch := range launches {
-		if withoutSpace(launch.line()) == withoutSpace(staged) {
+		if screen.Squeeze(launch.line()) == screen.Squeeze(staged) {
 			return launch, true, nil
 		}
 	}
@@ -128,10 +129,10 @@ func (s *Service) submitFirstPrompt(ctx context.Context, t target, via route, la
 // adoptStagedLine takes over the line of an earlier wake-up for mail that is still in the
 // input box. parley deletes nothing there, so only that same line can be submitted.
 func (s *Service) adoptStagedLine(ctx context.Context, a *attempt, staged string) error {
-	_, afterID, _ := strings.Cut(withoutSpace(staged), "(id")
+	_, afterID, _ := strings.Cut(screen.Squeeze(staged), "(id")
 	earlier := *a
 	earlier.token = strings.TrimSuffix(afterID, ")")
-	isEarlierLine := len(earlier.token) == tokenLength && withoutSpace(earlier.line()) == withoutSpace(staged)
+	isEarlierLine := len(earlier.token) == tokenLength && screen.Squeeze(earlier.line()) == screen.Squeeze(staged)
 	if a.kind != forMail || !isEarlierLine {
 		return nil
 	}

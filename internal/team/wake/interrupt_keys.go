@@ -7,6 +7,7 @@ import (
 
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/mux"
+	"github.com/parley/parley/internal/sys/screen"
 )
 
 const (
@@ -71,7 +72,7 @@ func (k *escapeKeys) objection() result {
 	case !k.view.isReadable():
 		return k.view.problem
 	case k.view.Activity == harness.Dialog || k.expectsDialog():
-		return result{status: Deferred, reason: atDialog.reason, fix: "answer it (parley unit focus UNIT)"}
+		return needsAnswer
 	case k.view.Activity == harness.Unrecognised:
 		return result{status: Deferred, reason: noInputBox.reason, fix: stopByHand}
 	case k.view.Input != "":
@@ -159,7 +160,7 @@ func (k *escapeKeys) awaitEffect(ctx context.Context) result {
 // vim's insert mode, and some harnesses put the turn's prompt back. A person's prompt is not touched.
 func (k *escapeKeys) restoreBox(ctx context.Context) {
 	k.look(ctx)
-	line := withoutSpace(k.view.Input)
+	line := screen.Squeeze(k.view.Input)
 	isOwnLine := strings.HasPrefix(line, Prefix) && endsInToken().MatchString(line)
 	if k.view.Activity != harness.Ready || line != "" && !isOwnLine {
 		return
@@ -168,11 +169,11 @@ func (k *escapeKeys) restoreBox(ctx context.Context) {
 		k.pressAndSee(ctx, mux.ShiftA, func() bool { return k.view.IsInserting })
 	}
 	for range maxDiscards {
-		rest := withoutSpace(k.view.Input)
+		rest := screen.Squeeze(k.view.Input)
 		if k.view.Activity != harness.Ready || rest == "" || !strings.Contains(line, rest) {
 			return
 		}
-		hasChanged := func() bool { return withoutSpace(k.view.Input) != rest }
+		hasChanged := func() bool { return screen.Squeeze(k.view.Input) != rest }
 		// In vim's normal mode, the character under the cursor outlasts Ctrl-U.
 		if !k.pressAndSee(ctx, mux.CtrlU, hasChanged) && !k.pressAndSee(ctx, mux.Delete, hasChanged) {
 			return

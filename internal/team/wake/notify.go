@@ -33,6 +33,9 @@ type Occasion struct {
 	Summary string
 }
 
+// Describer gives the JSON that the notify command reads.
+type Describer func(Occasion) []byte
+
 // notifyOwner runs the notify command once for each message that it has not been run for.
 // Where it cannot be run, the owner stays marked, for a supervisor that can.
 func (s *Service) notifyOwner(ctx context.Context, owner unit.Unit) error {
@@ -54,10 +57,15 @@ func (s *Service) notifyOwner(ctx context.Context, owner unit.Unit) error {
 	if err != nil {
 		return err
 	}
+	if len(news.Messages) == 0 {
+		return nil
+	}
+	describe := s.LoadDescriber(ctx)
 	var failures []error
 	for _, m := range news.Messages {
+		occasion := Occasion{Message: &m, Summary: notification(m)}
 		select {
-		case err := <-s.StartNotify(notification(m), s.Describe(ctx, Occasion{Message: &m, Summary: notification(m)})):
+		case err := <-s.StartNotify(occasion.Summary, describe(occasion)):
 			failures = append(failures, err)
 		case <-time.After(notifyTimeout):
 		}
@@ -93,8 +101,9 @@ func (s *Service) NotifyBlocked(ctx context.Context, u unit.Unit) {
 			return
 		}
 	}
-	summary := u.Handle + " is blocked: " + u.Dialog()
-	s.StartNotify(summary, s.Describe(ctx, Occasion{Blocked: u, Summary: summary}))
+	describe := s.LoadDescriber(ctx)
+	occasion := Occasion{Blocked: u, Summary: u.Handle + " is blocked: " + u.Dialog()}
+	s.StartNotify(occasion.Summary, describe(occasion))
 }
 
 // StartNotify starts the command with input on its stdin, and gives how it ended. The summary never

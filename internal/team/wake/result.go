@@ -55,14 +55,15 @@ const runInTmux = "run it inside tmux; until then it gets mail only during its o
 
 // The results that more than one step gives.
 var (
-	proceed    = result{}
-	taken      = result{status: Taken}
-	isBusy     = result{status: Queued, reason: "it is busy"}
-	hasExited  = skipped("it has exited")
-	atDialog   = tryLater("it is at a dialog, which a person must answer")
-	noPane     = result{status: Skipped, reason: "it has no pane", fix: runInTmux}
-	noProof    = result{status: Failed, reason: "the line was sent, but nothing confirmed that it was taken", fix: lookAtPane}
-	noInputBox = result{status: Deferred, reason: "its screen shows no input box that parley knows", fix: lookAtPane}
+	proceed     = result{}
+	taken       = result{status: Taken}
+	isBusy      = result{status: Queued, reason: "it is busy"}
+	hasExited   = skipped("it has exited")
+	atDialog    = tryLater("it is at a dialog, which a person must answer")
+	needsAnswer = result{status: Deferred, reason: atDialog.reason, fix: "answer it (parley unit focus UNIT)"}
+	noPane      = result{status: Skipped, reason: "it has no pane", fix: runInTmux}
+	noProof     = result{status: Failed, reason: "the line was sent, but nothing confirmed that it was taken", fix: lookAtPane}
+	noInputBox  = result{status: Deferred, reason: "its screen shows no input box that parley knows", fix: lookAtPane}
 )
 
 // tryLater is for a reason that clears by itself, or that has been reported already.

@@ -101,7 +101,7 @@ func (t target) requireIdle(v view) result {
 	case t.Recorded() == unit.Blocked:
 		return atDialog
 	case v.Activity == harness.Dialog: // No hook has told anyone of this one.
-		return result{status: Deferred, reason: atDialog.reason, fix: "answer it (parley unit focus UNIT)"}
+		return needsAnswer
 	case t.Recorded() == unit.Starting:
 		return tryLater("it is still starting")
 	}

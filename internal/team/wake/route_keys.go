@@ -7,6 +7,7 @@ import (
 
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/mux"
+	"github.com/parley/parley/internal/sys/screen"
 )
 
 const (
@@ -145,15 +146,12 @@ func (k *keysRoute) lookForLine(ctx context.Context, a attempt) bool {
 
 // holdsLine reports whether the latest view has the line in the input box, and nothing else.
 func (k *keysRoute) holdsLine(a attempt) bool {
-	shown := withoutSpace(k.view.Input)
-	line := withoutSpace(a.line())
+	shown := screen.Squeeze(k.view.Input)
+	line := screen.Squeeze(a.line())
 	// In a small pane the box scrolls, and shows only the end of what was pasted.
 	isEndOfLine := k.pasted && shows(shown, a.token) && strings.HasSuffix(line, shown)
 	return k.view.Activity == harness.Ready && (shown == line || isEndOfLine)
 }
 
-// withoutSpace removes the white space that wrapping adds to a line, or takes from it.
-func withoutSpace(s string) string { return strings.Join(strings.Fields(s), "") }
-
 // shows reports whether text from a screen holds a token, which may be wrapped.
-func shows(screenText, token string) bool { return strings.Contains(withoutSpace(screenText), token) }
+func shows(screenText, token string) bool { return strings.Contains(screen.Squeeze(screenText), token) }

@@ -6,6 +6,7 @@ import (
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/mux"
 	"github.com/parley/parley/internal/sys/proc"
+	"github.com/parley/parley/internal/sys/screen"
 	"github.com/parley/parley/internal/team/unit"
 )
 
@@ -110,14 +111,20 @@ func (v view) isReadable() bool { return !v.problem.stops() }
 // look reads the unit's screen. It has a problem unless the unit's own process is the one
 // that would get a key.
 func (t target) look(ctx context.Context) view {
+	v, _ := t.capture(ctx)
+	return v
+}
+
+// capture is look, and also gives the screen itself.
+func (t target) capture(ctx context.Context) (view, screen.Screen) {
 	if !t.hasScreen() {
-		return view{problem: noPane}
+		return view{problem: noPane}, screen.Screen{}
 	}
 	pane, err := t.Pane.Look(ctx)
 	if err != nil {
-		return view{problem: failure(err)}
+		return view{problem: failure(err)}, screen.Screen{}
 	}
-	return t.read(pane)
+	return t.read(pane), pane.Screen
 }
 
 // read is look for a capture that has been made already.

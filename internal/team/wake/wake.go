@@ -28,8 +28,8 @@ type Options struct {
 	Sandboxed func() bool
 	// Supervise is called when there is something for the supervisor to follow up.
 	Supervise func()
-	// Describe gives the JSON that the notify command reads.
-	Describe func(context.Context, Occasion) []byte
+	// LoadDescriber reads the hub once, for all the occasions that there now are.
+	LoadDescriber func(context.Context) Describer
 }
 
 // Service wakes units. It is safe for concurrent use.
@@ -51,8 +51,8 @@ func New(options Options) *Service {
 	if options.Supervise == nil {
 		options.Supervise = func() {}
 	}
-	if options.Describe == nil {
-		options.Describe = func(context.Context, Occasion) []byte { return nil }
+	if options.LoadDescriber == nil {
+		options.LoadDescriber = func(context.Context) Describer { return func(Occasion) []byte { return nil } }
 	}
 	s := &Service{Options: options, clock: realClock{}}
 	s.chooseRoute = s.routeFor

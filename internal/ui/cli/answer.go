@@ -14,11 +14,12 @@ import (
 )
 
 func (a *program) dialogAnswerCommand() *cobra.Command {
-	cmd := leaf("answer UNIT allow|deny", `Answer a unit's permission dialog, as a person at a terminal
+	cmd := leaf("answer UNIT allow|deny", `Allow or deny what a unit's permission dialog asks
 
-It shows all that the dialog asks, and has you confirm, unless --dialog names the one that you have
-read. The answer holds once, for that dialog alone: if it has closed or been replaced, nothing is done
-and the exit status is 4. It exits 0 only when the answer is seen to have taken effect.`,
+It shows the whole dialog and asks you to confirm. If you have read the dialog already, give its id
+with --dialog instead. The answer applies once, to that dialog only: if the dialog has closed or been
+replaced, nothing is done and the exit code is 4. The exit code is 0 only when the answer is seen to
+have taken effect. Only a person at a terminal may run this command.`,
 		"parley unit answer fixer allow\nparley unit answer fixer deny --reason 'Use the staging database.'", cobra.ExactArgs(2))
 	var answer dialog.Answer
 	cmd.Flags().StringVar(&answer.ID, "dialog", "", "the `id` of the dialog, as status gives it")

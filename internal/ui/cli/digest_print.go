@@ -71,11 +71,8 @@ func (p digestPrinter) printNeeds() {
 	shown := p.Needs[:min(len(p.Needs), 2*maxDigestRows)]
 	var rows [][]string
 	for _, item := range shown {
-		about := cmp.Or(item.Unit, item.Task)
-		if item.Kind == attention.StuckTask {
-			about = item.Task
-		}
-		rows = append(rows, []string{strings.ReplaceAll(string(item.Kind), "-", " "), p.name(item.Repository, about), p.age(item.Since.UTC())})
+		kind := strings.ReplaceAll(string(item.Kind), "-", " ")
+		rows = append(rows, []string{kind, p.name(item.Repository, item.About()), p.age(item.Since.UTC())})
 	}
 	for i, heading := range alignColumns(rows, 2) {
 		p.printItem(shown[i], heading)
@@ -151,7 +148,7 @@ func (p digestPrinter) printRunning() {
 	shown := p.Running[:min(len(p.Running), maxDigestRows)]
 	var rows [][]string
 	for _, r := range shown {
-		doing := cmp.Or(r.Waiting, strings.TrimSpace(r.Task+" "+r.Phase))
+		doing := cmp.Or(r.Waiting, r.TaskAndPhase())
 		rows = append(rows, []string{p.name(r.Repository, r.Handle), cmp.Or(r.Harness, "job"), string(r.State), p.age(r.Seen.UTC()), doing})
 	}
 	p.printLines(alignColumns(rows, 3))

@@ -12,14 +12,15 @@ func (a *program) notifyCommand() *cobra.Command {
 }
 
 func (a *program) notifySetupCommand() *cobra.Command {
-	cmd := leaf("setup --ntfy URL --token-file FILE", `Send notifications through an ntfy server, as a person
+	cmd := leaf("setup --ntfy URL --token-file FILE", `Send notifications to a phone through an ntfy server
 
-Each item that has waited for notify_after goes to the topic, and buttons answer on TOPIC-answers.
-Answers are on only if both topics refuse anonymous reading. Unless anyone may write to
-TOPIC-answers, a button carries the token, so use that of a user who has only these two topics.`,
+Whatever has needed you for 30 seconds (notify_after in the settings) is sent to the topic. Its
+buttons publish your answer to a second topic, TOPIC-answers. They are offered only if both topics
+refuse anonymous reading. A button carries the token unless anyone may write to TOPIC-answers, so
+give the token of an ntfy user who has only these two topics. Only a person may run this command.`,
 		"parley notify setup --ntfy https://ntfy.example.org/parley --token-file ~/ntfy-token", cobra.NoArgs)
 	var options notify.SetupOptions
-	cmd.Flags().StringVar(&options.URL, "ntfy", "", "the topic's `URL`; with no topic in it, that is parley")
+	cmd.Flags().StringVar(&options.URL, "ntfy", "", "the topic's `URL`; if it names only a server, the topic is parley")
 	cmd.Flags().StringVar(&options.TokenFile, "token-file", "", "a `file` that holds an access token; parley keeps a copy")
 	cmd.Flags().StringVar(&options.Owner, "owner", "", "whose items to send, by `handle`, if there are several owners")
 	_ = cmd.MarkFlagRequired("ntfy") // The flag exists.
@@ -41,12 +42,12 @@ func (a *program) notifyTestCommand() *cobra.Command {
 			return err
 		}
 		a.warnOf(status)
-		return a.say(status, "the server has taken a test for %s", status)
+		return a.say(status, "sent a test notification to %s", status)
 	})
 }
 
 func (a *program) notifyOffCommand() *cobra.Command {
-	cmd := leaf("off", "Withdraw the notifications and forget the token, as a person", "parley notify off", cobra.NoArgs)
+	cmd := leaf("off", "Turn notifications off, withdraw them and delete the token", "parley notify off", cobra.NoArgs)
 	return a.withHub(cmd, func([]string) error {
 		warning, err := a.app.StopNotifications(a.ctx)
 		if err != nil {

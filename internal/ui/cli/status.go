@@ -31,7 +31,7 @@ unit's screen.`, "parley status\nparley status --all --format json", cobra.NoArg
 }
 
 func (a *program) listUnits(cmd *cobra.Command, options status.Options, columns []unitColumn) *cobra.Command {
-	all := cmd.Flags().Bool("all", false, "those that have exited too")
+	all := cmd.Flags().Bool("all", false, "also list the units that have exited")
 	repo := repoFlag(cmd)
 	return a.withHub(cmd, func([]string) error {
 		if *all {

@@ -44,6 +44,6 @@ func (a *arrivals) banner(s *app.Snapshot) string {
 	if i < 0 {
 		return ""
 	}
-	e := needEntry(scene{Snapshot: s}, &s.Needs[i])
-	return fmt.Sprintf("● %d new in Needs you: %s %s %s", len(a.unseen), kindLabel(e.item.Kind).text, e.item.Unit, summaryOf(e))
+	item := s.Needs[i]
+	return fmt.Sprintf("● %d new in Needs you: %s %s %s", len(a.unseen), kindLabel(item.Kind).text, item.About(), item.Summary)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/sys/harness"
@@ -51,7 +50,7 @@ func activityOf(agent *app.Agent) string {
 	if agent.Waiting != "" {
 		return "waits for " + agent.Waiting
 	}
-	activity := cmp.Or(strings.TrimSpace(agent.Task+" "+agent.Phase), agent.Branch)
+	activity := cmp.Or(agent.TaskAndPhase(), agent.Branch)
 	if agent.Unread > 0 {
 		return fmt.Sprintf("(%d unread) %s", agent.Unread, activity)
 	}
@@ -82,7 +81,7 @@ func previewAgent(e entry, more detail) document {
 	}
 	d.title = agent.Handle + " · " + agent.StateText()
 	d.fact("Waits for", agent.Waiting)
-	d.fact("Task", strings.TrimSpace(agent.Task+" "+agent.Phase))
+	d.fact("Task", agent.TaskAndPhase())
 	d.fact("Reports to", agent.Parent)
 	d.fact("Repository", agent.Repository.Name())
 	d.fact("Branch", agent.Branch)

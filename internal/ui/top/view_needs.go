@@ -1,10 +1,8 @@
 package top
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/parley/parley/internal/app"
 	"github.com/parley/parley/internal/team/unit"
@@ -25,21 +23,11 @@ func needEntry(s scene, item *attention.Item) entry {
 	e := entry{id: item.ID, item: item, dialog: item.Dialog, message: item.Message, isPending: item.Kind == attention.Approval}
 	e.work = app.Work{Repository: item.Repository, Task: item.Task}
 	e.about(s.Snapshot, item.UnitID)
-	who := cmp.Or(item.Unit, item.Task)
 	if item.Kind == attention.StuckTask {
 		e.taskState = task.Stuck
-		who = item.Task
 	}
-	e.cells = []span{kindLabel(item.Kind), {who, strong}, s.repositoryCell(e), s.ageCell(item.Since.UTC()), {text: summaryOf(e)}}
+	e.cells = []span{kindLabel(item.Kind), {item.About(), strong}, s.repositoryCell(e), s.ageCell(item.Since.UTC()), {text: item.Summary}}
 	return e
-}
-
-// summaryOf prefers, for a dialog, the line that begins with the command.
-func summaryOf(e entry) string {
-	if e.dialog != nil && e.agent != nil && e.agent.Waiting != "" {
-		return strings.TrimPrefix(e.agent.Waiting, "permission to use ")
-	}
-	return e.item.Summary
 }
 
 func kindLabel(kind attention.Kind) span {

@@ -55,11 +55,19 @@ type Item struct {
 	Task string `json:"task,omitempty"`
 }
 
+// About names the task or the unit that the item is listed under.
+func (i Item) About() string {
+	if i.Kind == StuckTask || i.Unit == "" {
+		return i.Task
+	}
+	return i.Unit
+}
+
 // Asked is the whole of what a dialog or a request would allow, as it came. For other kinds it is empty.
 func (i Item) Asked() string {
 	switch {
 	case i.Kind == Dialog && i.Dialog.Answerable:
-		return i.Dialog.Tool + ": " + i.Dialog.Detail
+		return i.Dialog.Asked()
 	case i.Approvable:
 		return i.Message.Action + " " + i.Message.Target
 	}

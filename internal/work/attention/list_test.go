@@ -3,7 +3,6 @@ package attention_test
 import (
 	"errors"
 	"fmt"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -21,12 +20,6 @@ import (
 	"github.com/parley/parley/internal/work/attention"
 	"github.com/parley/parley/internal/work/task"
 )
-
-func newRepository(t *testing.T) git.Identity {
-	dir := t.TempDir()
-	rig.Must(t, exec.Command("git", "init", "-q", dir).Run())
-	return git.Identify(dir)
-}
 
 // scene is one transaction on a hub that has the owner me, and its child w.
 type scene struct {
@@ -224,7 +217,7 @@ var scenes = map[string]func(*scene){
 	"another repository's are left out": func(s *scene) {
 		s.send(s.w, request, s.me)
 		s.apply(s.w, unit.DialogOpened)
-		s.wantFor(attention.Filter{Scope: git.Within(newRepository(s.T))})
+		s.wantFor(attention.Filter{Scope: git.Within(git.Identify(rig.EmptyRepository(s.T)))})
 		s.wantFor(attention.Filter{Scope: git.Within(s.repository)}, "dialog: unit focus w", "approval: decision approve m1")
 	},
 	"many are acked at once, and no later one": func(s *scene) {
@@ -247,7 +240,7 @@ var scenes = map[string]func(*scene){
 var errUndo = errors.New("undo")
 
 func TestWhatNeedsThePerson(t *testing.T) {
-	repository := newRepository(t)
+	repository := git.Identify(rig.EmptyRepository(t))
 	hubtest.Each(t, func(t *testing.T, h *hub.Hub) {
 		for name, play := range scenes {
 			t.Run(name, func(t *testing.T) {

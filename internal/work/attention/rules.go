@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
@@ -63,7 +62,7 @@ func (s *state) openDialog(c candidate, u unit.Unit) candidate {
 	c.ID = "dialog-" + d.ID
 	c.Dialog = &d
 	masked := d.Masked()
-	c.Summary = strings.TrimPrefix(d.Tool+": "+harness.Gist(masked.Detail), ": ")
+	c.Summary = masked.Gist()
 	if d.Detail == "" {
 		c.Summary = "it waits at a dialog"
 	}

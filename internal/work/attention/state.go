@@ -51,9 +51,7 @@ func loadState(tx *hub.Tx) (*state, error) {
 		}
 	}
 	s.ownerCount = len(owners)
-	for i := range s.troubled {
-		s.troubled[i].Repository = s.troubled[i].FindRepository(tx)
-	}
+	unit.FindRepositories(tx, s.troubled)
 	for _, u := range slices.Concat(owners, s.troubled) {
 		s.units[u.ID] = u
 	}

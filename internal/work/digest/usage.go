@@ -96,9 +96,15 @@ func sharesIn(tx *hub.Tx, start hub.Time, scope git.Scope) ([]usage.Share, error
 	for _, share := range shares {
 		ids = append(ids, share.Unit)
 	}
-	units, err := unit.ByID(tx, ids)
+	byID, err := unit.ByID(tx, ids)
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(shares, func(share usage.Share) bool { return !scope.Includes(units[share.Unit].FindRepository(tx)) }), nil
+	units := slices.Collect(maps.Values(byID))
+	unit.FindRepositories(tx, units)
+	isOutside := map[unit.ID]bool{}
+	for _, u := range units {
+		isOutside[u.ID] = !scope.Includes(u.Repository)
+	}
+	return slices.DeleteFunc(shares, func(share usage.Share) bool { return isOutside[share.Unit] }), nil
 }

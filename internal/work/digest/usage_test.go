@@ -2,7 +2,6 @@ package digest_test
 
 import (
 	"fmt"
-	"os/exec"
 	"testing"
 	"time"
 
@@ -18,15 +17,9 @@ import (
 	"github.com/parley/parley/internal/work/task"
 )
 
-func newRepository(t *testing.T) git.Identity {
-	dir := t.TempDir()
-	rig.Must(t, exec.Command("git", "init", "-q", dir).Run())
-	return git.Identify(dir)
-}
-
 func TestUsageIsThatOfThePeriodAndOfTheTask(t *testing.T) {
-	here := newRepository(t)
-	elsewhere := newRepository(t)
+	here := git.Identify(rig.EmptyRepository(t))
+	elsewhere := git.Identify(rig.EmptyRepository(t))
 	hubtest.Each(t, func(t *testing.T, h *hub.Hub) {
 		rig.Must(t, h.Write(t.Context(), func(tx *hub.Tx) error {
 			session := unit.Unit{Kind: unit.Session, Harness: "claude", Repository: here}
@@ -70,7 +63,7 @@ func TestUsageIsThatOfThePeriodAndOfTheTask(t *testing.T) {
 }
 
 func TestATaskAndTheDigestAgreeOnItsTokens(t *testing.T) {
-	here := newRepository(t)
+	here := git.Identify(rig.EmptyRepository(t))
 	hubtest.Each(t, func(t *testing.T, h *hub.Hub) {
 		rig.Must(t, h.Write(t.Context(), func(tx *hub.Tx) error {
 			session := unit.Unit{Kind: unit.Session, Harness: "claude", Repository: here}

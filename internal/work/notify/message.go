@@ -84,7 +84,7 @@ func deskCommand(item attention.Item) string {
 
 func dialogCard(item attention.Item, v view, s settings) card {
 	d := item.Dialog
-	c := permissionCard(strings.TrimPrefix(d.Tool+": "+d.Detail, ": "), s)
+	c := permissionCard(d.Asked(), s)
 	switch {
 	case v.elsewhere[item.ID]:
 		c.verdicts = nil

@@ -9,7 +9,6 @@ package notify
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"time"
 
@@ -120,6 +119,3 @@ func (w *worker) wait(ctx context.Context) bool {
 	}
 	return ctx.Err() == nil
 }
-
-// errExposed ends the round that finds a private topic open.
-var errExposed = errors.New(exposureProblem)

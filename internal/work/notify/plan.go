@@ -57,7 +57,7 @@ func (l *ledger) plan(v view, s settings) {
 			l.Entries = append(l.Entries, e)
 		}
 		// Only its own notification can answer an item, and an agent stands still at a dialog.
-		leavesSummary := item.Kind == attention.Dialog || isAnswerable(item) && shown < fewShown
+		leavesSummary := item.Kind == attention.Dialog || asksForAnswer(item) && shown < fewShown
 		if e.isInSummary() && allowance > 0 && (!isKnown || leavesSummary) {
 			e.Stage = queued
 			allowance--
@@ -80,6 +80,6 @@ func (l *ledger) retire(e *entry, now time.Time, why string) {
 	}
 }
 
-func isAnswerable(item attention.Item) bool {
+func asksForAnswer(item attention.Item) bool {
 	return item.Kind == attention.Dialog || item.Kind == attention.Approval || item.Kind == attention.Question
 }

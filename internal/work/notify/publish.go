@@ -15,6 +15,9 @@ const (
 	maxSummaryPause = time.Minute
 )
 
+// unknownSummary stands for the text of a summary that the server may or may not have taken.
+const unknownSummary = "?"
+
 // publish sends all that is waiting. Each thing is struck off only after the server has it, so
 // after a kill it is sent again, and takes its own place.
 func (r *round) publish(ctx context.Context) error {
@@ -99,7 +102,7 @@ func (r *round) publishSummary(ctx context.Context) error {
 		return nil
 	}
 
-	l.Summary = "?" // Whatever becomes of the request, there may now be one to withdraw.
+	l.Summary = unknownSummary // Whatever becomes of the request, there may now be one to withdraw.
 	if err := l.save(); err != nil {
 		return err
 	}

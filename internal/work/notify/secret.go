@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"fmt"
-	"strings"
 
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/attention"
@@ -77,18 +76,4 @@ func digestOf(item attention.Item) string {
 		parts = append(parts, m.ID, m.ReplyTo, m.Thread, m.Subject, m.Body, m.Request)
 	}
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(text.JSON(parts))))
-}
-
-// The names of the notifications that are not an item's.
-const (
-	summaryName    = "summary"
-	sequencePrefix = "parley-"
-	testSequence   = sequencePrefix + "test"
-)
-
-// sequence names a notification on the server. It is the same at each try, so a notification
-// that is published twice is shown once.
-func (l *ledger) sequence(name string) string {
-	sum := sha256.Sum256([]byte(strings.Join([]string{l.hubKey, thisMachine(), name}, "\x00")))
-	return sequencePrefix + encode(sum[:], secretLength)
 }
