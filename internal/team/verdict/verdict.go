@@ -94,7 +94,10 @@ func (s Schema) Check(answer string) (any, error) {
 	if s.resolved == nil {
 		return answer, nil
 	}
-	source := json.RawMessage(Unfence(answer))
+	source, err := onlyValue(answer)
+	if err != nil {
+		return answer, fault.New(fault.Failed, "the result breaks the schema: %w", err)
+	}
 	var value any
 	if err := json.Unmarshal(source, &value); err != nil {
 		return answer, fault.New(fault.Failed, "the result breaks the schema: it is not JSON (%w)", err)

@@ -124,3 +124,32 @@ func TestUnfence(t *testing.T) {
 		}
 	}
 }
+
+func TestAVerdictIsFoundInProse(t *testing.T) {
+	schema, err := Parse(`{"type":["object","array"],"required":["pass"]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const passed = `{"pass": true}`
+	for _, c := range []struct{ answer, value, failure string }{
+		{answer: "Here is my verdict.\n```json\n" + passed + "\n```\nI hope that helps.", value: passed},
+		{answer: "It returns struct{}{}, so:\n```\n" + passed + "\n```", value: passed},
+		{answer: "In short: " + passed + ". Again: " + passed, value: passed},
+		{answer: "Both:\n```json\n[1, 2]\n```", value: "[1, 2]"},
+		{answer: "All: [" + passed + "]", value: "[" + passed + "]"},
+		{answer: "The brief wants " + passed + `, but: {"pass": false}`, failure: "several JSON values"},
+		{answer: `So: {"pass": false, "first": ` + passed + ",}", failure: "not JSON"},
+		{answer: `So: {"pass": false, "first": ` + passed, failure: "not JSON"},
+		{answer: "So:\n```json\n", failure: "not JSON"},
+		{answer: `So: {"passed": true}`, failure: "required"},
+		{answer: "It passes.", failure: "no JSON"},
+	} {
+		value, err := schema.Check(c.answer)
+		if c.failure == "" && (err != nil || fmt.Sprintf("%s", value) != c.value) {
+			t.Errorf("%q: got %s, %v", c.answer, value, err)
+		}
+		if c.failure != "" && (err == nil || !strings.Contains(err.Error(), c.failure)) {
+			t.Errorf("%q: want %q, got %v", c.answer, c.failure, err)
+		}
+	}
+}

@@ -89,8 +89,8 @@ func parseVotes(answer string) ([]Vote, error) {
 }
 
 func decode(answer string, into any, keys ...string) error {
-	err := review.DecodeObject(verdict.Unfence(answer), into, keys...)
-	if review.IsSyntaxError(err) {
+	err := verdict.DecodeObject(verdict.Unfence(answer), into, keys...)
+	if verdict.IsSyntaxError(err) {
 		return fmt.Errorf("it answered with broken JSON (%w)", err)
 	}
 	if err != nil {

@@ -40,8 +40,8 @@ func parseAnswer(answer string) ([]Objection, error) {
 		return []Objection{}, nil
 	}
 	var parsed struct{ Objections []rawObjection }
-	err := review.DecodeObject(answer, &parsed, "objections")
-	if review.IsSyntaxError(err) && looksLikeJSON().MatchString(answer) {
+	err := verdict.DecodeObject(answer, &parsed, "objections")
+	if verdict.IsSyntaxError(err) && looksLikeJSON().MatchString(answer) {
 		return nil, fmt.Errorf("answered with broken JSON (%w)", err)
 	}
 	if err == nil && len(parsed.Objections) > 0 {

@@ -120,7 +120,7 @@ func (s *Spar) admitAnswer(answer string) (Ruling, error) {
 		Citations []review.RawCitation
 		Shows     []string
 	}
-	if err := review.DecodeObject(verdict.Unfence(answer), &parsed, "verdict"); err != nil {
+	if err := verdict.DecodeObject(verdict.Unfence(answer), &parsed, "verdict"); err != nil {
 		return Ruling{}, fmt.Errorf("it is not the JSON that was asked for: %w", err)
 	}
 	ruling := Ruling{Verdict: parsed.Verdict, Reason: parsed.Reason, Evidence: review.UncheckedCitations(parsed.Citations)}
