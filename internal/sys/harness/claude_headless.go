@@ -98,7 +98,11 @@ type claudeEvent struct {
 	Usage      claudeTokens
 	ModelUsage map[string]struct{ InputTokens, CacheCreationInputTokens, CacheReadInputTokens, OutputTokens int64 }
 	Message    json.RawMessage
-	Event      struct {
+	Denials    []struct {
+		Tool  string          `json:"tool_name"`
+		Input json.RawMessage `json:"tool_input"`
+	} `json:"permission_denials"`
+	Event struct {
 		Type    string
 		Message claudeMessage
 		Usage   claudeTokens
@@ -149,6 +153,9 @@ func readClaudeLine(line []byte, answer *Answer) Progress {
 		}
 	case event.Type == "result":
 		answer.Usage = answer.Usage.Plus(event.total().Growth(answer.Usage))
+		for _, denial := range event.Denials {
+			answer.deny(describeCall(denial.Tool, denial.Input))
+		}
 		if event.IsError {
 			answer.LastError = event.Result
 			answer.Limit.Hit = event.FinalStatus == statusTooManyRequests

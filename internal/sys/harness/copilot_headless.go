@@ -59,7 +59,10 @@ func readCopilotLine(line []byte, answer *Answer) Progress {
 		Type     string
 		ExitCode int
 		// These are strings in the events below, and have other shapes in other events.
-		Data struct{ Content, Message json.RawMessage }
+		Data struct {
+			Content, Message, Arguments, Error json.RawMessage
+			ToolCallID, ToolName               string
+		}
 	}
 	if err := json.Unmarshal(line, &event); err != nil {
 		return NoProgress
@@ -72,6 +75,12 @@ func readCopilotLine(line []byte, answer *Answer) Progress {
 	case "assistant.message":
 		answer.Limit = Limit{}
 		_ = json.Unmarshal(event.Data.Content, &answer.Text)
+	case "tool.execution_start":
+		answer.beginCall(event.Data.ToolCallID, event.Data.ToolName, event.Data.Arguments)
+	case "tool.execution_complete":
+		var failure struct{ Code string }
+		_ = json.Unmarshal(event.Data.Error, &failure) // A call that succeeded has none.
+		answer.endCall(event.Data.ToolCallID, failure.Code == "denied")
 	case "session.error":
 		_ = json.Unmarshal(event.Data.Message, &answer.LastError)
 		answer.Limit = readCopilotEntry(line).limit

@@ -128,7 +128,10 @@ func confineGemini(command Command, job Job) (Command, error) {
 func readGeminiLine(line []byte, answer *Answer) Progress {
 	var event struct {
 		Type, Role, Content, Status, Message string
-		Error                                errorMessage
+		Error                                struct{ Type, Message string }
+		Tool                                 string `json:"tool_name"`
+		Call                                 string `json:"tool_id"`
+		Parameters                           json.RawMessage
 		Stats                                geminiStats
 	}
 	if err := json.Unmarshal(line, &event); err != nil {
@@ -141,6 +144,10 @@ func readGeminiLine(line []byte, answer *Answer) Progress {
 	switch {
 	case event.Type == "tool_use": // Only the text after the last tool call is the answer.
 		answer.Text = ""
+		answer.beginCall(event.Call, event.Tool, event.Parameters)
+	case event.Type == "tool_result": // A tool that nobody could approve is not offered at all.
+		isForbidden := event.Error.Type == "policy_violation" || event.Error.Type == "tool_not_registered"
+		answer.endCall(event.Call, isForbidden || strings.HasPrefix(event.Error.Message, "Path not in workspace"))
 	case event.Type == "message" && event.Role == "assistant":
 		answer.Text += event.Content
 	case event.Type == "error" || isFailedResult:

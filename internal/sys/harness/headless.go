@@ -87,7 +87,11 @@ type Answer struct {
 	// Limit is set if a limit refused the last request.
 	Limit Limit
 	Usage Usage
+	// Denied are the tool calls that the harness refused to make. Codex reports none.
+	Denied []string
 
+	// calls describes the unfinished tool calls, by their ids.
+	calls map[string]string
 	// messages are those that Usage counts, where the harness reports each more than once.
 	messages *Tally
 	// streaming is the id of the message whose pieces are being printed.

@@ -140,7 +140,11 @@ func readOpenCodeLine(line []byte, answer *Answer) Progress {
 	var event struct {
 		Type string
 		Part struct {
-			Text, Reason string
+			Text, Reason, Tool string
+			State              struct {
+				Input json.RawMessage
+				Error string
+			}
 			openCodeCost
 		}
 		Error openCodeError
@@ -153,6 +157,11 @@ func readOpenCodeLine(line []byte, answer *Answer) Progress {
 		answer.Limit = Limit{}
 	case "text":
 		answer.Text = event.Part.Text
+	case "tool_use":
+		state := event.Part.State
+		if hasAnyPrefix(state.Error, "The user rejected permission", "The user has specified a rule") {
+			answer.deny(describeCall(event.Part.Tool, state.Input))
+		}
 	case "error":
 		answer.LastError = cmp.Or(event.Error.Data.Message, event.Error.Name)
 		answer.Limit = event.Error.limit(time.Now())

@@ -20,6 +20,9 @@ import (
 	"github.com/parley/parley/internal/sys/proc"
 )
 
+// ErrUnfinished is the failure of a harness that exited with no error, and with no end to its turn.
+var ErrUnfinished = errors.New("did not finish its turn")
+
 // Call describes one call to a harness.
 type Call struct {
 	Harness harness.Harness
@@ -138,7 +141,8 @@ func (c Call) execute(ctx context.Context, plan harness.Command) (harness.Answer
 	answer := stdout.finish()
 	if err := c.checkResult(ctx, answer, runErr); err != nil {
 		err = c.blameLimit(ctx, err, answer.Limit)
-		return harness.Answer{Usage: answer.Usage}, explain(c.Harness.Title, err, cmp.Or(answer.LastError, stderr.String()))
+		failed := harness.Answer{Usage: answer.Usage, Denied: answer.Denied}
+		return failed, explain(c.Harness.Title, err, cmp.Or(answer.LastError, stderr.String()))
 	}
 	return answer, nil
 }
@@ -151,7 +155,7 @@ func (c Call) checkResult(ctx context.Context, answer harness.Answer, runErr err
 	case runErr != nil:
 		return fmt.Errorf("failed (%w)", runErr)
 	case !answer.Done:
-		return errors.New("did not finish its turn")
+		return ErrUnfinished
 	case strings.TrimSpace(answer.Text) == "" && !c.MayBeSilent:
 		return errors.New("gave an empty answer")
 	default:
