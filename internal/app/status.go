@@ -23,6 +23,9 @@ func (a *App) Status(ctx context.Context, options status.Options) ([]status.Row,
 	if err != nil {
 		return nil, err
 	}
+	if options.Branch != "" {
+		units = slices.DeleteFunc(units, func(u unit.Unit) bool { return u.Worktree.Branch != options.Branch })
+	}
 	a.wake.Observe(ctx, units)
 	a.superviseIfNeeded(units)
 	a.countTokens(ctx, units...)

@@ -21,6 +21,8 @@ type Options struct {
 	Worktrees bool
 	// RepoDir, if set, is in the one repository whose units are wanted. The owners are always listed.
 	RepoDir string
+	// Branch, if set, leaves out all but the units whose worktree was made on it.
+	Branch string
 }
 
 // Viewer is who the rows are for.

@@ -33,6 +33,7 @@ unit's screen.`, "parley status\nparley status --all --format json", cobra.NoArg
 func (a *program) listUnits(cmd *cobra.Command, options status.Options, columns []unitColumn) *cobra.Command {
 	all := cmd.Flags().Bool("all", false, "also list the units that have exited")
 	repo := repoFlag(cmd)
+	cmd.Flags().StringVar(&options.Branch, "branch", "", "only the units whose worktree was made on this `branch`")
 	return a.withHub(cmd, func([]string) error {
 		if *all {
 			options.Scope = unit.Everyone
