@@ -36,6 +36,8 @@ func TestSkills(t *testing.T) {
 				case strings.Contains(line, "decision relay"): // The first decision is spent by now.
 					line = strings.Replace(line, "d1", "d3", 1)
 					b.Person().Parley("decision", "issue", "--to", "lead", "--action", "deploy", "--target", "staging")
+				case strings.Contains(line, "unit spawn"): // The stand-in for Codex has no screen.
+					line = strings.Replace(line, "codex", "bot", 1)
 				case strings.Contains(line, "mail await"):
 					b.Parley("mail", "send", "--to", "lead", "--body", "The answer.")
 				case strings.Contains(line, "task run"): // The caller's own harness is not installed here.
@@ -68,13 +70,13 @@ func skillWorld(t *testing.T, skill string) *rig.Box {
 said='It may not stop.'
 case $(cat) in *'"position"'*) said='{\"position\":\"It stops.\",\"findings\":[]}' ;; esac
 [ -z "$PARLEY_TASK" ] || touch "$PARLEY_TASK"
+case $PWD in */worktrees/fix-*) touch "${PWD##*/}" ;; esac
 echo '{"type":"item.completed","item":{"type":"agent_message","text":"'"$said"'"}}'
 echo '{"type":"turn.completed"}'
 `)
 	b.Write("retry.go", "\n\nfor attempt := range maxAttempts {\n")
 	b.Write("context.md", "c")
 	b.Write("brief.md", "b")
-	b.Write(".agents/agents/judge.md", "---\nharness: codex\n---\nJudge.\n")
 	b.Parley("unit", "register", "--standing", "--handle", "me")
 	b.Run("fire", "s", "UserPromptSubmit", `"cwd":"`+b.Dir+`"`)
 	b.Parley("unit", "rename", "app-claude-1", "lead")
@@ -102,6 +104,10 @@ echo '{"type":"turn.completed"}'
 		skillText := rig.Source(t, "../skills/parley-plan/SKILL.md")
 		b.Write("plan.md", regexp.MustCompile("(?s)```markdown\n(.*?)```").FindStringSubmatch(skillText)[1])
 		b.Write("~/../bin/go", "#!/bin/sh\n")
+	}
+	if skill == "parley-dispatch" {
+		b.Write("~/../bin/go", "#!/bin/sh\n")
+		b.Write("~/on-brief", "parley report --body finished\n")
 	}
 	if skill == "parley-spar" {
 		b.Write("~/.config/parley/config.toml", "spar.partners = ['codex', 'seat']\n"+standIns)

@@ -86,6 +86,10 @@ func (a *App) Close(ctx context.Context, name string, options spawn.CloseOptions
 	case u.Kind == unit.Owner:
 		return spawn.Closed{Handle: u.Handle}, a.closeOwner(ctx, u)
 	}
+	u, err = a.stopInBackground(ctx, u)
+	if err != nil {
+		return spawn.Closed{}, err
+	}
 	return a.spawn.Close(ctx, u, spawn.Closer{Dir: a.caller.Dir, MayRelease: may(a.caller, releaseUnit, u)}, options)
 }
 

@@ -2,21 +2,16 @@ package app
 
 import (
 	"context"
+	"io"
 
-	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/spawn"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/work/dispatch"
 )
 
 // WorkerChoice is how a caller names a worker: by a role, a harness, or both.
-type WorkerChoice struct {
-	Role string
-	// RoleDir, if set, is the only directory in which to look for the role.
-	RoleDir string
-	Harness string
-	harness.Tuning
-}
+type WorkerChoice = dispatch.Choice
 
 func (a *App) dispatcher() dispatch.Dispatcher {
 	return dispatch.Dispatcher{Service: a.spawn, Caller: a.caller}
@@ -56,8 +51,32 @@ func (a *App) Dispatch(ctx context.Context, choice WorkerChoice, r dispatch.Requ
 	if err != nil {
 		return err
 	}
+	r.Choice = choice
 	r.Worker = worker
 	return a.dispatcher().Dispatch(ctx, r, show)
+}
+
+// RunDispatchOrder is Dispatch as its background process runs it. See dispatch.Dispatcher.RunOrder.
+func (a *App) RunDispatchOrder(ctx context.Context, order dispatch.Order, replyTo io.Writer) error {
+	if err := a.require(startChild); err != nil {
+		return err
+	}
+	worker, err := a.resolveWorker(order.Choice)
+	if err != nil {
+		return err
+	}
+	return a.dispatcher().RunOrder(ctx, order, worker, replyTo)
+}
+
+// stopInBackground ends a unit that is a headless worker in the background, and gives it as it then is.
+func (a *App) stopInBackground(ctx context.Context, u unit.Unit) (unit.Unit, error) {
+	if u.Kind != unit.OneShot || !u.Live() {
+		return u, nil
+	}
+	if err := a.dispatcher().Stop(ctx, u); err != nil {
+		return u, err
+	}
+	return read(ctx, a, func(tx *hub.Tx) (unit.Unit, error) { return unit.Load(tx, u.ID) })
 }
 
 // ResumeDispatch goes on waiting for the worker that has this thread or handle.

@@ -12,10 +12,14 @@ import (
 	"time"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/text"
 )
 
 // maxHookOutput is how much of a failed commit's output is kept, in bytes.
 const maxHookOutput = 4000
+
+// commitTimeout bounds CommitAll, which runs the user's hooks.
+const commitTimeout = 10 * time.Minute
 
 // Committed is what CommitAll has done.
 type Committed struct {
@@ -29,6 +33,8 @@ type Committed struct {
 // with the user's hooks. It concludes a merge whose conflict markers are gone. It leaves out the
 // paths that withholds names, and whatever Rescue leaves out.
 func (w Worktree) CommitAll(ctx context.Context, message string, withholds func(path string) bool) (Committed, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, commitTimeout, fmt.Errorf("it did not finish in %s", commitTimeout))
+	defer cancel()
 	r, release, err := w.openLocked(ctx)
 	if err != nil {
 		return Committed{}, err
@@ -70,6 +76,20 @@ func (w Worktree) CommitAll(ctx context.Context, message string, withholds func(
 	}
 	committed.Head, err = r.Resolve(ctx, w.branchRef())
 	return committed, err
+}
+
+// CommitsUpTo lists the newest commits from the worktree's base to head, each as its short name and subject.
+func (w Worktree) CommitsUpTo(ctx context.Context, head string, limit int) ([]string, error) {
+	listed, err := w.mainRepo().Run(ctx, "rev-list", "--oneline", "--first-parent", fmt.Sprintf("--max-count=%d", limit),
+		"--end-of-options", w.Base+".."+head, "--")
+	if err != nil {
+		return nil, err
+	}
+	commits := []string{}
+	for line := range strings.Lines(listed) {
+		commits = append(commits, text.Line(line, 200))
+	}
+	return commits, nil
 }
 
 // PendingTree is the tree that CommitAll would commit. It leaves the index as it is.

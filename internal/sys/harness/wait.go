@@ -43,3 +43,8 @@ func limitFromEnv(variable string) time.Duration {
 	}
 	return time.Duration(milliseconds) * time.Millisecond
 }
+
+// EndsSlowCommands reports whether the host's shell tool may end a command that outlasts MaxWait.
+func (h Host) EndsSlowCommands() bool {
+	return h.Name != "" && h.Name != "codex" && h.Name != "copilot"
+}

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -28,6 +29,42 @@ func Detach(env Env, args ...string) error {
 	go func() { _ = cmd.Wait() }() // This only reaps the shell.
 	return nil
 }
+
+// Outliving is a child process that may outlive this one.
+type Outliving struct {
+	// Output is its stdout, which the caller closes.
+	Output  *os.File
+	process *os.Process
+}
+
+// StartOutliving runs this program again with other arguments, in a session of its own and with more
+// variables. Unlike Detach it keeps the directory, and is a descendant of this process while that runs.
+func StartOutliving(input io.Reader, env []string, args ...string) (Outliving, error) {
+	binary, err := os.Executable()
+	if err != nil {
+		return Outliving{}, err
+	}
+	output, childsEnd, err := os.Pipe()
+	if err != nil {
+		return Outliving{}, err
+	}
+	defer childsEnd.Close()
+	WithholdInherited()
+	cmd := exec.Command(binary, args...)
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stdin = input
+	cmd.Stdout = childsEnd
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		output.Close()
+		return Outliving{}, err
+	}
+	go func() { _ = cmd.Wait() }() // This only reaps it.
+	return Outliving{Output: output, process: cmd.Process}, nil
+}
+
+// Terminate sends the process SIGTERM, unless it has ended.
+func (o Outliving) Terminate() { _ = o.process.Signal(syscall.SIGTERM) }
 
 // CloseInherited closes the descriptors, other than the standard streams, that this process
 // was started with. One may be a lock or a pipe that its starter's caller is waiting on.

@@ -27,6 +27,8 @@ const (
 	Unwakeable Notice = "unwakeable"
 	// OrderInDoubt says that a turn was cut short before the model was seen to have an order.
 	OrderInDoubt Notice = "order-in-doubt"
+	// DispatchEnded says that a headless dispatch has ended in the background, while no command waited for it.
+	DispatchEnded Notice = "dispatch-ended"
 	// JobFailed says that a job's run has failed. It goes to the owners.
 	JobFailed Notice = "job-failed"
 	// TaskLanded says that a task has landed. The sender of each task notice is whoever recorded it.

@@ -2,8 +2,6 @@ package conductor
 
 import (
 	"context"
-	"fmt"
-	"time"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
@@ -16,8 +14,6 @@ import (
 )
 
 const (
-	// commitTimeout bounds the commit of a worker's changes, which runs the user's hooks.
-	commitTimeout = 10 * time.Minute
 	// maxWithheld is how many of the files that were left out of a commit are remembered.
 	maxWithheld = 20
 )
@@ -44,8 +40,6 @@ func (k *Tracker) commitAll(ctx context.Context, t task.Task, subject string) (g
 		}
 		return git.Committed{Head: tip}, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, commitTimeout, fmt.Errorf("it did not finish in %s", commitTimeout))
-	defer cancel()
 	return worktree.CommitAll(ctx, text.Line(subject, 200)+"\n\nTask: "+t.ID, secret.IsSuggestedByName)
 }
 

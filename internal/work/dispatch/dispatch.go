@@ -2,12 +2,15 @@
 // harness runs it. It owns the table dispatch, and checks no permissions: package app does.
 //
 // Start with Dispatch, here. plan.go chooses a strategy, and pane.go, oneshot.go and
-// instruction.go carry the strategies out.
+// instruction.go carry the strategies out. A headless dispatch that may outlast its command is
+// handed to a runner: background.go is the command's side of that, and runner.go the other.
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -16,6 +19,7 @@ import (
 	"github.com/parley/parley/internal/team/caller"
 	"github.com/parley/parley/internal/team/spawn"
 	"github.com/parley/parley/internal/team/verdict"
+	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/masked"
 )
 
@@ -36,8 +40,8 @@ const (
 const (
 	defaultTimeout  = 30 * time.Minute
 	defaultParallel = 4
-	// agentWait is less than the time after which an agent's shell tool gives up.
-	agentWait = 100 * time.Second
+	// maxBriefName is how many characters of a brief name it in its result, and in a commit's subject.
+	maxBriefName = 72
 )
 
 // Dispatcher dispatches on a caller's behalf.
@@ -51,12 +55,14 @@ type Limits struct {
 	Schema verdict.Schema
 	// Timeout is the time that the worker has.
 	Timeout time.Duration
-	// Wait is how long this call waits for a worker in a pane, if that is less than Timeout.
+	// Wait is how long this call waits for the worker, if that is less than Timeout.
 	Wait time.Duration
 }
 
 // Request is one or more briefs for one kind of worker.
 type Request struct {
+	// Choice is how the caller named the Worker.
+	Choice Choice
 	Worker Worker
 	Briefs []string
 	// Via is empty to have the strategy chosen.
@@ -71,6 +77,12 @@ type Request struct {
 
 	// shared is the copy that all the briefs read, if they read one.
 	shared *masked.Copy
+	// name is that of the brief which is being run.
+	name BriefName
+	// isStored is set in a runner, whose results are collected later.
+	isStored bool
+	// isCutShort is set if Timeout is only the time that the caller's shell tool allows.
+	isCutShort bool
 }
 
 // Dispatch runs the briefs and shows their results. It returns an error if any brief
@@ -80,6 +92,33 @@ func (d Dispatcher) Dispatch(ctx context.Context, request Request, show Show) er
 	if err != nil {
 		return err
 	}
+	if d.runsInBackground(r) {
+		return d.runInBackground(ctx, r, show)
+	}
+	waitCtx, cancel := d.withWaitLimit(ctx, r.Wait)
+	defer cancel()
+	if r.isCutShort { // The briefs that wait their turn have no time of their own.
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeoutCause(ctx, r.Timeout, errCutShort)
+		defer stop()
+	}
+
+	results := make([]Result, len(r.Briefs))
+	err = d.eachBrief(ctx, r, func(r Request, index int) (err error) {
+		results[index], err = d.resultOf(ctx, waitCtx, r, index)
+		if r.hasNothingToShow(results[index], err) {
+			return err
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return d.deliver(ctx, results, show)
+}
+
+// eachBrief calls run for each brief, r.Parallel at a time.
+func (d Dispatcher) eachBrief(ctx context.Context, r Request, run func(r Request, index int) error) (err error) {
 	r.shared, err = d.sharedCopy(ctx, r)
 	if err != nil {
 		return err
@@ -87,42 +126,38 @@ func (d Dispatcher) Dispatch(ctx context.Context, request Request, show Show) er
 	if r.shared != nil {
 		defer r.shared.Remove()
 	}
-	waitCtx, cancel := d.withWaitLimit(ctx, r.Wait)
-	defer cancel()
-
-	results := make([]Result, len(r.Briefs))
 	var workers errgroup.Group
 	workers.SetLimit(r.Parallel)
 	for i := range r.Briefs {
-		workers.Go(func() error {
-			result, err := d.runBrief(ctx, waitCtx, r, i)
-			nothingToShow := len(r.Briefs) == 1 && result.ID == ""
-			if err != nil && nothingToShow {
-				return err
-			}
-			if err != nil {
-				result.fail(err.Error())
-			}
-			result.Strategy = r.Via
-			results[i] = result
-			return nil
-		})
+		workers.Go(func() error { return run(r, i) })
 	}
-	if err := workers.Wait(); err != nil {
-		return err
-	}
-	return d.deliver(ctx, results, show)
+	return workers.Wait()
 }
 
-// withWaitLimit gives a context that ends when this call is to stop waiting for workers in panes.
+// withWaitLimit gives a context that ends when this call is to stop waiting for its workers.
 func (d Dispatcher) withWaitLimit(ctx context.Context, wait time.Duration) (context.Context, context.CancelFunc) {
-	if wait > 0 {
-		return context.WithTimeout(ctx, wait)
+	return context.WithTimeout(ctx, d.Caller.LimitWait(cmp.Or(wait, math.MaxInt64)))
+}
+
+// resultOf is runBrief with a result that stands alone, even after an error.
+func (d Dispatcher) resultOf(ctx, waitCtx context.Context, r Request, index int) (Result, error) {
+	r.name = r.nameBrief(index)
+	result, err := d.runBrief(ctx, waitCtx, r, index)
+	if err != nil {
+		result.fail(err.Error())
 	}
-	if d.Caller.InAgent() {
-		return context.WithTimeout(ctx, agentWait)
-	}
-	return context.WithCancel(ctx)
+	result.Strategy = r.Via
+	result.BriefName = r.name
+	return result, err
+}
+
+func (r Request) nameBrief(index int) BriefName {
+	return BriefName{Number: index + 1, Brief: text.Line(r.Briefs[index], maxBriefName)}
+}
+
+// hasNothingToShow reports whether an error is all that a request has come to.
+func (r Request) hasNothingToShow(result Result, err error) bool {
+	return err != nil && len(r.Briefs) == 1 && result.ID == ""
 }
 
 // runBrief runs the brief at an index. The result has an ID if a worker was started.

@@ -9,6 +9,7 @@ import (
 // logStart writes the dispatch.started event, and gives the record that it describes.
 func (d Dispatcher) logStart(tx *hub.Tx, worker unit.Unit, r Request) (record, error) {
 	started := newRecord(tx.Now, r.Limits)
+	started.BriefName = r.name
 	return started, event.Log(tx, worker.Author(), event.DispatchStart, event.Data{
 		"id":       worker.ID,
 		"strategy": r.Via,

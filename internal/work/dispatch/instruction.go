@@ -43,5 +43,8 @@ func instruction(w Worker, brief string) string {
 		fmt.Fprintf(&b, "Effort: %s\n", w.Effort)
 	}
 	b.WriteString(w.briefWithRole(brief))
+	if w.Role.ReadOnly {
+		b.WriteString("\n\nYou are read-only: change no file.")
+	}
 	return b.String()
 }

@@ -80,6 +80,10 @@ func (d Dispatcher) runOneShot(ctx context.Context, r Request, brief string) (Re
 		return result, d.Abandon(ctx, run.worker, err)
 	}
 
+	commitsForWorker := r.Write && !run.worker.Worktree.IsZero()
+	if commitsForWorker {
+		run.directions += commitForYou
+	}
 	answer, callErr := run.call(ctx, brief)
 	result.Notes = append(result.Notes, run.notes...)
 	ctx = context.WithoutCancel(ctx) // What follows records the call and clears up after it.
@@ -94,7 +98,15 @@ func (d Dispatcher) runOneShot(ctx context.Context, r Request, brief string) (Re
 		run.readAnswer(ctx, answer.Text, &result)
 	}
 	result.Notes = append(result.Notes, spawn.RestoreFilters(ctx, run.worker.Worktree)...)
-	run.removeOrDescribeWorktree(ctx, untouched, &result)
+	isFinished := callErr == nil && len(result.NeedsInput) == 0
+	if callErr == nil || errors.Is(callErr, headless.ErrUnfinished) { // OpenCode ends its turn at a refusal.
+		result.addDenied(answer.Denied)
+	}
+	run.removeUnusedWorktree(ctx, untouched, &result)
+	if commitsForWorker && isFinished && !run.worker.Worktree.IsZero() {
+		run.commitLeftovers(ctx, &result)
+	}
+	run.describeWork(ctx, &result)
 	return result, run.end(ctx, exitStatus(callErr), result.Verdict)
 }
 
@@ -167,40 +179,41 @@ func (run *oneShot) readAnswer(ctx context.Context, answer string, result *Resul
 	*approval += fmt.Sprintf(" (the owner is asked in %s)", asked)
 }
 
-// removeOrDescribeWorktree removes a worktree whose fingerprint is still untouched, and
-// describes any other.
-func (run *oneShot) removeOrDescribeWorktree(ctx context.Context, untouched string, result *Result) {
+// removeUnusedWorktree removes a worktree whose fingerprint is still untouched.
+func (run *oneShot) removeUnusedWorktree(ctx context.Context, untouched string, result *Result) {
 	worktree := run.worker.Worktree
-	if worktree.IsZero() {
+	if worktree.IsZero() || !worktree.HasFingerprint(ctx, untouched) {
 		return
 	}
-	if worktree.HasFingerprint(ctx, untouched) {
-		removed, err := worktree.Remove(ctx)
-		if removed.Trash != "" {
-			result.Notes = append(result.Notes, removed.Note())
-		}
-		if err == nil {
-			run.worker.Worktree = git.Worktree{}
-			return
-		}
+	removed, err := worktree.Remove(ctx)
+	if removed.Trash != "" {
+		result.Notes = append(result.Notes, removed.Note())
 	}
-	summary, _ := worktree.Summary(ctx) // Even after an error it has the path.
-	result.Worktree = &summary
+	if err == nil {
+		run.worker.Worktree = git.Worktree{}
+	}
 }
 
-// end records how the worker ended. The caller gets its result, so the unit is then forgotten,
-// unless it has left a worktree to close.
+// end records how the worker ended. Its handle names it until the caller has its result.
 func (run *oneShot) end(ctx context.Context, status int, v Verdict) error {
 	return run.Hub.Write(ctx, func(tx *hub.Tx) error {
 		if err := logEnd(tx, run.worker, run.record, v); err != nil {
 			return err
 		}
 		worker, err := run.recordEnd(tx, status)
-		if err != nil || !worker.Worktree.IsZero() {
+		if err != nil || run.request.isStored {
 			return err
 		}
-		return lifecycle.Apply(tx, &worker, unit.Input{Trigger: unit.Pruned})
+		return forget(tx, worker)
 	})
+}
+
+// forget drops a one-shot unit that has ended from every list, unless it has left a worktree to close.
+func forget(tx *hub.Tx, worker unit.Unit) error {
+	if !worker.Worktree.IsZero() {
+		return nil
+	}
+	return lifecycle.Apply(tx, &worker, unit.Input{Trigger: unit.Pruned})
 }
 
 func (run *oneShot) recordEnd(tx *hub.Tx, status int) (unit.Unit, error) {

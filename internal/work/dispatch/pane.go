@@ -13,6 +13,9 @@ import (
 // runInPane spawns a worker and waits for its report.
 func (d Dispatcher) runInPane(ctx, waitCtx context.Context, r Request, brief string) (Result, error) {
 	r.Spawn.Brief = brief
+	if r.Spawn.Worktree {
+		r.Spawn.Brief += commitYourself
+	}
 	request, err := d.SpawnRequest(r.Worker, r.Spawn)
 	if err != nil {
 		return Result{}, err
@@ -61,6 +64,9 @@ func (d Dispatcher) end(ctx context.Context, dispatch Resumable, v Verdict) erro
 // Resume goes on waiting for a worker. The dispatch keeps its deadline and its schema, unless
 // limits has new ones.
 func (d Dispatcher) Resume(ctx context.Context, dispatch Resumable, limits Limits, show Show) error {
+	if dispatch.record.JournalID != 0 {
+		return d.resumeBackground(ctx, unit.ID(dispatch.record.JournalID), limits, show)
+	}
 	if limits.Schema.Source == "" && dispatch.record.Schema != "" {
 		schema, err := verdict.Parse(dispatch.record.Schema)
 		if err != nil {
@@ -70,7 +76,7 @@ func (d Dispatcher) Resume(ctx context.Context, dispatch Resumable, limits Limit
 	}
 	if limits.Timeout > 0 {
 		err := d.Hub.Write(ctx, func(tx *hub.Tx) (err error) {
-			dispatch, err = d.begin(tx, dispatch.Worker, Request{Via: Channel, Limits: limits})
+			dispatch, err = d.begin(tx, dispatch.Worker, Request{Via: Channel, Limits: limits, name: dispatch.record.BriefName})
 			return err
 		})
 		if err != nil {
@@ -86,6 +92,7 @@ func (d Dispatcher) Resume(ctx context.Context, dispatch Resumable, limits Limit
 		return err
 	}
 	result.Strategy = Channel
+	result.BriefName = dispatch.record.BriefName
 	return d.deliver(ctx, []Result{result}, show)
 }
 
@@ -103,12 +110,12 @@ func (d Dispatcher) collect(waitCtx context.Context, dispatch Resumable, schema 
 	seen, err := d.awaitWorker(deadlineCtx, worker.ID)
 	switch {
 	case err != nil && waitCtx.Err() != nil:
-		result.Verdict = Waiting
-		result.Reason = stillAtWork + "go on waiting with: parley dispatch --resume " + worker.Thread
+		result.setWaiting(stillAtWork, worker.Thread)
 		return result, d.addUsage(context.WithoutCancel(waitCtx), worker, &result)
 	case err != nil && deadlineCtx.Err() != nil:
 		result.Verdict = TimedOut
 		result.Reason = "it did not report in time, and has been left running"
+		result.Next = resumeCommand(worker.Thread) + " --timeout 30m"
 	case err != nil:
 		return result, err
 	case seen.unread.ID != 0:
@@ -119,6 +126,10 @@ func (d Dispatcher) collect(waitCtx context.Context, dispatch Resumable, schema 
 	default:
 		result.fail("it has exited")
 	}
+	if result.Worktree != nil {
+		result.Worktree.listCommits(context.WithoutCancel(waitCtx), worker.Worktree)
+	}
+	result.suggestNext(worker)
 	if err := d.addUsage(context.WithoutCancel(waitCtx), worker, &result); err != nil {
 		return result, err
 	}

@@ -10,11 +10,14 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
+var errCutShort = fault.New(fault.TimedOut, "was stopped before the shell tool's time limit, as in a sandbox it cannot outlast the command; "+
+	"ask to run the dispatch outside the sandbox, or give --timeout and as long a limit for the shell tool")
+
 // plan fills in a request's defaults and chooses its strategy. It refuses whatever can be
 // refused before any worker starts.
 func (d Dispatcher) plan(r Request) (Request, error) {
 	if r.Worker.Harness == "" && r.Worker.Role.Name == "" {
-		return Request{}, fault.New(fault.Usage, "no worker is named").WithHint("give --agent ROLE or --harness NAME")
+		return Request{}, fault.New(fault.Usage, "no worker is named").WithHint("give --harness NAME, such as codex or claude, or --agent ROLE")
 	}
 	r.Worker = r.Worker.withDefaults(d.Caller.Host.Name)
 	if err := r.check(); err != nil {
@@ -22,6 +25,11 @@ func (d Dispatcher) plan(r Request) (Request, error) {
 	}
 	if r.Via == "" {
 		r.Via = chooseStrategy(r, surroundings{harness: d.Caller.Host.Name, hasMultiplexer: !d.Caller.Pane.IsZero()})
+	}
+	endsWithShellTool := r.Via == Headless && d.Caller.Sandboxed() && d.Caller.Host.EndsSlowCommands()
+	if endsWithShellTool && r.Timeout == 0 {
+		r.Timeout = d.Caller.LimitWait(defaultTimeout)
+		r.isCutShort = true
 	}
 	r.Timeout = cmp.Or(r.Timeout, defaultTimeout)
 	if r.Via == Channel {

@@ -56,6 +56,13 @@ func finishedBefore(tx *hub.Tx, id unit.ID, before hub.Time) (bool, error) {
 	if worker.HoldsHandle() || worker.NeedsClosing() || worker.Since() >= before {
 		return false, nil
 	}
+	stored, _, err := loadRecord(tx, id)
+	if err != nil {
+		return false, err
+	}
+	if stored.Journal != nil && stored.Journal.isInUseSince(before, tx.Now) { // The other workers' results are there too.
+		return false, nil
+	}
 	counts, err := mail.Count(tx, worker.Parent, worker.Thread, worker.ID)
 	return counts.Unread == 0, err
 }

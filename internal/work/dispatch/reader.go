@@ -15,7 +15,8 @@ import (
 // maxOmissions is how many of the files that a copy lacks are named.
 const maxOmissions = 20
 
-const readerRules = " That is a read-only copy, without git's history, ignored files or secrets, and with keys shown as [masked]." +
+const readerRules = " You are read-only: do not try to change a file, and put any change that you propose in your answer." +
+	" That is a read-only copy, without git's history, ignored files or secrets, and with keys shown as [masked]." +
 	" You can read nothing outside it."
 
 // sharedCopy makes the one copy that several readers of the same files need. It is nil for any

@@ -15,14 +15,18 @@ import (
 // maxThread is the most characters of a thread's name that are looked up.
 const maxThread = 200
 
-// record is what a dispatch holds its worker to. For a worker in a pane it is stored, so that
-// a later command can go on waiting. It is stored as JSON, with the field names of the
+// record is what a dispatch holds its worker to. For a worker in a pane or in the background it is stored,
+// so that a later command can go on waiting. It is stored as JSON, with the field names of the
 // dispatch.started event, so that the migration from format 1 can copy that event's data.
 type record struct {
 	// Began and Deadline are Unix milliseconds.
 	Began    int64  `json:"began"`
 	Deadline int64  `json:"deadline"`
 	Schema   string `json:"schema"`
+	BriefName
+	// JournalID is set for a worker in the background. Journal is set too if it is that worker's own id.
+	JournalID int64    `json:"journal_id,omitempty"`
+	Journal   *journal `json:"journal,omitempty"`
 }
 
 func newRecord(now hub.Time, limits Limits) record {
@@ -50,7 +54,7 @@ func loadRecord(tx *hub.Tx, worker unit.ID) (r record, found bool, err error) {
 	return r, true, nil
 }
 
-// Resumable is a dispatch to a worker in a pane.
+// Resumable is a dispatch to a worker in a pane or in the background.
 type Resumable struct {
 	Worker unit.Unit
 	record record

@@ -1,13 +1,14 @@
 package dispatch
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/team/mail"
+	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/team/verdict"
 	"github.com/parley/parley/internal/text"
 )
@@ -38,8 +39,16 @@ var bestToWorst = []Verdict{Done, NeedsInput, Waiting, TimedOut, Failed}
 // maxQuotedMessage is how many characters of a worker's plain message are quoted as a question.
 const maxQuotedMessage = 500
 
+// BriefName says which brief a result answers.
+type BriefName struct {
+	// Number is its place on the command line, from 1, and Brief is how it begins.
+	Number int    `json:"brief_number,omitempty"`
+	Brief  string `json:"brief,omitempty"`
+}
+
 // Result is the outcome of one brief.
 type Result struct {
+	BriefName
 	Strategy Strategy `json:"strategy"`
 	ID       string   `json:"id"`
 	Handle   string   `json:"handle,omitempty"`
@@ -48,18 +57,64 @@ type Result struct {
 	// Result is text, or under a schema the JSON value itself.
 	Result     any      `json:"result"`
 	NeedsInput []string `json:"needs_input"`
+	// Denied are the tool calls that a headless worker's harness refused.
+	Denied []string `json:"denied,omitempty"`
 	// Reason says why the brief is not done.
 	Reason string `json:"reason,omitempty"`
 
 	SubagentType string        `json:"subagent_type,omitempty"`
 	Instruction  string        `json:"instruction,omitempty"`
 	Usage        harness.Usage `json:"usage,omitzero"`
-	Worktree     *git.Summary  `json:"worktree,omitempty"`
+	Worktree     *Work         `json:"worktree,omitempty"`
+	// Changes says what became of the changes of a headless writer that has no Worktree.
+	Changes string `json:"changes,omitempty"`
 	// Notes say how the worker was run.
 	Notes []string `json:"notes,omitempty"`
+	// Next is the command that comes next, if there is one.
+	Next string `json:"next,omitempty"`
 
 	// source is the unread message that the result came from, if any.
 	source delivery
+	// question is the message, from a worker in a pane, that a reply would answer.
+	question mail.ID
+}
+
+func resumeCommand(name string) string { return "parley dispatch --resume " + text.Shell(name) }
+
+// setWaiting takes the start of the reason, and the name under which the dispatch is resumed.
+func (r *Result) setWaiting(why, name string) {
+	r.Verdict = Waiting
+	r.Next = resumeCommand(name)
+	r.Reason = why + "go on waiting with: " + r.Next
+}
+
+// suggestNext sets Next for a worker that has given its answer, or ended.
+func (r *Result) suggestNext(worker unit.Unit) {
+	hasWork := r.Worktree != nil && (r.Worktree.Dirty || len(r.Worktree.Commits) > 0)
+	switch {
+	case r.Next != "":
+	case r.Verdict == NeedsInput && r.question != 0:
+		r.Next = fmt.Sprintf("parley mail reply %s --body 'YOUR ANSWER' && %s", r.question, resumeCommand(worker.Thread))
+	case r.Verdict == NeedsInput && worker.Kind == unit.Session:
+		r.Next = resumeCommand(worker.Thread)
+	case hasWork && !worker.Worktree.IsZero():
+		r.Next = "parley diff " + text.Shell(worker.Handle)
+	case worker.Kind == unit.Session || !worker.Worktree.IsZero():
+		r.Next = "parley unit close " + text.Shell(worker.Handle)
+	}
+}
+
+// addDenied makes a worker that was refused tool calls need input: its answer may rest on work that it could not do.
+func (r *Result) addDenied(calls []string) {
+	if len(calls) == 0 {
+		return
+	}
+	r.Verdict = NeedsInput
+	r.Reason = ""
+	r.Denied = calls
+	for _, call := range calls {
+		r.NeedsInput = append(r.NeedsInput, "it was denied the call "+call)
+	}
 }
 
 func (r *Result) fail(reason string) {
@@ -98,7 +153,10 @@ func (r *Result) setFromMessage(m mail.Message, schema verdict.Schema) {
 		r.fail(m.Subject)
 		return
 	}
-	r.Worktree = m.Worktree
+	r.question = m.ID
+	if m.Worktree != nil {
+		r.Worktree = &Work{Summary: *m.Worktree}
+	}
 	r.setFromReport(m.Body, m.Request, schema)
 	// A plain message may be a question, unless a schema shows that it is the result.
 	meetsSchema := schema.Source != "" && r.Verdict != Failed

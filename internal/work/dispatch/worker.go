@@ -9,6 +9,15 @@ import (
 	"github.com/parley/parley/internal/work/role"
 )
 
+// Choice is how a caller names a worker: by a role, a harness, or both.
+type Choice struct {
+	Role string
+	// RoleDir, if set, is the only directory in which to look for the role.
+	RoleDir string
+	Harness string
+	harness.Tuning
+}
+
 // Worker is who is to do the work: a role, a harness, or a role on a harness.
 type Worker struct {
 	// Role is zero for a bare harness.
