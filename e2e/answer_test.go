@@ -347,6 +347,7 @@ func TestTopSaysWhenAReasonDidNotReachTheModel(t *testing.T) {
 	codexAsks(b, "make")
 	top := b.Top()
 	top.Sees("> allow?")
+	rig.NextSecond() // A key in the pane's first second does not count.
 	top.Type("nUse the script.\r")
 	top.Sees("denied Bash for app-codex-1", "the reason did not reach its model")
 }
