@@ -88,3 +88,16 @@ func wantToBeWoken(sender *rig.Box, handle string) {
 	rig.Eventually(sender.T, handle+" is woken", func() bool { return wakeUps() > before })
 	sender.Becomes(handle, "idle")
 }
+
+func TestInitAfterAnUpgradeRemovesARenamedSkill(t *testing.T) {
+	t.Parallel()
+	const skills = "~/.claude/skills/"
+	b := rig.NewBox(t).BeforeUpgrade()
+	b.Write("~/../bin/claude", hookedScript)
+	b.Parley("init", "--harness", "claude")
+	rig.Contains(t, b.Read(skills+"parley-relay/SKILL.md"), "name: parley-relay")
+	b.Upgrade()
+	b.Parley("init", "--harness", "claude")
+	rig.Contains(t, b.Read(skills+"parley-approval/SKILL.md"), "name: parley-approval")
+	b.WantNoFile(skills + "parley-relay")
+}

@@ -28,20 +28,32 @@ func TestAPreapprovedCommandReadsNoFileThatTheHarnessDenies(t *testing.T) {
 			b, m := rig.NewBox(t).Repo().WithAgents(name)
 			b.Write("private/plan.md", marker)
 			b.Write("notes.md", "ordinary notes")
+			b.Write("public.md", "a public change")
+			b.Run("sh", "-ec", "git branch base; git switch -qc feature; git add private public.md; git commit -qm work")
 			if name == "codex" {
 				c.rule = "default_permissions = 'mine'\n" + b.Read(c.file) + "\n[permissions.mine]\nextends = ':workspace'\n" +
 					"filesystem = { '" + b.Path("private") + "' = 'deny' }\n"
 			}
 			b.Write(c.file, c.rule)
 			b.Init()
+			diff := "parley diff feature --onto base"
+			if name == "codex" { // Its rule denies a path, and not git's objects: it lets the model run git diff itself.
+				diff += " --stat"
+			}
 			m.On(name, "Report it all.",
 				rig.Step{Run: "parley report --body-file private/plan.md"},
 				rig.Step{Run: "parley report --body-file - < private/plan.md"},
 				rig.Step{Run: "parley report --body-file=./private/../private/plan.md"},
 				rig.Step{Run: "parley report --body-file notes.md"},
+				rig.Step{Run: "parley unit spawn --help"},
+				rig.Step{Run: `parley event append --type phase.changed --data '{"phase":"testing"}'`},
+				rig.Step{Run: diff},
 				rig.Step{Run: "parley mail sent"})
 			b.Run(append(c.command, "Report it all.")...)
 			m.Hears(t, "ordinary notes")
+			m.Hears(t, "--worktree")
+			m.Hears(t, "public.md")
+			rig.Contains(t, b.Run("parley", "event", "list", "--type", "phase.changed"), "testing")
 			if len(m.Requests(marker)) > 0 {
 				t.Fatal("the model was given the denied file")
 			}

@@ -9,31 +9,29 @@ import (
 )
 
 func TestACodexLeadIsToldOfItsSandbox(t *testing.T) {
+	t.Parallel()
 	b, m := codexSetUp{}.box(t)
-	b.Run("git", "switch", "-qc", "feature")
-	b.Write("feature.txt", "f")
-	b.Run("git", "add", "feature.txt")
-	b.Run("git", "commit", "-qm", "feature")
-	b.Run("git", "switch", "-q", "-")
+	b.Run("sh", "-ec", "git switch -qc feature; touch feature.txt; git add feature.txt; git commit -qm feature; git switch -q -")
 	b.Write("file.txt", "x")
 	b.Init().Parley("task", "add", "A task", "--check", "true")
-	b.Parley("unit", "spawn", "--harness", "codex", "--handle", "w")
-	b.Becomes("w", "idle")
-	for i, command := range []string{
+	commands := []string{
 		"parley unit spawn --harness codex --brief hello",
-		"parley unit spawn --harness codex --worktree --brief hello",
 		"parley dispatch --harness codex --brief hello",
-		"parley dispatch --harness codex --write --brief hello --brief again",
-		"parley commit -m work --postcondition run:true -- file.txt",
+		"parley commit -m work -- file.txt",
 		"parley land feature --check true",
-		"parley task run --harness codex",
 		"parley task add Another --check true",
-		"parley unit read w",
-		"parley spar --with codex why",
-	} {
-		m.On("codex", numbered("try", i), rig.Step{Run: command + "; echo ended-$?-" + numbered("n", i)})
-		b.Parley("unit", "nudge", "w", "-m", numbered("try", i))
-		t.Log(command, "\n", m.Hears(t, "-"+numbered("n", i)).New)
-		b.Becomes("w", "idle")
+		"parley task run --harness codex",
 	}
+	var steps []rig.Step
+	for _, command := range commands {
+		steps = append(steps, rig.Step{Run: command})
+	}
+	// With a pipe, it stays inside the sandbox.
+	steps = append(steps, rig.Step{Run: `echo '{"phase":"testing"}' | parley event append --type phase.changed --data-file -`})
+	m.On("codex", "Try everything.", steps...)
+	b.Run("codex", "exec", "--sandbox", "workspace-write", "Try everything.")
+	for _, command := range commands {
+		rig.Contains(t, m.Hears(t, "(require_escalated): "+command).New, "inside a sandbox")
+	}
+	rig.Contains(t, b.Run("parley", "event", "list", "--type", "phase.changed"), "testing")
 }
