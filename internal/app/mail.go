@@ -246,8 +246,8 @@ func (m Mail) ShowAndAck(ctx context.Context, message mail.Message, show mail.Sh
 }
 
 // Ack marks messages as handled, and wakes nobody. An unknown id acks none of them. One that
-// was already acked is a conflict, unless by the calling session, and the others are acked and
-// returned with the error.
+// was already acked is a conflict, unless by the calling session's own answer, and the others are
+// acked and returned with the error.
 func (m Mail) Ack(ctx context.Context, ids []mail.ID) ([]mail.ID, error) {
 	if len(ids) == 0 {
 		return nil, fault.New(fault.Usage, "no id is given")
@@ -290,17 +290,24 @@ func (m Mail) ack(tx *hub.Tx, box unit.Unit, id mail.ID) error {
 	}
 	err = mail.Ack(tx, box.ID, by, id)
 	if fault.Is(err, fault.Conflict) && m.app.caller.Self.Kind == unit.Session {
-		return m.unlessAckedBySelf(tx, box, id, err)
+		return m.unlessAckedByOwnAnswer(tx, box, id, err)
 	}
 	return m.hintAtOwner(tx, id, err)
 }
 
-// unlessAckedBySelf gives the conflict only if someone else has handled the message. A session's
-// reply or decision may have acked one that it was also told to ack.
-func (m Mail) unlessAckedBySelf(tx *hub.Tx, box unit.Unit, id mail.ID, conflict error) error {
+// unlessAckedByOwnAnswer gives the conflict, unless the message is a question or a request that
+// the calling session has handled itself. Its reply or its decision will have acked that.
+func (m Mail) unlessAckedByOwnAnswer(tx *hub.Tx, box unit.Unit, id mail.ID, conflict error) error {
 	ackedBy, err := mail.AckedBy(tx, box.ID, id)
-	if err != nil || ackedBy == m.app.caller.Self.ID {
+	if err != nil {
 		return err
+	}
+	message, err := mail.Get(tx, id)
+	if err != nil {
+		return err
+	}
+	if ackedBy == m.app.caller.Self.ID && message.NeedsAnswer() {
+		return nil
 	}
 	return conflict
 }

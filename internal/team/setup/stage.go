@@ -2,6 +2,7 @@ package setup
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"github.com/parley/parley/internal/sys/harness"
@@ -83,6 +84,9 @@ func (m *migration) replaceOwnFiles() error {
 			return err
 		}
 		f.after = nil
+		if m.leavesOwnDir(old) {
+			m.changes.emptiedDirs = append(m.changes.emptiedDirs, filepath.Dir(old.Path))
+		}
 	}
 	for _, planned := range m.next.Files {
 		f, err := m.changes.open(planned.Path)
@@ -93,6 +97,12 @@ func (m *migration) replaceOwnFiles() error {
 		m.next.addMissingDirs(f)
 	}
 	return nil
+}
+
+// leavesOwnDir reports whether a file, such as a skill that has been renamed, is to go from a directory that parley created.
+func (m *migration) leavesOwnDir(old harness.File) bool {
+	stays := slices.ContainsFunc(m.next.Files, func(planned harness.File) bool { return planned.Path == old.Path })
+	return !stays && slices.Contains(m.old.Dirs, filepath.Dir(old.Path))
 }
 
 // putEntry stages one planned entry. An entry that changes keeps its position.

@@ -43,7 +43,9 @@ type Request struct {
 	Harness string
 	Handle  string
 	Brief   string
-	At      mux.Place
+	// HowToFinish is parley's own lines, which follow the brief.
+	HowToFinish []string
+	At          mux.Place
 	// Owner is the owner that a person's child is to report to, if there are several.
 	Owner string
 	// Parent, if set, is who the child reports to in place of the caller, and whom its brief is from.
@@ -140,7 +142,7 @@ func (s *Service) storeBrief(ctx context.Context, p *Prepared, r Request) (promp
 	var sent mail.Sent
 	var briefed unit.Unit
 	err = s.Hub.Write(ctx, func(tx *hub.Tx) (err error) {
-		draft := mail.Draft{Subject: "Your brief", Body: r.Brief, Quiet: true}
+		draft := mail.Draft{Subject: "Your brief", Body: r.Brief, Quiet: true}.WithNext(r.HowToFinish...)
 		sent, err = mail.Store(tx, mail.Sender{From: p.Parent, Via: r.Parent.Via}, []unit.Unit{p.Child}, draft)
 		if err != nil {
 			return err

@@ -331,7 +331,7 @@ A message that breaks the schema is printed, is not acked, and is exit 1.`,
 func (a *program) ackCommand() *cobra.Command {
 	cmd := leaf("ack ID...|--all", `Mark messages as handled
 
-It wakes nobody. One that is already acked is exit 4, unless the calling agent did that itself.
+It wakes nobody. One that is already acked is exit 4, unless the calling agent has answered it itself.
 An ack decides no request for approval.`, "parley mail ack m12 m13\nparley mail ack --all", nil)
 	mailbox := a.readerFlags(cmd)
 	all := cmd.Flags().Bool("all", false, "every message that is unread as the command begins")

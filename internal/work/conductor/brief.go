@@ -44,7 +44,6 @@ func (b *brief) String() string {
 		section("It comes after these tasks:", b.describeDependencies()),
 		section("It is done when your branch has been merged onto "+b.target+", and these commands have passed there:", b.describeChecks()),
 		b.describeEarlierWork(),
-		b.howToFinish(),
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
@@ -92,15 +91,19 @@ func (b *brief) describeEarlierWork() string {
 	return strings.TrimSpace(carryOn + b.task.Feedback)
 }
 
-func (b *brief) howToFinish() string {
+func (b *brief) howToFinish() []string {
 	const rules = "You have a worktree and a branch of your own. Stay on that branch, do not push, and change nothing under .parley. " +
 		"Whatever you leave uncommitted is committed for you, but for ignored and secret-like files, so delete any scratch files."
 	if b.isHeadless {
-		return rules + " Your final message submits the work: say in it what you did, for the workers that follow."
+		return []string{rules, "Your final message submits the work: say in it what you did, for the workers that follow."}
 	}
-	return rules + "\nAs you move between exploring, editing and testing, you may show the person where you are: " + phaseCommand +
-		"\nIf you need an answer to go on, ask and end your turn; the answer wakes you: parley report --ask 'QUESTION'\n" +
-		"When the work is done, submit it and end your turn. Any failure comes back to you as mail. To submit it:\n" + mail.ReportCommand
+	return []string{
+		rules,
+		"As you move between exploring, editing and testing, show the person where you are: " + phaseCommand,
+		"If you need an answer to go on, ask and end your turn; the answer wakes you: parley report --ask 'QUESTION'",
+		"A report with no question submits the work, so send one only at the end, and then end your turn. Any failure comes back as mail.",
+		"To submit it: " + mail.ReportCommand,
+	}
 }
 
 const phaseCommand = `parley event append --type phase.changed --data '{"phase":"testing"}'`

@@ -26,7 +26,8 @@ func (s *workerStart) runHeadless(ctx context.Context) error {
 		return s.recordFailedStart(ctx, err)
 	}
 	s.sayStarted(writer.Unit().Handle)
-	report, callErr := writer.Call(ctx, s.request.Brief+s.catchUp(ctx, writer))
+	prompt := s.request.Brief + "\n\n" + strings.Join(s.request.HowToFinish, "\n")
+	report, callErr := writer.Call(ctx, prompt+s.catchUp(ctx, writer))
 	return s.recordOutcome(ctx, func(ch *change) error {
 		if err := writer.End(ch.tx); err != nil {
 			return err

@@ -159,6 +159,7 @@ func (s *workerStart) plan(ctx context.Context) error {
 	s.request = spawn.Request{
 		Handle:        handle,
 		Brief:         b.String(),
+		HowToFinish:   b.howToFinish(),
 		Parent:        s.sender(s.owner.ID),
 		Site:          site,
 		Settings:      spawn.Settings{Task: s.task.ID},
