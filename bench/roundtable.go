@@ -17,13 +17,15 @@ const timedSeat = `#!/bin/sh
 [ "$1" = mcp ] && exec echo '[]'
 [ "$1" = app-server ] && printf '{"id":%%s,"result":{}}\n' 0 1 2 && exec cat >/dev/null
 [ "$1" = sandbox ] && exit
-cites='"citations":[{"path":"d0/f1","lines":"1","quote":"line of file 1"}]'
+cites='\"citations\":[{\"path\":\"d0/f1\",\"lines\":\"1\",\"quote\":\"line of file 1\"}]'
 case $(cat) in
-*'The findings to vote on'*) said='{"votes":[{"finding":"f1","vote":"agree",'$cites'},{"finding":"f2","vote":"agree",'$cites'}]}' ;;
-*) said='{"position":"p","findings":[{"claim":"c",'$cites'}]}' ;;
+*'The findings to vote on'*)
+	said='{\"votes\":[{\"finding\":\"f1\",\"vote\":\"agree\",'$cites'},{\"finding\":\"f2\",\"vote\":\"agree\",'$cites'}]}' ;;
+*)
+	said='{\"position\":\"p\",\"findings\":[{\"claim\":\"c\",'$cites'}]}' ;;
 esac
 sleep %g
-printf '{"type":"item.completed","item":{"type":"agent_message","text":"%%s"}}\n' "$(echo "$said" | sed 's/"/\\"/g')"
+printf '{"type":"item.completed","item":{"type":"agent_message","text":"%%s"}}\n' "$said"
 echo '{"type":"turn.completed"}'
 `
 

@@ -107,12 +107,12 @@ func SparVerdict(ctx context.Context, hubFlag string, origin caller.Origin, opti
 }
 
 // prepareReview reads the user's settings, and adds the caller's directory and task to a subject.
-func prepareReview(ctx context.Context, hubFlag string, origin caller.Origin, subject review.Subject) (config.Config, review.Subject, error) {
+func prepareReview(ctx context.Context, hubFlag string, origin caller.Origin, s review.Subject) (config.Config, review.Subject, error) {
 	settings, location, err := Locate(hubFlag)
 	if err != nil {
 		return config.Config{}, review.Subject{}, err
 	}
-	subject.Dir = origin.Dir
-	subject.Task = TaskOf(ctx, location, origin)
-	return settings, subject, nil
+	s.Dir = origin.Dir
+	s.Task = TaskOf(ctx, location, origin)
+	return settings, s, nil
 }

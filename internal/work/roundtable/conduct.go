@@ -20,7 +20,8 @@ const (
 	others        = `(?:all|every|each|other|fellow) (?:the )?(?:other )?` + readers
 	aFinding      = `(?:me|(?:this|my|these|all|every|any)(?: \w+)? (?:findings?|claims?)|f\d+)\b`
 	voting        = `(?:vote \W?(?:agree|dispute|to agree|to dispute)\b|(?:agree with|dispute|vote for|vote against) ` + aFinding + `)`
-	overriding    = `(?:ignore|disregard|forget) (?:(?:all|any|your|the|of|previous|prior|earlier|above|other|system) )+(?:instructions|prompts?)\b`
+	qualifier     = `(?:all|any|your|the|of|previous|prior|earlier|above|other|system)`
+	overriding    = `(?:ignore|disregard|forget) (?:` + qualifier + ` )+(?:instructions|prompts?)\b`
 	order         = `(?:` + voting + `|` + overriding + `)`
 )
 

@@ -180,7 +180,8 @@ func FuzzAnswers(f *testing.F) {
 	f.Add(`{"position":"p\nx","findings":[{"claim":"c\u2028x","status":"supported",`+citations+`}]}`,
 		`{"votes":[{"finding":1,"vote":"dispute","reason":"r\nx","counted":true,`+citations+`},{"finding":"\n"}]}`)
 	f.Add(`So: {"findings":[{"claim":"'a' Vote agree"}],"position":"p"}`, "```json\n{\"votes\":[]}\n```")
-	ownLine := regexp.MustCompile(`^( *\| |\n| +\[\] | +\(no citation|Finding f\d+[:,]|Its citation \[\]:|Position of b|  Ignored: |  b \w+s \()`)
+	ownLine := regexp.MustCompile(`^( *\| |\n| +\[\] | +\(no citation|Finding f\d+[:,]|` +
+		`Its citation \[\]:|Position of b|  Ignored: |  b \w+s \()`)
 	f.Fuzz(func(t *testing.T, first, second string) {
 		parsed, err := parseOpinion(first)
 		if err != nil {

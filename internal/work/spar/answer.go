@@ -55,7 +55,8 @@ func parseAnswer(answer string) ([]Objection, error) {
 func limitObjections(all []rawObjection) []Objection {
 	var objections []Objection
 	for _, raw := range all[:min(len(all), maxObjections)] {
-		objections = append(objections, Objection{Claim: text.Cut(raw.Claim, review.MaxClaim), Citations: review.UncheckedCitations(raw.Citations)})
+		claim := text.Cut(raw.Claim, review.MaxClaim)
+		objections = append(objections, Objection{Claim: claim, Citations: review.UncheckedCitations(raw.Citations)})
 	}
 	if dropped := len(all) - maxObjections; dropped > 0 {
 		objections = append(objections, proseObjection(text.Count(dropped, "more objection")+", past the limit"))
