@@ -161,7 +161,11 @@ func TestAHeadlessWriterKeepsToTheUsersRules(t *testing.T) {
 			b.Write(".claude/agents/editor.md", "---\n---\n")
 			b.Write(rule.file, rule.content)
 			m.On(name, "Make a file.", writeStep(name, "made"), rig.Step{Say: "I may not."})
-			b.Parley("dispatch", "--agent", "editor", "--harness", name, "--write", "--brief", "Make a file.").Want(t, "result=I may not.")
+			result := b.Parley("dispatch", "--agent", "editor", "--harness", name, "--write", "--brief", "Make a file.")
+			result.Want(t, "result=I may not.")
+			if name == "gemini" || name == "opencode" { // Claude Code's role has no such tool, and Codex reports no refusal.
+				result.Want(t, "verdict=needs-input")
+			}
 			b.WantNoFile("made")
 		})
 	}

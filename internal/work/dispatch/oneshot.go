@@ -117,7 +117,12 @@ func (run *oneShot) writesFromSandbox() bool {
 
 // begin finishes the unit's spawn, and makes this process its own. also runs in the same transaction.
 func (run *oneShot) begin(ctx context.Context, also func(*hub.Tx, unit.Unit) error) error {
-	return run.Hub.Write(ctx, func(tx *hub.Tx) error {
+	write := run.Hub.Write
+	leavesNothing := !run.request.Write && run.worker.Worktree.IsZero()
+	if leavesNothing { // A power cut would lose no work.
+		write = run.Hub.WriteNoSync
+	}
+	return write(ctx, func(tx *hub.Tx) error {
 		worker, err := unit.Load(tx, run.worker.ID)
 		if err != nil {
 			return err

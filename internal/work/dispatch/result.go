@@ -90,14 +90,14 @@ func (r *Result) setWaiting(why, name string) {
 
 // suggestNext sets Next for a worker that has given its answer, or ended.
 func (r *Result) suggestNext(worker unit.Unit) {
-	hasWork := r.Worktree != nil && (r.Worktree.Dirty || len(r.Worktree.Commits) > 0)
+	mayHaveWork := r.Worktree == nil || r.Worktree.Dirty || r.Worktree.Commits == nil || len(r.Worktree.Commits) > 0
 	switch {
 	case r.Next != "":
 	case r.Verdict == NeedsInput && r.question != 0:
 		r.Next = fmt.Sprintf("parley mail reply %s --body 'YOUR ANSWER' && %s", r.question, resumeCommand(worker.Thread))
 	case r.Verdict == NeedsInput && worker.Kind == unit.Session:
 		r.Next = resumeCommand(worker.Thread)
-	case hasWork && !worker.Worktree.IsZero():
+	case mayHaveWork && !worker.Worktree.IsZero():
 		r.Next = "parley diff " + text.Shell(worker.Handle)
 	case worker.Kind == unit.Session || !worker.Worktree.IsZero():
 		r.Next = "parley unit close " + text.Shell(worker.Handle)

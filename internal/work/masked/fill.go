@@ -1,6 +1,7 @@
 package masked
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -109,12 +110,15 @@ func (c *Copy) admit(ctx context.Context, files []*file) ([]*file, error) {
 }
 
 func (c *Copy) listWorkingTree(ctx context.Context) ([]*file, error) {
-	paths, isUnwatched, err := c.listTracked(ctx)
-	if err != nil {
-		return nil, err
-	}
-	untracked, err := c.listUntracked(ctx)
-	if err != nil {
+	var untracked []string
+	var listing errgroup.Group
+	listing.Go(func() (err error) {
+		untracked, err = c.listUntracked(ctx)
+		return err
+	})
+	paths, isUnwatched, trackedErr := c.listTracked(ctx)
+	untrackedErr := listing.Wait()
+	if err := cmp.Or(trackedErr, untrackedErr); err != nil {
 		return nil, err
 	}
 	paths = append(paths, untracked...)
