@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -34,7 +35,7 @@ func TestAnAnswerIsDoneOnlyIfItsHarnessSaysSo(t *testing.T) {
 		for line := range strings.Lines(c.output) {
 			c.harness.Headless.Read([]byte(line), &got)
 		}
-		if got != c.want {
+		if !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: %+v", name, got)
 		}
 	}
