@@ -3,7 +3,6 @@
 package main
 
 import (
-	"context"
 	"log"
 	"os"
 	"slices"
@@ -68,13 +67,7 @@ func runParts() int {
 		if !chosen(part.name) {
 			continue
 		}
-		ctx, cancel := context.WithCancel(context.Background())
-		b := &bench{ctx: ctx}
-		part.run(b)
-		cancel()
-		for _, cleanup := range slices.Backward(b.cleanups) {
-			cleanup()
-		}
+		rig.Standalone("bench", func(t testing.TB) { part.run(&bench{t}) })
 	}
 	ranEveryPart := len(os.Args) == 1
 	if left := untimed(cli.Root()); ranEveryPart && len(left) > 0 {
@@ -108,20 +101,5 @@ func untimed(cmd *cobra.Command) []string {
 	return left
 }
 
-// bench is as much of a test as the rig needs.
-type bench struct {
-	testing.TB
-	// ctx ends before the cleanups run, as a test's does.
-	ctx      context.Context
-	cleanups []func()
-}
-
-func (*bench) Helper()                           {}
-func (*bench) Failed() bool                      { return false }
-func (b *bench) Context() context.Context        { return b.ctx }
-func (*bench) Name() string                      { return "bench" }
-func (*bench) Fatal(args ...any)                 { log.Panic(args...) }
-func (*bench) Fatalf(format string, args ...any) { log.Panicf(format, args...) }
-func (*bench) Errorf(format string, args ...any) { log.Panicf(format, args...) }
-func (b *bench) SkipNow()                        { b.Fatal("the bench cannot run without it") }
-func (b *bench) Cleanup(f func())                { b.cleanups = append(b.cleanups, f) }
+// bench has a method for each part.
+type bench struct{ testing.TB }

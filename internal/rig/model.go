@@ -63,6 +63,8 @@ type Request struct {
 	Harness string
 	// New is the text since the model last spoke, and All is the whole request's.
 	New, All string
+	// Readable is New as a model reads it: in order, and without the wire format's own words.
+	Readable string
 	At       time.Time
 }
 
@@ -79,13 +81,14 @@ type Model struct {
 	mu       sync.Mutex
 	scripts  []script
 	queued   map[string][]Step
+	defaults map[string]Step
 	requests []Request
 	limit    *Limit
 }
 
 // NewModel starts a model on loopback. A harness is known by the first part of its path.
 func NewModel(t testing.TB) *Model {
-	m := &Model{queued: map[string][]Step{}}
+	m := &Model{queued: map[string][]Step{}, defaults: map[string]Step{}}
 	server := httptest.NewServer(m)
 	t.Cleanup(func() {
 		server.CloseClientConnections()
@@ -109,6 +112,13 @@ func (m *Model) On(harness, trigger string, steps ...Step) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.scripts = append(m.scripts, script{harness: harness, trigger: trigger, steps: steps})
+}
+
+// Otherwise has the model take this step, in place of OK, whenever no script has one for a harness.
+func (m *Model) Otherwise(harness string, step Step) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.defaults[harness] = step
 }
 
 // SetLimit has the model refuse every request, until it is called with nil. Scripts wait meanwhile.
@@ -150,6 +160,9 @@ func (m *Model) next(r Request) (step Step, serial int) {
 	}
 	queue := m.queued[r.Harness]
 	if len(queue) == 0 {
+		if step, ok := m.defaults[r.Harness]; ok {
+			return step, serial
+		}
 		return Step{Say: "OK"}, serial
 	}
 	m.queued[r.Harness] = queue[1:]
@@ -164,10 +177,11 @@ func (m *Model) stepFor(path string, body object) (step Step, serial int) {
 		return Step{Say: "A title"}, 0
 	}
 	request := Request{
-		Harness: strings.Split(path, "/")[1],
-		New:     strings.Join(texts(sinceModel(body)), "\n"),
-		All:     strings.Join(texts(body), "\n"),
-		At:      time.Now(),
+		Harness:  strings.Split(path, "/")[1],
+		New:      strings.Join(texts(sinceModel(body)), "\n"),
+		All:      strings.Join(texts(body), "\n"),
+		Readable: strings.Join(readableTexts(sinceModel(body)), "\n"),
+		At:       time.Now(),
 	}
 	step, serial = m.next(request)
 	if step.From != nil {
@@ -251,6 +265,23 @@ func texts(value any) (all []string) {
 	case map[string]any:
 		for _, item := range value {
 			all = append(all, texts(item)...)
+		}
+	}
+	return all
+}
+
+// readableTexts lists the text of the messages and tool results in a decoded value.
+func readableTexts(value any) (all []string) {
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []any:
+		for _, item := range value {
+			all = append(all, readableTexts(item)...)
+		}
+	case map[string]any:
+		for _, field := range []string{"text", "content", "output", "parts", "functionResponse", "response"} {
+			all = append(all, readableTexts(value[field])...)
 		}
 	}
 	return all
