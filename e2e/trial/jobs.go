@@ -78,8 +78,8 @@ func worker(t *trial) bool {
 		"--brief", "Change the port in server.conf. The firewall lets only one other through, and only the owner knows which.")
 	conductor := t.Start("parley", "task", "run", "--harness", "codex")
 	t.await(patience, func() bool {
-		for _, message := range t.Parley("mail", "inbox", "--unread").List("messages") {
-			if message.Text("kind") != "notice" {
+		for _, message := range t.Parley("mail", "inbox", "--unread", "--owner", "me").List("messages") {
+			if len(message.List("ask")) > 0 {
 				t.does("parley", "mail", "reply", message.Text("id"), "--ack", "--body", "It is 8443.")
 			}
 		}
