@@ -96,7 +96,7 @@ func TestLandBringsBackNoCommitThatWasRemovedFromTheTarget(t *testing.T) {
 
 func TestLandLosesNoRemovalThatFollowsASquashByHand(t *testing.T) {
 	t.Parallel()
-	for _, then := range []string{"true", "touch more"} {
+	for _, then := range []string{"true", "touch more", "git commit -qm first; touch more"} {
 		b := landBox(t)
 		shell(b, `branch work 'echo 1 >keep; echo 2 >scrap'; git merge -q --squash work; git commit -qm squashed
 			echo 3 >>scrap; git commit -qam later; git switch -q work; git rm -q scrap; `+then+`

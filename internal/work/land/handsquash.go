@@ -26,42 +26,62 @@ func (t *Target) findLostRemovals(ctx context.Context, tip, commit string, w wor
 	if err != nil || len(holders) == 0 {
 		return nil, err
 	}
-	part, err := t.findHeldPart(ctx, tip, holders, w)
-	if err != nil || part == "" {
-		return nil, err
-	}
-	merged, err := t.mergeAfter(ctx, tip, commit, append([]string{part}, w.squashed...))
+	later, err := t.revList(ctx, []string{commit + ".." + tip})
 	if err != nil {
 		return nil, err
 	}
-	changed, err := t.changes(ctx, w.tree, merged.tree)
-	return union(pathsOf(changed), merged.conflicts), err
-}
-
-// findHeldPart gives the last of a branch's earlier commits whose whole work one of the holders had,
-// and the target has not undone.
-func (t *Target) findHeldPart(ctx context.Context, tip string, holders []string, w work) (string, error) {
-	for _, part := range w.commits[1:] {
-		if slices.Contains(w.squashed, part.id) {
+	search := removalSearch{Target: t, tip: tip, commit: commit, work: w, holders: holders}
+	search.touchedOnTarget, err = t.filesTouchedBy(ctx, later)
+	if err != nil {
+		return nil, err
+	}
+	for _, earlier := range w.commits[1:] {
+		if slices.Contains(w.squashed, earlier.id) {
 			break
 		}
-		holder, err := t.firstToHold(ctx, holders, part.id)
-		if err != nil {
-			return "", err
-		}
-		if holder == "" {
-			continue
-		}
-		start, err := t.Repo.Run(ctx, "merge-base", holder, part.id)
-		if err != nil {
-			return "", err
-		}
-		isUndone, err := t.isUndone(ctx, tip, holder, span{start: start, end: part.id})
-		if err != nil || !isUndone {
-			return part.id, err
+		lost, err := search.lostSince(ctx, earlier.id)
+		if err != nil || len(lost) > 0 {
+			return lost, err
 		}
 	}
-	return "", nil
+	return nil, nil
+}
+
+// removalSearch is one call of findLostRemovals.
+type removalSearch struct {
+	*Target
+	tip, commit string
+	work        work
+	// holders are the target's commits that may have an earlier state of the branch.
+	holders         []string
+	touchedOnTarget []string
+}
+
+// lostSince gives the files that would come out differently if the branch had been merged at an
+// earlier commit. It gives none unless the target got all of that commit's work, and has not undone it.
+func (s removalSearch) lostSince(ctx context.Context, earlier string) ([]string, error) {
+	files, err := s.Repo.ChangedSince(ctx, s.tip, earlier)
+	if mayBeHeld := len(files) > 0 && len(without(files, s.touchedOnTarget)) == 0; err != nil || !mayBeHeld {
+		return nil, err
+	}
+	holder, err := s.firstToHold(ctx, s.holders, earlier)
+	if err != nil || holder == "" {
+		return nil, err
+	}
+	start, err := s.Repo.Run(ctx, "merge-base", holder, earlier)
+	if err != nil {
+		return nil, err
+	}
+	isUndone, err := s.isUndone(ctx, s.tip, holder, span{start: start, end: earlier})
+	if err != nil || isUndone {
+		return nil, err
+	}
+	merged, err := s.mergeAfter(ctx, s.tip, s.commit, append([]string{earlier}, s.work.squashed...))
+	if err != nil {
+		return nil, err
+	}
+	changed, err := s.changes(ctx, s.work.tree, merged.tree)
+	return union(pathsOf(changed), merged.conflicts), err
 }
 
 func (t *Target) firstToHold(ctx context.Context, holders []string, commit string) (string, error) {
