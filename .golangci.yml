@@ -61,7 +61,7 @@ linters:
             - pkg: github.com/parley/parley/internal/team
               desc: imports point down
         base:
-          files: ["**/internal/fault/**", "**/internal/text/**", "!$test"]
+          files: ["**/internal/fault/**", "**/internal/lists/**", "**/internal/text/**", "!$test"]
           deny:
             - pkg: github.com/parley/parley/internal/ui
               desc: imports point down

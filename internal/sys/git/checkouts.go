@@ -114,27 +114,3 @@ func (r Repo) hasMarker(ctx context.Context, name string) bool {
 	_, err := r.Resolve(ctx, name)
 	return err == nil
 }
-
-// DeleteOwnBranch deletes a branch if parley made it, a commit contains its tip, and no checkout is on it.
-func (r Repo) DeleteOwnBranch(ctx context.Context, branch, within string) error {
-	dir, _, _ := strings.Cut(branch, "/")
-	if !slices.Contains(branchDirs, dir) {
-		return nil
-	}
-	lock, err := lockWorktrees(ctx, r.Common)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-	w := Worktree{Branch: branch, Common: r.Common}
-	main := w.mainRepo()
-	if !main.succeeds(ctx, "merge-base", "--is-ancestor", w.branchRef(), within) {
-		return context.Cause(ctx)
-	}
-	creator, err := w.branchCreator(ctx, main)
-	if err != nil || creator == "" {
-		return err
-	}
-	_, _ = main.Holding(lock).Run(ctx, "branch", "-D", "--", branch) // git refuses a branch that is checked out.
-	return context.Cause(ctx)
-}

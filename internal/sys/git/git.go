@@ -52,6 +52,12 @@ func (r Repo) With(env ...string) Repo {
 // WithIndex is r with another index file.
 func (r Repo) WithIndex(path string) Repo { return r.With("GIT_INDEX_FILE=" + path) }
 
+// AsParley is r with commands whose commits are parley's own, and need no identity of the user's.
+func (r Repo) AsParley() Repo {
+	const email = "parley@localhost"
+	return r.With("GIT_AUTHOR_NAME=parley", "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME=parley", "GIT_COMMITTER_EMAIL="+email)
+}
+
 // Holding is r with commands that keep a lock held until they exit, even if parley is killed
 // first. They have no terminal, so Ctrl-C reaches them only through their context.
 func (r Repo) Holding(lock *Lock) Repo {
@@ -188,6 +194,17 @@ func (r Repo) Resolve(ctx context.Context, revision string) (string, error) {
 		return "", fault.New(fault.NotFound, "%q names no commit in %s", revision, r.Root)
 	}
 	return sha, nil
+}
+
+// Contains reports whether a commit is another, or has it in its history. One that does not exist is in none.
+func (r Repo) Contains(ctx context.Context, commit, ancestor string) (bool, error) {
+	return r.succeeds(ctx, "merge-base", "--is-ancestor", "--end-of-options", ancestor, commit), context.Cause(ctx)
+}
+
+// succeeds runs a command that answers with its exit status.
+func (r Repo) succeeds(ctx context.Context, args ...string) bool {
+	_, err := r.Run(ctx, args...)
+	return err == nil
 }
 
 // EmptyTree names the tree that a first commit is compared with.

@@ -40,8 +40,8 @@ func WaitForLock(ctx context.Context, path string) (*Lock, error) {
 	}
 }
 
-// tryLock is WaitForLock without the wait. If the lock is held, the error is EWOULDBLOCK.
-func tryLock(path string) (*Lock, error) {
+// TryLock is WaitForLock without the wait. If the lock is held, the error is EWOULDBLOCK.
+func TryLock(path string) (*Lock, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

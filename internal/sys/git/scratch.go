@@ -56,7 +56,7 @@ func (r Repo) AbandonedScratchDirs() ([]ScratchDir, error) {
 			continue
 		}
 		path := filepath.Join(r.Dir, entry.Name())
-		if lock, err := tryLock(path); err == nil {
+		if lock, err := TryLock(path); err == nil {
 			abandoned = append(abandoned, ScratchDir{Path: path, Lock: lock})
 		}
 	}

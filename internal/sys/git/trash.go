@@ -74,7 +74,7 @@ func (t Trash) Empty(ctx context.Context) (TrashSize, error) {
 	var deleted TrashSize
 	var failures []error
 	for _, entry := range entries {
-		lock, err := tryLock(string(entry))
+		lock, err := TryLock(string(entry))
 		if errors.Is(err, syscall.EWOULDBLOCK) || errors.Is(err, fs.ErrNotExist) {
 			continue
 		}

@@ -40,9 +40,6 @@ func TakeTurn(ctx context.Context, path string, waiting func(holder string)) (*L
 	return lock, nil
 }
 
-// TryLock locks a file that exists, or fails at once.
-func TryLock(path string) (*Lock, error) { return tryLock(path) }
-
 func (l *Lock) isAt(path string) bool {
 	locked, err := l.file.Stat()
 	if err != nil {

@@ -8,13 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/parley/parley/internal/fault"
 )
-
-// branchCreated, followed by a record's ID, is the first entry in its branch's reflog.
-const branchCreated = "branch: Created by parley for worktree "
 
 // Removed is what Remove has left, and what it has deleted.
 type Removed struct {
@@ -212,47 +208,3 @@ func (w Worktree) origin(ctx context.Context) Repo {
 func (w Worktree) mainRepo() Repo { return Repo{Root: w.Common}.With("GIT_DIR=" + w.Common) }
 
 func (w Worktree) branchRef() string { return "refs/heads/" + w.Branch }
-
-// removeBranch deletes the branch if this record made it and no commit would be lost.
-func (w Worktree) removeBranch(ctx context.Context, r Repo) (kept bool, err error) {
-	tip, err := r.Resolve(ctx, w.branchRef())
-	if fault.Is(err, fault.NotFound) {
-		return false, nil
-	}
-	if err != nil {
-		return false, err
-	}
-	if tip != w.Base && !r.succeeds(ctx, "merge-base", "--is-ancestor", tip, "HEAD") {
-		return true, context.Cause(ctx)
-	}
-	creator, err := w.branchCreator(ctx, r)
-	if err != nil {
-		return false, err
-	}
-	if creator != w.ID {
-		return false, nil
-	}
-	// git refuses to delete a branch that is checked out.
-	deleted := r.succeeds(ctx, "branch", "-D", "--", w.Branch)
-	return !deleted, context.Cause(ctx)
-}
-
-// branchCreator gives the ID of the record that made the branch, if its reflog has one.
-func (w Worktree) branchCreator(ctx context.Context, r Repo) (string, error) {
-	entries, err := r.List(ctx, "log", "--walk-reflogs", "--no-show-signature", "-z", "--format=%gs", w.branchRef(), "--")
-	if err != nil {
-		return "", err
-	}
-	for _, entry := range entries {
-		if id, ok := strings.CutPrefix(entry, branchCreated); ok {
-			return id, nil
-		}
-	}
-	return "", nil
-}
-
-// succeeds runs a command that answers with its exit status.
-func (r Repo) succeeds(ctx context.Context, args ...string) bool {
-	_, err := r.Run(ctx, args...)
-	return err == nil
-}

@@ -43,7 +43,7 @@ func TestRemoveKeepsOnlyWhatExistsNowhereElse(t *testing.T) {
 			echo v | tee .gitignore >.worktreeinclude` +
 			commitAll, "echo 2 | tee v/edited >../../../v/older; rm ../../../v/orphan", "v/edited v/orphan"},
 		{
-			"dependencies that the first checkout has", ignoreDeps + "; mkdir -p node_modules/p; echo x | tee node_modules/p/i >node_modules/p/edited",
+			"dependencies that its origin has", ignoreDeps + "; mkdir -p node_modules/p; echo x | tee node_modules/p/i >node_modules/p/edited",
 			"cp -R ../../../node_modules .; cd node_modules; ln -s p q; echo y >p/edited; echo {} >.package-lock.json", "node_modules/p/edited",
 		},
 		{"many edits during an installation", ignoreDeps, `mkdir -p node_modules/p; cd node_modules

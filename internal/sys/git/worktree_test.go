@@ -124,7 +124,7 @@ func TestRecordComesFirstAndUnderTheLock(t *testing.T) {
 	refused := errors.New("the hub is full")
 	_, err := r.AddWorktree(t.Context(), "w", "HEAD", func(w Worktree) error {
 		wantNoTrace(t, r)
-		if _, err := tryLock(r.Common); err == nil {
+		if _, err := TryLock(r.Common); err == nil {
 			t.Errorf("another command could take %s", w.Branch)
 		}
 		return refused
@@ -337,7 +337,7 @@ func TestAHooksBackgroundChildHoldsNothing(t *testing.T) {
 
 func TestTheWaitForTheLockEndsWithItsContext(t *testing.T) {
 	r := newRepo(t)
-	lock, err := tryLock(r.Common)
+	lock, err := TryLock(r.Common)
 	must(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()

@@ -35,7 +35,7 @@ parley land feature/csv --onto main --review codex --squash`,
 func landFlags(cmd *cobra.Command, options *land.Options) {
 	ontoFlag(cmd, &options.Onto)
 	cmd.Flags().StringArrayVar(&options.Checks, "check", nil, "one more `command` that has to pass")
-	cmd.Flags().BoolVar(&options.NoCheck, "no-check", false, "land even if there is no check to run; it skips none")
+	cmd.Flags().BoolVar(&options.NoCheck, "no-check", false, "land even if there is no check to run; checks that exist still run")
 	cmd.Flags().StringVar(&options.Review, "review", "", "a `harness` that has to read each diff and not object")
 	cmd.Flags().BoolVar(&options.Squash, "squash", false, "make one commit of each branch")
 	durationFlag(cmd, &options.Timeout, "timeout", land.DefaultTimeout, "the time limit of each check")
@@ -93,7 +93,7 @@ func unlanded(results []app.LandResult) error {
 		return nil
 	case counts[land.Blocked] > 0:
 		return fault.New(fault.Conflict, format, left, len(results)).
-			WithHint("once the owner of what is in the way has dealt with it, run the same command again")
+			WithHint("once whatever is in the way has been committed, moved or finished, run the same command again")
 	case counts[land.NeedsApproval] == left:
 		return fault.New(fault.Refused, format, left, len(results)).WithHint("once a person has approved, land them again")
 	}

@@ -186,8 +186,9 @@ func bracketed(s string) string {
 func (a *program) taskClaimCommand() *cobra.Command {
 	cmd := leaf("claim [ID]", `Take a task, or the next one that is ready
 
-It is for an agent or a job that works through a plan by itself. Of racing claims one wins, and
-the rest are exit 4. With no task ready it is exit 3. A claim ends with its unit.`, "parley task claim", cobra.MaximumNArgs(1))
+It is for an agent or a job that works through a plan by itself. If several claim one task at
+once, one gets it and the others exit 4. With no task ready it is exit 3.
+A claim ends when its unit exits.`, "parley task claim", cobra.MaximumNArgs(1))
 	return a.withHub(cmd, func(args []string) error {
 		claimed, err := a.app.ClaimTask(a.ctx, cmp.Or(args...))
 		if err != nil {

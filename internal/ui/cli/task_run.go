@@ -16,7 +16,7 @@ func (a *program) taskRunCommand() *cobra.Command {
 	cmd := leaf("run", `Start a worker for each ready task, land what passes, and return what fails
 
 Each worker gets a worktree of the target. A task that runs out of attempts, changes nothing or
-passes a budget is stuck, and the others go on. After an interruption the same command carries on.
+exceeds a budget is stuck, and the others go on. After an interruption the same command carries on.
 It is exit 0 once every task has landed or been dropped, and otherwise 1.`,
 		`parley task run --harness claude --harness codex
 parley task run --headless --parallel 6 --max-tokens 2000000 --review codex`, cobra.NoArgs)
@@ -26,10 +26,10 @@ parley task run --headless --parallel 6 --max-tokens 2000000 --review codex`, co
 		"an agent CLI's `name`; several take turns (default: your own, or one that is installed)")
 	flags.BoolVar(&options.Headless, "headless", false, "run workers as one-shot calls, and not in panes")
 	flags.StringVar(&options.Owner, "owner", "", "the `handle` of the owner who is asked and told, if there are several")
-	countFlag(cmd, &options.Parallel, "parallel", conductor.DefaultParallel, "how many work at once")
-	countFlag(cmd, &options.Attempts, "attempts", conductor.DefaultAttempts, "how many tries each task has")
+	countFlag(cmd, &options.Parallel, "parallel", conductor.DefaultParallel, "how many workers run at once")
+	countFlag(cmd, &options.Attempts, "attempts", conductor.DefaultAttempts, "how many attempts each task has")
 	durationFlag(cmd, &options.MaxTime, "max-time", conductor.DefaultMaxTime, "how long each task may be worked on; 0s is no limit")
-	countFlag(cmd, &options.MaxTokens, "max-tokens", 0, "how many tokens each task may use, cached ones apart")
+	countFlag(cmd, &options.MaxTokens, "max-tokens", 0, "how many tokens each task may use, not counting cached ones")
 	landFlags(cmd, &options.Land)
 	return a.withHub(cmd, func([]string) error { return a.runTasks(options) })
 }

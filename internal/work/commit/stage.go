@@ -10,6 +10,8 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/git"
+
+	"github.com/parley/parley/internal/lists"
 )
 
 // maxPathspecs is the most paths that git is given as patterns. git tries each against each
@@ -88,14 +90,6 @@ func (b *builder) rehearseEncryption(ctx context.Context) error {
 	return rehearsal.CheckEncrypted(ctx, b.base, tree)
 }
 
-func setOf[T comparable](items []T) map[T]bool {
-	set := map[T]bool{}
-	for _, item := range items {
-		set[item] = true
-	}
-	return set
-}
-
 // resetPrivateIndex makes the private index a fresh copy of the shared one.
 func (b *builder) resetPrivateIndex() error {
 	if err := files.RemoveIfPresent(b.scratch.File(indexFile)); err != nil {
@@ -155,8 +149,8 @@ func (b *builder) checkCanMoveTo(ctx context.Context, branch, base string) error
 	if err != nil {
 		return err
 	}
-	named := setOf(b.paths)
-	ours := setOf(b.changes)
+	named := lists.Set(b.paths)
+	ours := lists.Set(b.changes)
 	for _, c := range theirs {
 		if named[c.path] && !ours[c] {
 			return fault.New(fault.Conflict, "another commit changed %s meanwhile; nothing was committed", c.path).

@@ -61,9 +61,9 @@ type Budget struct {
 // conductor is one call of Run. Only the loop's goroutine changes its fields.
 type conductor struct {
 	*Tracker
-	options Options
-	rota    *rota
-	jobs    *jobs
+	options  Options
+	rotation *rotation
+	jobs     *jobs
 	// waitsForApproval is set if a person is expected to answer while the conductor runs.
 	waitsForApproval bool
 	// began is the hub's time at the start.
@@ -182,7 +182,7 @@ func (c *conductor) prepare(ctx context.Context) error {
 	}
 	c.tip = settings.Tip
 	c.waitsForApproval = settings.NeedsApproval || c.Caller.IsPerson()
-	c.rota = newRota(dispatch.Dispatcher{Service: c.Service, Caller: c.Caller}, c.options)
+	c.rotation = newRotation(dispatch.Dispatcher{Service: c.Service, Caller: c.Caller}, c.options)
 
 	open := slices.DeleteFunc(tasks, func(t task.Task) bool { return t.State.IsFinished() })
 	if err := c.checkOpen(ctx, open, settings); err != nil {
@@ -219,7 +219,7 @@ func (c *conductor) checkOpen(ctx context.Context, open []task.Task, settings la
 }
 
 func (c *conductor) checkWorkers(t task.Task) error {
-	workers, err := c.rota.candidates(t)
+	workers, err := c.rotation.candidates(t)
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ type PlannedTask struct {
 func (c *conductor) overview(open []task.Task, settings land.Settings) Overview {
 	o := Overview{
 		Target:    c.Target.Branch,
-		Harnesses: c.rota.harnesses,
+		Harnesses: c.rotation.harnesses,
 		Headless:  c.options.Headless,
 		Parallel:  c.options.Parallel,
 		Setup:     settings.Setup,

@@ -21,7 +21,7 @@ const maxQuoted = 8000
 
 // runHeadless makes one call, and records its outcome along with the worker's end.
 func (s *workerStart) runHeadless(ctx context.Context) error {
-	writer, err := s.rota.dispatcher.BeginWriter(ctx, s.worker, s.request)
+	writer, err := s.rotation.dispatcher.BeginWriter(ctx, s.worker, s.request)
 	if err != nil {
 		return s.recordFailedStart(ctx, err)
 	}
@@ -40,7 +40,7 @@ func (s *workerStart) runHeadless(ctx context.Context) error {
 		case callErr != nil && ctx.Err() != nil:
 			return ch.release("its worker was stopped with the conductor")
 		case isLimited:
-			return ch.release(describeLimit(s.worker.Harness, s.rota.backOff(s.worker.Harness, limit.ResetsAt)))
+			return ch.release(describeLimit(s.worker.Harness, s.rotation.backOff(s.worker.Harness, limit.ResetsAt)))
 		case callErr != nil:
 			ch.task.LastHarness = "" // The next in turn may do better.
 			return ch.fail(withEarlierFeedback(ch.task, failureFrom("its worker failed", callErr)))

@@ -3,10 +3,8 @@ package conductor
 import (
 	"context"
 	"maps"
-	"slices"
 	"time"
 
-	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/work/land"
@@ -29,8 +27,8 @@ const (
 	heldForTarget
 	// heldAlone is for a member of a batch that ended in an error. It is tried in a batch of its own.
 	heldAlone
-	// heldForGood lasts until the next run.
-	heldForGood
+	// heldUntilNextRun lasts until the next run.
+	heldUntilNextRun
 )
 
 // hold keeps one commit of a task from being landed with the others.
@@ -86,7 +84,7 @@ func (c *conductor) holdOn(ctx context.Context, t task.Task) (holdKind, error) {
 	h := c.holds[t.Key]
 	switch {
 	case t.Holder.Elsewhere(): // Its commit is in another machine's clone.
-		return heldForGood, nil
+		return heldUntilNextRun, nil
 	case h.commit != t.Commit, h.kind == heldBlocked && time.Since(h.since) > blockedInterval:
 		return notHeld, nil
 	case h.kind == heldForTarget && h.tip != c.tip:
@@ -181,75 +179,8 @@ func (l *batchLanding) actOn(ctx context.Context, t task.Task, c land.Candidate,
 	return l.record(ctx, t, c, result, failingTip != "")
 }
 
-// admit gives the tasks whose checks may be run, and whose work the caller may land.
-func (l *batchLanding) admit(ctx context.Context) ([]task.Task, error) {
-	var admitted []task.Task
-	for _, t := range l.tasks {
-		isAdmitted, err := l.admitOne(ctx, t)
-		if err != nil {
-			return nil, err
-		}
-		if isAdmitted {
-			admitted = append(admitted, t)
-		}
-	}
-	return admitted, nil
-}
-
-func (l *batchLanding) admitOne(ctx context.Context, t task.Task) (bool, error) {
-	if err := t.RequireTrusted(); err != nil {
-		return false, l.giveUpFor(ctx, t, err)
-	}
-	noWork, err := l.whyNoWork(ctx, t)
-	if err != nil {
-		return false, err
-	}
-	if noWork != "" {
-		f := failure{reason: "its worker " + noWork + "; if that was its job: parley land " + t.ID, feedback: "The last worker " + noWork + "."}
-		return false, l.change(ctx, t, func(ch *change) error { return ch.giveUp(f) })
-	}
-	if t.Conducted {
-		return true, nil
-	}
-	err = l.options.RequireMayLand(ctx, t.Holder)
-	if fault.Is(err, fault.Refused) {
-		return false, l.leaveSubmitted(ctx, t, err.Error()+"; a person runs: parley land "+t.ID)
-	}
-	return err == nil, err
-}
-
-// whyNoWork is empty unless a task's commit has changes, none of which can be its work.
-func (l *batchLanding) whyNoWork(ctx context.Context, t task.Task) (string, error) {
-	changed, err := l.Target.Repo.ChangedSince(ctx, "refs/heads/"+l.Target.Branch, t.Commit)
-	if err != nil || len(changed) == 0 { // The landing says why.
-		return "", context.Cause(ctx)
-	}
-	if t.AfterSetup != "" { // What is as the setup command left it is not the worker's.
-		own, err := l.Target.Repo.List(ctx, "diff", "-z", "--name-only", "--no-renames", "--end-of-options", t.AfterSetup, t.Commit, "--")
-		if err == nil { // git may have pruned the tree.
-			slices.Sort(own)
-			changed = slices.DeleteFunc(changed, func(path string) bool {
-				_, isOwn := slices.BinarySearch(own, path)
-				return !isOwn
-			})
-		}
-	}
-	if len(changed) == 0 {
-		return "changed nothing but what the setup command writes", nil
-	}
-	var isPlan bool
-	err = l.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		isPlan, err = t.IsPlanFile(tx, changed[0])
-		return err
-	})
-	if isPlan && len(changed) == 1 {
-		return "changed nothing but the plan's file", err
-	}
-	return "", err
-}
-
 func (l *batchLanding) leaveSubmitted(ctx context.Context, t task.Task, reason string) error {
-	l.hold(t, hold{kind: heldForGood})
+	l.hold(t, hold{kind: heldUntilNextRun})
 	return l.change(ctx, t, func(ch *change) error {
 		ch.sayf("%s", reason)
 		told := ch.task.Reason

@@ -49,7 +49,7 @@ func (ch *change) recordChecks(result land.Result) error {
 	}
 	entry := task.Entry{Step: task.StepChecked, Detail: "passed"}
 	for _, check := range result.Checks {
-		entry.Checks = append(entry.Checks, task.Check{Command: check.Command, Passed: check.Passed, Commit: check.Commit, Output: check.Output})
+		entry.Checks = append(entry.Checks, task.Check(check))
 		if !check.Passed {
 			entry.Detail = "failed"
 		}
@@ -87,7 +87,8 @@ func (ch *change) recordNotLanded(c land.Candidate, result land.Result, targetFa
 	f := failure{reason: describeResult(result), feedback: ch.Target.Feedback(result)}
 	if targetFails {
 		f.reason += "; " + ch.Target.Branch + " fails it too"
-		f.feedback += "\nIt fails on " + ch.Target.Branch + " too, without your work. If mending that is no part of your task, change nothing and report again."
+		f.feedback += "\nIt fails on " + ch.Target.Branch + " too, without your work.\n" +
+			"If mending that is no part of your task, change nothing and finish as before."
 	}
 	if len(t.Withheld) > 0 {
 		withheld := "left uncommitted, as they may hold secrets: " + gate.Names(t.Withheld)

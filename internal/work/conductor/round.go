@@ -129,7 +129,7 @@ func (c *conductor) round(ctx context.Context, isTick bool) (isWaiting bool, err
 func (c *conductor) read(ctx context.Context, isTick bool) (snapshot, error) {
 	s := snapshot{isTick: isTick}
 	if isTick {
-		tip, err := c.Target.Repo.Resolve(ctx, "refs/heads/"+c.Target.Branch)
+		tip, err := c.Target.Tip(ctx)
 		if err != nil {
 			return snapshot{}, err
 		}
@@ -176,7 +176,7 @@ func (c *conductor) tend(ctx context.Context, s snapshot, t task.Task) (isExpect
 		return c.watch(ctx, s, t)
 	case c.jobs.isBusy(t.Key), t.Holder.Elsewhere():
 	case t.State == task.Submitted:
-		c.rota.clearLimit(t.Holder.Harness)
+		c.rotation.clearLimit(t.Holder.Harness)
 		c.startTending(ctx, t, c.commitSubmission)
 	case t.State == task.Stuck && !t.NeedsCleanup && t.Branch() != "" && c.examined[t.Key] != c.tip:
 		c.examineStuck(ctx, t)

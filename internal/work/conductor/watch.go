@@ -160,16 +160,16 @@ func waitsFor(worker unit.Unit, last mail.Message) string {
 // handOver releases a rate-limited worker's task if another harness is free to take its worktree.
 func (c *conductor) handOver(ctx context.Context, now hub.Time, t task.Task) bool {
 	limited := t.Holder.Harness
-	c.rota.keepLimited(limited)
+	c.rotation.keepLimited(limited)
 	mayEndSoon := t.Holder.IsRetrying() && max(now, t.Holder.LimitResetsAt()).Sub(t.Holder.Since()) < maxRetrying
 	if mayEndSoon {
 		return false
 	}
-	next, isFree, _ := c.rota.choose(t) // If no other can be used, it waits.
+	next, isFree, _ := c.rotation.choose(t) // If no other can be used, it waits.
 	if !isFree || next.Harness == limited {
 		return false
 	}
-	c.rota.backOff(limited, t.Holder.LimitResetsAt().UTC())
+	c.rotation.backOff(limited, t.Holder.LimitResetsAt().UTC())
 	reason := fmt.Sprintf("%s is rate-limited, so its worktree goes to %s", limited, next.Harness)
 	c.startTending(ctx, t, func(ctx context.Context, t task.Task) error { return c.dismiss(ctx, t, reason) })
 	return true

@@ -4,8 +4,9 @@
 // The commands run in a checkout that is kept between runs, outside the user's tree (store.go).
 // It is a repository of its own, which borrows the user's objects (repository.go). Nothing that
 // an earlier run left there is trusted: Open removes it or puts it right (sweep.go), so a kill
-// at any point is harmless. Dependencies are copied in (provide.go, mirror.go), and each path
-// that led to the user's files is turned to the checkout (redirect.go, env.go).
+// at any point is harmless. Dependencies are copied in (provide.go, mirror.go), less what a clone
+// would not have (inputs.go, lockfile.go, generated.go). Each path that led to the user's files is
+// turned to the checkout (redirect.go, env.go, python.go).
 package gate
 
 import (

@@ -23,7 +23,7 @@ func fromOtherFile(input string) string {
 }
 
 func notAsAskedBy(input string) string {
-	return fmt.Sprintf("it is not what the commit's %s asks for; commit a lockfile with its manifest, and install again or in the command", input)
+	return "it is not what the commit's " + input + " asks for; commit any change to that file, and install again or in the command"
 }
 
 // installation is a directory of dependencies, with the files that it was installed from.

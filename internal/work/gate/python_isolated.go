@@ -76,7 +76,8 @@ func (c *Checkout) lookPath(name string) string {
 // guardNamedPythons replaces those that a command names by their path, and isolates.
 func (c *Checkout) guardNamedPythons(ctx context.Context, line string) (string, error) {
 	for _, match := range slices.Backward(isolatedPython().FindAllStringSubmatchIndex(line, -1)) {
-		start, end := match[2], match[3]
+		start := match[2]
+		end := match[3]
 		path := os.Expand(strings.Trim(line[start:end], `"`), c.env.Get)
 		if rest, isInHome := strings.CutPrefix(path, "~/"); isInHome {
 			path = filepath.Join(config.Home(), rest)

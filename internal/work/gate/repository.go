@@ -11,6 +11,8 @@ import (
 
 	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/git"
+
+	"github.com/parley/parley/internal/lists"
 )
 
 // The modes that git gives the entries of a tree.
@@ -173,10 +175,7 @@ func (r *repository) changedFiles(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	suspects := map[string]bool{}
-	for _, path := range paths {
-		suspects[path] = true
-	}
+	suspects := lists.Set(paths)
 	var changed []string
 	for _, e := range r.entries {
 		if !suspects[e.path] {

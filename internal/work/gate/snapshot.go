@@ -52,8 +52,5 @@ func commitWorkingTree(ctx context.Context, repo git.Repo) (string, error) {
 	} else if !fault.Is(err, fault.NotFound) {
 		return "", err
 	}
-	return repo.With(
-		"GIT_AUTHOR_NAME=parley", "GIT_AUTHOR_EMAIL=parley@localhost",
-		"GIT_COMMITTER_NAME=parley", "GIT_COMMITTER_EMAIL=parley@localhost",
-	).Run(ctx, args...)
+	return repo.AsParley().Run(ctx, args...)
 }

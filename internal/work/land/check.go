@@ -11,6 +11,8 @@ import (
 	"github.com/parley/parley/internal/team/event"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/gate"
+
+	"github.com/parley/parley/internal/lists"
 )
 
 // maxOutput is how much of a failed check's output is kept, in bytes.
@@ -32,11 +34,11 @@ type announcements struct{ commands sync.Map }
 
 // announce tells the caller of each command that may run under these settings, once.
 func (l *landing) announce() {
-	lists := [][]string{{l.settings.Setup}, l.settings.Checks}
+	commands := [][]string{{l.settings.Setup}, l.settings.Checks}
 	for _, it := range l.items {
-		lists = append(lists, it.Checks)
+		commands = append(commands, it.Checks)
 	}
-	for _, command := range slices.Concat(lists...) {
+	for _, command := range slices.Concat(commands...) {
 		if _, wasKnown := l.announced.commands.LoadOrStore(command, true); !wasKnown && strings.TrimSpace(command) != "" {
 			l.options.Notify("will run: %s", command)
 		}
@@ -61,16 +63,16 @@ func (l *landing) check(ctx context.Context, steps []step) (verdict, error) {
 // commandsFor includes the checks of any candidate whose commits a step brings along, so that a
 // branch cannot carry in one that it is stacked on.
 func (l *landing) commandsFor(steps []step) []string {
-	lists := [][]string{l.settings.Checks}
+	commands := [][]string{l.settings.Checks}
 	for _, s := range steps {
-		lists = append(lists, s.item.Checks)
+		commands = append(commands, s.item.Checks)
 		for _, other := range l.items {
 			if slices.ContainsFunc(s.item.work.commits, func(e logEntry) bool { return e.id == other.Commit }) {
-				lists = append(lists, other.Checks)
+				commands = append(commands, other.Checks)
 			}
 		}
 	}
-	return union(lists...)
+	return lists.Union(commands...)
 }
 
 func (t *Target) openGate(ctx context.Context, commit string) (*gate.Checkout, error) {

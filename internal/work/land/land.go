@@ -1,10 +1,11 @@
 // Package land puts branches on a target branch, and only once their checks have passed on the
 // very commit that the target is moved to.
 //
-// Each branch is first examined against the target's tip (examine.go, merged.go). Those that may
-// land are merged one after another, in no checkout (merge.go), and checked together (check.go).
-// A batch that fails is bisected (batch.go). Nothing that the user sees changes until the target
-// moves (move.go), and no state is kept: after a kill, the next run finds out from git what has landed.
+// Each branch is first examined (examine.go), to see whether the target has its work already
+// (merged.go), has undone it (undone.go), or has lost commits that it is built on (rewritten.go).
+// Those that may land are merged one after another, in no checkout (commit.go), and checked together
+// (check.go). A batch that fails is bisected (batch.go). Nothing that the user sees changes until the
+// target moves (move.go), and no state is kept: after a kill, the next run finds out from git what has landed.
 package land
 
 import (

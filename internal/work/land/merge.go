@@ -1,16 +1,13 @@
 package land
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/text"
 )
 
 const (
@@ -69,11 +66,8 @@ func (t *Target) graft(ctx context.Context, commit string, parents ...string) (s
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	repo := t.Repo
-	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} { // Asking again then writes no new object.
-		repo = repo.With(role+"_NAME=parley", role+"_EMAIL=parley", role+"_DATE=@0 +0000")
-	}
-	return repo.Run(ctx, args...)
+	const date = "@0 +0000" // Asking again then writes no new object.
+	return t.Repo.AsParley().With("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date).Run(ctx, args...)
 }
 
 func wasKilled(err error) bool {
@@ -83,149 +77,4 @@ func wasKilled(err error) bool {
 
 func (t *Target) treeOf(ctx context.Context, commit string) (string, error) {
 	return t.Repo.Run(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
-}
-
-// logEntry is a commit, as the listings of this package give it.
-type logEntry struct {
-	id      string
-	parents []string
-	detail  string
-}
-
-// log lists commits, newest first, each with the detail that a placeholder of git log gives.
-func (t *Target) log(ctx context.Context, detail string, args ...string) ([]logEntry, error) {
-	fixed := []string{"--literal-pathspecs", "-c", "log.follow=false", "log", "--no-show-signature", "-z", "--format=%H %P%n" + detail}
-	records, err := t.Repo.List(ctx, slices.Concat(fixed, args)...)
-	if err != nil {
-		return nil, err
-	}
-	var entries []logEntry
-	for _, record := range records {
-		header, rest, _ := strings.Cut(record, "\n")
-		ids := strings.Fields(header)
-		entries = append(entries, logEntry{id: ids[0], parents: ids[1:], detail: strings.TrimSpace(rest)})
-	}
-	return entries, nil
-}
-
-func idsOf(commits []logEntry) []string {
-	ids := make([]string, len(commits))
-	for i, e := range commits {
-		ids[i] = e.id
-	}
-	return ids
-}
-
-// revList lists the commits that the revisions select. It passes over any that git has pruned.
-func (t *Target) revList(ctx context.Context, revisions []string, flags ...string) ([]string, error) {
-	args := slices.Concat([]string{"--literal-pathspecs", "rev-list", "--ignore-missing"}, flags, []string{"--stdin"})
-	output, err := t.Repo.Feed(ctx, lines(revisions), args...)
-	return strings.Fields(output), err
-}
-
-// contains reports whether a commit is another, or in its history. One that does not exist is not.
-func (t *Target) contains(ctx context.Context, commit, ancestor string) (bool, error) {
-	_, err := t.Repo.Run(ctx, "merge-base", "--is-ancestor", "--end-of-options", ancestor, commit)
-	return err == nil, context.Cause(ctx)
-}
-
-// change is a path that differs between two trees. A rename is a deletion and an addition.
-type change struct {
-	path      string
-	isAdded   bool
-	isDeleted bool
-	// isRetyped is set if it becomes another of a file, a link and a submodule.
-	isRetyped bool
-}
-
-func (t *Target) changes(ctx context.Context, from, to string) ([]change, error) {
-	fields, err := t.Repo.List(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=none", from, to, "--")
-	if err != nil {
-		return nil, err
-	}
-	var changes []change
-	for pair := range slices.Chunk(fields, 2) {
-		changes = append(changes, change{path: pair[1], isAdded: pair[0] == "A", isDeleted: pair[0] == "D", isRetyped: pair[0] == "T"})
-	}
-	return changes, nil
-}
-
-func pathsOf(changes []change) []string {
-	paths := make([]string, len(changes))
-	for i, c := range changes {
-		paths[i] = c.path
-	}
-	return paths
-}
-
-// commitOnto gives the commit that has an item's work on top of head. It is empty if the two
-// conflict, or if head has that work already.
-func (l *landing) commitOnto(ctx context.Context, head step, it *item) (step, error) {
-	tree := it.work.tree
-	if head.commit != l.settings.Tip {
-		squashed, err := l.findSquashed(ctx, head.commit, it.Commit, it.work.commits)
-		if err != nil {
-			return step{}, err
-		}
-		merged, err := l.mergeAfter(ctx, head.commit, it.Commit, squashed)
-		if err != nil || !merged.isClean || merged.tree == head.tree {
-			return step{}, err
-		}
-		tree = merged.tree
-	}
-	if !l.options.Squash && it.work.continues(head.commit, it.Commit) {
-		return step{item: it, commit: it.Commit, tree: tree}, nil
-	}
-	commit, err := l.writeCommit(ctx, head.commit, tree, it)
-	return step{item: it, commit: commit, tree: tree}, err
-}
-
-// writeCommit uses the identity and the signature that the user's own commit would have.
-func (l *landing) writeCommit(ctx context.Context, parent, tree string, it *item) (string, error) {
-	repo := l.Repo.AsCaller()
-	if l.signs == "" {
-		setting, err := repo.Run(ctx, "config", "--type=bool", "--default=false", "commit.gpgsign")
-		if err != nil {
-			return "", err
-		}
-		l.signs = setting
-	}
-	args := []string{"commit-tree", tree, "-p", parent}
-	if !l.options.Squash {
-		args = append(args, "-p", it.Commit)
-	}
-	if l.signs == "true" {
-		args = append(args, "-S")
-	}
-	return repo.Feed(ctx, strings.NewReader(l.message(it)), args...)
-}
-
-func (l *landing) message(it *item) string {
-	title := text.Line(it.Title, maxSubject)
-	var paragraphs []string
-	if l.options.Squash {
-		paragraphs = squashParagraphs(title, it)
-	} else {
-		paragraphs = []string{fmt.Sprintf("Merge branch '%s' into %s", it.Branch, l.Branch), title}
-	}
-	trailers := landedTrailer + ": " + it.Commit
-	if it.Task != "" {
-		trailers = "Parley-Task: " + it.Task + "\n" + trailers
-	}
-	paragraphs = slices.DeleteFunc(append(paragraphs, trailers), func(paragraph string) bool { return paragraph == "" })
-	return strings.Join(paragraphs, "\n\n") + "\n"
-}
-
-// squashParagraphs keeps the messages of the commits, since the branch that has them is then deleted.
-func squashParagraphs(title string, it *item) []string {
-	var messages []string
-	for _, commit := range slices.Backward(it.work.commits) {
-		if len(commit.parents) == 1 {
-			messages = append(messages, commit.detail)
-		}
-	}
-	if title == "" && len(messages) == 1 && messages[0] != "" {
-		return messages
-	}
-	return append([]string{cmp.Or(title, fmt.Sprintf("Squash branch '%s'", it.Branch))}, messages...)
 }

@@ -108,11 +108,11 @@ func (t *Target) hasOnlyItsBase(ctx context.Context, tip string, c Candidate) (b
 	if err != nil || own != "" {
 		return false, err
 	}
-	isStacked, err := t.contains(ctx, c.Commit, c.Base)
+	isStacked, err := t.Repo.Contains(ctx, c.Commit, c.Base)
 	if err != nil || !isStacked {
 		return false, err
 	}
-	isBaseOnTarget, err := t.contains(ctx, tip, c.Base)
+	isBaseOnTarget, err := t.Repo.Contains(ctx, tip, c.Base)
 	if err != nil || isBaseOnTarget {
 		return false, err
 	}

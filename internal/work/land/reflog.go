@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/text"
+
+	"github.com/parley/parley/internal/lists"
 )
 
 // makesCommit matches the entries of a reflog for the commands that make a commit of new work.
@@ -15,7 +17,7 @@ var makesCommit = text.Pattern(`^(commit|cherry-pick|revert|am)\b`)
 // finishesRebase matches the entry for a rebase, and its new base.
 var finishesRebase = text.Pattern(`\(finish\): \S+ onto ([0-9a-f]+)$`)
 
-// readReflog lists, newest first, the commits that were made on a candidate's branch, and not only
+// readReflog commands, newest first, the commits that were made on a candidate's branch, and not only
 // brought into it by a merge or a reset.
 func (t *Target) readReflog(ctx context.Context, c Candidate) ([]string, error) {
 	entries, err := t.log(ctx, "%gs", "--ignore-missing", "--walk-reflogs", branchPrefix+c.Branch, "--")
@@ -40,7 +42,7 @@ func (t *Target) readReflog(ctx context.Context, c Candidate) ([]string, error) 
 	return made, nil
 }
 
-// commitsMadeOn lists, newest first, the commits that a candidate has had as its own since its Base.
+// commitsMadeOn commands, newest first, the commits that a candidate has had as its own since its Base.
 func (t *Target) commitsMadeOn(ctx context.Context, c Candidate) ([]string, error) {
 	made, err := t.readReflog(ctx, c)
 	if err != nil {
@@ -55,10 +57,10 @@ func (t *Target) commitsMadeOn(ctx context.Context, c Candidate) ([]string, erro
 	// Both the reflog and Known may name a commit that has since been collected as garbage.
 	if c.Base == "" {
 		existing, err := t.revList(ctx, made, "--no-walk")
-		return among(union(made), existing), err
+		return lists.Among(lists.Union(made), existing), err
 	}
 	afterBase, err := t.revList(ctx, append([]string{"^" + c.Base}, made...))
-	return among(union(made), afterBase), err
+	return lists.Among(lists.Union(made), afterBase), err
 }
 
 // findEarlierWork says what has become of the commits that a branch once had as its own.
@@ -70,7 +72,7 @@ func (t *Target) findEarlierWork(ctx context.Context, tip, base string, made []s
 	if err != nil {
 		return work{}, err
 	}
-	onTarget := without(made, unmerged)
+	onTarget := lists.Without(made, unmerged)
 	if len(onTarget) > 0 {
 		return t.findNetEffect(ctx, tip, base, onTarget)
 	}
@@ -100,11 +102,11 @@ func (t *Target) findNetEffect(ctx context.Context, tip, base string, commits []
 	if err != nil {
 		return work{}, err
 	}
-	files := among(pathsOf(changed), touched)
+	files := lists.Among(pathsOf(changed), touched)
 	if len(files) == 0 {
 		return work{standing: isEmpty}, nil
 	}
-	own := span{start: start, end: commits[0], others: without(pathsOf(changed), touched)}
+	own := span{start: start, end: commits[0], others: lists.Without(pathsOf(changed), touched)}
 	return t.findFate(ctx, tip, own.end, own, files)
 }
 

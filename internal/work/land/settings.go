@@ -8,6 +8,8 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
+
+	"github.com/parley/parley/internal/lists"
 )
 
 // Settings are the rules for landing on one tip of the target.
@@ -41,7 +43,7 @@ func (t *Target) Settings(ctx context.Context) (Settings, error) {
 	}
 	return Settings{
 		Tip:           tip,
-		Checks:        union(read.Land.Checks, t.options.Checks),
+		Checks:        lists.Union(read.Land.Checks, t.options.Checks),
 		Setup:         read.Land.Setup,
 		Protect:       read.Land.Protect,
 		NeedsApproval: read.Autonomy <= 1,

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/text"
+
+	"github.com/parley/parley/internal/lists"
 )
 
 // namesLanded matches the trailer that names a landed commit.
@@ -55,7 +57,7 @@ func (t *Target) findSquashed(ctx context.Context, tip, commit string, commits [
 			squashed = append(squashed, landing.landed())
 		}
 	}
-	return union(squashed), nil
+	return lists.Union(squashed), nil
 }
 
 // findSharers gives a set that holds each landed commit that is one of commits, or is built on one.
@@ -68,7 +70,7 @@ func (t *Target) findSharers(ctx context.Context, tip string, landings, commits 
 	if err != nil {
 		return nil, err
 	}
-	isShared := setOf(idsOf(commits))
+	isShared := lists.Set(idsOf(commits))
 	for line := range strings.Lines(history) {
 		ids := strings.Fields(line)
 		if slices.ContainsFunc(ids, func(id string) bool { return isShared[id] }) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/parley/parley/internal/lists"
 )
 
 // span is the difference between two commits.
@@ -31,7 +33,8 @@ func (t *Target) findFate(ctx context.Context, tip, holder string, own span, fil
 		return work{}, err
 	}
 	tidied, _, err := t.apply(ctx, arrival, own)
-	if reverted = without(reverted, tidied); len(reverted) > 0 {
+	reverted = lists.Without(reverted, tidied)
+	if len(reverted) > 0 {
 		return work{standing: isReverted, files: reverted}, err
 	}
 	return work{standing: isMerged, files: files}, err
@@ -44,7 +47,7 @@ func (t *Target) findArrival(ctx context.Context, tip, commit string) (string, e
 		return "", err
 	}
 	later, err := t.revList(ctx, []string{commit + ".." + tip}, "--ancestry-path")
-	holders := among(tips, append(later, commit))
+	holders := lists.Among(tips, append(later, commit))
 	if len(holders) == 0 || len(holders) == len(tips) { // The reflog begins too late to tell.
 		return commit, err
 	}
@@ -84,8 +87,8 @@ func (t *Target) findRevertedFiles(ctx context.Context, tip, holder string, own 
 		if err != nil {
 			return nil, err
 		}
-		reverted = append(reverted, among(missing, undecided)...)
-		undecided = among(undecided, conflicting)
+		reverted = append(reverted, lists.Among(missing, undecided)...)
+		undecided = lists.Among(undecided, conflicting)
 		if len(undecided) == 0 {
 			break
 		}
@@ -99,7 +102,7 @@ func (t *Target) laterChanges(ctx context.Context, tip, holder string, own span)
 	if err != nil {
 		return nil, nil, err
 	}
-	files = without(pathsOf(changed), own.others)
+	files = lists.Without(pathsOf(changed), own.others)
 	commits, err = t.commitsChanging(ctx, holder, tip, files, "--ancestry-path", "--topo-order")
 	return files, commits, err
 }
@@ -134,5 +137,5 @@ func (t *Target) apply(ctx context.Context, commit string, s span) (missing, con
 		return nil, nil, err
 	}
 	changed, err := t.changes(ctx, commit, merged.tree)
-	return without(pathsOf(changed), slices.Concat(merged.conflicts, s.others)), without(merged.conflicts, s.others), err
+	return lists.Without(pathsOf(changed), slices.Concat(merged.conflicts, s.others)), lists.Without(merged.conflicts, s.others), err
 }

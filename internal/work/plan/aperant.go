@@ -9,6 +9,8 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/text"
+
+	"github.com/parley/parley/internal/lists"
 )
 
 // phaseNumber matches the beginning of an id such as "phase-2-api", or all of one such as "2".
@@ -121,7 +123,7 @@ func phaseAliases(nodes []*node) map[string]*node {
 		if match := phaseNumber().FindStringSubmatch(n.fields.text("phase", "id")); match != nil {
 			aliases = append(aliases, match[1], "phase-"+match[1])
 		}
-		for _, alias := range unique(aliases) {
+		for _, alias := range lists.Union(aliases) {
 			_, isShared := byAlias[alias]
 			byAlias[alias] = n
 			if isShared {

@@ -14,6 +14,8 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/text"
+
+	"github.com/parley/parley/internal/lists"
 )
 
 // Options says which part of a file to read.
@@ -121,8 +123,8 @@ func (b *builder) add(task Task) error {
 	if wasCut && !strings.Contains(task.Brief, whole) {
 		task.Brief = paragraphs(whole, task.Brief)
 	}
-	task.After = unique(task.After)
-	task.Checks = unique(task.Checks)
+	task.After = lists.Union(task.After)
+	task.Checks = lists.Union(task.Checks)
 	b.dependencies += len(task.After)
 	if b.dependencies > maxDependencies {
 		return fault.New(fault.Usage, "%s: the plan is over the limit of %d dependencies", task.Place, maxDependencies).
@@ -176,19 +178,6 @@ func (b *builder) finish() (Plan, error) {
 		return Plan{}, err
 	}
 	return b.plan, nil
-}
-
-// unique leaves out repeats, and keeps the order.
-func unique(values []string) []string {
-	var kept []string
-	seen := make(map[string]bool, len(values))
-	for _, value := range values {
-		if !seen[value] {
-			seen[value] = true
-			kept = append(kept, value)
-		}
-	}
-	return kept
 }
 
 // trimBlankLines keeps the first line's indent, which has a meaning in Markdown.

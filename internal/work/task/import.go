@@ -77,7 +77,7 @@ func (i Import) Store(tx *hub.Tx) (Imported, error) {
 	if err := im.choosePlan(); err != nil {
 		return Imported{}, err
 	}
-	steps := []func() error{im.merge, im.dropMissing, im.checkGraph, im.save, im.settle, im.describe}
+	steps := []func() error{im.merge, im.dropMissing, im.checkGraph, im.save, im.updateOtherPlans, im.describe}
 	if im.isCopy {
 		steps = []func() error{im.describe}
 	}
@@ -287,8 +287,8 @@ func (im *importer) stateBeforeStart(spec Spec) State {
 	return Ready
 }
 
-// settle brings up to date the tasks of other plans, which may come after one that has left the file or come back.
-func (im *importer) settle() error {
+// updateOtherPlans brings up to date the tasks of other plans, which may come after one that has left the file or come back.
+func (im *importer) updateOtherPlans() error {
 	for _, t := range im.all() {
 		if t.HasStarted() || t.State.IsFinished() {
 			continue

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/text"
+
+	"github.com/parley/parley/internal/lists"
 )
 
 // formerTips lists the commits that the target's reflog has.
@@ -29,7 +31,7 @@ func (l *landing) findRemovedCommits(ctx context.Context) (map[string]bool, erro
 		}
 	}
 	removed, err := l.revList(ctx, revisions)
-	return setOf(removed), err
+	return lists.Set(removed), err
 }
 
 // refuseRemovedCommits gives a result for work that would bring such commits back, unless they were
@@ -43,7 +45,7 @@ func (l *landing) refuseRemovedCommits(ctx context.Context, it *item) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	isOwn := setOf(made)
+	isOwn := lists.Set(made)
 	foreign := slices.IndexFunc(carried, func(e logEntry) bool { return !isOwn[e.id] && len(e.parents) < 2 })
 	if foreign < 0 {
 		return Result{}, nil
@@ -66,5 +68,5 @@ func headsOf(commits []logEntry) []string {
 	for _, e := range commits {
 		parents = append(parents, e.parents...)
 	}
-	return without(idsOf(commits), parents)
+	return lists.Without(idsOf(commits), parents)
 }

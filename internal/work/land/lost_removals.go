@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/parley/parley/internal/lists"
 )
 
 // findLostRemovals gives the files in which a clean merge would lose one of a branch's changes. That
@@ -18,7 +20,7 @@ func (t *Target) findLostRemovals(ctx context.Context, tip, commit string, w wor
 	if err != nil {
 		return nil, err
 	}
-	rewritten := repeated(touched)
+	rewritten := lists.Repeated(touched)
 	if len(rewritten) == 0 {
 		return nil, nil
 	}
@@ -61,7 +63,7 @@ type removalSearch struct {
 // earlier commit. It gives none unless the target got all of that commit's work, and has not undone it.
 func (s removalSearch) lostSince(ctx context.Context, earlier string) ([]string, error) {
 	files, err := s.Repo.ChangedSince(ctx, s.tip, earlier)
-	if mayBeHeld := len(files) > 0 && len(without(files, s.touchedOnTarget)) == 0; err != nil || !mayBeHeld {
+	if mayBeHeld := len(files) > 0 && len(lists.Without(files, s.touchedOnTarget)) == 0; err != nil || !mayBeHeld {
 		return nil, err
 	}
 	holder, err := s.firstToHold(ctx, s.holders, earlier)
@@ -81,7 +83,7 @@ func (s removalSearch) lostSince(ctx context.Context, earlier string) ([]string,
 		return nil, err
 	}
 	changed, err := s.changes(ctx, s.work.tree, merged.tree)
-	return union(pathsOf(changed), merged.conflicts), err
+	return lists.Union(pathsOf(changed), merged.conflicts), err
 }
 
 func (t *Target) firstToHold(ctx context.Context, holders []string, commit string) (string, error) {

@@ -18,8 +18,8 @@ const (
 	maxBackoff = 15 * time.Minute
 )
 
-// rota chooses each task's worker. The harnesses take turns, and one that is rate-limited is passed over.
-type rota struct {
+// rotation chooses each task's worker. The harnesses take turns, and one that is rate-limited is passed over.
+type rotation struct {
 	dispatcher dispatch.Dispatcher
 	strategy   dispatch.Strategy
 	findRole   func(name string) (role.Role, error)
@@ -40,8 +40,8 @@ type limit struct {
 	seenAt time.Time
 }
 
-func newRota(d dispatch.Dispatcher, options Options) *rota {
-	r := &rota{
+func newRotation(d dispatch.Dispatcher, options Options) *rotation {
+	r := &rotation{
 		dispatcher: d,
 		strategy:   dispatch.Channel,
 		findRole:   options.FindRole,
@@ -61,7 +61,7 @@ func newRota(d dispatch.Dispatcher, options Options) *rota {
 }
 
 // defaultHarness is the caller's own, or else the first that is installed. It is a list of one or none.
-func (r *rota) defaultHarness() []string {
+func (r *rotation) defaultHarness() []string {
 	names := []string{r.dispatcher.Caller.Host.Name}
 	for _, h := range harness.Builtin() {
 		names = append(names, h.Name)
@@ -75,7 +75,7 @@ func (r *rota) defaultHarness() []string {
 }
 
 // candidates gives the workers that may take a task: the one that it names, or one for each harness.
-func (r *rota) candidates(t task.Task) ([]dispatch.Worker, error) {
+func (r *rotation) candidates(t task.Task) ([]dispatch.Worker, error) {
 	choice := [2]string{t.Harness, t.Agent}
 	if workers, isChecked := r.checked[choice]; isChecked {
 		return workers, nil
@@ -109,7 +109,7 @@ func (r *rota) candidates(t task.Task) ([]dispatch.Worker, error) {
 
 // choose gives a task's next worker. A task stays with its last harness while that is free. If
 // all are limited, isFree is false.
-func (r *rota) choose(t task.Task) (worker dispatch.Worker, isFree bool, err error) {
+func (r *rotation) choose(t task.Task) (worker dispatch.Worker, isFree bool, err error) {
 	workers, err := r.candidates(t)
 	if err != nil {
 		return dispatch.Worker{}, false, err
@@ -132,7 +132,7 @@ func (r *rota) choose(t task.Task) (worker dispatch.Worker, isFree bool, err err
 	return dispatch.Worker{}, false, nil
 }
 
-func (r *rota) isLimited(name string) bool {
+func (r *rotation) isLimited(name string) bool {
 	r.limitsLock.Lock()
 	defer r.limitsLock.Unlock()
 	l := r.limits[name]
@@ -140,7 +140,7 @@ func (r *rota) isLimited(name string) bool {
 }
 
 // keepLimited is for a harness that has a worker which is limited now.
-func (r *rota) keepLimited(name string) {
+func (r *rotation) keepLimited(name string) {
 	r.limitsLock.Lock()
 	defer r.limitsLock.Unlock()
 	l := r.limits[name]
@@ -149,7 +149,7 @@ func (r *rota) keepLimited(name string) {
 }
 
 // backOff leaves a harness alone until its limit resets, and gives that time. resetsAt may be zero.
-func (r *rota) backOff(name string, resetsAt time.Time) time.Time {
+func (r *rotation) backOff(name string, resetsAt time.Time) time.Time {
 	r.limitsLock.Lock()
 	defer r.limitsLock.Unlock()
 	l := r.limits[name]
@@ -165,7 +165,7 @@ func (r *rota) backOff(name string, resetsAt time.Time) time.Time {
 }
 
 // clearLimit is for a harness that has just finished some work.
-func (r *rota) clearLimit(name string) {
+func (r *rotation) clearLimit(name string) {
 	r.limitsLock.Lock()
 	defer r.limitsLock.Unlock()
 	if time.Now().After(r.limits[name].until) {

@@ -9,7 +9,7 @@ import (
 // Otherwise two limited harnesses would pass a task back and forth every few seconds.
 func TestTheBackoffDoublesForWorkersInPanes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := &rota{limits: map[string]limit{}}
+		r := &rotation{limits: map[string]limit{}}
 		for want := minBackoff; want < maxBackoff; want *= 2 {
 			r.keepLimited("h")
 			if got := time.Until(r.backOff("h", time.Time{})); got != want {
@@ -21,7 +21,7 @@ func TestTheBackoffDoublesForWorkersInPanes(t *testing.T) {
 }
 
 func TestAKnownResetIsNotForgotten(t *testing.T) {
-	r := &rota{limits: map[string]limit{}}
+	r := &rotation{limits: map[string]limit{}}
 	reset := time.Now().Add(time.Hour)
 	r.backOff("h", reset)
 	if until := r.backOff("h", time.Time{}); !until.Equal(reset) {
