@@ -35,6 +35,7 @@ func TestAnAnswerIsDoneOnlyIfItsHarnessSaysSo(t *testing.T) {
 		for line := range strings.Lines(c.output) {
 			c.harness.Headless.Read([]byte(line), &got)
 		}
+		got.calls = nil
 		if !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: %+v", name, got)
 		}

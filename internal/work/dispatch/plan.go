@@ -10,8 +10,9 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
-var errCutShort = fault.New(fault.TimedOut, "was stopped before the shell tool's time limit, as in a sandbox it cannot outlast the command; "+
-	"ask to run the dispatch outside the sandbox, or give --timeout and as long a limit for the shell tool")
+var errCutShort = fault.New(fault.TimedOut,
+	"was stopped before the shell tool's time limit, as in a sandbox it cannot outlast the command; "+
+		"ask to run the dispatch outside the sandbox, or give --timeout and as long a limit for the shell tool")
 
 // plan fills in a request's defaults and chooses its strategy. It refuses whatever can be
 // refused before any worker starts.

@@ -83,11 +83,11 @@ type runner struct {
 func (d Dispatcher) RunOrder(ctx context.Context, o Order, w Worker, replyTo io.Writer) error {
 	run := &runner{Dispatcher: d, replyTo: replyTo, begun: make(chan struct{})}
 	err := run.run(ctx, o, w)
-	if run.id == 0 {
-		return cmp.Or(run.firstErr, err)
+	if run.id == 0 && run.firstErr != nil {
+		return run.firstErr
 	}
 	if err != nil {
-		d.Log.Error("cannot store a dispatch's result", "dispatch", run.id, "error", err)
+		d.Log.Error("a dispatch failed in the background", "dispatch", run.id, "error", err)
 	}
 	return err
 }
@@ -189,7 +189,9 @@ func (run *runner) finish(ctx context.Context, index int, result Result, briefEr
 		run.mu.Lock()
 		defer run.mu.Unlock()
 		if run.id == 0 {
-			run.firstErr = cmp.Or(run.firstErr, briefErr)
+			if run.firstErr == nil {
+				run.firstErr = briefErr
+			}
 			run.draft.Entries[index].setResult(result)
 			return nil
 		}

@@ -1,7 +1,6 @@
 package masked
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -117,9 +116,11 @@ func (c *Copy) listWorkingTree(ctx context.Context) ([]*file, error) {
 		return err
 	})
 	paths, isUnwatched, trackedErr := c.listTracked(ctx)
-	untrackedErr := listing.Wait()
-	if err := cmp.Or(trackedErr, untrackedErr); err != nil {
+	if err := listing.Wait(); err != nil {
 		return nil, err
+	}
+	if trackedErr != nil {
+		return nil, trackedErr
 	}
 	paths = append(paths, untracked...)
 	if c.isFolder && len(slices.DeleteFunc(slices.Clone(paths), isHidden)) > maxFolder {
