@@ -11,6 +11,9 @@ import (
 func samePlace(a, b harness.Entry) bool { return a.Path == b.Path && slices.Equal(a.At, b.At) }
 
 func sameEntry(a, b harness.Entry) bool {
+	if rule, isString := a.Value.(string); isString { // Most are, and need no encoding.
+		return b.Value == rule && samePlace(a, b)
+	}
 	return samePlace(a, b) && text.JSON(a.Value) == text.JSON(b.Value)
 }
 

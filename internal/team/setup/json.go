@@ -108,6 +108,10 @@ func (d *jsonDocument) isFollowed(entry harness.Entry) bool {
 }
 
 func equalsJSON(value hujson.Value, want any) bool {
+	if rule, isString := want.(string); isString { // A list of rules is long, and each is compared with all the others.
+		literal, isLiteral := value.Value.(hujson.Literal)
+		return isLiteral && literal.Kind() == '"' && literal.String() == rule
+	}
 	standard := value.Clone()
 	standard.Standardize()
 	var decoded any
