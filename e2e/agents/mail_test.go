@@ -35,7 +35,7 @@ func TestAScriptsReportReachesClaudeCodeAndIsAnswered(t *testing.T) {
 	b.Parley("report", "--subject", "Nightly", "--body", "The disk is at 91%.", "--ask", "May I prune the cache?", "--thread", "disk")
 
 	typeInto(b, pane, "anything new?")
-	rig.Contains(t, m.Hears(t, "anything new?").New, "The disk is at 91%.", "May I prune the cache?", "parley mail ack m1 --owner me")
+	rig.Contains(t, m.Hears(t, "anything new?").New, "The disk is at 91%.", "May I prune the cache?", "parley mail reply m1 --ack")
 	b.Becomes("app-claude-1", "idle")
 	b.Person().Parley("mail", "inbox").Want(t, "unread=1")
 
@@ -170,7 +170,7 @@ func TestAWorkerAsksForApprovalAndSpendsIt(t *testing.T) {
 	b, m := rig.NewBox(t).Repo().WithAgents("codex")
 	m.On("codex", "Deploy it.", rig.Step{Run: "parley report --action deploy --target staging --body 'It is tested.'"})
 	m.On("codex", "Approved (d1)", rig.Step{From: func(r rig.Request) rig.Step {
-		_, command, _ := strings.Cut(r.New, "exits 0:\n| ")
+		_, command, _ := strings.Cut(r.New, "exits 0:\n")
 		return rig.Step{Run: strings.Split(command, "\n")[0]}
 	}})
 	person := b.Init().Person()
