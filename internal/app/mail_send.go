@@ -66,12 +66,9 @@ func (m Mail) Reply(ctx context.Context, id mail.ID, d mail.Draft, options Reply
 			sender.Repository = cmp.Or(original.Repository, sender.Repository)
 		}
 		draft := original.ReplyDraft(d).AddressedTo("the sender of " + id.String())
-		if original.AsksApproval() && original.WasSentTo(box.ID) {
-			draft = draft.WithNext("This reply approves nothing; only a decision does. To see yours: parley decision list")
-			warning, err = m.replyWarning(tx, original)
-			if err != nil {
-				return mail.Sent{}, err
-			}
+		warning, err = m.replyWarning(tx, box, original)
+		if err != nil {
+			return mail.Sent{}, err
 		}
 		sent, err := storeOnce(tx, sender, draft, func() ([]unit.Unit, error) { return original.ReplyRecipients(tx, box.ID) })
 		if err != nil || sent.Repeated {
@@ -92,8 +89,12 @@ func (m Mail) Reply(ctx context.Context, id mail.ID, d mail.Draft, options Reply
 	return receipt, nil
 }
 
-// replyWarning is for whoever replies to a request for approval. It is empty once the request has its decision.
-func (m Mail) replyWarning(tx *hub.Tx, request mail.Message) (string, error) {
+// replyWarning is for whoever replies to a request for approval. It is empty for other mail, and
+// once the request has its decision.
+func (m Mail) replyWarning(tx *hub.Tx, box unit.Unit, request mail.Message) (string, error) {
+	if !request.WasSentTo(box.ID) {
+		return "", nil
+	}
 	howToDecide, err := m.howToDecide(tx, request)
 	if err != nil || howToDecide == "" {
 		return "", err

@@ -63,8 +63,8 @@ func Advise(tx *hub.Tx, session unit.Unit, typed string) (string, error) {
 	if !CanWitness(session) {
 		return advice.String() + "If they mean to answer, " + AnswerInTop + "\n", nil
 	}
-	fmt.Fprintf(&advice, `If they mean to answer, run nothing yet. Ask them to type just the verb and its id, as in "approve %[1]s" or "deny %[1]s".`,
-		requests[len(requests)-1].ID)
+	fmt.Fprintf(&advice, `If they mean to answer, run nothing yet. `+
+		`Ask them to type just the verb and its id, as in "approve %[1]s" or "deny %[1]s".`, requests[len(requests)-1].ID)
 	return advice.String() + "\n", nil
 }
 

@@ -98,7 +98,8 @@ func loadUnanswered(tx *hub.Tx, id mail.ID) (mail.Message, error) {
 		return mail.Message{}, err
 	}
 	if !request.AsksApproval() {
-		return mail.Message{}, fault.New(fault.Usage, "%s asks for no approval", id).WithHint("answer it with: parley mail reply %s --body 'TEXT'", id)
+		return mail.Message{}, fault.New(fault.Usage, "%s asks for no approval", id).
+			WithHint("answer it with: parley mail reply %s --body 'TEXT'", id)
 	}
 	return request, nil
 }

@@ -9,11 +9,14 @@ import (
 )
 
 // ReplyDraft puts a draft on the message's thread. If the draft has no subject, it gets the
-// message's, after "Re: ".
+// message's, after "Re: ". A reply to a request for approval says that it is none.
 func (m Message) ReplyDraft(d Draft) Draft {
 	d.Thread = m.Thread
 	if d.Subject == "" && m.Subject != "" {
 		d.Subject = text.Cut("Re: "+strings.TrimPrefix(m.Subject, "Re: "), maxSubject)
+	}
+	if m.AsksApproval() {
+		return d.WithNext("This reply approves nothing; only a decision does. To see them: parley decision list")
 	}
 	return d
 }
