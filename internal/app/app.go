@@ -137,12 +137,7 @@ func (a *App) logFailure(what string, err error) {
 
 // read runs a query that gives one value.
 func read[T any](ctx context.Context, a *App, query func(*hub.Tx) (T, error)) (T, error) {
-	var value T
-	err := a.hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		value, err = query(tx)
-		return err
-	})
-	return value, err
+	return hub.ReadValue(ctx, a.hub, query)
 }
 
 // write runs a change that gives one value. If the change fails, the value is zero.

@@ -10,6 +10,9 @@ import (
 	"github.com/parley/parley/internal/fault"
 )
 
+// ByteOrderMark begins the files of some editors, and is no part of their text.
+const ByteOrderMark = "\ufeff"
+
 // Valid returns an error unless s is UTF-8 text. The error calls s by what, such as "the body".
 func Valid(what, s string) error {
 	const hint = "give it as UTF-8 text; for a binary file, give its path"
@@ -32,7 +35,7 @@ func Check(what, s string, limit int) error {
 
 // Lines is a file's text with plain newlines and no byte-order mark.
 func Lines(s string) string {
-	s = strings.TrimPrefix(s, "\ufeff")
+	s = strings.TrimPrefix(s, ByteOrderMark)
 	s = strings.ReplaceAll(s, "\r\n", "\n")
 	return strings.ReplaceAll(s, "\r", "\n")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/text"
 )
 
 // Config is the user's settings.
@@ -127,7 +128,7 @@ func decode(path string, content []byte, settings any) error {
 	if len(content) == 0 {
 		return nil
 	}
-	content = bytes.TrimPrefix(content, []byte("\ufeff"))
+	content = bytes.TrimPrefix(content, []byte(text.ByteOrderMark))
 	decoder := toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields()
 	if err := decoder.Decode(settings); err != nil {
 		return describeDecodeError(path, err)

@@ -44,3 +44,15 @@ func RemoveIfPresent(path string) error {
 	}
 	return err
 }
+
+// IsDir reports whether a path leads to a directory. It follows symlinks.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// IsInside reports whether a path is dir or lies below it. It goes by the names alone.
+func IsInside(path, dir string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}

@@ -3,9 +3,7 @@ package harness
 import (
 	"encoding/json"
 	"os"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/parley/parley/internal/text"
 )
@@ -85,14 +83,6 @@ func parseClaudeHook(event Event, data []byte) (Call, error) {
 		call.Moment = Ignored
 	}
 	return call, nil
-}
-
-// withoutPasteTags removes the tags that Claude Code puts around what was pasted into a prompt.
-func withoutPasteTags(prompt string) string {
-	if !strings.Contains(prompt, "<pasted_content") {
-		return prompt
-	}
-	return regexp.MustCompile(`</?pasted_content[^>]*>`).ReplaceAllString(prompt, "")
 }
 
 // claudeShellCommand is the command in a PreToolUse payload, or empty if it has none.

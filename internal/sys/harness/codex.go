@@ -39,7 +39,7 @@ func codex() Harness {
 		},
 		Headless:    codexHeadless(),
 		Ledger:      codexLedger(),
-		Permissions: codexDialogs(),
+		Permissions: codexPermissions(),
 		Post:        postToCodex,
 		Setup:       func(options SetupOptions) Plan { return setUpCodex(options, events) },
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/text"
 )
@@ -31,7 +32,7 @@ func checkCodexSandbox(ctx context.Context, query codexQuery, options SetupOptio
 // tryCodexSandbox returns the first obstacle between a sandboxed command and the hub, or nil.
 func tryCodexSandbox(ctx context.Context, query codexQuery, options SetupOptions) (*Obstacle, error) {
 	// From a directory that holds the hub, such as the user's home, any sandbox passes.
-	if isInside(options.HubDir, query.dir) {
+	if files.IsInside(options.HubDir, query.dir) {
 		empty, remove, err := proc.TempDir("parley-doctor-")
 		if err != nil {
 			return nil, err
@@ -58,11 +59,6 @@ func tryCodexSandbox(ctx context.Context, query codexQuery, options SetupOptions
 		return tryCodexHubServer(ctx, query, sandbox, options.Program)
 	}
 	return tryCodexHubDir(ctx, query, sandbox, options.HubDir)
-}
-
-func isInside(path, dir string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // tryCodexEnvironment finds whether parley, in the environment that Codex gives to

@@ -11,7 +11,9 @@ import (
 )
 
 // Codex draws no dialog while its hook runs, so the hook cannot wait beside one.
-func codexDialogs() Permissions { return Permissions{Keys: codexOptionKeys, readRow: readCodexCall} }
+func codexPermissions() Permissions {
+	return Permissions{Keys: codexOptionKeys, readRow: readCodexCall}
+}
 
 const (
 	codexShell = "Bash"
@@ -28,7 +30,7 @@ func codexPermission(p commonPayload) Permission {
 	if p.Tool != codexShell {
 		return told
 	}
-	recorded := codexDialogs().awaitRecord(p.Transcript, told, told.isSameCall)
+	recorded := codexPermissions().awaitRecord(p.Transcript, told, told.isSameCall)
 	if recorded.Record != "" {
 		recorded.Detail = inDirectory(p.Dir, recorded.Detail)
 	}

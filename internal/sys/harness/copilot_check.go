@@ -8,13 +8,8 @@ import (
 
 func checkCopilot(home string, session Session) []Obstacle {
 	user := filepath.Join(home, "settings.json")
-	project := filepath.Join(config.Workspace(session.Dir), ".github", "copilot")
-	found := checkDisableAllHooks([]string{
-		user,
-		filepath.Join(home, "config.json"), // where settings used to be
-		filepath.Join(project, "settings.json"),
-		filepath.Join(project, "settings.local.json"),
-	})
+	former := filepath.Join(home, "config.json") // where settings used to be
+	found := checkDisableAllHooks(append([]string{user, former}, copilotProjectFiles(session.Dir)...))
 	// The list holds hashes, which do not say whose hooks they are.
 	var settings struct{ DisabledHooks []string }
 	if err := readSettings(user, &settings); err == nil && len(settings.DisabledHooks) > 0 {
@@ -26,4 +21,10 @@ func checkCopilot(home string, session Session) []Obstacle {
 		})
 	}
 	return found
+}
+
+// copilotProjectFiles returns the settings files of the project that holds dir, in rising precedence.
+func copilotProjectFiles(dir string) []string {
+	project := filepath.Join(config.Workspace(dir), ".github", "copilot")
+	return []string{filepath.Join(project, "settings.json"), filepath.Join(project, "settings.local.json")}
 }

@@ -6,8 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-
-	"github.com/parley/parley/internal/sys/config"
 )
 
 // Copilot CLI's own rules know a command only by its program, so they could allow all of
@@ -65,13 +63,8 @@ func copilotPermissionFiles(dir string) []string {
 	if runtime.GOOS == "darwin" {
 		managed = "/Library/Application Support/GitHubCopilot"
 	}
-	project := filepath.Join(config.Workspace(dir), ".github", "copilot")
-	return []string{
-		filepath.Join(managed, "managed-settings.json"),
-		filepath.Join(copilot().CurrentAccount().copilotHome(), "settings.json"),
-		filepath.Join(project, "settings.json"),
-		filepath.Join(project, "settings.local.json"),
-	}
+	user := filepath.Join(copilot().CurrentAccount().copilotHome(), "settings.json")
+	return append([]string{filepath.Join(managed, "managed-settings.json"), user}, copilotProjectFiles(dir)...)
 }
 
 // mayCoverParley reports whether a rule such as shell(git push) might match a parley command.

@@ -109,7 +109,7 @@ func ignoreRules(dir, name string) ([]Denial, error) {
 		return nil, err
 	}
 	var denials []Denial
-	for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
+	for line := range strings.Lines(strings.TrimPrefix(string(content), text.ByteOrderMark)) {
 		line = strings.TrimSpace(line)
 		if line != "" && !hasAnyPrefix(line, "#", "!") {
 			denials = append(denials, Denial{Pattern: line, Base: dir})

@@ -39,7 +39,7 @@ func opencode() Harness {
 		Hooks:            Hooks{Events: events, Parse: parseOpenCodeHook, Output: plainText, StartsAtFirstPrompt: true},
 		TUI:              TUI{Start: startOpenCode, Read: readOpenCode, Interruption: Interruption{ByEscape: true}, Reset: "/new"},
 		Headless:         openCodeHeadless(),
-		Permissions:      openCodeDialogs(),
+		Permissions:      openCodePermissions(),
 		Post:             postToOpenCode,
 		Setup:            setUpOpenCode,
 	}

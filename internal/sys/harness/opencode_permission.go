@@ -13,8 +13,8 @@ type openCodeRequest struct {
 	Metadata, Input json.RawMessage
 }
 
-// openCodeDialogs has the waiting hook print the reply that the plugin is to give.
-func openCodeDialogs() Permissions {
+// openCodePermissions has the waiting hook print the reply that the plugin is to give.
+func openCodePermissions() Permissions {
 	return Permissions{Decide: func(ruling Ruling, _ string) any {
 		if ruling == Granted {
 			return "once"

@@ -29,7 +29,7 @@ func runs(p proc.Process, name string) bool {
 // ancestor that is not a shell.
 func HookProcess() proc.Process {
 	for p := range proc.Ancestors() {
-		if !slices.Contains([]string{"sh", "dash", "bash", "zsh", "fish", "ksh"}, p.Name) {
+		if !slices.Contains(shells, p.Name) {
 			return p
 		}
 	}

@@ -29,8 +29,10 @@ var agentPackages = map[string]string{
 	"/cursor-agent/versions/":     "cursor-agent",
 }
 
+var shells = []string{"sh", "dash", "bash", "zsh", "fish", "ksh"}
+
 // interpreters run the script that is their first operand.
-var interpreters = []string{"sh", "dash", "bash", "zsh", "fish", "ksh", "node", "bun", "deno", "python", "ruby", "perl"}
+var interpreters = slices.Concat(shells, []string{"node", "bun", "deno", "python", "ruby", "perl"})
 
 // launchers start any program at all, so their own names say nothing of what runs.
 var launchers = []string{"env", "npx", "bunx", "uv", "uvx", "pipx", "docker", "podman", "ssh", "sudo", "script", "tmux", "timeout", "nice"}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
+
+	"github.com/parley/parley/internal/text"
 )
 
 // readSettings decodes one of a harness's settings files: TOML if its name says so, and
@@ -23,8 +25,7 @@ func readSettings(path string, into any) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	const byteOrderMark = "\ufeff"
-	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
+	data = bytes.TrimPrefix(data, []byte(text.ByteOrderMark))
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil
 	}

@@ -121,6 +121,16 @@ func (h *Hub) Read(ctx context.Context, fn func(*Tx) error) error {
 	return h.transact(ctx, modeRead, fn)
 }
 
+// ReadValue is Read for a query that gives one value.
+func ReadValue[T any](ctx context.Context, h *Hub, query func(*Tx) (T, error)) (T, error) {
+	var value T
+	err := h.Read(ctx, func(tx *Tx) (err error) {
+		value, err = query(tx)
+		return err
+	})
+	return value, err
+}
+
 // Write runs fn as the only writer. If Write returns nil, all of fn's changes are on
 // disk. If fn fails, none is made.
 func (h *Hub) Write(ctx context.Context, fn func(*Tx) error) error {

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/parley/parley/internal/fault"
@@ -59,8 +60,7 @@ func (w *lockWait) interrupted(ctx context.Context) error {
 	if isCancelled(ctx) {
 		return cancelledError(ctx, w.hubName)
 	}
-	return fault.New(fault.Unconfirmed, "another process holds the write lock of the hub at %s: %w", w.hubName, ctx.Err()).
-		WithHint("try again; if it lasts, look for a parley process that is stopped or hung")
+	return fault.From(fmt.Errorf("%w: %w", busyError(w.hubName), ctx.Err()))
 }
 
 // receive waits for a value from ready, within the limits of a lockWait.

@@ -55,7 +55,7 @@ func (tx *Tx) recreateIn(format int) error {
 	if err := tx.startMigration(); err != nil {
 		return err
 	}
-	described, err := describeSchema(tx.hub.options.migrations[:tx.format])
+	described, err := tx.schema()
 	if err != nil {
 		return err
 	}

@@ -60,8 +60,25 @@ func (t Table) columnList() string {
 
 // Tables lists the tables that hold the hub's data, in the order of their creation.
 func (tx *Tx) Tables() ([]Table, error) {
-	described, err := describeSchema(tx.hub.options.migrations[:tx.format])
+	described, err := tx.schema()
 	return described.tables, err
+}
+
+// schema describes the format that the transaction sees. That takes several milliseconds, so
+// the answer is kept.
+func (tx *Tx) schema() (schema, error) {
+	if described, isKnown := tx.schemas[tx.format]; isKnown {
+		return described, nil
+	}
+	described, err := describeSchema(tx.hub.options.migrations[:tx.format])
+	if err != nil {
+		return schema{}, err
+	}
+	if tx.schemas == nil {
+		tx.schemas = map[int]schema{}
+	}
+	tx.schemas[tx.format] = described
+	return described, nil
 }
 
 // schema is what a list of migrations creates.

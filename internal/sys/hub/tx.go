@@ -21,6 +21,8 @@ type Tx struct {
 	// failure is the error of the first change that failed. Nothing runs after it.
 	failure error
 	topics  []string
+	// schemas are those that have been described so far, by format.
+	schemas map[int]schema
 }
 
 // run calls fn, commits if fn succeeded and changed anything, and ends the transaction.

@@ -11,8 +11,9 @@ type Env []string
 
 // Lookup gives a variable's value, and whether it is set.
 func (e Env) Lookup(name string) (value string, ok bool) {
+	prefix := name + "="
 	for _, entry := range e {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+		if value, ok := strings.CutPrefix(entry, prefix); ok {
 			return value, true
 		}
 	}

@@ -65,3 +65,8 @@ func withDescendants(all []Process, isRoot func(Process) bool) []Process {
 	}
 	return found
 }
+
+// Select returns the processes that can be seen and that wanted accepts.
+func Select(wanted func(Process) bool) []Process {
+	return slices.DeleteFunc(processes(), func(p Process) bool { return !wanted(p) })
+}

@@ -2,7 +2,6 @@ package proc
 
 import (
 	"path/filepath"
-	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -10,11 +9,6 @@ import (
 
 // inputClockStep is how coarsely Linux notes the time of a terminal's input.
 const inputClockStep = 8 * time.Second
-
-// Select returns the processes that can be seen and that wanted accepts.
-func Select(wanted func(Process) bool) []Process {
-	return slices.DeleteFunc(processes(), func(p Process) bool { return !wanted(p) })
-}
 
 // SharesTerminal reports whether two processes have the same controlling terminal, or both have none.
 func (p Process) SharesTerminal(other Process) bool { return p.terminal == other.terminal }

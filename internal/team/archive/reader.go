@@ -11,11 +11,8 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-const (
-	// maxLineBytes allows for a message body, which may grow sixfold as JSON.
-	maxLineBytes  = 8 << 20
-	byteOrderMark = "\ufeff"
-)
+// maxLineBytes allows for a message body, which may grow sixfold as JSON.
+const maxLineBytes = 8 << 20
 
 // reader reads the lines of an export. Its errors all say that the export is malformed.
 type reader struct {
@@ -77,7 +74,7 @@ func (r *reader) expectEnd() error {
 func (r *reader) nextNonBlank() (string, error) {
 	for r.scanner.Scan() {
 		r.number++
-		source := strings.TrimSpace(strings.TrimPrefix(r.scanner.Text(), byteOrderMark))
+		source := strings.TrimSpace(strings.TrimPrefix(r.scanner.Text(), text.ByteOrderMark))
 		if source != "" {
 			return source, nil
 		}

@@ -11,8 +11,6 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-const byteOrderMark = "\ufeff"
-
 // document is the parsed content of a shared settings file. The parameter at is the path
 // of keys to a value in it.
 type document interface {

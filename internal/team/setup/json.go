@@ -11,6 +11,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/parley/parley/internal/sys/harness"
+	"github.com/parley/parley/internal/text"
 )
 
 // jsonDocument edits JSON, with or without comments, and keeps every byte that is not
@@ -21,7 +22,7 @@ type jsonDocument struct {
 }
 
 func parseJSON(content []byte) (document, error) {
-	source := bytes.TrimPrefix(content, []byte(byteOrderMark))
+	source := bytes.TrimPrefix(content, []byte(text.ByteOrderMark))
 	bom := content[:len(content)-len(source)]
 	if len(bytes.TrimSpace(source)) == 0 {
 		source = []byte("{\n}\n")

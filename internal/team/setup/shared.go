@@ -3,6 +3,7 @@ package setup
 import (
 	"slices"
 
+	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/harness"
 )
 
@@ -69,7 +70,7 @@ func (r *receipt) transferShared(to *receipt, plan harness.Plan) bool {
 		}
 	}
 	for _, dir := range r.Dirs {
-		holdsShared := slices.ContainsFunc(shared, func(path string) bool { return isUnder(dir, path) })
+		holdsShared := slices.ContainsFunc(shared, func(path string) bool { return files.IsInside(path, dir) })
 		if holdsShared {
 			to.addDir(dir)
 		}

@@ -34,7 +34,7 @@ func parseTOML(content []byte) (document, error) {
 
 func decodeTOML(source string) (tomlTable, error) {
 	root := tomlTable{}
-	if err := toml.Unmarshal([]byte(strings.TrimPrefix(source, byteOrderMark)), &root); err != nil {
+	if err := toml.Unmarshal([]byte(strings.TrimPrefix(source, text.ByteOrderMark)), &root); err != nil {
 		return nil, err
 	}
 	return root, nil

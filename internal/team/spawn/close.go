@@ -113,7 +113,7 @@ func (c *closing) check(ctx context.Context) error {
 
 // whyNotFromHere is empty if this process can end the unit, or knows that it has ended.
 func (s *Service) whyNotFromHere(ctx context.Context, u unit.Unit) string {
-	isStarting := u.Pending == unit.Spawning || u.Pending == unit.Resuming
+	isStarting := u.Pending.StartsProgram()
 	isOwnCall := u.MainProcess().Same(proc.Self()) // A process closes such a worker only once the call has ended.
 	mayUseItsWorktree := u.Exit().Reason == unit.ExitClosed && !u.Worktree.IsZero() && u.Liveness() == proc.Running && !isOwnCall
 	isRunning := u.MainProcess() != "" && u.State() != unit.Exited || mayUseItsWorktree

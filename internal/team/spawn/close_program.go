@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/mux"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/unit"
-	"github.com/parley/parley/internal/text"
 )
 
 // hangUpTime is how long a program has to end once its pane is closed, before it is signalled.
@@ -21,7 +19,7 @@ const hangUpTime = 3 * time.Second
 // endProgram returns once the unit's process is gone, unless the unit is being released anyway.
 func (c *closing) endProgram(ctx context.Context) error {
 	if c.mayStillRun {
-		if c.unit.Pending == unit.Spawning || c.unit.Pending == unit.Resuming {
+		if c.unit.Pending.StartsProgram() {
 			c.closeOpeningPane(ctx)
 		}
 		return nil
@@ -100,7 +98,7 @@ func (c *closing) endLeftovers(ctx context.Context) {
 	}
 	inTerminals, leftovers := c.processesOf(c.unit)
 	if len(inTerminals) > 0 {
-		listed := text.Line(strings.Join(describe(inTerminals), ", "), 400)
+		listed := listOnOneLine(describe(inTerminals))
 		c.result.Notes = append(c.result.Notes, "it started processes that have a terminal, which someone may be using, so they run on: "+listed)
 	}
 	if err := proc.End(ctx, leftovers); err != nil {

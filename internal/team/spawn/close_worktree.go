@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/unit"
-	"github.com/parley/parley/internal/text"
 )
 
 // maxListedInTrash bounds Closed.InTrash.
@@ -23,11 +23,7 @@ func (c *closing) removesWorktree() bool {
 
 // requireVacant refuses to remove a worktree from under another unit.
 func (c *closing) requireVacant(ctx context.Context) error {
-	var units []unit.Unit
-	err := c.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		units, err = unit.List(tx, unit.Everyone)
-		return err
-	})
+	units, err := hub.ReadValue(ctx, c.Hub, func(tx *hub.Tx) ([]unit.Unit, error) { return unit.List(tx, unit.Everyone) })
 	if err != nil {
 		return err
 	}
@@ -37,7 +33,7 @@ func (c *closing) requireVacant(ctx context.Context) error {
 			return fault.New(fault.Refused, "the worktree of %s is inside that of %s", other.Handle, c.unit.Handle).
 				WithHint("close that first, or give --keep-worktree")
 		}
-		isInside := strings.HasPrefix(other.Dir+"/", c.unit.Worktree.Path+"/")
+		isInside := files.IsInside(other.Dir, c.unit.Worktree.Path)
 		if isInside && other.ID != c.unit.ID && other.Live() && other.State() != unit.Exited {
 			return fault.New(fault.Refused, "%s is at work in the worktree of %s", other.Handle, c.unit.Handle).
 				WithHint("close that first, or give --keep-worktree")
@@ -55,8 +51,7 @@ func (c *closing) requireSaved(ctx context.Context) error {
 	if err != nil || len(work) == 0 {
 		return err
 	}
-	listed := text.Line(strings.Join(work, ", "), 400)
-	return fault.New(fault.Refused, "%s holds work that exists nowhere else: %s", c.unit.Worktree.Path, listed).
+	return fault.New(fault.Refused, "%s holds work that exists nowhere else: %s", c.unit.Worktree.Path, listOnOneLine(work)).
 		WithHint("have it committed or moved out; or close with --keep-worktree, or with --force, which saves it to a ref or the trash")
 }
 

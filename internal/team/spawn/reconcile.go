@@ -44,11 +44,7 @@ func (s *Service) reconcileHolder(ctx context.Context, handle string) error {
 	if err := unit.CheckHandle(handle); err != nil {
 		return err
 	}
-	var holder unit.Unit
-	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		holder, err = unit.Holder(tx, handle)
-		return err
-	})
+	holder, err := hub.ReadValue(ctx, s.Hub, func(tx *hub.Tx) (unit.Unit, error) { return unit.Holder(tx, handle) })
 	if err != nil {
 		return err
 	}

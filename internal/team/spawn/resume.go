@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/mux"
@@ -143,7 +144,7 @@ func (s *Service) undoResume(ctx context.Context, resuming, exited unit.Unit) er
 // resumeDir gives the directory to resume a unit in, with a note if its own was gone. In a
 // worktree that directory is made again, since harnesses file a session under its directory.
 func resumeDir(u unit.Unit) (dir, note string, err error) {
-	if isDir(u.Dir) {
+	if files.IsDir(u.Dir) {
 		return u.Dir, "", nil
 	}
 	gone := fault.New(fault.NotFound, "%s worked in %s, which is gone", u.Handle, u.Dir)

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
@@ -51,15 +51,10 @@ func (site Site) resolve(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !isDir(dir) {
+	if !files.IsDir(dir) {
 		return "", fault.New(fault.NotFound, "%s is not a directory", dir)
 	}
 	return dir, git.CheckChildDir(ctx, dir)
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // addWorktree makes the child's worktree, and moves the child into it.

@@ -7,36 +7,18 @@ package spawn
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/sys/git"
-	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/sys/mux"
 	"github.com/parley/parley/internal/team/caller"
-	"github.com/parley/parley/internal/team/lifecycle"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/unit"
-	"github.com/parley/parley/internal/team/wake"
 )
-
-// Service starts and ends units. It checks no permissions: package app does that.
-type Service struct {
-	Hub    *hub.Hub
-	Config config.Config
-	Wake   *wake.Service
-	Log    *slog.Logger
-	// Supervise makes sure that the supervisor is running.
-	Supervise func() error
-	// Sandboxed reports whether this process is confined.
-	Sandboxed func() bool
-}
 
 // Request is a child to start.
 type Request struct {
@@ -159,74 +141,4 @@ func (s *Service) storeBrief(ctx context.Context, p *Prepared, r Request) (promp
 	p.Child = briefed
 	const briefPrompt = "Carry out your brief, which is mail %s. Only if it is not shown with this, run: parley mail read %[1]s"
 	return fmt.Sprintf(briefPrompt, sent.ID), nil
-}
-
-// undoSpawn clears up after a launch that failed. The worktree stays if the harness did
-// anything in it.
-func (s *Service) undoSpawn(ctx context.Context, child unit.Unit, untouched string, cause error) error {
-	if child.Worktree.HasFingerprint(ctx, untouched) {
-		return s.Abandon(ctx, child, cause)
-	}
-	kept := fault.New(fault.Unconfirmed, "%w; it left work in %s, which is kept", cause, child.Worktree.Path).
-		WithHint("remove that with: parley unit close %s", child.Handle)
-	return errors.Join(kept, s.failLaunch(ctx, child))
-}
-
-// failLaunch records that a unit's program could not be started. The caller reports that,
-// so its parent gets no notice.
-func (s *Service) failLaunch(ctx context.Context, launching unit.Unit) error {
-	return s.updateInOperation(ctx, launching, func(tx *hub.Tx, u *unit.Unit) error {
-		u.Finish()
-		return lifecycle.Apply(tx, u, unit.Input{Trigger: unit.LaunchFailed})
-	})
-}
-
-// update runs change, which has to store the unit, on the unit as it now stands. It does so
-// even after ctx has ended, since it records what has already happened.
-func (s *Service) update(ctx context.Context, id unit.ID, change func(*hub.Tx, *unit.Unit) error) error {
-	return s.Hub.Write(context.WithoutCancel(ctx), func(tx *hub.Tx) error {
-		u, err := unit.Load(tx, id)
-		if err != nil {
-			return err
-		}
-		return change(tx, &u)
-	})
-}
-
-// updateInOperation is update, unless another command has taken the unit over since seen was read.
-func (s *Service) updateInOperation(ctx context.Context, seen unit.Unit, change func(*hub.Tx, *unit.Unit) error) error {
-	return s.update(ctx, seen.ID, func(tx *hub.Tx, u *unit.Unit) error {
-		if u.Operator != seen.Operator {
-			return nil
-		}
-		return change(tx, u)
-	})
-}
-
-func (s *Service) load(ctx context.Context, id unit.ID) (unit.Unit, error) {
-	var u unit.Unit
-	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		u, err = unit.Load(tx, id)
-		return err
-	})
-	return u, err
-}
-
-// InteractiveHarness finds a harness that can be started in a pane here.
-func (s *Service) InteractiveHarness(name string) (harness.Harness, error) {
-	if name == "" {
-		return harness.Harness{}, fault.New(fault.Usage, "no harness is named").WithHint("give --harness NAME or --agent ROLE")
-	}
-	h, err := harness.Find(s.Config, name)
-	if err != nil {
-		return harness.Harness{}, err
-	}
-	if h.TUI.Start == nil {
-		return harness.Harness{}, fault.New(fault.Usage, "%s has no interactive command", h.Name).WithHint("%s", h.Install)
-	}
-	program := h.TUI.Start(harness.Launch{})[0]
-	if _, err := h.Locate(program); err != nil {
-		return harness.Harness{}, err
-	}
-	return h, nil
 }

@@ -54,7 +54,7 @@ func anyOf(tx *hub.Tx, conditions ...string) ([]Unit, error) {
 	var units []Unit
 	var queries []hub.Query
 	for _, condition := range conditions {
-		queries = append(queries, query(func(u Unit) { units = append(units, u) }, `kind <> 'shell' AND `+condition))
+		queries = append(queries, listQuery(&units, `kind <> 'shell' AND `+condition))
 	}
 	err := tx.Batch(queries...)
 	slices.SortFunc(units, func(a, b Unit) int { return cmp.Or(cmp.Compare(a.folded, b.folded), cmp.Compare(a.ID, b.ID)) })
@@ -67,7 +67,7 @@ func keep(units []Unit, wanted func(Unit) bool) []Unit {
 
 // Held lists the units that the hub has as holding a handle. The process of one may have
 // ended without that being recorded yet.
-func Held(tx *hub.Tx) ([]Unit, error) { return all(tx, `handle_status = 'held' AND kind <> 'shell'`) }
+func Held(tx *hub.Tx) ([]Unit, error) { return all(tx, isHeld+` AND kind <> 'shell'`) }
 
 // Active lists the units with an operation pending, and those that hold a handle and have a
 // process or a wake-up waiting. It also gives the unit with the id also, if that is not zero.
@@ -79,8 +79,7 @@ func Active(tx *hub.Tx, also ID) ([]Unit, error) {
 // SupervisedQuery lists, as part of a batch, the units that may need a supervisor: the children
 // that hold a handle, and any unit with an operation pending or a wake-up waiting.
 func SupervisedQuery(found *[]Unit) hub.Query {
-	return query(func(u Unit) { *found = append(*found, u) },
-		`id IN (`+heldIDs+` AND parent <> 0 UNION ALL `+pendingIDs+` UNION ALL SELECT id FROM unit WHERE wake_at <> 0)`)
+	return listQuery(found, `id IN (`+heldIDs+` AND parent <> 0 UNION ALL `+pendingIDs+` UNION ALL SELECT id FROM unit WHERE wake_at <> 0)`)
 }
 
 // TroubledQuery lists, as part of a batch, the units that may need a person: those at a dialog, the
@@ -90,7 +89,7 @@ func TroubledQuery(found *[]Unit) hub.Query {
 		blockedOrFailed = heldIDs + ` AND (state = 'blocked' OR kind = 'script' AND (notice <> 0 OR exit_reason = 'crashed'))`
 		crashed         = `SELECT id FROM unit WHERE ` + isUnclosed + ` AND exit_reason = 'crashed' AND notice <> 0`
 	)
-	return query(func(u Unit) { *found = append(*found, u) }, `id IN (`+blockedOrFailed+` UNION ALL `+crashed+`)`)
+	return listQuery(found, `id IN (`+blockedOrFailed+` UNION ALL `+crashed+`)`)
 }
 
 // Children lists a unit's live children.

@@ -18,7 +18,7 @@ func Owners(tx *hub.Tx) ([]Unit, error) { return all(tx, isOwner) }
 
 // OwnersQuery lists the standing owners, as part of a batch.
 func OwnersQuery(found *[]Unit) hub.Query {
-	return query(func(u Unit) { *found = append(*found, u) }, isOwner)
+	return listQuery(found, isOwner)
 }
 
 // PastOrPresentOwner returns the owner that has this handle, or else the last that had it,

@@ -87,6 +87,11 @@ func query(each func(Unit), condition string, args ...any) hub.Query {
 	}
 }
 
+// listQuery appends to found the units that meet a condition.
+func listQuery(found *[]Unit, condition string, args ...any) hub.Query {
+	return query(func(u Unit) { *found = append(*found, u) }, condition, args...)
+}
+
 // first returns the first unit that meets a condition, or the zero Unit.
 func first(tx *hub.Tx, condition string, args ...any) (Unit, error) {
 	units, err := collect(tx, condition, args...)
@@ -103,7 +108,7 @@ func all(tx *hub.Tx, condition string, args ...any) ([]Unit, error) {
 
 func collect(tx *hub.Tx, condition string, args ...any) ([]Unit, error) {
 	var units []Unit
-	err := tx.Batch(query(func(u Unit) { units = append(units, u) }, condition, args...))
+	err := tx.Batch(listQuery(&units, condition, args...))
 	return units, err
 }
 
@@ -179,8 +184,8 @@ func UpdateInOperation(tx *hub.Tx, id ID, change func(*Unit)) (Unit, error) {
 	return u, Save(tx, &u)
 }
 
-// HandleSQL is an expression for the handle of the unit whose id is in a column, or ” if
-// there is none. With it, another package's query can name units without knowing this table.
+// HandleSQL is an expression for the handle of the unit whose id is in a column, or an empty
+// text if there is none. With it, another package's query can name units without knowing this table.
 func HandleSQL(idColumn string) string {
 	return `coalesce((SELECT handle FROM unit WHERE unit.id = ` + idColumn + `), '')`
 }

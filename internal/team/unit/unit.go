@@ -122,6 +122,9 @@ const (
 	Reaping Operation = "reap"
 )
 
+// StartsProgram reports whether the operation is a spawn or a resume.
+func (o Operation) StartsProgram() bool { return o == Spawning || o == Resuming }
+
 // Begin records that this process is starting an operation on u.
 func (u *Unit) Begin(operation Operation) {
 	u.Pending = operation

@@ -11,11 +11,9 @@ import (
 // Prune forgets the messages and transcripts of the units that ended longer ago than age, and in
 // which minute any older tokens were used. The totals stay.
 func Prune(ctx context.Context, h *hub.Hub, age time.Duration) error {
-	var ids []unit.ID
-	err := h.Read(ctx, func(tx *hub.Tx) (err error) {
-		ids, err = hub.All(tx, hub.Value[unit.ID], `SELECT unit FROM transcript UNION SELECT unit FROM counted_message
+	ids, err := hub.ReadValue(ctx, h, func(tx *hub.Tx) ([]unit.ID, error) {
+		return hub.All(tx, hub.Value[unit.ID], `SELECT unit FROM transcript UNION SELECT unit FROM counted_message
 			UNION SELECT unit FROM token_charge`)
-		return err
 	})
 	if err != nil {
 		return err

@@ -39,12 +39,9 @@ func loadTranscripts(ctx context.Context, h *hub.Hub, ids ...unit.ID) ([]transcr
 		err := row.Scan(&t.path, &t.unit, &t.since, &t.readTo, &t.isSubagents)
 		return t, err
 	}
-	var transcripts []transcript
-	err := h.Read(ctx, func(tx *hub.Tx) (err error) {
-		transcripts, err = hub.All(tx, scan, `SELECT path, unit, since, read_to, subagent FROM transcript WHERE `+hub.In(`unit`, ids))
-		return err
+	return hub.ReadValue(ctx, h, func(tx *hub.Tx) ([]transcript, error) {
+		return hub.All(tx, scan, `SELECT path, unit, since, read_to, subagent FROM transcript WHERE `+hub.In(`unit`, ids))
 	})
-	return transcripts, err
 }
 
 func ledgerOf(u unit.Unit) harness.Ledger {

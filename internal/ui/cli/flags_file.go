@@ -13,14 +13,11 @@ import (
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/verdict"
+	"github.com/parley/parley/internal/text"
 )
 
-const (
-	// stdinPath, given as a file's name, means standard input.
-	stdinPath = "-"
-	// byteOrderMark begins the files of some editors, and is no part of their text.
-	byteOrderMark = "\ufeff"
-)
+// stdinPath, given as a file's name, means standard input.
+const stdinPath = "-"
 
 // longText is a flag --X with its twin --X-file.
 type longText struct {
@@ -91,12 +88,12 @@ func (a *program) readFile(path string) (string, error) {
 }
 
 func readText(r io.Reader, name string) (string, error) {
-	enoughToBeTooLong := int64(len(byteOrderMark) + mail.MaxBody + 1)
+	enoughToBeTooLong := int64(len(text.ByteOrderMark) + mail.MaxBody + 1)
 	raw, err := io.ReadAll(io.LimitReader(r, enoughToBeTooLong))
 	if err != nil {
 		return "", cannotRead(name, err)
 	}
-	content := strings.TrimPrefix(string(raw), byteOrderMark)
+	content := strings.TrimPrefix(string(raw), text.ByteOrderMark)
 	if len(content) > mail.MaxBody {
 		return "", mail.TooLong(name)
 	}

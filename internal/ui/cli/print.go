@@ -31,6 +31,13 @@ func (p *printer) linef(format string, args ...any) {
 	_ = p.out.WriteByte('\n')
 }
 
+// lineIfSet prints a label and a value, unless the value is empty.
+func (p *printer) lineIfSet(label, value string) {
+	if value != "" {
+		p.linef("%s %s", label, value)
+	}
+}
+
 // encode writes v as JSON on one line, with no final newline.
 func encode(w io.Writer, v any) {
 	var b bytes.Buffer

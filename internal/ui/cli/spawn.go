@@ -88,13 +88,6 @@ func (a *program) printSpawned(s spawn.Spawned) {
 	a.lineIfSet("to see it:", s.Attach)
 }
 
-// lineIfSet prints a label and a value, unless the value is empty.
-func (a *program) lineIfSet(label, value string) {
-	if value != "" {
-		a.linef("%s %s", label, value)
-	}
-}
-
 func (a *program) resumeCommand() *cobra.Command {
 	cmd := leaf("resume UNIT...|--all", `Bring units back, with their handles, conversations, parents and mail
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/team/unit"
 	"github.com/parley/parley/internal/text"
 )
@@ -187,14 +186,5 @@ func (a *program) claimCommand() *cobra.Command {
 			return err
 		}
 		return a.sayUnit(owner, "%s is woken for the mail of %s", claimant, owner.Handle)
-	})
-}
-
-func (a *program) hostCommand() *cobra.Command {
-	cmd := leaf("host-detect", "Name the agent CLI that this command runs inside, as JSON", "parley host-detect", cobra.NoArgs)
-	return withoutHub(cmd, func([]string) error {
-		host := harness.Detect()
-		a.json = true
-		return a.result(object{"host": object{"cli": cmp.Or(host.CLI, "none"), "harness": host.Name, "session": host.Session}}, nil)
 	})
 }

@@ -157,8 +157,7 @@ func (r *Review) addFile(ctx context.Context, name string) error {
 	if err := text.Valid(name, string(raw)); err != nil {
 		return err
 	}
-	const byteOrderMark = "\ufeff"
-	r.files = append(r.files, passedFile{name: name, absolute: absolute, content: strings.TrimPrefix(string(raw), byteOrderMark)})
+	r.files = append(r.files, passedFile{name: name, absolute: absolute, content: strings.TrimPrefix(string(raw), text.ByteOrderMark)})
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/sys/files"
 )
 
 const (
@@ -35,7 +36,7 @@ type location struct {
 // user's. If onlyDir is set, it is the only root.
 func searchRoots(subdir, workspace, onlyDir string) ([]location, error) {
 	if onlyDir != "" {
-		if !isDir(onlyDir) {
+		if !files.IsDir(onlyDir) {
 			return nil, fault.New(fault.NotFound, "%s is not a directory", onlyDir)
 		}
 		return []location{{path: onlyDir}}, nil
@@ -118,7 +119,7 @@ func (s *search) readFolder(parent folder) []folder {
 	for _, entry := range entries {
 		name := entry.Name()
 		found := location{path: filepath.Join(parent.path, name), harness: parent.harness}
-		isLinkToFolder := entry.Type() == fs.ModeSymlink && isDir(found.path)
+		isLinkToFolder := entry.Type() == fs.ModeSymlink && files.IsDir(found.path)
 		if !entry.IsDir() && !isLinkToFolder {
 			if s.isWanted(name) {
 				s.files = append(s.files, found)
@@ -160,9 +161,4 @@ func isSearched(name string) bool {
 		return owner == "agents" || slices.Contains(harnessesWithFolders, owner)
 	}
 	return name != "node_modules"
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
