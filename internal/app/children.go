@@ -82,7 +82,7 @@ func (a *App) Close(ctx context.Context, name string, options spawn.CloseOptions
 	case err != nil:
 		return spawn.Closed{}, err
 	case u.Kind == unit.Shell:
-		return spawn.Closed{}, fault.New(fault.Refused, "%s is a shell's address, and is not closed", u.Handle)
+		return spawn.Closed{}, fault.New(fault.Refused, "%s is the return address of a shell, so there is nothing to close", u.Handle)
 	case u.Kind == unit.Owner:
 		return spawn.Closed{Handle: u.Handle}, a.closeOwner(ctx, u)
 	}
@@ -129,7 +129,8 @@ func (a *App) Clear(ctx context.Context, name string) (unit.Unit, error) {
 func (a *App) findListener(ctx context.Context, act action, name string) (unit.Unit, error) {
 	u, err := a.findFor(ctx, act, name)
 	if u.Kind == unit.OneShot {
-		return unit.Unit{}, fault.New(fault.Refused, "%s is a one-shot unit, and hears nothing while it runs", u.Handle)
+		return unit.Unit{}, fault.New(fault.Refused, "%s is a one-shot unit, and hears nothing while it runs", u.Handle).
+			WithHint("to wait until it has finished: parley unit wait %s", u.Handle)
 	}
 	return u, err
 }

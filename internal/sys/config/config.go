@@ -154,7 +154,7 @@ func describeDecodeError(path string, err error) error {
 // validate checks the settings that were read from path.
 func (p Project) validate(path string) error {
 	if p.Autonomy < minAutonomy || p.Autonomy > maxAutonomy {
-		return fault.New(fault.Usage, "%s: autonomy is %d", path, p.Autonomy).
+		return fault.New(fault.Usage, "%s: autonomy is %d, which is not a level", path, p.Autonomy).
 			WithHint("use 0 (guardian), 1 (supervised), 2 (balanced) or 3 (unattended)")
 	}
 	return nil

@@ -99,7 +99,8 @@ type Tuning struct {
 func (t Tuning) Check() error {
 	for _, name := range []string{t.Model, t.Effort} {
 		if name != "" && !IsName(name) {
-			return fault.New(fault.Usage, "%q is not the name of a model or an effort", name)
+			return fault.New(fault.Usage, "%q is not the name of a model or an effort", name).
+				WithHint("begin with a letter or a digit, and use only those and - _ . : / @ [ ] +")
 		}
 	}
 	return nil

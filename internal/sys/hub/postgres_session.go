@@ -162,7 +162,7 @@ func (s *postgresSession) commit(topics []string) error {
 	outcomeUnknown := isUnreachable(err) || s.ctx.Err() != nil
 	if outcomeUnknown {
 		return fault.New(fault.Unconfirmed, "lost the hub while committing, so the change may or may not be stored: %w", err).
-			WithHint("look before repeating it; a send with the same --key is safe to repeat")
+			WithHint("check whether it was stored before you repeat it; a send with the same --key is safe to repeat")
 	}
 	return err
 }

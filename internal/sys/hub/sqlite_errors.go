@@ -43,7 +43,7 @@ func (e *sqliteEngine) explain(err error) error {
 			WithHint("see whether its disk is full or failing, then run: parley hub check")
 	case code == sqlite3.SQLITE_READONLY, code == sqlite3.SQLITE_CANTOPEN, isFileError:
 		return fault.New(fault.Failed, "cannot write the hub at %s: %w", e.dir, err).
-			WithHint("the hub is a directory that its user can write; for a sandboxed agent, a person runs: parley init")
+			WithHint("check that the hub is a directory that you can write; for a sandboxed agent, a person runs: parley init")
 	}
 	return err
 }

@@ -24,7 +24,8 @@ func Import(ctx context.Context, h *hub.Hub, r io.Reader) (Health, error) {
 			return err
 		}
 		if !empty {
-			return fault.New(fault.Conflict, "the hub at %s is not empty", h).WithHint("import into a new one, with --hub")
+			return fault.New(fault.Conflict, "the hub at %s is not empty", h).
+				WithHint("import into a new hub: give --hub a new directory, or the URL of an empty database")
 		}
 		if err := restore(tx, newReader(r)); err != nil {
 			return err

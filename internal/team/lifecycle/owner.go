@@ -48,8 +48,8 @@ func CloseOwner(tx *hub.Tx, id unit.ID) error {
 		return u.Parent == id && u.Exit().Reason != unit.ExitClosed
 	})
 	if counts.Unread > 0 || hasOpenChild {
-		return fault.New(fault.Refused, "that owner has unread mail, or children that have not been closed").
-			WithHint("ack the mail and close the children first")
+		return fault.New(fault.Refused, "%s has unread mail, or children that have not been closed", owner.Handle).
+			WithHint("first read and ack its mail, and close its children; to list the units: parley unit who --all")
 	}
 	owner.Claimant = 0
 	return Apply(tx, &owner, unit.Input{Trigger: unit.Closed})

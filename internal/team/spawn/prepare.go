@@ -49,7 +49,7 @@ func (s *Service) Prepare(ctx context.Context, by caller.Principal, c Child) (Pr
 	leavesThingsIfKilled := c.Kind == unit.Session || c.Site.Worktree
 	if leavesThingsIfKilled {
 		if err := s.Supervise(); err != nil {
-			p.Notes = append(p.Notes, "if it crashes, that is noticed only by parley watch: "+err.Error())
+			p.Notes = append(p.Notes, "the background process that notices a crash did not start, so run parley watch in its place: "+err.Error())
 		}
 	}
 	if c.Site.TakeOver != 0 {

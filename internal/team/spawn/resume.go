@@ -40,7 +40,8 @@ func Resumable(everyone []unit.Unit) []unit.Unit {
 func (s *Service) Resume(ctx context.Context, by caller.Principal, exited unit.Unit) (Spawned, error) {
 	hasUsableSession := exited.Session == "" || harness.IsName(exited.Session)
 	if exited.Kind != unit.Session || exited.Elsewhere() || !hasUsableSession {
-		return Spawned{}, fault.New(fault.Usage, "%s is not an agent session of this machine", exited.Handle)
+		return Spawned{}, fault.New(fault.Usage, "%s is not an agent session of this machine", exited.Handle).
+			WithHint("only an agent that ran in a pane can be resumed, and only on the machine where it ran")
 	}
 	h, err := s.InteractiveHarness(exited.Harness)
 	if err != nil {
@@ -122,11 +123,13 @@ func requireStopped(u unit.Unit) error {
 		return fault.New(fault.Conflict, "%s may still be running, in another container or sandbox", u.Handle).
 			WithHint("if it has ended, a person runs: parley unit close --force --keep-worktree %s", u.Handle)
 	case u.Live():
-		return fault.New(fault.Conflict, "%s is still running", u.Handle)
+		return fault.New(fault.Conflict, "%s is still running", u.Handle).WithHint("it needs no resume; to see it: parley unit read %s", u.Handle)
 	case u.Exit().Reason == unit.ExitClosed && u.Liveness() == proc.Running:
-		return fault.New(fault.Conflict, "%s was closed by force, and is still running as process %d", u.Handle, u.Process.PID())
+		return fault.New(fault.Conflict, "%s was closed by force, and is still running as process %d", u.Handle, u.Process.PID()).
+			WithHint("that process has to end before it can be resumed")
 	case u.Operator != "" && u.Operator.Liveness() != proc.Gone:
-		return fault.New(fault.Conflict, "%s is being closed, by process %d", u.Handle, u.Operator.PID())
+		return fault.New(fault.Conflict, "%s is being closed, by process %d", u.Handle, u.Operator.PID()).
+			WithHint("wait for that to finish, then run the command again")
 	}
 	return nil
 }

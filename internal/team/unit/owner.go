@@ -59,7 +59,7 @@ func (c OwnerChoice) Pick(owners []Unit) (Unit, error) {
 		return Unit{}, fault.New(fault.NotFound, "there is no standing owner").WithHint("%s", ownersHint(owners))
 	case len(owners) > 1:
 		return Unit{}, fault.New(fault.Usage, "there are several standing owners: %s", strings.Join(Handles(owners), ", ")).
-			WithHint("the person says which, with --owner NAME or PARLEY_OWNER")
+			WithHint("a person chooses one with --owner NAME, or by setting PARLEY_OWNER")
 	}
 	return owners[0], nil
 }

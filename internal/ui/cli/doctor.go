@@ -16,10 +16,13 @@ type doctorOptions struct {
 }
 
 func (a *program) doctorCommand() *cobra.Command {
-	cmd := leaf("doctor [--log [UNIT]]", "Check the set-up, say when each hook last fired, and name any fix",
+	cmd := leaf("doctor [--log [UNIT]]", `Check that parley is set up correctly, and say how to fix what is not
+
+It checks the database and each agent CLI, and shows when their hooks last ran. The exit code is 1
+if it finds a problem.`,
 		"parley doctor\nparley doctor --log fixer", cobra.MaximumNArgs(1))
 	var options doctorOptions
-	cmd.Flags().BoolVar(&options.log, "log", false, "print what the supervisor and the hooks have done, for one unit if it is named")
+	cmd.Flags().BoolVar(&options.log, "log", false, "print the log of hooks, wake-ups and exits instead, for one UNIT if you name it")
 	cmd.Flags().BoolVar(&options.hubID, "hub-id", false, "only print a digest of the hub's location")
 	cmd.Flags().Lookup("hub-id").Hidden = true
 	return withoutHub(cmd, func(args []string) error {

@@ -24,7 +24,7 @@ func (f *formatValue) String() string {
 
 func (f *formatValue) Set(s string) error {
 	if s != "json" && s != "text" {
-		return errors.New("it is text or json")
+		return errors.New("write text or json")
 	}
 	*f = s == "json"
 	return nil
@@ -76,7 +76,7 @@ func (c *countValue) String() string { return strconv.Itoa(int(*c)) }
 func (c *countValue) Set(s string) error {
 	n, err := strconv.Atoi(s)
 	if err != nil || n < 1 {
-		return errors.New("it is a whole number from 1 up")
+		return errors.New("write a whole number from 1 up")
 	}
 	*c = countValue(n)
 	return nil

@@ -61,7 +61,7 @@ func (t *longText) one() (string, error) {
 
 // schemaFlag adds --verdict-schema, and returns the function that reads it.
 func (a *program) schemaFlag(cmd *cobra.Command) func() (verdict.Schema, error) {
-	path := cmd.Flags().String("verdict-schema", "", "hold the result to the JSON Schema in this `file`")
+	path := cmd.Flags().String("verdict-schema", "", "require the result to match the JSON Schema in this `file`")
 	return func() (verdict.Schema, error) {
 		if *path == "" {
 			return verdict.Schema{}, nil

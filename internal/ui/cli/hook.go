@@ -10,9 +10,10 @@ import (
 )
 
 func (a *program) hookCommand() *cobra.Command {
-	cmd := leaf("hook HARNESS EVENT", `Take a harness's hook; init installs these
+	cmd := leaf("hook HARNESS EVENT", `Handle an event from an agent CLI; you do not run this yourself
 
-It always exits 0, and prints nothing when it has nothing to say.`,
+parley init has each agent CLI run this command, so that parley learns what a session is doing and
+can show it new mail. It always exits 0, and prints nothing when it has nothing to say.`,
 		"parley hook claude UserPromptSubmit < payload.json", cobra.ExactArgs(2))
 	mayWait := cmd.Flags().Bool("wait", false, "stay while a permission dialog is open, and print a person's answer to it")
 	return withoutHub(cmd, func(args []string) error {

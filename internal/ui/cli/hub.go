@@ -18,7 +18,11 @@ import (
 const maxListWidth = 2000
 
 func (a *program) hubCommand() *cobra.Command {
-	return group("hub", "Check, move and prune the database that holds everything", "parley hub check",
+	return group("hub", `Check, back up, move and prune parley's database
+
+The hub is the database that holds the units, their mail, decisions, events and tasks. It is a
+local directory, or a PostgreSQL database that several machines can share.`,
+		"parley hub check",
 		a.hubCheckCommand(), a.hubExportCommand(), a.hubImportCommand(), a.hubPruneCommand())
 }
 
@@ -34,12 +38,14 @@ func (a *program) hubCheckCommand() *cobra.Command {
 }
 
 func (a *program) hubExportCommand() *cobra.Command {
-	cmd := leaf("export", "Write everything to stdout as JSON Lines", "parley hub export > hub.jsonl", cobra.NoArgs)
+	cmd := leaf("export", "Back up the whole hub, as JSON Lines on stdout", "parley hub export > hub.jsonl", cobra.NoArgs)
 	return a.onExistingHub(cmd, func([]string) error { return a.app.ExportHub(a.ctx, a.out) })
 }
 
 func (a *program) hubImportCommand() *cobra.Command {
-	cmd := leaf("import", "Fill an empty hub from an export on stdin: all of it, or none",
+	cmd := leaf("import", `Restore an export from stdin into an empty hub
+
+The export may come from SQLite or from PostgreSQL. If any of it cannot be imported, none of it is.`,
 		"parley hub import --hub postgres://parley@db/parley < hub.jsonl", cobra.NoArgs)
 	// It catches no signal. An interrupt ends it at once, even while it waits for stdin, and
 	// the database undoes its one transaction.
@@ -53,13 +59,15 @@ func (a *program) hubImportCommand() *cobra.Command {
 }
 
 func (a *program) hubPruneCommand() *cobra.Command {
-	cmd := leaf("prune --older-than AGE", "Delete old mail, events and decisions, but never unread mail or a live decision",
+	cmd := leaf("prune --older-than AGE", `Delete old mail, events, decisions and finished plans
+
+It never deletes unread mail, a decision that can still be used, or a plan that is not finished.`,
 		"parley hub prune --older-than 30d", cobra.NoArgs)
 	var age time.Duration
-	durationFlag(cmd, &age, "older-than", 0, "the age past which things go")
+	durationFlag(cmd, &age, "older-than", 0, "delete what is older than this, such as 30d")
 	return a.onExistingHub(cmd, func([]string) error {
 		if !cmd.Flags().Changed("older-than") {
-			return fault.New(fault.Usage, "no age is given").WithHint("give --older-than, such as 30d")
+			return fault.New(fault.Usage, "hub prune needs an age").WithHint("give --older-than, such as 30d")
 		}
 		return a.runHubPrune(age)
 	})

@@ -7,12 +7,13 @@ import (
 )
 
 func (a *program) interruptCommand() *cobra.Command {
-	cmd := leaf("interrupt UNIT...", `Stop a unit's turn, as its parent or from a shell
+	cmd := leaf("interrupt UNIT...", `Stop what an agent is doing, and leave it open
 
-It exits 0 when the turn is seen to have stopped, or none was running. The unit stays open, with
-its context. No key goes into a dialog, a draft or a screen that parley does not know.`,
+The agent keeps its conversation. The exit code is 0 when its turn is seen to have stopped, or none
+was running. parley presses no key in a dialog, a half-written prompt or a screen that it does not
+recognise. An agent may interrupt only its own children.`,
 		"parley unit interrupt fixer\nparley unit interrupt fixer -m 'Leave the parser alone; fix the lexer.'", cobra.MinimumNArgs(1))
-	message := a.textFlag(cmd, "message", "m", "an `order` to give it next, as a nudge")
+	message := a.textFlag(cmd, "message", "m", "an `order` to give it once it has stopped")
 	return a.withHub(cmd, func(args []string) error {
 		order, err := message.one()
 		if err != nil {

@@ -19,10 +19,11 @@ func (a *program) screenCommand() *cobra.Command {
 }
 
 func (a *program) nudgeCommand() *cobra.Command {
-	cmd := leaf("nudge UNIT... --message TEXT", `Give a unit an order, as its parent or from a shell
+	cmd := leaf("nudge UNIT... --message TEXT", `Give an agent an order, and wake it if it is idle
 
-It exits 0 when the unit's hook has seen the order, or the unit is busy and its next hook will
-deliver it. Nothing is typed into a dialog, a draft or a screen that parley does not know.`,
+The exit code is 0 when the agent has received the order, or is busy and will get it at its next
+step. parley types nothing into a dialog, a half-written prompt or a screen that it does not
+recognise. An agent may nudge only its own children.`,
 		"parley unit nudge fixer --message 'Stop and run the tests.'", cobra.MinimumNArgs(1))
 	message := a.textFlag(cmd, "message", "m", "the `order`")
 	return a.withHub(cmd, func(args []string) error {
@@ -48,7 +49,8 @@ func (a *program) sayOutcome(outcome wake.Outcome, orderErr error) error {
 }
 
 func (a *program) clearCommand() *cobra.Command {
-	cmd := leaf("clear UNIT...", "Give an idle unit a new context, under the same handle", "parley unit clear fixer", cobra.MinimumNArgs(1))
+	cmd := leaf("clear UNIT...", "Start a new conversation in an idle agent, which keeps its handle and its mail",
+		"parley unit clear fixer", cobra.MinimumNArgs(1))
 	return a.withHub(cmd, a.forEach(func(name string) error {
 		u, err := a.app.Clear(a.ctx, name)
 		if err != nil {

@@ -50,7 +50,8 @@ func hasReader() error {
 	isNull := os.SameFile(null, out) // false if either Stat failed
 	isReadWrite := flags&unix.O_ACCMODE == unix.O_RDWR
 	if isNull && isReadWrite {
-		return fault.New(fault.Failed, "stdout is closed, so nobody would see the message; nothing was acked")
+		return fault.New(fault.Failed, "stdout is closed, so nobody would see the message; nothing was acked").
+			WithHint("run the command again, with stdout open")
 	}
 	return nil
 }

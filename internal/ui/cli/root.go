@@ -16,7 +16,15 @@ func (a *program) root(args []string) *cobra.Command {
 		Use:   "parley",
 		Short: "Mail, wake-ups, evidence and approvals between coding agents and their person",
 		Long: `parley lets coding agents from different vendors, and the person who runs them, work
-together without taking each other's word for anything.
+together without taking each other's word for anything. Start with parley init.
+
+The help uses these words:
+  harness  an agent CLI, such as Claude Code or Codex
+  unit     an agent's session, a script or an owner: anything that can be sent mail
+  handle   a unit's name
+  owner    a person's mailbox
+  child    a unit that another, its parent, has started
+  hub      the database that holds the units, their mail and the tasks
 
 Exit codes: 0 done, 1 failed, 2 usage, 3 not found, 4 conflict, 5 refused by a rule,
 6 effect not confirmed or peer unavailable, 7 timed out.`,
@@ -29,8 +37,8 @@ Exit codes: 0 done, 1 failed, 2 usage, 3 not found, 4 conflict, 5 refused by a r
 			a.parsed = true
 		},
 	}
-	root.PersistentFlags().StringVar(&a.hubFlag, "hub", "", "the hub: a `directory` or a postgres:// URL")
-	root.PersistentFlags().Var((*formatValue)(&a.json), "format", "text or json")
+	root.PersistentFlags().StringVar(&a.hubFlag, "hub", "", "use the database in this `directory`, or at this postgres:// URL")
+	root.PersistentFlags().Var((*formatValue)(&a.json), "format", "print the result as text or json")
 	root.SetFlagErrorFunc(blameCommandFirst)
 
 	for _, c := range commands {

@@ -24,13 +24,13 @@ func onlyAfterDash(cmd *cobra.Command, args []string) error {
 func addWorkerFlags(cmd *cobra.Command, worker *app.WorkerChoice, r *spawn.Request) {
 	flags := cmd.Flags()
 	flags.StringVar(&worker.Harness, "harness", "", "the agent CLI's `name`")
-	flags.StringVar(&worker.Role, "agent", "", "the `role` to take")
+	flags.StringVar(&worker.Role, "agent", "", "the `role` to give it, from parley agent list")
 	flags.StringVar(&worker.RoleDir, "dir", "", "look for the role in this `directory` only")
 	flags.StringVar(&worker.Model, "model", "", "the model's `name`")
-	flags.StringVar(&worker.Effort, "effort", "", "the `level` of effort, where the harness has one")
+	flags.StringVar(&worker.Effort, "effort", "", "the `level` of reasoning effort, if the agent CLI has that setting")
 	flags.StringVar(&r.Handle, "handle", "", "the child's `name`")
 	flags.StringVar((*string)(&r.At), "at", string(mux.Tab), "the `place` of its pane: tab, right or down")
-	flags.StringVar(&r.Owner, "owner", "", "the `handle` of the owner that a person's child reports to, if there are several")
+	flags.StringVar(&r.Owner, "owner", "", "the `handle` of the mailbox that gets its reports, if you are a person and there are several")
 	flags.StringVar(&r.Dir, "cwd", "", "the `directory` that it works in")
 	flags.BoolVar(&r.Worktree, "worktree", false, "give it a branch and a worktree of its own")
 	flags.StringVar(&r.Base, "base", "", "the `revision` that the worktree begins at")
@@ -38,10 +38,11 @@ func addWorkerFlags(cmd *cobra.Command, worker *app.WorkerChoice, r *spawn.Reque
 }
 
 func (a *program) spawnCommand() *cobra.Command {
-	cmd := leaf("spawn --harness NAME|--agent ROLE [-- HARNESS_ARGS...]", `Start an agent in a pane of its own
+	cmd := leaf("spawn --harness NAME|--agent ROLE [-- HARNESS_ARGS...]", `Start an agent in a terminal pane of its own
 
-It returns once the agent has taken its first turn. A trust or login dialog is reported
-as blocked, with exit 6, and is never answered.`,
+The agent becomes your child: it gets its task from --brief, and reports to you by mail. The
+command returns once the agent has begun its first turn. If the agent stops at a trust or login
+dialog, parley leaves that for a person to answer, and the exit code is 6.`,
 		`parley unit spawn --harness codex --handle fixer --worktree --brief 'Fix the flaky test.'
 parley unit spawn --agent pair --at right`, onlyAfterDash)
 	var worker app.WorkerChoice
@@ -89,10 +90,12 @@ func (a *program) printSpawned(s spawn.Spawned) {
 }
 
 func (a *program) resumeCommand() *cobra.Command {
-	cmd := leaf("resume UNIT...|--all", `Bring units back, with their handles, conversations, parents and mail
+	cmd := leaf("resume UNIT...|--all", `Start agents again after they have exited, as after a crash or a reboot
 
---all takes this machine's children that exited without being closed, and their roots.`, "parley unit resume --all", cobra.ArbitraryArgs)
-	all := cmd.Flags().Bool("all", false, "every unit that can be resumed")
+Each keeps its handle, its conversation, its parent and its mail. --all resumes every spawned agent
+on this machine that exited without being closed, and also its parent if that has exited.`,
+		"parley unit resume fixer\nparley unit resume --all", cobra.ArbitraryArgs)
+	all := cmd.Flags().Bool("all", false, "resume every agent that exited without being closed")
 	return a.withHub(cmd, func(names []string) error {
 		hasNames := len(names) > 0
 		if *all == hasNames {
@@ -128,12 +131,13 @@ func (a *program) printResumed(resumed []spawn.Spawned, resumeErr error) error {
 func (a *program) closeCommand() *cobra.Command {
 	cmd := leaf("close UNIT...", `End a unit, and remove its pane and its worktree
 
-It refuses, with exit 5, while there is uncommitted work. A branch that is not merged is kept.
-Anything else that exists only in the worktree, such as an ignored file, is kept in the repository's trash.
-A person may also close an owner that has no unread mail.`, "parley unit close fixer", cobra.MinimumNArgs(1))
+If the worktree has uncommitted work, nothing is done and the exit code is 5. A branch that is not
+merged is kept. Any other file that exists only in the worktree, such as an ignored one, is moved to
+a trash directory, whose path is printed. A person may also close an owner (a person's mailbox)
+that has no unread mail and no open children.`, "parley unit close fixer", cobra.MinimumNArgs(1))
 	var options spawn.CloseOptions
 	cmd.Flags().BoolVar(&options.Force, "force", false,
-		"save unsaved work to a ref or the trash, then remove the worktree; also release a unit that cannot be ended from here")
+		"save uncommitted work to a git ref or the trash, and go on; also close a unit whose process cannot be ended from here")
 	cmd.Flags().BoolVar(&options.KeepWorktree, "keep-worktree", false, "leave the worktree as it is")
 	closeEach := a.forEach(func(name string) error {
 		closed, err := a.app.Close(a.ctx, name, options)

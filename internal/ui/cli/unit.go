@@ -11,9 +11,10 @@ import (
 )
 
 func (a *program) unitCommand() *cobra.Command {
-	cmd := group("unit", `Register, list, spawn, wake and close the things that have a handle
+	cmd := group("unit", `Start, list, steer and close agents
 
-A unit is an agent session, a script or an owner. Name one by its handle or its id.`,
+A unit is an agent's session, a script, or an owner, which is a person's mailbox. Name a unit by
+its handle, such as fixer, or by its id, such as u:7. A handle can change, and an id cannot.`,
 		"parley unit who\nparley unit spawn --harness codex --brief 'Review the parser.'",
 		a.registerCommand(), a.whoamiCommand(), a.whoCommand(), a.renameCommand(), a.pruneCommand(), a.claimCommand(),
 		a.spawnCommand(), a.screenCommand(), a.waitCommand(), a.resumeCommand(), a.closeCommand(),
@@ -48,13 +49,17 @@ func (a *program) sayUnit(u unit.Unit, format string, args ...any) error {
 }
 
 func (a *program) registerCommand() *cobra.Command {
-	cmd := leaf("register", `Give the caller a handle, or make a standing owner
+	cmd := leaf("register", `Take a name for this session, or make a mailbox for a person
 
-An agent with parley's hooks is registered already, and this replaces its numbered handle.
-To change a chosen handle, use parley unit rename. --standing with no handle lists the owners.`,
+Others send mail to that name, which is called a handle. An agent with parley's hooks starts with
+a numbered handle, such as app-claude-1, and this command replaces it. To change the handle again,
+use parley unit rename.
+
+With --standing it makes an owner: a person's mailbox, which lasts when sessions end. With
+--standing and no --handle it lists the owners.`,
 		"parley unit register --handle lead\nparley unit register --standing --handle me", cobra.NoArgs)
 	handle := cmd.Flags().String("handle", "", "the `name` to take")
-	standing := cmd.Flags().Bool("standing", false, "an owner: a person's mailbox, tied to no session")
+	standing := cmd.Flags().Bool("standing", false, "make an owner, which is a person's mailbox")
 	return a.withHub(cmd, func([]string) error {
 		switch {
 		case !*standing:
@@ -114,7 +119,7 @@ func (a *program) listOwners() error {
 }
 
 func (a *program) whoamiCommand() *cobra.Command {
-	cmd := leaf("whoami", "Say who parley takes the caller to be", "parley unit whoami", cobra.NoArgs)
+	cmd := leaf("whoami", "Show who parley takes you to be: which unit, or a plain shell", "parley unit whoami", cobra.NoArgs)
 	return a.withHub(cmd, func([]string) error {
 		who := a.caller()
 		if who.Self.ID != 0 {
@@ -142,9 +147,11 @@ func (a *program) renameCommand() *cobra.Command {
 }
 
 func (a *program) pruneCommand() *cobra.Command {
-	const summary = "Forget the units that have exited, except those that need closing, or have unread mail or a worktree"
-	cmd := leaf("prune", summary, "parley unit prune\nparley unit prune --trash", cobra.NoArgs)
-	trash := cmd.Flags().Bool("trash", false, "also delete, for good, what this repository's trash has kept of removed worktrees")
+	cmd := leaf("prune", `Drop the units that have exited from the lists
+
+It keeps a unit that still has a worktree. It also keeps a child that crashed, and any unit with
+unread mail, until you close it with parley unit close.`, "parley unit prune\nparley unit prune --trash", cobra.NoArgs)
+	trash := cmd.Flags().Bool("trash", false, "also empty this repository's trash, which holds files from removed worktrees")
 	return a.withHub(cmd, func([]string) error {
 		if *trash {
 			return a.runPruneTrash()
@@ -167,9 +174,13 @@ func (a *program) runPruneTrash() error {
 }
 
 func (a *program) claimCommand() *cobra.Command {
-	cmd := leaf("claim [OWNER]", "Make this session the one that is shown and woken for an owner's mail",
+	cmd := leaf("claim [OWNER]", `Have this session receive a person's mail
+
+An owner is a person's mailbox. After a claim, its new mail is shown to this session alone, which
+is woken if it is idle. The claim lasts until the session ends. You can leave OWNER out if there is
+only one.`,
 		"parley unit claim me", cobra.MaximumNArgs(1))
-	release := cmd.Flags().Bool("release", false, "let every session be shown it again, and none be woken")
+	release := cmd.Flags().Bool("release", false, "end the claim: every session is shown the mail again, and none is woken")
 	return a.withHub(cmd, func(args []string) error {
 		var ownerName string
 		if len(args) > 0 {
