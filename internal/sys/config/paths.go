@@ -87,7 +87,7 @@ func (c Config) HubLocation(flag string) (string, error) {
 		return location, nil
 	}
 	if looksLikeDatabase(location) {
-		return "", fault.New(fault.Usage, "the hub's location looks like a database connection, but is not a URL").
+		return "", fault.New(fault.Usage, "the hub is given as a database connection, but not as a URL").
 			WithHint("write it as postgres://USER@HOST:PORT/DATABASE")
 	}
 	if rest, ok := strings.CutPrefix(location, "~/"); ok {
