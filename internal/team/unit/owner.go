@@ -27,7 +27,7 @@ func PastOrPresentOwner(tx *hub.Tx, handle string) (Unit, error) {
 	return first(tx, `kind = 'owner' AND folded = $1 ORDER BY handle_status <> 'held', id DESC LIMIT 1`, text.Fold(handle))
 }
 
-// UsersOwner, as the value of --owner, stands for the owner that would be chosen with no flag.
+// UsersOwner is the value of --owner that stands for the owner that would be chosen with no flag.
 // With it an agent acts for its user, and need not know their name.
 const UsersOwner = "@user"
 
