@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -107,4 +108,66 @@ END`
 			b.WantNoFile("~/expanded")
 		})
 	}
+}
+
+func TestARepositorysPartnersHoldFromAnywhere(t *testing.T) {
+	b := standInBox(t)
+	b.Write(".parley/config.toml", `spar.partners = ["other"]`)
+	b.Write("sub/work.go", "the work")
+	b.Run("sh", "-ec", `mkdir ~/elsewhere; ln -s "$PWD/sub" ~/link; ln -s "$PWD/sub/work.go" ~/elsewhere/work.go`)
+	for name, place := range map[string]string{
+		"through a link": "cd ~/link; parley %s --diff q",
+		"a file":         "cd ~/elsewhere; parley %s --file work.go q",
+		"a context file": "cd ~/elsewhere; parley %s --context-file ../link/work.go q",
+	} {
+		for _, command := range []string{"spar --with fake", "roundtable --with other --with fake"} {
+			result := b.Try("sh", "-c", fmt.Sprintf(place, command))
+			if result.Code != 5 || !strings.Contains(result.Stderr, "does not list fake") {
+				t.Errorf("%s, %s: %v", name, command, result)
+			}
+		}
+	}
+	b.WantNoFile("~/prompt.1")
+}
+
+func TestDefaultsUseTheHarnessesThatAreInstalled(t *testing.T) {
+	b := standInBox(t)
+	b.Write("~/seat.1", noFindings)
+	b.Write("~/answer.1", `echo '{"objections":[]}'`)
+	b.Write("~/answer.2", noFindings)
+	b.Write(".parley/config.toml", `spar.partners = ["codex", "cursor", "a-teammates", "fake", "seat"]`)
+	for command, want := range map[string]string{"spar": "partner: fake", "roundtable": "Position of seat:"} {
+		b.Run("sh", "-c", "rm -rf ~/call.*")
+		if result := b.Try("parley", command, "q"); !strings.Contains(result.Stdout, want) {
+			t.Errorf("%s: %v", command, result)
+		}
+	}
+	b.Write(".parley/config.toml", `spar.partners = ["codex", "fake"]`)
+	if result := b.Try("parley", "roundtable", "q"); !strings.Contains(result.Stderr, "--with fake --with fake\n") {
+		t.Error(result)
+	}
+	b.Write(".parley/config.toml", "")
+	b.Write("~/.config/parley/config.toml", "")
+	b.Run("sh", "-ec", "cd ~/../bin; ln -s /bin/false claude; ln -s /bin/false opencode")
+	b.Exits(6, rig.Stderr("--with claude --with opencode\n"), "parley", "roundtable", "q")
+}
+
+func TestASecretFileIsNoContext(t *testing.T) {
+	b := standInBox(t)
+	b.Write(".env", "PASSWORD=hunter2")
+	b.Write("~/seat.1", noFindings)
+	rig.Contains(t, b.Run("parley", "roundtable", "--with", "seat", "--with", "seat", "--context-file", ".env", "q"), ".env (secret-like)")
+	if prompt := b.Read("~/seat.prompt.1"); strings.Contains(prompt, "hunter2") {
+		t.Error(prompt)
+	}
+}
+
+func TestAPassedFileHidesNoFileOfTheSameName(t *testing.T) {
+	b := standInBox(t)
+	b.Write("README.md", "the whole project")
+	b.Write("sub/README.md", "only this part")
+	b.Write("~/seat.1", `echo '{"position":"p","findings":[{"claim":"c","citations":[
+		{"path":"README.md","lines":1,"quote":"the whole project"},{"path":"README.md","lines":1,"quote":"only this part"}]}]}'`)
+	report := b.Run("sh", "-c", "cd sub; parley roundtable --with seat --with seat --rounds 1 --file README.md q")
+	rig.Contains(t, report, "supported but unchallenged: f1, f2")
 }

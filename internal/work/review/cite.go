@@ -108,7 +108,12 @@ func (r *Review) CheckAll(citations []Citation) {
 
 // check looks for a quote in the file, and then in the old side of its diff.
 func (r *Review) check(citation Citation) Citation {
-	checked := r.checkInFile(citation)
+	checked := checkInFile(citation, r.read)
+	if checked.Check == Mismatch { // A file passed from a subdirectory can have the name of another at the root.
+		if inCopy := checkInFile(citation, r.readCopy); inCopy.ChecksOut() {
+			return inCopy
+		}
+	}
 	diff := r.shown[filepath.Clean(r.relative(citation.Path))]
 	if checked.Check != Mismatch || diff == "" {
 		return checked
@@ -146,11 +151,11 @@ func oldSide(diff string) string {
 	return old.String()
 }
 
-func (r *Review) checkInFile(citation Citation) Citation {
+func checkInFile(citation Citation, read func(name string) (string, error)) Citation {
 	if citation.IsURL() {
 		return citation.marked(Uncheckable, "parley fetches nothing")
 	}
-	content, err := r.read(citation.Path)
+	content, err := read(citation.Path)
 	if errors.Is(err, fs.ErrNotExist) && !secret.IsSuggestedByName(citation.Path) {
 		return citation.marked(Mismatch, "there is no such file under review; paths begin at the root of the repository")
 	}

@@ -80,7 +80,7 @@ func (r *Review) writeMaterial(b *strings.Builder, checks []Citation) {
 
 // writeRepositoryRules writes AGENTS.md, if that leaves half of the prompt for the diff.
 func (r *Review) writeRepositoryRules(b *strings.Builder) {
-	rules, err := r.read("AGENTS.md")
+	rules, err := r.readCopy("AGENTS.md")
 	if err != nil || rules == "" {
 		return
 	}

@@ -1,8 +1,8 @@
 // Package review holds what a spar and a roundtable share: the work under review, the call to a
 // model that reads it, and the check of what that model cites. Nothing is stored.
 //
-// Open, here, copies the work. describe.go presents it, call.go asks a model, and cite.go checks
-// the evidence.
+// Open, here, copies the work. describe.go presents it, reader.go says who may read it, call.go
+// asks a model, and cite.go checks the evidence.
 package review
 
 import (
@@ -60,6 +60,9 @@ type passedFile struct {
 
 // Open copies the work, without what any reader's rules deny. The caller closes it.
 func Open(ctx context.Context, subject Subject, readers []Reader) (*Review, error) {
+	if err := checkPassedFiles(subject, readers); err != nil {
+		return nil, err
+	}
 	scratch, removeScratch, err := proc.TempDir("parley-review-")
 	if err != nil {
 		return nil, err
@@ -103,7 +106,20 @@ func (r *Review) fill(ctx context.Context, subject Subject, readers []Reader) er
 		}
 	}
 	r.omitted = append(r.omitted, r.copy.Omitted...)
-	return nil
+	return r.withholdContext(ctx)
+}
+
+// withholdContext drops a context that was read from a file that no reader may see.
+func (r *Review) withholdContext(ctx context.Context) error {
+	if r.subject.ContextFile == "" {
+		return nil
+	}
+	reason, err := r.copy.WithheldFile(ctx, r.subject.absolute(r.subject.ContextFile))
+	if reason != "" {
+		r.subject.Context = ""
+		r.omit(r.subject.ContextFile, reason)
+	}
+	return err
 }
 
 // findSides opens the repository, if there is one, and chooses the sides of the diff.
@@ -226,8 +242,10 @@ func (r *Review) read(name string) (string, error) {
 			return file.content, nil
 		}
 	}
-	return r.copy.ReadFile(r.relative(name))
+	return r.readCopy(name)
 }
+
+func (r *Review) readCopy(name string) (string, error) { return r.copy.ReadFile(r.relative(name)) }
 
 // relative removes the root of the copy, or of the repository, from the start of a path.
 func (r *Review) relative(path string) string {

@@ -75,7 +75,7 @@ func Run(ctx context.Context, userSettings config.Config, options Options) (Repo
 	if err := options.validate(); err != nil {
 		return Report{}, err
 	}
-	settings, err := userSettings.InRepository(config.Workspace(options.Dir))
+	settings, err := review.SettingsIn(userSettings, options.Dir)
 	if err != nil {
 		return Report{}, err
 	}

@@ -60,7 +60,10 @@ func (s *Seat) ignore(what string) {
 // findReaders gives a reader for each seat that was asked for, or else for each installed partner.
 func findReaders(settings config.Config, wanted []string) ([]review.Reader, error) {
 	if len(wanted) == 0 {
-		return defaultReaders(settings)
+		wanted = review.Installed(settings, settings.Spar.Partners)
+		if len(wanted) < MinSeats {
+			return nil, tooFewInstalled(settings, wanted)
+		}
 	}
 	if len(wanted) < MinSeats || len(wanted) > MaxSeats {
 		return nil, wrongSeatCount(len(wanted))
@@ -77,20 +80,25 @@ func findReaders(settings config.Config, wanted []string) ([]review.Reader, erro
 	return readers, nil
 }
 
-func defaultReaders(settings config.Config) ([]review.Reader, error) {
-	readers, err := review.InstalledPartners(settings)
-	if err != nil {
-		return nil, err
+// tooFewInstalled suggests the seats that this machine can fill. It does not fill them itself, since
+// the code would go to a vendor that nobody has named.
+func tooFewInstalled(settings config.Config, installed []string) error {
+	listed := text.Line(strings.Join(settings.Spar.Partners, ", "), 200)
+	err := fault.New(fault.Unconfirmed, "a roundtable needs two seats, and spar.partners (%s) has %d installed", listed, len(installed))
+	candidates := slices.Clone(installed)
+	if !settings.Spar.IsExclusive {
+		for _, h := range harness.Builtin() {
+			candidates = append(candidates, h.Name)
+		}
 	}
-	if len(readers) > MaxSeats {
-		return nil, wrongSeatCount(len(readers))
+	seats := review.Installed(settings, candidates)
+	switch len(seats) {
+	case 0:
+		return err.WithHint("install two of them, or name the seats with --with HARNESS")
+	case 1:
+		return err.WithHint("one harness may take both seats, best with two models (HARNESS:MODEL): add --with %s --with %[1]s", seats[0])
 	}
-	if len(readers) < MinSeats {
-		listed := text.Line(strings.Join(settings.Spar.Partners, ", "), 200)
-		return nil, fault.New(fault.Unconfirmed, "a roundtable needs two seats, and spar.partners (%s) has %d installed", listed, len(readers)).
-			WithHint("name the seats; one harness may take two: --with HARNESS:MODEL --with HARNESS:OTHER-MODEL")
-	}
-	return readers, nil
+	return err.WithHint("to seat those that are installed, add --with %s", strings.Join(seats, " --with "))
 }
 
 func wrongSeatCount(count int) error {

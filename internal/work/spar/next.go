@@ -49,10 +49,9 @@ func (s *Spar) seats() []string {
 	if _, err := review.FindReader(s.settings, s.Host, ""); err == nil {
 		seats = append(seats, s.Host)
 	}
-	others, _ := review.InstalledPartners(s.settings) // The two sides are enough if the list has a mistake.
-	for _, other := range others {
-		if !slices.Contains(seats, other.Harness.Name) && len(seats) < roundtable.MaxSeats {
-			seats = append(seats, other.Harness.Name)
+	for _, other := range review.Installed(s.settings, s.settings.Spar.Partners) {
+		if !slices.Contains(seats, other) && len(seats) < roundtable.MaxSeats {
+			seats = append(seats, other)
 		}
 	}
 	if len(seats) < roundtable.MinSeats {

@@ -8,6 +8,7 @@ package spar
 
 import (
 	"context"
+	"slices"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
@@ -63,7 +64,7 @@ type Spar struct {
 
 // Open checks the options and copies the work. It brings rounds within the limits.
 func Open(ctx context.Context, userSettings config.Config, options Options, rounds int) (*Spar, error) {
-	settings, err := userSettings.InRepository(config.Workspace(options.Dir))
+	settings, err := review.SettingsIn(userSettings, options.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +84,7 @@ func Open(ctx context.Context, userSettings config.Config, options Options, roun
 // Reopen resumes the spar that a ticket stands for. Of the given subject it uses only what a
 // ticket does not carry: the directory, the context and the task.
 func Reopen(ctx context.Context, userSettings config.Config, ticket string, given review.Subject) (*Spar, error) {
-	settings, err := userSettings.InRepository(config.Workspace(given.Dir))
+	settings, err := review.SettingsIn(userSettings, given.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -127,19 +128,25 @@ func open(ctx context.Context, settings config.Config, initial state) (*Spar, er
 // Close removes the copy.
 func (s *Spar) Close() { s.review.Close() }
 
-// defaultPartner pairs Claude Code with Codex, if the settings list the other. Otherwise it is
-// the first partner in the settings that is not the host, or "" if there is none.
+// defaultPartner chooses among the partners in the settings other than the host, or gives "" if there
+// is none. It prefers those that are installed, and of them it pairs Claude Code with Codex.
 func defaultPartner(settings config.Config, host string) string {
-	switch {
-	case host == "claude" && review.IsListed(settings, "codex"):
-		return "codex"
-	case host == "codex" && review.IsListed(settings, "claude"):
-		return "claude"
-	}
-	for _, name := range settings.Spar.Partners {
-		if name != "" && harness.ShortName(name) != host {
-			return name
+	var candidates []string
+	for _, listed := range settings.Spar.Partners {
+		if name := harness.ShortName(listed); name != "" && name != host {
+			candidates = append(candidates, name)
 		}
 	}
-	return ""
+	if installed := review.Installed(settings, candidates); len(installed) > 0 {
+		candidates = installed
+	}
+	switch {
+	case len(candidates) == 0:
+		return ""
+	case host == "claude" && slices.Contains(candidates, "codex"):
+		return "codex"
+	case host == "codex" && slices.Contains(candidates, "claude"):
+		return "claude"
+	}
+	return candidates[0]
 }
