@@ -13,6 +13,9 @@ import (
 // errNoJSON is the error for an answer that is only prose.
 var errNoJSON = errors.New("it holds no JSON object")
 
+// ErrSeveralValues is the error for an answer with JSON values that differ.
+var ErrSeveralValues = errors.New("it holds several JSON values, and nothing shows which is the answer")
+
 // valueStart matches where JSON begins among prose: a fence that is marked as JSON, or an object
 // with a key, which may be the first of a list. A brace alone is more often code.
 var valueStart = text.Pattern("```json\\s+|" + `(?:\[\s*)*\{\s*"`)
@@ -50,26 +53,33 @@ func findValues(answer string) []embedded {
 	}
 }
 
-// DecodeObject decodes the JSON object that an answer begins with, or else the first in its prose
-// that has one of the keys. It fails if there is neither.
+// DecodeObject decodes the JSON object that an answer begins with, or else the one in its prose that
+// has one of the keys. It fails if there is neither, or if two with a key differ: either could be a quotation.
 func DecodeObject(answer string, into any, keys ...string) error {
+	chosen := ""
 	for _, value := range findValues(answer) {
 		hasKey := slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(value.source, `"`+key+`"`) })
-		if !hasKey && !strings.HasPrefix(answer, value.source) {
-			continue
-		}
-		if value.err != nil {
+		isCandidate := hasKey || strings.HasPrefix(answer, value.source)
+		switch {
+		case !isCandidate:
+		case chosen == "" && value.err != nil:
 			return value.err
+		case chosen == "":
+			chosen = value.source
+		case value.source != chosen:
+			return ErrSeveralValues
 		}
-		return json.Unmarshal([]byte(value.source), into)
 	}
-	return errNoJSON
+	if chosen == "" {
+		return errNoJSON
+	}
+	return json.Unmarshal([]byte(chosen), into)
 }
 
 // IsSyntaxError reports whether DecodeObject found an object that is not valid JSON.
 func IsSyntaxError(err error) bool {
 	_, wrongShape := errors.AsType[*json.UnmarshalTypeError](err)
-	return err != nil && !wrongShape && !errors.Is(err, errNoJSON)
+	return err != nil && !wrongShape && !errors.Is(err, errNoJSON) && !errors.Is(err, ErrSeveralValues)
 }
 
 // onlyValue gives an answer that is JSON, or else the one JSON value in its prose. Of two that
@@ -87,7 +97,7 @@ func onlyValue(answer string) (json.RawMessage, error) {
 			return nil, fmt.Errorf("it is not JSON (%w)", value.err)
 		}
 		if value.source != found[0].source {
-			return nil, errors.New("it holds several JSON values, and nothing shows which is the answer")
+			return nil, ErrSeveralValues
 		}
 	}
 	return json.RawMessage(found[0].source), nil

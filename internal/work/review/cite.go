@@ -83,9 +83,12 @@ func (c Citation) against(content string) Citation {
 		if isTrivial(wanted) {
 			return c.marked(Uncheckable, "the quote is too short to show anything")
 		}
-		actual, found := file.nearest(wanted, cited)
-		if !found {
+		actual, places := file.nearest(wanted, cited)
+		if places == 0 {
 			continue
+		}
+		if places > 1 && !cited.isNear(actual) { // Such a quote can be guessed, and points at nothing.
+			return c.marked(Uncheckable, "the file holds that text several times, and not at the cited lines")
 		}
 		c.found = wanted
 		if cited.overhang(actual) > 0 {
@@ -109,13 +112,13 @@ func (r *Review) CheckAll(citations []Citation) {
 // check looks for a quote in the file, and then in the old side of its diff.
 func (r *Review) check(citation Citation) Citation {
 	checked := checkInFile(citation, r.read)
-	if checked.Check == Mismatch { // A file passed from a subdirectory can have the name of another at the root.
+	if !checked.ChecksOut() { // A file passed from a subdirectory can have the name of another at the root.
 		if inCopy := checkInFile(citation, r.readCopy); inCopy.ChecksOut() {
 			return inCopy
 		}
 	}
 	diff := r.shown[filepath.Clean(r.relative(citation.Path))]
-	if checked.Check != Mismatch || diff == "" {
+	if checked.ChecksOut() || diff == "" {
 		return checked
 	}
 	old, _ := secret.Mask(oldSide(diff))

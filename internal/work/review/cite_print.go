@@ -52,12 +52,9 @@ func (c Citation) Place() string {
 // a true quote, and rest is then an ellipsis.
 func (c Citation) printedQuote() (quote, rest string) {
 	quote = cmp.Or(c.found, flatten(c.Quote).text)
-	if start := text.Cut(quote, maxPrintedQuote); start != quote {
-		end := strings.LastIndexFunc(strings.TrimSuffix(start, "…"), func(r rune) bool { return !isWordRune(r) })
-		if end > 0 && !isTrivial(quote[:end]) {
-			quote = strings.TrimSpace(quote[:end])
-			rest = " …"
-		}
+	if start := cutQuote(quote, maxPrintedQuote); start != quote {
+		quote = start
+		rest = " …"
 	}
 	return markSpacing(text.Clean(quote)), rest
 }

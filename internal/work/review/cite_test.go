@@ -81,7 +81,7 @@ func TestQuotesFromThisRepository(t *testing.T) {
 			t.Fatalf("%s does not check out when it is copied back", printed)
 		}
 		misplaced := Citation{Lines: "99999", Quote: quote}
-		if checked := misplaced.against(content); checked.Check != Moved {
+		if checked := misplaced.against(content); checked.Check != Moved && !strings.Contains(checked.Note, "several times") {
 			t.Fatalf("a true quote at other lines is %s", checked)
 		}
 
@@ -124,5 +124,21 @@ func TestCuttingACommandsOutputExposesNoKey(t *testing.T) {
 	evidence := Citation{Command: "make test", Quote: "handshake failed", output: key + "handshake failed"}
 	if shown := evidence.Excerpt(); strings.Contains(shown, "Ab1") || !strings.Contains(shown, evidence.Quote) {
 		t.Error(shown)
+	}
+}
+
+func TestACommonQuoteNeedsItsLines(t *testing.T) {
+	content := strings.Repeat("return nil\n"+strings.Repeat("\n", 29), 3)
+	for lines, want := range map[string]Check{"31": Matches, "33": Moved, "15": Uncheckable, "": Uncheckable} {
+		if c := (Citation{Lines: lines, Quote: "return nil"}).against(content); c.Check != want {
+			t.Errorf("at %q: %s", lines, c)
+		}
+	}
+}
+
+func TestALongQuoteIsStillTrueOnceItIsCut(t *testing.T) {
+	content := strings.Repeat("a line of the file\n", maxQuote/10)
+	if c := UncheckedCitations([]RawCitation{{Lines: "1-400", Quote: content}})[0].against(content); c.Check != Matches {
+		t.Error(c)
 	}
 }

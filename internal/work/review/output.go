@@ -35,7 +35,7 @@ func (c Citation) QuotingOutput(quote string) Citation {
 		if isTrivial(wanted) {
 			return c.marked(Uncheckable, fmt.Sprintf("the quote is too short to show anything; give %d characters besides spaces", minQuote))
 		}
-		if _, found := output.nearest(wanted, lineRange{}); found {
+		if _, places := output.nearest(wanted, lineRange{}); places > 0 {
 			return c.marked(Matches, c.Note)
 		}
 	}

@@ -16,6 +16,8 @@ const (
 	minQuote = 8
 	// maxPlaces bounds the search for the place nearest to the cited one.
 	maxPlaces = 1000
+	// maxSlip is how many lines a citation may be out by, if its quote is in several places.
+	maxSlip = 5
 	// firstUnspacedRune begins the scripts, such as Chinese, that put no space between words.
 	firstUnspacedRune = '\u2e80'
 )
@@ -65,6 +67,11 @@ func (r lineRange) String() string {
 // overhang is how many lines another range reaches beyond this one.
 func (r lineRange) overhang(other lineRange) int {
 	return max(r.first-other.first, 0) + max(other.last-r.last, 0)
+}
+
+// isNear reports whether lines were cited, and another range is within maxSlip lines of them.
+func (r lineRange) isNear(other lineRange) bool {
+	return r.first > 0 && other.first-r.last <= maxSlip && r.first-other.last <= maxSlip
 }
 
 // mayBeginAt reports whether a listing of the cited lines could begin with a line.
@@ -155,8 +162,8 @@ func (f flatText) lineAt(offset int) int {
 }
 
 // nearest finds the place of a quote that is closest to the cited lines. A quote may begin and
-// end within a line, but not within a word: 10 is not a quote of 100.
-func (f flatText) nearest(quote string, cited lineRange) (best lineRange, found bool) {
+// end within a line, but not within a word: 10 is not a quote of 100. It also counts the places.
+func (f flatText) nearest(quote string, cited lineRange) (best lineRange, places int) {
 	searchFrom := 0
 	for range maxPlaces {
 		index := strings.Index(f.text[searchFrom:], quote)
@@ -170,12 +177,12 @@ func (f flatText) nearest(quote string, cited lineRange) (best lineRange, found 
 			continue
 		}
 		place := lineRange{first: f.lineAt(start), last: f.lineAt(end - 1)}
-		if !found || cited.overhang(place) < cited.overhang(best) {
+		if places == 0 || cited.overhang(place) < cited.overhang(best) {
 			best = place
-			found = true
 		}
+		places++
 	}
-	return best, found
+	return best, places
 }
 
 func splitsWord(s string, offset int) bool {
@@ -194,4 +201,18 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 		}
 	}
 	return false
+}
+
+// cutQuote shortens a quote to at most limit characters. It cuts between words if it can, so that
+// what is left is still a true quote.
+func cutQuote(quote string, limit int) string {
+	start := text.Cut(quote, limit)
+	if start == quote {
+		return quote
+	}
+	end := strings.LastIndexFunc(strings.TrimSuffix(start, "…"), func(r rune) bool { return !isWordRune(r) })
+	if end <= 0 || isTrivial(quote[:end]) {
+		return quote
+	}
+	return strings.TrimSpace(quote[:end])
 }

@@ -32,7 +32,7 @@ func parseOpinion(answer string) (opinion, error) {
 		Position string
 		Findings []struct {
 			Claim     string
-			Citations []review.RawCitation
+			Citations review.RawCitations
 		}
 	}
 	if err := decode(answer, &raw, "position", "findings"); err != nil {
@@ -60,10 +60,10 @@ func parseOpinion(answer string) (opinion, error) {
 func parseVotes(answer string) ([]Vote, error) {
 	var raw struct {
 		Votes []struct {
-			Finding   any // "f3", "3" or 3
+			Finding   any // a string or a number
 			Vote      string
 			Reason    string
-			Citations []review.RawCitation
+			Citations review.RawCitations
 		}
 	}
 	if err := decode(answer, &raw, "votes"); err != nil {
@@ -77,10 +77,9 @@ func parseVotes(answer string) ([]Vote, error) {
 	}
 	var votes []Vote
 	for _, vote := range raw.Votes {
-		number := strings.TrimPrefix(strings.ToLower(text.Line(fmt.Sprint(vote.Finding), 20)), idPrefix)
 		votes = append(votes, Vote{
-			finding:   idPrefix + number,
-			Side:      Side(strings.ToLower(text.Line(vote.Vote, 20))),
+			finding:   parseID(fmt.Sprint(vote.Finding)),
+			Side:      parseSide(vote.Vote),
 			Reason:    text.Cut(vote.Reason, review.MaxClaim),
 			Citations: review.UncheckedCitations(vote.Citations),
 		})
@@ -88,10 +87,35 @@ func parseVotes(answer string) ([]Vote, error) {
 	return votes, nil
 }
 
+// findingID matches the ways in which a model writes an id: f3, 3, #3 or Finding F3.
+var findingID = text.Pattern(`(?i)^(?:finding)? ?#?f?(\d+)$`)
+
+func parseID(written string) string {
+	written = text.Line(written, 20)
+	if match := findingID().FindStringSubmatch(written); match != nil {
+		return idPrefix + match[1]
+	}
+	return written
+}
+
+func parseSide(written string) Side {
+	word := strings.ToLower(text.Line(written, 20))
+	switch word {
+	case "agreed", "agrees":
+		return Agree
+	case "disputed", "disputes", "disagree", "disagreed", "disagrees":
+		return Dispute
+	}
+	return Side(word)
+}
+
 func decode(answer string, into any, keys ...string) error {
 	err := verdict.DecodeObject(verdict.Unfence(answer), into, keys...)
 	if verdict.IsSyntaxError(err) {
 		return fmt.Errorf("it answered with broken JSON (%w)", err)
+	}
+	if errors.Is(err, verdict.ErrSeveralValues) {
+		return errors.New("it gave several answers that differ")
 	}
 	if err != nil {
 		return errNotAsAsked

@@ -26,7 +26,7 @@ type Objection struct {
 // rawObjection is an objection as a model writes it.
 type rawObjection struct {
 	Claim     string
-	Citations []review.RawCitation
+	Citations review.RawCitations
 }
 
 // parseAnswer gives the partner's objections. There are none only if the whole answer is the

@@ -117,7 +117,7 @@ func (s *Spar) admitAnswer(answer string) (Ruling, error) {
 	var parsed struct {
 		Verdict   Verdict
 		Reason    string
-		Citations []review.RawCitation
+		Citations review.RawCitations
 		Shows     []string
 	}
 	if err := verdict.DecodeObject(verdict.Unfence(answer), &parsed, "verdict"); err != nil {

@@ -89,7 +89,7 @@ func TestAPersonChoosesTheNextStep(t *testing.T) {
 }
 
 func TestAnAnswerOfAnotherShapeIsProse(t *testing.T) {
-	for _, answer := range []string{`{"objections":[{"claim":"c","citations":["f.go:1"]}]}`, `Given {a: 1}, I have two "objections".`} {
+	for _, answer := range []string{`{"objections":[{"claim":["c"]}]}`, `Given {a: 1}, I have two "objections".`} {
 		if objections, err := parseAnswer(answer); err != nil || len(objections) != 1 || !objections[0].Prose {
 			t.Errorf("%s: %v, %v", answer, objections, err)
 		}
