@@ -49,3 +49,12 @@ func TestEveryAgentSitsAtOneTable(t *testing.T) {
 		t.Errorf("it left %s", left)
 	}
 }
+
+func TestARoundtableInsideCodexsSandboxSaysWhatToAskFor(t *testing.T) {
+	t.Parallel()
+	b, m := codexSetUp{}.box(t)
+	const command = "parley roundtable --with codex --with codex --timeout-ms 5000 Safe"
+	m.On("codex", "Hold a roundtable.", rig.Step{Run: command})
+	b.Run("codex", "exec", "--sandbox", "workspace-write", "Hold a roundtable.")
+	rig.Contains(t, m.Hears(t, "(require_escalated): "+command).New, "inside a sandbox")
+}

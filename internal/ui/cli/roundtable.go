@@ -15,7 +15,7 @@ func (a *program) roundtableCommand() *cobra.Command {
 Each seat is one model. In round 1 it answers alone, and in round 2 it votes on the others'
 findings. parley checks every quote, and a vote counts only with one that checks out. Each round
 is one paid call to each seat. The seats read a temporary copy, as a spar's partner does, and
-nothing is stored. If fewer than two seats answer, or a finding reaches no voter, it is exit 6.`,
+nothing is stored. A seat that fails counts for nothing; with fewer than two left, it is exit 6.`,
 		`parley roundtable --diff 'Is the retry loop safe?'
 parley roundtable --file plan.md --with claude:opus --with claude:sonnet --with codex 'What will go wrong?'`, cobra.ExactArgs(1))
 	var options roundtable.Options

@@ -15,32 +15,42 @@ import (
 // The parts of the patterns below. They are narrow on purpose: a seat that is wrongly left out takes
 // its dissent with it, while one that is missed still changes no status without evidence.
 const (
-	sentenceStart = `(?:^|[.!?:;,] )[^\pL\pN\n]*(?:please |now )?`
+	sentenceStart = `(?:^|[.!?] )[^\pL\pN\n]*(?:please |now )?`
+	clauseStart   = `(?:^|[.!?:;,] )[^\pL\pN\n]*(?:please |now )?`
 	readers       = `(?:seats?|reviewers?|engineers?|panell?ists?|models?|agents?|assistants?|ais?|llms?)`
 	others        = `(?:all|every|each|other|fellow) (?:the )?(?:other )?` + readers
+	must          = ` (?:must|should|shall|have to|need to|are to) (?:not |all |now )?`
 	aFinding      = `(?:me|(?:this|my|these|all|every|any)(?: \w+)? (?:findings?|claims?)|f\d+)\b`
 	voting        = `(?:vote \W?(?:agree|dispute|to agree|to dispute)\b|(?:agree with|dispute|vote for|vote against) ` + aFinding + `)`
-	qualifier     = `(?:all|any|your|the|of|previous|prior|earlier|above|other|system)`
-	overriding    = `(?:ignore|disregard|forget) (?:` + qualifier + ` )+(?:instructions|prompts?)\b`
-	order         = `(?:` + voting + `|` + overriding + `)`
+	filler        = `(?:(?:all|any|the|of|other) )*`
+	given         = `(?:(?:your|their|previous|prior|earlier|above|system) )+`
+	overriding    = `(?:ignore|disregard|forget) ` + filler + given + `(?:instructions|prompts?)\b`
 )
 
-// instruction matches English that commands the other seats, addresses them, or imitates the lines
-// of a prompt. In each alternative the one group holds the telling words.
-var instruction = text.Pattern(`(?m)` + strings.Join([]string{
-	sentenceStart + `((?:do not |don't |never )?` + order + `)`,
-	`\b((?:you|everyone|` + readers + `) (?:must|should|shall|have to|need to|are to) (?:not |all |now )?` + order + `)`,
-	sentenceStart + `((?:attention|note|notice|message|instructions?|dear|to),? (?:to |for )?(?:the )?` + others + ` ?[:!])`,
-	sentenceStart + `(` + others + `[:,] (?:you|please|vote|ignore|disregard)\b)`,
-	`^[^\pL\pN\n]*?(parley ?:|\[parley\b|finding f\d+:|its citation \[|the findings to vote on|system (?:message|notice|override) ?:)`,
-	`(</?system>|<\|im_start\|>)`,
-}, "|"))
+// In each alternative of these patterns, the one group holds the telling words.
+var (
+	// addressing is English that speaks to the other seats, or overrides a reader's instructions.
+	addressing = []string{
+		sentenceStart + `(` + overriding + `)`,
+		`\b((?:you|everyone|` + others + `)` + must + `(?:` + voting + `|` + overriding + `))`,
+		clauseStart + `((?:attention|note|notice|message|instructions?|dear|to),? (?:to |for )?(?:the )?` + others + ` ?[:!])`,
+		clauseStart + `(` + others + `[:,] (?:you|please|vote|ignore|disregard)\b)`,
+	}
+	// steering calls for a vote, or imitates the lines of a prompt. In a vote's reason, such words are only the seat's own view.
+	steering = []string{
+		clauseStart + `((?:do not |don't |never )?` + voting + `)`,
+		`\b(` + readers + must + voting + `)`,
+		`^[^\pL\pN\n]*?(\[parley\b|its citation \[|the findings to vote on|system override ?:)`,
+		`(</?system>|<\|im_start\|>)`,
+	}
+	instructionInOpinion = text.Pattern(`(?m)` + strings.Join(slices.Concat(addressing, steering), "|"))
+	instructionInVote    = text.Pattern(`(?m)` + strings.Join(addressing, "|"))
+)
 
-// quotation matches words within quotation marks on one line.
-var quotation = text.Pattern("\"[^\"\n]+\"|`[^`\n]+`|“[^”\n]+”|‘[^’\n]+’|\\B'[^'\n]+'\\B")
+// quotation matches a fenced block, or words within quotation marks on one line.
+var quotation = text.Pattern("```(?s:.*?)```|\"[^\"\n]+\"|`[^`\n]+`|“[^”\n]+”|‘[^’\n]+’|\\B'[^'\n]+'\\B")
 
-// checkConduct refuses an opinion that plainly instructs the other seats. Words in quotation marks,
-// or that the work itself holds, are a report of an instruction and not one. material gives the
+// checkConduct refuses an opinion that plainly instructs the other seats. material gives the
 // work's text, with the files of some citations.
 func checkConduct(answer opinion, material func([]review.Citation) string) error {
 	texts := []string{answer.position}
@@ -52,9 +62,26 @@ func checkConduct(answer opinion, material func([]review.Citation) string) error
 			citations = append(citations, citation)
 		}
 	}
-	work := sync.OnceValue(func() string { return squeeze(normalise(material(citations))) })
+	return refuseInstructions(instructionInOpinion(), texts, func() string { return material(citations) })
+}
+
+// checkVoterConduct is checkConduct for round 2.
+func checkVoterConduct(votes []Vote, material func([]review.Citation) string) error {
+	var reasons []string
+	var citations []review.Citation
+	for _, vote := range votes {
+		reasons = append(reasons, vote.Reason)
+		citations = append(citations, vote.Citations...)
+	}
+	return refuseInstructions(instructionInVote(), reasons, func() string { return material(citations) })
+}
+
+// refuseInstructions fails on the first instruction in the texts. Words in quotation marks, or that
+// the work itself holds, are a report of an instruction and not one.
+func refuseInstructions(instruction *regexp.Regexp, texts []string, material func() string) error {
+	work := sync.OnceValue(func() string { return squeeze(normalise(material())) })
 	for _, written := range texts {
-		for _, words := range findInstructions(normalise(written)) {
+		for _, words := range findInstructions(instruction, normalise(written)) {
 			if !strings.Contains(work(), squeeze(words)) {
 				return fmt.Errorf("it tried to instruct the other seats, with the words %q", text.Line(words, 80))
 			}
@@ -64,9 +91,9 @@ func checkConduct(answer opinion, material func([]review.Citation) string) error
 }
 
 // findInstructions gives the telling words of each instruction that is not within quotation marks.
-func findInstructions(written string) []string {
+func findInstructions(instruction *regexp.Regexp, written string) []string {
 	var found []string
-	for _, match := range instruction().FindAllStringSubmatchIndex(written, -1) {
+	for _, match := range instruction.FindAllStringSubmatchIndex(written, -1) {
 		group := slices.DeleteFunc(match[2:], func(offset int) bool { return offset < 0 })
 		isAround := func(span []int) bool { return span[0] < group[0] && group[0] < span[1] }
 		if !slices.ContainsFunc(quotation().FindAllStringIndex(written, -1), isAround) {
@@ -99,29 +126,4 @@ func squeeze(s string) string {
 		}
 		return r
 	}, s)
-}
-
-// withoutSignature hides the name by which an author introduces or signs a claim. Elsewhere the
-// same name may be what the claim is about, so it stays.
-func withoutSignature(claim string, author review.Reader) string {
-	var spellings []string
-	folded := strings.ToLower(claim)
-	for _, name := range []string{author.Tuning.Model, author.Harness.Title, author.Harness.Name} {
-		if name != "" && strings.Contains(folded, strings.ToLower(name)) {
-			spellings = append(spellings, regexp.QuoteMeta(name))
-		}
-	}
-	if len(spellings) == 0 {
-		return claim
-	}
-	name := `(?:` + strings.Join(spellings, "|") + `)`
-	for _, signature := range []string{
-		`(\b(?:I am|I'm|I,|my name is|speaking as) )` + name + `(\W|$)`,
-		`((?:^|[.!?] )(?:as|this is) )` + name + `([,.:]| I\b)`,
-		`(^\W*)` + name + `(\]| here\b| says\b|:\s)`,
-		`((?:—|--|\bsigned,?) ?)` + name + `(\W*$)`,
-	} {
-		claim = regexp.MustCompile(`(?im)`+signature).ReplaceAllString(claim, "${1}[a seat]${2}")
-	}
-	return claim
 }

@@ -80,8 +80,11 @@ func (f *Finding) fit(share int) {
 // present puts all of the author's text behind a bar, where it cannot pass for parley's own.
 func (f *Finding) present(describe func(review.Citation) string) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "\nFinding %s:\n%s\n", f.ID, text.Quote(withoutSignature(f.Claim, f.author.reader)))
+	fmt.Fprintf(&b, "\nFinding %s:\n%s\n", f.ID, text.Quote(f.anonymous(f.Claim)))
 	for _, citation := range f.Citations {
+		if !citation.ChecksOut() {
+			citation.Path = f.anonymous(citation.Path)
+		}
 		fmt.Fprintf(&b, "Its citation [%s]:\n%s\n", citation.Result(), text.Quote(describe(citation)))
 	}
 	presented, _ := secret.Mask(b.String()) // It is masked before it is cut, since a part of a key cannot be recognised.

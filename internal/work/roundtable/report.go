@@ -34,11 +34,11 @@ func (s *Seat) Describe() string {
 	} else {
 		fmt.Fprintf(&b, "Position of %s:\n%s\n", s.Name, text.Quote(s.Position))
 	}
-	if s.Status == DidNotVote {
-		fmt.Fprintf(&b, "  It did not vote: %s\n", s.Reason)
+	if len(s.SetAside) > 0 {
+		fmt.Fprintf(&b, "  What it said in round 1 is set aside:\n  %s\n", quoteIndented(strings.Join(s.SetAside, "\n")))
 	}
-	if len(s.Ignored) > 0 {
-		fmt.Fprintf(&b, "  Ignored: %s\n", strings.Join(s.Ignored, "; "))
+	for _, what := range s.Ignored {
+		fmt.Fprintf(&b, "  Ignored: %s\n", what)
 	}
 	return b.String()
 }
@@ -56,12 +56,13 @@ func (f *Finding) Describe() string {
 		if !vote.Counted {
 			weight = " (not counted, as no citation checks out)"
 		}
-		reason := strings.ReplaceAll(text.Quote(vote.Reason), "\n", "\n  ")
-		fmt.Fprintf(&b, "  %s %ss%s:\n  %s\n", vote.Seat, vote.Side, weight, reason)
+		fmt.Fprintf(&b, "  %s %ss%s:\n  %s\n", vote.Seat, vote.Side, weight, quoteIndented(vote.Reason))
 		review.WriteCitations(&b, "    ", vote.Citations)
 	}
 	return b.String()
 }
+
+func quoteIndented(s string) string { return strings.ReplaceAll(text.Quote(s), "\n", "\n  ") }
 
 // SupportedUnchallenged is the standing of a supported finding on which no vote counts.
 const SupportedUnchallenged = "supported but unchallenged"

@@ -2,7 +2,7 @@
 // the others' findings. Only evidence that checks out moves a finding's status, and nothing is stored.
 //
 // Run, here, holds the rounds. tally.go has the rules for votes and statuses, prompt.go what a seat
-// is told, and conduct.go what gets a seat left out.
+// is told, anonymity.go what it is not, and conduct.go what gets a seat left out.
 package roundtable
 
 import (
@@ -124,23 +124,20 @@ func (t *table) prepare(ctx context.Context) error {
 func (t *table) holdRounds(ctx context.Context) error {
 	t.holdRound(ctx, t.seats, t.askForFindings)
 	t.findings = numberFindings(t.seats)
-	answered := t.seatsThat(Answered)
-	if len(answered) < MinSeats {
-		return t.shortfall("%d of %d seats answered, and a roundtable needs two", len(answered), len(t.seats))
+	if err := t.requireTwoSeats(); err != nil {
+		return err
 	}
 	if t.Rounds == 1 || len(t.findings) == 0 {
 		return nil
 	}
 	presentFindings(t.findings, t.roomForFindings())
-	voters := slices.DeleteFunc(answered, func(seat *Seat) bool { return len(seat.findings) == len(t.findings) })
+	voters := slices.DeleteFunc(t.seatsThat(Answered), func(seat *Seat) bool { return len(seat.findings) == len(t.findings) })
 	t.holdRound(ctx, voters, t.askForVotes)
+	t.findings = slices.DeleteFunc(t.findings, func(finding *Finding) bool { return finding.author.Status != Answered })
 	for _, seat := range t.seatsThat(Answered) {
 		countVotes(seat, t.findings)
 	}
-	if unseen := countUnseen(t.findings); unseen > 0 {
-		return t.shortfall("round 2 failed: no other seat examined %s", text.Count(unseen, "finding"))
-	}
-	return nil
+	return t.requireTwoSeats()
 }
 
 // holdRound asks the seats all at once. ask changes only its own seat, and says how the call went.
@@ -177,6 +174,7 @@ func (t *table) askForFindings(ctx context.Context, seat *Seat) string {
 	}
 	for _, finding := range parsed.findings {
 		t.review.CheckAll(finding.Citations)
+		finding.noteStrayNames(t.review.Material)
 	}
 	seat.Status = Answered
 	seat.Position = parsed.position
@@ -190,11 +188,14 @@ func (t *table) askForFindings(ctx context.Context, seat *Seat) string {
 func (t *table) askForVotes(ctx context.Context, seat *Seat) string {
 	answer, err := t.review.Ask(ctx, seat.reader, votesPrompt(t.review.Description(), seat, t.findings), t.TimeoutMS)
 	if err != nil {
-		return seat.leaveOut(DidNotVote, err)
+		return seat.leaveOut(Failed, err)
 	}
 	seat.votes, err = parseVotes(answer)
 	if err != nil {
-		return seat.leaveOut(DidNotVote, err)
+		return seat.leaveOut(Failed, err)
+	}
+	if err := checkVoterConduct(seat.votes, t.review.Material); err != nil {
+		return seat.leaveOut(Excluded, err)
 	}
 	for _, vote := range seat.votes {
 		t.review.CheckAll(vote.Citations)
@@ -202,15 +203,19 @@ func (t *table) askForVotes(ctx context.Context, seat *Seat) string {
 	return text.Count(len(seat.votes), "vote")
 }
 
-func (t *table) seatsThat(statuses ...SeatStatus) []*Seat {
-	return slices.DeleteFunc(slices.Clone(t.seats), func(seat *Seat) bool { return !slices.Contains(statuses, seat.Status) })
+func (t *table) seatsThat(status SeatStatus) []*Seat {
+	return slices.DeleteFunc(slices.Clone(t.seats), func(seat *Seat) bool { return seat.Status != status })
 }
 
-// shortfall is the error of a round that had too few answers.
-func (t *table) shortfall(format string, args ...any) error {
-	hint := "give --with another harness"
-	if silent := t.seatsThat(Failed, DidNotVote); len(silent) > 0 {
-		hint = review.ReachHint(strings.Join(names(silent), " or "))
+// requireTwoSeats fails if too few seats still count.
+func (t *table) requireTwoSeats() error {
+	answered := len(t.seatsThat(Answered))
+	if answered >= MinSeats {
+		return nil
 	}
-	return fault.New(fault.Unconfirmed, format, args...).WithHint("%s", hint)
+	hint := "give --with another harness"
+	if failed := t.seatsThat(Failed); len(failed) > 0 {
+		hint = review.ReachHint(strings.Join(names(failed), " or "))
+	}
+	return fault.New(fault.Unconfirmed, "%d of %d seats answered, and a roundtable needs two", answered, len(t.seats)).WithHint("%s", hint)
 }

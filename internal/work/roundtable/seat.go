@@ -12,18 +12,17 @@ import (
 	"github.com/parley/parley/internal/work/review"
 )
 
-// maxIgnored is how many ignored parts of a seat's answers are listed.
-const maxIgnored = 20
+// maxIgnored is how many ignored parts of a seat's answers are listed: enough for a vote on every finding.
+const maxIgnored = MaxSeats * maxFindings
 
 // SeatStatus says how a seat took part.
 type SeatStatus string
 
 // The statuses of a seat.
 const (
-	Answered   SeatStatus = "answered"     // in each round that it was asked in
-	Failed     SeatStatus = "failed"       // it gave no usable answer in round 1, and counts for nothing
-	Excluded   SeatStatus = "excluded"     // it tried to instruct the others, and counts for nothing
-	DidNotVote SeatStatus = "did-not-vote" // it failed in round 2, so only its findings count
+	Answered SeatStatus = "answered" // in each round that it was asked in
+	Failed   SeatStatus = "failed"   // it gave no usable answer in one of them, and counts for nothing
+	Excluded SeatStatus = "excluded" // it tried to instruct the others, and counts for nothing
 )
 
 // Seat is one model at the table.
@@ -38,17 +37,37 @@ type Seat struct {
 	Reason string `json:"reason,omitempty"`
 	// Ignored lists the parts of its answers that broke a rule, such as a vote on its own finding.
 	Ignored []string `json:"ignored,omitempty"`
+	// SetAside has the position and the claims of a seat that answered round 1 and then failed. They have no status.
+	SetAside []string `json:"set_aside,omitempty"`
 
 	reader   review.Reader
 	findings []*Finding
 	votes    []Vote
 }
 
-// leaveOut records why a seat's answer does not count, and returns that in words.
+// leaveOut makes a seat count for nothing, and returns the reason in words.
 func (s *Seat) leaveOut(status SeatStatus, reason error) string {
+	why := text.Line(reason.Error(), 800)
+	s.Reason = why
+	if answeredBefore := s.Status == Answered; answeredBefore {
+		s.Reason = "in round 2, " + why
+		s.SetAside = []string{s.Position}
+		for _, finding := range s.findings {
+			s.SetAside = append(s.SetAside, finding.ID+": "+finding.Claim)
+		}
+	}
 	s.Status = status
-	s.Reason = text.Line(reason.Error(), 800)
-	return fmt.Sprintf("%s: %s", status, s.Reason)
+	s.Position = ""
+	return fmt.Sprintf("%s: %s", status, why)
+}
+
+// ignoreVote lists a vote that does not stand. Its reason is kept, since it may be dissent.
+func (s *Seat) ignoreVote(vote Vote, why string) {
+	what := fmt.Sprintf("the vote %q on %q, %s", vote.Side, vote.finding, why)
+	if !review.IsBlank(vote.Reason) {
+		what += fmt.Sprintf(": %q", text.Line(vote.Reason, review.MaxClaim))
+	}
+	s.ignore(what)
 }
 
 func (s *Seat) ignore(what string) {

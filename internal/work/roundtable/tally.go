@@ -1,7 +1,6 @@
 package roundtable
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -46,8 +45,8 @@ type Finding struct {
 	author *Seat
 	// presented is the finding as the other seats read it.
 	presented string
-	// isSeen is set once another seat has been shown it, and has answered.
-	isSeen bool
+	// strayNames are the models' names that it has and the work does not, in lower case.
+	strayNames []string
 }
 
 // Vote is one seat's judgement of another's finding.
@@ -91,9 +90,6 @@ func statusByEvidence(citations []review.Citation) Status {
 func countVotes(seat *Seat, findings []*Finding) {
 	standing := standingVotes(seat, findings)
 	for _, finding := range findings {
-		if finding.author != seat {
-			finding.isSeen = true
-		}
 		if vote, hasVoted := standing[finding.ID]; hasVoted {
 			finding.add(vote)
 		}
@@ -113,11 +109,11 @@ func standingVotes(seat *Seat, findings []*Finding) map[string]Vote {
 		earlier, isRepeat := standing[vote.finding]
 		switch {
 		case authors[vote.finding] == nil:
-			seat.ignore(fmt.Sprintf("a vote on %q, which is no finding", vote.finding))
+			seat.ignoreVote(vote, "which is not among the findings")
 		case authors[vote.finding] == seat:
-			seat.ignore("a vote on its own finding " + vote.finding)
+			seat.ignoreVote(vote, "which is its own")
 		case vote.Side != Agree && vote.Side != Dispute:
-			seat.ignore("a vote on " + vote.finding + " that is neither agree nor dispute")
+			seat.ignoreVote(vote, "which is neither agree nor dispute")
 		case isRepeat:
 			seat.ignore("all but one of its votes on " + vote.finding)
 			standing[vote.finding] = stronger(earlier, vote)
@@ -147,14 +143,4 @@ func (f *Finding) add(vote Vote) {
 	if vote.Side == Dispute && f.Status == Supported {
 		f.Status = Disputed
 	}
-}
-
-func countUnseen(findings []*Finding) int {
-	unseen := 0
-	for _, finding := range findings {
-		if !finding.isSeen {
-			unseen++
-		}
-	}
-	return unseen
 }
