@@ -39,7 +39,7 @@ func (k *Tracker) failingCommand(ctx context.Context, t task.Task, settings land
 	if command, isKnown := k.baseline.failing[settings.Tip]; isKnown {
 		return command
 	}
-	k.Notify("%s: a check has failed, so trying %s by itself", t.ID, k.Target.Branch)
+	k.Notify("%s: a check failed; testing whether it also fails on %s without this work", t.ID, k.Target.Branch)
 	command, err := k.Target.FailingCommand(ctx, settings)
 	if err != nil {
 		k.warn(ctx, t, k.Target.Branch+" could not be checked", err)

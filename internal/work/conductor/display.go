@@ -18,7 +18,7 @@ type Display interface {
 // Overview is what a run is going to do.
 type Overview struct {
 	Target string
-	// Harnesses are those that take turns.
+	// Harnesses are those that take turns. There are none if every task names its own.
 	Harnesses []string
 	Headless  bool
 	Parallel  int
@@ -37,15 +37,17 @@ type PlannedTask struct {
 
 func (c *conductor) overview(open []task.Task, settings land.Settings) Overview {
 	o := Overview{
-		Target:    c.Target.Branch,
-		Harnesses: c.rotation.harnesses,
-		Headless:  c.options.Headless,
-		Parallel:  c.options.Parallel,
-		Setup:     settings.Setup,
-		Checks:    settings.Checks,
+		Target:   c.Target.Branch,
+		Headless: c.options.Headless,
+		Parallel: c.options.Parallel,
+		Setup:    settings.Setup,
+		Checks:   settings.Checks,
 	}
 	for _, t := range open {
 		o.Tasks = append(o.Tasks, PlannedTask{Row: t.Row(), IsTrusted: t.RequireTrusted() == nil})
+		if t.Harness == "" {
+			o.Harnesses = c.rotation.harnesses
+		}
 	}
 	return o
 }

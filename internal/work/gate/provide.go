@@ -56,7 +56,8 @@ func (c *Checkout) findProvisions(ctx context.Context, user userTrees, tracked m
 	for _, path := range ignored {
 		isCache := deps.KindOf(filepath.Join(c.options.Repo.Root, path)) == deps.Cache
 		_, holdsWorktrees := within(path, git.WorktreesDir)
-		if finder.isFree(path) && !isCache && !holdsWorktrees {
+		_, isAmongWorktrees := within(git.WorktreesDir, path)
+		if finder.isFree(path) && !isCache && !holdsWorktrees && !isAmongWorktrees {
 			c.leftOut = append(c.leftOut, path)
 		}
 	}
