@@ -21,17 +21,21 @@ var codeBlock = regexp.MustCompile("(?ms)^```([^\n]*)\n(.*?)^```$")
 
 // varying matches the parts of the output that differ from run to run.
 var varying = regexp.MustCompile(strings.Join([]string{
-	`\b[0-9a-f]{7,40}\b`,                 // a commit
-	`\w{3} \w{3} +\d+ \d\d:\d\d`,         // a date
-	`\d\d:\d\d(:\d\d)?`,                  // a time of day
-	`\b(\d+(\.\d+)?(ms|s|m))+\b`,         // a duration
-	`(?m:^ +\w+( +\d+){3}$)`,             // a row of token counts
-	`\b\d+ (tokens|input|output|cached)`, // a count in a sentence
+	`\b[0-9a-f]{7,40}\b`,                // a commit, or another hash
+	`\w{3} \w{3} +\d+ \d\d:\d\d`,        // the start of the digest's period
+	`(\d{4}-\d\d-\d\dT)?\d\d:\d\d:\d\d`, // a time
+	`\b\d+[sm]\b`,                       // an age
+	`tmux-\d+|%\d+`,                     // a user's id, or a pane's
+	`tokens: \d+| \d+ +\d+( +\d+)?\s`,   // token counts, which have a worker's last answer only if it came before the landing
 }, "|"))
+
+// occasional matches the progress lines that depend on who wins a race.
+var occasional = regexp.MustCompile(`(?m)^.*: (is working again|ended what .*)$`)
 
 // withoutVarying gives output without what varies, and without the padding that depends on it.
 func withoutVarying(output string) string {
-	return strings.Join(strings.Fields(varying.ReplaceAllString(output, "_")), " ")
+	output = occasional.ReplaceAllString(output, "")
+	return strings.Join(strings.Fields(varying.ReplaceAllString(output, " ")), " ")
 }
 
 // scriptGreeter has Claude Code ask a question, and Codex break the test at its first attempt.
@@ -64,8 +68,16 @@ func startConsole(b *rig.Box, block string) (wait func() string) {
 		if result.Code != 0 {
 			b.T.Fatalf("a command of the walk-through failed: %s", result)
 		}
-		return strings.ReplaceAll(result.Stdout, b.Home, "~")
+		return strings.NewReplacer(b.Home, "~", b.Path("~/../tmp"), "/tmp").Replace(result.Stdout)
 	}
+}
+
+// waitForQuestion waits as long as a reader would: until the conductor has seen the question, and the worker's turn has ended.
+func waitForQuestion(b *rig.Box) {
+	rig.Eventually(b.T, "the first task waits for an answer", func() bool {
+		return strings.Contains(b.Parley("task", "show", "default").Text("reason"), "waits for an answer")
+	})
+	b.Becomes("default", "idle")
 }
 
 // followPage acts on a page's code blocks in order, and gives the content that each should have.
@@ -84,6 +96,7 @@ func followPage(b *rig.Box, blocks [][]string) []string {
 		case info == "console background":
 			wait := startConsole(b, content)
 			waitForBackground = func() { contents[i] = wait() }
+			waitForQuestion(b)
 		case info == "console":
 			contents[i] = startConsole(b, content)()
 			waitForBackground()
