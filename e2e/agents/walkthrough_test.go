@@ -26,7 +26,10 @@ var varying = regexp.MustCompile(strings.Join([]string{
 	`(\d{4}-\d\d-\d\dT)?\d\d:\d\d:\d\d`, // a time
 	`\b\d+[sm]\b`,                       // an age
 	`tmux-\d+|%\d+`,                     // a user's id, or a pane's
-	`tokens: \d+| \d+ +\d+( +\d+)?\s`,   // token counts, which have a worker's last answer only if it came before the landing
+	// A worker's last answer is counted only if it comes before the landing, and the digest sorts its rows by the counts.
+	`tokens: \d+`,
+	`\d+ +[0-9a-f]{12}\n`,
+	`(?m:^  \w+( +\d+){3}$)`,
 }, "|"))
 
 // occasional matches the progress lines that depend on who wins a race.
@@ -72,7 +75,7 @@ func startConsole(b *rig.Box, block string) (wait func() string) {
 	}
 }
 
-// waitForQuestion waits as long as a reader would: until the conductor has seen the question, and the worker's turn has ended.
+// waitForQuestion waits as a reader would: until the question is shown, and the worker's turn has ended.
 func waitForQuestion(b *rig.Box) {
 	rig.Eventually(b.T, "the first task waits for an answer", func() bool {
 		return strings.Contains(b.Parley("task", "show", "default").Text("reason"), "waits for an answer")
@@ -126,7 +129,7 @@ func TestTheWalkthrough(t *testing.T) {
 		if *updateWalkthrough {
 			page = strings.Replace(page, block[0], "```"+block[1]+"\n"+contents[i]+"```", 1)
 		} else if withoutVarying(block[2]) != withoutVarying(contents[i]) {
-			t.Errorf("the page shows:\n%s\nbut the output is now as below; -update-walkthrough writes it into the page:\n%s", block[2], contents[i])
+			t.Errorf("the page shows:\n%s\nthe output, which -update-walkthrough writes there, is:\n%s", block[2], contents[i])
 		}
 	}
 	if *updateWalkthrough {
