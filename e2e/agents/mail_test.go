@@ -160,9 +160,11 @@ func TestMailThroughMCP(t *testing.T) {
 		m.On(name, "Use the tools.",
 			rig.Step{Tool: mcpPrefixes[name] + "mail_read", Input: map[string]any{"id": "m1"}},
 			rig.Step{Tool: mcpPrefixes[name] + "mail_send", Input: map[string]any{"to": []string{"me"}, "body": "sent by a tool"}})
+		b = b.With("XDG_DATA_HOME=" + b.Path("~/data"))
 		b.Init("--mcp").Parley("unit", "spawn", "--harness", name, "--handle", "w", "--brief", "Use the tools.")
 		b.Person().Parley("mail", "await", "--timeout", "1m").Want(t, "from=w", "body=sent by a tool")
 		m.Hears(t, `"body":"Use the tools."`)
+		b.WantNoFile("~/.local/share/parley") // The server would otherwise take itself for another machine.
 	})
 }
 

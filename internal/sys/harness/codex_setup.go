@@ -44,7 +44,9 @@ func setUpCodex(options SetupOptions, events []Event) Plan {
 	if options.MCP {
 		server := options.mcpServer()
 		server["default_tools_approval_mode"] = "approve"
-		server["env_vars"] = []string{"PARLEY_HUB", "PARLEY_OWNER", "PARLEY_TERMINAL_ID", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "PGPASSFILE"}
+		server["env_vars"] = []string{
+			"PARLEY_HUB", "PARLEY_OWNER", "PARLEY_TERMINAL_ID", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "PGPASSFILE",
+		}
 		plan.Entries = append(plan.Entries, mcpServerEntry(settingsFile, "mcp_servers", server))
 	}
 	return plan
