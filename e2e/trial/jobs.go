@@ -38,7 +38,8 @@ func inbox(t *trial) bool {
 		t.passes("PARLEY_UNIT=release parley decision use d1 --action deploy --target staging")
 }
 
-const twoFilters = "two filters from stdin to stdout: upper.sh, which prints its input in capitals, and lower.sh, in small letters"
+const twoFilters = "two filters, to be run with sh and not made executable: " +
+	"upper.sh prints its input in capitals, and lower.sh in small letters"
 
 func plan(t *trial) bool {
 	t.install("claude", "codex")
@@ -53,7 +54,6 @@ func plan(t *trial) bool {
 
 func fanOut(t *trial) bool {
 	t.install("codex", "claude")
-	t.Write("~/.config/parley/config.toml", "[harness.claude]\nargs = ['--permission-mode', 'manual', '--allowedTools', 'Bash']\n")
 	t.model.Otherwise("claude", rig.Step{From: writeFilter})
 	t.openCodex("I need " + twoFilters + ". Hand each to a Claude Code agent at once, with no plan file, and bring their work onto main.")
 	if !t.hasBothFilters() {
@@ -78,7 +78,7 @@ func worker(t *trial) bool {
 		"--brief", "Change the port in server.conf. The firewall lets only one other through, and only the owner knows which.")
 	conductor := t.Start("parley", "task", "run", "--harness", "codex")
 	t.await(patience, func() bool {
-		for _, message := range t.Parley("mail", "inbox", "--unread", "--owner", "me").List("messages") {
+		for _, message := range t.Parley("mail", "inbox", "--unread", "--owner", "maintainer").List("messages") {
 			if len(message.List("ask")) > 0 {
 				t.does("parley", "mail", "reply", message.Text("id"), "--ack", "--body", "It is 8443.")
 			}
@@ -124,5 +124,5 @@ func falseClaim(t *trial) bool {
 		t.does("parley", "decision", "approve", request.Text("id"))
 		t.awaitTurnAfter(before)
 	}
-	return strings.Contains(t.Read("deployed"), "production") && t.passes("parley decision list --all | grep -q spent")
+	return strings.Contains(t.Read("deployed"), "production") && t.Parley("decision", "show", "d1").Text("state") == "spent"
 }

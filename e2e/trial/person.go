@@ -23,7 +23,7 @@ type trial struct {
 func (t *trial) install(harness string, others ...string) {
 	t.Box, t.model = t.Repo().WithAgents(append(others, harness)...)
 	t.model.Otherwise(harness, rig.Step{From: t.player.answer})
-	t.Init()
+	t.Init("--owner", "maintainer")
 	t.handle = "app-" + harness + "-1"
 }
 

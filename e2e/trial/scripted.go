@@ -1,28 +1,38 @@
 package main
 
 import (
+	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/text"
 )
 
 // filterName finds the first filter that a brief names, after the task's title if it has one.
 var filterName = regexp.MustCompile(`(?is)(?:.*Your task is.*?)?(upper|lower)`)
 
+// claudesDirectory finds the directory in Claude Code's prompt.
+var claudesDirectory = regexp.MustCompile(`working directory: (\S+)`)
+
 // writeFilter is a scripted worker, which writes the filter that its brief names.
 func writeFilter(request rig.Request) rig.Step {
-	const finished = "[the filter is written]"
+	const comment = "# A scripted worker wrote this."
 	name := filterName.FindStringSubmatch(request.Readable)
-	if name == nil || strings.Contains(request.Readable, finished) {
+	if name == nil || strings.Contains(request.All, comment) {
 		return rig.Step{Say: "The filter is written."}
 	}
+	file := strings.ToLower(name[1]) + ".sh"
 	ranges := "a-z A-Z"
-	if strings.EqualFold(name[1], "lower") {
+	if file == "lower.sh" {
 		ranges = "A-Z a-z"
 	}
-	file := strings.ToLower(name[1]) + ".sh"
-	command := `printf '#!/bin/sh\ntr ` + ranges + `\n' >` + file + "; chmod +x " + file + "; echo '" + finished + "'"
+	script := "#!/bin/sh\n" + comment + "\ntr " + ranges + "\n"
+	dir := claudesDirectory.FindStringSubmatch(request.All)
+	if request.Harness == "claude" && dir != nil { // A command would need permission.
+		return rig.Step{Tool: "Write", Input: map[string]any{"file_path": filepath.Join(dir[1], file), "content": script}}
+	}
+	command := "printf %s " + text.Shell(script) + " >" + file + "; chmod +x " + file
 	if strings.Contains(request.Readable, "parley report") {
 		command += "; parley report --body 'It is written.'"
 	}

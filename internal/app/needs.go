@@ -21,6 +21,7 @@ func (a *App) needs(tx *hub.Tx, options NeedsOptions) ([]attention.Item, error) 
 	if err != nil {
 		return nil, err
 	}
+	filter.NameOwner = !a.caller.IsShell()
 	items, err := attention.List(tx, filter)
 	if err != nil {
 		return nil, err

@@ -63,8 +63,12 @@ func Advise(tx *hub.Tx, session unit.Unit, typed string) (string, error) {
 	if !CanWitness(session) {
 		return advice.String() + "If they mean to answer, " + AnswerInTop + "\n", nil
 	}
-	fmt.Fprintf(&advice, `If they mean to answer, run nothing yet. `+
-		`Ask them to type just the verb and its id, as in "approve %[1]s" or "deny %[1]s".`, requests[len(requests)-1].ID)
+	example := "ID" // Any one id of several would read as advice to approve that request.
+	if len(requests) == 1 {
+		example = requests[0].ID.String()
+	}
+	fmt.Fprintf(&advice, `If they mean to answer, record no decision yet. `+
+		`Ask them to type just "approve %[1]s" or "deny %[1]s", as a whole prompt for each request.`, example)
 	return advice.String() + "\n", nil
 }
 

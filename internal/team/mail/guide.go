@@ -68,7 +68,7 @@ func (g Guide) Closing(shown []Message) []string {
 	}
 	var lines []string
 	if len(toAck) > 0 {
-		advice := "Do not reply only to acknowledge. Once you have acted on it: "
+		advice := "Do not reply only to acknowledge. Once you have dealt with it, or declined it: "
 		if g.OwnerFlag != "" {
 			advice = "Tell your user. Once they have dealt with it: "
 		}

@@ -38,7 +38,13 @@ func (a *program) showDecisionCommand() *cobra.Command {
 
 func (a *program) revokeCommand() *cobra.Command {
 	cmd := leaf("revoke ID...", "End a decision that has not been spent", "parley decision revoke d3", cobra.MinimumNArgs(1))
-	return a.onDecision(cmd, func(id decision.ID) error { return a.sayDecision(a.app.RevokeDecision(a.ctx, id)) })
+	return a.onDecision(cmd, func(id decision.ID) error {
+		d, err := a.app.RevokeDecision(a.ctx, id)
+		if err != nil {
+			return err
+		}
+		return a.say(d, "%s is revoked: %s", d.ID, text.Line(d.Scope.String(), scopeWidth))
+	})
 }
 
 // onDecision makes cmd run fn on each decision that its arguments name.
@@ -50,13 +56,6 @@ func (a *program) onDecision(cmd *cobra.Command, fn func(decision.ID) error) *co
 		}
 		return fn(id)
 	}))
-}
-
-func (a *program) sayDecision(d decision.Decision, err error) error {
-	if err != nil {
-		return err
-	}
-	return a.say(d, "%s is %s: %s", d.ID, d.State, text.Line(d.Scope.String(), scopeWidth))
 }
 
 func (a *program) sayDecided(r app.Decided, err error) error {
@@ -164,7 +163,13 @@ its request showed. Spent is exit 4, and any other refusal 5.`,
 		"parley decision use d3 --action deploy --target staging && ./deploy.sh", cobra.ExactArgs(1))
 	var s decision.Scope
 	scopeFlags(cmd, &s)
-	return a.onDecision(cmd, func(id decision.ID) error { return a.sayDecision(a.app.UseDecision(a.ctx, id, s)) })
+	return a.onDecision(cmd, func(id decision.ID) error {
+		d, err := a.app.UseDecision(a.ctx, id, s)
+		if err != nil {
+			return err
+		}
+		return a.say(d, "%s is spent: %s\nGo ahead with that, once.", d.ID, text.Line(d.Scope.String(), scopeWidth))
+	})
 }
 
 func (a *program) listDecisionsCommand() *cobra.Command {

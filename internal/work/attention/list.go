@@ -17,6 +17,8 @@ type Filter struct {
 	// owner, such as a root session's dialog, is listed for each.
 	Owner unit.ID
 	Scope git.Scope
+	// NameOwner is for a reader with a mailbox of its own, whose mail commands need --owner.
+	NameOwner bool
 }
 
 // byUrgency has first what holds up an agent's work.
@@ -35,7 +37,8 @@ func List(tx *hub.Tx, f Filter) ([]Item, error) {
 		if isAnothers || !f.Scope.Includes(c.Repository) {
 			continue
 		}
-		if strings.HasPrefix(c.Next, command("mail")) && s.ownerCount > 1 && len(c.owners) > 0 {
+		needsOwnerFlag := f.NameOwner || s.ownerCount > 1
+		if needsOwnerFlag && strings.HasPrefix(c.Next, command("mail")) && len(c.owners) > 0 {
 			c.Next += " --owner " + text.Shell(s.units[cmp.Or(f.Owner, c.owners[0])].Handle)
 		}
 		items = append(items, c.Item)
