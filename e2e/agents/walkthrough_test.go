@@ -59,13 +59,13 @@ func scriptGreeter(b *rig.Box, m *rig.Model) {
 // startConsole starts the commands of a console block, one after another, as a person. The
 // function that it returns waits for them, and gives the block with the output that they printed.
 func startConsole(b *rig.Box, block string) (wait func() string) {
-	script := "set -e\n"
+	script := []string{"set -e\n"}
 	for line := range strings.Lines(block) {
 		if command, isCommand := strings.CutPrefix(line, "$ "); isCommand {
-			script += "cat <<'PROMPT'\n" + line + "PROMPT\n" + command
+			script = append(script, "cat <<'PROMPT'\n", line, "PROMPT\n", command)
 		}
 	}
-	job := b.Person().Start("sh", "-c", script)
+	job := b.Person().Start("sh", "-c", strings.Join(script, ""))
 	return func() string {
 		result := job.Wait()
 		if result.Code != 0 {
