@@ -47,7 +47,7 @@ stress:
 	cd e2e && PARLEY_REPEATS=full go test -v -parallel 4 -timeout 60m -run 'TestStress'
 
 fuzz:
-	@for dir in sys/harness sys/screen team/hook work/role work/plan team/setup work/review work/spar work/roundtable; do \
+	@for dir in sys/harness sys/screen team/hook work/role work/plan work/gate team/setup work/review work/spar work/roundtable; do \
 		for target in $$(go test -list '^Fuzz' ./internal/$$dir | grep '^Fuzz'); do \
 			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) ./internal/$$dir || exit; \
 		done; \

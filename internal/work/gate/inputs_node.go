@@ -90,7 +90,7 @@ func (i installation) outdatedModules(dir string, before, committed map[string]s
 		path := filepath.Join(i.from, name)
 		if !isDeclared {
 			dropped[name] = version
-		} else if declared != version && i.serves(dir, name) && rangeExcludes(declared, versionAt(path)) {
+		} else if declared != version && i.serves(dir, name) && rangeExcludes(declared, manifestIn(path).Version) {
 			paths = append(paths, path)
 		}
 	}
@@ -143,10 +143,13 @@ func (i installation) findUnlockedModules(found unsuited) {
 	for dirs := append(deps.Find(i.from, ".pnpm/*/"+nodeModules), i.from); len(dirs) > 0; dirs = dirs[1:] {
 		for _, name := range packagesIn(dirs[0]) {
 			path := filepath.Join(dirs[0], name)
-			if input := locks.refusing(name, versionAt(path)); input != "" {
+			installed := manifestIn(path)
+			if input := locks.refusing(name, installed.Version); input != "" {
 				found[path] = notAsAskedBy(input)
 			}
-			dirs = append(dirs, filepath.Join(path, nodeModules))
+			if !installed.bundles() { // What it bundles comes with its own version, and few lockfiles list that.
+				dirs = append(dirs, filepath.Join(path, nodeModules))
+			}
 		}
 	}
 }
@@ -169,14 +172,9 @@ func packagesIn(modules string) []string {
 	return names
 }
 
-// versionAt gives the version of the package in a directory, if it has one.
-func versionAt(dir string) string {
-	return parseManifest([]byte(files.ReadLine(filepath.Join(dir, manifestFile)))).Version
-}
-
 // hasVersion reports whether a module is installed at the very version that a declaration names.
 func (i installation) hasVersion(name, declared string) bool {
-	installed := versionAt(filepath.Join(i.from, name))
+	installed := manifestIn(filepath.Join(i.from, name)).Version
 	return installed != "" && installed == strings.TrimLeft(declared, "^~>=")
 }
 

@@ -76,20 +76,63 @@ func TestAModuleAtTheCommitsVersionStays(t *testing.T) {
 	}
 }
 
-func TestLockfilesAreRead(t *testing.T) {
-	for name, content := range map[string]string{
-		"package-lock.json":   `{"packages": {"": {"version": "9"}, "node_modules/a/node_modules/@s/b": {"version": "1.2.3"}}}`,
-		"npm-shrinkwrap.json": `{"dependencies": {"a": {"dependencies": {"@s/b": {"version": "1.2.3"}}}}}`,
-		"yarn.lock":           "\"alias@npm:@s/b@^1\", \"@s/b@^1.0.0\":\n  version \"1.2.3\"\n",
-		"berry/yarn.lock":     "\"@s/b@npm:^1.0.0, @s/b@npm:^1.1.0\":\r\n  version: 1.2.3\r\n",
-		"pnpm-lock.yaml":      "packages:\n\n  '@s/b@1.2.3(peer@2.0.0)':\n    resolution: {}\n",
-		"old/pnpm-lock.yaml":  "packages:\n\n  /@s/b/1.2.3_peer@2.0.0:\n    resolution: {}\n",
-		"bun.lock":            `    "@s/b": ["@s/b@1.2.3", "", {}, "sha512-"],`,
-		"composer.lock":       `{"packages-dev": [{"name": "@s/b", "version": "1.2.3"}]}`,
+func TestWhatAPackageBundlesStays(t *testing.T) {
+	committed := tree{"yarn.lock": "pad@^1:\n  version \"1.0.0\"\n"}
+	for manifest, want := range map[string]int{
+		`{"bundleDependencies": ["other"]}`: 0, `{"bundledDependencies": true}`: 0, `{"bundleDependencies": false}`: 1, `{}`: 1,
 	} {
+		installed := tree{"tool/package.json": manifest, "tool/node_modules/pad/package.json": `{"version": "2.0.0"}`}
+		found := unsuited{}
+		install(t, nodeModules, committed, nil, installed).findModules(found)
+		if len(found) != want {
+			t.Errorf("with %s, left out %v", manifest, found)
+		}
+	}
+}
+
+// lockfiles each have @s/b at 1.2.3.
+var lockfiles = map[string]string{
+	"package-lock.json":   `{"packages": {"": {"version": "9"}, "node_modules/a/node_modules/@s/b": {"version": "1.2.3"}}}`,
+	"npm-shrinkwrap.json": `{"dependencies": {"a": {"dependencies": {"@s/b": {"version": "1.2.3"}}}}}`,
+	"yarn.lock":           "\"alias@npm:@s/b@^1\", \"@s/b@^1.0.0\":\n  version \"1.2.3\"\n",
+	"named/yarn.lock":     "\"alias@npm:@s/b@^1\", \"@s/b@^1.0.0\":\n  name alias\n  version \"1.2.3\"\n",
+	"berry/yarn.lock":     "\"@s/b@npm:^1.0.0, @s/b@npm:^1.1.0\":\r\n  version: 1.2.3\r\n",
+	"long/yarn.lock":      "? \"@s/b@npm:^1.0.0\"\n:\n  version: 1.2.3\n",
+	"pnpm-lock.yaml":      "packages:\n\n  '@s/b@1.2.3(peer@2.0.0)':\n    resolution: {}\n",
+	"old/pnpm-lock.yaml":  "packages:\r\n\r\n  /@s/b/1.2.3_peer@2.0.0:\r\n    resolution: {}\r\n",
+	"bun.lock":            `    "@s/b": ["@s/b@1.2.3", "", {}, "sha512-"],`,
+	"composer.lock":       `{"packages-dev": [{"name": "@s/b", "version": "1.2.3"}]}`,
+	"uv.lock":             "[[package]]\r\nname = \"@s/b\"\r\nversion = \"1.2.3\"\r\n",
+}
+
+func TestLockfilesAreRead(t *testing.T) {
+	for name, content := range lockfiles {
 		locked := lockFormatOf(name).parse(content)
 		if locked.exclude("@s/b", "1.2.3") || !locked.exclude("@s/b", "1.2.4") {
 			t.Errorf("%s gave %v", name, locked)
 		}
 	}
+}
+
+// FuzzLockfiles gives each text to every reader. None may refuse a version that it has itself read.
+func FuzzLockfiles(f *testing.F) {
+	for _, content := range lockfiles {
+		f.Add(content)
+	}
+	f.Add(`flask==2.* "pad": {"version": "==1.0+cpu"}`)
+	f.Add("0.10.0")
+	names := append(slices.Collect(maps.Keys(lockfiles)), "requirements.txt")
+	f.Fuzz(func(t *testing.T, content string) {
+		for _, file := range names {
+			locked := lockFormatOf(file).parse(content)
+			for name, versions := range locked {
+				if locked.exclude(name, versions[0]) {
+					t.Errorf("as %s, it excludes its own %s %s", file, name, versions[0])
+				}
+			}
+		}
+		if rangeExcludes("^"+content, content) {
+			t.Errorf("^%s excludes itself", content)
+		}
+	})
 }

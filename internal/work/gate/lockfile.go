@@ -83,7 +83,7 @@ func lockFormatOf(path string) lockFormat {
 var (
 	pnpmEntry   = text.Pattern(`(?m)^  '?/?((?:@[^/\s]+/)?[^@/\s']+)[@/]([^\s(_':]+)`)
 	bunEntry    = text.Pattern(`(?m)^ +"(?:[^"]*?/)??((?:@[^/"]+/)?[^/"]+)": \["@?[^@"]+@([^"]+)"`)
-	yarnEntry   = text.Pattern(`(?m)^(\S.*):\r?\n +version:? "?([^"\s]+)`)
+	yarnEntry   = text.Pattern(`(?m)^(?:\? )?(\S.*)\n?:\r?\n(?: +name .*\n)? +version:? "?([^"\s]+)`)
 	yarnName    = text.Pattern(`(?:^|, )"?(@?[^@"]+)@`)
 	tomlEntry   = text.Pattern(`(?m)^name = "([^"]+)"\s+version = "([^"]+)"`)
 	pipenvEntry = text.Pattern(`"([\w.-]+)": \{[^{}]*"version": "==([^"]+)"`)

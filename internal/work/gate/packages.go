@@ -31,6 +31,20 @@ type manifest struct {
 	Dependencies         map[string]string
 	DevDependencies      map[string]string
 	OptionalDependencies map[string]string
+	// These are two spellings of one field, which is a list of names or a boolean.
+	BundleDependencies, BundledDependencies any
+}
+
+// bundles reports whether the package's archive has a node_modules of its own.
+func (m manifest) bundles() bool {
+	return slices.ContainsFunc([]any{m.BundleDependencies, m.BundledDependencies}, func(field any) bool {
+		names, _ := field.([]any)
+		return len(names) > 0 || field == true
+	})
+}
+
+func manifestIn(dir string) manifest {
+	return parseManifest([]byte(files.ReadLine(filepath.Join(dir, manifestFile))))
 }
 
 // parseManifest gives what it can read, as no package manager can have read more.
@@ -79,7 +93,7 @@ func findLocalPackages(root string, tracked map[string]pathKind, provisions []pr
 }
 
 func (f *packageFinder) addManifest(dir string) {
-	m := parseManifest([]byte(files.ReadLine(filepath.Join(dir, manifestFile))))
+	m := manifestIn(dir)
 	f.addInjected(dir, m.Name)
 	for name, version := range m.declared() {
 		path, hasScheme := strings.CutPrefix(version, "file:")
