@@ -97,6 +97,22 @@ func TestAnEarlierKeyDoesNotCoverASentCommand(t *testing.T) {
 	wantOutcome(b, "slept", "\n")
 	b.Press(shell, "try sent", "Enter")
 	wantOutcome(b, "sent", notTyped)
+	wantOutcome(b, "sent", "parley top")
+}
+
+func TestOneKeyCoversEveryIDOfItsCommand(t *testing.T) {
+	t.Parallel()
+	b := approvalBox(t)
+	for _, target := range []string{"staging", "prod"} {
+		b.As("job").Parley("report", "--action", "deploy", "--target", target)
+	}
+	// With this tmux the person turns to another window as soon as parley has looked.
+	b.Write("~/turning/tmux", "#!/bin/sh\nPATH=${PATH#*:}\ntmux \"$@\"\ncase $* in *list-clients*) tmux new-window ;; esac\n")
+	b.Run("chmod", "+x", b.Path("~/turning/tmux"))
+	shell := b.Pane("sh")
+	rig.NextSecond()
+	b.Type(shell, "PATH=~/turning:$PATH parley decision approve m1 m2 >~/part 2>&1; echo status $? >>~/part; mv ~/part ~/both\r")
+	wantOutcome(b, "both", "status 0")
 }
 
 func TestOnlyAnAttachedScreenApproves(t *testing.T) {

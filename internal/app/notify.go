@@ -61,7 +61,7 @@ func (a *App) requirePersonToSetUp(ctx context.Context) error {
 	}
 	if err := caller.RequireKeyboard(ctx, a.settings); err != nil {
 		return fault.New(fault.Refused, "only a person may change where notifications go, and %w", err).
-			WithHint("a person types the command again, by itself, at a terminal of their own")
+			WithHint(typeAgain)
 	}
 	return nil
 }

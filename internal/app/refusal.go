@@ -11,16 +11,18 @@ import (
 
 const askCommand = "parley report --action ACTION --target TARGET --body 'WHY'"
 
+const typeAgain = "a person types the command again at a terminal of their own, by itself and not in a loop"
+
 // notAtKeyboard refuses a caller that has a terminal, but no person at it.
 func notAtKeyboard(reason error) error {
 	return fault.New(fault.Refused, "only a person decides, and %w", reason).
-		WithHint("a person types the command again, by itself, at a terminal of their own; an agent asks, and waits: %s", askCommand)
+		WithHint("%s, or answers in parley top; an agent asks, and waits: %s", typeAgain, askCommand)
 }
 
 // notAPersonsAnswer refuses an answer to a dialog.
 func notAPersonsAnswer(reason error) error {
 	return fault.New(fault.Refused, "only a person answers a dialog, and %w", reason).
-		WithHint("a person types the command at a terminal of their own; an agent leaves the dialog to them")
+		WithHint("%s, or answers in parley top; an agent leaves the dialog to them", typeAgain)
 }
 
 // refusal says why the table refuses an action, and what to do instead. Agents obey hints,

@@ -18,22 +18,26 @@ const (
 	maxKeyAge = 10 * time.Second
 )
 
-// lastInput is nil until this process has taken an order from its terminal.
-var lastInput atomic.Pointer[time.Time]
+// input is one order to this process: its command line, or what it has since read from its terminal.
+type input struct {
+	given time.Time
+	// isTyped is set once a person's key has been found for it.
+	isTyped atomic.Bool
+}
+
+var lastInput atomic.Pointer[input]
 
 // NoteInput is called by a command that reads its terminal, whenever it is about to act on what it
 // has read. Until then, the command's input is its command line.
-func NoteInput() { lastInput.Store(new(time.Now())) }
+func NoteInput() { lastInput.Store(&input{given: time.Now()}) }
 
-func inputTime() time.Time {
-	if noted := lastInput.Load(); noted != nil {
-		return *noted
-	}
+func currentInput() *input {
 	self, _ := proc.Find(os.Getpid()) // The start of an unknown process is now.
-	return self.Started()
+	lastInput.CompareAndSwap(nil, &input{given: self.Started()})
+	return lastInput.Load()
 }
 
-// earliestOwnKey is the time of the earliest key that may have given this process its input.
-func earliestOwnKey() time.Time {
-	return time.Now().Add(-min(time.Since(inputTime())+keyDelay, maxKeyAge))
+// earliestKey is the time of the earliest key that may have given the input.
+func (i *input) earliestKey() time.Time {
+	return time.Now().Add(-min(time.Since(i.given)+keyDelay, maxKeyAge))
 }

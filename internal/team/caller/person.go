@@ -180,10 +180,16 @@ func (o *Origin) judgeTerminal() {
 }
 
 // RequireKeyboard says why this command cannot have come from a person's keyboard just now,
-// or gives nil. It looks anew each time.
+// or gives nil. A pass holds until the next input, so a command may take its time over several ids.
 func RequireKeyboard(ctx context.Context, settings config.Config) error {
-	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: earliestOwnKey()}
-	return q.requirePerson(ctx, ownSeat())
+	order := currentInput()
+	if order.isTyped.Load() {
+		return nil
+	}
+	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: order.earliestKey()}
+	err := q.requirePerson(ctx, ownSeat())
+	order.isTyped.Store(err == nil)
+	return err
 }
 
 // IsAgents reports whether an agent CLI has started the process with this pid, or may have.
