@@ -103,6 +103,15 @@ func TestNotifyFindsADataDirectoryThatCronDoesNotKnow(t *testing.T) {
 	cron.Exits(3, rig.Stderr("notifications are off"), "parley", "notify", "test")
 }
 
+func TestNotifyIsOffOnceAMovedDataDirectoryIsDeleted(t *testing.T) {
+	t.Parallel()
+	phone := rig.StartNtfy(t)
+	cron := ownerBox(t, "sqlite")
+	phone.SetUp(cron.With("XDG_DATA_HOME="+cron.Path("~/data")), phone.URL)
+	cron.Run("rm", "-r", cron.Path("~/data/parley/notify"))
+	cron.Exits(3, rig.Stderr("notifications are off"), "parley", "notify", "test")
+}
+
 func TestNotifyThroughTLSAndAPathPrefix(t *testing.T) {
 	t.Parallel()
 	phone := rig.StartNtfy(t)

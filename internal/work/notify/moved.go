@@ -21,7 +21,11 @@ func movedLink() string { return filepath.Join(config.DefaultDataDir(), "notify-
 // none and no notifications of its own.
 func MovedDataHome() (dataHome string, found bool) {
 	dataHome, err := os.Readlink(movedLink())
-	return dataHome, err == nil && !config.IsDataDirMoved() && !IsOn() && files.Exists(dataHome)
+	if err != nil || config.IsDataDirMoved() || IsOn() {
+		return "", false
+	}
+	inDataHome, err := filepath.Rel(config.XDGDataHome(), settingsFile())
+	return dataHome, err == nil && files.Exists(filepath.Join(dataHome, inDataHome))
 }
 
 func linkMovedDataHome() error {
