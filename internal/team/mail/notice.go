@@ -42,7 +42,7 @@ const (
 )
 
 // Tell sends a notice about a unit to its parent, on the thread of its brief. If it has no
-// parent, the notice goes to the owners.
+// parent, the notice goes to the owners. So does an obstacle whose parent is a shell, since only a person can clear it.
 func Tell(tx *hub.Tx, about unit.Unit, notice Draft) (ID, error) {
 	if !about.IsChild() {
 		return TellOwners(tx, about, notice)
@@ -51,8 +51,15 @@ func Tell(tx *hub.Tx, about unit.Unit, notice Draft) (ID, error) {
 	if err != nil {
 		return 0, err
 	}
+	var owners []unit.Unit
+	if parent.Kind == unit.Shell && notice.Notice.IsObstacle() {
+		owners, err = unit.Owners(tx)
+		if err != nil {
+			return 0, err
+		}
+	}
 	notice.Thread = about.Thread
-	sent, err := Store(tx, Sender{From: about}, []unit.Unit{parent}, notice)
+	sent, err := Store(tx, Sender{From: about}, append(owners, parent), notice)
 	return sent.ID, err
 }
 
