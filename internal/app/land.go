@@ -302,19 +302,17 @@ func (a *App) followLanding(ctx context.Context, tracker *conductor.Tracker, l l
 	}
 	feedback := target.Feedback(r)
 	isStillWorking := r.Status == land.Empty && c.Worker.OwesReport && c.Worker.State() != unit.Idle
-	if feedback == "" || c.Worker.Kind != unit.Session || isStillWorking {
+	if feedback.IsZero() || c.Worker.Kind != unit.Session || isStillWorking {
 		return result, nil
 	}
-	draft := mail.Draft{
-		Thread:  c.Worker.Thread,
-		Subject: "Not landed: " + string(r.Status),
-		Body:    feedback,
-	}.WithNext("Put that right and commit it. Then say that it is ready: " + mail.ReportCommand)
-	receipt, err := a.storeAndWake(ctx, sendMail, draft, func(tx *hub.Tx) (mail.Sent, error) {
+	subject := "Not landed: " + string(r.Status)
+	receipt, err := a.storeAndWake(ctx, sendMail, feedback.Draft(subject), func(tx *hub.Tx) (mail.Sent, error) {
 		sender, err := a.ownSender(tx)
 		if err != nil {
 			return mail.Sent{}, err
 		}
+		draft := feedback.Draft(subject, mail.AskForReport(sender, c.Worker)...)
+		draft.Thread = c.Worker.Thread
 		return mail.Store(tx, sender, []unit.Unit{c.Worker}, draft)
 	})
 	result.Mail = receipt.ID

@@ -81,6 +81,15 @@ func (g Guide) Closing(shown []Message) []string {
 	return lines
 }
 
+// AskForReport gives the line that ends work which a sender hands to a unit. There is none if the
+// sender is its parent, since Closing then has that line.
+func AskForReport(sender Sender, to unit.Unit) []string {
+	if (Guide{Reader: to}).IsFromParent(Message{SenderID: sender.From.ID, ReplyTo: sender.ReplyTo}) {
+		return nil
+	}
+	return []string{"When the work is done, say so: " + ReportCommand}
+}
+
 // JoinIDs writes ids with a separator between them.
 func JoinIDs(ids []ID, separator string) string {
 	words := make([]string, len(ids))

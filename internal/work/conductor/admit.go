@@ -33,7 +33,10 @@ func (l *batchLanding) admitOne(ctx context.Context, t task.Task) (bool, error) 
 		return false, err
 	}
 	if noWork != "" {
-		f := failure{reason: "its worker " + noWork + "; if that was its job: parley land " + t.ID, feedback: "The last worker " + noWork + "."}
+		f := failure{
+			reason:   "its worker " + noWork + "; if that was its job: parley land " + t.ID,
+			feedback: advice("The last worker " + noWork + "."),
+		}
 		return false, l.change(ctx, t, func(ch *change) error { return ch.giveUp(f) })
 	}
 	if t.Conducted {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/sys/hub"
-	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/text"
 	"github.com/parley/parley/internal/work/land"
 	"github.com/parley/parley/internal/work/task"
@@ -102,17 +101,7 @@ func (b *brief) howToFinish() []string {
 		"As you move between exploring, editing and testing, show the person where you are: " + phaseCommand,
 		"If you need an answer to go on, ask and end your turn; the answer wakes you: parley report --ask 'QUESTION'",
 		"A report with no question submits the work, so send one only at the end, and then end your turn. Any failure comes back as mail.",
-		"To submit it: " + mail.ReportCommand,
 	}
 }
 
 const phaseCommand = `parley event append --type phase.changed --data '{"phase":"testing"}'`
-
-// returnedDraft is the mail that gives a task back to its holder.
-func returnedDraft(t task.Task, feedback string) mail.Draft {
-	draft := mail.Draft{Subject: "Task " + t.ID + " has not landed", Body: feedback}
-	if t.Conducted {
-		return draft.WithNext("The task is still yours. When the work is done, submit it with: " + mail.ReportCommand)
-	}
-	return draft.WithNext("The task is still yours. When that is committed, submit it with: parley task submit " + t.ID)
-}

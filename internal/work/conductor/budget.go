@@ -41,5 +41,5 @@ func (e excess) stopFor(ch *change) error {
 	if err := ch.log(event.BudgetExceeded, event.Data{"budget": e.budget, "limit": e.limit, "used": e.used}); err != nil {
 		return err
 	}
-	return ch.giveUp(failure{reason: e.reason, feedback: "The last worker was stopped, as " + e.reason + "."})
+	return ch.giveUp(failure{reason: e.reason, feedback: advice("The last worker was stopped, as " + e.reason + ".")})
 }

@@ -51,12 +51,6 @@ func (s *workerStart) runHeadless(ctx context.Context) error {
 	})
 }
 
-// withEarlierFeedback keeps what a worker was told, if it ended before it could act on that.
-func withEarlierFeedback(t task.Task, f failure) failure {
-	f.feedback = strings.TrimSpace(text.Cut(t.Feedback, 4*maxQuoted) + "\n\n" + f.feedback)
-	return f
-}
-
 func describeLimit(harness string, until time.Time) string {
 	return fmt.Sprintf("%s is rate-limited, and is left alone until %s", harness, until.Format(time.TimeOnly))
 }
@@ -129,7 +123,7 @@ func (c *conductor) watchQuestion(ctx context.Context, t task.Task) error {
 				return err
 			}
 		}
-		ch.task.Feedback = withEarlierFeedback(ch.task, failure{feedback: "A question has been answered.\n" + told.String()}).feedback
+		ch.task.Feedback = failure{earlier: ch.task.Feedback, feedback: advice("A question has been answered.\n" + told.String())}.forNextWorker()
 		return ch.release("its question has been answered")
 	})
 }

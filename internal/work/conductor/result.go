@@ -87,13 +87,13 @@ func (ch *change) recordNotLanded(c land.Candidate, result land.Result, targetFa
 	f := failure{reason: describeResult(result), feedback: ch.Target.Feedback(result)}
 	if targetFails {
 		f.reason += "; " + ch.Target.Branch + " fails it too"
-		f.feedback += "\nIt fails on " + ch.Target.Branch + " too, without your work.\n" +
-			"If mending that is no part of your task, change nothing and finish as before."
+		f.feedback.Advice = append(f.feedback.Advice, "It fails on "+ch.Target.Branch+" too, without your work.",
+			"If mending that is no part of your task, change nothing and finish as before.")
 	}
 	if len(t.Withheld) > 0 {
 		withheld := "left uncommitted, as they may hold secrets: " + gate.Names(t.Withheld)
 		f.reason += "; " + withheld
-		f.feedback += "\nThese files were " + withheld
+		f.feedback.Detail += "\nThese files were " + withheld
 	}
 	switch {
 	case result.Status == land.Blocked, result.Status == land.NeedsApproval:
@@ -149,12 +149,12 @@ func (ch *change) recordWait(status land.Status, reason string) error {
 // recordEarlyFailure is for a branch that someone tried to land before it was submitted. It costs no attempt.
 func (ch *change) recordEarlyFailure(f failure) error {
 	t := &ch.task
-	t.Feedback = f.feedback
+	t.Feedback = f.forNextWorker()
 	if err := t.Save(ch.tx); err != nil {
 		return err
 	}
 	if t.State != task.Working || !t.CanReturnToHolder() {
 		return nil
 	}
-	return ch.tellHolder(returnedDraft(*t, f.feedback))
+	return ch.tellHolderOf(f)
 }

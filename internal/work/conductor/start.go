@@ -234,7 +234,7 @@ func (s *workerStart) recordFailedStart(ctx context.Context, cause error) error 
 			return nil
 		}
 		ch.task.LastHarness = "" // The next in turn may do better.
-		return ch.fail(failure{reason: "its worker could not be started: " + cause.Error(), feedback: ch.task.Feedback})
+		return ch.fail(withEarlierFeedback(ch.task, failure{reason: "its worker could not be started: " + cause.Error()}))
 	})
 }
 

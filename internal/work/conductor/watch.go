@@ -78,7 +78,7 @@ func (c *conductor) recordEnd(ctx context.Context, t task.Task) error {
 			return ch.release(t.HolderEnded())
 		}
 		reason := "its worker " + describeExit(worker.Exit()) + " without reporting"
-		return ch.fail(withEarlierFeedback(ch.task, failure{reason: reason, feedback: "The last attempt failed, as " + reason + "."}))
+		return ch.fail(withEarlierFeedback(ch.task, failure{reason: reason, feedback: advice("The last attempt failed, as " + reason + ".")}))
 	})
 }
 
@@ -130,7 +130,7 @@ func (ch *change) remind(quiet mail.Message) error {
 	}
 	return ch.fail(failure{
 		reason:   "its worker ended its turn without reporting. " + quiet.Body,
-		feedback: "Your turn ended with no report. If you need an answer to go on, ask with: parley report --ask 'QUESTION'",
+		feedback: advice("Your turn ended with no report. If you need an answer to go on, ask with: parley report --ask 'QUESTION'"),
 	})
 }
 
