@@ -273,3 +273,57 @@ func TestACommitThatIsTakenOffTheTargetDuringTheChecksDoesNotComeBack(t *testing
 	rig.Contains(t, b.Run(append(runHeadless, "--attempts", "1")...), "apart: landed")
 	b.WantNoFile("mistake")
 }
+
+func TestARebaseKeepsWhatAWorkerDidInAMerge(t *testing.T) {
+	t.Parallel()
+	b := taskBox(rig.NewBox(t))
+	b.Run("git", "commit", "--allow-empty", "-qm", "Base")
+	b.Write("~/does/merger", `touch first; git add first; git commit -qm First
+		(cd `+b.Dir+`; touch mistake; git add mistake; git commit -qm Mistake)
+		git merge -q --no-commit main; touch mended
+		git -C `+b.Dir+` reset -q --hard HEAD~`)
+	b.Parley("task", "add", "Merges", "--id", "merger", "--check", "true")
+	rig.Contains(t, b.Run(append(runHeadless, "--attempts", "1")...), "merger: landed")
+	b.WantNoFile("mistake")
+	b.Run("ls", "first", "mended")
+	rig.Contains(t, b.Run("git", "log"), "First")
+}
+
+func TestAConductorThatIsKilledInItsRebaseCarriesOn(t *testing.T) {
+	t.Parallel()
+	b := taskBox(rig.NewBox(t))
+	shell(b, `touch mistake; git add mistake; git commit -qm Mistake; mkdir -p .git/hooks
+		printf '#!/bin/sh\nkill -9 $(cat ~/pid); rm ~/pid\n' >.git/hooks/post-rewrite; chmod +x .git/hooks/post-rewrite`)
+	b.Write("~/does/apart", "touch apart; git -C "+b.Dir+" reset -q --hard HEAD~")
+	b.Parley("task", "add", "Works", "--id", "apart", "--check", "true")
+	b.Try("sh", "-c", "echo $$ >~/pid; exec "+strings.Join(runHeadless, " "))
+	rig.Eventually(t, "it has been killed", func() bool { return !b.Exists("~/pid") })
+	rig.Contains(t, b.Run(append(runHeadless, "--attempts", "1")...), "apart: landed")
+	b.WantNoFile("mistake")
+	b.WantNoFile("~/told/apart.2")
+}
+
+func TestTheOwnersHearOfAWorkerThatCannotBeWokenInARunThatBeganWithNone(t *testing.T) {
+	t.Parallel()
+	b := rig.NewBox(t)
+	b.Write("~/.config/parley/config.toml", standIns)
+	b.Repo().Attach()
+	b.Write("~/does/asks", "parley report --ask 'Which?' >/dev/null; exit 9")
+	b.Parley("task", "add", "Asks", "--id", "asks", "--check", "true")
+	conductor := b.Start(runInPanes...)
+	awaitTask(b, "asks", "reason", "Which?")
+	b.Parley("unit", "register", "--standing", "--handle", "me")
+	pane := b.As("asks").Parley("unit", "whoami").Text("pane")
+	b.Sees(pane, "worker>")
+	b.Press(pane, "-l", "a draft")
+	b.Sees(pane, "a draft")
+	b.Parley("mail", "send", "--to", "asks", "--body", "This one.")
+	rig.Eventually(t, "it is listed", func() bool {
+		b.SQL(`UPDATE obstacle SET since = since - 30000`)
+		b.Try("parley", "watch", "--once")
+		return strings.Contains(b.Run("parley", "digest"), "asks cannot be woken")
+	})
+	rig.Contains(t, b.Run("parley", "mail", "inbox", "--owner", "me"), "asks cannot be woken")
+	b.Parley("task", "drop", "asks")
+	wantSuccess(t, conductor)
+}

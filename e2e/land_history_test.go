@@ -124,3 +124,15 @@ func TestLandTakesAStackThatTidiesUpForNoRevert(t *testing.T) {
 	shell(b, "branch first 'touch keep; echo 1 >scrap'; branch second 'rm scrap; touch two' first")
 	wantLanding(b, "landed landed", "second", "first")
 }
+
+func TestLandSaysHowToKeepCommitsThatWereMovedToABranch(t *testing.T) {
+	t.Parallel()
+	b := landBox(t)
+	shell(b, `touch wanted; git add .; GIT_COMMITTER_DATE='@1000000000 +0000' git commit -qm wanted
+		git branch moved; git reset -q --hard HEAD~`)
+	const keep = "git rebase --force-rebase main moved"
+	rig.Contains(t, wantLanding(b, "failed", "moved")[0].Text("reason"), keep)
+	shell(b, keep+"; git switch -q main")
+	wantLanding(b, "landed", "moved")
+	b.Run("ls", "wanted")
+}

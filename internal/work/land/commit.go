@@ -32,8 +32,15 @@ func (l *landing) commitOnto(ctx context.Context, head step, it *item) (step, er
 	return step{item: it, commit: commit, tree: tree}, err
 }
 
-// writeCommit uses the identity and the signature that the user's own commit would have.
 func (l *landing) writeCommit(ctx context.Context, parent, tree string, it *item) (string, error) {
+	if l.options.Squash {
+		return l.commitTree(ctx, tree, l.message(it), parent)
+	}
+	return l.commitTree(ctx, tree, l.message(it), parent, it.Commit)
+}
+
+// commitTree uses the identity and the signature that the user's own commit would have.
+func (l *landing) commitTree(ctx context.Context, tree, message string, parents ...string) (string, error) {
 	repo := l.Repo.AsCaller()
 	if l.signs == "" {
 		setting, err := repo.Run(ctx, "config", "--type=bool", "--default=false", "commit.gpgsign")
@@ -42,14 +49,14 @@ func (l *landing) writeCommit(ctx context.Context, parent, tree string, it *item
 		}
 		l.signs = setting
 	}
-	args := []string{"commit-tree", tree, "-p", parent}
-	if !l.options.Squash {
-		args = append(args, "-p", it.Commit)
+	args := []string{"commit-tree", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
 	}
 	if l.signs == "true" {
 		args = append(args, "-S")
 	}
-	return repo.Feed(ctx, strings.NewReader(l.message(it)), args...)
+	return repo.Feed(ctx, strings.NewReader(message), args...)
 }
 
 func (l *landing) message(it *item) string {

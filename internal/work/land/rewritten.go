@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/parley/parley/internal/text"
-
+	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/lists"
+	"github.com/parley/parley/internal/text"
+	"github.com/parley/parley/internal/work/gate"
 )
 
 // formerTips lists the commits that the target's reflog has.
@@ -59,7 +60,40 @@ func (l *landing) refuseRemovedCommits(ctx context.Context, it *item) (Result, e
 	}
 	result.Reason = fmt.Sprintf("it would bring back %.12s, which was reset or rebased off %s; take that out of the branch with: %s",
 		carried[foreign].id, l.Branch, text.Command(rebase))
+	if isUsersOwn := it.Worker.ID == 0 && it.Task == ""; isUsersOwn { // They may have moved the commits there.
+		result.Reason += "; or, to keep it: " + text.Command([]string{"git", "rebase", "--force-rebase", l.Branch, it.Branch})
+	}
 	return result, nil
+}
+
+// Rebase moves a worker's own commits onto the target, from a commit that the target no longer has,
+// and gives its branch's new tip. git rebase would drop whatever was changed in a merge, so work
+// that has one is moved as a single commit.
+func (t *Target) Rebase(ctx context.Context, c Candidate, removed string) (string, error) {
+	tip, err := t.Tip(ctx)
+	if err != nil {
+		return "", err
+	}
+	own, err := t.log(ctx, "%B", c.Commit, "^"+removed, "^"+tip, "--")
+	if err != nil {
+		return "", err
+	}
+	if !slices.ContainsFunc(own, func(e logEntry) bool { return len(e.parents) > 1 }) {
+		return c.Worker.Worktree.Rebase(ctx, removed, tip)
+	}
+	merged, err := t.mergeAfter(ctx, tip, c.Commit, []string{removed})
+	if err != nil {
+		return "", err
+	}
+	if !merged.isClean {
+		return "", fault.New(fault.Conflict, "without that, it conflicts in %s", gate.Names(merged.conflicts))
+	}
+	paragraphs := squashParagraphs(text.Line(c.Title, maxSubject), &item{Candidate: c, work: work{commits: own}})
+	squash, err := (&landing{Target: t}).commitTree(ctx, merged.tree, strings.Join(paragraphs, "\n\n")+"\n", tip)
+	if err != nil {
+		return "", err
+	}
+	return c.Worker.Worktree.Rebase(ctx, c.Commit, squash) // There is nothing to replay.
 }
 
 // headsOf gives those of the commits that are the parent of no other.
