@@ -115,7 +115,9 @@ func TestARepositorysPartnersHoldFromAnywhere(t *testing.T) {
 	b.Write(".parley/config.toml", `spar.partners = ["other"]`)
 	b.Write("sub/work.go", "the work")
 	b.Run("sh", "-ec", `mkdir ~/elsewhere; ln -s "$PWD/sub" ~/link; ln -s "$PWD/sub/work.go" ~/elsewhere/work.go`)
+	b.Run("git", "worktree", "add", "-q", "--detach", b.Path("~/older"))
 	for name, place := range map[string]string{
+		"a worktree":     "cd ~/older; parley %s q",
 		"through a link": "cd ~/link; parley %s --diff q",
 		"a file":         "cd ~/elsewhere; parley %s --file work.go q",
 		"a context file": "cd ~/elsewhere; parley %s --context-file ../link/work.go q",

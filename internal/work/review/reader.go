@@ -8,6 +8,7 @@ import (
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/config"
+	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/headless"
 	"github.com/parley/parley/internal/text"
@@ -23,13 +24,25 @@ type Reader struct {
 }
 
 // SettingsIn gives the settings for a review of the work in dir. Links are followed first, as git
-// follows them, so that the settings are those of the repository that is copied.
+// follows them, so that the settings are those of the repository that is copied. A worktree that has
+// no spar.partners, such as one of an older branch, is held to the main checkout's.
 func SettingsIn(userSettings config.Config, dir string) (config.Config, error) {
 	resolved, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return config.Config{}, err
 	}
-	return userSettings.InRepository(config.Workspace(resolved))
+	settings, err := userSettings.InRepository(config.Workspace(resolved))
+	mainCheckout := git.Identify(resolved).Path()
+	if err != nil || settings.Spar.IsExclusive || mainCheckout == "" {
+		return settings, err
+	}
+	inMain, err := userSettings.InRepository(mainCheckout)
+	if err != nil {
+		return config.Config{}, err
+	}
+	settings.Spar.Partners = inMain.Spar.Partners
+	settings.Spar.IsExclusive = inMain.Spar.IsExclusive
+	return settings, nil
 }
 
 // FindReader finds a harness, and checks that it can run headless and that the repository allows
@@ -69,7 +82,7 @@ func checkPassedFiles(subject Subject, readers []Reader) error {
 			continue
 		}
 		root := config.Workspace(filepath.Dir(target))
-		settings, err := config.Config{}.InRepository(root)
+		settings, err := SettingsIn(config.Config{}, root)
 		if err != nil {
 			return err
 		}

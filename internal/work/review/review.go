@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
@@ -164,6 +165,9 @@ func (r *Review) addFile(ctx context.Context, name string) error {
 	}
 	defer file.Close()
 	raw, err := io.ReadAll(io.LimitReader(file, MaxPrompt+1))
+	if errors.Is(err, syscall.EISDIR) {
+		return fault.New(fault.Usage, "%s is a directory", name).WithHint("name it in your question; a model can read the repository for itself")
+	}
 	if err != nil {
 		return err
 	}
