@@ -52,9 +52,11 @@ func TestEveryAgentSitsAtOneTable(t *testing.T) {
 
 func TestARoundtableInsideCodexsSandboxSaysWhatToAskFor(t *testing.T) {
 	t.Parallel()
-	b, m := codexSetUp{}.box(t)
-	const command = "parley roundtable --with codex --with codex --timeout-ms 5000 Safe"
-	m.On("codex", "Hold a roundtable.", rig.Step{Run: command})
+	b, m := rig.NewBox(t).Repo().WithAgents("codex", "claude", "gemini")
+	commands := []string{"parley roundtable Safe", "parley roundtable --with claude --with gemini Safe"}
+	m.On("codex", "Hold a roundtable.", rig.Step{Run: commands[0]}, rig.Step{Run: commands[1]})
 	b.Run("codex", "exec", "--sandbox", "workspace-write", "Hold a roundtable.")
-	rig.Contains(t, m.Hears(t, "(require_escalated): "+command).New, "inside a sandbox")
+	for _, command := range commands {
+		rig.Contains(t, m.Hears(t, "(require_escalated): "+command).New, "needs the network", "inside a sandbox")
+	}
 }

@@ -3,7 +3,9 @@ package review
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/parley/parley/internal/fault"
@@ -29,6 +31,21 @@ func CheckTimeout(milliseconds int) error {
 // ReachHint says what to look at when the named harnesses do not answer.
 func ReachHint(names string) string {
 	return "see that " + names + " runs and is logged in, and that this shell may reach the network; or give --with another harness"
+}
+
+// checkNetwork fails at once where no program may open a socket, as in Codex's sandbox. A harness
+// would retry there for minutes, and not say why. One of the user's own may need no network.
+func checkNetwork(readers []Reader) error {
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		return syscall.Close(socket)
+	}
+	for _, reader := range readers {
+		if errors.Is(err, syscall.EPERM) && !reader.Harness.IsCustom() {
+			return fault.New(fault.Unconfirmed, "%s needs the network, and this shell cannot open a socket: %w", reader.Harness.Title, err)
+		}
+	}
+	return nil
 }
 
 // Isolate gives a reader a copy of its own if nothing keeps it from writing, so that it does not

@@ -64,6 +64,9 @@ func Open(ctx context.Context, subject Subject, readers []Reader) (*Review, erro
 	if err := checkPassedFiles(subject, readers); err != nil {
 		return nil, err
 	}
+	if err := checkNetwork(readers); err != nil {
+		return nil, err
+	}
 	scratch, removeScratch, err := proc.TempDir("parley-review-")
 	if err != nil {
 		return nil, err
