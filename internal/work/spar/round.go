@@ -77,6 +77,9 @@ func (s *Spar) acceptObjections(objections []Objection) {
 			s.Claims = append(s.Claims, text.Line(objection.Claim, maxRecalledLength))
 		}
 	}
+	if left := len(objections) - maxRecalledClaims; left > 0 {
+		s.Claims = append(s.Claims, "(and "+text.Count(left, "more objection")+")")
+	}
 }
 
 // record ends the current round with a ruling.

@@ -129,3 +129,11 @@ func FuzzTicket(f *testing.F) {
 		}
 	})
 }
+
+func TestTheOutcomeOwnsUpToObjectionsThatATicketCannotCarry(t *testing.T) {
+	s := &Spar{}
+	s.acceptObjections(make([]Objection, maxRecalledClaims+2))
+	if last := s.Claims[len(s.Claims)-1]; last != "(and 2 more objections)" {
+		t.Errorf("the claims are %q", s.Claims)
+	}
+}
