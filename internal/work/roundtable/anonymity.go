@@ -17,14 +17,14 @@ var modelName = text.Pattern(`(?i)\b(anthropic|chatgpt|claude|codex|copilot|gemi
 // noteStrayNames finds the models' names in a finding that the work does not have. Such a name is
 // more likely the author's than the subject of the claim.
 func (f *Finding) noteStrayNames(material func([]review.Citation) string) {
-	written := f.Claim
+	written := []string{f.Claim}
 	for _, citation := range f.Citations {
 		if !citation.ChecksOut() { // Otherwise the path is the work's.
-			written += "\n" + citation.Path
+			written = append(written, citation.Path)
 		}
 	}
 	work := sync.OnceValue(func() string { return strings.ToLower(material(f.Citations)) })
-	for _, match := range modelName().FindAllStringSubmatch(written, -1) {
+	for _, match := range modelName().FindAllStringSubmatch(strings.Join(written, "\n"), -1) {
 		if name := strings.ToLower(match[1]); !strings.Contains(work(), name) {
 			f.strayNames = append(f.strayNames, name)
 		}
