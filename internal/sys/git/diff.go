@@ -66,11 +66,10 @@ func (w Worktree) DiffUncommitted(ctx context.Context, options DiffOptions) (str
 	r := w.repo()
 	r.Dir = gitDir
 	if options.Withhold != nil {
-		c, err := r.readConfiguration(ctx)
+		r, err = r.withoutPrograms(ctx)
 		if err != nil {
 			return "", err
 		}
-		r = r.inert().withoutNamedFilters(c)
 	}
 	dir, remove, err := proc.TempDir("parley-diff-")
 	if err != nil {

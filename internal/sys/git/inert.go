@@ -20,6 +20,22 @@ func (r Repo) inert() Repo {
 	})
 }
 
+// withoutPrograms is r for commands that read a checkout's files, and run no monitor, hook or named filter.
+func (r Repo) withoutPrograms(ctx context.Context) (Repo, error) {
+	c, err := r.readConfiguration(ctx)
+	if err != nil {
+		return Repo{}, err
+	}
+	var disabled []setting
+	for _, s := range c.settings { // A recent git also has hooks in its config, whatever core.hooksPath says.
+		hook, isCommand := strings.CutSuffix(s.key, ".command")
+		if isCommand && strings.HasPrefix(hook, "hook.") {
+			disabled = append(disabled, setting{key: hook + ".enabled", value: "false"})
+		}
+	}
+	return r.inert().withoutNamedFilters(c).withSettings(disabled), nil
+}
+
 // configuration is all the config that applies to a checkout.
 type configuration struct {
 	settings []setting

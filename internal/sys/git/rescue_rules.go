@@ -107,6 +107,16 @@ func (rules rescueRules) treeOnDisk(ctx context.Context) (string, error) {
 			withheld = append(withheld, repository)
 		}
 	}
+	submodules, err := r.Submodules(ctx)
+	if err != nil {
+		return "", err
+	}
+	for _, submodule := range submodules {
+		// git add would run git status in one whose commit is unchanged, with the programs that its config names.
+		if !slices.Contains(modified, submodule.Path) {
+			withheld = append(withheld, submodule.Path)
+		}
+	}
 	changed := slices.Concat(untracked, modified)
 	for _, path := range changed {
 		if rules.withholds != nil && rules.withholds(path) {

@@ -33,6 +33,13 @@ type Committed struct {
 // with the user's hooks. It concludes a merge whose conflict markers are gone. It leaves out the
 // paths that withholds names, and whatever Rescue leaves out.
 func (w Worktree) CommitAll(ctx context.Context, message string, withholds func(path string) bool) (Committed, error) {
+	return w.commitAll(ctx, message, withholds, func(_ context.Context, r Repo) (Repo, error) { return r, nil })
+}
+
+// commitAll runs its commands in the Repo that restrict gives.
+func (w Worktree) commitAll(
+	ctx context.Context, message string, withholds func(path string) bool, restrict func(context.Context, Repo) (Repo, error),
+) (Committed, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, commitTimeout, fmt.Errorf("it did not finish in %s", commitTimeout))
 	defer cancel()
 	r, release, err := w.openLocked(ctx)
@@ -40,6 +47,10 @@ func (w Worktree) CommitAll(ctx context.Context, message string, withholds func(
 		return Committed{}, err
 	}
 	defer release()
+	r, err = restrict(ctx, r)
+	if err != nil {
+		return Committed{}, err
+	}
 	s, err := r.readStatus(ctx, "dirty")
 	if err != nil {
 		return Committed{}, err
@@ -134,7 +145,7 @@ func (r Repo) requireResolved(ctx context.Context) error {
 }
 
 func (r Repo) unmergedPaths(ctx context.Context) ([]string, error) {
-	paths, err := r.List(ctx, "diff-files", "-z", "--name-only", "--diff-filter=U")
+	paths, err := r.List(ctx, "diff-files", "-z", "--name-only", "--ignore-submodules=dirty", "--diff-filter=U")
 	return slices.Compact(paths), err
 }
 

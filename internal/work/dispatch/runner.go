@@ -18,7 +18,7 @@ import (
 	"github.com/parley/parley/internal/team/verdict"
 )
 
-// overhead is the time that a brief has beyond its worker's, for --setup and for the commit's hooks.
+// overhead is the time that a brief has beyond its worker's, for --setup, the commit and an outage of the hub.
 const overhead = 30 * time.Minute
 
 // Order is a headless request, as it is passed to a runner.

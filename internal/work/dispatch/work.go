@@ -36,7 +36,7 @@ func (w *Work) listCommits(ctx context.Context, worktree git.Worktree) {
 // commitLeftovers commits what a headless writer has left in its worktree. Most cannot do that
 // themselves, as nobody is there to approve a command.
 func (run *oneShot) commitLeftovers(ctx context.Context, result *Result) {
-	committed, err := run.worker.Worktree.CommitAll(ctx, run.request.name.Brief, secret.IsSuggestedByName)
+	committed, err := run.worker.Worktree.CommitUnreviewed(ctx, run.request.name.Brief, secret.IsSuggestedByName)
 	if err != nil {
 		result.Notes = append(result.Notes, "its changes could not be committed: "+err.Error())
 		return
@@ -52,7 +52,7 @@ func (run *oneShot) describeWork(ctx context.Context, result *Result) {
 	worktree := run.worker.Worktree
 	switch {
 	case !worktree.IsZero():
-		summary, _ := worktree.Summary(ctx) // Even after an error it has the path.
+		summary, _ := worktree.SummarizeUnreviewed(ctx) // Even after an error it has the path.
 		result.Worktree = &Work{Summary: summary}
 		result.Worktree.listCommits(ctx, worktree)
 		result.suggestNext(run.worker)
