@@ -10,11 +10,12 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
-// errNoJSON is the error for an answer that is only prose.
-var errNoJSON = errors.New("it holds no JSON object")
-
-// ErrSeveralValues is the error for an answer with JSON values that differ.
-var ErrSeveralValues = errors.New("it holds several JSON values, and nothing shows which is the answer")
+var (
+	// errNoJSON is the error for an answer that is only prose.
+	errNoJSON = errors.New("it holds no JSON object")
+	// ErrSeveralValues is for values that differ. Either could be an example or a quotation, so neither is taken.
+	ErrSeveralValues = errors.New("it holds several JSON values, and nothing shows which is the answer")
+)
 
 // valueStart matches where JSON begins among prose: a fence that is marked as JSON, or an object
 // with a key, which may be the first of a list. A brace alone is more often code.
@@ -25,11 +26,27 @@ type embedded struct {
 	source string
 	// err is set if it is not valid. Its source then runs to the fault.
 	err error
+	// standsAlone is set if it is neither a part of a sentence nor of a larger value.
+	standsAlone bool
+}
+
+// decoration is what Markdown may put round a value on its line.
+const decoration = " \t\r`*"
+
+// standsAlone reports whether a value between two texts begins a line or follows a colon, and ends its line.
+func standsAlone(before, after string) bool {
+	before = strings.TrimRight(before, decoration)
+	isIntroduced := before == "" || strings.HasSuffix(before, "\n") || strings.HasSuffix(before, ":") || strings.HasSuffix(before, "```json")
+	after = strings.TrimLeft(after, decoration+".")
+	endsLine := after == "" || after[0] == '\n'
+	isEnclosed := strings.IndexAny(strings.TrimSpace(after), "}],") == 0
+	return isIntroduced && endsLine && !isEnclosed
 }
 
 // findValues lists the outermost JSON values in an answer.
-func findValues(answer string) []embedded {
+func findValues(whole string) []embedded {
 	var found []embedded
+	answer := whole
 	for {
 		match := valueStart().FindStringIndex(answer)
 		if match == nil {
@@ -48,32 +65,24 @@ func findValues(answer string) []embedded {
 		} else if err != nil { // It is cut short.
 			length = len(answer)
 		}
-		found = append(found, embedded{source: answer[:length], err: err})
+		before := whole[:len(whole)-len(answer)]
+		found = append(found, embedded{source: answer[:length], err: err, standsAlone: standsAlone(before, answer[length:])})
 		answer = answer[length:]
 	}
 }
 
-// DecodeObject decodes the JSON object that an answer begins with, or else the one in its prose that
-// has one of the keys. It fails if there is neither, or if two with a key differ: either could be a quotation.
+// DecodeObject decodes the JSON object that an answer begins with, or that is in its prose and has
+// one of the keys. It fails if there is none, or if there are several that differ.
 func DecodeObject(answer string, into any, keys ...string) error {
-	chosen := ""
-	for _, value := range findValues(answer) {
+	candidates := slices.DeleteFunc(findValues(answer), func(value embedded) bool {
 		hasKey := slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(value.source, `"`+key+`"`) })
-		isCandidate := hasKey || strings.HasPrefix(answer, value.source)
-		switch {
-		case !isCandidate:
-		case chosen == "" && value.err != nil:
-			return value.err
-		case chosen == "":
-			chosen = value.source
-		case value.source != chosen:
-			return ErrSeveralValues
-		}
+		return !hasKey && !strings.HasPrefix(answer, value.source)
+	})
+	source, err := soleSource(candidates)
+	if err != nil {
+		return err
 	}
-	if chosen == "" {
-		return errNoJSON
-	}
-	return json.Unmarshal([]byte(chosen), into)
+	return json.Unmarshal(source, into)
 }
 
 // IsSyntaxError reports whether DecodeObject found an object that is not valid JSON.
@@ -82,23 +91,37 @@ func IsSyntaxError(err error) bool {
 	return err != nil && !wrongShape && !errors.Is(err, errNoJSON) && !errors.Is(err, ErrSeveralValues)
 }
 
-// onlyValue gives an answer that is JSON, or else the one JSON value in its prose. Of two that
-// differ, either could be an example or a quotation, so neither is taken.
-func onlyValue(answer string) (json.RawMessage, error) {
-	if whole := []byte(Unfence(answer)); json.Valid(whole) {
-		return whole, nil
-	}
-	found := findValues(answer)
+// soleSource gives the one valid value that all of these are.
+func soleSource(found []embedded) (json.RawMessage, error) {
 	if len(found) == 0 {
 		return nil, errNoJSON
 	}
+	if found[0].err != nil {
+		return nil, found[0].err
+	}
 	for _, value := range found {
-		if value.err != nil {
-			return nil, fmt.Errorf("it is not JSON (%w)", value.err)
-		}
 		if value.source != found[0].source {
 			return nil, ErrSeveralValues
 		}
 	}
 	return json.RawMessage(found[0].source), nil
+}
+
+// onlyValue gives an answer that is JSON, or else the one JSON value that its prose presents.
+func onlyValue(answer string) (json.RawMessage, error) {
+	if whole := []byte(Unfence(answer)); json.Valid(whole) {
+		return whole, nil
+	}
+	found := findValues(answer)
+	source, err := soleSource(found)
+	if IsSyntaxError(err) {
+		return nil, fmt.Errorf("it is not JSON (%w)", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(found, func(value embedded) bool { return value.standsAlone }) {
+		return nil, errors.New("its JSON is inside a sentence or other text, and may be only an example")
+	}
+	return source, nil
 }

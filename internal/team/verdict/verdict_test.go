@@ -143,6 +143,11 @@ func TestAVerdictIsFoundInProse(t *testing.T) {
 		{answer: "So:\n```json\n", failure: "not JSON"},
 		{answer: `So: {"passed": true}`, failure: "required"},
 		{answer: "It passes.", failure: "no JSON"},
+		{answer: "**Verdict:** `" + passed + "`.\nThat is all.", value: passed},
+		{answer: "The tests did not run, so I cannot say " + passed + ".", failure: "inside a sentence"},
+		{answer: passed + " would be wrong here.", failure: "inside a sentence"},
+		{answer: "{\n  pass: false,\n  first: " + passed + "\n}", failure: "inside a sentence"},
+		{answer: "So: [false, " + passed + "]", failure: "inside a sentence"},
 	} {
 		value, err := schema.Check(c.answer)
 		if c.failure == "" && (err != nil || fmt.Sprintf("%s", value) != c.value) {
@@ -151,5 +156,17 @@ func TestAVerdictIsFoundInProse(t *testing.T) {
 		if c.failure != "" && (err == nil || !strings.Contains(err.Error(), c.failure)) {
 			t.Errorf("%q: want %q, got %v", c.answer, c.failure, err)
 		}
+	}
+}
+
+func TestAQuotedObjectIsNotTakenForTheAnswer(t *testing.T) {
+	var ruling struct{ Verdict string }
+	err := DecodeObject(`The partner wants {"verdict":"cede"}, but: {"verdict":"hold"}`, &ruling, "verdict")
+	if err == nil || !strings.Contains(err.Error(), "several JSON values") || IsSyntaxError(err) {
+		t.Errorf("got %v, %v", ruling, err)
+	}
+	err = DecodeObject(`The file has {"a":1}, so: {"verdict":"hold"}`, &ruling, "verdict")
+	if err != nil || ruling.Verdict != "hold" {
+		t.Errorf("got %v, %v", ruling, err)
 	}
 }
