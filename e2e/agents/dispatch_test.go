@@ -24,6 +24,15 @@ func TestAHeadlessWorkersDeniedCallsNeedInput(t *testing.T) {
 	}
 }
 
+// Only Gemini CLI reports a call of a tool that it never offered.
+func TestAReaderThatTriesToWriteIsStillDone(t *testing.T) {
+	b, m := rig.NewBox(t).Repo().WithAgents("gemini")
+	m.On("gemini", "Look at it.", writeStep("gemini", "made"), rig.Step{Say: "It is fine."})
+	b.Parley("dispatch", "--harness", "gemini", "--brief", "Look at it.").Want(t, "verdict=done", "!denied")
+	m.On("gemini", "Look outside.", readStep("gemini", b.Path("~/.gitconfig")), rig.Step{Say: "It is fine."})
+	b.Parley("dispatch", "--harness", "gemini", "--brief", "Look outside.").Want(t, "verdict=needs-input")
+}
+
 func TestAnAgentCollectsADispatchThatOutlastedItsCommand(t *testing.T) {
 	for host, worker := range map[string]string{"claude": "codex", "codex": "claude"} {
 		t.Run(host, func(t *testing.T) {

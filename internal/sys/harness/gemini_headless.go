@@ -146,7 +146,11 @@ func readGeminiLine(line []byte, answer *Answer) Progress {
 		answer.Text = ""
 		answer.beginCall(event.Call, event.Tool, event.Parameters)
 	case event.Type == "tool_result": // A tool that nobody could approve is not offered at all.
-		isForbidden := event.Error.Type == "policy_violation" || event.Error.Type == "tool_not_registered"
+		isUnoffered := event.Error.Type == "tool_not_registered"
+		if isUnoffered {
+			answer.unoffered = append(answer.unoffered, answer.calls[event.Call])
+		}
+		isForbidden := event.Error.Type == "policy_violation" || isUnoffered
 		answer.endCall(event.Call, isForbidden || strings.HasPrefix(event.Error.Message, "Path not in workspace"))
 	case event.Type == "message" && event.Role == "assistant":
 		answer.Text += event.Content

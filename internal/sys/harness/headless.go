@@ -89,6 +89,8 @@ type Answer struct {
 	Usage Usage
 	// Denied are the tool calls that the harness refused to make. Codex reports none.
 	Denied []string
+	// unoffered are those of them whose tool the model did not have.
+	unoffered []string
 
 	// calls describes the unfinished tool calls, by their ids.
 	calls map[string]string

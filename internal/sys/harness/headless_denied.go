@@ -33,6 +33,12 @@ func (a *Answer) deny(call string) {
 	}
 }
 
+// ExcuseUnoffered takes out of Denied the calls of tools that the model did not have. A reader
+// lacks them on purpose, and no approval would give it one.
+func (a *Answer) ExcuseUnoffered() {
+	a.Denied = slices.DeleteFunc(a.Denied, func(call string) bool { return slices.Contains(a.unoffered, call) })
+}
+
 // beginCall is for a harness that gives only a call's id with its outcome.
 func (a *Answer) beginCall(id, tool string, input json.RawMessage) {
 	if a.calls == nil {

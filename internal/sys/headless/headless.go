@@ -139,6 +139,9 @@ func (c Call) execute(ctx context.Context, plan harness.Command) (harness.Answer
 	runErr := proc.Run(cmd)
 	stopFollowing()
 	answer := stdout.finish()
+	if !c.Job.Write {
+		answer.ExcuseUnoffered()
+	}
 	if err := c.checkResult(ctx, answer, runErr); err != nil {
 		err = c.blameLimit(ctx, err, answer.Limit)
 		failed := harness.Answer{Usage: answer.Usage, Denied: answer.Denied}

@@ -105,12 +105,16 @@ func (r *Result) suggestNext(worker unit.Unit) {
 }
 
 // addDenied makes a worker that was refused tool calls need input: its answer may rest on work that it could not do.
+// An answer that breaks the schema has still failed.
 func (r *Result) addDenied(calls []string) {
 	if len(calls) == 0 {
 		return
 	}
-	r.Verdict = NeedsInput
-	r.Reason = ""
+	brokeSchema := r.Verdict == Failed && r.Result != nil
+	if !brokeSchema {
+		r.Verdict = NeedsInput
+		r.Reason = ""
+	}
 	r.Denied = calls
 	for _, call := range calls {
 		r.NeedsInput = append(r.NeedsInput, "it was denied the call "+call)
@@ -206,6 +210,7 @@ func (b Batch) failure() error {
 			reasons = append(reasons, result.Reason)
 		}
 	}
+	reasons = slices.Compact(reasons) // All the briefs that wait their turn say the same.
 	switch b.Verdict {
 	case Failed:
 		return fault.New(fault.Failed, "%s", strings.Join(reasons, "; "))

@@ -84,3 +84,16 @@ func TestABatchHasItsWorstVerdict(t *testing.T) {
 		}
 	}
 }
+
+func TestADeniedCallDoesNotExcuseABrokenSchema(t *testing.T) {
+	schema, err := verdict.Parse(`{"required":["pass"]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var result Result
+	result.setFromReport("It looks fine.", mail.Request{}, schema)
+	result.addDenied([]string{"Bash: go test"})
+	if result.Verdict != Failed || result.Reason == "" || len(result.Denied) != 1 {
+		t.Errorf("got %+v", result)
+	}
+}
