@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/hub"
 )
 
 // heldWorker is the answer of a stand-in that makes a file once the test has made ~/go.
@@ -96,10 +97,7 @@ func TestAWorkerInTheBackgroundCanBeStopped(t *testing.T) {
 	})
 	t.Run("by killing its runner", func(t *testing.T) {
 		b := begin(t)
-		awaitFile(b, "~/started.1")
-		runner, err := strconv.Atoi(strings.TrimSpace(b.Read("~/runner.1")))
-		rig.Must(t, err)
-		rig.Must(t, syscall.Kill(runner, syscall.SIGKILL))
+		killRunner(t, b)
 		b.Exits(1, rig.Stderr("left no result"), "parley", "dispatch", "--resume", "w")
 		awaitNoWorker(t, b)
 		b.Parley("unit", "close", "w")
@@ -149,4 +147,72 @@ func TestAHeadlessWorkerInASandboxRunsInItsCommand(t *testing.T) {
 	sandboxed := b.With("CODEX_SANDBOX=seatbelt", "CODEX_THREAD_ID=s")
 	sandboxed.Parley("unit", "register")
 	sandboxed.Parley("dispatch", "--harness", "fake", "--brief", "b", "--wait", "1ms").Want(t, "verdict=done")
+}
+
+func TestAResultInTheBackgroundOutlastsAnOutageOfTheHub(t *testing.T) {
+	server, url := ownPostgres(t, "127.0.0.1")
+	b := backgroundBox(rig.NewBox(t).At(url))
+	var output strings.Builder
+	cmd := b.Command(t.Context(), "parley", "dispatch", "--harness", "fake", "--handle", "w", "--brief", "b", "--wait", "2s")
+	cmd.Stderr = &output
+	rig.Must(t, cmd.Start())
+	awaitFile(b, "~/started.1")
+	rig.Must(t, server.Crash())
+	b.Write("~/go", "")
+	_ = cmd.Wait() // Its output says how it ended. Meanwhile the runner tries the hub.
+	rig.Contains(t, output.String(), "the work goes on", "parley dispatch --resume u:2")
+	rig.Must(t, server.Start())
+	b.Parley("dispatch", "--resume", "w").Want(t, "verdict=done")
+}
+
+func TestAnAgentIsToldThatItsDispatchWasKilled(t *testing.T) {
+	b := backgroundBox(rig.NewBox(t))
+	b.Run("fire", "s", "UserPromptSubmit", `"cwd":"`+b.Dir+`"`)
+	lead := b.With("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=s")
+	lead.Exits(7, rig.Stderr("still at work"), "parley", "dispatch", "--harness", "fake", "--handle", "w", "--brief", "b", "--wait", "1ms")
+	killRunner(t, b)
+	rig.Contains(t, lead.Run("parley", "mail", "await", "--timeout", "30s"), "w has exited: it crashed", "parley dispatch --resume u:2")
+	lead.Exits(1, rig.Stderr("left no result"), "parley", "dispatch", "--resume", "u:2")
+}
+
+func killRunner(t *testing.T, b *rig.Box) {
+	t.Helper()
+	awaitFile(b, "~/started.1")
+	runner, err := strconv.Atoi(strings.TrimSpace(b.Read("~/runner.1")))
+	rig.Must(t, err)
+	rig.Must(t, syscall.Kill(runner, syscall.SIGKILL))
+}
+
+func TestOnlyAPersonsCtrlCOnAResumeStopsTheWorker(t *testing.T) {
+	b := backgroundBox(rig.NewBox(t))
+	b.Exits(7, rig.Stderr("still at work"), "parley", "dispatch", "--harness", "fake", "--handle", "w", "--brief", "b", "--wait", "1ms")
+	awaitFile(b, "~/started.1")
+	signalResume := func(by *rig.Box, signal syscall.Signal) string {
+		var output strings.Builder
+		cmd := by.Command(t.Context(), "parley", "dispatch", "--resume", "w")
+		cmd.Stdout = &output
+		cmd.Stderr = &output
+		rig.Must(t, cmd.Start())
+		rig.Eventually(t, "the command waits", func() bool { return hasWaiter(t, b) })
+		rig.Must(t, cmd.Process.Signal(signal))
+		_ = cmd.Wait() // Its output says how it ended.
+		return output.String()
+	}
+	rig.Contains(t, signalResume(b, syscall.SIGINT), "still at work")
+	rig.Contains(t, signalResume(b.Person(), syscall.SIGHUP), "still at work")
+	rig.Contains(t, signalResume(b.Person(), syscall.SIGINT), "was stopped: interrupt")
+	awaitNoWorker(t, b)
+}
+
+// hasWaiter reports whether a command waits for a dispatch in the background.
+func hasWaiter(t *testing.T, b *rig.Box) bool {
+	h, err := hub.Open(t.Context(), b.Hub)
+	rig.Must(t, err)
+	defer h.Close()
+	var unattended int
+	rig.Must(t, h.Read(t.Context(), func(tx *hub.Tx) (err error) {
+		unattended, err = hub.Value[int](tx.Row(`SELECT count(*) FROM dispatch WHERE record LIKE '%"waiter": ""%'`))
+		return err
+	}))
+	return unattended == 0
 }

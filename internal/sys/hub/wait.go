@@ -60,6 +60,16 @@ func (h *Hub) Wait(ctx context.Context, ready func(*Tx) (bool, error)) error {
 	}
 }
 
+// OutlastOutage calls attempt again for as long as it cannot reach the hub, or until ctx ends.
+func OutlastOutage(ctx context.Context, attempt func() error) error {
+	for {
+		err := attempt()
+		if !fault.Is(err, fault.Unconfirmed) || !sleep(ctx, time.Second) {
+			return err
+		}
+	}
+}
+
 // lookResult is the outcome of one read of Wait.
 type lookResult struct {
 	done bool

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -50,6 +51,12 @@ func notifyUnlessIgnored(wanted ...os.Signal) chan os.Signal {
 
 // signalStatus is a shell's exit status for a process that a signal ended.
 func signalStatus(s syscall.Signal) int { return 128 + int(s) }
+
+// IsInterrupted reports whether it was SIGINT, as from Ctrl-C, that ended a context.
+func IsInterrupted(ctx context.Context) bool {
+	cause, isSignal := errors.AsType[signalError](context.Cause(ctx))
+	return isSignal && cause.signal == syscall.SIGINT
+}
 
 // signalError is the cause of a context that a signal ended.
 type signalError struct{ signal os.Signal }

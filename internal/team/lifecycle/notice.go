@@ -54,8 +54,12 @@ func exitedNotice(u unit.Unit, lastMessage string) mail.Draft {
 	if u.Exit().Reason == unit.ExitCrashed {
 		subject += ": it crashed"
 	}
+	next := "To bring it back: parley unit resume " + u.Handle
+	if u.Kind == unit.OneShot {
+		next = "To collect what its dispatch has finished: parley dispatch --resume " + u.ID.String()
+	}
 	return mail.Draft{Subject: subject, Body: strings.Join(lines, "\n"), Request: mail.Request{Notice: mail.Exited}}.
-		WithNext("To let it go: parley unit close "+u.Handle, "To bring it back: parley unit resume "+u.Handle)
+		WithNext("To let it go: parley unit close "+u.Handle, next)
 }
 
 // jobFailedNotice leaves out the command, whose arguments may hold a secret. why is empty unless

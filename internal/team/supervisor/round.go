@@ -125,7 +125,7 @@ func isOursToWatch(u unit.Unit) bool {
 		return u.Operator.Liveness() != proc.Unknown
 	}
 	isUnfinished := u.HoldsHandle() || u.Pending == unit.Reaping
-	return u.IsChild() && u.Kind == unit.Session && isUnfinished && u.Liveness() != proc.Unknown
+	return u.IsWatched() && isUnfinished && u.Liveness() != proc.Unknown
 }
 
 // IsNeeded reports whether there is a child to watch, or a wake-up to make, on this machine.

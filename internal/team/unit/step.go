@@ -288,7 +288,7 @@ func notices(before, after Unit, in Input) []Effect {
 	if after.Kind == Script {
 		return jobNotices(before, after)
 	}
-	if !after.IsChild() || after.Kind != Session { // A one-shot unit's parent is waiting for it.
+	if !after.IsWatched() {
 		return nil
 	}
 	var effects []Effect

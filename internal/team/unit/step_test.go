@@ -77,6 +77,11 @@ func TestStepFollowsTheDocumentedTable(t *testing.T) {
 }
 
 func TestStepEffects(t *testing.T) {
+	oneShot := func(u *Unit) { u.Kind = OneShot }
+	awaitedOneShot := func(u *Unit) {
+		u.Kind = OneShot
+		u.OwesReport = false
+	}
 	with := func(u Unit, change func(*Unit)) Unit {
 		change(&u)
 		return u
@@ -102,7 +107,8 @@ func TestStepEffects(t *testing.T) {
 		"a failed launch":                   {worker(Starting), LaunchFailed, []Effect{LogUnenrolled}},
 		"a resume":                          {with(worker(Exited), noticed), Launched, []Effect{LogEnrolled, WithdrawNotice}},
 		"a root session's crash":            {with(worker(Busy), func(u *Unit) { u.Parent = 0 }), ProcessEnded, []Effect{LogUnenrolled}},
-		"a one-shot unit's crash":           {with(worker(Busy), func(u *Unit) { u.Kind = OneShot }), ProcessEnded, []Effect{LogUnenrolled}},
+		"a one-shot unit's crash":           {with(worker(Busy), awaitedOneShot), ProcessEnded, []Effect{LogUnenrolled}},
+		"the same in the background":        {with(worker(Busy), oneShot), ProcessEnded, []Effect{LogUnenrolled, NoticeExited}},
 		"a job fails":                       {job, ProcessEnded, []Effect{NoticeJobFailed}},
 		"a job fails again":                 {with(job, noticed), ProcessEnded, nil},
 		"a job that has failed is closed":   {with(job, noticed), Closed, []Effect{LogUnenrolled, WithdrawNotice}},

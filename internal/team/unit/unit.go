@@ -159,6 +159,12 @@ func (u Unit) IsRoot() bool { return u.Kind == Session && u.Parent == 0 && u.Ins
 // IsChild reports whether u was spawned or dispatched.
 func (u Unit) IsChild() bool { return u.Parent != 0 }
 
+// IsWatched reports whether u is a child whose parent has to be told of its end. Unless a one-shot
+// unit runs in the background, and so owes a report, its parent is waiting for it.
+func (u Unit) IsWatched() bool {
+	return u.IsChild() && (u.Kind == Session || u.Kind == OneShot && u.OwesReport)
+}
+
 // MainProcess is the process whose end is the end of u, or of a script's current run.
 func (u Unit) MainProcess() proc.ID {
 	if u.Kind == Script {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
@@ -241,15 +240,5 @@ func (s *workerStart) recordFailedStart(ctx context.Context, cause error) error 
 // recordOutcome is write that outlasts an outage of the hub. No later round could find what has
 // become of a worker whose process is the conductor's own.
 func (s *workerStart) recordOutcome(ctx context.Context, fn func(*change) error) error {
-	for {
-		err := s.write(ctx, s.task, fn)
-		if !fault.Is(err, fault.Unconfirmed) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(tickInterval):
-		}
-	}
+	return hub.OutlastOutage(ctx, func() error { return s.write(ctx, s.task, fn) })
 }

@@ -77,11 +77,16 @@ type onInterrupt int
 
 const (
 	leaveOnInterrupt onInterrupt = iota
+	stopOnCtrlC
 	stopOnInterrupt
 )
 
+func (o onInterrupt) stopsWorkers(ctx context.Context) bool {
+	return o == stopOnInterrupt && ctx.Err() != nil || o == stopOnCtrlC && proc.IsInterrupted(ctx)
+}
+
 // resumeBackground goes on waiting for a runner. Only a person's Ctrl-C stops its workers: any other
-// signal may come from a time limit on this command.
+// signal may come from a time limit on this command, or from a terminal that is closed.
 func (d Dispatcher) resumeBackground(ctx context.Context, id unit.ID, limits Limits, show Show) error {
 	if limits.Timeout > 0 || limits.Schema.Source != "" {
 		return fault.New(fault.Usage, "a headless worker keeps the --timeout and the schema that it began with").
@@ -89,7 +94,7 @@ func (d Dispatcher) resumeBackground(ctx context.Context, id unit.ID, limits Lim
 	}
 	interrupt := leaveOnInterrupt
 	if d.Caller.IsPerson() {
-		interrupt = stopOnInterrupt
+		interrupt = stopOnCtrlC
 	}
 	waitCtx, cancel := d.withWaitLimit(ctx, limits.Wait)
 	defer cancel()
@@ -100,12 +105,12 @@ func (d Dispatcher) resumeBackground(ctx context.Context, id unit.ID, limits Lim
 func (d Dispatcher) collectBackground(ctx, waitCtx context.Context, id unit.ID, interrupt onInterrupt, show Show) error {
 	lasting := context.WithoutCancel(ctx)
 	if err := changeJournal(lasting, d.Hub, id, func(j *journal) { j.Waiter = proc.Self() }); err != nil {
-		return err
+		return withResumeHint(err, id)
 	}
 	if err := awaitJournal(waitCtx, d.Hub, id, journal.isOver); err != nil && waitCtx.Err() == nil {
-		return err
+		return withResumeHint(err, id)
 	}
-	if ctx.Err() != nil && interrupt == stopOnInterrupt {
+	if interrupt.stopsWorkers(ctx) {
 		if err := stopBriefs(lasting, d.Hub, id, context.Cause(ctx).Error(), func(entry) bool { return true }); err != nil {
 			return err
 		}
@@ -122,7 +127,7 @@ func (d Dispatcher) collectBackground(ctx, waitCtx context.Context, id unit.ID, 
 		})
 	})
 	if err != nil {
-		return err
+		return withResumeHint(err, id)
 	}
 	if j.Failure != nil {
 		return j.Failure.asError()
@@ -133,6 +138,14 @@ func (d Dispatcher) collectBackground(ctx, waitCtx context.Context, id unit.ID, 
 		}
 		return d.Hub.WriteNoSync(lasting, j.forgetWorkers)
 	})
+}
+
+// withResumeHint keeps a caller that has lost the hub from dispatching the same work again.
+func withResumeHint(err error, id unit.ID) error {
+	if !fault.Is(err, fault.Unconfirmed) {
+		return err
+	}
+	return fault.New(fault.Unconfirmed, "%w", err).WithHint("the work goes on; once the hub is back, run: %s", resumeCommand(id.String()))
 }
 
 // Stop ends a worker that runs in the background, and waits until its runner has cleared up after

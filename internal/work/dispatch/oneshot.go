@@ -80,12 +80,17 @@ func (d Dispatcher) runOneShot(ctx context.Context, r Request, brief string) (Re
 		return result, d.Abandon(ctx, run.worker, err)
 	}
 
+	if r.isStored {
+		run.Wake.Supervise()
+	}
+
 	commitsForWorker := r.Write && !run.worker.Worktree.IsZero()
 	if commitsForWorker {
 		run.directions += commitForYou
 	}
 	answer, callErr := run.call(ctx, brief)
 	result.Notes = append(result.Notes, run.notes...)
+	interruptible := ctx
 	ctx = context.WithoutCancel(ctx) // What follows records the call and clears up after it.
 	result.Usage = answer.Usage
 	switch {
@@ -107,7 +112,11 @@ func (d Dispatcher) runOneShot(ctx context.Context, r Request, brief string) (Re
 		run.commitLeftovers(ctx, &result)
 	}
 	run.describeWork(ctx, &result)
-	return result, run.end(ctx, exitStatus(callErr), result.Verdict)
+	end := func() error { return run.end(ctx, exitStatus(callErr), result.Verdict) }
+	if r.isStored {
+		return result, hub.OutlastOutage(interruptible, end)
+	}
+	return result, end()
 }
 
 // writesFromSandbox reports whether the worker writes a worktree from inside a sandbox.
@@ -118,7 +127,7 @@ func (run *oneShot) writesFromSandbox() bool {
 // begin finishes the unit's spawn, and makes this process its own. also runs in the same transaction.
 func (run *oneShot) begin(ctx context.Context, also func(*hub.Tx, unit.Unit) error) error {
 	write := run.Hub.Write
-	leavesNothing := !run.request.Write && run.worker.Worktree.IsZero()
+	leavesNothing := !run.request.Write && run.worker.Worktree.IsZero() && !run.request.isStored
 	if leavesNothing { // A power cut would lose no work.
 		write = run.Hub.WriteNoSync
 	}
@@ -131,6 +140,7 @@ func (run *oneShot) begin(ctx context.Context, also func(*hub.Tx, unit.Unit) err
 			return err
 		}
 		worker.Process = proc.Self()
+		worker.OwesReport = run.request.isStored // If this process is killed, the parent is told.
 		worker.Finish()
 		if err := lifecycle.Apply(tx, &worker, unit.Input{Trigger: unit.RunBegan}); err != nil {
 			return err
@@ -227,6 +237,7 @@ func (run *oneShot) recordEnd(tx *hub.Tx, status int) (unit.Unit, error) {
 		return unit.Unit{}, err
 	}
 	worker.Worktree = run.worker.Worktree
+	worker.OwesReport = false
 	err = lifecycle.Apply(tx, &worker, unit.Input{Trigger: unit.ProcessEnded, ExitStatus: status})
 	return worker, err
 }

@@ -116,7 +116,7 @@ func (run *runner) run(ctx context.Context, o Order, w Worker) error {
 	return run.eachBrief(ctx, run.request, func(r Request, index int) error {
 		r.Spawn.WithEnrolment = func(tx *hub.Tx, worker unit.Unit) error { return run.enrol(tx, index, worker) }
 		result, err := run.resultOf(contexts[index], contexts[index], r, index)
-		return run.finish(context.WithoutCancel(ctx), index, result, err)
+		return hub.OutlastOutage(ctx, func() error { return run.finish(context.WithoutCancel(ctx), index, result, err) })
 	})
 }
 
@@ -205,7 +205,7 @@ func (run *runner) finish(ctx context.Context, index int, result Result, briefEr
 		if run.request.hasNothingToShow(result, briefErr) {
 			j.Failure = newFailure(briefErr)
 		}
-		if j.hasAllResults() && j.Waiter.Liveness() != proc.Running {
+		if j.hasAllResults() && j.Notice == 0 && j.Waiter.Liveness() != proc.Running {
 			notice, err = tellParent(tx, run.id)
 			if err != nil {
 				return err
