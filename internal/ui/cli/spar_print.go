@@ -68,6 +68,9 @@ func (a *program) printSparNext(report spar.Report) {
 	if !report.Ended() {
 		a.linef("Read the code. If the objection is right, change the verdict below to cede, and if it is wrong, to hold.")
 		a.linef("Either needs your own --reason, and --cite 'PATH:LINES:QUOTE'. If nobody can cite anything, it is escalate.")
+		if report.Round == report.Rounds {
+			a.linef("This is the last round, so any verdict ends the spar.")
+		}
 	}
 	switch {
 	case report.Next != spar.NextAskUser:
@@ -78,6 +81,9 @@ func (a *program) printSparNext(report spar.Report) {
 	}
 	if report.NextCommand == "" {
 		return
+	}
+	if report.Ended() {
+		a.linef("For more opinions there is a roundtable, which makes up to two paid calls to each model.")
 	}
 	if report.ReadsContext {
 		a.linef("The context is too long to repeat here: pipe it into the command again.")
