@@ -107,16 +107,11 @@ func (rules rescueRules) treeOnDisk(ctx context.Context) (string, error) {
 			withheld = append(withheld, repository)
 		}
 	}
-	submodules, err := r.Submodules(ctx)
+	unmoved, err := r.unmovedSubmodules(ctx, modified)
 	if err != nil {
 		return "", err
 	}
-	for _, submodule := range submodules {
-		// git add would run git status in one whose commit is unchanged, with the programs that its config names.
-		if !slices.Contains(modified, submodule.Path) {
-			withheld = append(withheld, submodule.Path)
-		}
-	}
+	withheld = append(withheld, unmoved...)
 	changed := slices.Concat(untracked, modified)
 	for _, path := range changed {
 		if rules.withholds != nil && rules.withholds(path) {
@@ -144,6 +139,22 @@ func (rules rescueRules) treeOnDisk(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return tree, r.CheckEncrypted(ctx, rules.head, tree)
+}
+
+// unmovedSubmodules lists those whose commit is unchanged. git add has nothing to store for them, and
+// would run git status in each, with the programs that its config names.
+func (r Repo) unmovedSubmodules(ctx context.Context, modified []string) ([]string, error) {
+	submodules, err := r.Submodules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, submodule := range submodules {
+		if !slices.Contains(modified, submodule.Path) {
+			paths = append(paths, submodule.Path)
+		}
+	}
+	return paths, nil
 }
 
 // ignored gives those of the paths that the worktree, its HEAD or its origin ignores.
