@@ -283,7 +283,11 @@ func TestARebaseKeepsWhatAWorkerDidInAMerge(t *testing.T) {
 		git merge -q --no-commit main; touch mended
 		git -C `+b.Dir+` reset -q --hard HEAD~`)
 	b.Parley("task", "add", "Merges", "--id", "merger", "--check", "true")
-	rig.Contains(t, b.Run(append(runHeadless, "--attempts", "1")...), "merger: landed")
+	output := b.Run(append(runHeadless, "--attempts", "1")...)
+	rig.Contains(t, output, "merger: landed", "is kept in") // The commits as they were.
+	if strings.Contains(output, ": \n") {
+		t.Errorf("a line ends with an empty list:\n%s", output)
+	}
 	b.WantNoFile("mistake")
 	b.Run("ls", "first", "mended")
 	rig.Contains(t, b.Run("git", "log"), "First")
@@ -326,4 +330,22 @@ func TestTheOwnersHearOfAWorkerThatCannotBeWokenInARunThatBeganWithNone(t *testi
 	rig.Contains(t, b.Run("parley", "mail", "inbox", "--owner", "me"), "asks cannot be woken")
 	b.Parley("task", "drop", "asks")
 	wantSuccess(t, conductor)
+}
+
+func TestASetupThatFailsOnTheTargetMakesNoTaskStuck(t *testing.T) {
+	t.Parallel()
+	b := rig.NewBox(t)
+	b.Write("broken", "no such package")
+	b.Write(".parley/config.toml", "[land]\nchecks = ['true']\nsetup = '! cat broken'\n")
+	taskBox(b)
+	for _, id := range []string{"first", "second"} {
+		b.Parley("task", "add", "Waits", "--id", id)
+	}
+	run := append(runHeadless, "--attempts", "1", "--parallel", "1")
+	b.Exits(1, rig.Stderr("2 ready"), run...)
+	rig.Contains(t, b.Parley("task", "show", "first").Text("reason"), "no such package", "until main is mended")
+	rig.Contains(t, b.Run("parley", "digest"), "main fails with no task's work")
+	shell(b, "git rm -q broken; git commit -qm Mend")
+	b.Run(run...)
+	b.Parley("task", "show", "first").Want(t, "state=landed", "attempts=1")
 }

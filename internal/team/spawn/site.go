@@ -3,6 +3,7 @@ package spawn
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -17,6 +18,9 @@ import (
 
 // maxSetupOutput is how much of a failed setup command's output is shown, in bytes.
 const maxSetupOutput = 2000
+
+// ErrSetupFailed is wrapped in the error for a Setup that exits with a failure.
+var ErrSetupFailed = errors.New("the setup command failed")
 
 // Site is where a child works.
 type Site struct {
@@ -108,7 +112,7 @@ func runSetup(ctx context.Context, worktree git.Worktree, command string) error 
 	}
 	output, err := proc.Shell(ctx, worktree.Path, command, maxSetupOutput, git.CleanEnv()...)
 	if err != nil {
-		return fault.New(fault.Failed, "the setup command failed (%w): %s", err, output).
+		return fault.New(fault.Failed, "%w (%w): %s", ErrSetupFailed, err, output).
 			WithHint("correct --setup, which runs at the root of the new worktree, and try again")
 	}
 	return worktree.RecordSetup(ctx)

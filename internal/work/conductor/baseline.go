@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/work/land"
@@ -15,6 +16,13 @@ type baseline struct {
 	lock sync.Mutex
 	// failing has the command that failed, if any, for each tip that has been tried.
 	failing map[string]string
+	// unprepared is the last tip at which the setup command has kept a worker from starting.
+	unprepared atomic.Value
+}
+
+// holdsBack reports whether a task's worker would need a new worktree of a tip at which the setup command fails.
+func (b *baseline) holdsBack(t task.Task, tip string) bool {
+	return t.Branch() == "" && b.unprepared.Load() == tip
 }
 
 // findFailingTip gives the target's tip if the command that has failed a task fails there too, with no

@@ -30,7 +30,7 @@ func (c *conductor) startReady(ctx context.Context, s snapshot) (isWaiting bool,
 		}
 		after = ready[len(ready)-1].Key
 		for _, t := range ready {
-			if room == 0 || c.jobs.isBusy(t.Key) {
+			if room == 0 || c.jobs.isBusy(t.Key) || c.baseline.holdsBack(t, c.tip) {
 				continue
 			}
 			if !isBeingClosed(t.Holder) && c.startIfFree(ctx, t) {

@@ -218,7 +218,8 @@ func (s *workerStart) sayStarted(handle string) {
 	s.Notify("%s: started (%s)", s.task.ID, details)
 }
 
-// recordFailedStart counts a failure after the claim as an attempt. One before it would only happen again.
+// recordFailedStart counts a failure after the claim as an attempt, unless the target is to blame. One
+// before it would only happen again.
 func (s *workerStart) recordFailedStart(ctx context.Context, cause error) error {
 	switch {
 	case ctx.Err() != nil:
@@ -228,9 +229,17 @@ func (s *workerStart) recordFailedStart(ctx context.Context, cause error) error 
 	case s.task.State == task.Ready:
 		return s.giveUpFor(ctx, s.task, cause)
 	}
+	isFreshSetup := errors.Is(cause, spawn.ErrSetupFailed) && s.task.Branch() == ""
+	targetFails := isFreshSetup && s.failingCommand(ctx, s.task, s.settings) == s.settings.Setup
+	if targetFails {
+		s.baseline.unprepared.Store(s.settings.Tip)
+	}
 	return s.recordOutcome(ctx, func(ch *change) error {
 		if !ch.task.StandsAs(s.task) {
 			return nil
+		}
+		if targetFails {
+			return ch.release("it waits until " + s.Target.Branch + " is mended, where " + cause.Error())
 		}
 		ch.task.LastHarness = "" // The next in turn may do better.
 		return ch.fail(withEarlierFeedback(ch.task, failure{reason: "its worker could not be started: " + cause.Error()}))

@@ -144,8 +144,11 @@ func (t *Target) whyUnfinished(ctx context.Context, u unit.Unit, c Candidate) (s
 func describeClosed(closed spawn.Closed) []string {
 	var notes []string
 	if closed.Trash != "" {
-		notes = append(notes, fmt.Sprintf("what only the worktree of %s held is kept in %s: %s",
-			closed.Handle, closed.Trash, gate.Names(closed.InTrash)))
+		note := fmt.Sprintf("what only the worktree of %s held is kept in %s", closed.Handle, closed.Trash)
+		if len(closed.InTrash) > 0 { // It may have only commits, such as those from before a rebase.
+			note += ": " + gate.Names(closed.InTrash)
+		}
+		notes = append(notes, note)
 	}
 	if len(closed.Ended) > 0 {
 		notes = append(notes, fmt.Sprintf("ended what %s had left running: %s", closed.Handle, gate.Names(closed.Ended)))
