@@ -34,7 +34,7 @@ func Identify(dir string) Identity {
 	if common == "" {
 		return ""
 	}
-	return Identity(unknownPart + unknownPart + strings.ToValidUTF8(common, "?"))
+	return newIdentity("", "", common)
 }
 
 // IdentifyOn is Identify for a hub that several machines share.
@@ -43,7 +43,11 @@ func IdentifyOn(machineID, dir string) Identity {
 	if common == "" {
 		return ""
 	}
-	return Identity(asPart(rootCommit(common)) + asPart(machineID) + strings.ToValidUTF8(common, "?"))
+	return newIdentity(rootCommit(common), machineID, common)
+}
+
+func newIdentity(root, machine, common string) Identity {
+	return Identity(asPart(root) + asPart(machine) + strings.ToValidUTF8(common, "?"))
 }
 
 func asPart(id string) string { return (id + unknownPart)[:partWidth] }
@@ -57,9 +61,9 @@ func (id Identity) Innermost(dir string) Identity {
 	}
 	root := unknownPart
 	if machine != unknownPart {
-		root = asPart(rootCommit(own))
+		root = rootCommit(own)
 	}
-	return Identity(root + machine + strings.ToValidUTF8(own, "?"))
+	return newIdentity(root, machine, own)
 }
 
 // findCommonDir is findOwnCommonDir, but takes a submodule for part of the project that holds it.

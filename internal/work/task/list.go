@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/sys/git"
-	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/unit"
 )
@@ -58,7 +57,7 @@ func inOrder(tasks []Task) []Task {
 // Active gives the tasks that are held, stuck or not yet cleaned up.
 func Active(tx *hub.Tx, repository git.Identity) ([]Task, error) {
 	var args hub.Args
-	const ids = `SELECT id FROM task WHERE state IN ('working', 'submitted', 'stuck') UNION SELECT id FROM task WHERE needs_cleanup`
+	const ids = `SELECT id FROM task WHERE ` + isUnderWay + ` UNION SELECT id FROM task WHERE needs_cleanup`
 	condition := `id IN (` + ids + `) AND ` + inRepository(repository, &args)
 	tasks, err := collect(tx, condition, args...)
 	return inOrder(tasks), err
@@ -67,7 +66,7 @@ func Active(tx *hub.Tx, repository git.Identity) ([]Task, error) {
 // UnderWayQuery lists, as part of a batch, every repository's tasks that are held or stuck. Of
 // each holder it gives only the id.
 func UnderWayQuery(found *[]Task) hub.Query {
-	return hub.Collect(found, scan, `SELECT `+columns+` FROM task WHERE state IN ('working', 'submitted', 'stuck')`)
+	return hub.Collect(found, scan, `SELECT `+columns+` FROM task WHERE `+isUnderWay)
 }
 
 // LandedSince gives the tasks in a scope that have landed since a time. Of each holder it gives only the id.
@@ -133,63 +132,4 @@ func CountUnfinished(tx *hub.Tx, repository git.Identity) (Counts, error) {
 		return err
 	}, query, args...)
 	return counts, err
-}
-
-// Row is a task as users see it.
-type Row struct {
-	ID       string        `json:"id"`
-	Title    string        `json:"title"`
-	Brief    string        `json:"brief"`
-	State    State         `json:"state"`
-	After    []string      `json:"after"`
-	Checks   []string      `json:"checks"`
-	Harness  string        `json:"harness,omitempty"`
-	Agent    string        `json:"agent,omitempty"`
-	Unit     string        `json:"unit"`
-	Branch   string        `json:"branch,omitempty"`
-	Attempts int           `json:"attempts"`
-	SHA      string        `json:"sha"`
-	Reason   string        `json:"reason"`
-	Usage    harness.Usage `json:"usage"`
-	// History is given only for a single task.
-	History []Entry `json:"history,omitzero"`
-}
-
-// Row describes the task. A claim ends with its unit, even if nobody has recorded that yet.
-func (t Task) Row() Row {
-	row := Row{
-		ID:       t.ID,
-		Title:    t.Title,
-		Brief:    t.Brief,
-		State:    t.State,
-		After:    append([]string{}, t.After...), // In JSON a list is [], and never null.
-		Checks:   append([]string{}, t.Checks...),
-		Harness:  t.Harness,
-		Agent:    t.Agent,
-		Unit:     t.Holder.Handle,
-		Attempts: t.Attempts,
-		SHA:      t.SHA,
-		Reason:   t.Reason,
-		Usage:    t.Meter.Total,
-	}
-	if t.State != Landed {
-		row.Branch = t.Branch()
-	}
-	if t.IsAbandoned() {
-		row.State = Ready
-		row.Reason = t.HolderEnded()
-	}
-	if row.State == Ready || row.State == Waiting {
-		row.Unit = ""
-	}
-	return row
-}
-
-// Rows describes each of the tasks.
-func Rows(tasks []Task) []Row {
-	rows := make([]Row, len(tasks))
-	for i, t := range tasks {
-		rows[i] = t.Row()
-	}
-	return rows
 }

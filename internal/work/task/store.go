@@ -2,6 +2,7 @@ package task
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/parley/parley/internal/fault"
@@ -16,6 +17,7 @@ import (
 const (
 	columns      = `id, repository, name, plan, state, since, unit, needs_cleanup, spec, work`
 	isUnfinished = `state IN ('waiting', 'ready', 'working', 'submitted', 'stuck')`
+	isUnderWay   = `state IN ('working', 'submitted', 'stuck')`
 )
 
 func inRepository(repository git.Identity, args *hub.Args) string {
@@ -29,10 +31,9 @@ func scan(row hub.Row) (Task, error) {
 	if err != nil {
 		return Task{}, err
 	}
-	if err := json.Unmarshal([]byte(spec), &t.Spec); err != nil {
-		return Task{}, fmt.Errorf("the record of the task %s is damaged: %w", t.ID, err)
-	}
-	if err := json.Unmarshal([]byte(work), &t.Work); err != nil {
+	specErr := json.Unmarshal([]byte(spec), &t.Spec)
+	workErr := json.Unmarshal([]byte(work), &t.Work)
+	if err := errors.Join(specErr, workErr); err != nil {
 		return Task{}, fmt.Errorf("the record of the task %s is damaged: %w", t.ID, err)
 	}
 	return t, nil
