@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/fault"
-	"github.com/parley/parley/internal/sys/git"
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/decision"
 	"github.com/parley/parley/internal/team/mail"
@@ -322,28 +321,4 @@ func (a *App) followLanding(ctx context.Context, tracker *conductor.Tracker, l l
 		}
 	}
 	return result, err
-}
-
-// Diff shows what landing a unit or a branch would bring, and what the unit has not committed.
-func (a *App) Diff(ctx context.Context, name, onto string, form git.DiffForm) (land.Diff, error) {
-	if err := a.require(observe); err != nil {
-		return land.Diff{}, err
-	}
-	target, err := a.openTarget(ctx, land.Options{Onto: onto})
-	if err != nil {
-		return land.Diff{}, err
-	}
-	workers, err := a.workersOf(ctx, target)
-	if err != nil {
-		return land.Diff{}, err
-	}
-	c, err := a.workNamed(ctx, target, workers, name)
-	if err != nil {
-		return land.Diff{}, err
-	}
-	options := git.DiffOptions{Form: form}
-	if a.caller.InAgent() { // It runs diff without asking.
-		options.Withhold = func(path string) bool { return a.caller.MayNotRead(path, target.Repo.Root, c.Worker.Worktree.Path) }
-	}
-	return target.Diff(ctx, c, options)
 }

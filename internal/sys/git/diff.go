@@ -36,24 +36,39 @@ func (r Repo) Diff(ctx context.Context, options DiffOptions, commits ...string) 
 		}, commits, []string{"--"})
 	}
 	if options.Withhold != nil {
-		r = r.inert()
+		r = r.Inert()
 	}
 	if options.Withhold == nil || options.Form == Stat {
 		return r.Run(ctx, args(string(options.Form))...)
 	}
-	changed, err := r.List(ctx, args("--name-only", "--no-renames", "-z")...)
+	changes, err := r.List(ctx, args("--name-status", "--find-renames", "-l0", "-z")...)
 	if err != nil {
 		return "", err
 	}
 	var exclusions, notes []string
-	for _, path := range changed {
-		if options.Withhold(path) {
-			exclusions = append(exclusions, ":(top,exclude,literal)"+path)
-			notes = append(notes, "Changed, but kept from this agent: "+strconv.Quote(path))
-		}
+	for _, path := range withheldPaths(changes, options.Withhold) {
+		exclusions = append(exclusions, ":(top,exclude,literal)"+path)
+		notes = append(notes, "Changed, but kept from this agent: "+strconv.Quote(path))
 	}
 	patch, err := r.With("GIT_LITERAL_PATHSPECS=0").Run(ctx, append(args(string(Patch)), exclusions...)...)
 	return strings.TrimPrefix(strings.Join(append([]string{patch}, notes...), "\n"), "\n"), err
+}
+
+// withheldPaths picks from the fields of diff --name-status. A file that is withheld under one
+// of its names is withheld under both.
+func withheldPaths(fields []string, withhold func(path string) bool) []string {
+	var withheld []string
+	for len(fields) > 0 {
+		end := 2 // a status and a path
+		if isRename := strings.HasPrefix(fields[0], "R"); isRename {
+			end++
+		}
+		if paths := fields[1:end]; slices.ContainsFunc(paths, withhold) {
+			withheld = append(withheld, paths...)
+		}
+		fields = fields[end:]
+	}
+	return withheld
 }
 
 // DiffUncommitted shows how the worktree's files differ from its HEAD, with the new files that git

@@ -10,8 +10,8 @@ import (
 	"github.com/parley/parley/internal/sys/config"
 )
 
-// inert is r for commands that only read history. They fetch nothing, and run no monitor or hook.
-func (r Repo) inert() Repo {
+// Inert is r for commands that only read history. They fetch nothing, and run no monitor or hook.
+func (r Repo) Inert() Repo {
 	r = r.With("GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_NO_REPLACE_OBJECTS=1")
 	return r.withSettings([]setting{
 		{key: "core.fsmonitor", value: "false"},
@@ -33,7 +33,7 @@ func (r Repo) withoutPrograms(ctx context.Context) (Repo, error) {
 			disabled = append(disabled, setting{key: hook + ".enabled", value: "false"})
 		}
 	}
-	return r.inert().withoutNamedFilters(c).withSettings(disabled), nil
+	return r.Inert().withoutNamedFilters(c).withSettings(disabled), nil
 }
 
 // configuration is all the config that applies to a checkout.

@@ -46,7 +46,7 @@ func Survey(ctx context.Context, worktrees []Worktree, cacheDir string) []*Stand
 			continue
 		}
 		if branchesOf[w.Common] == nil {
-			branchesOf[w.Common] = sync.OnceValues(func() (branchTips, error) { return w.mainRepo().inert().branchTips(ctx) })
+			branchesOf[w.Common] = sync.OnceValues(func() (branchTips, error) { return w.mainRepo().Inert().branchTips(ctx) })
 		}
 		branches := branchesOf[w.Common]
 		surveys.Go(func() error {
@@ -76,7 +76,7 @@ func (w Worktree) survey(ctx context.Context, tips branchTips, cache surveyCache
 	now.Compared = comparedCommits{Head: standing.Head, Branch: standing.Branch, Target: target.commit, Base: w.Base}
 	if now.Compared != known.Compared || known.Comparison == nil {
 		now.Comparison = nil
-		if comparison, err := w.mainRepo().inert().compare(ctx, now.Compared, w.Common); err == nil {
+		if comparison, err := w.mainRepo().Inert().compare(ctx, now.Compared, w.Common); err == nil {
 			now.Comparison = &comparison
 		}
 	}
@@ -117,7 +117,7 @@ func (w Worktree) findTarget(ctx context.Context, tips branchTips) target {
 	if findCommonDir(w.From) == findCommonDir(w.Common) && exists(w.From) {
 		r = Repo{Root: w.From}
 	}
-	out, err := r.inert().Run(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+	out, err := r.Inert().Run(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
 	lines := strings.Split(out, "\n")
 	if err != nil || len(lines) < 2 {
 		return target{}

@@ -47,7 +47,7 @@ func (w Worktree) readCheckout(ctx context.Context) (checkoutState, error) {
 	if err != nil {
 		return checkoutState{}, err
 	}
-	r := w.repo().With("GIT_DIR="+gitDir, "GIT_WORK_TREE="+w.Path).inert()
+	r := w.repo().With("GIT_DIR="+gitDir, "GIT_WORK_TREE="+w.Path).Inert()
 	r.Dir = gitDir
 	c, err := r.readConfiguration(ctx)
 	if err != nil {

@@ -46,10 +46,10 @@ func (t *Target) OfUnit(ctx context.Context, u unit.Unit) (Candidate, error) {
 	}
 	c, err := t.OfBranch(ctx, u.Worktree.Branch)
 	hasOwnCommits := err == nil && c.Commit != u.Worktree.Base
-	summary, summaryErr := u.Worktree.Summary(ctx) // A worktree that is gone or cannot be read still has its branch.
-	hasSwitched := summaryErr == nil && summary.Branch != detached && summary.Branch != u.Worktree.Branch
-	if hasSwitched && (summary.Branch != t.Branch || !hasOwnCommits) {
-		c, err = t.OfBranch(ctx, summary.Branch)
+	current, currentErr := u.Worktree.CurrentBranch(ctx) // A worktree that is gone, unreadable or detached still has its branch.
+	hasSwitched := currentErr == nil && current != u.Worktree.Branch
+	if hasSwitched && (current != t.Branch || !hasOwnCommits) {
+		c, err = t.OfBranch(ctx, current)
 	}
 	c.Base = u.Worktree.Base
 	c.Worker = u

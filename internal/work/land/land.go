@@ -40,6 +40,8 @@ type Options struct {
 	Review string
 	// Squash makes one commit of each branch.
 	Squash bool
+	// Inert is for a target that is only read. git then runs no program that the repository's config names.
+	Inert bool
 	// Timeout is the limit on each command. Zero is DefaultTimeout.
 	Timeout time.Duration
 	// Notify, if set, is told of each wait, and of all the commands before any runs.
@@ -165,6 +167,9 @@ func (s Service) Open(ctx context.Context, options Options) (*Target, error) {
 	repo, err := git.Open(ctx, s.Caller.Dir)
 	if err != nil {
 		return nil, err
+	}
+	if options.Inert {
+		repo = repo.Inert()
 	}
 	t := &Target{Repo: repo, service: s, options: options}
 	t.Branch, err = t.findBranch(ctx)
