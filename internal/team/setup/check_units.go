@@ -74,10 +74,5 @@ func checkSupervisor(ctx context.Context, waker *wake.Service, origin caller.Ori
 }
 
 func needsSupervisor(ctx context.Context, waker *wake.Service) (bool, error) {
-	var needed bool
-	err := waker.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		needed, err = supervisor.IsNeeded(tx, waker)
-		return err
-	})
-	return needed, err
+	return hub.ReadValue(ctx, waker.Hub, func(tx *hub.Tx) (bool, error) { return supervisor.IsNeeded(tx, waker) })
 }

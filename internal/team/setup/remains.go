@@ -13,11 +13,7 @@ import (
 // Remains lists what a removal leaves for the person to delete. It looks for refs in the
 // repository of dir, and in those of the spawned units.
 func Remains(ctx context.Context, h *hub.Hub, dir string) ([]string, error) {
-	var units []unit.Unit
-	err := h.Read(ctx, func(tx *hub.Tx) (err error) {
-		units, err = unit.Spawned(tx)
-		return err
-	})
+	units, err := hub.ReadValue(ctx, h, unit.Spawned)
 	if err != nil {
 		return nil, err
 	}

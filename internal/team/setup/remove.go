@@ -83,7 +83,7 @@ func (c *changeSet) receiptForRemoval(in installation, plan harness.Plan) (recei
 	// An allow rule with no hook or skill beside it is the user's own. That is what a
 	// removal finds when it is run again after its receipt was deleted.
 	if installed {
-		r.Files = plan.Files
+		r.Files = append(slices.Clone(plan.Files), harness.File{Path: skillPath(plan, retiredSkill)})
 		r.Entries = withPlaceholders(entries, plan.Entries)
 	}
 	return r, nil

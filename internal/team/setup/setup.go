@@ -109,10 +109,14 @@ func (o Options) stageInit(changes *changeSet, harnesses []harness.Harness, prog
 			return nil, err
 		}
 		plan := o.plan(current, program)
+		skillSteps, err := current.keepEditedSkill(plan)
+		if err != nil {
+			return nil, err
+		}
 		if err := changes.install(current, plan); err != nil {
 			return nil, err
 		}
-		for _, step := range plan.Steps {
+		for _, step := range slices.Concat(plan.Steps, skillSteps) {
 			steps = append(steps, h.Title+": "+step)
 		}
 	}
@@ -131,8 +135,7 @@ func (o Options) plan(in installation, program string) harness.Plan {
 	plan := in.Setup(planOptions)
 	plan.MCP = planOptions.MCP
 	for _, skill := range skills.All(o.Version) {
-		path := filepath.Join(plan.Skills, skill.Name, "SKILL.md")
-		plan.Files = append(plan.Files, harness.File{Path: path, Content: skill.Text})
+		plan.Files = append(plan.Files, harness.File{Path: skillPath(plan, skill.Name), Content: skill.Text})
 	}
 	return plan
 }
