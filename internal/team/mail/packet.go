@@ -3,7 +3,9 @@ package mail
 import (
 	"context"
 	"encoding/json"
+	"math"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/parley/parley/internal/sys/hub"
@@ -55,11 +57,8 @@ func Returned(ctx context.Context, h *hub.Hub, u unit.Unit, answer string) Packe
 	if request := embeddedRequest(answer); request.NeedsAnswer() {
 		return Packet{Body: answer, Request: request}
 	}
-	var logged Request
-	_ = h.Read(ctx, func(tx *hub.Tx) (err error) { // The answer stands without the request.
-		logged, err = lastLoggedRequest(tx, u)
-		return err
-	})
+	// If the log cannot be read, the answer stands without the request.
+	logged, _ := hub.ReadValue(ctx, h, func(tx *hub.Tx) (Request, error) { return lastLoggedRequest(tx, u) })
 	return Packet{Body: answer, Request: logged}
 }
 
@@ -81,12 +80,23 @@ func embeddedRequest(answer string) Request {
 // asked leaves out the parts of a request that only parley may set.
 func (r Request) asked() Request { return Request{Ask: r.Ask, Action: r.Action, Target: r.Target} }
 
+// lastLoggedRequest counts only the events that the unit itself wrote, since any caller may
+// append one with its terminal id.
 func lastLoggedRequest(tx *hub.Tx, u unit.Unit) (Request, error) {
-	events, err := event.Filter{Type: event.AwaitingInput, Terminal: u.ID.String(), Limit: 1}.Page(tx)
-	if err != nil || len(events) == 0 {
+	current, err := unit.Load(tx, u.ID) // It may have been renamed while it ran.
+	if err != nil {
 		return Request{}, err
 	}
-	var data struct{ Request Request }
-	err = json.Unmarshal(events[0].Data, &data)
-	return data.Request, err
+	events, err := event.Filter{Type: event.AwaitingInput, Terminal: u.ID.String(), Limit: math.MaxInt32}.Page(tx)
+	if err != nil {
+		return Request{}, err
+	}
+	for _, e := range slices.Backward(events) {
+		if e.Agent == u.Handle || e.Agent == current.Handle {
+			var data struct{ Request Request }
+			err := json.Unmarshal(e.Data, &data)
+			return data.Request.asked(), err
+		}
+	}
+	return Request{}, nil
 }
