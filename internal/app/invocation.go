@@ -43,6 +43,16 @@ func (i Invocation) OpenFile(principal caller.Principal, path string) (*os.File,
 	return os.Open(path)
 }
 
+// ExplainSandbox adds to a command's error the part that the caller's sandbox had in it. A pre-approved
+// command starts no agent, so once it has reached the hub, what it cannot confirm is another unit's doing.
+func (i Invocation) ExplainSandbox(principal caller.Principal, err error, commandLine string) error {
+	hasReachedHub := principal.Kind == caller.Unit
+	if hasReachedHub && i.isPreapproved() && fault.Is(err, fault.Unconfirmed) {
+		return err
+	}
+	return principal.ExplainSandbox(err, commandLine)
+}
+
 func (i Invocation) isPreapproved() bool {
 	return slices.ContainsFunc(harness.Preapproved(), func(approved string) bool {
 		return i.Command == approved || strings.HasPrefix(i.Command, approved+" ")

@@ -19,11 +19,7 @@ func Identify(ctx context.Context, h *hub.Hub, o Origin) (Principal, error) {
 	if !mayBeUnit {
 		return WithoutHub(o), nil
 	}
-	var found match
-	err := h.Read(ctx, func(tx *hub.Tx) (err error) {
-		found, err = o.findUnit(tx)
-		return err
-	})
+	found, err := hub.ReadValue(ctx, h, o.findUnit)
 	if err != nil {
 		return WithoutHub(o), err
 	}

@@ -17,6 +17,9 @@ var sandboxSymptoms = []string{"read-only file system", "operation not permitted
 // confinedSymptoms have other causes more often, so they count only in a known sandbox.
 var confinedSymptoms = []string{"permission denied", "network is unreachable", "connection refused"}
 
+// answers are the codes of errors that no sandbox causes, whatever words they quote.
+var answers = []fault.Code{fault.NotFound, fault.Conflict}
+
 // ExplainSandbox says of an error that an agent's sandbox has caused it, and what to ask for.
 // It leaves any other error as it is. command is the one that failed.
 func (p Principal) ExplainSandbox(err error, command string) error {
@@ -24,6 +27,9 @@ func (p Principal) ExplainSandbox(err error, command string) error {
 		return err
 	}
 	failure := fault.From(err)
+	if slices.Contains(answers, failure.Code) {
+		return err
+	}
 	message := strings.ToLower(failure.Message)
 	shows := func(symptom string) bool { return strings.Contains(message, symptom) }
 	isDenial := slices.ContainsFunc(sandboxSymptoms, shows)

@@ -66,7 +66,7 @@ func (a *program) exitWith(cmd *cobra.Command, err error) int {
 
 // explain describes a command's error, with the part that the caller's sandbox had in it.
 func (a *program) explain(err error) *fault.Error {
-	return fault.From(a.caller().ExplainSandbox(err, a.commandLine(a.args)))
+	return fault.From(a.invocation().ExplainSandbox(a.caller(), err, a.commandLine(a.args)))
 }
 
 // usageError puts an error from the parser on one line, and points to the help.
