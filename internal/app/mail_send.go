@@ -54,30 +54,21 @@ func (m Mail) Reply(ctx context.Context, id mail.ID, d mail.Draft, options Reply
 		if err != nil {
 			return mail.Sent{}, err
 		}
-		sender, err := m.app.senderFrom(tx, box)
-		if err != nil {
-			return mail.Sent{}, err
-		}
 		original, err := m.get(tx, box, id)
 		if err != nil {
 			return mail.Sent{}, err
 		}
-		if box.Kind == unit.Owner || sender.Repository == "" { // An owner answers from wherever they happen to be.
-			sender.Repository = cmp.Or(original.Repository, sender.Repository)
-		}
-		draft := original.ReplyDraft(d).AddressedTo("the sender of " + id.String())
 		warning, err = m.replyWarning(tx, box, original)
 		if err != nil {
 			return mail.Sent{}, err
 		}
-		sent, err := storeOnce(tx, sender, draft, func() ([]unit.Unit, error) { return original.ReplyRecipients(tx, box.ID) })
-		if err != nil || sent.Repeated {
+		sent, err := m.storeReply(tx, box, original, d)
+		switch {
+		case err != nil || sent.Repeated:
 			return sent, err
-		}
-		if options.Ack {
+		case options.Ack:
 			return sent, m.ack(tx, box, id)
-		}
-		if original.IsQuestion() {
+		case original.IsQuestion():
 			return sent, mail.MarkHandled(tx, box.ID, id)
 		}
 		return sent, nil
@@ -87,6 +78,18 @@ func (m Mail) Reply(ctx context.Context, id mail.ID, d mail.Draft, options Reply
 	}
 	addWarning(&receipt.Deliveries[0], warning)
 	return receipt, nil
+}
+
+func (m Mail) storeReply(tx *hub.Tx, box unit.Unit, original mail.Message, d mail.Draft) (mail.Sent, error) {
+	sender, err := m.app.senderFrom(tx, box)
+	if err != nil {
+		return mail.Sent{}, err
+	}
+	if box.Kind == unit.Owner || sender.Repository == "" { // An owner answers from wherever they happen to be.
+		sender.Repository = cmp.Or(original.Repository, sender.Repository)
+	}
+	draft := original.ReplyDraft(d).AddressedTo("the sender of " + original.ID.String())
+	return storeOnce(tx, sender, draft, func() ([]unit.Unit, error) { return original.ReplyRecipients(tx, box.ID) })
 }
 
 // replyWarning is for whoever replies to a request for approval. It is empty for other mail, and
@@ -128,6 +131,7 @@ func storeOnce(tx *hub.Tx, sender mail.Sender, d mail.Draft, findRecipients func
 	if err != nil {
 		return mail.Sent{}, err
 	}
+	d.PassedOn = sender.Via != 0
 	return decision.Ask(tx, sender, recipients, d)
 }
 

@@ -7,6 +7,7 @@
 package decision
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -96,11 +97,11 @@ type Hop struct {
 // Involves reports whether a unit holds the decision, or recorded it.
 func (d Decision) Involves(id unit.ID) bool { return id != 0 && (d.holder == id || d.issuer == id) }
 
-// UseCommand is the command that spends the decision.
+// UseCommand is the command that spends the decision. It is one line, whatever the scope holds.
 func (d Decision) UseCommand() string {
-	argv := []string{"parley", "decision", "use", d.ID.String(), "--action", d.Action, "--target", d.Target}
+	command := fmt.Sprintf("parley decision use %s --action %s --target %s", d.ID, text.ShellLine(d.Action), text.ShellLine(d.Target))
 	if d.Revision != "" {
-		argv = append(argv, "--revision", d.Revision)
+		command += " --revision " + text.ShellLine(d.Revision)
 	}
-	return text.Command(argv)
+	return command
 }

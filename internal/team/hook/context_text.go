@@ -187,7 +187,7 @@ type frame struct{ heading, footer string }
 func (f frame) size() int { return max(framing, utf8.RuneCountInString(f.heading+f.footer)+restLine) }
 
 func (c *contextText) frameFor(m mail.Message, box mailbox) frame {
-	f := frame{heading: fmt.Sprintf("%s from %s (%s):", m.ID, m.Sender(), box.Label(m)), footer: m.Footer()}
+	f := frame{heading: m.Heading(box.Label(m)), footer: m.Footer()}
 	if strings.ContainsAny(f.footer, c.escapes) { // A command is no use with its brackets rewritten.
 		f.footer = "\nFor what to do next: " + box.Command("parley mail read", m.ID)
 	}

@@ -31,10 +31,11 @@ func (g Guide) Command(command string, ids ...ID) string {
 	return command
 }
 
-// IsFromParent reports whether the reader's parent wrote a message, or gets the answers to it.
+// IsFromParent reports whether the reader's parent wrote a message, or gets the answers to it. Many
+// callers may write for an owner, so what they pass on does not count.
 func (g Guide) IsFromParent(m Message) bool {
 	isParents := m.SenderID == g.Reader.Parent || m.ReplyTo == g.Reader.Parent
-	return g.Reader.IsChild() && isParents && m.Notice == ""
+	return g.Reader.IsChild() && isParents && m.Notice == "" && !m.PassedOn
 }
 
 // Label says what weight the sender's words have.

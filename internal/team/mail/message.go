@@ -57,6 +57,9 @@ type Request struct {
 	Target string   `json:"target,omitempty"`
 	// Report tells a report from other mail.
 	Report bool `json:"report,omitempty"`
+	// PassedOn is set when the unit in Via chose to write for an owner, with --owner. It is not
+	// set on a conductor's mail to the workers that it runs for that owner.
+	PassedOn bool `json:"passed_on,omitempty"`
 	// Worktree is where the sender's work stood when it reported.
 	Worktree *git.Summary `json:"worktree,omitempty"`
 	// Notice is set when parley wrote the message, about its sender.

@@ -18,6 +18,14 @@ func (m Message) Sender() string {
 	return m.From
 }
 
+// Heading is a message's first line in a hook.
+func (m Message) Heading(label string) string {
+	if m.Via != "" {
+		return fmt.Sprintf("%s from %s, written by %s (%s):", m.ID, m.From, m.Via, label)
+	}
+	return fmt.Sprintf("%s from %s (%s):", m.ID, m.From, label)
+}
+
 // Content is everything in the message but the subject.
 func (m Message) Content() string {
 	return strings.Join(slices.Concat(m.requestLines(), m.worktreeLines(), []string{m.Body}), "\n")
@@ -94,10 +102,15 @@ func (m Message) Labelled(label string) string {
 	if m.Unread {
 		state = "unread"
 	}
-	heading := fmt.Sprintf("%s from %s at %s, thread %s, %s", m.ID, m.Sender(), m.SentAt, text.Shell(m.Thread), state)
-	if label != "" {
-		heading += " (" + label + ")"
-	}
+	thread := text.Shell(m.Thread)
 	fenced, _ := m.Fenced(math.MaxInt)
+	if label != "" {
+		state += " (" + label + ")"
+	}
+	if label != "" && thread != m.Thread { // The sender chose the name, and several words could pass for a label.
+		thread = "as below"
+		fenced = text.Quote("Thread: "+m.Thread) + "\n" + fenced
+	}
+	heading := fmt.Sprintf("%s from %s at %s, thread %s, %s", m.ID, m.Sender(), m.SentAt, thread, state)
 	return heading + "\n" + fenced + m.Footer()
 }

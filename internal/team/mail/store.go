@@ -101,7 +101,7 @@ func insert(tx *hub.Tx, s Sender, m Message, d Draft) error {
 
 // encodeRequest gives JSON, or nothing for plain mail.
 func encodeRequest(r Request) (string, error) {
-	isPlain := !r.NeedsAnswer() && r.Notice == "" && !r.Report && len(r.Next) == 0
+	isPlain := !r.NeedsAnswer() && r.Notice == "" && !r.Report && !r.PassedOn && len(r.Next) == 0
 	if isPlain {
 		return "", nil
 	}
