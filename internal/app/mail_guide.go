@@ -68,11 +68,7 @@ func (m Mail) usersMailbox(tx *hub.Tx) (unit.Unit, error) {
 	if !m.mayShowUsersMail() {
 		return unit.Unit{}, nil
 	}
-	owner, err := m.app.caller.ResolveOwner(tx, "")
-	if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Usage) {
-		return unit.Unit{}, nil
-	}
-	return owner, err
+	return m.app.caller.DefaultOwner(tx)
 }
 
 func (m Mail) mayShowUsersMail() bool {
@@ -92,9 +88,9 @@ func (m Mail) countUsersUnread(tx *hub.Tx) (int64, error) {
 	return news.Unread, err
 }
 
-// OrUsersIfItHas is the mail of the calling session's user, if a message is theirs and not the session's.
-// Otherwise it is m.
-func (m Mail) OrUsersIfItHas(ctx context.Context, id mail.ID) (Mail, error) {
+// Holding gives the mail that holds a message. That is m, unless the message was sent to the
+// calling session's user and not to the session.
+func (m Mail) Holding(ctx context.Context, id mail.ID) (Mail, error) {
 	if !m.mayShowUsersMail() {
 		return m, nil
 	}

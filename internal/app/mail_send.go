@@ -120,8 +120,8 @@ func (a *App) storeAndWake(ctx context.Context, act action, d mail.Draft, store 
 	return a.wake.Announce(ctx, sent), nil
 }
 
-// storeOnce stores a draft, unless the sender has already done so under its key. A repeat does
-// not look for the recipients.
+// storeOnce stores a draft that the caller wrote, unless it has already done so under the draft's key.
+// A repeat does not look for the recipients.
 func storeOnce(tx *hub.Tx, sender mail.Sender, d mail.Draft, findRecipients func() ([]unit.Unit, error)) (mail.Sent, error) {
 	earlier, err := mail.SentWithKey(tx, sender, d)
 	if err != nil || earlier.Repeated {

@@ -123,6 +123,11 @@ func (p Principal) OwnOwner(tx *hub.Tx) (unit.Unit, error) {
 	if !p.IsPerson() {
 		return unit.Unit{}, nil
 	}
+	return p.DefaultOwner(tx)
+}
+
+// DefaultOwner is the owner that is chosen with no flag, or the zero Unit if there is no one owner to choose.
+func (p Principal) DefaultOwner(tx *hub.Tx) (unit.Unit, error) {
 	owner, err := p.ResolveOwner(tx, "")
 	if isUnresolved(err) {
 		return unit.Unit{}, nil

@@ -63,7 +63,7 @@ func (c *contextText) compose(intro string, received []wake.Order, backlog *wake
 		shown := c.writeMessages(news.Messages, box)
 		backlog.News[i].Omitted = len(news.Messages) - shown
 		unacked := news.Unread - int64(shown)
-		if unacked > 0 && c.counts(news) {
+		if unacked > 0 && c.remindsOf(news) {
 			fmt.Fprintln(&counts, box.reminder(unacked, unshownIDs(news, shown)))
 		}
 		if news.Elsewhere > 0 && c.remindsOfUnacked {
@@ -74,8 +74,8 @@ func (c *contextText) compose(intro string, received []wake.Order, backlog *wake
 	return strings.TrimSuffix(c.written.String()+counts.String(), "\n")
 }
 
-// counts reports whether the text counts a mailbox's unacked mail.
-func (c *contextText) counts(news mail.News) bool {
+// remindsOf reports whether the text counts a mailbox's unacked mail.
+func (c *contextText) remindsOf(news mail.News) bool {
 	return c.remindsOfUnacked || len(news.Messages) > 0
 }
 

@@ -154,7 +154,7 @@ func (in *invocation) show(tx *hub.Tx, backlog wake.Backlog, received wake.Recei
 		return err
 	}
 	for i, news := range backlog.News {
-		if !composer.counts(news) {
+		if !composer.remindsOf(news) {
 			continue
 		}
 		if err := backlog.News[i].LoadEarlier(tx, maxReminded); err != nil {

@@ -279,7 +279,7 @@ func (a *program) readCommand() *cobra.Command {
 		}
 		mailbox := flags.mailbox()
 		if !*flags.ack { // To ack for an owner, the caller has to say so.
-			mailbox, err = mailbox.OrUsersIfItHas(a.ctx, id)
+			mailbox, err = mailbox.Holding(a.ctx, id)
 			if err != nil {
 				return err
 			}
