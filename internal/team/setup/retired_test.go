@@ -27,13 +27,13 @@ func installOldSkill(t *testing.T) string {
 }
 
 func TestAnUpgradeKeepsAnOldSkillThatMayHaveBeenEdited(t *testing.T) {
-	for name, change := range map[string]func(path string) error{
-		"edited":     func(path string) error { return os.WriteFile(path, []byte("my notes"), 0o600) },
-		"no receipt": func(string) error { return os.RemoveAll(receiptDir()) },
+	for name, change := range map[string]func(t *testing.T, path string){
+		"edited":     func(t *testing.T, path string) { must(t, os.WriteFile(path, []byte("my notes"), 0o600)) },
+		"no receipt": func(t *testing.T, _ string) { must(t, os.RemoveAll(receiptDir())) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := installOldSkill(t)
-			must(t, change(path))
+			change(t, path)
 			report, err := Run(upgrade)
 			must(t, err)
 			isNamed := slices.ContainsFunc(report.Steps, func(step string) bool { return strings.Contains(step, filepath.Dir(path)) })
