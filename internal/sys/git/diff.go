@@ -74,12 +74,10 @@ func withheldPaths(fields []string, withhold func(path string) bool) []string {
 // DiffUncommitted shows how the worktree's files differ from its HEAD, with the new files that git
 // does not ignore. It writes nothing to the repository.
 func (w Worktree) DiffUncommitted(ctx context.Context, options DiffOptions) (string, error) {
-	gitDir, err := w.linkedGitDir()
+	r, err := w.open(ctx)
 	if err != nil {
 		return "", err
 	}
-	r := w.repo()
-	r.Dir = gitDir
 	if options.Withhold != nil {
 		r, err = r.withoutPrograms(ctx)
 		if err != nil {
@@ -91,7 +89,7 @@ func (w Worktree) DiffUncommitted(ctx context.Context, options DiffOptions) (str
 		return "", err
 	}
 	defer remove()
-	r, err = r.WithCryptFilters(ctx).withSettings([]setting{{key: "core.splitIndex", value: "false"}}).Scratch(dir)
+	r, err = r.withSettings([]setting{{key: "core.splitIndex", value: "false"}}).Scratch(dir)
 	if err != nil {
 		return "", err
 	}

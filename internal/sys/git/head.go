@@ -31,10 +31,10 @@ func HeadAt(ctx context.Context, dir string) (Head, error) {
 // CurrentBranch is the branch that the worktree is on. It is an error if HEAD is detached. Unlike
 // Summary it reads none of the files, so git runs no other program for it.
 func (w Worktree) CurrentBranch(ctx context.Context) (string, error) {
-	gitDir, err := w.linkedGitDir()
+	r, err := w.linkedRepo()
 	if err != nil {
 		return "", err
 	}
-	ref, err := w.repo().With("GIT_DIR="+gitDir).Run(ctx, "symbolic-ref", "--quiet", "HEAD")
+	ref, err := r.Run(ctx, "symbolic-ref", "--quiet", "HEAD")
 	return strings.TrimPrefix(ref, "refs/heads/"), err
 }

@@ -26,6 +26,10 @@ func (r Repo) withoutPrograms(ctx context.Context) (Repo, error) {
 	if err != nil {
 		return Repo{}, err
 	}
+	return r.withoutProgramsOf(c), nil
+}
+
+func (r Repo) withoutProgramsOf(c configuration) Repo {
 	var disabled []setting
 	for _, s := range c.settings { // A recent git also has hooks in its config, whatever core.hooksPath says.
 		hook, isCommand := strings.CutSuffix(s.key, ".command")
@@ -33,7 +37,7 @@ func (r Repo) withoutPrograms(ctx context.Context) (Repo, error) {
 			disabled = append(disabled, setting{key: hook + ".enabled", value: "false"})
 		}
 	}
-	return r.Inert().withoutNamedFilters(c).withSettings(disabled), nil
+	return r.Inert().withoutNamedFilters(c).withSettings(disabled)
 }
 
 // configuration is all the config that applies to a checkout.

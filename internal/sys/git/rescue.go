@@ -51,7 +51,7 @@ func (w Worktree) lastRescue(ctx context.Context) (string, error) {
 // a ref may hold. It leaves out ignored files, inner repositories and files that it cannot encrypt,
 // all of which Remove keeps. If an interrupted close has saved the same work, it gives that ref.
 func (w Worktree) Rescue(ctx context.Context) (string, error) {
-	r, err := discover(ctx, w.Path)
+	r, err := w.open(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -60,7 +60,7 @@ func (w Worktree) Rescue(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer scratch.Remove()
-	r, err = r.AsParley().WithCryptFilters(ctx).Scratch(scratch.Path)
+	r, err = r.AsParley().Scratch(scratch.Path)
 	if err != nil {
 		return "", err
 	}
@@ -86,7 +86,8 @@ func (w Worktree) Rescue(ctx context.Context) (string, error) {
 		return earlier, err
 	}
 	ref := w.rescuePrefix() + time.Now().UTC().Format(rescueTime)
-	if _, err := r.Run(ctx, "update-ref", ref, tip, ""); err != nil {
+	// By the worktree's own git directory, the ref would go wherever its commondir file says.
+	if _, err := r.With("GIT_DIR="+w.Common).Run(ctx, "update-ref", ref, tip, ""); err != nil {
 		return "", err
 	}
 	return ref, nil

@@ -27,11 +27,29 @@ func (w Worktree) newRescueRules(ctx context.Context, r Repo, scratch ScratchDir
 	if _, err := atHead.Run(ctx, "read-tree", head); err != nil {
 		return rescueRules{}, err
 	}
+	if err := w.fetchRuleFiles(ctx, atHead); err != nil {
+		return rescueRules{}, err
+	}
 	committed, err := atHead.checkOutIgnoreFiles(ctx, scratch.File("head-ignores"))
 	if err != nil {
 		return rescueRules{}, err
 	}
-	return rescueRules{repo: r, head: head, atHead: atHead, committed: committed, origin: w.origin(ctx)}, nil
+	return rescueRules{repo: r, head: head, atHead: atHead, committed: committed, origin: w.origin(ctx).Inert()}, nil
+}
+
+// fetchRuleFiles has a partial clone fetch the .gitignore and .gitattributes files of r's index. r itself
+// may fetch nothing, since the worktree's own config could name the program to do it with.
+func (w Worktree) fetchRuleFiles(ctx context.Context, r Repo) error {
+	entries, err := r.List(ctx, "ls-files", "-z", "--stage", "--", ":(glob)**/.gitignore", ":(glob)**/.gitattributes")
+	if err != nil || len(entries) == 0 {
+		return err
+	}
+	var objects strings.Builder
+	for _, entry := range entries { // An entry is "MODE OBJECT STAGE\tPATH".
+		objects.WriteString(strings.Fields(entry)[1] + "\n")
+	}
+	_, err = w.mainRepo().Feed(ctx, strings.NewReader(objects.String()), "cat-file", "--batch-check")
+	return err
 }
 
 // checkOutIgnoreFiles writes the index's .gitignore files in a new directory, and gives r with

@@ -36,9 +36,9 @@ type statusChange struct {
 	onlyMissing bool
 }
 
-// readStatus takes the value for git's --ignore-submodules.
-func (r Repo) readStatus(ctx context.Context, ignoreSubmodules string) (status, error) {
-	return r.WithCryptFilters(ctx).runStatus(ctx, "--untracked-files=normal", "--ignore-submodules="+ignoreSubmodules)
+// readStatus looks into no repository inside the checkout, where git would run the programs that its config names.
+func (r Repo) readStatus(ctx context.Context) (status, error) {
+	return r.runStatus(ctx, "--untracked-files=normal", "--ignore-submodules=dirty")
 }
 
 func (r Repo) runStatus(ctx context.Context, options ...string) (status, error) {
@@ -83,24 +83,15 @@ func afterFields(entry string, count int) string {
 	return entry
 }
 
-// repo is the worktree with the config of the repository that it was made from. A sandboxed
-// agent could point the worktree at another repository, and a config can name programs.
-func (w Worktree) repo() Repo {
-	return Repo{Root: w.Path, Common: w.Common}.With("GIT_COMMON_DIR=" + w.Common)
-}
-
 // Summary asks git about the worktree, and looks into no repository inside it. With an
 // error, it still gives the recorded path and branch.
 func (w Worktree) Summary(ctx context.Context) (Summary, error) {
 	recorded := Summary{Path: w.Path, Branch: w.Branch}
-	// Without its .git file, git would take the worktree for part of the checkout around it.
-	gitDir, err := w.linkedGitDir()
+	r, err := w.open(ctx)
 	if err != nil {
 		return recorded, err
 	}
-	r := w.repo()
-	r.Dir = gitDir
-	s, err := r.readStatus(ctx, "dirty")
+	s, err := r.readStatus(ctx)
 	if err != nil {
 		return recorded, err
 	}

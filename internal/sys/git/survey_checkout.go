@@ -43,22 +43,20 @@ type checkoutState struct {
 
 func (w Worktree) readCheckout(ctx context.Context) (checkoutState, error) {
 	began := time.Now()
-	gitDir, err := w.linkedGitDir()
+	r, err := w.linkedRepo()
 	if err != nil {
 		return checkoutState{}, err
 	}
-	r := w.repo().With("GIT_DIR="+gitDir, "GIT_WORK_TREE="+w.Path).Inert()
-	r.Dir = gitDir
 	c, err := r.readConfiguration(ctx)
 	if err != nil {
 		return checkoutState{}, err
 	}
-	s, err := r.withoutNamedFilters(c).runStatus(ctx,
+	s, err := r.withoutProgramsOf(c).runStatus(ctx,
 		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty", "--no-ahead-behind")
 	if err != nil {
 		return checkoutState{}, err
 	}
-	admin := adminDir(gitDir)
+	admin := adminDir(r.Dir)
 	state := checkoutState{
 		Summary: Summary{Path: w.Path, Branch: s.branch, Head: s.head, Dirty: len(s.changes) > 0},
 		Ignored: s.ignored,

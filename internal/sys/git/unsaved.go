@@ -17,8 +17,10 @@ func (w Worktree) Unsaved(ctx context.Context) ([]string, error) {
 	if state == stateAbsent || state == stateEmpty {
 		return nil, nil
 	}
-	r := w.repo()
-	r.Dir = string(admin)
+	r, err := w.open(ctx)
+	if err != nil {
+		return nil, err
+	}
 	changed, err := r.changedFiles(ctx, state)
 	if err != nil {
 		return nil, err
@@ -47,7 +49,7 @@ func (r Repo) changedFiles(ctx context.Context, state worktreeState) ([]string, 
 			return nil, err
 		}
 	}
-	s, err := r.readStatus(ctx, "none")
+	s, err := r.readStatus(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +60,31 @@ func (r Repo) changedFiles(ctx context.Context, state worktreeState) ([]string, 
 			paths = append(paths, change.path)
 		}
 	}
+	submodules, err := r.Submodules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, submodule := range submodules {
+		if !slices.Contains(paths, submodule.Path) && !r.isCleanInside(ctx, submodule) {
+			paths = append(paths, submodule.Path)
+		}
+	}
 	return paths, nil
+}
+
+// isCleanInside reports whether a submodule is known to have no changed file. It runs no program that its config names.
+func (r Repo) isCleanInside(ctx context.Context, submodule Submodule) bool {
+	root := filepath.Join(realPath(r.Root), submodule.Path)
+	inner, err := discover(ctx, root)
+	if err != nil || inner.Root != root {
+		return false
+	}
+	inner, err = inner.withoutPrograms(ctx)
+	if err != nil {
+		return false
+	}
+	changed, err := inner.changedFiles(ctx, stateComplete)
+	return err == nil && len(changed) == 0
 }
 
 // unsavedCommits describes the commits that would be lost with the checkout.
@@ -77,7 +103,7 @@ func (r Repo) unsavedCommits(ctx context.Context) ([]string, error) {
 	}
 	for _, submodule := range submodules {
 		// A submodule's objects leave with the worktree, even if a commit here names them.
-		inner := Repo{Root: filepath.Join(r.Root, submodule.Path)}
+		inner := Repo{Root: filepath.Join(r.Root, submodule.Path)}.Inert()
 		unpushed, err := inner.Run(ctx, "rev-list", "-1", "HEAD", "--branches", "--not", "--remotes")
 		if err != nil || unpushed != "" {
 			unsaved = append(unsaved, "the commits in "+submodule.Path)

@@ -51,7 +51,7 @@ func (w Worktree) commitAll(
 	if err != nil {
 		return Committed{}, err
 	}
-	s, err := r.readStatus(ctx, "dirty")
+	s, err := r.readStatus(ctx)
 	if err != nil {
 		return Committed{}, err
 	}
@@ -147,24 +147,6 @@ func (r Repo) requireResolved(ctx context.Context) error {
 func (r Repo) unmergedPaths(ctx context.Context) ([]string, error) {
 	paths, err := r.List(ctx, "diff-files", "-z", "--name-only", "--ignore-submodules=dirty", "--diff-filter=U")
 	return slices.Compact(paths), err
-}
-
-// openLocked gives the worktree as a Repo whose commands finish even if parley is killed.
-func (w Worktree) openLocked(ctx context.Context) (r Repo, release func(), err error) {
-	state, admin, err := w.inspect()
-	if err != nil {
-		return Repo{}, nil, err
-	}
-	if state != stateComplete {
-		return Repo{}, nil, fault.New(fault.NotFound, "there is no worktree at %s", w.Path)
-	}
-	lock, err := WaitForLock(ctx, string(admin))
-	if err != nil {
-		return Repo{}, nil, err
-	}
-	r = w.repo()
-	r.Dir = string(admin)
-	return r.WithCryptFilters(ctx).Holding(lock), lock.Release, nil
 }
 
 func (r Repo) runWithHooks(ctx context.Context, args ...string) (string, error) {

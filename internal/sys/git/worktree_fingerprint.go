@@ -15,7 +15,11 @@ func (w Worktree) Fingerprint(ctx context.Context) (string, error) {
 	if w.IsZero() {
 		return "", nil
 	}
-	head, err := w.repo().Resolve(ctx, "HEAD")
+	r, err := w.linkedRepo()
+	if err != nil {
+		return "", err
+	}
+	head, err := r.Resolve(ctx, "HEAD")
 	if err != nil {
 		return "", err
 	}

@@ -161,7 +161,7 @@ func (w Worktree) stagedOnly(ctx context.Context, admin adminDir, h history) (st
 		}
 	}
 	for _, commit := range commits {
-		blobs, err := r.blobs(ctx, commit)
+		blobs, err := w.mainRepo().blobs(ctx, commit)
 		if err != nil {
 			return "", err
 		}

@@ -62,12 +62,6 @@ func (e trashEntry) writeFile(name string, write func(*os.File) error) error {
 	return os.Rename(file.Name(), e.file(name))
 }
 
-// withGitDir runs commands on the worktree's index and HEAD, with root as the working tree.
-func (w Worktree) withGitDir(admin adminDir, root string) Repo {
-	r := Repo{Root: root, Dir: string(admin), Common: w.Common, named: true}.With("GIT_COMMON_DIR=" + w.Common)
-	return r.withSettings([]setting{{"core.fsmonitor", "false"}, {"core.hooksPath", os.DevNull}})
-}
-
 // takeInventory also puts in the trash the commits and staged files that only the worktree reaches.
 func (w Worktree) takeInventory(ctx context.Context, entry trashEntry, state worktreeState, admin adminDir) (inventory, error) {
 	inv := inventory{Path: realPath(w.Path), Admin: realPath(string(admin))}

@@ -169,7 +169,13 @@ func (s *sifting) checkOutDiffering(ctx context.Context, snapshot int) string {
 	if err := replaceFile(admin.file("commondir"), s.Common+"\n"); err != nil {
 		return ""
 	}
-	r := s.withGitDir(admin, dir).WithIndex(dir + ".index").WithCryptFilters(ctx)
+	if err := s.requireUsersSettings(ctx, admin); err != nil { // Git LFS would download with the programs that they name.
+		return ""
+	}
+	r, err := s.confine(ctx, s.repoAt(admin, dir).WithIndex(dir+".index"))
+	if err != nil {
+		return ""
+	}
 	if _, err := r.Run(ctx, "read-tree", s.inventory.Commits[snapshot]); err != nil {
 		return ""
 	}

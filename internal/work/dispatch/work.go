@@ -52,7 +52,7 @@ func (run *oneShot) describeWork(ctx context.Context, result *Result) {
 	worktree := run.worker.Worktree
 	switch {
 	case !worktree.IsZero():
-		summary, _ := worktree.SummarizeUnreviewed(ctx) // Even after an error it has the path.
+		summary, _ := worktree.Summary(ctx) // Even after an error it has the path.
 		result.Worktree = &Work{Summary: summary}
 		result.Worktree.listCommits(ctx, worktree)
 		result.suggestNext(run.worker)
