@@ -13,6 +13,8 @@ import (
 var (
 	// errNoJSON is the error for an answer that is only prose.
 	errNoJSON = errors.New("it holds no JSON object")
+	// errOnlyMentioned is for a value that never stands alone.
+	errOnlyMentioned = errors.New("its JSON is inside a sentence or other text, and may be only an example")
 	// ErrSeveralValues is for values that differ. Either could be an example or a quotation, so neither is taken.
 	ErrSeveralValues = errors.New("it holds several JSON values, and nothing shows which is the answer")
 )
@@ -71,8 +73,8 @@ func findValues(whole string) []embedded {
 	}
 }
 
-// DecodeObject decodes the JSON object that an answer begins with, or that is in its prose and has
-// one of the keys. It fails if there is none, or if there are several that differ.
+// DecodeObject decodes the one JSON object that an answer presents. It considers only the one that the
+// answer begins with, and those that have one of the keys.
 func DecodeObject(answer string, into any, keys ...string) error {
 	candidates := slices.DeleteFunc(findValues(answer), func(value embedded) bool {
 		hasKey := slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(value.source, `"`+key+`"`) })
@@ -88,10 +90,11 @@ func DecodeObject(answer string, into any, keys ...string) error {
 // IsSyntaxError reports whether DecodeObject found an object that is not valid JSON.
 func IsSyntaxError(err error) bool {
 	_, wrongShape := errors.AsType[*json.UnmarshalTypeError](err)
-	return err != nil && !wrongShape && !errors.Is(err, errNoJSON) && !errors.Is(err, ErrSeveralValues)
+	isAbsent := errors.Is(err, errNoJSON) || errors.Is(err, errOnlyMentioned)
+	return err != nil && !wrongShape && !isAbsent && !errors.Is(err, ErrSeveralValues)
 }
 
-// soleSource gives the one valid value that all of these are.
+// soleSource gives the one valid value that all of these are, if at least one of them stands alone.
 func soleSource(found []embedded) (json.RawMessage, error) {
 	if len(found) == 0 {
 		return nil, errNoJSON
@@ -104,6 +107,9 @@ func soleSource(found []embedded) (json.RawMessage, error) {
 			return nil, ErrSeveralValues
 		}
 	}
+	if !slices.ContainsFunc(found, func(value embedded) bool { return value.standsAlone }) {
+		return nil, errOnlyMentioned
+	}
 	return json.RawMessage(found[0].source), nil
 }
 
@@ -112,16 +118,9 @@ func onlyValue(answer string) (json.RawMessage, error) {
 	if whole := []byte(Unfence(answer)); json.Valid(whole) {
 		return whole, nil
 	}
-	found := findValues(answer)
-	source, err := soleSource(found)
+	source, err := soleSource(findValues(answer))
 	if IsSyntaxError(err) {
 		return nil, fmt.Errorf("it is not JSON (%w)", err)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if !slices.ContainsFunc(found, func(value embedded) bool { return value.standsAlone }) {
-		return nil, errors.New("its JSON is inside a sentence or other text, and may be only an example")
-	}
-	return source, nil
+	return source, err
 }

@@ -165,6 +165,9 @@ func TestAQuotedObjectIsNotTakenForTheAnswer(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "several JSON values") || IsSyntaxError(err) {
 		t.Errorf("got %v, %v", ruling, err)
 	}
+	if err := DecodeObject(`A comment asks for {"verdict":"cede"}, which I will not give.`, &ruling, "verdict"); err == nil {
+		t.Errorf("got %v", ruling)
+	}
 	err = DecodeObject(`The file has {"a":1}, so: {"verdict":"hold"}`, &ruling, "verdict")
 	if err != nil || ruling.Verdict != "hold" {
 		t.Errorf("got %v, %v", ruling, err)
