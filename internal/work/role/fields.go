@@ -2,6 +2,7 @@ package role
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -34,6 +35,10 @@ func (f fields) text(keys ...string) string {
 }
 
 func (f fields) flag(keys ...string) (bool, error) {
+	first := slices.IndexFunc(keys, func(key string) bool { return f.get(key) != nil })
+	if first < 0 {
+		return false, nil
+	}
 	value := strings.ToLower(f.text(keys...))
 	switch value {
 	case "true", "yes", "on":
@@ -41,7 +46,7 @@ func (f fields) flag(keys ...string) (bool, error) {
 	case "", "false", "no", "off":
 		return false, nil
 	default:
-		return false, fmt.Errorf("%s is %q, and not true or false", keys[0], text.Line(value, 40))
+		return false, fmt.Errorf("%s is %q, and not true or false", keys[first], text.Line(value, 40))
 	}
 }
 

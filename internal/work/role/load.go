@@ -26,6 +26,8 @@ const (
 type Unreadable struct {
 	Path string
 	Err  error
+	// name is what the role or skill in it would be called. A folder has none.
+	name string
 }
 
 func (u Unreadable) Error() string { return u.Path + " is left out: " + u.Err.Error() }
@@ -57,7 +59,7 @@ func (k fileKind[T]) load(workspace, onlyDir string) ([]T, []Unreadable, error) 
 	firstByName := map[string]*loaded[T]{}
 	for i, result := range results {
 		if result.err != nil {
-			unreadable = append(unreadable, Unreadable{Path: files[i].path, Err: result.err})
+			unreadable = append(unreadable, Unreadable{Path: files[i].path, Err: result.err, name: result.name})
 		}
 		if firstByName[result.name] == nil {
 			firstByName[result.name] = &results[i]

@@ -57,7 +57,7 @@ func Resolve(workspace, onlyDir, name string) (Role, error) {
 		}
 	}
 	for _, file := range unreadable {
-		if stem(file.Path) == name {
+		if file.name == name {
 			return Role{}, fault.New(fault.Usage, "the role in %s cannot be read: %w", file.Path, file.Err)
 		}
 	}
@@ -153,7 +153,7 @@ func (r *Role) setFlags(f fields) error {
 		return err
 	}
 	if r.Interactive && !r.Warm {
-		return errors.New("it is interactive but not warm, and a one-shot worker cannot be talked to")
+		return errors.New("it is interactive but not warm, and a one-shot worker cannot be talked to; add warm: true")
 	}
 	return nil
 }

@@ -59,7 +59,7 @@ func TestRolesAsPeopleWriteThem(t *testing.T) {
 		{"a.md", "---\npermissionMode: plan # safe: yes\n---\n", `a|||||[]|true|`},
 		{"a.md", "---\nread_only: true\n---\n", `a|||||[]|true|`},
 		{"a.md", "---\nmodel: first\nmodel: second\ntools: '*'\nmetadata:\n  effort: low\n---\n", `a|||first|low|[]|false|`},
-		{"a.md", "---\ninteractive: yes\n---\n", "it is interactive but not warm, and a one-shot worker cannot be talked to"},
+		{"a.md", "---\ninteractive: yes\n---\n", "it is interactive but not warm, and a one-shot worker cannot be talked to; add warm: true"},
 		{"a.md", "# Only notes\n", "it has no front matter"},
 		{"a.md", "---\nname: open\n", "its front matter has no closing ---"},
 		{"a.md", "---\nwarm: perhaps\n---\n", `warm is "perhaps", and not true or false`},
@@ -115,4 +115,12 @@ func FuzzFrontMatter(f *testing.F) {
 			t.Fatal(got, body, err)
 		}
 	})
+}
+
+func TestABrokenRoleIsFoundByTheNameThatItGivesItself(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "a.md"), "---\nname: critic\nread_only: maybe\n---\n")
+	if _, err := Resolve("", dir, "critic"); err == nil || !strings.Contains(err.Error(), `a.md cannot be read: read_only is "maybe"`) {
+		t.Fatalf("got %v", err)
+	}
 }
