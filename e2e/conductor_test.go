@@ -349,3 +349,15 @@ func TestASetupThatFailsOnTheTargetMakesNoTaskStuck(t *testing.T) {
 	b.Run(run...)
 	b.Parley("task", "show", "first").Want(t, "state=landed", "attempts=1")
 }
+
+func TestANoteOnAWorkerNamesItsTaskOnce(t *testing.T) {
+	b := rig.NewBox(t)
+	taskBox(b)
+	b.Write("~/does/store", "touch store")
+	b.Parley("task", "add", "Stores", "--id", "store")
+	output := b.Run(append(runHeadless, "--check", "rm -rf "+b.Path(".parley/worktrees/store"))...)
+	rig.Contains(t, output, "store: its worktree was no longer at")
+	if strings.Contains(output, "store: store:") {
+		t.Fatal(output)
+	}
+}

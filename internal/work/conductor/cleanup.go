@@ -2,6 +2,7 @@ package conductor
 
 import (
 	"context"
+	"strings"
 
 	"github.com/parley/parley/internal/sys/hub"
 	"github.com/parley/parley/internal/team/spawn"
@@ -64,7 +65,7 @@ func (k *Tracker) cleanUp(ctx context.Context, t task.Task) error {
 func (k *Tracker) tidyLanded(ctx context.Context, t task.Task) {
 	notes, err := k.Target.Tidy(ctx, candidate(t, t.Commit))
 	for _, note := range notes {
-		k.Notify("%s: %s", t.ID, note)
+		k.Notify("%s: %s", t.ID, strings.TrimPrefix(note, t.ID+": ")) // A worker usually has its task's name.
 	}
 	k.warn(ctx, t, "its worker could not be closed", err)
 	for _, earlier := range t.Branches[:max(len(t.Branches)-1, 0)] {
