@@ -43,6 +43,9 @@ func TestAHeadlessDispatchOutlastsItsCommandInAnAgent(t *testing.T) {
 		waiting := lead.Exits(7, rig.Stderr("w-1: it is still at work", "it waits for its turn"),
 			"parley", "dispatch", "--harness", "fake", "--write", "--handle", "w", "--parallel", "1", "--wait", "10ms",
 			"--verdict-schema", b.Path("~/schema"), "--brief", "Do one.", "--brief", "Do two.")
+		if printed := waiting.Stdout + waiting.Stderr; strings.Count(printed, "--resume") != 1 {
+			t.Errorf("the command is not given once:\n%s", printed)
+		}
 		_, resume, _ := strings.Cut(waiting.Stdout[strings.LastIndex(waiting.Stdout, "next: "):], " ")
 		b.Parley("hub", "prune", "--older-than", "1ms")
 

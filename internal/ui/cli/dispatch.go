@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -94,6 +95,10 @@ func (a *program) printBatch(batch dispatch.Batch) error {
 		for i, result := range batch.Results {
 			if i > 0 {
 				a.linef("")
+			}
+			sharesNext := func(later dispatch.Result) bool { return later.Next == result.Next }
+			if slices.ContainsFunc(batch.Results[i+1:], sharesNext) { // It is printed once, after the last of them.
+				result.Next = ""
 			}
 			a.printDispatchResult(result, len(batch.Results))
 		}

@@ -92,7 +92,7 @@ func (j journal) results(id unit.ID, isLost bool) []Result {
 			result.fail("the process that ran it has stopped, and left no result")
 			result.Next = "parley status"
 		case e.Worker == "":
-			result.setWaiting("it waits for its turn; ", id.String())
+			result.setWaiting("it waits for its turn", id.String())
 		default:
 			result.setWaiting(stillAtWork, id.String())
 		}

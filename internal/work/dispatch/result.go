@@ -81,11 +81,11 @@ type Result struct {
 
 func resumeCommand(name string) string { return "parley dispatch --resume " + text.Shell(name) }
 
-// setWaiting takes the start of the reason, and the name under which the dispatch is resumed.
+// setWaiting takes the reason, and the name under which the dispatch is resumed.
 func (r *Result) setWaiting(why, name string) {
 	r.Verdict = Waiting
 	r.Next = resumeCommand(name)
-	r.Reason = why + "go on waiting with: " + r.Next
+	r.Reason = why
 }
 
 // suggestNext sets Next for a worker that has given its answer, or ended.
