@@ -34,7 +34,7 @@ func (w Worktree) newRescueRules(ctx context.Context, r Repo, scratch ScratchDir
 	if err != nil {
 		return rescueRules{}, err
 	}
-	return rescueRules{repo: r, head: head, atHead: atHead, committed: committed, origin: w.origin(ctx).Inert()}, nil
+	return rescueRules{repo: r, head: head, atHead: atHead, committed: committed, origin: w.origin(ctx)}, nil
 }
 
 // fetchRuleFiles has a partial clone fetch the .gitignore and .gitattributes files of r's index. r itself

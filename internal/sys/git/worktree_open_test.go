@@ -121,3 +121,23 @@ func TestUnreviewedWorkIsCommittedInAnOrdinaryCheckout(t *testing.T) {
 		})
 	}
 }
+
+func TestRemovingAGrandchildRunsNothingOfItsParents(t *testing.T) {
+	r := newRepo(t)
+	shell(t, r.Root, "git config core.hooksPath hooks")
+	parent, err := discover(t.Context(), add(t, r).Path)
+	must(t, err)
+	w := add(t, parent)
+	shell(t, parent.Root, planting+"program hooks/reference-transaction")
+	removeKeeping(t, w)
+	wantNothingRan(t, "Remove")
+}
+
+func TestAWorkerCannotChooseWhatItsNextSandboxMayWrite(t *testing.T) {
+	r := newRepo(t)
+	w := add(t, r)
+	shell(t, w.Path, "echo 'gitdir: "+r.Common+"' >.git")
+	if dirs, err := w.Writable(t.Context()); err == nil {
+		t.Fatalf("it may write %q", dirs)
+	}
+}

@@ -198,6 +198,9 @@ func (w Worktree) removeEmptyHome() {
 // origin is the checkout that the worktree was made from, or else the repository's main one.
 func (w Worktree) origin(ctx context.Context) Repo {
 	r, err := discover(ctx, w.From)
+	if isUnits := w.From != w.usersCheckout(); err == nil && isUnits {
+		r, err = r.withoutPrograms(ctx)
+	}
 	if err == nil && samePath(r.Common, w.Common) {
 		return r
 	}
