@@ -81,11 +81,14 @@ type Result struct {
 
 func resumeCommand(name string) string { return "parley dispatch --resume " + text.Shell(name) }
 
-// setWaiting takes the reason, and the name under which the dispatch is resumed.
+// goOnWaiting joins the reason for the verdict Waiting to the command that resumes it.
+const goOnWaiting = "; go on waiting with: "
+
+// setWaiting takes the start of the reason, and the name under which the dispatch is resumed.
 func (r *Result) setWaiting(why, name string) {
 	r.Verdict = Waiting
 	r.Next = resumeCommand(name)
-	r.Reason = why
+	r.Reason = why + goOnWaiting + r.Next
 }
 
 // suggestNext sets Next for a worker that has given its answer, or ended.
@@ -204,10 +207,11 @@ func newBatch(results []Result) Batch {
 func (b Batch) failure() error {
 	var reasons []string
 	for _, result := range b.Results {
-		if result.Reason != "" && result.Handle != "" {
-			reasons = append(reasons, result.Handle+": "+result.Reason)
-		} else if result.Reason != "" {
-			reasons = append(reasons, result.Reason)
+		reason := strings.TrimSuffix(result.Reason, goOnWaiting+result.Next) // The result has shown the command.
+		if reason != "" && result.Handle != "" {
+			reasons = append(reasons, result.Handle+": "+reason)
+		} else if reason != "" {
+			reasons = append(reasons, reason)
 		}
 	}
 	reasons = slices.Compact(reasons) // All the briefs that wait their turn say the same.

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"strings"
 
 	"github.com/parley/parley/internal/sys/harness"
 	"github.com/parley/parley/internal/sys/hub"
@@ -10,7 +11,7 @@ import (
 	"github.com/parley/parley/internal/team/usage"
 )
 
-// stillAtWork is the usual reason for the verdict Waiting.
+// stillAtWork begins the reason for the verdict Waiting.
 const stillAtWork = "it is still at work"
 
 // recordUsage gives the OnUsage of a one-shot unit's call. The call goes on whether or not its count is stored.
@@ -35,11 +36,8 @@ func (d Dispatcher) addUsage(ctx context.Context, worker unit.Unit, result *Resu
 		}
 		isUnfinished := result.Verdict == Waiting || result.Verdict == TimedOut
 		if isUnfinished && now.Recorded() == unit.Limited {
-			reason := "it is " + now.DescribeLimit()
-			if result.Reason != stillAtWork {
-				reason += "; " + result.Reason
-			}
-			result.Reason = reason
+			result.Reason = strings.TrimPrefix(result.Reason, stillAtWork+"; ")
+			result.Reason = "it is " + now.DescribeLimit() + "; " + result.Reason
 		}
 		totals, err := usage.Of(tx, worker.ID)
 		result.Usage = totals[worker.ID]
