@@ -34,7 +34,8 @@ func TestReadingAndClosingRunNothingOfTheWorkers(t *testing.T) {
 		},
 		"a repository inside": {"", `git init -q in; cd in; echo a >a; git add a; git commit -qm a; cd ..; git add in 2>&-; git commit -qm in
 			program in/.git/p; git -C in config filter.p.clean .git/p; echo '* filter=p' >in/.git/info/attributes; touch -t 200101010101 in/a`},
-		"another repository": {"", `git clone -q --bare . ~/other; program ~/other/hooks/reference-transaction; echo ~/other >"$admin/commondir"`},
+		"another repository": {"", `git clone -q --bare . ~/other; program ~/other/hooks/reference-transaction
+			echo ~/other >"$admin/commondir"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRepo(t)
