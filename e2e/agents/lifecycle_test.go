@@ -228,3 +228,14 @@ func TestANestedCLINeitherOutranksNorDisturbsItsChild(t *testing.T) {
 		t.Fatalf("the owner's mail was shown: %s", shown[0].New)
 	}
 }
+
+func TestCloseEndsASlowLauncherWithoutNamingIt(t *testing.T) {
+	b, _ := rig.NewBox(t).Repo().WithAgents("codex")
+	b.Init()
+	b.Run("mv", b.Path("~/../bin/codex"), b.Path("~/codex"))
+	b.Write("~/../bin/codex", "#!/bin/sh\n[ -t 0 ] || exec ~/codex \"$@\"\necho $$ >~/launcher\ntrap : HUP\n~/codex \"$@\"\nexec sleep 600\n")
+	b.Parley("unit", "spawn", "--harness", "codex", "--handle", "w", "--brief", "Wait.")
+	b.Becomes("w", "idle")
+	b.Parley("unit", "close", "w").Want(t, "!ended_processes", "!notes")
+	rig.Eventually(t, "the launcher has gone", func() bool { return !b.Exists("/proc/" + strings.TrimSpace(b.Read("~/launcher"))) })
+}

@@ -33,7 +33,7 @@ var varying = regexp.MustCompile(strings.Join([]string{
 }, "|"))
 
 // occasional matches the progress lines that depend on who wins a race.
-var occasional = regexp.MustCompile(`(?m)^.*: (is working again|ended what .*)$`)
+var occasional = regexp.MustCompile(`(?m)^.*: is working again$`)
 
 // withoutVarying gives output without what varies, and without the padding that depends on it.
 func withoutVarying(output string) string {

@@ -35,6 +35,9 @@ type processKey struct {
 
 func (p Process) key() processKey { return processKey{PID: p.PID, Start: p.start} }
 
+// Same reports whether the two are one process, which may have been looked up at different times.
+func (p Process) Same(other Process) bool { return p.key() == other.key() }
+
 // Lineage yields the process with this pid, its parent and so on, as far as
 // they can be seen. It leaves out pid 1, which in a sandbox lasts for only one
 // command.

@@ -75,13 +75,14 @@ func (s *Service) Close(ctx context.Context, u unit.Unit, by Closer, options Clo
 	if err := c.begin(ctx); err != nil {
 		return Closed{}, err
 	}
+	own := ownProcesses(c.unit)
 	if err := c.endProgram(ctx); err != nil {
 		return Closed{}, errors.Join(err, c.finish(ctx))
 	}
 	if err := c.recordClosed(ctx); err != nil {
 		return Closed{}, err
 	}
-	c.endLeftovers(ctx)
+	c.endLeftovers(ctx, own)
 	// If this fails, the operation stays pending, so that status goes on listing the unit.
 	if err := c.removeWorktree(ctx); err != nil {
 		return Closed{}, c.removalFailure(err)

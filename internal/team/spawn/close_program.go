@@ -91,8 +91,18 @@ func (s *Service) carriesIdentity(u unit.Unit) bool {
 	return slices.ContainsFunc(s.findByIdentity(u), func(p proc.Process) bool { return p.ID().Same(u.Process) })
 }
 
-// endLeftovers ends the processes that a child started and left running, such as a server.
-func (c *closing) endLeftovers(ctx context.Context) {
+// ownProcesses gives the unit's process and those above it. Among them is any launcher of its
+// harness, which may take a moment longer to exit.
+func ownProcesses(u unit.Unit) []proc.Process {
+	if u.Process == "" || !u.Process.Visible() || u.Liveness() != proc.Running {
+		return nil
+	}
+	return slices.Collect(proc.Lineage(u.Process.PID()))
+}
+
+// endLeftovers ends the processes that a child started and left running, such as a server. What
+// remains of its own processes is ended with them, and not reported.
+func (c *closing) endLeftovers(ctx context.Context, own []proc.Process) {
 	if c.mayStillRun || !c.unit.IsChild() {
 		return
 	}
@@ -105,7 +115,8 @@ func (c *closing) endLeftovers(ctx context.Context) {
 		c.result.Notes = append(c.result.Notes, "it left processes that were not seen to end: "+err.Error())
 		return
 	}
-	c.result.Ended = describe(leftovers)
+	isOwn := func(p proc.Process) bool { return slices.ContainsFunc(own, p.Same) }
+	c.result.Ended = describe(slices.DeleteFunc(leftovers, isOwn))
 }
 
 // processesOf finds a child's processes by the variables that parley gave it. Those in a
