@@ -57,8 +57,8 @@ func TestAPersonIsAskedAtATerminal(t *testing.T) {
 	b.Write("~/answer.2", `echo '{"verdict":"next-round","reason":"Which part?"}'`)
 	pane := b.Pane("sh", "-c", "parley init && parley spar --host other --with fake --step 'The README'; read -r _")
 	for _, exchange := range []struct{ shown, typed string }{
-		{"What is it to be called?", "Ada"},
-		{"Ada is a standing owner", ""},
+		{"with your first name:", "Ada"},
+		{"the mailbox Ada is ready", ""},
 		{"asking fake (round 1/3) … ", ""},
 		{"Enter keeps it", "cede"},
 		{"Your reason", "It is."},

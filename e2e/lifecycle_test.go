@@ -233,11 +233,11 @@ func TestAPersonsChildReportsToAnOwnerOrIsNotStarted(t *testing.T) {
 	b := botBox(t)
 	person := b.Person()
 	spawn := []string{"parley", "unit", "spawn", "--harness", "bot", "--handle", "w"}
-	person.Exits(3, rig.Stderr("there is no standing owner"), spawn...)
+	person.Exits(3, rig.Stderr("there is no owner"), spawn...)
 	b.Parley("unit", "register", "--standing", "--handle", "ana")
-	person.With("PARLEY_OWNER=anna").Exits(3, rig.Stderr(`PARLEY_OWNER: "anna" is not a standing owner`), spawn...)
+	person.With("PARLEY_OWNER=anna").Exits(3, rig.Stderr(`PARLEY_OWNER: "anna" is not an owner`), spawn...)
 	b.Parley("unit", "register", "--standing", "--handle", "work")
-	person.Exits(2, rig.Stderr("several standing owners", "--owner"), spawn...)
+	person.Exits(2, rig.Stderr("several owners", "--owner"), spawn...)
 	person.Run(append(spawn, "--owner", "work")...)
 	b.Unit("w").Want(t, "parent=work")
 }

@@ -23,7 +23,7 @@ func TestTopAnswersMail(t *testing.T) {
 	b.Write("~/.config/parley/config.toml", standIns)
 	top := b.With("NO_COLOR=yes").Top()
 	b.Run("tmux", "resize-window", "-t", top.Pane, "-x", "80", "-y", "24")
-	top.Sees("Nothing needs you", "there is no standing owner")
+	top.Sees("Nothing needs you", "there is no owner")
 
 	// A request is not pushed off the screen, and its text is only text.
 	b.Parley("unit", "register", "--standing", "--handle", "me")

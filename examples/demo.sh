@@ -113,7 +113,7 @@ git add .
 git commit -q -m 'Begin'
 
 say 'Everyone here is a script: the workers, the job, the partner, and "you".'
-you 'parley unit register --standing --handle me'
+you 'parley unit register --standing --handle maintainer'
 say 'A plan goes to main. Two tasks conflict, and one worker says that it is done when its check fails.'
 you 'parley task import ~/plan.md | tail -n 2'
 echo '$ parley task run --headless --harness coder &'

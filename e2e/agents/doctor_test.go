@@ -159,7 +159,7 @@ func TestAPipedReportLeavesCodexsSandbox(t *testing.T) {
 			if c.system != "" {
 				overlayEtc(b, "parley")
 			}
-			rig.Contains(t, b.Run("sh", "-c", "parley init --owner me"), cmp.Or(c.initSays, "me is a standing owner"))
+			rig.Contains(t, b.Run("sh", "-c", "parley init --owner me"), cmp.Or(c.initSays, "the mailbox me is ready"))
 			b.TrustCodexHooks()
 			m.On("codex", "Hello.", rig.Step{Run: `echo finished | parley report --body-file -; echo "status $?"`})
 			takeTurn(b, "codex")

@@ -56,9 +56,9 @@ func TestTheReadmeOnAFreshHome(t *testing.T) {
 			typeLine := func(line string) { b.Press(shell, line, "Enter") }
 
 			typeLine("parley init")
-			b.Sees(shell, "What is it to be called?")
+			b.Sees(shell, "with your first name:")
 			typeLine("me")
-			b.Sees(shell, "me is a standing owner")
+			b.Sees(shell, "the mailbox me is ready")
 			typeLine(strings.Replace(spawn, "codex", name, 1) + `; echo "exit $?"`)
 			b.Sees(shell, "exit 6")
 			rig.Contains(t, b.Screen(shell), "fixer ("+name+") is blocked")

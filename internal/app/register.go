@@ -92,10 +92,10 @@ func (a *App) requireRename(u unit.Unit, handle string) error {
 	return a.require(renameSelf)
 }
 
-// Owners lists the standing owners.
+// Owners lists the owners.
 func (a *App) Owners(ctx context.Context) ([]unit.Unit, error) { return read(ctx, a, unit.Owners) }
 
-// RegisterOwner makes a standing owner, or brings back one that was closed. It also lists
+// RegisterOwner makes an owner, or brings back one that was closed. It also lists
 // all the owners that there then are.
 func (a *App) RegisterOwner(ctx context.Context, handle string) (owner unit.Unit, owners []unit.Unit, err error) {
 	if err := a.require(createOwner); err != nil {

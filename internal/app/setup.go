@@ -18,7 +18,7 @@ import (
 type InitOptions struct {
 	// Setup says which files to change. Init fills in its Hub.
 	Setup setup.Options
-	// Owner, if set, is the handle of a standing owner to register.
+	// Owner, if set, is the handle of an owner to register.
 	Owner string
 	// AskForOwner asks a person for that handle, if the hub has no owner and none is named.
 	// An empty answer registers none.
@@ -28,7 +28,7 @@ type InitOptions struct {
 // InitResult is what Init did.
 type InitResult struct {
 	setup.Report
-	// Owners are all the standing owners, if Init registered one.
+	// Owners are all the owners, if Init registered one.
 	Owners []unit.Unit `json:"-"`
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/parley/parley/internal/team/unit"
 )
 
-// RegisterOwner makes a standing owner, or brings back one that was closed. Doing so again
+// RegisterOwner makes an owner, or brings back one that was closed. Doing so again
 // changes nothing. The only owner inherits the mail that waits for a person.
 func RegisterOwner(tx *hub.Tx, handle string) (unit.Unit, error) {
 	if err := unit.CheckHandle(handle); err != nil {

@@ -10,13 +10,13 @@ import (
 
 const isOwner = `handle_status = 'held' AND kind = 'owner'`
 
-// OwnerIDsSQL is a query for the ids of the standing owners.
+// OwnerIDsSQL is a query for the ids of the owners.
 const OwnerIDsSQL = `SELECT id FROM unit WHERE ` + isOwner
 
-// Owners lists the standing owners.
+// Owners lists the owners.
 func Owners(tx *hub.Tx) ([]Unit, error) { return all(tx, isOwner) }
 
-// OwnersQuery lists the standing owners, as part of a batch.
+// OwnersQuery lists the owners, as part of a batch.
 func OwnersQuery(found *[]Unit) hub.Query {
 	return listQuery(found, isOwner)
 }
@@ -56,9 +56,9 @@ func (c OwnerChoice) Pick(owners []Unit) (Unit, error) {
 	case c.Env != "":
 		return namedOwner(owners, c.Env, "PARLEY_OWNER: ")
 	case len(owners) == 0:
-		return Unit{}, fault.New(fault.NotFound, "there is no standing owner").WithHint("%s", ownersHint(owners))
+		return Unit{}, fault.New(fault.NotFound, "there is no owner").WithHint("%s", ownersHint(owners))
 	case len(owners) > 1:
-		return Unit{}, fault.New(fault.Usage, "there are several standing owners: %s", strings.Join(Handles(owners), ", ")).
+		return Unit{}, fault.New(fault.Usage, "there are several owners: %s", strings.Join(Handles(owners), ", ")).
 			WithHint("a person chooses one with --owner NAME, or by setting PARLEY_OWNER")
 	}
 	return owners[0], nil
@@ -74,7 +74,7 @@ func namedOwner(owners []Unit, name, source string) (Unit, error) {
 			return owner, nil
 		}
 	}
-	return Unit{}, fault.New(fault.NotFound, "%s%q is not a standing owner", source, name).WithHint("%s", ownersHint(owners))
+	return Unit{}, fault.New(fault.NotFound, "%s%q is not an owner", source, name).WithHint("%s", ownersHint(owners))
 }
 
 func ownersHint(owners []Unit) string {

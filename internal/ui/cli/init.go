@@ -16,10 +16,10 @@ func (a *program) initCommand() *cobra.Command {
 
 In a settings file it adds only its own entries, and if any file does not parse it writes
 nothing. A second run changes nothing.`,
-		"parley init --owner me\nparley init --harness codex --dry-run\nparley init --remove", cobra.NoArgs)
+		"parley init --owner maintainer\nparley init --harness codex --dry-run\nparley init --remove", cobra.NoArgs)
 	var options app.InitOptions
 	cmd.Flags().StringSliceVar(&options.Setup.Harnesses, "harness", nil, "only the harness with this `name`; may be repeated")
-	cmd.Flags().StringVar(&options.Owner, "owner", "", "register the standing owner with this `handle`")
+	cmd.Flags().StringVar(&options.Owner, "owner", "", "make your mailbox, with this `handle`")
 	cmd.Flags().BoolVar(&options.Setup.MCP, "mcp", false, "register parley's MCP server too")
 	cmd.Flags().BoolVar(&options.Setup.DryRun, "dry-run", false, "say what would change, and change nothing")
 	cmd.Flags().BoolVar(&options.Setup.Remove, "remove", false, "take out what was installed")
@@ -35,7 +35,7 @@ nothing. A second run changes nothing.`,
 func (a *program) runInit(options app.InitOptions, printChanges func(setup.Report, setup.Options)) error {
 	options.Setup.Version = Version()
 	options.AskForOwner = func() (string, error) {
-		return a.ask("Agents report to a mailbox of yours. What is it to be called? ")
+		return a.ask("Agents report to a mailbox of yours. Name it, such as with your first name: ")
 	}
 	result, err := app.Init(a.ctx, a.invocation(), options)
 	if err != nil {
@@ -85,7 +85,7 @@ func (a *program) printInit(report setup.Report) {
 		a.linef("nothing to change for %s", strings.Join(report.Harnesses, ", "))
 	}
 	if report.Owner != "" {
-		a.linef("%s is a standing owner", report.Owner)
+		a.linef("the mailbox %s is ready", report.Owner)
 	}
 	a.printBullets("Still there, for you to delete:", report.Remains)
 	a.printBullets("Left for you:", report.Steps)

@@ -57,7 +57,7 @@ use parley unit rename.
 
 With --standing it makes an owner: a person's mailbox, which lasts when sessions end. With
 --standing and no --handle it lists the owners.`,
-		"parley unit register --handle lead\nparley unit register --standing --handle me", cobra.NoArgs)
+		"parley unit register --handle lead\nparley unit register --standing --handle maintainer", cobra.NoArgs)
 	handle := cmd.Flags().String("handle", "", "the `name` to take")
 	standing := cmd.Flags().Bool("standing", false, "make an owner, which is a person's mailbox")
 	return a.withHub(cmd, func([]string) error {
@@ -89,10 +89,10 @@ func (a *program) registerStanding(handle string) error {
 	if err != nil {
 		return err
 	}
-	return a.sayUnit(owner, "%s is a standing owner", owner.Handle)
+	return a.sayUnit(owner, "the mailbox %s is ready", owner.Handle)
 }
 
-// registerOwner makes a standing owner, and warns if there are then several.
+// registerOwner makes an owner, and warns if there are then several.
 func (a *program) registerOwner(handle string) (unit.Unit, error) {
 	owner, owners, err := a.app.RegisterOwner(a.ctx, handle)
 	if err != nil {
@@ -115,7 +115,7 @@ func (a *program) listOwners() error {
 		return err
 	}
 	handles := strings.Join(unit.Handles(owners), "\n")
-	return a.say(object{"owners": rows}, "%s", cmp.Or(handles, "there is no standing owner"))
+	return a.say(object{"owners": rows}, "%s", cmp.Or(handles, "there is no owner"))
 }
 
 func (a *program) whoamiCommand() *cobra.Command {
@@ -179,7 +179,7 @@ func (a *program) claimCommand() *cobra.Command {
 An owner is a person's mailbox. After a claim, its new mail is shown to this session alone, which
 is woken if it is idle. The claim lasts until the session ends. You can leave OWNER out if there is
 only one.`,
-		"parley unit claim me", cobra.MaximumNArgs(1))
+		"parley unit claim maintainer", cobra.MaximumNArgs(1))
 	release := cmd.Flags().Bool("release", false, "end the claim: every session is shown the mail again, and none is woken")
 	return a.withHub(cmd, func(args []string) error {
 		var ownerName string

@@ -370,13 +370,13 @@ func TestALiveScreenKeepsItsColoursAndNothingElse(t *testing.T) {
 }
 
 func TestWithSeveralOwnersNoReplyIsBegunAndMailIsNotCalledEmpty(t *testing.T) {
-	problem := fault.New(fault.Usage, "there are several standing owners")
+	problem := fault.New(fault.Usage, "there are several owners")
 	d := openDesk(t, noColour, small, app.Snapshot{Needs: questions(1), InboxProblem: problem})
 	d.keys("r")
-	d.sees("several standing owners")
+	d.sees("several owners")
 	d.lacks("Reply to")
 	d.visit(mailView)
-	d.sees("several standing owners")
+	d.sees("several owners")
 	d.lacks("No mail yet")
 }
 

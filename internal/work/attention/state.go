@@ -113,7 +113,7 @@ func (s *state) isOwner(id unit.ID) bool {
 	return u.Kind == unit.Owner && u.HoldsHandle()
 }
 
-// ownersOf gives the standing owner that a unit descends from, if there is one.
+// ownersOf gives the owner that a unit descends from, if there is one.
 func (s *state) ownersOf(id unit.ID) []unit.ID {
 	for range len(s.units) { // The bound is for a damaged hub, whose parents may form a cycle.
 		id = s.units[id].Parent
@@ -127,7 +127,7 @@ func (s *state) ownersOf(id unit.ID) []unit.ID {
 	return nil
 }
 
-// ownersWith gives the standing owners that a message was sent to.
+// ownersWith gives the owners that a message was sent to.
 func (s *state) ownersWith(m mail.Message) []unit.ID {
 	var owners []unit.ID
 	for _, receipt := range m.Receipts {
