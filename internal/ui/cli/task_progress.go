@@ -2,8 +2,8 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -23,8 +23,7 @@ func (p *progress) Overview(o conductor.Overview) {
 	if o.Headless {
 		place = "headless"
 	}
-	out.linef("%s to land on %s, %d at a time, %s, with %s", text.Count(len(o.Tasks), "task"), o.Target, o.Parallel, place,
-		cmp.Or(strings.Join(o.Harnesses, " and "), "the harnesses that they name"))
+	out.linef("%s to land on %s, %d at a time, %s, with %s", text.Count(len(o.Tasks), "task"), o.Target, o.Parallel, place, describeHarnesses(o))
 	var rows, trusted []task.Row
 	for _, t := range o.Tasks {
 		rows = append(rows, t.Row)
@@ -39,6 +38,17 @@ func (p *progress) Overview(o conductor.Overview) {
 	}
 	out.printOwnChecks(trusted)
 	_ = out.flush()
+}
+
+func describeHarnesses(o conductor.Overview) string {
+	if len(o.Harnesses) == 0 {
+		return "the harnesses that they name"
+	}
+	inTurn := strings.Join(o.Harnesses, " and ")
+	if slices.ContainsFunc(o.Tasks, func(t conductor.PlannedTask) bool { return t.Harness != "" }) {
+		return inTurn + " unless a task names its own harness"
+	}
+	return inTurn
 }
 
 // Board shows the tasks that are held.

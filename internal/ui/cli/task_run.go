@@ -48,5 +48,8 @@ func (a *program) runTasks(options app.RunOptions) error {
 	if rows == nil {
 		return runErr
 	}
+	if len(rows) == 0 && runErr == nil {
+		return a.say(object{"tasks": rows}, "no tasks to run; add some with: parley task import FILE")
+	}
 	return errors.Join(runErr, a.result(object{"tasks": rows}, func() { a.printTasks(rows) }))
 }

@@ -188,7 +188,9 @@ func (c *conductor) prepare(ctx context.Context) error {
 	if err := c.checkOpen(ctx, open, settings); err != nil {
 		return err
 	}
-	c.options.Display.Overview(c.overview(open, settings))
+	overview := c.overview(open, settings)
+	c.options.Display.Overview(overview)
+	c.Target.MarkAnnounced(overview.commands()...)
 	return nil
 }
 

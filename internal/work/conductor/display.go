@@ -28,6 +28,20 @@ type Overview struct {
 	Tasks  []PlannedTask
 }
 
+// commands are those that the overview shows.
+func (o Overview) commands() []string {
+	if len(o.Tasks) == 0 { // Such an overview is not shown.
+		return nil
+	}
+	commands := append([]string{o.Setup}, o.Checks...)
+	for _, t := range o.Tasks {
+		if t.IsTrusted {
+			commands = append(commands, t.Checks...)
+		}
+	}
+	return commands
+}
+
 // PlannedTask is a task that has not finished.
 type PlannedTask struct {
 	task.Row

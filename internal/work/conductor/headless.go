@@ -92,13 +92,13 @@ func (ch *change) askOwner(report mail.Packet) error {
 		return err
 	}
 	id := ch.sent[len(ch.sent)-1].ID
-	reason := describeQuestion(id, strings.Join(questions, " "))
+	reason := describeQuestion(mail.Message{ID: id, Unread: true}, strings.Join(questions, " "))
 	ch.sayf("%s", reason)
 	return t.Ask(ch.tx, int64(id), reason)
 }
 
-func describeQuestion(id mail.ID, question string) string {
-	return fmt.Sprintf("waits for an answer (parley mail reply %s --body 'TEXT'): %s", id, question)
+func describeQuestion(m mail.Message, question string) string {
+	return fmt.Sprintf("waits for an answer (%s): %s", m.ReplyCommand(), question)
 }
 
 // watchQuestion gives a task to its next worker once the last one's question has been answered.

@@ -2,6 +2,8 @@ package conductor
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/parley/parley/internal/fault"
 	"github.com/parley/parley/internal/sys/git"
@@ -40,13 +42,26 @@ func (k *Tracker) commitAll(ctx context.Context, t task.Task, subject string) (g
 		}
 		return git.Committed{Head: tip}, err
 	}
-	return worktree.CommitAll(ctx, text.Line(subject, 200)+"\n\nTask: "+t.ID, secret.IsSuggestedByName)
+	return worktree.CommitAll(ctx, text.Line(subject, 200)+"\n\n"+taskTrailer(t), secret.IsSuggestedByName)
+}
+
+func taskTrailer(t task.Task) string { return "Task: " + t.ID }
+
+// submissionSubject is the task's title, with a number if work has been committed for the task before.
+func (k *Tracker) submissionSubject(ctx context.Context, t task.Task) string {
+	unlanded := "refs/heads/" + k.Target.Branch + "..refs/heads/" + t.Branch()
+	earlier, err := k.Target.Repo.Run(ctx, "rev-list", "--fixed-strings", "--grep="+taskTrailer(t), unlanded, "--")
+	count := len(strings.Fields(earlier))
+	if err != nil || count == 0 { // The number is not worth failing for.
+		return t.Title
+	}
+	return fmt.Sprintf("Revision %d: %s", count+1, t.Title)
 }
 
 // commitSubmission gives a submitted task its commit, or else returns it.
 func (k *Tracker) commitSubmission(ctx context.Context, t task.Task) error {
 	k.countTokens(ctx, t.Holder)
-	committed, commitErr := k.commitAll(ctx, t, t.Title)
+	committed, commitErr := k.commitAll(ctx, t, k.submissionSubject(ctx, t))
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

@@ -150,9 +150,9 @@ func waitsFor(worker unit.Unit, last mail.Message) string {
 	case isUnanswered && last.AsksApproval():
 		return fmt.Sprintf("waits for approval (parley decision approve %s) to %s %s", last.ID, last.Action, last.Target)
 	case isUnanswered && last.NeedsAnswer():
-		return describeQuestion(last.ID, strings.Join(last.Ask, " "))
+		return describeQuestion(last, strings.Join(last.Ask, " "))
 	case isUnanswered && worker.State() == unit.Idle: // A plain message may be a question.
-		return describeQuestion(last.ID, last.Body)
+		return describeQuestion(last, last.Body)
 	}
 	return ""
 }

@@ -32,6 +32,13 @@ func (v verdict) result() Result { return Result{Status: Failed, Reason: v.failu
 // announcements are the commands that the caller has been told of.
 type announcements struct{ commands sync.Map }
 
+// MarkAnnounced records that the caller has already been shown these commands.
+func (t *Target) MarkAnnounced(commands ...string) {
+	for _, command := range commands {
+		t.announced.commands.Store(command, true)
+	}
+}
+
 // announce tells the caller of each command that may run under these settings, once.
 func (l *landing) announce() {
 	commands := [][]string{{l.settings.Setup}, l.settings.Checks}

@@ -147,7 +147,7 @@ func (t *Task) Claim(tx *hub.Tx, c Claim) error {
 
 // HolderEnded is the reason for releasing a task that is abandoned.
 func (t Task) HolderEnded() string {
-	return "its holder " + t.Holder.Handle + " ended without submitting it"
+	return "its worker " + t.Holder.Handle + " ended without submitting it"
 }
 
 func (t Task) notReady() error {
