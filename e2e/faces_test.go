@@ -81,5 +81,5 @@ func TestDemo(t *testing.T) {
 	b.Write("claude", "#!/bin/sh\nCLAUDECODE=1 \"$@\"; exit $?\n") // An agent may be the one to start it.
 	rig.Contains(t, b.Run("./claude", "./demo.sh"),
 		"store: returned: it conflicts", "usage: returned: a check failed", "readme: landed on main", "landed parley/fixer",
-		"pruning, as agreed", "(taken)", "d1 is spent", "outcome: converged", "committed ")
+		"pruning, as agreed", "(woken)", "d1 is spent", "outcome: converged", "committed ")
 }

@@ -39,7 +39,7 @@ func TestAWholeDay(t *testing.T) {
 	you("parley mail inbox", "3 messages (3 unread)")
 
 	m.On("codex", "Approved (d1)", rig.Step{Run: "parley decision use d1 --action publish --target codex.md"})
-	you("parley decision approve "+b.Parley("decision", "list").Text("requests.0.id"), "told codex (taken)")
+	you("parley decision approve "+b.Parley("decision", "list").Text("requests.0.id"), "told codex (woken)")
 	m.Hears(t, "d1 is spent")
 
 	const citations = `"citations":[{"path":"codex.md","lines":"1","quote":"A page of notes."}]`

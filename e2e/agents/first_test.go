@@ -73,7 +73,7 @@ func TestTheReadmeOnAFreshHome(t *testing.T) {
 
 			m.On(name, "How far have you got?", rig.Step{Run: "parley report --body 'It passes now.'"})
 			typeLine("parley mail send --to fixer --body 'How far have you got?'")
-			b.Sees(shell, "fixer (taken)")
+			b.Sees(shell, "fixer (woken)")
 			typeLine("until parley mail inbox | grep 'It passes'; do sleep 0.2; done")
 			b.Sees(shell, "It passes now.")
 			b.Becomes("fixer", "idle")

@@ -104,10 +104,24 @@ func deliverySummary(outcomes []wake.Outcome) string {
 		if o.Status == wake.Skipped {
 			parts = append(parts, o.To)
 		} else {
-			parts = append(parts, fmt.Sprintf("%s (%s)", o.To, o.Status))
+			parts = append(parts, fmt.Sprintf("%s (%s)", o.To, describeWakeUp(o.Status)))
 		}
 	}
 	return strings.Join(parts, ", ")
+}
+
+func describeWakeUp(status wake.Status) string {
+	switch status {
+	case wake.Taken:
+		return "woken"
+	case wake.Queued:
+		return "busy, so it is queued"
+	case wake.Deferred:
+		return "not woken yet"
+	case wake.Failed:
+		return "not seen to wake"
+	}
+	return string(status)
 }
 
 func (a *program) reportCommand() *cobra.Command {
