@@ -20,8 +20,8 @@ func (a *program) decisionCommand() *cobra.Command {
 Mail carries no authority. A decision does: it allows one action on one target, once.`,
 		"parley decision list --pending\nparley decision approve m12",
 		a.issueCommand(),
-		a.answerCommand("approve", "Approve a request, and wake the asker", (*app.App).Approve),
-		a.answerCommand("deny", "Deny a request, and wake the asker", (*app.App).Deny),
+		a.answerCommand("approve", "Approve a request, and wake the asker", "allowed", (*app.App).Approve),
+		a.answerCommand("deny", "Deny a request, and wake the asker", "denied", (*app.App).Deny),
 		a.relayCommand(), a.useCommand(), a.listDecisionsCommand(), a.showDecisionCommand(), a.revokeCommand())
 }
 
@@ -125,11 +125,11 @@ last prompt there is "approve ACTION TARGET". A target that ends in / covers the
 	})
 }
 
-func (a *program) answerCommand(name, help string, answer app.Answer) *cobra.Command {
+func (a *program) answerCommand(name, help, outcome string, answer app.Answer) *cobra.Command {
 	cmd := leaf(name+" MESSAGE...", help, "parley decision "+name+" m12", cobra.MinimumNArgs(1))
 	var g decision.Grant
 	readWords := a.grantFlags(cmd, &g)
-	scopeFlag(cmd, &g.Revision, "revision")
+	cmd.Flags().StringVar(&g.Revision, "revision", "", "the one `revision` that is "+outcome)
 	return a.withHub(cmd, func(args []string) error {
 		if err := readWords(); err != nil {
 			return err

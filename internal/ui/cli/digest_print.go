@@ -100,6 +100,7 @@ func (p digestPrinter) printItem(item attention.Item, heading string) {
 	for _, row := range append(rows, next) {
 		p.linef("%s%s", itemIndent, row)
 	}
+	p.lineIfSet(itemIndent+"or:", item.Deny)
 }
 
 func summaryRows(summary string) []string {

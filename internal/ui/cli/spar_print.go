@@ -74,6 +74,7 @@ func (a *program) printSparNext(report spar.Report) {
 	}
 	switch {
 	case report.Next != spar.NextAskUser:
+	case a.caller().IsPerson(): // The reader is the user.
 	case report.Ended():
 		a.linef("The spar is over. Show your user this outcome, and wait for their answer before you go on.")
 	default:

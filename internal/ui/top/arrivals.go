@@ -45,5 +45,5 @@ func (a *arrivals) banner(s *app.Snapshot) string {
 		return ""
 	}
 	item := s.Needs[i]
-	return fmt.Sprintf("● %d new in Needs you: %s %s %s", len(a.unseen), kindLabel(item.Kind).text, item.About(), item.Summary)
+	return fmt.Sprintf("● %d new in Needs you: %s %s %s", len(a.unseen), kindLabel(item).text, item.About(), item.Summary)
 }

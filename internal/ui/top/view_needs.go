@@ -26,13 +26,16 @@ func needEntry(s scene, item *attention.Item) entry {
 	if item.Kind == attention.StuckTask {
 		e.taskState = task.Stuck
 	}
-	e.cells = []span{kindLabel(item.Kind), {item.About(), strong}, s.repositoryCell(e), s.ageCell(item.Since.UTC()), {text: item.Summary}}
+	e.cells = []span{kindLabel(*item), {item.About(), strong}, s.repositoryCell(e), s.ageCell(item.Since.UTC()), {text: item.Summary}}
 	return e
 }
 
-func kindLabel(kind attention.Kind) span {
-	switch kind {
+func kindLabel(item attention.Item) span {
+	switch item.Kind {
 	case attention.Dialog:
+		if !item.Dialog.Answerable {
+			return span{"dialog", urgent}
+		}
 		return span{"allow?", urgent}
 	case attention.Approval:
 		return span{"approve?", urgent}
@@ -45,7 +48,7 @@ func kindLabel(kind attention.Kind) span {
 	case attention.FailedJob:
 		return span{"failed", bad}
 	}
-	return span{string(kind), bad}
+	return span{string(item.Kind), bad}
 }
 
 func needsBadge(s *app.Snapshot) span {

@@ -44,6 +44,8 @@ type Item struct {
 	Summary string `json:"summary"`
 	// Next is the command that deals with it.
 	Next string `json:"next"`
+	// Deny is the command that refuses it, if Next allows or approves it.
+	Deny string `json:"deny,omitempty"`
 
 	// Message is the mail that raised it, if any. Its body may be cut.
 	Message *mail.Message `json:"message,omitempty"`

@@ -74,6 +74,9 @@ func (s *state) openDialog(c candidate, u unit.Unit) candidate {
 	default:
 		c.Next = command("unit", "answer", u.Handle, "allow", "--dialog", d.ID)
 	}
+	if d.Answerable {
+		c.Deny = command("unit", "answer", u.Handle, "deny", "--dialog", d.ID)
+	}
 	return c
 }
 
@@ -148,8 +151,10 @@ func (s *state) approval(c candidate, m mail.Message) candidate {
 	c.Kind = Approval
 	c.Approvable = decision.CanApprove(m, asker) && !isClosed(asker)
 	c.Summary = m.Action + " " + m.Target
-	c.Next = command("decision", "approve", c.ID)
-	if !c.Approvable {
+	if c.Approvable {
+		c.Next = command("decision", "approve", c.ID)
+		c.Deny = command("decision", "deny", c.ID)
+	} else {
 		c.Summary = "(can only be denied) " + c.Summary
 		c.Next = command("decision", "deny", c.ID)
 	}
