@@ -17,11 +17,15 @@ import (
 type printer struct {
 	out  *bufio.Writer
 	json bool
+	// file, if set, is where out leads. If that is a terminal, tables are fitted to it.
+	file *os.File
 	// listed counts the results so far, while they are items of a JSON list.
 	listed *int
 }
 
-func newPrinter() printer { return printer{out: bufio.NewWriterSize(stdout{}, 32<<10)} }
+func newPrinter() printer {
+	return printer{out: bufio.NewWriterSize(stdout{}, 32<<10), file: os.Stdout}
+}
 
 // flush reports any failure to print so far.
 func (p *printer) flush() error { return p.out.Flush() }

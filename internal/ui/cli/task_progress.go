@@ -18,7 +18,7 @@ func (p *progress) Overview(o conductor.Overview) {
 	if len(o.Tasks) == 0 {
 		return
 	}
-	out := &program{printer: printer{out: bufio.NewWriter(p.file)}}
+	out := &program{printer: printer{out: bufio.NewWriter(p.file), file: p.file}}
 	place := "in panes"
 	if o.Headless {
 		place = "headless"
