@@ -28,7 +28,8 @@ otherwise 0.`,
 		`parley dispatch --harness codex --brief 'Review retry.go for races.'
 parley dispatch --harness codex --write --brief 'Fix the parser.' --brief 'Fix the printer.'
 parley dispatch --agent judge --brief-file brief.md --verdict-schema verdict.json
-parley dispatch --resume m12`, onlyAfterDash)
+parley dispatch --resume m12`, nil)
+	cmd.Args = onlyAfterDash
 	var worker app.WorkerChoice
 	var request dispatch.Request
 	addWorkerFlags(cmd, &worker, &request.Spawn)

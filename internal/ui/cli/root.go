@@ -40,6 +40,7 @@ Exit codes: 0 done, 1 failed, 2 usage, 3 not found, 4 conflict, 5 refused by a r
 	root.PersistentFlags().StringVar(&a.hubFlag, "hub", "", "use the database in this `directory`, or at this postgres:// URL")
 	root.PersistentFlags().Var((*formatValue)(&a.json), "format", "print the result as text or json")
 	root.SetFlagErrorFunc(blameCommandFirst)
+	makeGroup(root)
 
 	for _, c := range commands {
 		if len(args) > 0 && args[0] == c.name {

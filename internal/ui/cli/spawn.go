@@ -44,7 +44,8 @@ The agent becomes your child: it gets its task from --brief, and reports to you 
 command returns once the agent has begun its first turn. If the agent stops at a trust or login
 dialog, parley leaves that for a person to answer, and the exit code is 6.`,
 		`parley unit spawn --harness codex --handle fixer --worktree --brief 'Fix the flaky test.'
-parley unit spawn --agent pair --at right`, onlyAfterDash)
+parley unit spawn --agent pair --at right`, nil)
+	cmd.Args = onlyAfterDash
 	var worker app.WorkerChoice
 	var request spawn.Request
 	addWorkerFlags(cmd, &worker, &request)

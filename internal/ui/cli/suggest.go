@@ -19,6 +19,18 @@ func (e unknownCommandError) Error() string {
 	return "unknown command " + strings.TrimPrefix(e.group.CommandPath()+" "+e.name, "parley ")
 }
 
+// synonyms gives parley's command for what other tools call by these names.
+var synonyms = map[string]string{
+	"merge":   "parley land",
+	"stop":    "parley unit interrupt or parley unit close",
+	"kill":    "parley unit close",
+	"logs":    "parley unit read",
+	"attach":  "parley unit focus",
+	"ls":      "parley status",
+	"ps":      "parley status",
+	"version": "parley --version",
+}
+
 // withSuggestions prefers a command of that very name in another group to one that is spelt alike in this.
 func (e unknownCommandError) withSuggestions() error {
 	var meant []string
@@ -30,6 +42,9 @@ func (e unknownCommandError) withSuggestions() error {
 	help := e.group.CommandPath()
 	if len(meant) == 1 {
 		help = meant[0]
+	}
+	if synonym, isKnown := synonyms[e.name]; isKnown && len(meant) == 0 {
+		meant = []string{synonym}
 	}
 	if len(meant) == 0 {
 		meant = e.group.SuggestionsFor(e.name)
