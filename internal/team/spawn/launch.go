@@ -116,7 +116,11 @@ func (s *Service) commandFor(ctx context.Context, st start, env []string) (harne
 		return harness.Launch{}, nil, err
 	}
 	command.Writable = writable
-	asked := "its sandbox is asked to allow writes to: " + strings.Join(writable, ", ")
+	var shown []string
+	for _, dir := range writable {
+		shown = append(shown, strings.TrimPrefix(dir, worktree.From+"/"))
+	}
+	asked := "its sandbox is asked to allow writes to: " + strings.Join(shown, ", ") + " (relative to " + worktree.From + ")"
 	if !worktree.SandboxCanCommit() {
 		return command, []string{NoCommitNote, asked}, nil
 	}
