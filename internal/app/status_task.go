@@ -37,11 +37,7 @@ func TaskOf(ctx context.Context, location string, origin caller.Origin) string {
 	if err != nil || principal.Kind != caller.Unit {
 		return ""
 	}
-	var task string
-	err = h.Read(ctx, func(tx *hub.Tx) (err error) {
-		task, err = describeTask(tx, principal.Self)
-		return err
-	})
+	task, err := hub.ReadValue(ctx, h, func(tx *hub.Tx) (string, error) { return describeTask(tx, principal.Self) })
 	if err != nil {
 		return ""
 	}

@@ -16,12 +16,7 @@ func ListStored(ctx context.Context, h *hub.Hub, f Filter, show func([]Event) er
 	c := newCursor(f)
 	for c.remaining > 0 {
 		page := c.nextPage()
-		var events []Event
-		err := h.Read(ctx, func(tx *hub.Tx) error {
-			var err error
-			events, err = page.Page(tx)
-			return err
-		})
+		events, err := hub.ReadValue(ctx, h, page.Page)
 		if err != nil || len(events) == 0 {
 			return err
 		}

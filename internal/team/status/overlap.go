@@ -49,10 +49,7 @@ func (s Survey) TellOverlaps(ctx context.Context, h *hub.Hub) error {
 	if len(notices) == 0 {
 		return nil
 	}
-	err := h.Read(ctx, func(tx *hub.Tx) (err error) {
-		notices, err = untold(tx, notices)
-		return err
-	})
+	notices, err := hub.ReadValue(ctx, h, func(tx *hub.Tx) ([]overlapNotice, error) { return untold(tx, notices) })
 	if err != nil || len(notices) == 0 {
 		return err
 	}

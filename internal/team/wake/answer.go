@@ -69,10 +69,8 @@ func (s *Service) Answer(ctx context.Context, u unit.Unit, answer dialog.Answer,
 }
 
 func (s *Service) shownDialog(ctx context.Context, u unit.Unit) (dialog.Dialog, error) {
-	var shown map[unit.ID]dialog.Dialog
-	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		shown, err = dialog.Of(tx, []unit.Unit{u})
-		return err
+	shown, err := hub.ReadValue(ctx, s.Hub, func(tx *hub.Tx) (map[unit.ID]dialog.Dialog, error) {
+		return dialog.Of(tx, []unit.Unit{u})
 	})
 	return shown[u.ID], err
 }

@@ -10,11 +10,7 @@ import (
 // CheckAll says of each of this machine's idle sessions whether it could be woken now. It
 // sends nothing. An Outcome with no Reason means that it could.
 func (s *Service) CheckAll(ctx context.Context) ([]Outcome, error) {
-	var units []unit.Unit
-	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		units, err = unit.List(tx, unit.OnlyLive)
-		return err
-	})
+	units, err := hub.ReadValue(ctx, s.Hub, func(tx *hub.Tx) ([]unit.Unit, error) { return unit.List(tx, unit.OnlyLive) })
 	if err != nil {
 		return nil, err
 	}

@@ -101,11 +101,7 @@ func (s *Service) stagedFirstPrompt(ctx context.Context, a attempt, staged strin
 	if a.kind != forMail || staged == "" {
 		return attempt{}, false, nil
 	}
-	var launches []attempt
-	err = s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		launches, err = untakenLaunches(tx, a.unit)
-		return err
-	})
+	launches, err := hub.ReadValue(ctx, s.Hub, func(tx *hub.Tx) ([]attempt, error) { return untakenLaunches(tx, a.unit) })
 	if err != nil {
 		return attempt{}, false, err
 	}

@@ -24,11 +24,7 @@ func (s *Service) checkPaused(ctx context.Context, t *target) {
 	if !t.Process.Visible() { // Its own machine's supervisor decides.
 		return
 	}
-	var isWaiting bool
-	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		isWaiting, err = s.hasSomethingToWaitFor(tx, t.Unit)
-		return err
-	})
+	isWaiting, err := hub.ReadValue(ctx, s.Hub, func(tx *hub.Tx) (bool, error) { return s.hasSomethingToWaitFor(tx, t.Unit) })
 	if err != nil || isWaiting {
 		return
 	}

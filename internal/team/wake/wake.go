@@ -61,10 +61,5 @@ func New(options Options) *Service {
 
 // load reads a unit as it now stands.
 func (s *Service) load(ctx context.Context, id unit.ID) (unit.Unit, error) {
-	var u unit.Unit
-	err := s.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		u, err = unit.Load(tx, id)
-		return err
-	})
-	return u, err
+	return hub.ReadValue(ctx, s.Hub, func(tx *hub.Tx) (unit.Unit, error) { return unit.Load(tx, id) })
 }

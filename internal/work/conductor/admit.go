@@ -68,11 +68,7 @@ func (l *batchLanding) whyNoWork(ctx context.Context, t task.Task) (string, erro
 	if len(changed) == 0 {
 		return "changed nothing but what the setup command writes", nil
 	}
-	var isPlan bool
-	err = l.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		isPlan, err = t.IsPlanFile(tx, changed[0])
-		return err
-	})
+	isPlan, err := hub.ReadValue(ctx, l.Hub, func(tx *hub.Tx) (bool, error) { return t.IsPlanFile(tx, changed[0]) })
 	if isPlan && len(changed) == 1 {
 		return "changed nothing but the plan's file", err
 	}

@@ -99,11 +99,7 @@ func (k *Tracker) vacate(ctx context.Context, t task.Task) error {
 }
 
 func (k *Tracker) closeChildren(ctx context.Context, t task.Task, parent unit.ID) error {
-	var children []unit.Unit
-	err := k.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		children, err = unit.Children(tx, parent)
-		return err
-	})
+	children, err := hub.ReadValue(ctx, k.Hub, func(tx *hub.Tx) ([]unit.Unit, error) { return unit.Children(tx, parent) })
 	if err != nil {
 		return err
 	}

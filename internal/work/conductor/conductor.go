@@ -157,12 +157,7 @@ func takeLock(repo git.Repo) (*git.Lock, error) {
 }
 
 func (c *conductor) list(ctx context.Context, filter task.Filter) ([]task.Task, error) {
-	var tasks []task.Task
-	err := c.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		tasks, err = task.List(tx, c.Repository, filter)
-		return err
-	})
-	return tasks, err
+	return hub.ReadValue(ctx, c.Hub, func(tx *hub.Tx) ([]task.Task, error) { return task.List(tx, c.Repository, filter) })
 }
 
 // prepare refuses whatever can be refused before any worker starts, and shows what is to be done.

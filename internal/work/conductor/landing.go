@@ -92,11 +92,7 @@ func (c *conductor) holdOn(ctx context.Context, t task.Task) (holdKind, error) {
 	case h.kind != heldForApproval:
 		return h.kind, nil
 	}
-	var isAnswered bool
-	err := c.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		isAnswered, err = c.Target.IsAnswered(tx, h.request)
-		return err
-	})
+	isAnswered, err := hub.ReadValue(ctx, c.Hub, func(tx *hub.Tx) (bool, error) { return c.Target.IsAnswered(tx, h.request) })
 	if isAnswered {
 		return notHeld, err
 	}

@@ -12,12 +12,8 @@ import (
 	"github.com/parley/parley/internal/work/task"
 )
 
-func (k *Tracker) reload(ctx context.Context, seen task.Task) (t task.Task, err error) {
-	err = k.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		t, err = task.Reload(tx, seen)
-		return err
-	})
-	return t, err
+func (k *Tracker) reload(ctx context.Context, seen task.Task) (task.Task, error) {
+	return hub.ReadValue(ctx, k.Hub, func(tx *hub.Tx) (task.Task, error) { return task.Reload(tx, seen) })
 }
 
 // Record stores the result of landing a task, and returns a failure to its worker.

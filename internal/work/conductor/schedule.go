@@ -21,9 +21,8 @@ func (c *conductor) startReady(ctx context.Context, s snapshot) (isWaiting bool,
 	var after task.Key
 	for err == nil && room > 0 {
 		var ready []task.Task
-		err = c.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-			ready, err = task.NextReady(tx, c.Repository, after, readyPage)
-			return err
+		ready, err = hub.ReadValue(ctx, c.Hub, func(tx *hub.Tx) ([]task.Task, error) {
+			return task.NextReady(tx, c.Repository, after, readyPage)
 		})
 		if len(ready) == 0 {
 			break
@@ -60,11 +59,7 @@ func (c *conductor) room(ctx context.Context, s snapshot) (int, error) {
 	if atWork >= c.options.Parallel {
 		return 0, nil
 	}
-	var children []unit.Unit
-	err := c.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		children, err = unit.Children(tx, c.owner.ID)
-		return err
-	})
+	children, err := hub.ReadValue(ctx, c.Hub, func(tx *hub.Tx) ([]unit.Unit, error) { return unit.Children(tx, c.owner.ID) })
 	return min(c.options.Parallel-atWork, unit.MaxChildren-len(children)-unenrolled), err
 }
 

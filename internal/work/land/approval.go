@@ -30,12 +30,7 @@ func (t *Target) approvalPrefix(c Candidate) string {
 }
 
 func (t *Target) standingOf(ctx context.Context, c Candidate) (decision.Standing, error) {
-	var standing decision.Standing
-	err := t.service.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		standing, err = t.approvalOf(tx, c).Standing(tx)
-		return err
-	})
-	return standing, err
+	return hub.ReadValue(ctx, t.service.Hub, func(tx *hub.Tx) (decision.Standing, error) { return t.approvalOf(tx, c).Standing(tx) })
 }
 
 // IsAnswered reports whether a request for approval no longer waits, so that Land may get further.

@@ -43,11 +43,7 @@ func (n Notifier) hasWorkForCommand(ctx context.Context) (bool, error) {
 	if len(n.Config().Notify) == 0 {
 		return false, nil
 	}
-	var v view
-	err := n.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		v, err = readUnmailed(tx)
-		return err
-	})
+	v, err := hub.ReadValue(ctx, n.Hub, readUnmailed)
 	return len(v.unclaimed()) > 0, err
 }
 

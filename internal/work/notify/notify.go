@@ -59,13 +59,8 @@ func (n Notifier) HasWork(ctx context.Context) (bool, error) {
 }
 
 func (n Notifier) readView(ctx context.Context, s settings) (view, error) {
-	var v view
 	after := n.Config().NotifyAfter.Duration
-	err := n.Hub.Read(ctx, func(tx *hub.Tx) (err error) {
-		v, err = readView(tx, s, after)
-		return err
-	})
-	return v, err
+	return hub.ReadValue(ctx, n.Hub, func(tx *hub.Tx) (view, error) { return readView(tx, s, after) })
 }
 
 // Run works until there is nothing left to do, or ctx ends. It outlasts any failure of the server.
