@@ -45,9 +45,9 @@ func (a *App) Diff(ctx context.Context, name, onto string, form git.DiffForm) (l
 // that an agent has just made may borrow the history of another, which the agent may not read.
 func (a *App) requireKnownRepository(ctx context.Context, target *land.Target, workers []unit.Unit) (git.Identity, error) {
 	return read(ctx, a, func(tx *hub.Tx) (git.Identity, error) {
-		repository := targetRepository(tx, target)
-		if len(workers) > 0 || repository == a.caller.Self.FindRepository(tx) {
-			return repository, nil
+		isOwn := unit.RepositoryAt(tx, target.Repo.Root).Same(a.caller.Self.FindRepository(tx))
+		if isOwn || len(workers) > 0 {
+			return targetRepository(tx, target), nil
 		}
 		return "", fault.New(fault.Refused, "%s is not this agent's repository, and no unit has a worktree of it", target.Repo.Root).
 			WithHint("run git diff yourself, so that your own rules decide")
