@@ -60,6 +60,9 @@ func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error { return e.cause }
 
+// Wraps reports whether New was given another error with %w.
+func (e *Error) Wraps() bool { return errors.Unwrap(e.cause) != nil }
+
 // From describes any error: its whole message, with the code and hint of the
 // outermost Error in it. The code is Failed if err wraps no Error.
 func From(err error) *Error {

@@ -17,8 +17,12 @@ var sandboxSymptoms = []string{"read-only file system", "operation not permitted
 // confinedSymptoms have other causes more often, so they count only in a known sandbox.
 var confinedSymptoms = []string{"permission denied", "network is unreachable", "connection refused"}
 
-// answers are the codes of errors that no sandbox causes, whatever words they quote.
-var answers = []fault.Code{fault.NotFound, fault.Conflict}
+// isAnswer reports whether parley itself has found something missing or in conflict. No sandbox causes
+// that, whatever words it quotes. An error that wraps another, such as git's, is no answer.
+func isAnswer(err error) bool {
+	failure, isFault := errors.AsType[*fault.Error](err)
+	return isFault && (failure.Code == fault.NotFound || failure.Code == fault.Conflict) && !failure.Wraps()
+}
 
 // ExplainSandbox says of an error that an agent's sandbox has caused it, and what to ask for.
 // It leaves any other error as it is. command is the one that failed.
@@ -26,10 +30,10 @@ func (p Principal) ExplainSandbox(err error, command string) error {
 	if !p.InAgent() && !p.Sandboxed() {
 		return err
 	}
-	failure := fault.From(err)
-	if slices.Contains(answers, failure.Code) {
+	if isAnswer(err) {
 		return err
 	}
+	failure := fault.From(err)
 	message := strings.ToLower(failure.Message)
 	shows := func(symptom string) bool { return strings.Contains(message, symptom) }
 	isDenial := slices.ContainsFunc(sandboxSymptoms, shows)
