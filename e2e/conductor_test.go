@@ -361,3 +361,20 @@ func TestANoteOnAWorkerNamesItsTaskOnce(t *testing.T) {
 		t.Fatal(output)
 	}
 }
+
+func TestASetupThatFailsOnTheTargetSparesATaskThatHasABranch(t *testing.T) {
+	t.Parallel()
+	b := rig.NewBox(t)
+	b.Write(".parley/config.toml", "[land]\nchecks = ['true']\nsetup = '! cat ~/outage'\n")
+	taskBox(b)
+	b.Write("~/does/again", "touch again")
+	b.Parley("task", "add", "Is retried", "--id", "again", "--check", "test -e ~/passes")
+	run := append(runHeadless, "--attempts", "1")
+	b.Exits(1, rig.Stderr("1 stuck"), run...)
+	b.Try("parley", "unit", "close", "again")
+	b.Parley("task", "retry", "again")
+	b.Write("~/outage", "no such package")
+	b.Exits(1, rig.Stderr("1 ready"), run...)
+	b.Run("sh", "-c", "mv ~/outage ~/passes")
+	rig.Contains(t, b.Run(run...), "again: landed")
+}

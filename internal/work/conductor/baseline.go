@@ -18,11 +18,24 @@ type baseline struct {
 	failing map[string]string
 	// unprepared is the last tip at which the setup command has kept a worker from starting.
 	unprepared atomic.Value
+	// heldAt has that tip for each task whose worker it was.
+	heldAt sync.Map
 }
 
-// holdsBack reports whether a task's worker would need a new worktree of a tip at which the setup command fails.
+// holdBack notes that the setup command has kept a task's worker from starting, and fails at the tip too.
+func (b *baseline) holdBack(t task.Task, tip string) {
+	b.unprepared.Store(tip)
+	b.heldAt.Store(t.Key, tip)
+}
+
+// holdsBack reports whether the setup command would keep a task's worker from starting. A task that has
+// a branch is tried once, since it may have a worktree already, or have mended the command.
 func (b *baseline) holdsBack(t task.Task, tip string) bool {
-	return t.Branch() == "" && b.unprepared.Load() == tip
+	if t.Branch() == "" {
+		return b.unprepared.Load() == tip
+	}
+	heldAt, _ := b.heldAt.Load(t.Key)
+	return heldAt == tip
 }
 
 // findFailingTip gives the target's tip if the command that has failed a task fails there too, with no

@@ -229,10 +229,9 @@ func (s *workerStart) recordFailedStart(ctx context.Context, cause error) error 
 	case s.task.State == task.Ready:
 		return s.giveUpFor(ctx, s.task, cause)
 	}
-	isFreshSetup := errors.Is(cause, spawn.ErrSetupFailed) && s.task.Branch() == ""
-	targetFails := isFreshSetup && s.failingCommand(ctx, s.task, s.settings) == s.settings.Setup
+	targetFails := errors.Is(cause, spawn.ErrSetupFailed) && s.failingCommand(ctx, s.task, s.settings) == s.settings.Setup
 	if targetFails {
-		s.baseline.unprepared.Store(s.settings.Tip)
+		s.baseline.holdBack(s.task, s.settings.Tip)
 	}
 	return s.recordOutcome(ctx, func(ch *change) error {
 		if !ch.task.StandsAs(s.task) {
