@@ -4,11 +4,12 @@
 package deps
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/parley/parley/internal/sys/files"
 )
 
 // Kind says what a directory holds.
@@ -44,20 +45,8 @@ func (t tool) made(dir string) bool {
 	if t.names != nil && !slices.ContainsFunc(t.names, hasName) {
 		return false
 	}
-	if t.evidence != nil && len(Find(dir, t.evidence...)) == 0 {
+	if t.evidence != nil && len(files.Glob(dir, t.evidence...)) == 0 {
 		return false
 	}
-	return t.beside == nil || len(Find(filepath.Dir(dir), t.beside...)) > 0
-}
-
-// Find gives the files that the patterns match. Unlike filepath.Glob, it does not take dir for a pattern.
-func Find(dir string, patterns ...string) []string {
-	var found []string
-	for _, pattern := range patterns {
-		matches, _ := fs.Glob(os.DirFS(dir), pattern) // The patterns are well formed.
-		for _, match := range matches {
-			found = append(found, filepath.Join(dir, match))
-		}
-	}
-	return found
+	return t.beside == nil || len(files.Glob(filepath.Dir(dir), t.beside...)) > 0
 }

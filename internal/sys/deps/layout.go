@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/parley/parley/internal/sys/files"
 )
 
 // Layout is what shows that a file in a tool's directory is the tool's own work. Where the file
@@ -28,7 +30,7 @@ func LayoutOf(dir string) (layout Layout, recognised bool) {
 		return Layout{}, false
 	}
 	layout = Layout{Generated: slices.Concat(t.generated, generatedAnywhere), Checksums: map[string]string{}}
-	for _, distribution := range Find(dir, Distributions, "*/"+Distributions) {
+	for _, distribution := range files.Glob(dir, Distributions, "*/"+Distributions) {
 		site := strings.TrimPrefix(filepath.Dir(distribution), filepath.Clean(dir)+"/")
 		for file, checksum := range Recorded(distribution) {
 			layout.Checksums[path.Join(site, file)] = checksum

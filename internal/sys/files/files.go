@@ -56,3 +56,15 @@ func IsInside(path, dir string) bool {
 	relative, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(relative)
 }
+
+// Glob gives the paths under dir that match any of the patterns. Unlike filepath.Glob, it does not take dir for a pattern.
+func Glob(dir string, patterns ...string) []string {
+	var paths []string
+	for _, pattern := range patterns {
+		matches, _ := fs.Glob(os.DirFS(dir), pattern) // A malformed pattern matches nothing.
+		for _, match := range matches {
+			paths = append(paths, filepath.Join(dir, match))
+		}
+	}
+	return paths
+}

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 	"time"
+
+	"github.com/parley/parley/internal/sys/files"
 )
 
 // claudeRateLimit is Claude Code's name for the error, whether the limit is on a rate or on a plan.
@@ -11,7 +13,7 @@ const claudeRateLimit = "rate_limit"
 
 func claudeLedger() Ledger {
 	return Ledger{read: readClaudeEntry, subagentFiles: func(path string) []string {
-		return filesIn(strings.TrimSuffix(path, ".jsonl")+"/subagents", "agent-*.jsonl", "workflows/*/agent-*.jsonl")
+		return files.Glob(strings.TrimSuffix(path, ".jsonl")+"/subagents", "agent-*.jsonl", "workflows/*/agent-*.jsonl")
 	}}
 }
 

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"time"
+
+	"github.com/parley/parley/internal/sys/files"
 )
 
 func codexLedger() Ledger { return Ledger{read: readCodexEntry, findSubagent: findCodexRollouts} }
@@ -116,5 +118,5 @@ func findCodexRollouts(parent string, e entry) []string {
 			patterns = append(patterns, e.At.AddDate(0, 0, days).Format("2006/01/02")+"/rollout-*-"+thread+".jsonl")
 		}
 	}
-	return filesIn(filepath.Join(parent, "../../../.."), patterns...)
+	return files.Glob(filepath.Join(parent, "../../../.."), patterns...)
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/parley/parley/internal/sys/files"
 )
 
 func geminiLedger() Ledger { return Ledger{read: readGeminiEntry, subagentFiles: geminiSubagentFiles} }
@@ -17,7 +19,7 @@ func geminiSubagentFiles(path string) []string {
 	if !IsName(startOfID) {
 		return nil
 	}
-	return filesIn(filepath.Dir(path), startOfID+"*/*.jsonl")
+	return files.Glob(filepath.Dir(path), startOfID+"*/*.jsonl")
 }
 
 func readGeminiEntry(line []byte) entry {

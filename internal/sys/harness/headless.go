@@ -3,6 +3,8 @@ package harness
 import (
 	"context"
 	"regexp"
+
+	"github.com/parley/parley/internal/sys/files"
 )
 
 // Headless is a harness's mode for a single call without a terminal. The prompt goes on stdin.
@@ -110,7 +112,9 @@ func (a *Answer) count(m Message) {
 }
 
 // TranscriptsIn lists the transcripts that a call has written in its scratch directory.
-func (h Headless) TranscriptsIn(scratch string) []string { return filesIn(scratch, h.Transcripts...) }
+func (h Headless) TranscriptsIn(scratch string) []string {
+	return files.Glob(scratch, h.Transcripts...)
+}
 
 // errorMessage is an error as several harnesses print it.
 type errorMessage struct{ Message string }

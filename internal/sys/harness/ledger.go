@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 )
@@ -182,16 +180,4 @@ func readAt(file io.ReaderAt, offset, length int64) []byte {
 	data := make([]byte, length)
 	n, _ := file.ReadAt(data, offset)
 	return data[:n]
-}
-
-// filesIn lists the files under dir that match any of the patterns. dir itself is no pattern.
-func filesIn(dir string, patterns ...string) []string {
-	var paths []string
-	for _, pattern := range patterns {
-		names, _ := fs.Glob(os.DirFS(dir), pattern) // A malformed pattern matches nothing.
-		for _, name := range names {
-			paths = append(paths, filepath.Join(dir, name))
-		}
-	}
-	return paths
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/parley/parley/internal/sys/config"
-	"github.com/parley/parley/internal/sys/deps"
 	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/text"
@@ -98,7 +97,7 @@ func (c *Checkout) outsideEnvironments(env proc.Env, user userTrees, provided []
 		}
 		dir = files.RealPath(dir)
 		isKnown := slices.ContainsFunc(slices.Concat(provided, found), func(p provision) bool { return p.from == dir })
-		if !isKnown && !user.hold(dir) && c.hasEditableInstall(deps.Find(dir, sitePackages)) {
+		if !isKnown && !user.hold(dir) && c.hasEditableInstall(files.Glob(dir, sitePackages)) {
 			found = append(found, provision{from: dir, to: c.store.file("venv-" + shortHash(dir))})
 		}
 	}
@@ -108,7 +107,7 @@ func (c *Checkout) outsideEnvironments(env proc.Env, user userTrees, provided []
 // hasEditableInstall reports whether any of Python's site directories leads to the user's files.
 func (c *Checkout) hasEditableInstall(sites []string) bool {
 	for _, site := range sites {
-		for _, path := range deps.Find(site, "*") {
+		for _, path := range files.Glob(site, "*") {
 			if !isPythonPathFile(path) {
 				continue
 			}

@@ -34,7 +34,7 @@ func (c *Checkout) leaveOutGenerated(p provision, found unsuited) {
 	if filepath.Base(p.to) == nodeModules {
 		generated = unrecordedModules(p.from)
 	} else if files.Exists(filepath.Join(p.from, venvMark)) {
-		for _, site := range deps.Find(p.from, sitePackages) {
+		for _, site := range files.Glob(p.from, sitePackages) {
 			generated = append(generated, unrecordedPython(site)...)
 		}
 	}
@@ -53,7 +53,7 @@ func (c *Checkout) leaveOutGenerated(p provision, found unsuited) {
 // unrecordedModules gives the directories at the top of a node_modules that its package manager did not make.
 func unrecordedModules(modules string) []string {
 	byNpm := parseNpmLock(files.ReadLine(filepath.Join(modules, npmRecord)))
-	byOther := len(deps.Find(modules, otherRecords...)) > 0 || len(deps.Find(filepath.Dir(modules), "bun.lock*")) > 0
+	byOther := len(files.Glob(modules, otherRecords...)) > 0 || len(files.Glob(filepath.Dir(modules), "bun.lock*")) > 0
 	if len(byNpm) == 0 && !byOther {
 		return nil
 	}
@@ -64,7 +64,7 @@ func unrecordedModules(modules string) []string {
 			paths = append(paths, path)
 		}
 	}
-	for _, path := range deps.Find(modules, ".*") {
+	for _, path := range files.Glob(modules, ".*") {
 		if info, err := os.Lstat(path); err == nil && info.IsDir() && !slices.Contains(knownHiddenDirs, info.Name()) {
 			paths = append(paths, path)
 		}
@@ -75,13 +75,13 @@ func unrecordedModules(modules string) []string {
 // unrecordedPython gives the modules in a site-packages that no distribution has a record of.
 func unrecordedPython(site string) []string {
 	isRecorded := map[string]bool{}
-	for _, distribution := range deps.Find(site, "*.dist-info") {
+	for _, distribution := range files.Glob(site, "*.dist-info") {
 		for path := range deps.Recorded(distribution) {
 			isRecorded[filepath.Join(site, path)] = true
 		}
 	}
 	isEgg := map[string]bool{} // The old format records only the packages' names.
-	for _, list := range deps.Find(site, "*.egg-info/top_level.txt") {
+	for _, list := range files.Glob(site, "*.egg-info/top_level.txt") {
 		for name := range strings.FieldsSeq(files.ReadLine(list)) {
 			isEgg[filepath.Join(site, name)] = true
 		}

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/parley/parley/internal/sys/deps"
 	"github.com/parley/parley/internal/sys/files"
 	"github.com/parley/parley/internal/text"
 )
@@ -54,7 +53,7 @@ func (i installation) findModules(found unsuited) {
 		var paths []string
 		switch {
 		case isPrismaSchema(input):
-			paths = deps.Find(i.from, ".prisma", ".pnpm/@prisma+client*/node_modules/.prisma")
+			paths = files.Glob(i.from, ".prisma", ".pnpm/@prisma+client*/node_modules/.prisma")
 		case patchedModule(input) != "":
 			paths = []string{filepath.Join(i.from, patchedModule(input))}
 		case filepath.Base(input) == manifestFile:
@@ -140,7 +139,7 @@ func (i installation) findUnlockedModules(found unsuited) {
 	if len(locks) == 0 {
 		return
 	}
-	for dirs := append(deps.Find(i.from, ".pnpm/*/"+nodeModules), i.from); len(dirs) > 0; dirs = dirs[1:] {
+	for dirs := append(files.Glob(i.from, ".pnpm/*/"+nodeModules), i.from); len(dirs) > 0; dirs = dirs[1:] {
 		for _, name := range packagesIn(dirs[0]) {
 			path := filepath.Join(dirs[0], name)
 			installed := manifestIn(path)
@@ -196,7 +195,7 @@ func (i installation) isHoisted(name string) bool {
 	if _, err := os.Readlink(filepath.Join(i.from, name)); err == nil {
 		return false
 	}
-	return slices.ContainsFunc(deps.Find(i.from, "*/"+manifestFile, "@*/*/"+manifestFile), func(path string) bool {
+	return slices.ContainsFunc(files.Glob(i.from, "*/"+manifestFile, "@*/*/"+manifestFile), func(path string) bool {
 		if files.RealPath(path) != path { // It is one of the user's own packages.
 			return false
 		}

@@ -84,7 +84,7 @@ func (i installation) findDistributions(found unsuited) {
 	if len(edited) == 0 && len(locks) == 0 {
 		return
 	}
-	distributions := deps.Find(i.from, deps.Distributions)
+	distributions := files.Glob(i.from, deps.Distributions)
 	if len(added) > 0 {
 		for _, name := range indirectRequirements(distributions) {
 			delete(added, name)
