@@ -1,7 +1,7 @@
 #!/bin/sh
-# A short tour of parley on a throwaway hub. It needs parley and script(1) on the PATH,
-# and git, and tmux for its last part. It needs no account: every participant is a
-# shell script.
+# A short tour of parley on a throwaway hub. It needs parley, git and script(1) on the
+# PATH, and tmux for its last part. It needs no account: every participant is a shell
+# script.
 set -eu
 
 # Nothing of the caller's own comes along: no hub, no settings, no tmux, no agent.

@@ -54,7 +54,7 @@ func checkShell(ctx context.Context, shell, program string) Finding {
 		if err != nil {
 			finding.Detail += ": " + err.Error()
 		}
-		finding.Fix = "have its profile neither wait nor start another program when there is no terminal"
+		finding.Fix = "change its login profile so that, with no terminal, it waits for no input and starts no other program"
 	case found == "":
 		finding.Detail = shell + " -l does not find parley"
 		finding.Fix = pathFix

@@ -105,7 +105,7 @@ func (d *tomlDocument) accept(candidates []string, at []string, want any) error 
 	if want == nil {
 		return fmt.Errorf("%s is written in a way that parley cannot edit; delete it by hand", tomlKey(at))
 	}
-	return fmt.Errorf("%s is written in a way that parley cannot edit; it should hold %s", dotted(at), text.Line(text.JSON(want), 300))
+	return fmt.Errorf("%s is written in a way that parley cannot edit; it should hold %s", tomlKey(at), text.Line(text.JSON(want), 300))
 }
 
 // isStringKey reports whether an entry is one key with a string value. Any other member

@@ -84,8 +84,8 @@ func (d *tomlDocument) itemText(entry harness.Entry) itemText {
 	return itemText{
 		bare:       bare,
 		line:       line,
-		dottedLine: dotted(parent) + "." + line,
-		block:      newline + "[" + dotted(parent) + "]" + newline + line,
+		dottedLine: tomlKey(parent) + "." + line,
+		block:      newline + "[" + tomlKey(parent) + "]" + newline + line,
 	}
 }
 
@@ -112,7 +112,7 @@ func (d *tomlDocument) withoutItem(entry harness.Entry) []string {
 
 func (d *tomlDocument) tableText(entry harness.Entry) string {
 	body, _ := toml.Marshal(entry.Value) // A plan holds only values that encode.
-	return strings.ReplaceAll("\n["+dotted(entry.At)+"]\n"+string(body), "\n", d.newline())
+	return strings.ReplaceAll("\n["+tomlKey(entry.At)+"]\n"+string(body), "\n", d.newline())
 }
 
 func (d *tomlDocument) withoutTable(entry harness.Entry) []string {
