@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 )
 
@@ -49,7 +50,7 @@ func StartPgBouncer(t testing.TB, database string, mode PoolMode) string {
 	content := fmt.Sprintf(pgBouncerConfig, location.Hostname(), location.Port(), port, mode)
 	Must(t, os.WriteFile(settings, []byte(content), 0o644))
 	cmd := exec.Command(program, settings)
-	unprivileged(cmd)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: unprivileged()}
 	Must(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = cmd.Process.Kill() // It may have ended by itself.

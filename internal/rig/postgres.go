@@ -22,12 +22,21 @@ type Postgres struct {
 	databases atomic.Int64
 }
 
-// unprivileged makes a command run as nobody if the tests are run by root. PostgreSQL
+// unprivileged is nobody's credential if the tests are run by root, and otherwise nil. PostgreSQL
 // and PgBouncer both refuse to run as root.
-func unprivileged(cmd *exec.Cmd) {
-	if os.Geteuid() == 0 {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+func unprivileged() *syscall.Credential {
+	if os.Geteuid() != 0 {
+		return nil
 	}
+	return &syscall.Credential{Uid: nobody, Gid: nobody}
+}
+
+// handOver gives a file to the user that the server runs as.
+func handOver(path string) error {
+	if unprivileged() == nil {
+		return nil
+	}
+	return os.Chown(path, nobody, nobody)
 }
 
 // nobody is the user and group id of that name.
@@ -66,10 +75,8 @@ func StartPostgres(addresses string) (*Postgres, error) {
 }
 
 func (p *Postgres) create(addresses string) error {
-	if os.Geteuid() == 0 {
-		if err := os.Chown(p.dir, nobody, nobody); err != nil {
-			return err
-		}
+	if err := handOver(p.dir); err != nil {
+		return err
 	}
 	if err := p.run("initdb", "--no-sync", "--auth=trust", "--username=parley", "--encoding=UTF8", "--locale=C", "-D", p.dir); err != nil {
 		return err
@@ -84,7 +91,7 @@ func (p *Postgres) create(addresses string) error {
 func (p *Postgres) run(program string, args ...string) error {
 	cmd := exec.Command(postgresProgram(program), args...)
 	cmd.Dir = p.dir
-	unprivileged(cmd)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: unprivileged()}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w: %s", program, err, out)
 	}
@@ -103,10 +110,7 @@ func (p *Postgres) OfferTLS(certificate, key string) error {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			return err
 		}
-		if os.Geteuid() != 0 {
-			continue
-		}
-		if err := os.Chown(path, nobody, nobody); err != nil {
+		if err := handOver(path); err != nil {
 			return err
 		}
 	}

@@ -2,7 +2,6 @@ package rig
 
 import (
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
@@ -25,10 +24,7 @@ func StartPostgresUntilExit() (*Postgres, error) {
 	cleaner := exec.Command("sh", "-c", script, postgresProgram("pg_ctl"), server.dir)
 	cleaner.Dir = "/"
 	// In a process group of its own, the cleaner survives the Ctrl-C that ends the tests.
-	cleaner.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if os.Geteuid() == 0 {
-		cleaner.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
-	}
+	cleaner.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: unprivileged()}
 	pipe, err := cleaner.StdinPipe()
 	if err != nil {
 		return nil, err

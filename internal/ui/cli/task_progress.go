@@ -23,7 +23,8 @@ func (p *progress) Overview(o conductor.Overview) {
 	if o.Headless {
 		place = "headless"
 	}
-	out.linef("%s to land on %s, %d at a time, %s, with %s", text.Count(len(o.Tasks), "task"), o.Target, o.Parallel, place, describeHarnesses(o))
+	out.linef("%s to land on %s, %d at a time, %s, with %s",
+		text.Count(len(o.Tasks), "task"), o.Target, o.Parallel, place, describeHarnesses(o))
 	var rows, trusted []task.Row
 	for _, t := range o.Tasks {
 		rows = append(rows, t.Row)
