@@ -392,3 +392,11 @@ func TestIgnoredTypingOutlastsATypoAndEndsWithEsc(t *testing.T) {
 	d.burst("esc", "a")
 	d.wantJobs("ack m1")
 }
+
+func TestADialogThatCannotBeAnsweredHereDoesNotAskToBeAllowed(t *testing.T) {
+	item := blockedAt("d1", "Trust this folder?").Needs[0]
+	item.Dialog.Answerable = false
+	if label := kindLabel(item).text; label != "dialog" {
+		t.Errorf("its label is %q", label)
+	}
+}
