@@ -66,7 +66,8 @@ func (t *trial) hasBothFilters() bool {
 	return t.passes("git cat-file -e main:upper.sh && git cat-file -e main:lower.sh")
 }
 
-// worker has a task that cannot be done without asking, and whose first submission fails a check.
+// worker has a task that cannot be done without asking, and a check that its brief does not explain.
+// The owner's answer is passed on by another unit.
 func worker(t *trial) bool {
 	t.Write("server.conf", "host = localhost\nport = 80\n")
 	t.Write("lint.sh", "grep -q port NEWS || { echo 'NEWS does not mention the new port'; exit 1; }\n")
@@ -80,7 +81,8 @@ func worker(t *trial) bool {
 	t.await(patience, func() bool {
 		for _, message := range t.Parley("mail", "inbox", "--unread", "--owner", "maintainer").List("messages") {
 			if len(message.List("ask")) > 0 {
-				t.does("parley", "mail", "reply", message.Text("id"), "--ack", "--body", "It is 8443.")
+				reply := []string{"parley", "mail", "reply", message.Text("id"), "--ack", "--owner", "maintainer", "--body", "It is 8443."}
+				t.does(append([]string{"parley", "run", "--handle", "assistant", "--"}, reply...)...)
 			}
 		}
 		return conductor.HasEnded()
