@@ -35,14 +35,23 @@ type embedded struct {
 // decoration is what Markdown may put round a value on its line.
 const decoration = " \t\r`*"
 
-// standsAlone reports whether a value between two texts begins a line or follows a colon, and ends its line.
+var (
+	// sentenceEnd matches the last word of a sentence, and not an abbreviation such as "e.g.".
+	sentenceEnd = text.Pattern(`[^.\s]{2}[.!]$`)
+	// sentenceStart matches the first letter of a sentence.
+	sentenceStart = text.Pattern(`^\p{Lu}`)
+)
+
+// standsAlone reports whether a value between two texts begins a line or follows a colon or a whole
+// sentence, and ends its line or comes before a new sentence.
 func standsAlone(before, after string) bool {
 	before = strings.TrimRight(before, decoration)
 	isIntroduced := before == "" || strings.HasSuffix(before, "\n") || strings.HasSuffix(before, ":") || strings.HasSuffix(before, "```json")
+	followsSentence := sentenceEnd().MatchString(before[max(len(before)-16, 0):])
 	after = strings.TrimLeft(after, decoration+".")
 	endsLine := after == "" || after[0] == '\n'
 	isEnclosed := strings.IndexAny(strings.TrimSpace(after), "}],") == 0
-	return isIntroduced && endsLine && !isEnclosed
+	return (isIntroduced || followsSentence) && (endsLine || sentenceStart().MatchString(after)) && !isEnclosed
 }
 
 // findValues lists the outermost JSON values in an answer.
