@@ -48,6 +48,7 @@ func (k *Tracker) commitAll(ctx context.Context, t task.Task, subject string) (g
 func taskTrailer(t task.Task) string { return "Task: " + t.ID }
 
 // submissionSubject is the task's title, with a number if work has been committed for the task before.
+// The number comes last, since a commit-msg hook may require a beginning such as "fix:".
 func (k *Tracker) submissionSubject(ctx context.Context, t task.Task) string {
 	unlanded := "refs/heads/" + k.Target.Branch + "..refs/heads/" + t.Branch()
 	earlier, err := k.Target.Repo.Run(ctx, "rev-list", "--fixed-strings", "--grep="+taskTrailer(t), unlanded, "--")
@@ -55,7 +56,7 @@ func (k *Tracker) submissionSubject(ctx context.Context, t task.Task) string {
 	if err != nil || count == 0 { // The number is not worth failing for.
 		return t.Title
 	}
-	return fmt.Sprintf("Revision %d: %s", count+1, t.Title)
+	return fmt.Sprintf("%s (revision %d)", t.Title, count+1)
 }
 
 // commitSubmission gives a submitted task its commit, or else returns it.
