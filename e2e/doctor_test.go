@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/parley/parley/internal/rig"
@@ -28,6 +29,17 @@ func TestDoctorComparesVersions(t *testing.T) {
 			b.Exits(c.code, rig.Stdout(c.says), "parley", "doctor")
 		})
 	}
+}
+
+func TestDoctorGivesOneFixBeforeInit(t *testing.T) {
+	b := rig.NewBox(t)
+	b.Write("~/../bin/claude", "#!/bin/sh\necho '10.0.0 (Claude Code)'\n")
+	report := b.Exits(1, rig.Stdout("problem owner", "problem claude"), "parley", "doctor").Stdout
+	if strings.Count(report, "fix: parley init --owner NAME\n") != strings.Count("\n"+report, "\nproblem ") {
+		t.Fatalf("the problems have different fixes:\n%s", report)
+	}
+	b.Parley("init", "--owner", "maintainer")
+	b.Run("parley", "doctor")
 }
 
 func TestDoctorTriesALoginShell(t *testing.T) {

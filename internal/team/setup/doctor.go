@@ -21,6 +21,9 @@ import (
 // checkTimeout is how long doctor waits for all of its checks.
 const checkTimeout = 40 * time.Second
 
+// registerOwner is the fix for a hub that has no owner.
+const registerOwner = "parley unit register --standing --handle NAME"
+
 // Status is how a check came out.
 type Status string
 
@@ -86,7 +89,24 @@ func Doctor(ctx context.Context, options DoctorOptions) []Finding {
 	if len(found) == 0 {
 		findings = append(findings, Finding{Name: "harness", Status: Note, Detail: "no agent CLI is on the PATH"})
 	}
+	offerOneInit(findings, found)
 	return findings
+}
+
+// offerOneInit gives one fix to a missing owner and the harnesses that are not set up, if there are both.
+func offerOneInit(findings []Finding, found []harness.Harness) {
+	const initAll = "parley init --owner NAME"
+	owner := slices.IndexFunc(findings, func(f Finding) bool { return f.Fix == registerOwner })
+	if owner < 0 {
+		return
+	}
+	for i, finding := range findings {
+		isMendedByInit := func(h harness.Harness) bool { return finding.Fix == "parley init --harness "+h.Name }
+		if slices.ContainsFunc(found, isMendedByInit) {
+			findings[i].Fix = initAll
+			findings[owner].Fix = initAll
+		}
+	}
 }
 
 // machineChecks are the checks of this machine's programs and files.
@@ -171,7 +191,7 @@ func checkHub(ctx context.Context, h *hub.Hub) []Finding {
 	if len(owners) == 0 {
 		owner.Status = Problem
 		owner.Detail = "there is none, so reports have nowhere to go"
-		owner.Fix = "parley unit register --standing --handle NAME"
+		owner.Fix = registerOwner
 	}
 	return []Finding{{Name: "hub", Status: OK, Detail: h.String()}, owner}
 }
