@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -11,9 +12,12 @@ import (
 	"net/url"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/parley/parley/internal/rig"
+	"github.com/parley/parley/internal/sys/ntfy"
 )
 
 // No hook tells that a dialog has been answered at its own terminal, and this one is in no pane.
@@ -145,4 +149,21 @@ func TestNotifyThroughTLSAndAPathPrefix(t *testing.T) {
 	phone.Press(approve)
 	phone.Loses("deploy staging")
 	wantDecisions(b, 1)
+}
+
+// ntfy stores a message only after it has sent it to those who are listening, here two seconds after.
+func TestASubscriberGetsAMessageThatWasNotYetStored(t *testing.T) {
+	t.Parallel()
+	phone := rig.StartNtfy(t, "NTFY_CACHE_BATCH_TIMEOUT=2s")
+	phone.Type("approve")
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	var isReceived atomic.Bool
+	err := ntfy.Client{Server: phone.URL, Token: rig.NtfyToken}.Subscribe(ctx, []string{"parley"}, func(event ntfy.Event) {
+		isReceived.Store(event.Text == "approve")
+		cancel()
+	})
+	if !isReceived.Load() {
+		t.Fatalf("the message never came: %v", err)
+	}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/parley/parley/internal/fault"
 )
 
@@ -17,19 +19,44 @@ const (
 	maxSilence = 70 * time.Second
 	// maxEvent is more than a message of the largest size that a server can be set to take.
 	maxEvent = 32 << 20
+	// storeDelay is more than a server takes to store a message, even if it writes in batches.
+	storeDelay = 5 * time.Second
 )
 
 var errSilent = errors.New("it has stopped answering")
 
 // Subscribe calls receive for each message that the server still holds for the topics, and then
-// for each new one. It returns when the connection is lost or ctx ends, always with an error.
+// for each new one. It may do so twice for a message, and from two goroutines. It returns when the
+// connection is lost or ctx ends, always with an error.
 func (c Client) Subscribe(ctx context.Context, topics []string, receive func(Event)) error {
+	path := "/" + strings.Join(topics, ",") + "/json?since=all"
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		if err := c.readEvents(ctx, path, receive); err != nil {
+			return err
+		}
+		return c.unreachable(errors.New("it has closed the connection"))
+	})
+	// A server sends a message to its subscribers, and stores it afterwards. One who subscribes
+	// between the two would never get it.
+	group.Go(func() error {
+		select {
+		case <-time.After(storeDelay):
+			return c.readEvents(ctx, path+"&poll=1", receive)
+		case <-ctx.Done():
+			return nil
+		}
+	})
+	return group.Wait()
+}
+
+// readEvents calls receive for each message of a response, until that ends.
+func (c Client) readEvents(ctx context.Context, path string, receive func(Event)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(requestTimeout, func() { cancel(errSilent) })
 	defer watchdog.Stop()
 
-	path := "/" + strings.Join(topics, ",") + "/json?since=all"
 	stream, err := c.open(ctx, http.MethodGet, path, nil)
 	if err != nil {
 		return err
@@ -51,7 +78,7 @@ func (c Client) Subscribe(ctx context.Context, topics []string, receive func(Eve
 	if err := lines.Err(); err != nil {
 		return c.unreachable(err)
 	}
-	return c.unreachable(errors.New("it has closed the connection"))
+	return nil
 }
 
 // CheckStream fails unless a subscription's first event arrives. A proxy that buffers responses
