@@ -32,7 +32,7 @@ func writeFilter(request rig.Request) rig.Step {
 	if request.Harness == "claude" && dir != nil { // A command would need permission.
 		return rig.Step{Tool: "Write", Input: map[string]any{"file_path": filepath.Join(dir[1], file), "content": script}}
 	}
-	command := "printf %s " + text.Shell(script) + " >" + file + "; chmod +x " + file
+	command := "printf %s " + text.Shell(script) + " >" + file
 	if strings.Contains(request.Readable, "parley report") {
 		command += "; parley report --body 'It is written.'"
 	}
