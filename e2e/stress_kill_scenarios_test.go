@@ -181,6 +181,11 @@ func interruptHeadlessDispatch(r *killRound) {
 			r.Run("git", "update-ref", "-d", saved)
 		}
 	}
+	// A worker's branch outlasts it only if its work was committed there.
+	for branch := range strings.FieldsSeq(r.Run("git", "branch", "--list", "--format=%(refname:short)", "parley/*")) {
+		wantOutput(r.Box, "work", "git", "show", branch+":made")
+		r.Run("git", "branch", "-D", branch)
+	}
 }
 
 // The repeat either starts the worker or finds it running. In the second case, dispatch --resume

@@ -20,7 +20,7 @@ func TestASandboxedCodexTakesATaskAndGivesNoCheck(t *testing.T) {
 	const addBoth = `parley task add Plain --id plain; parley task add Checked --id checked --check true; echo "checked: <$?>"`
 	m.On("codex", "Plan it", rig.Step{Run: addBoth})
 	b.Run("codex", "exec", "--sandbox", "workspace-write", "Plan it.")
-	rig.Contains(t, m.Hears(t, "checked: <").New, "added plain", "if this is a sandbox", "checked: <5>")
+	rig.Contains(t, m.Hears(t, "checked: <").New, "added plain", "this command is inside a sandbox", "checked: <5>")
 	b.Parley("land", "t1")
 	b.Parley("task", "list").Want(t, "tasks.0.state=landed", "tasks.1.id=plain", "!tasks.2")
 }
