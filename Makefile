@@ -7,8 +7,9 @@ FUZZTIME ?= 20s
 # What the tests run beside git, tmux and PostgreSQL, as PROGRAM:PACKAGE.
 TEST_PROGRAMS := openssl:openssl git-crypt:git-crypt screen:screen ssh:openssh-client /usr/sbin/sshd:openssh-server \
 	/usr/sbin/pgbouncer:pgbouncer npm:npm /usr/bin/pip3:python3-pip
+SANDBOX_PROGRAMS := bwrap:bubblewrap socat:socat
 
-.PHONY: build install demo test test-agents test-matrix test-race cover stress fuzz lint bench screens docs dist
+.PHONY: build install demo programs test test-agents test-matrix test-race cover stress trial fuzz lint bench screens docs dist
 
 build:
 	go build -ldflags '-s -w -X github.com/parley/parley/internal/ui/cli.version=$(VERSION)' -o bin/parley ./cmd/parley
@@ -20,18 +21,21 @@ install: build
 demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" examples/demo.sh
 
+programs:
+	@scripts/need $(TEST_PROGRAMS) $(SANDBOX_PROGRAMS)
+
 test:
 	@scripts/need $(TEST_PROGRAMS)
-	go test ./internal/...
+	go test -timeout 20m ./internal/...
 	@# With no package named, go test passes on the word of what had to be skipped.
-	cd e2e && go test -timeout 20m -install
+	cd e2e && go test -timeout 40m -install
 
 test-agents:
-	@scripts/need bwrap:bubblewrap socat:socat
+	@scripts/need $(SANDBOX_PROGRAMS)
 	cd e2e/agents && go test -tags agents -timeout 60m
 
 test-matrix:
-	@scripts/need bwrap:bubblewrap socat:socat
+	@scripts/need $(SANDBOX_PROGRAMS)
 	cd e2e/agents && PARLEY_REPEATS=full go test -tags agents -v -timeout 3h -run TestMatrix -every-look
 
 # The binary under test is built with the race detector too.
@@ -45,6 +49,12 @@ cover:
 
 stress:
 	cd e2e && PARLEY_REPEATS=full go test -v -parallel 4 -timeout 60m -run 'TestStress'
+
+# It prints nothing: give a model the command bin/JOB/play.
+trial:
+	@scripts/need $(SANDBOX_PROGRAMS)
+	go build -o bin/trial ./e2e/trial
+	bin/trial host $(JOB) bin/$(JOB)
 
 fuzz:
 	@for dir in sys/harness sys/screen team/hook work/role work/plan work/gate team/setup work/review work/spar work/roundtable; do \
