@@ -79,7 +79,7 @@ linters:
             - pkg: github.com/parley/parley/internal/sys/hub
               desc: ui reaches the hub only through app
         rig:
-          files: ["$all", "!$test", "!**/bench/**", "!**/internal/rig/**", "!**/hubtest/**"]
+          files: ["$all", "!$test", "!**/bench/**", "!**/e2e/trial/**", "!**/internal/rig/**", "!**/hubtest/**"]
           deny:
             - pkg: github.com/parley/parley/internal/rig
               desc: only tests and benchmarks use it

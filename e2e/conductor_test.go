@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -341,7 +342,7 @@ func TestASetupThatFailsOnTheTargetMakesNoTaskStuck(t *testing.T) {
 	for _, id := range []string{"first", "second"} {
 		b.Parley("task", "add", "Waits", "--id", id)
 	}
-	run := append(runHeadless, "--attempts", "1", "--parallel", "1")
+	run := slices.Concat(runHeadless, []string{"--attempts", "1", "--parallel", "1"})
 	b.Exits(1, rig.Stderr("2 ready"), run...)
 	rig.Contains(t, b.Parley("task", "show", "first").Text("reason"), "no such package", "until main is mended")
 	rig.Contains(t, b.Run("parley", "digest"), "main fails with no task's work")
@@ -369,7 +370,7 @@ func TestASetupThatFailsOnTheTargetSparesATaskThatHasABranch(t *testing.T) {
 	taskBox(b)
 	b.Write("~/does/again", "touch again")
 	b.Parley("task", "add", "Is retried", "--id", "again", "--check", "test -e ~/passes")
-	run := append(runHeadless, "--attempts", "1")
+	run := slices.Concat(runHeadless, []string{"--attempts", "1"})
 	b.Exits(1, rig.Stderr("1 stuck"), run...)
 	b.Try("parley", "unit", "close", "again")
 	b.Parley("task", "retry", "again")

@@ -134,7 +134,9 @@ func TestTheGateLacksWhatAGeneratorPutAmongTheDependencies(t *testing.T) {
 	b.Repo()
 	b.Write("node_modules/.package-lock.json", `{"packages":{"node_modules/@s/dep":{}}}`)
 	b.Write(site+"dep-1.dist-info/RECORD", "dep/a.py,,\n")
-	kept := []string{"node_modules/@s/dep/package.json", "node_modules/.bin/x", "node_modules/.wanted/x", ".venv/pyvenv.cfg", site + "dep/a.py"}
+	kept := []string{
+		"node_modules/@s/dep/package.json", "node_modules/.bin/x", "node_modules/.wanted/x", ".venv/pyvenv.cfg", site + "dep/a.py",
+	}
 	leftOut := []string{"node_modules/.client/x", "node_modules/@s/client/package.json", site + "client_pb2.py", site + "dep/stubs.py"}
 	for _, path := range slices.Concat(kept, leftOut) {
 		b.Write(path, "{}")

@@ -80,22 +80,22 @@ echo '{"type":"turn.completed"}'
 	b.Parley("unit", "register", "--standing", "--handle", "me")
 	b.Run("fire", "s", "UserPromptSubmit", `"cwd":"`+b.Dir+`"`)
 	b.Parley("unit", "rename", "app-claude-1", "lead")
-	report := func(from string, args ...string) {
-		b.Run(append([]string{"parley", "run", "--handle", from, "--", "parley", "report", "--body", "b"}, args...)...)
+	report := func(args ...string) {
+		b.Run(append([]string{"parley", "run", "--handle", "job", "--", "parley", "report", "--body", "b"}, args...)...)
 	}
 	spawn := []string{"inside", "s", "parley", "unit", "spawn", "--harness", "bot", "--handle", "fixer"}
 	switch skill {
 	case "parley-inbox":
-		report("job", "--action", "prune", "--target", "cache")
-		report("job", "--ask", "Which database?")
-		report("job")
+		report("--action", "prune", "--target", "cache")
+		report("--ask", "Which database?")
+		report()
 	case "parley-mail":
-		report("job", "--report-to", "lead")
-		report("job", "--report-to", "lead", "--ask", "Which database?")
+		report("--report-to", "lead")
+		report("--report-to", "lead", "--ask", "Which database?")
 		b.Run(spawn...)
 	case "parley-approval":
 		b.Run("inside", "s", "parley", "report", "--action", "deploy", "--target", "staging")
-		report("job", "--action", "drop", "--target", "db")
+		report("--action", "drop", "--target", "db")
 		b.Run(spawn...)
 	case "parley-task":
 		b.Run(append(spawn, "--brief", "Add the writer.")...)

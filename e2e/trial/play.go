@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 )
 
-const instructions = `You are the model inside a coding agent's CLI. Each command prints what the CLI sends you next.
+const instructions = `usage, for the model inside a coding agent's CLI; each command prints what the CLI sends you next:
   play wait                 print what is waiting for you, or wait for it
   play run COMMAND          call the CLI's shell tool; with - as COMMAND, it is read from stdin
   play tool NAME JSON       call any tool of the CLI with this input; with - as JSON, it is read from stdin
