@@ -75,6 +75,9 @@ func movedFilters(c configuration) []setting {
 		kind := filepath.Ext(s.key)
 		filter := strings.TrimSuffix(s.key, kind)
 		if isCommand := s.value != "" && kind != ".required"; isCommand {
+			if kind == ".clean" && strings.Contains(s.value, "%f") {
+				s.value = failingUnlessItReads(s.value)
+			}
 			s.value = move + s.value
 			if encrypts(filter) && kind != ".smudge" {
 				required = append(required, setting{key: filter + ".required", value: "true"})
@@ -83,6 +86,14 @@ func movedFilters(c configuration) []setting {
 		filters = append(filters, s)
 	}
 	return append(filters, required...)
+}
+
+// failingUnlessItReads guards a moved clean command that is given the file's path. If it opens that
+// and leaves its input unread, it has cleaned the user's copy, which counts only if the two are the same.
+func failingUnlessItReads(command string) string {
+	return "(" + command + "\n) || exit\n" +
+		`if [ $(wc -c) -eq 0 ] || cmp -s ./%f "$OLDPWD"/%f; then exit 0; fi
+		echo 'the filter has to read the file from its standard input' >&2; exit 1`
 }
 
 // isOtherFilter reports whether a setting is of a filter other than those of Git LFS and git-crypt.

@@ -82,6 +82,41 @@ func TestTheUsersFilterStillShowsAFileToBeUnchanged(t *testing.T) {
 	}
 }
 
+func TestAFilterThatIsGivenThePathHidesNoEdit(t *testing.T) {
+	for name, c := range map[string]struct {
+		clean, work string
+		unsaved     bool
+	}{
+		"it opens an edited file":    {clean: "tr A-Z a-z <%f", work: "echo X >a", unsaved: true},
+		"it opens an unchanged file": {clean: "tr A-Z a-z <%f"},
+		"it reads an edited file":    {clean: "test %f = a && tr A-Z a-z # a comment", work: "echo X >a", unsaved: true},
+		"it reads a file that only the user has edited": {
+			clean: "test %f = a && tr A-Z a-z # a comment", work: "echo X >../../../a",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRepo(t)
+			shell(t, r.Root, "git config filter.up.smudge 'tr a-z A-Z'; git config filter.up.clean '"+c.clean+`'
+				echo A >a; echo 'a filter=up' >.gitattributes`+commitAll)
+			w := add(t, r)
+			shell(t, w.Path, "test -f ../../../a\n"+c.work+"\ntouch -t 200101010101 a")
+			unsaved, err := w.Unsaved(t.Context())
+			must(t, err)
+			if slices.Contains(unsaved, "a") != c.unsaved {
+				t.Fatalf("got %q", unsaved)
+			}
+			if !c.unsaved {
+				return
+			}
+			ref, err := w.Rescue(t.Context())
+			must(t, err)
+			if saved := shell(t, r.Root, "git show "+ref+":a"); !strings.EqualFold(saved, "x") {
+				t.Fatalf("it saved %q", saved)
+			}
+		})
+	}
+}
+
 func TestARescueStoresNoPlaintextIfAFilterFails(t *testing.T) {
 	r := newRepo(t)
 	shell(t, r.Root, "git config filter.sops.clean 'tr a-z b-za <%f'; echo 'new filter=sops' >.gitattributes"+commitAll)
