@@ -27,7 +27,7 @@ func (a *App) CheckHub(ctx context.Context) (HubHealth, error) {
 	if err := a.require(observe); err != nil {
 		return HubHealth{}, err
 	}
-	return read(ctx, a, archive.Check)
+	return read(ctx, a, func(tx *hub.Tx) (HubHealth, error) { return archive.Check(tx, task.Invariants()...) })
 }
 
 // ExportHub writes one snapshot of the hub as JSON Lines.

@@ -18,12 +18,13 @@ type Health struct {
 }
 
 // Check reads the whole hub, and lists what is wrong with its storage or does not add up in its data.
-func Check(tx *hub.Tx) (Health, error) {
+// above are the invariants of the packages that this one may not import.
+func Check(tx *hub.Tx, above ...mail.Invariant) (Health, error) {
 	problems, err := tx.Verify()
 	if err != nil || len(problems) > 0 {
 		return Health{Problems: problems}, err
 	}
-	for _, invariant := range slices.Concat(mail.Invariants(), decision.Invariants()) {
+	for _, invariant := range slices.Concat(mail.Invariants(), decision.Invariants(), above) {
 		broken, err := hub.Value[int64](tx.Row(`SELECT count(*) FROM ` + invariant.Rows))
 		if err != nil {
 			return Health{}, err

@@ -106,6 +106,9 @@ func TestStatesFollowTheModel(t *testing.T) {
 					}
 				}
 			}
+			if problems := problemsAfter(t, h); len(problems) > 0 {
+				t.Fatalf("seed %d: %q", seed, problems)
+			}
 		}
 	})
 }
