@@ -77,13 +77,24 @@ const (
 // TaskAndPhase is what the unit has last said that it is doing.
 func (r Row) TaskAndPhase() string { return strings.TrimSpace(r.Task + " " + r.Phase) }
 
+// ExitText says in a word how the unit ended, or is empty if it has not. A job is said to fail, and not to crash.
+func (r Row) ExitText() string {
+	switch {
+	case r.Exit == nil:
+		return ""
+	case r.Kind == unit.Script && r.Exit.Reason == unit.ExitCrashed:
+		return "failed"
+	}
+	return string(r.Exit.Reason)
+}
+
 // StateText is the state with its details, such as "exited (crashed, status 137)".
 func (r Row) StateText() string {
 	switch {
 	case r.Exit != nil && r.Exit.Status != nil && *r.Exit.Status != 0:
-		return fmt.Sprintf("%s (%s, status %d)", r.State, r.Exit.Reason, *r.Exit.Status)
+		return fmt.Sprintf("%s (%s, status %d)", r.State, r.ExitText(), *r.Exit.Status)
 	case r.Exit != nil:
-		return fmt.Sprintf("%s (%s)", r.State, r.Exit.Reason)
+		return fmt.Sprintf("%s (%s)", r.State, r.ExitText())
 	case r.ProcessNotVisible:
 		return fmt.Sprintf("%s (process not visible)", r.State)
 	}

@@ -24,7 +24,7 @@ func TestRows(t *testing.T) {
 		{worker, ended(137), "exited (crashed, status 137)", ""},
 		{worker, ended(unit.NoStatus), "exited (crashed)", ""},
 		{worker, ended(0), "exited (finished)", ""},
-		{unit.Unit{Kind: unit.Script}, ended(3), "exited (crashed, status 3)", "a review"},
+		{unit.Unit{Kind: unit.Script}, ended(3), "exited (failed, status 3)", "a review"},
 		{closing, unit.Input{Trigger: unit.Closed}, "exited (closed)", "its close did not finish; run again: parley unit close w"},
 	} {
 		u, _ := unit.Step(test.unit, busy)

@@ -35,7 +35,7 @@ func stateLabel(agent *app.Agent) span {
 	state := string(agent.State)
 	switch {
 	case agent.Exit != nil && agent.Exit.Reason == unit.ExitCrashed:
-		return span{"crashed", bad}
+		return span{agent.ExitText(), bad}
 	case agent.State == unit.Exited:
 		return span{state, muted}
 	case agent.State == unit.Blocked || agent.State == unit.Limited:
