@@ -75,6 +75,18 @@ func Line(s string, limit int) string {
 	return Cut(b.String(), limit)
 }
 
+// Headline is Line, but ends after a whole word unless that would lose more than half of it.
+func Headline(s string, limit int) string {
+	line := Line(s, limit+1)
+	if utf8.RuneCountInString(line) <= limit {
+		return line
+	}
+	if end := strings.LastIndexByte(line, ' '); end > len(line)/2 {
+		return line[:end] + "…"
+	}
+	return Cut(line, limit)
+}
+
 // Cut shortens s to at most limit characters. A shortened result ends in an ellipsis.
 func Cut(s string, limit int) string {
 	count := 0

@@ -10,6 +10,7 @@ import (
 
 func TestRewriting(t *testing.T) {
 	line := func(s string) string { return Line(s, 7) }
+	headline := func(s string) string { return Headline(s, 10) }
 	cut := func(s string) string { return Cut(s, 3) }
 	cleanJSON := func(s string) string { return string(CleanJSON([]byte(s))) }
 	joined := errors.Join(errors.New("first"), errors.New("second")).Error()
@@ -26,6 +27,10 @@ func TestRewriting(t *testing.T) {
 		{"CleanJSON escapes controls", cleanJSON, "\"\x7f\u202e\"", `"\u007f\u202e"`},
 		{"Line joins lines", line, " a\n\tb ", "a b"},
 		{"Line shortens", line, "one two three", "one tw…"},
+		{"Headline keeps what fits", headline, "one\ntwo 12", "one two 12"},
+		{"Headline ends after a word", headline, "one two three", "one two…"},
+		{"Headline ends after the last word that fits", headline, "one three and", "one three…"},
+		{"Headline cuts a long word", headline, "a 日本語です日本語です", "a 日本語です日本…"},
 		{"Cut keeps what fits", cut, "日本語", "日本語"},
 		{"Cut counts characters", cut, "日本語です", "日本…"},
 		{"Quote bars every line", Quote, "a\n\nb\n", "| a\n| \n| b"},

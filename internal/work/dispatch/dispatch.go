@@ -152,7 +152,7 @@ func (d Dispatcher) resultOf(ctx, waitCtx context.Context, r Request, index int)
 }
 
 func (r Request) nameBrief(index int) BriefName {
-	return BriefName{Number: index + 1, Brief: text.Line(r.Briefs[index], maxBriefName)}
+	return BriefName{Number: index + 1, Brief: text.Headline(r.Briefs[index], maxBriefName)}
 }
 
 // hasNothingToShow reports whether an error is all that a request has come to.
