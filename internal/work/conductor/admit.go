@@ -68,9 +68,12 @@ func (l *batchLanding) whyNoWork(ctx context.Context, t task.Task) (string, erro
 	if len(changed) == 0 {
 		return "changed nothing but what the setup command writes", nil
 	}
-	isPlan, err := hub.ReadValue(ctx, l.Hub, func(tx *hub.Tx) (bool, error) { return t.IsPlanFile(tx, changed[0]) })
-	if isPlan && len(changed) == 1 {
-		return "changed nothing but the plan's file", err
+	if len(changed) > 1 {
+		return "", nil
 	}
-	return "", err
+	isPlan, err := hub.ReadValue(ctx, l.Hub, func(tx *hub.Tx) (bool, error) { return t.IsPlanFile(tx, changed[0]) })
+	if err != nil || !isPlan {
+		return "", err
+	}
+	return "changed nothing but the plan's file", nil
 }
