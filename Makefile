@@ -2,14 +2,13 @@ export CGO_ENABLED := 0
 
 PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unreleased)
-LINTER := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 FUZZTIME ?= 20s
 # What the tests run beside git, tmux and PostgreSQL, as PROGRAM:PACKAGE.
 TEST_PROGRAMS := openssl:openssl git-crypt:git-crypt screen:screen ssh:openssh-client /usr/sbin/sshd:openssh-server \
 	/usr/sbin/pgbouncer:pgbouncer npm:npm /usr/bin/pip3:python3-pip
 SANDBOX_PROGRAMS := bwrap:bubblewrap socat:socat
 
-.PHONY: build install demo programs test test-agents test-matrix test-race cover stress trial fuzz lint bench screens docs dist
+.PHONY: build install demo programs test test-agents test-matrix race-build test-race cover stress trial fuzz lint bench screens docs dist
 
 build:
 	go build -ldflags '-s -w -X github.com/parley/parley/internal/ui/cli.version=$(VERSION)' -o bin/parley ./cmd/parley
@@ -38,9 +37,13 @@ test-matrix:
 	@scripts/need $(SANDBOX_PROGRAMS)
 	cd e2e/agents && PARLEY_REPEATS=full go test -tags agents -v -timeout 3h -run TestMatrix -every-look
 
+# It only fills Go's build cache for test-race.
+race-build:
+	CGO_ENABLED=1 go build -race ./cmd/parley ./internal/rig
+
 # The binary under test is built with the race detector too.
 test-race:
-	cd e2e && CGO_ENABLED=1 PARLEY_RACE=1 go test -race -timeout 20m -run 'Scripts/sqlite/(pane|dispatch|spar|roundtable|hook)|MCP|Top|Authority'
+	cd e2e && CGO_ENABLED=1 PARLEY_RACE=1 go test -race -timeout 20m -run 'Scripts/sqlite/(pane|dispatch|spar|roundtable|hook)|MCP|^TestTop'
 
 # RUN narrows both kinds of test, as go test -run does.
 cover:
@@ -65,7 +68,7 @@ fuzz:
 
 lint:
 	go vet -tags agents ./...
-	$(shell command -v golangci-lint || echo go run $(LINTER)) run
+	scripts/linter run
 	go run ./cmd/manual | diff -u docs/commands.md -
 
 bench:

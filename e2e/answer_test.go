@@ -303,6 +303,7 @@ cat >~/keys
 func codexAsks(b *rig.Box, shown string) (pane string, allow []string) {
 	b.Write("~/rollout", `{"payload":{"type":"function_call","call_id":"1","arguments":"{\"cmd\":\"make\"}"}}`+"\n")
 	b.Write("~/../bin/codex", codexAtADialog)
+	b.Parley("unit", "who") // With the race detector, making the hub could use up a hook's time.
 	pane = b.Pane("codex", shown)
 	b.Sees(pane, "Press enter")
 	return pane, []string{"parley", "unit", "answer", "app-codex-1", "allow", "--dialog", b.Unit("app-codex-1").Text("dialog.id")}
