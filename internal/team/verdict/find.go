@@ -10,7 +10,12 @@ import (
 	"github.com/parley/parley/internal/text"
 )
 
+// maxValues bounds the search of an answer, which for a flood of small values would take a minute.
+const maxValues = 1000
+
 var (
+	// errTooManyValues is for the part of an answer that is not searched.
+	errTooManyValues = fmt.Errorf("it holds more than %d values", maxValues)
 	// errNoJSON is the error for an answer that is only prose.
 	errNoJSON = errors.New("it holds no JSON object")
 	// errOnlyMentioned is for a value that never stands alone.
@@ -37,17 +42,23 @@ const decoration = " \t\r`*"
 
 var (
 	// sentenceEnd matches the last word of a sentence, and not an abbreviation such as "e.g.".
-	sentenceEnd = text.Pattern(`[^.\s]{2}[.!]$`)
+	sentenceEnd = text.Pattern(`(?:[^.\s]{2}|\pL \d)[.!?]$|[。！？：]$`)
+	// exampleLead matches the English words that introduce an example, and any fence after them.
+	exampleLead = text.Pattern(`(?i)\b(?:for example|for instance|such as|e\.g\.)\W*(?:json\s*)?$`)
 	// sentenceStart matches the first letter of a sentence.
 	sentenceStart = text.Pattern(`^\p{Lu}`)
 )
 
 // standsAlone reports whether a value between two texts begins a line or follows a colon or a whole
-// sentence, and ends its line or comes before a new sentence.
+// sentence, and ends its line or comes before a new sentence. One that is introduced as an example does not.
 func standsAlone(before, after string) bool {
 	before = strings.TrimRight(before, decoration)
 	isIntroduced := before == "" || strings.HasSuffix(before, "\n") || strings.HasSuffix(before, ":") || strings.HasSuffix(before, "```json")
-	followsSentence := sentenceEnd().MatchString(before[max(len(before)-16, 0):])
+	lastWords := before[max(len(before)-32, 0):]
+	if exampleLead().MatchString(lastWords) {
+		return false
+	}
+	followsSentence := sentenceEnd().MatchString(lastWords)
 	after = strings.TrimLeft(after, decoration+".")
 	endsLine := after == "" || after[0] == '\n'
 	isEnclosed := strings.IndexAny(strings.TrimSpace(after), "}],") == 0
@@ -68,6 +79,9 @@ func findValues(whole string) []embedded {
 			start = match[1]
 		}
 		answer = answer[start:]
+		if len(found) == maxValues { // The rest may hold another answer, so it stays, as one broken value.
+			return append(found, embedded{source: answer, err: errTooManyValues})
+		}
 		decoder := json.NewDecoder(strings.NewReader(answer))
 		err := decoder.Decode(new(json.RawMessage))
 		length := int(decoder.InputOffset())

@@ -148,6 +148,12 @@ func TestAVerdictIsFoundInProse(t *testing.T) {
 		{answer: "I will read the file." + passed, value: passed},
 		{answer: passed + " I hope that helps.", value: passed},
 		{answer: "Done! ```json " + passed + "``` That is all.", value: passed},
+		{answer: "I ran test 2. " + passed, value: passed},
+		{answer: "Does it pass? " + passed, value: passed},
+		{answer: "我读了文件。" + passed, value: passed},
+		{answer: "结果：" + passed, value: passed},
+		{answer: "I could not run them. A verdict is, for example: " + passed, failure: "only an example"},
+		{answer: "I could not run them. You want JSON such as:\n\n```json\n" + passed + "\n```", failure: "only an example"},
 		{answer: "I cannot give a verdict, e.g. " + passed, failure: "inside a sentence"},
 		{answer: "I cannot say " + passed + ". The tests did not run.", failure: "inside a sentence"},
 		{answer: "They failed. " + passed + " would be wrong.", failure: "inside a sentence"},
@@ -178,5 +184,16 @@ func TestAQuotedObjectIsNotTakenForTheAnswer(t *testing.T) {
 	err = DecodeObject(`The file has {"a":1}, so: {"verdict":"hold"}`, &ruling, "verdict")
 	if err != nil || ruling.Verdict != "hold" {
 		t.Errorf("got %v, %v", ruling, err)
+	}
+}
+
+func TestAFloodOfValuesIsNotSearchedToItsEnd(t *testing.T) {
+	flood := strings.Repeat("{\"a\":1}\n", 2*maxValues)
+	if found := findValues(flood); len(found) > maxValues+1 {
+		t.Errorf("it found %d values", len(found))
+	}
+	err := DecodeObject(`{"verdict":"cede"}`+"\n"+flood+`{"verdict":"hold"}`, new(any), "verdict")
+	if err == nil || !strings.Contains(err.Error(), "several JSON values") {
+		t.Errorf("got %v", err)
 	}
 }
