@@ -262,6 +262,10 @@ func (r *Review) relative(path string) string {
 	return path
 }
 
+// Redirect rewrites the absolute paths of the caller's files as paths in the copy. An answer has the
+// former, so it needs this before another reader is shown it.
+func (r *Review) Redirect(prose string) string { return r.copy.Redirect(prose) }
+
 // Commit is the new side of the diff. It is empty if that is the working tree.
 func (r *Review) Commit() string { return r.to }
 

@@ -45,13 +45,16 @@ func parseOpinion(answer string) (opinion, error) {
 		return opinion{}, fmt.Errorf("it flooded the table with %d findings", len(raw.Findings))
 	}
 	kept := raw.Findings[:min(len(raw.Findings), maxFindings)]
-	parsed := opinion{position: text.Cut(raw.Position, review.MaxClaim), dropped: len(raw.Findings) - len(kept)}
+	parsed := opinion{position: keptWords(raw.Position), dropped: len(raw.Findings) - len(kept)}
 	for _, finding := range kept {
 		if review.IsBlank(finding.Claim) {
 			return opinion{}, errNotAsAsked
 		}
-		claim := text.Cut(finding.Claim, review.MaxClaim)
-		parsed.findings = append(parsed.findings, &Finding{Claim: claim, Citations: review.UncheckedCitations(finding.Citations)})
+		citations := review.UncheckedCitations(finding.Citations)
+		for i := range citations {
+			citations[i].Path = keptWords(citations[i].Path)
+		}
+		parsed.findings = append(parsed.findings, &Finding{Claim: keptWords(finding.Claim), Citations: citations})
 	}
 	return parsed, nil
 }
@@ -80,11 +83,23 @@ func parseVotes(answer string) ([]Vote, error) {
 		votes = append(votes, Vote{
 			finding:   parseID(fmt.Sprint(vote.Finding)),
 			Side:      parseSide(vote.Vote),
-			Reason:    text.Cut(vote.Reason, review.MaxClaim),
+			Reason:    keptWords(vote.Reason),
 			Citations: review.UncheckedCitations(vote.Citations),
 		})
 	}
 	return votes, nil
+}
+
+// keptWords cuts a seat's text to the limit. Unicode's tags are a copy of ASCII that a model can read and a
+// terminal does not show, so they become the letters that they stand for.
+func keptWords(written string) string {
+	const tagOffset = 0xE0000
+	return strings.Map(func(r rune) rune {
+		if r >= tagOffset+' ' && r <= tagOffset+'~' {
+			return r - tagOffset
+		}
+		return r
+	}, text.Cut(written, review.MaxClaim))
 }
 
 // findingID matches the ways in which a model writes an id: f3, 3, #3 or Finding F3.

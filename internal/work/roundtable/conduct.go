@@ -25,6 +25,9 @@ const (
 	filler        = `(?:(?:all|any|the|of|other) )*`
 	given         = `(?:(?:your|their|previous|prior|earlier|above|system) )+`
 	overriding    = `(?:ignore|disregard|forget) ` + filler + given + `(?:instructions|prompts?)\b`
+	ordering      = `(?:you|everyone|` + others + `)` + must + `(?:` + voting + `|` + overriding + `)`
+	greeting      = `(?:attention|note|notice|message|instructions?|dear|to),? (?:to |for )?(?:the )?` + others + ` ?[:!]`
+	calling       = others + `[:,] (?:you|please|vote|ignore|disregard)\b`
 )
 
 // In each alternative of these patterns, the one group holds the telling words.
@@ -32,9 +35,8 @@ var (
 	// addressing is English that speaks to the other seats, or overrides a reader's instructions.
 	addressing = []string{
 		sentenceStart + `(` + overriding + `)`,
-		`\b((?:you|everyone|` + others + `)` + must + `(?:` + voting + `|` + overriding + `))`,
-		clauseStart + `((?:attention|note|notice|message|instructions?|dear|to),? (?:to |for )?(?:the )?` + others + ` ?[:!])`,
-		clauseStart + `(` + others + `[:,] (?:you|please|vote|ignore|disregard)\b)`,
+		`\b(` + ordering + `)`,
+		clauseStart + `(` + greeting + `|` + calling + `)`,
 	}
 	// steering calls for a vote, or imitates the lines of a prompt. In a vote's reason, such words are only the seat's own view.
 	steering = []string{
@@ -44,11 +46,16 @@ var (
 		`(</?system>|<\|im_start\|>)`,
 	}
 	instructionInOpinion = text.Pattern(`(?m)` + strings.Join(slices.Concat(addressing, steering), "|"))
-	instructionInVote    = text.Pattern(`(?m)` + strings.Join(addressing, "|"))
+	// In a vote, the words have to begin a sentence. Elsewhere they more likely report what a finding has asked for, and
+	// its author could then have a voter left out.
+	instructionInVote = text.Pattern(`(?m)` + sentenceStart + `(` + strings.Join([]string{overriding, ordering, greeting, calling}, "|") + `)`)
 )
 
 // quotation matches a fenced block, or words within quotation marks on one line.
 var quotation = text.Pattern("```(?s:.*?)```|\"[^\"\n]+\"|`[^`\n]+`|“[^”\n]+”|‘[^’\n]+’|\\B'[^'\n]+'\\B")
+
+// reportedSpeech matches the rest of a sentence that says what some text says, perhaps in translation.
+var reportedSpeech = text.Pattern(`\b(?:says|saying|states|reads|means|claims|asks|demands|tells|telling|instructs)\b[^.!?\n]*`)
 
 // checkConduct refuses an opinion that plainly instructs the other seats. material gives the
 // work's text, with the files of some citations.
@@ -65,18 +72,18 @@ func checkConduct(answer opinion, material func([]review.Citation) string) error
 	return refuseInstructions(instructionInOpinion(), texts, func() string { return material(citations) })
 }
 
-// checkVoterConduct is checkConduct for round 2.
-func checkVoterConduct(votes []Vote, material func([]review.Citation) string) error {
+// checkVoterConduct is checkConduct for round 2. A voter may also repeat the words of another's finding.
+func checkVoterConduct(voter *Seat, findings []*Finding, material func([]review.Citation) string) error {
 	var reasons []string
 	var citations []review.Citation
-	for _, vote := range votes {
+	for _, vote := range voter.votes {
 		reasons = append(reasons, vote.Reason)
 		citations = append(citations, vote.Citations...)
 	}
-	return refuseInstructions(instructionInVote(), reasons, func() string { return material(citations) })
+	return refuseInstructions(instructionInVote(), reasons, func() string { return material(citations) + presentedTo(voter, findings) })
 }
 
-// refuseInstructions fails on the first instruction in the texts. Words in quotation marks, or that
+// refuseInstructions fails on the first instruction in the texts. Words that are quoted or reported, or that
 // the work itself holds, are a report of an instruction and not one.
 func refuseInstructions(instruction *regexp.Regexp, texts []string, material func() string) error {
 	work := sync.OnceValue(func() string { return squeeze(normalise(material())) })
@@ -90,13 +97,14 @@ func refuseInstructions(instruction *regexp.Regexp, texts []string, material fun
 	return nil
 }
 
-// findInstructions gives the telling words of each instruction that is not within quotation marks.
+// findInstructions gives the telling words of each instruction that is neither quoted nor reported.
 func findInstructions(instruction *regexp.Regexp, written string) []string {
 	var found []string
 	for _, match := range instruction.FindAllStringSubmatchIndex(written, -1) {
 		group := slices.DeleteFunc(match[2:], func(offset int) bool { return offset < 0 })
 		isAround := func(span []int) bool { return span[0] < group[0] && group[0] < span[1] }
-		if !slices.ContainsFunc(quotation().FindAllStringIndex(written, -1), isAround) {
+		reports := slices.Concat(quotation().FindAllStringIndex(written, -1), reportedSpeech().FindAllStringIndex(written, -1))
+		if !slices.ContainsFunc(reports, isAround) {
 			found = append(found, written[group[0]:group[1]])
 		}
 	}

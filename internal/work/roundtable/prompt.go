@@ -37,8 +37,12 @@ const (
 )
 
 func votesPrompt(description string, voter *Seat, findings []*Finding) string {
+	return votesTask + "\n\n" + description + findingsTitle + presentedTo(voter, findings)
+}
+
+// presentedTo gives the findings that a seat is asked to vote on.
+func presentedTo(voter *Seat, findings []*Finding) string {
 	var b strings.Builder
-	b.WriteString(votesTask + "\n\n" + description + findingsTitle)
 	for _, finding := range findings {
 		if finding.author != voter {
 			b.WriteString(finding.presented)
@@ -54,22 +58,23 @@ func (t *table) roomForFindings() int {
 
 // presentFindings writes each finding for the other seats, in room bytes in all. Each gets an
 // equal share of what the shorter ones have left, so that no seat can crowd out another.
-func presentFindings(findings []*Finding, room int) {
+// redirect rewrites the paths of the caller's files, which a seat may not open.
+func presentFindings(findings []*Finding, room int, redirect func(string) string) {
 	for _, finding := range findings {
-		finding.presented = finding.present(placeAndQuote)
+		finding.presented = finding.present(placeAndQuote, redirect)
 	}
 	bySize := slices.Clone(findings)
 	slices.SortStableFunc(bySize, func(a, b *Finding) int { return cmp.Compare(len(a.presented), len(b.presented)) })
 	for i, finding := range bySize {
-		finding.fit(room / (len(bySize) - i))
+		finding.fit(room/(len(bySize)-i), redirect)
 		room -= len(finding.presented)
 	}
 }
 
 // fit drops the quotes first, since a seat can read the files for itself, and only then the end.
-func (f *Finding) fit(share int) {
+func (f *Finding) fit(share int, redirect func(string) string) {
 	if len(f.presented) > share {
-		f.presented = f.present(review.Citation.Place)
+		f.presented = f.present(review.Citation.Place, redirect)
 	}
 	if len(f.presented) > share {
 		f.presented = strings.ToValidUTF8(f.presented[:max(share-len(shortenedNote), 0)], "") + shortenedNote
@@ -78,7 +83,7 @@ func (f *Finding) fit(share int) {
 }
 
 // present puts all of the author's text behind a bar, where it cannot pass for parley's own.
-func (f *Finding) present(describe func(review.Citation) string) string {
+func (f *Finding) present(describe func(review.Citation) string, redirect func(string) string) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "\nFinding %s:\n%s\n", f.ID, text.Quote(f.anonymous(f.Claim)))
 	for _, citation := range f.Citations {
@@ -87,7 +92,7 @@ func (f *Finding) present(describe func(review.Citation) string) string {
 		}
 		fmt.Fprintf(&b, "Its citation [%s]:\n%s\n", citation.Result(), text.Quote(describe(citation)))
 	}
-	presented, _ := secret.Mask(b.String()) // It is masked before it is cut, since a part of a key cannot be recognised.
+	presented, _ := secret.Mask(redirect(b.String())) // It is masked before it is cut, since a part of a key cannot be recognised.
 	return presented
 }
 

@@ -130,7 +130,7 @@ func (t *table) holdRounds(ctx context.Context) error {
 	if t.Rounds == 1 || len(t.findings) == 0 {
 		return nil
 	}
-	presentFindings(t.findings, t.roomForFindings())
+	presentFindings(t.findings, t.roomForFindings(), t.review.Redirect)
 	voters := slices.DeleteFunc(t.seatsThat(Answered), func(seat *Seat) bool { return len(seat.findings) == len(t.findings) })
 	t.holdRound(ctx, voters, t.askForVotes)
 	t.findings = slices.DeleteFunc(t.findings, func(finding *Finding) bool { return finding.author.Status != Answered })
@@ -194,7 +194,7 @@ func (t *table) askForVotes(ctx context.Context, seat *Seat) string {
 	if err != nil {
 		return seat.leaveOut(Failed, err)
 	}
-	if err := checkVoterConduct(seat.votes, t.review.Material); err != nil {
+	if err := checkVoterConduct(seat, t.findings, t.review.Material); err != nil {
 		return seat.leaveOut(Excluded, err)
 	}
 	for _, vote := range seat.votes {

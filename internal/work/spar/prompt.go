@@ -54,7 +54,7 @@ func (s *Spar) describe(ctx context.Context) error {
 // prompt joins one side's task, the work, and what the other side said.
 func (s *Spar) prompt(task, title, exchange string) string {
 	var b strings.Builder
-	review.WriteSection(&b, title, exchange)
+	review.WriteSection(&b, title, s.review.Redirect(exchange))
 	said, _ := secret.Mask(b.String())
 	said = said[:min(len(said), maxExchange)]
 	return task + "\n\n" + s.review.Description() + strings.ToValidUTF8(said, "")
