@@ -70,7 +70,7 @@ func TestTheCIWatchExample(t *testing.T) {
 	runThroughKills(failed)
 	b.Run(job("parley/w", failed)...)
 	wantMail(1, 0)
-	rig.Contains(t, b.As("w").Run("parley", "mail", "await", "--timeout", "0s"), "? $(touch ran) \\ the end", "Fix it, commit and push.")
+	rig.Contains(t, b.As("w").Run("parley", "mail", "await", "--timeout", "0s"), "\uFFFD $(touch ran) \\ the end", "Fix it, commit and push.")
 
 	commit()
 	for _, unclear := range []string{passed + "; exit 1", "echo passed", "echo hello; " + passed, "true"} {
@@ -111,4 +111,21 @@ func TestTheCIWatchExample(t *testing.T) {
 	}
 	wantMail(5, 3)
 	b.WantNoFile("ran")
+}
+
+func TestTheCIWatchExampleMasksKeys(t *testing.T) {
+	t.Parallel()
+	b := rig.NewBox(t).Repo()
+	b.Parley("unit", "register", "--standing", "--handle", "me")
+	b.Write("~/ci-watch.sh", rig.Source(t, "../examples/ci-watch.sh"))
+	// The private key begins before the part that is mailed, and the token is partly in colour.
+	secret := strings.Repeat("a1B2", 16)
+	b.Write("~/log", "-----BEGIN "+"PRIVATE KEY-----\n"+strings.Repeat(secret+"\n", 500)+"-----END PRIVATE KEY-----\n"+
+		strings.Repeat("ok ", 100)+"TOKEN=\x1b[31mghp_\x1b[0m"+secret+"\nl'été a échoué\n")
+	b.Run("parley", "run", "--handle", "ci", "--", b.Path("~/ci-watch.sh"), "main", "sh", "-c", "echo failed $(git rev-parse HEAD); cat ~/log")
+	mailed := b.Person().Run("parley", "mail", "read", "m1")
+	if strings.Contains(mailed, "a1B2") || len(mailed) > 5000 {
+		t.Fatal(mailed)
+	}
+	rig.Contains(t, mailed, "TOKEN=[masked]\n| l'été a échoué")
 }

@@ -40,16 +40,16 @@ record_once() {
 	[ "$(field "$last" commit) $(field "$last" state)" = "$commit $2" ] || record "$1" "$2"
 }
 
-# send KEY SUBJECT TEXT COMMAND... mails the text and the end of the log. Exit 4 means that
-# the key has been used: an earlier run sent this, with another log or to another reader.
+# send KEY SUBJECT TEXT COMMAND... mails the text and the end of the log, which parley masks.
+# Exit 4 means that an earlier run has used the key, with another log or for another reader.
 send() {
 	key=$watch-$1
 	subject=$2
 	text=$3
 	shift 3
-	log=$(printf '%s\n' "$output" | LC_ALL=C sed 1d | tail -c 3000 | LC_ALL=C tr -c '\n\t -~' '[?*]')
-	printf 'Branch: %s\nCommit: %s\n%s\n\nThe end of the log:\n%s\n' "$branch" "$commit" "$text" "$log" |
-		parley "$@" --thread "$watch" --key "$key" --subject "$subject" --body-file - || [ $? -eq 4 ]
+	body=$(printf 'Branch: %s\nCommit: %s\n%s' "$branch" "$commit" "$text")
+	printf '%s\n' "$output" | LC_ALL=C sed 1d | tail -c 1000000 |
+		parley "$@" --thread "$watch" --key "$key" --subject "$subject" --body "$body" --log-file - || [ $? -eq 4 ]
 }
 
 report_failure() {

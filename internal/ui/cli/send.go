@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,9 +21,21 @@ func (a *program) draftFlags(cmd *cobra.Command, d *mail.Draft) func() error {
 	cmd.Flags().StringVar(&d.Key, "key", "", "a `name` that makes it safe to repeat: the second send stores nothing")
 	cmd.Flags().BoolVar(&d.Quiet, "no-nudge", false, "store it, and wake nobody")
 	body := a.textFlag(cmd, "body", "", "the `text`, in single quotes")
+	logPath := cmd.Flags().String("log-file", "", "add the end of this `file`, or - for stdin, to the body, with its keys masked")
 	return func() (err error) {
 		d.Body, err = body.one()
-		return err
+		if err != nil || *logPath == "" {
+			return err
+		}
+		if *logPath == stdinPath && slices.Contains(body.paths, stdinPath) {
+			return fault.New(fault.Usage, "--body-file and --log-file cannot both read stdin").WithHint("give the text with --body")
+		}
+		output, err := a.readFile(*logPath)
+		if err != nil {
+			return err
+		}
+		*d = d.WithLog(output)
+		return nil
 	}
 }
 
