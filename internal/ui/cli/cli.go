@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/secret"
 )
 
 // version is set by the linker for a release.
@@ -43,7 +44,9 @@ func Main(args []string) int {
 	case err != nil && !a.parsed:
 		// Parsing may have stopped before it reached --format.
 		a.json = a.json || asksForJSON(args)
-		return a.exitWith(cmd, usageError(cmd, err))
+		failure := fault.From(usageError(cmd, err))
+		failure.Message = secret.MaskSummary(failure.Message) // It quotes an argument, which may be a URL with a password.
+		return a.exitWith(cmd, failure)
 	case err != nil && cmd.Name() != "hook":
 		return a.exitWith(cmd, a.explain(err))
 	case err != nil:
@@ -94,12 +97,23 @@ func endAtHelp(root *cobra.Command, args []string) []string {
 		if !strings.HasPrefix(args[firstFlag], flag) {
 			continue
 		}
-		if _, operands, err := root.Find(name); err == nil && len(operands) == 0 {
+		cmd, operands, err := root.Find(name)
+		if err != nil {
+			return args
+		}
+		if len(operands) == 0 {
 			return append(name, flag)
+		}
+		_, isUnknown := errors.AsType[unknownCommandError](cmd.ValidateArgs(operands))
+		if isUnknown && !slices.Contains(parsersCommands, name[0]) {
+			return name // With the flag, the parser would print the group's help and succeed.
 		}
 	}
 	return args
 }
+
+// parsersCommands are those that the parser adds by itself, as it runs.
+var parsersCommands = []string{"help", "completion", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}
 
 func asksForJSON(args []string) bool {
 	previous := ""
