@@ -145,12 +145,13 @@ func (w Worktree) Writable(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	// git found these by links that the worktree's last program could write.
-	if !samePath(r.Common, w.Common) || !samePath(filepath.Dir(r.Dir), filepath.Join(w.Common, "worktrees")) {
-		return nil, w.orphaned()
-	}
-	if _, _, err := w.inspect(); err != nil {
+	_, admin, err := w.inspect()
+	if err != nil {
 		return nil, err
+	}
+	// git found these by links that the worktree's last program could write.
+	if admin == "" || !samePath(r.Dir, string(admin)) || !samePath(r.Common, w.Common) {
+		return nil, w.orphaned()
 	}
 	// The branch's name comes from the hub, which a sandboxed agent can write.
 	branchDir, _, _ := strings.Cut(w.Branch, "/")

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -170,10 +171,15 @@ func TestRemovingAGrandchildRunsNothingOfItsParents(t *testing.T) {
 }
 
 func TestAWorkerCannotChooseWhatItsNextSandboxMayWrite(t *testing.T) {
-	r := newRepo(t)
-	w := add(t, r)
-	shell(t, w.Path, "echo 'gitdir: "+r.Common+"' >.git")
-	if dirs, err := w.Writable(t.Context()); err == nil {
-		t.Fatalf("it may write %q", dirs)
+	for name, gitDir := range map[string]string{"the repository's own": "", "a worktree of the user's": "/worktrees/mine"} {
+		t.Run(name, func(t *testing.T) {
+			r := newRepo(t)
+			w := add(t, r)
+			shell(t, r.Root, "git worktree add -q ../mine")
+			shell(t, w.Path, planting+`echo other >"$admin/`+idFile+`"; echo 'gitdir: `+r.Common+gitDir+"' >.git")
+			if dirs, err := w.Writable(t.Context()); !errors.Is(err, ErrOrphaned) {
+				t.Fatalf("it may write %q, with the error %v", dirs, err)
+			}
+		})
 	}
 }
