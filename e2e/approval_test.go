@@ -72,7 +72,7 @@ func TestOnlyTypedKeysApproveInTmux(t *testing.T) {
 	wantOutcome(b, "shown", notTyped)
 
 	b.Type(shell, "tmux display-popup -E 'echo >~/open; exec sh'\r")
-	wantOutcome(b, "open", "\n")
+	wantOutcome(b, "open", "")
 	b.TypeHere("try popup; exit\r")
 	wantOutcome(b, "popup", approved)
 
@@ -94,10 +94,28 @@ func TestAnEarlierKeyDoesNotCoverASentCommand(t *testing.T) {
 	shell := b.Pane("sh")
 	rig.NextSecond()
 	b.Type(shell, "sleep 3; echo >~/slept\r")
-	wantOutcome(b, "slept", "\n")
+	wantOutcome(b, "slept", "")
 	b.Press(shell, "try sent", "Enter")
 	wantOutcome(b, "sent", notTyped)
 	wantOutcome(b, "sent", "parley top")
+}
+
+func TestAFreshKeyDoesNotCoverASentCommand(t *testing.T) {
+	t.Parallel()
+	b := approvalBox(t)
+	for _, target := range []string{"staging", "prod"} {
+		b.As("job").Parley("report", "--action", "deploy", "--target", target)
+	}
+	const approve = "parley decision approve m1 m2 >~/part 2>&1; mv ~/part ~/"
+	shell := b.Pane("sh")
+	rig.NextSecond()
+	b.Type(shell, "echo >~/key\r")
+	wantOutcome(b, "key", "")
+	b.Press(shell, approve+"sent", "Enter")
+	wantOutcome(b, "sent", "with send-keys")
+	b.Parley("decision", "list").Want(t, "!decisions.0")
+	b.Type(shell, approve+"typed\r")
+	wantOutcome(b, "typed", approved)
 }
 
 func TestOneKeyCoversEveryIDOfItsCommand(t *testing.T) {

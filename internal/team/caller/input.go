@@ -2,6 +2,7 @@ package caller
 
 import (
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 )
 
 // A multiplexer says when a person last typed, and not what. So an earlier key also covers text
-// that a program sends to the same pane, and this file keeps the time for that short.
+// that a program sends to the same pane, unless tmux has logged that text. This file keeps the time for that short.
 
 const (
 	// keyDelay is the most that passes between a key and the start or the input that it causes.
@@ -21,6 +22,10 @@ const (
 // input is one order to this process: its command line, or what it has since read from its terminal.
 type input struct {
 	given time.Time
+	// text is empty unless it is the command line.
+	text string
+	// wasSent is set once a program is known to have sent it. tmux says so only once.
+	wasSent atomic.Bool
 	// isTyped is set once a person's key has been found for it.
 	isTyped atomic.Bool
 }
@@ -33,7 +38,7 @@ func NoteInput() { lastInput.Store(&input{given: time.Now()}) }
 
 func currentInput() *input {
 	self, _ := proc.Find(os.Getpid()) // The start of an unknown process is now.
-	lastInput.CompareAndSwap(nil, &input{given: self.Started()})
+	lastInput.CompareAndSwap(nil, &input{given: self.Started(), text: strings.Join(os.Args[1:], " ")})
 	return lastInput.Load()
 }
 

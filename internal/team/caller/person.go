@@ -74,7 +74,9 @@ type inquiry struct {
 	// typedSince is the earliest that the person's last key may have been. If it is zero, a
 	// person need only be attached.
 	typedSince time.Time
-	depth      int
+	// text is what the person is supposed to have typed, if that is known.
+	text  string
+	depth int
 }
 
 // requireNoAgent refuses a seat that an agent CLI has started.
@@ -146,6 +148,11 @@ func (q inquiry) requireTmuxClient(ctx context.Context, s seat, socket string) e
 	if err != nil {
 		return fmt.Errorf("cannot ask tmux who is attached: %w", err)
 	}
+	if len(attendance.Clients) > 0 {
+		if err := q.requireNotSent(ctx, socket); err != nil {
+			return err
+		}
+	}
 	pane := s.lineage[len(s.lineage)-1]
 	isPopup := !slices.Contains(attendance.PanePIDs, pane.PID)
 	refusal := errors.New("no person has just typed into this tmux pane")
@@ -167,6 +174,19 @@ func (q inquiry) requireTmuxClient(ctx context.Context, s seat, socket string) e
 	return refusal
 }
 
+var errSent = errors.New("no person has just typed these words: a program sent them to tmux with send-keys")
+
+func (q inquiry) requireNotSent(ctx context.Context, socket string) error {
+	wasSent, err := mux.TmuxWasSent(ctx, socket, q.text)
+	if err != nil {
+		return fmt.Errorf("cannot ask tmux what it has been sent: %w", err)
+	}
+	if wasSent {
+		return errSent
+	}
+	return nil
+}
+
 // judgeTerminal corrects what the environment says of a command that has a terminal.
 func (o *Origin) judgeTerminal() {
 	settings, _ := config.Load() // The command itself reports settings that cannot be read.
@@ -186,8 +206,12 @@ func RequireKeyboard(ctx context.Context, settings config.Config) error {
 	if order.isTyped.Load() {
 		return nil
 	}
-	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: order.earliestKey()}
+	if order.wasSent.Load() {
+		return errSent
+	}
+	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: order.earliestKey(), text: order.text}
 	err := q.requirePerson(ctx, ownSeat())
+	order.wasSent.Store(errors.Is(err, errSent))
 	order.isTyped.Store(err == nil)
 	return err
 }
@@ -206,7 +230,7 @@ func IsAgents(settings config.Config, pid int) bool {
 // harness cannot tell keys from what a program sends to its terminal. The person must have
 // typed since the session's last turn, whose commands could have done that.
 func RequireKeyboardAtPrompt(ctx context.Context, settings config.Config, call harness.Call, lastTurn time.Time) error {
-	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: time.Now().Add(-maxKeyAge)}
+	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: time.Now().Add(-maxKeyAge), text: call.Text}
 	afterTurn := lastTurn.Truncate(time.Second).Add(time.Second) // Keys are timed only to the second.
 	if afterTurn.After(q.typedSince) {
 		q.typedSince = afterTurn
