@@ -165,3 +165,125 @@ func TestTheGateRedirectsAnIsolatedPython(t *testing.T) {
 	}
 	b.Parley(commit...)
 }
+
+func TestTheGateLacksWhatWasWrittenInsideAnInstalledModule(t *testing.T) {
+	t.Parallel()
+	rig.Need(t, "npm", "npm")
+	const install = "npm install --offline --no-audit --no-fund --no-update-notifier --silent "
+	b := rig.NewBox(t)
+	b.Write(".gitignore", "node_modules\n")
+	b.Write(".worktreeinclude", "node_modules/wanted\n")
+	b.Write("package.json", `{"name":"app"}`)
+	b.Write("patches/patched+1.0.0.patch", "diff --git a/node_modules/patched/index.js b/node_modules/patched/index.js\n")
+	b.Write("~/package/index.js", "#!/usr/bin/env node\r\n") // npm changes this line, and renames the next file.
+	b.Write("~/package/.gitignore", "x")
+	for _, name := range []string{"same", "edited", "pruned", "extended", "patched", "wanted", "built", "later"} {
+		script := ""
+		if name == "built" {
+			script = `,"scripts":{"install":"touch output"}`
+		}
+		b.Write("~/package/package.json", `{"name":"`+name+`","version":"1.0.0","bin":"index.js"`+script+`}`)
+		b.Run("sh", "-ec", "tar -C ~ -czf ~/"+name+".tgz package")
+	}
+	b.Run("sh", "-ec", install+"~/same.tgz ~/edited.tgz ~/pruned.tgz ~/extended.tgz ~/patched.tgz ~/wanted.tgz ~/built.tgz")
+	b.Repo()
+	wantInGate(b, "node_modules/edited node_modules/pruned", "none", writeFile(b, "one"))
+
+	for _, path := range []string{"edited/index.js", "extended/client.js", "patched/index.js", "wanted/index.js"} {
+		b.Write("node_modules/"+path, "// by hand\n")
+	}
+	b.Run("sh", "-ec", "rm node_modules/pruned/.npmignore; "+install+"~/later.tgz") // A later install mends nothing.
+	wantInGate(b, "node_modules/same node_modules/extended/index.js node_modules/patched node_modules/wanted node_modules/built/output",
+		"node_modules/edited node_modules/pruned node_modules/extended/client.js", "package.json", "package-lock.json")
+	b.Exits(5, rig.Stderr("node_modules/edited (it has been changed", "extended/client.js (it was added"),
+		"parley", "commit", "-m", "m", "--postcondition", "run:grep hand node_modules/edited/index.js", writeFile(b, "two"))
+	b.Parley("commit", "-m", "m", "--postcondition", "run:"+install+"&& grep env node_modules/edited/index.js", "two")
+}
+
+func TestTheGateLacksAnEditedPythonPackage(t *testing.T) {
+	t.Parallel()
+	const site = ".venv/lib/python3.11/site-packages/"
+	const empty = ",sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU,0\n"
+	b := rig.NewBox(t)
+	b.Write(".gitignore", ".venv\n")
+	b.Repo()
+	b.Write(".venv/pyvenv.cfg", "")
+	b.Write(site+"same-1.dist-info/RECORD", "same.py"+empty+"shared.py,sha256=AAAA,1\n")
+	b.Write(site+"other-1.dist-info/RECORD", "shared.py"+empty)
+	b.Write(site+"edited-1.dist-info/RECORD", "edited/a.py"+empty)
+	b.Write(site+"same.py", "")
+	b.Write(site+"shared.py", "")
+	b.Write(site+"edited/a.py", "# by hand\n")
+	b.Run("sh", "-c", "touch -t 202001010000 "+site+"*/RECORD")
+	b.Write(site+"misrecorded.py", "# as in its wheel\n")
+	b.Write(site+"misrecorded-1.dist-info/RECORD", "misrecorded.py"+empty)
+	wantInGate(b, site+"same.py "+site+"shared.py "+site+"misrecorded.py", site+"edited", writeFile(b, "one"))
+}
+
+// editableBox has an editable install in .venv and in ~/env, and a module that imports a file that is not yet committed.
+func editableBox(t *testing.T) *rig.Box {
+	rig.Need(t, "/usr/bin/python3", "python3")
+	b := rig.NewBox(t)
+	b.Write(".gitignore", "__pycache__\n.venv\n")
+	b.Write("pyproject.toml", "")
+	b.Write("src/app.py", "")
+	b.Repo().Run("sh", "-ec", `for env in .venv ~/env; do /usr/bin/python3 -m venv --without-pip $env
+		for d in $env/lib/*/site-packages; do echo $PWD/src >$d/app.pth; done; done`)
+	b.Write("src/app.py", "import helper\n")
+	b.Write("src/helper.py", "")
+	return b
+}
+
+func TestTheGateRedirectsAnIsolatedPythonHoweverItIsNamed(t *testing.T) {
+	t.Parallel()
+	b := editableBox(t)
+	own := b.Path(".venv")
+	outside := b.Path("~/env/bin/python")
+	b = b.With("PYTHON=" + outside)
+	commit := []string{"commit", "-m", "m", "src/app.py", "src/helper.py"}
+	for _, python := range []string{
+		own + "/bin/python", "'" + own + "/bin/python'", ". " + own + "/bin/activate; python", "V=" + own + "; $V/bin/python",
+		outside + " -X dev", "P=" + outside + "; $P", `"$HOME/env/bin/python"`, "$PYTHON",
+	} {
+		check := python + " -I -c 'import app'"
+		b.Run("sh", "-c", check)
+		b.Exits(5, rig.Stderr("No module named 'helper'"), "parley", "commit", "-m", "m", "--postcondition", "run:"+check, "src/app.py")
+		commit = append(commit, "--postcondition", "run:"+check)
+	}
+	b.Parley(commit...)
+}
+
+func TestTheGateRefusesAScriptThatIsolatesTheUsersPython(t *testing.T) {
+	t.Parallel()
+	b := editableBox(t)
+	commit := []string{"parley", "commit", "-m", "m", "--postcondition", "run:sh check.sh", "check.sh", "src/app.py"}
+	b.Write("check.sh", b.Path(".venv/bin/python")+" -I -c 'import app'\n")
+	b.Exits(5, rig.Stderr("would import your working tree: check.sh has"), commit...)
+	b.Write("check.sh", b.Path(".venv/bin/python")+" -c 'import app' && $PWD/.venv/bin/python -I -c 'import app'\n")
+	b.Exits(5, rig.Stderr("No module named 'helper'"), commit...)
+	b.Run(append(commit, "src/helper.py")...)
+}
+
+func TestTheGateLacksAPythonThatTheCommitDoesNotAllow(t *testing.T) {
+	t.Parallel()
+	b := editableBox(t)
+	b.Run("sh", "-ec", "/usr/bin/python3 -m venv --without-pip ~/plain")
+	activate := func(env string) *rig.Box {
+		return b.With("VIRTUAL_ENV="+b.Path(env), "PATH="+b.Path(env)+"/bin:"+rig.Tools())
+	}
+	commit := func(python string) []string {
+		return []string{"parley", "commit", "-m", "m", "--postcondition", "run:" + python + " -c pass", "pyproject.toml"}
+	}
+	b.Write("pyproject.toml", "[project]\nrequires-python = '>=3.1'\n")
+	activate(".venv").Run(commit("python3")...)
+
+	b.Write("pyproject.toml", "[project]\nrequires-python = '>=3.99'\n")
+	refusal := rig.Stderr("the commit requires >=3.99")
+	for _, python := range []string{".venv/bin/python", b.Path(".venv/bin/python"), "~/env/bin/python"} {
+		b.Exits(5, refusal, commit(python)...)
+	}
+	for _, env := range []string{".venv", "~/env", "~/plain"} {
+		activate(env).Exits(5, refusal, commit("python3")...)
+	}
+	activate(".venv").Run(commit("/usr/bin/python3 -m venv --without-pip .venv && python3")...)
+}

@@ -1,6 +1,7 @@
 package deps
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/csv"
 	"encoding/hex"
@@ -75,6 +76,16 @@ func Recorded(distribution string) map[string]string {
 			checksums[row[0]] = hex.EncodeToString(sum)
 		}
 	}
+}
+
+// Checksum gives a file's, in the form of Recorded.
+func Checksum(name string) (string, error) {
+	content, err := os.ReadFile(name)
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:]), nil
 }
 
 // compiledStarts begin an ELF, Mach-O, universal or class, Windows, ar, WebAssembly or BEAM file, or one of rustc's.

@@ -84,7 +84,7 @@ func (r redirection) variable(value string) string {
 }
 
 // outsideEnvironments lists the active Python environments that live outside the repository,
-// and have an editable install of it.
+// and cannot be used as they are: one that has an editable install of it, or a version that it does not allow.
 func (c *Checkout) outsideEnvironments(env proc.Env, user userTrees, provided []provision) []provision {
 	dirs := []string{env.Get("VIRTUAL_ENV")}
 	for _, bin := range filepath.SplitList(env.Get("PATH")) {
@@ -97,8 +97,13 @@ func (c *Checkout) outsideEnvironments(env proc.Env, user userTrees, provided []
 		}
 		dir = files.RealPath(dir)
 		isKnown := slices.ContainsFunc(slices.Concat(provided, found), func(p provision) bool { return p.from == dir })
-		if !isKnown && !user.hold(dir) && c.hasEditableInstall(files.Glob(dir, sitePackages)) {
-			found = append(found, provision{from: dir, to: c.store.file("venv-" + shortHash(dir))})
+		if isKnown || user.hold(dir) {
+			continue
+		}
+		p := provision{from: dir, to: c.store.file("venv-" + shortHash(dir))}
+		isActivated := dir == files.RealPath(env.Get("VIRTUAL_ENV"))
+		if isActivated && c.wrongEnvironment(p) != "" || c.hasEditableInstall(files.Glob(dir, sitePackages)) {
+			found = append(found, p)
 		}
 	}
 	return found

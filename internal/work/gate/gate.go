@@ -5,8 +5,8 @@
 // It is a repository of its own, which borrows the user's objects (repository.go). Nothing that
 // an earlier run left there is trusted: Open removes it or puts it right (sweep.go), so a kill
 // at any point is harmless. Dependencies are copied in (provide.go, mirror.go), less what a clone
-// would not have (inputs.go, lockfile.go, generated.go). Each path that led to the user's files is
-// turned to the checkout (redirect.go, env.go, python.go).
+// would not have (inputs.go, lockfile.go, generated.go, edits.go, python_version.go). Each path that
+// led to the user's files is turned to the checkout (redirect.go, env.go, python.go).
 package gate
 
 import (
@@ -59,6 +59,8 @@ type Checkout struct {
 	env          proc.Env
 	// toCheckout turns a path in one of the user's checkouts to this one.
 	toCheckout redirection
+	// toEnvironments turns a path in one of the user's Python environments to its copy.
+	toEnvironments redirection
 	// included are the files that .worktreeinclude names.
 	included []string
 	// leftOut is what the user's checkout has, and this one was not given.
@@ -100,7 +102,7 @@ func (c *Checkout) Root() string { return c.store.checkout() }
 // prepareOrRebuild takes a failure for damage, and tries once more from nothing.
 func (c *Checkout) prepareOrRebuild(ctx context.Context, user userTrees) error {
 	err := c.prepare(ctx, user)
-	if err == nil || ctx.Err() != nil || errors.Is(err, errLinkToUser) {
+	if err == nil || ctx.Err() != nil || errors.Is(err, errLinkToUser) || errors.Is(err, errIsolatedPython) {
 		return err
 	}
 	if err := c.store.clear(ctx); err != nil {
@@ -151,7 +153,7 @@ func (c *Checkout) prepare(ctx context.Context, user userTrees) error {
 	if err := c.provide(ctx, user, tracked, provisions); err != nil {
 		return err
 	}
-	return c.guardPythonsOnPath(ctx, tracked)
+	return c.guardPythons(ctx, tracked)
 }
 
 // Command is a line for the shell.

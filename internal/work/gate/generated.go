@@ -33,19 +33,14 @@ func (c *Checkout) leaveOutGenerated(p provision, found unsuited) {
 	var generated []string
 	if filepath.Base(p.to) == nodeModules {
 		generated = unrecordedModules(p.from)
-	} else if files.Exists(filepath.Join(p.from, venvMark)) {
+	} else if p.isPythonEnvironment() {
 		for _, site := range files.Glob(p.from, sitePackages) {
 			generated = append(generated, unrecordedPython(site)...)
 		}
 	}
 	for _, path := range generated {
-		inner, _ := within(p.from, path)
-		isIncluded := slices.ContainsFunc(c.included, func(included string) bool {
-			_, isInside := within(filepath.Join(p.to, inner), filepath.Join(c.Root(), included))
-			return isInside
-		})
-		if _, isLeftOut := found[path]; !isLeftOut && !isIncluded {
-			found[path] = notInstalled
+		if !c.isIncluded(p, path) {
+			found.add(path, notInstalled)
 		}
 	}
 }

@@ -18,6 +18,13 @@ import (
 // maps to the reason, which is empty for a part of something that is named already.
 type unsuited map[string]string
 
+// add keeps the reason that a path has already.
+func (u unsuited) add(path, reason string) {
+	if _, isLeftOut := u[path]; !isLeftOut {
+		u[path] = reason
+	}
+}
+
 func fromOtherFile(input string) string {
 	return fmt.Sprintf("it comes from your %s, which is not the commit's; commit that file, or install in the command", input)
 }
@@ -68,7 +75,7 @@ func findUnsuited(ctx context.Context, root string, user userTrees, tracked map[
 // searchFor is nil for the dependencies of a tool that compares them with its lockfile whenever it runs, as Go and Bundler do.
 func searchFor(p provision) func(installation, unsuited) {
 	switch {
-	case files.Exists(filepath.Join(p.from, venvMark)):
+	case p.isPythonEnvironment():
 		return installation.findDistributions
 	case filepath.Base(p.to) == nodeModules:
 		return installation.findModules

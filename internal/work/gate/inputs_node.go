@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/parley/parley/internal/sys/files"
@@ -17,7 +16,7 @@ var (
 	// patchName matches the package in NAME+1.0.patch and @SCOPE+NAME+1.0.patch, as patch-package names them.
 	patchName = text.Pattern(`^((?:@[^+]+\+)?[^+]+)\+.*\.patch$`)
 	// simpleRange matches a version, alone or after ^, ~ or >=.
-	simpleRange = text.Pattern(`^(\^|~|>=|)(\d+)\.(\d+)\.(\d+)$`)
+	simpleRange = text.Pattern(`^(\^|~|>=|)(\d+\.\d+\.\d+)$`)
 )
 
 func isPrismaSchema(path string) bool { return filepath.Ext(path) == ".prisma" }
@@ -125,11 +124,7 @@ func parseRange(declared string) (operator string, numbers []int) {
 	if match == nil {
 		return "", nil
 	}
-	for _, digits := range match[2:] {
-		n, _ := strconv.Atoi(digits) // The pattern allows only digits.
-		numbers = append(numbers, n)
-	}
-	return match[1], numbers
+	return match[1], versionNumbers(match[2])
 }
 
 // findUnlockedModules compares each installed package with the lockfiles. A link leads to one of

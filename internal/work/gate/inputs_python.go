@@ -108,10 +108,15 @@ func (i installation) findDistributions(found unsuited) {
 		} else {
 			continue
 		}
-		for _, path := range ownPaths(distribution, distributions) {
-			found[filepath.Join(filepath.Dir(distribution), path)] = ""
-		}
-		found[distribution] = reason
+		found.addDistribution(distribution, distributions, reason)
+	}
+}
+
+// addDistribution leaves out one of an environment's distributions, with its files.
+func (u unsuited) addDistribution(distribution string, all []string, reason string) {
+	u.add(distribution, reason)
+	for _, path := range ownPaths(distribution, all) {
+		u.add(filepath.Join(filepath.Dir(distribution), path), "")
 	}
 }
 
@@ -132,7 +137,7 @@ func ownPaths(distribution string, all []string) []string {
 			shared[top] = true
 		}
 	}
-	paths := []string{filepath.Base(distribution)}
+	var paths []string
 	for path := range deps.Recorded(distribution) {
 		if top, _, _ := strings.Cut(path, "/"); !shared[top] {
 			path = top

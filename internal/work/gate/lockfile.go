@@ -120,8 +120,14 @@ func parseYarnLock(content string) pins {
 
 // npmLock has Packages, by path, or in its first format a tree of Dependencies.
 type npmLock struct {
-	Packages     map[string]struct{ Version string }
+	Packages     map[string]npmPackage
 	Dependencies map[string]npmDependency
+}
+
+type npmPackage struct {
+	Version          string
+	Integrity        string
+	HasInstallScript bool
 }
 
 type npmDependency struct {
@@ -185,12 +191,9 @@ type lock struct {
 
 type locks []lock
 
-// readLocks gives those that are beside the installation or, for one outside the repository, at the root.
+// readLocks gives those of the installation's project.
 func (i installation) readLocks(describes string) locks {
-	dir, isInside := within(i.root, filepath.Dir(i.to))
-	if !isInside {
-		dir = "."
-	}
+	dir := i.projectDir(i.root)
 	var found locks
 	for _, input := range i.paths {
 		format := lockFormatOf(input)

@@ -33,6 +33,7 @@ type mirror struct {
 	distinctive redirection
 	packages    localPackages
 	unsuited    unsuited
+	listings    listings
 	// record is the file that holds known between runs. If it is lost or old, more is copied.
 	record  string
 	known   map[fingerprint]bool
@@ -82,10 +83,15 @@ func (m *mirror) update(ctx context.Context, provisions []provision) error {
 }
 
 func (m *mirror) updateProvision(ctx context.Context, p provision) error {
+	if reason := m.unsuited[p.from]; reason != "" {
+		m.note(p.from, errors.New(reason))
+		return git.RemoveTree(ctx, p.to)
+	}
 	if err := os.MkdirAll(filepath.Dir(p.to), 0o777); err != nil {
 		return err
 	}
-	return m.updateEntry(ctx, place{dir: unix.AT_FDCWD, name: p.from}, place{dir: unix.AT_FDCWD, name: p.to})
+	from := place{dir: unix.AT_FDCWD, name: p.from}
+	return m.updateEntry(ctx, from, from.stat(), place{dir: unix.AT_FDCWD, name: p.to})
 }
 
 // place is a name in an open directory, which is quicker to look up than a whole path.
@@ -109,19 +115,25 @@ func (p place) stat() unix.Stat_t {
 func isDir(stat unix.Stat_t) bool { return stat.Mode&unix.S_IFMT == unix.S_IFDIR }
 
 func fingerprintOf(original, copied unix.Stat_t) fingerprint {
-	content := make([]byte, 0, 64)
-	for _, stat := range []*unix.Stat_t{&original, &copied} {
-		for _, n := range []int64{int64(stat.Ino), stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()} {
-			content = binary.LittleEndian.AppendUint64(content, uint64(n))
-		}
+	content := appendStat(make([]byte, 0, 64), original)
+	return hashOf(appendStat(content, copied))
+}
+
+// appendStat adds the numbers that a write to a file changes.
+func appendStat(content []byte, stat unix.Stat_t) []byte {
+	for _, n := range []int64{int64(stat.Ino), stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()} {
+		content = binary.LittleEndian.AppendUint64(content, uint64(n))
 	}
+	return content
+}
+
+func hashOf(content []byte) fingerprint {
 	hash := fnv.New64a()
 	hash.Write(content)
 	return fingerprint(hash.Sum64())
 }
 
-func (m *mirror) updateEntry(ctx context.Context, from, to place) error {
-	original := from.stat()
+func (m *mirror) updateEntry(ctx context.Context, from place, original unix.Stat_t, to place) error {
 	copied := to.stat()
 	if isDir(original) {
 		return m.enterDir(ctx, from.path(), to.path(), copied)
@@ -175,12 +187,11 @@ func (m *mirror) enterDir(ctx context.Context, from, to string, copied unix.Stat
 }
 
 func (m *mirror) updateDir(ctx context.Context, from, to string) error {
-	source, names, err := openDir(from)
+	source, err := m.listings.read(from)
 	if err != nil {
 		return errors.Join(m.leaveOut(from, err), git.RemoveTree(ctx, to))
 	}
-	defer source.Close()
-	names = m.withoutInstalledCopies(from, names)
+	names := m.withoutInstalledCopies(from, slices.Clone(source.names))
 	names = m.withoutUnsuited(from, names)
 	names = m.packages.withoutSources(to, names)
 	destination, present, err := openDir(to)
@@ -196,12 +207,12 @@ func (m *mirror) updateDir(ctx context.Context, from, to string) error {
 			return err
 		}
 	}
-	original := place{dir: int(source.Fd()), dirPath: from}
+	original := place{dirPath: from}
 	copied := place{dir: int(destination.Fd()), dirPath: to}
 	for _, name := range names {
 		original.name = name
 		copied.name = name
-		if err := m.updateEntry(ctx, original, copied); err != nil {
+		if err := m.updateEntry(ctx, original, source.stat(name), copied); err != nil {
 			return err
 		}
 	}

@@ -20,6 +20,16 @@ const maxSearched = 64
 // provision is a file or directory that is not in the commit, and is copied for the commands.
 type provision struct{ from, to string }
 
+func (p provision) isPythonEnvironment() bool { return files.Exists(filepath.Join(p.from, venvMark)) }
+
+// projectDir is the directory that dependencies are in, from the checkout's root. For those outside the repository, it is the root.
+func (p provision) projectDir(root string) string {
+	if dir, isInside := within(root, filepath.Dir(p.to)); isInside {
+		return dir
+	}
+	return "."
+}
+
 // provisionFinder collects what is provided in the checkout.
 type provisionFinder struct {
 	root       string // of the checkout
@@ -161,6 +171,12 @@ func (c *Checkout) provide(ctx context.Context, user userTrees, tracked map[stri
 	}
 	for _, p := range provisions {
 		c.leaveOutGenerated(p, m.unsuited)
+		if reason := c.wrongEnvironment(p); reason != "" {
+			m.unsuited[p.from] = reason
+		}
+	}
+	if err := c.leaveOutEdited(ctx, tracked, provisions, m); err != nil {
+		return err
 	}
 	if err := m.update(ctx, provisions); err != nil {
 		return err
@@ -169,6 +185,12 @@ func (c *Checkout) provide(ctx context.Context, user userTrees, tracked map[stri
 		return err
 	}
 	c.leftOut = append(m.unsafe, c.leftOut...)
-	c.env, err = c.environment(env, user, redirect)
+	isNoEnvironment := func(p provision) bool { return !p.isPythonEnvironment() }
+	c.toEnvironments = newRedirection(userTrees{}, c.Root(), slices.DeleteFunc(slices.Clone(provisions), isNoEnvironment))
+	env, err = c.environment(env, user, redirect)
+	if err != nil {
+		return err
+	}
+	c.env, err = c.withoutWrongPythons(env, provisions)
 	return err
 }

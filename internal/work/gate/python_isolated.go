@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,23 +25,34 @@ import (
 
 const (
 	describePython = `import json, os, site, sys; print(json.dumps({"executable": os.path.realpath(sys.executable),
-"version": "%d.%d" % sys.version_info[:2], "sites": site.getsitepackages(), "isVenv": sys.prefix != sys.base_prefix}))`
+"version": "%d.%d" % sys.version_info[:2], "release": "%d.%d.%d" % sys.version_info[:3],
+"sites": site.getsitepackages(), "isVenv": sys.prefix != sys.base_prefix}))`
 	describeTimeout = 10 * time.Second
 )
 
-// isolatedPython matches a path to an interpreter, with the flag that isolates it.
-var isolatedPython = text.Pattern(`(?:^|[\s;&|(])("?[~$/][^\s;&|()"']*/python[\d.]*"?)(?: +-\w+)* +-[a-zA-Z]*[IE]`)
+// pythonPath matches the path to an interpreter in a line for the shell.
+const pythonPath = `(?:^|[\s;&|(='"!@\x60])((?:~/|\$|/)(?:[^\s;&|()"'=:\x60]*/)python[\d.]*)`
+
+var (
+	pythonProgram = text.Pattern(`^/[^:]*/python[\d.]*$`)
+	namedPython   = text.Pattern(pythonPath + `(?:$|[\s;&|)'"\x60])`)
+	// isolatedPython has the flag that isolates it too.
+	isolatedPython = text.Pattern(pythonPath + `['"]?(?: +-[XW] +\S+| +-\S+)* +-[a-zA-Z]*[IE]`)
+
+	errIsolatedPython = errors.New("the commit runs your own Python with -I or -E, which would import your working tree")
+)
 
 // interpreter is what describePython prints.
 type interpreter struct {
 	Executable string
 	Version    string
+	Release    string
 	Sites      []string
 	IsVenv     bool
 }
 
-// guardPythonsOnPath replaces those that the commands find by name, if the commit is a Python project.
-func (c *Checkout) guardPythonsOnPath(ctx context.Context, tracked map[string]pathKind) error {
+// guardPythons deals with those that a command can reach without naming them, if the commit is a Python project.
+func (c *Checkout) guardPythons(ctx context.Context, tracked map[string]pathKind) error {
 	isProject := false
 	for path := range tracked {
 		isProject = isProject || isPythonManifest(path)
@@ -48,6 +60,17 @@ func (c *Checkout) guardPythonsOnPath(ctx context.Context, tracked map[string]pa
 	if !isProject {
 		return nil
 	}
+	if err := c.refuseIsolatedPythons(ctx); err != nil {
+		return err
+	}
+	if err := c.guardPythonsInVariables(ctx); err != nil {
+		return err
+	}
+	return c.guardPythonsOnPath(ctx)
+}
+
+// guardPythonsOnPath replaces those that the commands find by name.
+func (c *Checkout) guardPythonsOnPath(ctx context.Context) error {
 	var bins []string
 	for _, name := range []string{"python", "python3"} {
 		guarded, err := c.guardPython(ctx, c.lookPath(name))
@@ -73,24 +96,85 @@ func (c *Checkout) lookPath(name string) string {
 	return ""
 }
 
-// guardNamedPythons replaces those that a command names by their path, and isolates.
+// guardPythonsInVariables replaces those that a variable names, as in PYTHON=/path/to/python.
+func (c *Checkout) guardPythonsInVariables(ctx context.Context) error {
+	for _, entry := range c.env {
+		name, value, _ := strings.Cut(entry, "=")
+		if !pythonProgram().MatchString(value) {
+			continue
+		}
+		guarded, err := c.guardPython(ctx, value)
+		if err != nil {
+			return err
+		}
+		if guarded != "" {
+			c.env = c.env.With(name, guarded)
+		}
+	}
+	return nil
+}
+
+// guardNamedPythons replaces the environments and interpreters that a command names by their path.
 func (c *Checkout) guardNamedPythons(ctx context.Context, line string) (string, error) {
-	for _, match := range slices.Backward(isolatedPython().FindAllStringSubmatchIndex(line, -1)) {
+	redirected, _ := c.toEnvironments.text([]byte(line))
+	guardedLine := string(redirected)
+	for _, match := range slices.Backward(namedPython().FindAllStringSubmatchIndex(guardedLine, -1)) {
 		start := match[2]
 		end := match[3]
-		path := os.Expand(strings.Trim(line[start:end], `"`), c.env.Get)
-		if rest, isInHome := strings.CutPrefix(path, "~/"); isInHome {
-			path = filepath.Join(config.Home(), rest)
-		}
-		guarded, err := c.guardPython(ctx, path)
+		guarded, err := c.guardPython(ctx, c.expand(guardedLine[start:end]))
 		if err != nil {
 			return "", err
 		}
 		if guarded != "" {
-			line = line[:start] + text.Command([]string{guarded}) + line[end:]
+			guardedLine = guardedLine[:start] + guarded + guardedLine[end:]
 		}
 	}
-	return line, nil
+	// A path may be inside any number of quotes, so only one that needs none can take its place.
+	if guardedLine != line && text.Shell(c.store.dir) != c.store.dir {
+		return "", fmt.Errorf("the command names your Python by its path, which cannot be redirected to %s; "+
+			"use a relative path or PATH", c.store.dir)
+	}
+	return guardedLine, nil
+}
+
+// expand gives a path as the shell would, or nothing if that depends on a variable that the command sets.
+func (c *Checkout) expand(word string) string {
+	isKnown := true
+	path := os.Expand(word, func(name string) string {
+		value, isSet := c.env.With("PWD", c.Root()).Lookup(name)
+		isKnown = isKnown && isSet
+		return value
+	})
+	if !isKnown {
+		return ""
+	}
+	if rest, isInHome := strings.CutPrefix(path, "~/"); isInHome {
+		return filepath.Join(config.Home(), rest)
+	}
+	return path
+}
+
+// refuseIsolatedPythons fails if a committed file, which cannot be edited as a command can, would
+// import the user's files. It does not run what the file names.
+func (c *Checkout) refuseIsolatedPythons(ctx context.Context) error {
+	for _, r := range c.repositories {
+		found, err := r.git().Run(ctx, "grep", "-z", "-I", "--no-color", "--no-line-number", "--no-column", "-F", "bin/python")
+		var exit *exec.ExitError
+		if isNoMatch := errors.As(err, &exit) && exit.ExitCode() == 1; err != nil && !isNoMatch {
+			return err
+		}
+		for row := range strings.SplitSeq(found, "\n") {
+			file, line, _ := strings.Cut(row, "\x00")
+			for _, match := range isolatedPython().FindAllStringSubmatch(line, -1) {
+				program := c.expand(match[1])
+				sites := files.Glob(filepath.Dir(filepath.Dir(program)), sitePackages)
+				if filepath.IsAbs(program) && c.hasEditableInstall(sites) {
+					return fmt.Errorf("%w: %s has %s; use a relative path or PATH", errIsolatedPython, filepath.Join(r.path, file), match[1])
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // guardPython gives the program to run in place of an interpreter, or nothing if that needs none.
@@ -107,6 +191,9 @@ func (c *Checkout) guardPython(ctx context.Context, program string) (string, err
 	guarded := filepath.Join(dir, "bin", filepath.Base(program))
 	if files.Exists(guarded) {
 		return guarded, nil
+	}
+	if reason := wrongPython(c.Root(), python.Release); reason != "" {
+		return guarded, writeRefusal(guarded, program, reason)
 	}
 	settings := fmt.Sprintf("home = %s\ninclude-system-site-packages = %t\n", filepath.Dir(python.Executable), !python.IsVenv)
 	if err := writeFile(filepath.Join(dir, venvMark), settings); err != nil {
