@@ -43,8 +43,8 @@ const decoration = " \t\r`*"
 var (
 	// sentenceEnd matches the last word of a sentence, and not an abbreviation such as "e.g.".
 	sentenceEnd = text.Pattern(`(?:[^.\s]{2}|\pL \d)[.!?]$|[。！？：]$`)
-	// exampleLead matches the English words that introduce an example, and any fence after them.
-	exampleLead = text.Pattern(`(?i)\b(?:for example|for instance|such as|e\.g\.)\W*(?:json\s*)?$`)
+	// exampleLead matches the English words that introduce an example, and any fence after them, in a sentence that has not ended.
+	exampleLead = text.Pattern(`(?i)\b(?:for example|for instance|such as|e\.g\.)[\s:,` + decoration + `]*(?:json\s*)?$`)
 	// sentenceStart matches the first letter of a sentence.
 	sentenceStart = text.Pattern(`^\p{Lu}`)
 )
