@@ -8,11 +8,14 @@ import (
 	"github.com/parley/parley/internal/sys/hub"
 )
 
-// isPrunable is a condition on the table plan. A plan is kept while any of its tasks is
-// unfinished or recent, or is one that an unfinished task depends on.
-const isPrunable = `NOT EXISTS (SELECT 1 FROM task WHERE task.plan = plan.id AND (` + isUnfinished + ` OR needs_cleanup OR since >= $1
-	OR EXISTS (SELECT 1 FROM task_dependency JOIN task later ON later.id = task_dependency.task
-		WHERE task_dependency.needs = task.id AND later.state NOT IN ('landed', 'dropped'))))`
+// selectInUse gives the unfinished tasks and those that they depend on, directly or through any that were dropped.
+const selectInUse = `WITH RECURSIVE used (id) AS (SELECT id FROM task WHERE ` + isUnfinished + `
+	UNION SELECT d.needs FROM used JOIN task_dependency d ON d.task = used.id
+		WHERE (SELECT state FROM task WHERE task.id = used.id) <> 'landed') SELECT id FROM used`
+
+// isPrunable is a condition on the table plan. A plan is kept while any of its tasks is in use or recent.
+const isPrunable = `NOT EXISTS (SELECT 1 FROM task WHERE task.plan = plan.id
+	AND (needs_cleanup OR since >= $1 OR task.id IN (` + selectInUse + `)))`
 
 // Prune deletes the plans that finished longer ago than age, and counts their tasks.
 func Prune(ctx context.Context, h *hub.Hub, age time.Duration) (int64, error) {
