@@ -70,7 +70,7 @@ func TestTheCIWatchExample(t *testing.T) {
 	runThroughKills(failed)
 	b.Run(job("parley/w", failed)...)
 	wantMail(1, 0)
-	rig.Contains(t, b.As("w").Run("parley", "mail", "await", "--timeout", "0s"), "\uFFFD $(touch ran) \\ the end", "Fix it, commit and push.")
+	rig.Contains(t, b.As("w").Run("parley", "mail", "await", "--timeout", "0s"), " $(touch ran) \\ the end", "Fix it, commit and push.")
 
 	commit()
 	for _, unclear := range []string{passed + "; exit 1", "echo passed", "echo hello; " + passed, "true"} {

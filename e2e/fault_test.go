@@ -128,6 +128,8 @@ func TestLimitsHoldUnderACapOnMemory(t *testing.T) {
 	} {
 		b.Exits(2, rig.Stderr(limit), "sh", "-c", endlessInput+command)
 	}
+	b.Parley("unit", "register", "--standing", "--handle", "me")
+	b.Run("sh", "-c", "ulimit -d 400000; yes | head -c 500000000 | parley mail send --to me --log-file -")
 }
 
 func TestAParentIsToldOfItsChild(t *testing.T) {

@@ -48,7 +48,7 @@ send() {
 	text=$3
 	shift 3
 	body=$(printf 'Branch: %s\nCommit: %s\n%s' "$branch" "$commit" "$text")
-	printf '%s\n' "$output" | LC_ALL=C sed 1d | tail -c 1000000 |
+	printf '%s\n' "$output" | LC_ALL=C sed 1d |
 		parley "$@" --thread "$watch" --key "$key" --subject "$subject" --body "$body" --log-file - || [ $? -eq 4 ]
 }
 

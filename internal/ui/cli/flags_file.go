@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/parley/parley/internal/fault"
+	"github.com/parley/parley/internal/sys/proc"
 	"github.com/parley/parley/internal/team/mail"
 	"github.com/parley/parley/internal/team/verdict"
 	"github.com/parley/parley/internal/text"
@@ -75,16 +76,28 @@ func (a *program) schemaFlag(cmd *cobra.Command) func() (verdict.Schema, error) 
 }
 
 // readFile reads a file that a flag names. The file may be no longer than a message.
-func (a *program) readFile(path string) (string, error) {
+func (a *program) readFile(path string) (string, error) { return a.readWith(readText, path) }
+
+// readWith opens a file that a flag names, if the caller may read it.
+func (a *program) readWith(read func(r io.Reader, name string) (string, error), path string) (string, error) {
 	if path == stdinPath {
-		return readText(os.Stdin, "stdin")
+		return read(os.Stdin, "stdin")
 	}
 	file, err := a.invocation().OpenFile(a.caller(), path)
 	if err != nil {
 		return "", cannotRead(path, err)
 	}
 	defer file.Close()
-	return readText(file, path)
+	return read(file, path)
+}
+
+// readEnd keeps as much of the end of its input as a message could hold.
+func readEnd(r io.Reader, name string) (string, error) {
+	end := proc.Tail{Limit: mail.MaxBody}
+	if _, err := io.Copy(&end, r); err != nil {
+		return "", cannotRead(name, err)
+	}
+	return end.String(), nil
 }
 
 func readText(r io.Reader, name string) (string, error) {

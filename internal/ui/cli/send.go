@@ -21,16 +21,20 @@ func (a *program) draftFlags(cmd *cobra.Command, d *mail.Draft) func() error {
 	cmd.Flags().StringVar(&d.Key, "key", "", "a `name` that makes it safe to repeat: the second send stores nothing")
 	cmd.Flags().BoolVar(&d.Quiet, "no-nudge", false, "store it, and wake nobody")
 	body := a.textFlag(cmd, "body", "", "the `text`, in single quotes")
-	logPath := cmd.Flags().String("log-file", "", "add the end of this `file`, or - for stdin, to the body, with its keys masked")
+	logPaths := cmd.Flags().StringArray("log-file", nil, "add the end of this `file`, or - for stdin, to the body, with its keys masked")
 	return func() (err error) {
 		d.Body, err = body.one()
-		if err != nil || *logPath == "" {
+		if err != nil || len(*logPaths) == 0 {
 			return err
 		}
-		if *logPath == stdinPath && slices.Contains(body.paths, stdinPath) {
+		if len(*logPaths) > 1 {
+			return fault.New(fault.Usage, "--log-file is given more than once").WithHint("join the files: cat FILE... | parley … --log-file -")
+		}
+		logPath := (*logPaths)[0]
+		if logPath == stdinPath && slices.Contains(body.paths, stdinPath) {
 			return fault.New(fault.Usage, "--body-file and --log-file cannot both read stdin").WithHint("give the text with --body")
 		}
-		output, err := a.readFile(*logPath)
+		output, err := a.readWith(readEnd, logPath)
 		if err != nil {
 			return err
 		}
