@@ -101,3 +101,26 @@ func TestInitAfterAnUpgradeRemovesARenamedSkill(t *testing.T) {
 	rig.Contains(t, b.Read(skills+"parley-approval/SKILL.md"), "name: parley-approval")
 	b.WantNoFile(skills + "parley-relay")
 }
+
+func TestInitAfterAnUpgradeKeepsOnlyTheEditedSkills(t *testing.T) {
+	t.Parallel()
+	const skills = "~/.claude/skills/"
+	b := rig.NewBox(t).BeforeUpgrade()
+	b.Write("~/../bin/claude", hookedScript)
+	b.Parley("init", "--harness", "claude")
+	edited := b.Read(skills+"parley-spar/SKILL.md") + "My own notes.\n"
+	b.Write(skills+"parley-spar/SKILL.md", edited)
+	b.Run("rm", "-r", b.Path("~/.local/share/parley/installed")) // as when the skills came from another machine
+	b.Upgrade()
+	const line = "parley-spar/SKILL.md is not updated, in case you have edited it"
+	printed := b.Run("parley", "init", "--harness", "claude")
+	rig.Contains(t, printed, line)
+	if strings.Count(printed, "edited") != 1 {
+		t.Fatal(printed)
+	}
+	b.WantNoFile(skills + "parley-relay/SKILL.md")
+	rig.Contains(t, b.Try("parley", "doctor").Stdout, line)
+	rig.Contains(t, b.Run("parley", "init", "--remove"), "parley-spar, which is kept in case you have edited it")
+	b.WantNoFile(skills + "parley-mail/SKILL.md")
+	rig.Contains(t, b.Read(skills+"parley-spar/SKILL.md"), edited)
+}

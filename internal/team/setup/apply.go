@@ -39,7 +39,7 @@ func (c *changeSet) apply(before stepHook) error {
 	if err := c.removeTempFiles(); err != nil {
 		return err
 	}
-	var intents, deletions, writes, receipts []*file
+	var copies, intents, deletions, writes, receipts []*file
 	for _, f := range c.files {
 		switch {
 		case f.intent != nil:
@@ -47,6 +47,8 @@ func (c *changeSet) apply(before stepHook) error {
 			receipts = append(receipts, &file{path: f.path, target: f.target, before: f.intent, after: f.after})
 		case f.isReceipt():
 			receipts = append(receipts, f)
+		case f.isCopy():
+			copies = append(copies, f)
 		case f.action() == Delete:
 			deletions = append(deletions, f)
 		default:
@@ -54,7 +56,7 @@ func (c *changeSet) apply(before stepHook) error {
 		}
 	}
 	// Deletions come before writes, to make room on a full disk.
-	if err := applyFiles(slices.Concat(intents, deletions, writes), before); err != nil {
+	if err := applyFiles(slices.Concat(copies, intents, deletions, writes), before); err != nil {
 		return err
 	}
 	if err := removeEmptyDirs(c.emptiedDirs, before); err != nil {

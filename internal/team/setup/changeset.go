@@ -41,6 +41,8 @@ type file struct {
 	after  []byte
 	// intent is what a receipt holds while the other files are being written.
 	intent []byte
+	// note tells the user what becomes of their edits to a file of parley's own.
+	note string
 	// parsed is a settings file as a document. It holds for as long as after equals parsedFrom.
 	parsed     document
 	parsedFrom []byte
@@ -71,7 +73,7 @@ func (c *changeSet) open(path string) (*file, error) {
 func (c *changeSet) list() []Change {
 	changes := []Change{}
 	for _, f := range c.files {
-		if f.action() != unchanged && !f.isReceipt() {
+		if f.action() != unchanged && !f.isReceipt() && !f.isCopy() {
 			changes = append(changes, Change{Action: f.action(), Path: f.path})
 		}
 	}
@@ -96,6 +98,8 @@ func (f *file) action() Action {
 }
 
 func (f *file) isReceipt() bool { return filepath.Dir(f.path) == receiptDir() }
+
+func (f *file) isCopy() bool { return filepath.Dir(f.path) == copyDir() }
 
 // sameContent is bytes.Equal, except that an empty file differs from no file.
 func sameContent(a, b []byte) bool {

@@ -66,6 +66,9 @@ func checkInstallation(ctx context.Context, in installation, o Options, args []s
 	if !slices.ContainsFunc(obstacles, blocksHooks) {
 		findings = append(findings, checkFired(in, plan))
 	}
+	for _, note := range staged.notes() {
+		findings = append(findings, Finding{Name: in.Name + " skills", Status: Note, Detail: note})
+	}
 	for _, obstacle := range obstacles {
 		finding := Finding{Name: in.Name + " " + string(obstacle.Topic), Status: Problem, Detail: obstacle.Detail, Fix: obstacle.Fix}
 		if obstacle.Minor {

@@ -77,7 +77,7 @@ func readInstallations(h harness.Harness) ([]installation, error) {
 
 // inferAccount works out the account of a receipt that names none, from where the skills went.
 func inferAccount(h harness.Harness, files []harness.File) (account harness.Account, home string) {
-	skill := slices.IndexFunc(files, func(f harness.File) bool { return filepath.Base(f.Path) == "SKILL.md" })
+	skill := slices.IndexFunc(files, isSkill)
 	if skill < 0 {
 		return nil, h.Home(nil)
 	}

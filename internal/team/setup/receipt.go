@@ -73,10 +73,7 @@ func (r *receipt) clone() receipt {
 func (r *receipt) union(other receipt) receipt {
 	both := r.clone()
 	for _, f := range other.Files {
-		isListed := slices.ContainsFunc(both.Files, func(listed harness.File) bool { return listed.Path == f.Path })
-		if !isListed {
-			both.Files = append(both.Files, f)
-		}
+		both.addFile(f)
 	}
 	for _, entry := range other.Entries {
 		both.addEntry(entry)
@@ -88,6 +85,17 @@ func (r *receipt) union(other receipt) receipt {
 		both.addDir(dir)
 	}
 	return both
+}
+
+// addFile lists a text that a file may hold. A path is listed once for each such text.
+func (r *receipt) addFile(f harness.File) {
+	if !slices.Contains(r.Files, f) {
+		r.Files = append(r.Files, f)
+	}
+}
+
+func hasPath(files []harness.File, path string) bool {
+	return slices.ContainsFunc(files, func(f harness.File) bool { return f.Path == path })
 }
 
 func (r *receipt) addEntry(entry harness.Entry) {

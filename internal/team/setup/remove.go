@@ -65,8 +65,9 @@ func hasNamedAccount(h harness.Harness) bool { return len(h.CurrentAccount()) > 
 // receiptForRemoval says what to take out of an installation. With no receipt, as when the
 // settings came from another machine, that is every planned entry which names parley.
 func (c *changeSet) receiptForRemoval(in installation, plan harness.Plan) (receipt, error) {
-	r := in.receipt
+	r := in.receipt.clone()
 	if in.hasReceipt {
+		r.addRetiredSkill(plan)
 		r.Entries = withPlaceholders(r.Entries, plan.Entries)
 		return r, nil
 	}
@@ -83,7 +84,8 @@ func (c *changeSet) receiptForRemoval(in installation, plan harness.Plan) (recei
 	// An allow rule with no hook or skill beside it is the user's own. That is what a
 	// removal finds when it is run again after its receipt was deleted.
 	if installed {
-		r.Files = append(slices.Clone(plan.Files), harness.File{Path: skillPath(plan, retiredSkill)})
+		r.Files = slices.Clone(plan.Files)
+		r.addRetiredSkill(plan)
 		r.Entries = withPlaceholders(entries, plan.Entries)
 	}
 	return r, nil
@@ -91,8 +93,15 @@ func (c *changeSet) receiptForRemoval(in installation, plan harness.Plan) (recei
 
 // isInstalled reports whether anything is present that only parley would have written.
 func (c *changeSet) isInstalled(files []harness.File, entries []harness.Entry) (bool, error) {
-	if slices.ContainsFunc(files, func(f harness.File) bool { return exists(f.Path) }) {
-		return true, nil
+	for _, planned := range files {
+		f, err := c.open(planned.Path)
+		if err != nil {
+			return false, err
+		}
+		outlastsRemoval := isSkill(planned) && f.isEdited(files)
+		if f.before != nil && !outlastsRemoval {
+			return true, nil
+		}
 	}
 	for _, entry := range entries {
 		settings, err := c.openSettings(entry.Path)

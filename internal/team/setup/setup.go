@@ -91,6 +91,7 @@ func (o Options) prepare() (Report, *changeSet, error) {
 	if err != nil {
 		return Report{}, nil, err
 	}
+	steps = append(steps, changes.notes()...)
 
 	report := Report{Harnesses: []string{}, Changes: changes.list(), Steps: append([]string{}, steps...)}
 	for _, h := range harnesses {
@@ -109,14 +110,10 @@ func (o Options) stageInit(changes *changeSet, harnesses []harness.Harness, prog
 			return nil, err
 		}
 		plan := o.plan(current, program)
-		skillSteps, err := current.keepEditedSkill(plan)
-		if err != nil {
-			return nil, err
-		}
 		if err := changes.install(current, plan); err != nil {
 			return nil, err
 		}
-		for _, step := range slices.Concat(plan.Steps, skillSteps) {
+		for _, step := range plan.Steps {
 			steps = append(steps, h.Title+": "+step)
 		}
 	}

@@ -59,7 +59,7 @@ func installationsOtherThan(excluded []installation) ([]installation, error) {
 // under the paths by which it knows the files. It reports whether anything is shared.
 func (r *receipt) transferShared(to *receipt, plan harness.Plan) bool {
 	needed := slices.Concat(to.Entries, plan.Entries)
-	sharedFiles := r.dropSharedFiles(to.Files)
+	sharedFiles := r.transferFiles(to)
 	sharedSettings := r.transferEntries(to, needed)
 	shared := slices.Concat(sharedFiles, sharedSettings)
 
@@ -78,15 +78,16 @@ func (r *receipt) transferShared(to *receipt, plan harness.Plan) bool {
 	return len(shared) > 0
 }
 
-// dropSharedFiles takes the files that are also among others off the receipt, and returns
-// their paths.
-func (r *receipt) dropSharedFiles(others []harness.File) []string {
+// transferFiles moves to another receipt the files that it also lists, and returns their paths.
+// The text goes too, since either installation may have been the last to write the file.
+func (r *receipt) transferFiles(to *receipt) []string {
 	var paths []string
 	var unshared []harness.File
 	for _, f := range r.Files {
-		isShared := slices.ContainsFunc(others, func(other harness.File) bool { return sameFile(other.Path, f.Path) })
-		if isShared {
+		shared := slices.IndexFunc(to.Files, func(other harness.File) bool { return sameFile(other.Path, f.Path) })
+		if shared >= 0 {
 			paths = append(paths, f.Path)
+			to.addFile(harness.File{Path: to.Files[shared].Path, Content: f.Content})
 		} else {
 			unshared = append(unshared, f)
 		}

@@ -10,7 +10,8 @@ import (
 
 // install stages the changes that bring an installation to a plan.
 func (c *changeSet) install(in installation, plan harness.Plan) error {
-	old := in.receipt
+	old := in.receipt.clone()
+	old.addRetiredSkill(plan)
 	if !in.hasReceipt { // The settings may have come from another machine.
 		old.Entries = plan.Outdated
 	}
@@ -48,7 +49,7 @@ type migration struct {
 // returns the new receipt.
 func (c *changeSet) migrate(old receipt, plan harness.Plan) (receipt, error) {
 	m := migration{changes: c, old: old, next: old.clone()}
-	m.next.Plan = harness.Plan{Files: plan.Files, MCP: plan.MCP}
+	m.next.Plan = harness.Plan{Files: slices.Clone(plan.Files), MCP: plan.MCP}
 	for _, entry := range old.Entries {
 		if !hasEntry(plan.Entries, entry) {
 			m.stale = append(m.stale, entry)
@@ -56,6 +57,9 @@ func (c *changeSet) migrate(old receipt, plan harness.Plan) (receipt, error) {
 	}
 
 	if err := m.replaceOwnFiles(); err != nil {
+		return receipt{}, err
+	}
+	if err := m.protectEdits(); err != nil {
 		return receipt{}, err
 	}
 	for _, entry := range plan.Entries {
@@ -101,8 +105,7 @@ func (m *migration) replaceOwnFiles() error {
 
 // leavesOwnDir reports whether a file, such as a skill that has been renamed, is to go from a directory that parley created.
 func (m *migration) leavesOwnDir(old harness.File) bool {
-	stays := slices.ContainsFunc(m.next.Files, func(planned harness.File) bool { return planned.Path == old.Path })
-	return !stays && slices.Contains(m.old.Dirs, filepath.Dir(old.Path))
+	return !hasPath(m.next.Files, old.Path) && slices.Contains(m.old.Dirs, filepath.Dir(old.Path))
 }
 
 // putEntry stages one planned entry. An entry that changes keeps its position.
