@@ -9,7 +9,7 @@ import (
 	"github.com/parley/parley/internal/rig"
 )
 
-// Codex is left out, as it reports no refusal.
+// Codex writes with its shell, so it has a test of its own.
 func TestAHeadlessWorkersDeniedCallsNeedInput(t *testing.T) {
 	for _, name := range []string{"claude", "gemini", "opencode", "copilot"} {
 		t.Run(name, func(t *testing.T) {
@@ -22,6 +22,36 @@ func TestAHeadlessWorkersDeniedCallsNeedInput(t *testing.T) {
 			b.WantNoFile("~/outside")
 		})
 	}
+}
+
+func addFilePatch(path string) rig.Step {
+	return rig.Step{Run: "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: " + path + "\n+x\n*** End Patch\nEOF"}
+}
+
+func TestCodexsRefusalsNeedInputAndItsFailuresDoNot(t *testing.T) {
+	t.Parallel()
+	b, m := rig.NewBox(t).Repo().WithAgents("codex")
+	b = b.With("RUST_LOG=mine=debug") // By itself this would silence Codex's log.
+	b.Write("~/.codex/rules/mine.rules", `prefix_rule(pattern=["cowsay"], decision="forbidden")
+prefix_rule(pattern=["make"], decision="prompt")`)
+	m.On("codex", "Be refused.", rig.Step{Run: `cowsay "a b"`}, rig.Step{Run: "make test"},
+		rig.Step{Run: "touch made", Escalate: true}, addFilePatch(b.Path("~/outside")), rig.Step{Say: "It is made."})
+	result := b.Parley("dispatch", "--harness", "codex", "--write", "--brief", "Be refused.")
+	result.Want(t, "verdict=needs-input", "!denied.4")
+	rig.Contains(t, result.Text("denied.0"), `cowsay "a b"`, "policy forbids")
+	rig.Contains(t, result.Text("denied.1"), "approval required")
+	rig.Contains(t, result.Text("denied.2"), "outside the sandbox")
+	rig.Contains(t, result.Text("denied.3"), "apply_patch: writing outside of the project")
+
+	m.On("codex", "Just fail.", rig.Step{Run: "echo 'sandbox: Permission denied' >&2; exit 1"},
+		rig.Step{Tool: "exec_command", Input: map[string]any{"cmd": "true", "workdir": b.Path("missing")}},
+		rig.Step{Run: "apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: missing\n@@\n-y\n+x\n*** End Patch\nEOF"},
+		rig.Step{Say: "It failed."})
+	b.Parley("dispatch", "--harness", "codex", "--write", "--brief", "Just fail.").Want(t, "verdict=done", "!denied")
+
+	m.On("codex", "Only look.", addFilePatch("made"), rig.Step{Say: "It is fine."})
+	b.Parley("dispatch", "--harness", "codex", "--brief", "Only look.").Want(t, "verdict=done", "!denied")
+	b.WantNoFile("made")
 }
 
 // Only Gemini CLI reports a call of a tool that it never offered.

@@ -10,7 +10,7 @@ import (
 )
 
 func codexHeadless() Headless {
-	return Headless{Plan: planCodexJob, Read: readCodexLine, Denials: codexReadDenials}
+	return Headless{Plan: planCodexJob, Read: readCodexLine, ReadRefusal: readCodexRefusal, Denials: codexReadDenials}
 }
 
 func planCodexJob(job Job) (Command, error) {
@@ -28,8 +28,9 @@ func planCodexJob(job Job) (Command, error) {
 	}
 	promptFromStdin := []string{"-"}
 	command := Command{Argv: slices.Concat(argv, noServers, permissions, codexTuning(job.Tuning), promptFromStdin)}
+	command.Env = keepCodexToolLog(job.Environ)
 	if !job.Write { // A reader's sandbox hides the programs that the user has installed elsewhere.
-		command.Env = []string{"PATH=" + proc.Env(job.Environ).Get("PATH") + ":/usr/bin:/bin"}
+		command.Env = append(command.Env, "PATH="+proc.Env(job.Environ).Get("PATH")+":/usr/bin:/bin")
 	}
 	return command, nil
 }

@@ -16,6 +16,8 @@ type Headless struct {
 	// ReadLog, if set, takes a line of stderr, for a limit that stdout does not show. The harness
 	// then prints nothing until a request succeeds, and prints at once when one does.
 	ReadLog func(line string) Limit
+	// ReadRefusal, if set, takes a line of stderr, for a refused call that stdout does not show.
+	ReadRefusal func(line string, answer *Answer)
 	// Transcripts are the patterns of the call's transcripts in its scratch directory, for a
 	// harness whose output does not give its usage as it goes.
 	Transcripts []string
@@ -89,7 +91,7 @@ type Answer struct {
 	// Limit is set if a limit refused the last request.
 	Limit Limit
 	Usage Usage
-	// Denied are the tool calls that the harness refused to make. Codex reports none.
+	// Denied are the tool calls that the harness refused to make.
 	Denied []string
 	// unoffered are those of them whose tool the model did not have.
 	unoffered []string

@@ -25,10 +25,11 @@ var errFlood = errors.New("flooded its output: an answer is limited to 1 MiB")
 type output struct {
 	// readLine adds one line of events to the answer. It is nil for a harness that prints
 	// plain text, whose whole output is the answer.
-	readLine func([]byte, *harness.Answer) harness.Progress
-	readLog  func(string) harness.Limit
-	onUsage  func(harness.Usage)
-	stop     context.CancelCauseFunc
+	readLine    func([]byte, *harness.Answer) harness.Progress
+	readLog     func(string) harness.Limit
+	readRefusal func(string, *harness.Answer)
+	onUsage     func(harness.Usage)
+	stop        context.CancelCauseFunc
 
 	// mu guards the rest, which stdout, stderr and the transcripts all add to.
 	mu       sync.Mutex
@@ -43,11 +44,12 @@ type output struct {
 
 func newOutput(c Call, stop context.CancelCauseFunc) *output {
 	return &output{
-		readLine: c.Harness.Headless.Read,
-		readLog:  c.Harness.Headless.ReadLog,
-		onUsage:  c.OnUsage,
-		stop:     stop,
-		watchdog: watchdog{limit: c.Stall, stop: stop},
+		readLine:    c.Harness.Headless.Read,
+		readLog:     c.Harness.Headless.ReadLog,
+		readRefusal: c.Harness.Headless.ReadRefusal,
+		onUsage:     c.OnUsage,
+		stop:        stop,
+		watchdog:    watchdog{limit: c.Stall, stop: stop},
 	}
 }
 
@@ -89,16 +91,19 @@ func (o *output) raiseUsage(total harness.Usage) {
 	}
 }
 
-// logWriter reads a harness's stderr for a limit. A harness writes each line of its log at once.
+// logWriter reads a harness's stderr for limits and refusals. A harness writes each line of its log at once.
 type logWriter struct{ *output }
 
 func (w logWriter) Write(p []byte) (int, error) {
-	if w.readLog == nil {
-		return len(p), nil
-	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for line := range strings.Lines(string(p)) {
+		if w.readRefusal != nil {
+			w.readRefusal(line, &w.answer)
+		}
+		if w.readLog == nil {
+			continue
+		}
 		if limit := w.readLog(line); limit.Hit {
 			limit.ResetsAt = cmp.Or(limit.ResetsAt, w.answer.Limit.ResetsAt)
 			w.answer.Limit = limit
