@@ -3,6 +3,8 @@ package harness
 import (
 	"context"
 	"path/filepath"
+
+	"github.com/parley/parley/internal/sys/config"
 )
 
 func setUpCopilot(options SetupOptions, events []Event) Plan {
@@ -17,11 +19,14 @@ func setUpCopilot(options SetupOptions, events []Event) Plan {
 		Steps:  []string{restartStep},
 		Check:  func(_ context.Context, session Session) []Obstacle { return checkCopilot(home, session) },
 	}
+	// Only its sandbox can deny a path, and the rule does not turn that on.
+	settings := filepath.Join(home, "settings.json")
+	plan.Entries = []Entry{{Path: settings, At: []string{"sandbox", "userPolicy", "filesystem", "deniedPaths"}, Value: config.NotifyDir()}}
 	if options.MCP {
 		server := options.mcpServer()
 		server["type"] = "local"
 		server["tools"] = []string{"*"}
-		plan.Entries = []Entry{mcpServerEntry(filepath.Join(home, "mcp-config.json"), "mcpServers", server)}
+		plan.Entries = append(plan.Entries, mcpServerEntry(filepath.Join(home, "mcp-config.json"), "mcpServers", server))
 	}
 	return plan
 }

@@ -85,12 +85,16 @@ func geminiPolicyDenials(home string, r Reading) ([]Denial, error) {
 }
 
 type geminiRule struct {
-	ToolName any // a name, or a list of names
-	MCPName  string
-	Decision string
+	ToolName    any // a name, or a list of names
+	MCPName     string
+	Decision    string
+	ArgsPattern string
 }
 
 func (r geminiRule) stopsReading() bool {
+	if r.ArgsPattern == geminiNotifyPattern() { // This is init's rule, and parley never reads that directory for an agent.
+		return false
+	}
 	names := text.JSON(r.ToolName)
 	coversReading := r.ToolName == nil || isGeminiReadTool(names) || strings.Contains(names, `"*"`)
 	return r.Decision != "allow" && r.MCPName == "" && coversReading

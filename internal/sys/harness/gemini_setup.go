@@ -4,7 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
+
+	"github.com/parley/parley/internal/text"
 )
 
 // geminiShellRule allows the pre-approved commands.
@@ -24,6 +27,19 @@ decision = "allow"
 priority = 100
 `
 
+// geminiNotifyRule denies a call that names the directory of the phone's token. A policy sees
+// only the text of a call's arguments, so the tools that write are left to mention it.
+const geminiNotifyRule = `
+[[rule]]
+toolName = ["read_file", "read_many_files", "list_directory", "glob", "grep_search", "run_shell_command"]
+argsPattern = %s
+decision = "deny"
+priority = 999
+denyMessage = %q
+`
+
+func geminiNotifyPattern() string { return regexp.QuoteMeta(notifyDirMention()) }
+
 func setUpGemini(options SetupOptions, events []Event) Plan {
 	home := options.Account.geminiHome()
 	extension := filepath.Join(home, "extensions", "parley")
@@ -35,6 +51,7 @@ func setUpGemini(options SetupOptions, events []Event) Plan {
 		hooks[event.Name] = []object{{"hooks": []object{hook}}}
 	}
 	policy := fmt.Sprintf(geminiShellRule, strings.Join(AllowedPrefixes(), `", "parley `))
+	policy += fmt.Sprintf(geminiNotifyRule, text.JSON(geminiNotifyPattern()), notifyDirDenial)
 	if options.MCP {
 		manifest["mcpServers"] = object{"parley": options.mcpServer()}
 		policy += geminiMCPRule

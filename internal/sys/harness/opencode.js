@@ -1,13 +1,28 @@
 // parley's plugin for OpenCode, written by `parley init`. It hands OpenCode's
 // events to `parley hook`, and listens on a private socket for wake-ups.
 import { execFile } from "node:child_process"
-import { mkdtempSync, rmSync } from "node:fs"
+import { mkdtempSync, realpathSync, rmSync } from "node:fs"
 import { createServer } from "node:net"
 import { tmpdir } from "node:os"
-import { join } from "node:path"
+import { join, resolve as absolute } from "node:path"
 import { createInterface } from "node:readline"
 
 const program = "PARLEY_PROGRAM"
+const secrets = "PARLEY_SECRETS" // the directory of the phone's token
+
+const real = (path) => {
+  try {
+    return realpathSync(path)
+  } catch {
+    return path // It need not exist.
+  }
+}
+
+// A rule in the settings would lose to any later one that allows more, so the plugin refuses these calls.
+const reachesSecrets = (directory, { filePath, path, workdir, command }) => {
+  const isInside = (named) => typeof named === "string" && (real(absolute(directory, named)) + "/").startsWith(real(secrets.dir) + "/")
+  return [filePath, path, workdir].some(isInside) || String(command).includes(secrets.mention)
+}
 
 export const Parley = async ({ client, directory }) => {
   const subagents = new Map() // the session that each one works for
@@ -98,6 +113,7 @@ export const Parley = async ({ client, directory }) => {
       if (said) parts.push({ id: parts.at(-1).id + "p", sessionID, messageID: message.id, type: "text", text: said, synthetic: true })
     },
     "tool.execute.before": async ({ sessionID, callID }, { args }) => {
+      if (reachesSecrets(directory, args ?? {})) throw new Error(secrets.denial)
       inputs.set(sessionID, (inputs.get(sessionID) ?? new Map()).set(callID, args))
     },
     "tool.execute.after": async ({ sessionID, callID }, output) => {

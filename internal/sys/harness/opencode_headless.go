@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -43,6 +44,9 @@ func planOpenCodeJob(job Job) (Command, error) {
 		if err != nil {
 			return Command{}, err
 		}
+		// The job runs without parley's plugin, which would refuse these calls.
+		denyOpenCodeTool(denied, "external_directory", config.NotifyDir()+"/*")
+		denyOpenCodeTool(denied, "bash", "*"+notifyDirMention()+"*")
 		// Managed settings can turn a server on again, but not its tools.
 		for _, name := range servers {
 			denied[mcpToolPrefix(name)+"_*"] = "deny"

@@ -12,10 +12,12 @@ import (
 func openCodeHome() string { return filepath.Join(config.XDGConfigHome(), "opencode") }
 
 func setUpOpenCode(options SetupOptions) Plan {
+	secrets := object{"dir": config.NotifyDir(), "mention": notifyDirMention(), "denial": notifyDirDenial}
+	blanks := strings.NewReplacer(`"PARLEY_PROGRAM"`, text.JSON(options.Program), `"PARLEY_SECRETS"`, text.JSON(secrets))
 	plan := Plan{
 		Files: []File{{
 			Path:    filepath.Join(openCodeHome(), "plugins", "parley.js"),
-			Content: strings.Replace(openCodePlugin, `"PARLEY_PROGRAM"`, text.JSON(options.Program), 1),
+			Content: blanks.Replace(openCodePlugin),
 		}},
 		Skills: filepath.Join(openCodeHome(), "skills"),
 		Steps:  []string{restartStep},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/parley/parley/internal/sys/config"
 	"github.com/parley/parley/internal/text"
 )
 
@@ -81,6 +82,12 @@ func AllowedPrefixes() []string {
 	}
 	return prefixes
 }
+
+// notifyDirDenial is what a model is told when it reaches for the phone's token.
+const notifyDirDenial = "That directory holds the secrets of parley's phone notifications, which no agent may read."
+
+// notifyDirMention is what every usual spelling of that directory contains, whether it begins with ~, $HOME or neither.
+func notifyDirMention() string { return strings.TrimPrefix(config.NotifyDir(), config.Home()+"/") }
 
 // hookCommand is the shell command of an installed hook. It is harmless when
 // parley is gone: some harnesses take a failing hook's stderr for a veto.
