@@ -19,13 +19,18 @@ const (
 	maxKeyAge = 10 * time.Second
 )
 
+// words are what a person is supposed to have typed.
+type words struct {
+	text string
+	// wasSent is set once a program is known to have sent them. tmux says so only once.
+	wasSent atomic.Bool
+}
+
 // input is one order to this process: its command line, or what it has since read from its terminal.
 type input struct {
 	given time.Time
-	// text is empty unless it is the command line.
-	text string
-	// wasSent is set once a program is known to have sent it. tmux says so only once.
-	wasSent atomic.Bool
+	// words are empty unless it is the command line.
+	words words
 	// isTyped is set once a person's key has been found for it.
 	isTyped atomic.Bool
 }
@@ -38,7 +43,7 @@ func NoteInput() { lastInput.Store(&input{given: time.Now()}) }
 
 func currentInput() *input {
 	self, _ := proc.Find(os.Getpid()) // The start of an unknown process is now.
-	lastInput.CompareAndSwap(nil, &input{given: self.Started(), text: strings.Join(os.Args[1:], " ")})
+	lastInput.CompareAndSwap(nil, &input{given: self.Started(), words: words{text: strings.Join(os.Args[1:], " ")}})
 	return lastInput.Load()
 }
 

@@ -74,8 +74,8 @@ type inquiry struct {
 	// typedSince is the earliest that the person's last key may have been. If it is zero, a
 	// person need only be attached.
 	typedSince time.Time
-	// text is what the person is supposed to have typed, if that is known.
-	text  string
+	// words are nil if a person need only be attached.
+	words *words
 	depth int
 }
 
@@ -177,11 +177,18 @@ func (q inquiry) requireTmuxClient(ctx context.Context, s seat, socket string) e
 var errSent = errors.New("no person has just typed these words: a program sent them to tmux with send-keys")
 
 func (q inquiry) requireNotSent(ctx context.Context, socket string) error {
-	wasSent, err := mux.TmuxWasSent(ctx, socket, q.text)
+	if q.words == nil {
+		return nil
+	}
+	if q.words.wasSent.Load() {
+		return errSent
+	}
+	wasSent, err := mux.TmuxWasSent(ctx, socket, q.words.text)
 	if err != nil {
 		return fmt.Errorf("cannot ask tmux what it has been sent: %w", err)
 	}
 	if wasSent {
+		q.words.wasSent.Store(true)
 		return errSent
 	}
 	return nil
@@ -206,12 +213,8 @@ func RequireKeyboard(ctx context.Context, settings config.Config) error {
 	if order.isTyped.Load() {
 		return nil
 	}
-	if order.wasSent.Load() {
-		return errSent
-	}
-	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: order.earliestKey(), text: order.text}
+	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: order.earliestKey(), words: &order.words}
 	err := q.requirePerson(ctx, ownSeat())
-	order.wasSent.Store(errors.Is(err, errSent))
 	order.isTyped.Store(err == nil)
 	return err
 }
@@ -230,7 +233,7 @@ func IsAgents(settings config.Config, pid int) bool {
 // harness cannot tell keys from what a program sends to its terminal. The person must have
 // typed since the session's last turn, whose commands could have done that.
 func RequireKeyboardAtPrompt(ctx context.Context, settings config.Config, call harness.Call, lastTurn time.Time) error {
-	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: time.Now().Add(-maxKeyAge), text: call.Text}
+	q := inquiry{agents: harness.NewRecogniser(settings), typedSince: time.Now().Add(-maxKeyAge), words: &words{text: call.Text}}
 	afterTurn := lastTurn.Truncate(time.Second).Add(time.Second) // Keys are timed only to the second.
 	if afterTurn.After(q.typedSince) {
 		q.typedSince = afterTurn
