@@ -80,12 +80,16 @@ func Recorded(distribution string) map[string]string {
 
 // Checksum gives a file's, in the form of Recorded.
 func Checksum(name string) (string, error) {
-	content, err := os.ReadFile(name)
+	file, err := os.Open(name)
 	if err != nil {
 		return "", err
 	}
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:]), nil
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
 }
 
 // compiledStarts begin an ELF, Mach-O, universal or class, Windows, ar, WebAssembly or BEAM file, or one of rustc's.

@@ -2,8 +2,6 @@ package git
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
@@ -12,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/parley/parley/internal/sys/deps"
 	"github.com/parley/parley/internal/sys/files"
 )
 
@@ -131,16 +130,8 @@ func checksum(path string) string {
 	if !info.Mode().IsRegular() {
 		return ""
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return ""
-	}
-	return hex.EncodeToString(hash.Sum(nil))
+	sum, _ := deps.Checksum(path) // It is empty after an error.
+	return sum
 }
 
 // sameContent reports whether two files, or two symlinks, are known to hold the same.
