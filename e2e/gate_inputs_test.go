@@ -200,6 +200,36 @@ func TestTheGateLacksWhatWasWrittenInsideAnInstalledModule(t *testing.T) {
 	b.Parley("commit", "-m", "m", "--postcondition", "run:"+install+"&& grep env node_modules/edited/index.js", "two")
 }
 
+// editedModuleBox has a module that npm installed for the workspace web, and that has since been changed.
+func editedModuleBox(t *testing.T) *rig.Box {
+	rig.Need(t, "npm", "npm")
+	b := rig.NewBox(t)
+	b.Write(".gitignore", "node_modules\n")
+	b.Write("package.json", `{"workspaces":["web"]}`)
+	b.Write("web/package.json", `{"name":"web"}`)
+	b.Write("~/package/package.json", `{"name":"dep","version":"1.0.0"}`)
+	b.Write("~/package/index.js", "")
+	b.Run("sh", "-ec", "tar -C ~ -czf ~/dep.tgz package; "+
+		"npm install --offline --no-audit --no-fund --no-update-notifier --silent --install-strategy nested -w web ~/dep.tgz")
+	b.Write("web/node_modules/dep/index.js", "// changed\n")
+	return b.Repo()
+}
+
+func TestAWorkspacesPatchAccountsForAChangeInItsModule(t *testing.T) {
+	t.Parallel()
+	b := editedModuleBox(t)
+	wantInGate(b, "web", "web/node_modules/dep", writeFile(b, "one"))
+	b.Write("web/patches/dep+1.0.0.patch", "diff --git a/node_modules/dep/index.js b/node_modules/dep/index.js\n")
+	wantInGate(b, "web/node_modules/dep", "none", "web/patches/dep+1.0.0.patch")
+}
+
+func TestNpmsRecordIsDisregardedOnceAnotherToolHasInstalled(t *testing.T) {
+	t.Parallel()
+	b := editedModuleBox(t)
+	b.Write("node_modules/.modules.yaml", "")
+	wantInGate(b, "web/node_modules/dep", "none", writeFile(b, "one"))
+}
+
 func TestTheGateLacksAnEditedPythonPackage(t *testing.T) {
 	t.Parallel()
 	const site = ".venv/lib/python3.11/site-packages/"
@@ -261,7 +291,8 @@ func TestTheGateRefusesAScriptThatIsolatesTheUsersPython(t *testing.T) {
 	b.Exits(5, rig.Stderr("would import your working tree: check.sh has"), commit...)
 	b.Write("check.sh", b.Path(".venv/bin/python")+" -c 'import app' && $PWD/.venv/bin/python -I -c 'import app'\n")
 	b.Exits(5, rig.Stderr("No module named 'helper'"), commit...)
-	b.Run(append(commit, "src/helper.py")...)
+	b.Write("docs/notes.md", "I run `"+b.Path(".venv/bin/python")+" -I`.\n")
+	b.Run(append(commit, "src/helper.py", "docs/notes.md")...)
 }
 
 func TestTheGateLacksAPythonThatTheCommitDoesNotAllow(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -131,8 +130,5 @@ func (c *Checkout) leaveOutEdited(ctx context.Context, tracked map[string]pathKi
 // isIncluded reports whether .worktreeinclude names a path among the user's dependencies, or a file under it.
 func (c *Checkout) isIncluded(p provision, path string) bool {
 	inner, _ := filepath.Rel(p.from, path) // Both are absolute.
-	return slices.ContainsFunc(c.included, func(included string) bool {
-		_, isInside := within(filepath.Join(p.to, inner), filepath.Join(c.Root(), included))
-		return isInside
-	})
+	return c.included[filepath.Join(p.to, inner)]
 }

@@ -17,6 +17,9 @@ import (
 func (c *Checkout) leaveOutEditedModules(
 	ctx context.Context, finder *editFinder, tracked map[string]pathKind, p provision, found unsuited,
 ) error {
+	if hasOtherInstaller(p.from) { // pnpm and Bun replace packages, and leave npm's record as it was.
+		return nil
+	}
 	var record npmLock
 	_ = json.Unmarshal([]byte(files.ReadLine(filepath.Join(p.from, npmRecord))), &record) // What can be read of it is enough.
 	project := filepath.Dir(p.from)
@@ -37,7 +40,9 @@ func (c *Checkout) leaveOutEditedModules(
 	patches := c.committedPatches(tracked)
 	isPatched := func(path string) bool {
 		inProject, _ := within(project, path)
-		return strings.Contains(patches, "/"+inProject+" ") || strings.Contains(patches, "/"+inProject+"\n")
+		_, inModules, _ := strings.Cut(inProject, nodeModules+"/") // A workspace's patch has paths from the workspace.
+		named := "/" + nodeModules + "/" + inModules
+		return strings.Contains(patches, named+" ") || strings.Contains(patches, named+"\n")
 	}
 	for i, d := range differences {
 		isEdited := len(slices.DeleteFunc(slices.Clone(d.Changed), isPatched)) > 0

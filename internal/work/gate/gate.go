@@ -61,8 +61,8 @@ type Checkout struct {
 	toCheckout redirection
 	// toEnvironments turns a path in one of the user's Python environments to its copy.
 	toEnvironments redirection
-	// included are the files that .worktreeinclude names.
-	included []string
+	// included has the path here of each file that .worktreeinclude names, and of the directories above it.
+	included map[string]bool
 	// leftOut is what the user's checkout has, and this one was not given.
 	leftOut []string
 }

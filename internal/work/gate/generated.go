@@ -45,10 +45,15 @@ func (c *Checkout) leaveOutGenerated(p provision, found unsuited) {
 	}
 }
 
+// hasOtherInstaller reports whether a package manager other than npm has installed in a node_modules.
+func hasOtherInstaller(modules string) bool {
+	return len(files.Glob(modules, otherRecords...)) > 0 || len(files.Glob(filepath.Dir(modules), "bun.lock*")) > 0
+}
+
 // unrecordedModules gives the directories at the top of a node_modules that its package manager did not make.
 func unrecordedModules(modules string) []string {
 	byNpm := parseNpmLock(files.ReadLine(filepath.Join(modules, npmRecord)))
-	byOther := len(files.Glob(modules, otherRecords...)) > 0 || len(files.Glob(filepath.Dir(modules), "bun.lock*")) > 0
+	byOther := hasOtherInstaller(modules)
 	if len(byNpm) == 0 && !byOther {
 		return nil
 	}

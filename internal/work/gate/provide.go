@@ -59,8 +59,11 @@ func (c *Checkout) findProvisions(ctx context.Context, user userTrees, tracked m
 	if err != nil {
 		return nil, err
 	}
-	c.included = included
+	c.included = map[string]bool{}
 	for _, path := range included {
+		for above := path; above != "."; above = filepath.Dir(above) {
+			c.included[filepath.Join(c.Root(), above)] = true
+		}
 		finder.add(finder.includedSource(c.options.Repo.Root, path), path)
 	}
 	for _, path := range ignored {

@@ -39,6 +39,9 @@ var (
 	// isolatedPython has the flag that isolates it too.
 	isolatedPython = text.Pattern(pythonPath + `['"]?(?: +-[XW] +\S+| +-\S+)* +-[a-zA-Z]*[IE]`)
 
+	// proseExtensions are those of files that only mention a command.
+	proseExtensions = []string{".md", ".rst", ".txt"}
+
 	errIsolatedPython = errors.New("the commit runs your own Python with -I or -E, which would import your working tree")
 )
 
@@ -165,6 +168,9 @@ func (c *Checkout) refuseIsolatedPythons(ctx context.Context) error {
 		}
 		for row := range strings.SplitSeq(found, "\n") {
 			file, line, _ := strings.Cut(row, "\x00")
+			if slices.Contains(proseExtensions, filepath.Ext(file)) {
+				continue
+			}
 			for _, match := range isolatedPython().FindAllStringSubmatch(line, -1) {
 				program := c.expand(match[1])
 				sites := files.Glob(filepath.Dir(filepath.Dir(program)), sitePackages)

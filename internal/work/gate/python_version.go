@@ -21,7 +21,8 @@ var (
 	setupCfgRequires   = text.Pattern(`(?m)^python_requires *[=:] *(.*)`)
 	setupPyRequires    = text.Pattern(`(?m)^[^#\n]*\bpython_requires *= *["']([^"']*)`)
 	// versionClause matches a clause in Python's syntax or Poetry's.
-	versionClause = text.Pattern(`([<>=!~^]*) *(\d+(?:\.\d+)*)(\.\*)?[\w.]*`)
+	versionClause = text.Pattern(`([<>=!~^]*) *(\d+(?:\.\d+)*)(\.[*xX])?[\w.]*`)
+	alternatives  = text.Pattern(`\|\|?`)
 )
 
 // requiredPython gives the range of versions that the project in a directory allows, if it says.
@@ -66,9 +67,12 @@ func (c *Checkout) wrongEnvironment(p provision) string {
 	return wrongPython(filepath.Join(c.Root(), p.projectDir(c.Root())), match[1])
 }
 
-// allowsPython takes a version with no third number for any release of it.
+// allowsPython takes a version with no third number for any release of it. A range that setup.py has yet to format allows all.
 func allowsPython(required, version string) bool {
 	const maxRelease = 99
+	if strings.ContainsAny(required, "{%") {
+		return true
+	}
 	installed := versionNumbers(version)
 	if len(installed) > 2 {
 		return rangeAllows(required, installed)
@@ -82,7 +86,7 @@ func allowsPython(required, version string) bool {
 }
 
 func rangeAllows(required string, version []int) bool {
-	return slices.ContainsFunc(strings.Split(required, "||"), func(alternative string) bool {
+	return slices.ContainsFunc(alternatives().Split(required, -1), func(alternative string) bool {
 		return !slices.ContainsFunc(versionClause().FindAllStringSubmatch(alternative, -1), func(clause []string) bool {
 			return !clauseAllows(clause, version)
 		})

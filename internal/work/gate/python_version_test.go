@@ -7,6 +7,7 @@ func TestWhichRangesAllowAPython(t *testing.T) {
 		"": true, ">=3.9": true, ">=3.12": false, ">= 3.9, <3.11": false, ">3.11": true, "<=3.11": false, "<4": true,
 		"==3.11.*": true, "==3.12.*": false, ">=3,!=3.11.*": false, "~=3.10": true, "~=3.10.0": false, ">=3.11.0rc1": true,
 		"^3.9": true, "^3.12": false, "~3.11": true, "~3.10": false, "~2.7 || ^3.5": true, "*": true, "3.11.7": true,
+		"~2.7 | ^3.5": true, "3.11.x": true, "3.12.x": false, ">={0}.{1}": true,
 	} {
 		if got := allowsPython(required, "3.11.7"); got != want {
 			t.Errorf("%q: got %t", required, got)
