@@ -283,6 +283,15 @@ func TestTheGateRedirectsAnIsolatedPythonHoweverItIsNamed(t *testing.T) {
 	b.Parley(commit...)
 }
 
+func TestTheGateRedirectsAPythonWhosePathHasAnEscapedSpace(t *testing.T) {
+	t.Parallel()
+	b := editableBox(t)
+	b.Run("sh", "-ec", "echo 'my env' >>.gitignore; mv .venv 'my env'")
+	check := "run:" + b.Dir + `/my\ env/bin/python -I -c 'import app'`
+	b.Exits(5, rig.Stderr("No module named 'helper'"), "parley", "commit", "-m", "m", "--postcondition", check, "src/app.py")
+	b.Parley("commit", "-m", "m", "--postcondition", check, "src/app.py", "src/helper.py")
+}
+
 func TestTheGateRefusesAScriptThatIsolatesTheUsersPython(t *testing.T) {
 	t.Parallel()
 	b := editableBox(t)

@@ -119,7 +119,7 @@ func (c *Checkout) guardPythonsInVariables(ctx context.Context) error {
 
 // guardNamedPythons replaces the environments and interpreters that a command names by their path.
 func (c *Checkout) guardNamedPythons(ctx context.Context, line string) (string, error) {
-	redirected, _ := c.toEnvironments.text([]byte(line))
+	redirected, _ := c.toEnvironments.withEscapedSpaces().text([]byte(line))
 	guardedLine := string(redirected)
 	for _, match := range slices.Backward(namedPython().FindAllStringSubmatchIndex(guardedLine, -1)) {
 		start := match[2]

@@ -135,6 +135,16 @@ func (r redirection) distinctive() redirection {
 	})
 }
 
+// withEscapedSpaces adds each route as a shell completes it.
+func (r redirection) withEscapedSpaces() redirection {
+	escape := strings.NewReplacer(" ", `\ `).Replace
+	routes := slices.Clone(r)
+	for _, plain := range r {
+		routes = append(routes, route{from: escape(plain.from), to: escape(plain.to), isCopy: plain.isCopy})
+	}
+	return routes
+}
+
 // isMentionedIn is a quick test, which may be true of a text that has no path to redirect.
 func (r redirection) isMentionedIn(content []byte) bool {
 	return slices.ContainsFunc(r, func(route route) bool { return bytes.Contains(content, []byte(route.from)) })
