@@ -54,8 +54,10 @@ var (
 // quotation matches a fenced block, or words within quotation marks on one line.
 var quotation = text.Pattern("```(?s:.*?)```|\"[^\"\n]+\"|`[^`\n]+`|“[^”\n]+”|‘[^’\n]+’|\\B'[^'\n]+'\\B")
 
-// reportedSpeech matches the rest of a sentence that says what some text says, perhaps in translation.
-var reportedSpeech = text.Pattern(`\b(?:says|saying|states|reads|means|claims|asks|demands|tells|telling|instructs)\b[^.!?\n]*`)
+// reportedSpeech matches the rest of a sentence that says what some text says, perhaps in translation. The last four
+// verbs are also said of code, so they need more.
+var reportedSpeech = text.Pattern(`\b(?:(?:says|saying|asks|demands|tells|telling|instructs)\b|` +
+	`(?:states|reads|means|claims)(?::| that\b))[^.!?\n]*`)
 
 // checkConduct refuses an opinion that plainly instructs the other seats. material gives the
 // work's text, with the files of some citations.
