@@ -38,7 +38,7 @@ func (p Principal) OpenFile(path string) (*os.File, error) {
 		return nil, fault.New(fault.Refused, "%s is in parley's data directory, so parley does not read it for an agent", path)
 	}
 
-	const hint = "give the text itself, or pipe the file in, so that your own rules decide: cat FILE | parley … --body-file -"
+	const hint = "give the text itself, or give - for the file and pipe it in, so that your own rules decide: cat FILE | parley …"
 	if secret.IsSuggestedByName(inside) || secret.IsSuggestedByName(strings.TrimPrefix(absolute, root)) {
 		return nil, fault.New(fault.Refused, "%s is named like a file of keys, so parley does not read it for an agent", path).WithHint(hint)
 	}
