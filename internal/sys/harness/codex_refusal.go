@@ -2,6 +2,7 @@ package harness
 
 import (
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -16,7 +17,7 @@ import (
 const codexToolLog = "codex_core::tools::router"
 
 var (
-	codexToolError = text.Pattern(`^\S+ +ERROR (?:.* )?` + codexToolLog + `: error=(.*)`)
+	codexToolError = text.Pattern(`^(\S+) +ERROR .*?` + codexToolLog + `: error=(.*)`)
 	// Codex also says Rejected of a command that it could not start, but then in other words.
 	codexRuleRefusal = text.Pattern(`^exec_command failed.*?Rejected\(\\"(` + "`" + `.*|approval required by policy.*)`)
 	// codexEscapes undoes the quoting of a message that Codex has put inside two others.
@@ -32,12 +33,17 @@ func keepCodexToolLog(environ []string) []string {
 	return []string{"RUST_LOG=" + filter + "," + codexToolLog + "=error"}
 }
 
-func readCodexRefusal(line string, answer *Answer) {
+func readCodexRefusal(line string, started time.Time, answer *Answer) {
 	logged := codexToolError().FindStringSubmatch(ansi.Strip(line))
 	if logged == nil {
 		return
 	}
-	message := logged[1]
+	// An entry may quote a patch or a command's output, and so the lines of an earlier run's log.
+	loggedAt, err := time.Parse(time.RFC3339, logged[1])
+	if err != nil || loggedAt.Before(started) {
+		return
+	}
+	message := logged[2]
 	byRule := codexRuleRefusal().FindStringSubmatch(message)
 	patchReason, isPatch := strings.CutPrefix(message, "patch rejected: ")
 	switch {

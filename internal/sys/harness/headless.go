@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"regexp"
+	"time"
 
 	"github.com/parley/parley/internal/sys/files"
 )
@@ -17,7 +18,7 @@ type Headless struct {
 	// then prints nothing until a request succeeds, and prints at once when one does.
 	ReadLog func(line string) Limit
 	// ReadRefusal, if set, takes a line of stderr, for a refused call that stdout does not show.
-	ReadRefusal func(line string, answer *Answer)
+	ReadRefusal func(line string, started time.Time, answer *Answer)
 	// Transcripts are the patterns of the call's transcripts in its scratch directory, for a
 	// harness whose output does not give its usage as it goes.
 	Transcripts []string

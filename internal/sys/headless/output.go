@@ -27,7 +27,8 @@ type output struct {
 	// plain text, whose whole output is the answer.
 	readLine    func([]byte, *harness.Answer) harness.Progress
 	readLog     func(string) harness.Limit
-	readRefusal func(string, *harness.Answer)
+	readRefusal func(string, time.Time, *harness.Answer)
+	started     time.Time
 	onUsage     func(harness.Usage)
 	stop        context.CancelCauseFunc
 
@@ -47,6 +48,7 @@ func newOutput(c Call, stop context.CancelCauseFunc) *output {
 		readLine:    c.Harness.Headless.Read,
 		readLog:     c.Harness.Headless.ReadLog,
 		readRefusal: c.Harness.Headless.ReadRefusal,
+		started:     time.Now(),
 		onUsage:     c.OnUsage,
 		stop:        stop,
 		watchdog:    watchdog{limit: c.Stall, stop: stop},
@@ -99,7 +101,7 @@ func (w logWriter) Write(p []byte) (int, error) {
 	defer w.mu.Unlock()
 	for line := range strings.Lines(string(p)) {
 		if w.readRefusal != nil {
-			w.readRefusal(line, &w.answer)
+			w.readRefusal(line, w.started, &w.answer)
 		}
 		if w.readLog == nil {
 			continue
