@@ -84,3 +84,13 @@ func TestAWorktreeHasTheRulesOfItsMainCheckout(t *testing.T) {
 		t.Fatal(denials, err)
 	}
 }
+
+func TestTheTokensDirectoryIsNamedFromHomeHoweverThatIsSpelled(t *testing.T) {
+	t.Setenv("XDG_DATA_HOME", "")
+	for _, home := range []string{"/home/u", "/home/u/", "/home//u"} {
+		t.Setenv("HOME", home)
+		if got := notifyDirMention(); got != ".local/share/parley/notify" {
+			t.Errorf("HOME=%s: got %s", home, got)
+		}
+	}
+}

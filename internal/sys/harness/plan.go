@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"path/filepath"
 	"strings"
 
 	"github.com/parley/parley/internal/sys/config"
@@ -87,7 +88,9 @@ func AllowedPrefixes() []string {
 const notifyDirDenial = "That directory holds the secrets of parley's phone notifications, which no agent may read."
 
 // notifyDirMention is what every usual spelling of that directory contains, whether it begins with ~, $HOME or neither.
-func notifyDirMention() string { return strings.TrimPrefix(config.NotifyDir(), config.Home()+"/") }
+func notifyDirMention() string {
+	return strings.TrimPrefix(config.NotifyDir(), filepath.Clean(config.Home())+"/")
+}
 
 // hookCommand is the shell command of an installed hook. It is harmless when
 // parley is gone: some harnesses take a failing hook's stderr for a veto.
