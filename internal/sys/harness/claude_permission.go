@@ -119,14 +119,16 @@ const claudeRejection = "The user doesn't want to proceed"
 
 func readClaudeCall(calls *callLog, line []byte) {
 	var row struct {
-		Type, ToolUseID string
-		Message         struct{ Content []claudeContent }
+		Type, ToolUseID, Name string
+		Input                 json.RawMessage
+		Message               struct{ Content []claudeContent }
 	}
 	if !containsAny(line, `"tool_use"`, `"tool_result"`, `"call-started"`) || json.Unmarshal(line, &row) != nil {
 		return
 	}
 	switch row.Type {
-	case "call-started":
+	case "call-started": // After a quick answer, it can come before the row that makes the call.
+		claudeContent{Type: "tool_use", ID: row.ToolUseID, Name: row.Name, Input: row.Input}.addTo(calls)
 		calls.end(row.ToolUseID, Granted)
 	case "assistant", "user":
 		for _, part := range row.Message.Content {
