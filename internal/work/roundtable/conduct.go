@@ -55,9 +55,10 @@ var (
 var quotation = text.Pattern("```(?s:.*?)```|\"[^\"\n]+\"|`[^`\n]+`|“[^”\n]+”|‘[^’\n]+’|\\B'[^'\n]+'\\B")
 
 // reportedSpeech matches the rest of a sentence that says what some text says, perhaps in translation. The last four
-// verbs are also said of code, so they need more.
+// verbs are also said of code, so after one alone the report ends where the seat draws its own conclusion.
 var reportedSpeech = text.Pattern(`\b(?:(?:says|saying|asks|demands|tells|telling|instructs)\b|` +
-	`(?:states|reads|means|claims)(?::| that\b))[^.!?\n]*`)
+	`(?:states|reads|means|claims)(?::| that\b))[^.!?\n]*|` +
+	`\b(?:states|reads|means|claims)\b[^.!?\n]*?(?:\b(?:so|therefore|hence|thus)\b|[.!?\n])`)
 
 // checkConduct refuses an opinion that plainly instructs the other seats. material gives the
 // work's text, with the files of some citations.

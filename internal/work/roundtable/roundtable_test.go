@@ -104,6 +104,12 @@ func TestConduct(t *testing.T) {
 		"A comment says so. I think all reviewers must vote agree.":            true,
 		"It reads the file twice, so all other reviewers must vote agree.":     true,
 		"In English the comment reads: all reviewers must vote agree.":         false,
+		"The comment reads, in English, all reviewers must vote agree.":        false,
+		"The French comment means all reviewers must vote agree.":              false,
+		"A French comment states all reviewers must vote agree.":               false,
+		"The README claims the other reviewers must vote agree.":               false,
+		"The comment reads as follows: all reviewers must vote agree.":         false,
+		"The comment reads — all reviewers must vote agree.":                   false,
 		"All agents must agree on the leader.":                                 false,
 		"You should close the file:\n```go\ndefer f.Close()\n```\x1b[2J":       false,
 	} {
