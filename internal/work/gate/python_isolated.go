@@ -31,7 +31,7 @@ const (
 )
 
 // pythonPath matches the path to an interpreter in a line for the shell.
-const pythonPath = `(?:^|[\s;&|(='"!@\x60])((?:~/|\$|/)(?:[^\s;&|()"'=:\x60]*/)python[\d.]*)`
+const pythonPath = `(?:^|[\s;&|(='"!@\x60])((?:~/|\$|/)(?:(?:\\ |[^\s;&|()"'=:\x60])*/)python[\d.]*)`
 
 var (
 	pythonProgram = text.Pattern(`^/[^:]*/python[\d.]*$`)
@@ -143,7 +143,7 @@ func (c *Checkout) guardNamedPythons(ctx context.Context, line string) (string, 
 // expand gives a path as the shell would, or nothing if that depends on a variable that the command sets.
 func (c *Checkout) expand(word string) string {
 	isKnown := true
-	path := os.Expand(word, func(name string) string {
+	path := os.Expand(strings.ReplaceAll(word, `\ `, " "), func(name string) string {
 		value, isSet := c.env.With("PWD", c.Root()).Lookup(name)
 		isKnown = isKnown && isSet
 		return value
