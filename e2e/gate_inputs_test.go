@@ -230,6 +230,14 @@ func TestNpmsRecordIsDisregardedOnceAnotherToolHasInstalled(t *testing.T) {
 	wantInGate(b, "web/node_modules/dep", "none", writeFile(b, "one"))
 }
 
+func TestBunsLockfileExcusesOnlyAModuleThatHasBeenReplaced(t *testing.T) {
+	t.Parallel()
+	b := editedModuleBox(t)
+	wantInGate(b, "web", "web/node_modules/dep", writeFile(b, "bun.lockb"))
+	b.Run("sh", "-ec", "cd web/node_modules; cp -R dep new; rm -r dep; mv new dep")
+	wantInGate(b, "web/node_modules/dep", "none", writeFile(b, "one"))
+}
+
 func TestTheGateLacksAnEditedPythonPackage(t *testing.T) {
 	t.Parallel()
 	const site = ".venv/lib/python3.11/site-packages/"

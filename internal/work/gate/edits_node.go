@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/parley/parley/internal/sys/deps"
 	"github.com/parley/parley/internal/sys/files"
 )
@@ -17,18 +19,23 @@ import (
 func (c *Checkout) leaveOutEditedModules(
 	ctx context.Context, finder *editFinder, tracked map[string]pathKind, p provision, found unsuited,
 ) error {
-	if hasOtherInstaller(p.from) { // pnpm and Bun replace packages, and leave npm's record as it was.
+	if hasOtherRecord(p.from) { // pnpm and Bun replace packages, and leave npm's record as it was.
 		return nil
 	}
 	var record npmLock
 	_ = json.Unmarshal([]byte(files.ReadLine(filepath.Join(p.from, npmRecord))), &record) // What can be read of it is enough.
 	project := filepath.Dir(p.from)
 	cache := deps.NpmCache(project)
+	hasBunsLockfile := mayBeBuns(p.from)
 	var dirs []string
 	var packages []installedPackage
 	for path, entry := range record.Packages {
+		dir := filepath.Join(project, path)
+		if hasBunsLockfile && isReplacedSince(filepath.Join(p.from, npmRecord), dir) {
+			continue
+		}
 		archive := deps.NpmArchive(cache, entry.Integrity)
-		if dir := filepath.Join(project, path); archive != "" && !entry.HasInstallScript && filepath.IsLocal(path) {
+		if archive != "" && !entry.HasInstallScript && filepath.IsLocal(path) {
 			dirs = append(dirs, dir)
 			packages = append(packages, finder.installedModule(dir, archive))
 		}
@@ -56,6 +63,15 @@ func (c *Checkout) leaveOutEditedModules(
 		}
 	}
 	return nil
+}
+
+// isReplacedSince reports whether a package has been installed again or removed since npm wrote its record, which it does last.
+func isReplacedSince(record, dir string) bool {
+	var recorded, installed unix.Stat_t
+	if unix.Stat(record, &recorded) != nil || unix.Stat(filepath.Join(dir, manifestFile), &installed) != nil {
+		return true
+	}
+	return installed.Ctim.Nano() > recorded.Ctim.Nano()
 }
 
 // committedPatches joins those of patch-package, which name the files that they change.

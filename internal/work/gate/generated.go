@@ -45,15 +45,16 @@ func (c *Checkout) leaveOutGenerated(p provision, found unsuited) {
 	}
 }
 
-// hasOtherInstaller reports whether a package manager other than npm has installed in a node_modules.
-func hasOtherInstaller(modules string) bool {
-	return len(files.Glob(modules, otherRecords...)) > 0 || len(files.Glob(filepath.Dir(modules), "bun.lock*")) > 0
-}
+// hasOtherRecord reports whether a package manager other than npm has left its record in a node_modules.
+func hasOtherRecord(modules string) bool { return len(files.Glob(modules, otherRecords...)) > 0 }
+
+// mayBeBuns goes by the lockfile, since Bun need leave no record. A project may have that and install with npm.
+func mayBeBuns(modules string) bool { return len(files.Glob(filepath.Dir(modules), "bun.lock*")) > 0 }
 
 // unrecordedModules gives the directories at the top of a node_modules that its package manager did not make.
 func unrecordedModules(modules string) []string {
 	byNpm := parseNpmLock(files.ReadLine(filepath.Join(modules, npmRecord)))
-	byOther := hasOtherInstaller(modules)
+	byOther := hasOtherRecord(modules) || mayBeBuns(modules)
 	if len(byNpm) == 0 && !byOther {
 		return nil
 	}
