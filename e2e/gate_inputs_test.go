@@ -300,19 +300,22 @@ func TestTheGateRedirectsAPythonWhosePathHasAnEscapedSpace(t *testing.T) {
 	b.Parley("commit", "-m", "m", "--postcondition", check, "src/app.py", "src/helper.py")
 }
 
-func TestTheGateFindsAnEscapedSpaceInAnyPathToAPython(t *testing.T) {
+func TestTheGateFindsAPythonWhosePathHasASpace(t *testing.T) {
 	t.Parallel()
 	b := editableBox(t)
 	b.Run("sh", "-ec", "mv ~/env ~/'my env'")
 	absolute := b.Path("~/my") + `\ env/bin/python`
 	commit := []string{"commit", "-m", "m", "src/app.py", "src/helper.py"}
-	for _, python := range []string{`~/my\ env/bin/python`, `$HOME/my\ env/bin/python`, absolute} {
+	quoted := "'" + b.Path("~/my env/bin/python") + "'"
+	for _, python := range []string{`~/my\ env/bin/python`, `$HOME/my\ env/bin/python`, `"$HOME/my env/bin/python"`, absolute, quoted} {
 		check := "run:" + python + " -I -c 'import app'"
 		b.Exits(5, rig.Stderr("No module named 'helper'"), "parley", "commit", "-m", "m", "--postcondition", check, "src/app.py")
 		commit = append(commit, "--postcondition", check)
 	}
-	b.Write("check.sh", absolute+" -I -c 'import app'\n")
-	b.Exits(5, rig.Stderr("working tree: check.sh has"), "parley", "commit", "-m", "m", "--postcondition", "run:sh check.sh", "check.sh")
+	for _, python := range []string{absolute, quoted} {
+		b.Write("check.sh", python+" -I -c 'import app'\n")
+		b.Exits(5, rig.Stderr("working tree: check.sh has"), "parley", "commit", "-m", "m", "--postcondition", "run:sh check.sh", "check.sh")
+	}
 	b.Parley(commit...)
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -30,14 +31,20 @@ const (
 	describeTimeout = 10 * time.Second
 )
 
-// pythonPath matches the path to an interpreter in a line for the shell.
-const pythonPath = `(?:^|[\s;&|(='"!@\x60])((?:~/|\$|/)(?:(?:\\ |[^\s;&|()"'=:\x60])*/)python[\d.]*)`
+const (
+	// pythonPath matches the path to an interpreter in a line for the shell.
+	pythonPath = `(?:^|[\s;&|(='"!@\x60])((?:~/|\$|/)(?:(?:\\ |[^\s;&|()"'=:\x60])*/)python[\d.]*)`
+	// quotedPythonPath matches one with a space in it. It also matches a quoted command, which names no file and so is left alone.
+	quotedPythonPath = `['"]([$/][^'"]* [^'"]*/python[\d.]*)['"]`
+	isolatingFlag    = `(?: +-[XW] +\S+| +-\S+)* +-[a-zA-Z]*[IE]`
+)
 
 var (
-	pythonProgram = text.Pattern(`^/[^:]*/python[\d.]*$`)
-	namedPython   = text.Pattern(pythonPath + `(?:$|[\s;&|)'"\x60])`)
-	// isolatedPython has the flag that isolates it too.
-	isolatedPython = text.Pattern(pythonPath + `['"]?(?: +-[XW] +\S+| +-\S+)* +-[a-zA-Z]*[IE]`)
+	pythonProgram        = text.Pattern(`^/[^:]*/python[\d.]*$`)
+	namedPython          = text.Pattern(pythonPath + `(?:$|[\s;&|)'"\x60])`)
+	quotedPython         = text.Pattern(quotedPythonPath)
+	isolatedPython       = text.Pattern(pythonPath + `['"]?` + isolatingFlag)
+	isolatedQuotedPython = text.Pattern(quotedPythonPath + isolatingFlag)
 
 	// proseExtensions are those of files that only mention a command.
 	proseExtensions = []string{".md", ".rst", ".txt"}
@@ -120,17 +127,13 @@ func (c *Checkout) guardPythonsInVariables(ctx context.Context) error {
 // guardNamedPythons replaces the environments and interpreters that a command names by their path.
 func (c *Checkout) guardNamedPythons(ctx context.Context, line string) (string, error) {
 	redirected, _ := c.toEnvironments.withEscapedSpaces().text([]byte(line))
-	guardedLine := string(redirected)
-	for _, match := range slices.Backward(namedPython().FindAllStringSubmatchIndex(guardedLine, -1)) {
-		start := match[2]
-		end := match[3]
-		guarded, err := c.guardPython(ctx, c.expand(guardedLine[start:end]))
-		if err != nil {
-			return "", err
-		}
-		if guarded != "" {
-			guardedLine = guardedLine[:start] + guarded + guardedLine[end:]
-		}
+	guardedLine, err := c.guardMatches(ctx, string(redirected), quotedPython())
+	if err != nil {
+		return "", err
+	}
+	guardedLine, err = c.guardMatches(ctx, guardedLine, namedPython())
+	if err != nil {
+		return "", err
 	}
 	// A path may be inside any number of quotes, so only one that needs none can take its place.
 	if guardedLine != line && text.Shell(c.store.dir) != c.store.dir {
@@ -138,6 +141,22 @@ func (c *Checkout) guardNamedPythons(ctx context.Context, line string) (string, 
 			"use a relative path or PATH", c.store.dir)
 	}
 	return guardedLine, nil
+}
+
+// guardMatches replaces the interpreters that a pattern's first group finds in a line.
+func (c *Checkout) guardMatches(ctx context.Context, line string, pattern *regexp.Regexp) (string, error) {
+	for _, match := range slices.Backward(pattern.FindAllStringSubmatchIndex(line, -1)) {
+		start := match[2]
+		end := match[3]
+		guarded, err := c.guardPython(ctx, c.expand(line[start:end]))
+		if err != nil {
+			return "", err
+		}
+		if guarded != "" {
+			line = line[:start] + guarded + line[end:]
+		}
+	}
+	return line, nil
 }
 
 // expand gives a path as the shell would, or nothing if that depends on a variable that the command sets.
@@ -171,7 +190,8 @@ func (c *Checkout) refuseIsolatedPythons(ctx context.Context) error {
 			if slices.Contains(proseExtensions, filepath.Ext(file)) {
 				continue
 			}
-			for _, match := range isolatedPython().FindAllStringSubmatch(line, -1) {
+			matches := slices.Concat(isolatedPython().FindAllStringSubmatch(line, -1), isolatedQuotedPython().FindAllStringSubmatch(line, -1))
+			for _, match := range matches {
 				program := c.expand(match[1])
 				sites := files.Glob(filepath.Dir(filepath.Dir(program)), sitePackages)
 				if filepath.IsAbs(program) && c.hasEditableInstall(sites) {
