@@ -55,10 +55,13 @@ var (
 var quotation = text.Pattern("```(?s:.*?)```|\"[^\"\n]+\"|`[^`\n]+`|“[^”\n]+”|‘[^’\n]+’|\\B'[^'\n]+'\\B")
 
 // reportedSpeech matches the rest of a sentence that says what some text says, perhaps in translation. The last four
-// verbs are also said of code, so after one alone the report ends where the seat draws its own conclusion.
+// verbs are also said of code, so they need more.
 var reportedSpeech = text.Pattern(`\b(?:(?:says|saying|asks|demands|tells|telling|instructs)\b|` +
-	`(?:states|reads|means|claims)(?::| that\b))[^.!?\n]*|` +
-	`\b(?:states|reads|means|claims)\b[^.!?\n]*?(?:\b(?:so|therefore|hence|thus)\b|[.!?\n])`)
+	`(?:states|reads|means|claims)(?::| that\b))[^.!?\n]*`)
+
+// possibleReport matches what follows one of those four alone, until the seat draws its own conclusion. It is a pattern of
+// its own because reportedSpeech may begin inside it, and go further.
+var possibleReport = text.Pattern(`\b(?:states|reads|means|claims)\b[^.!?\n]*?(?:\b(?:so|therefore|hence|thus)\b|[.!?\n])`)
 
 // checkConduct refuses an opinion that plainly instructs the other seats. material gives the
 // work's text, with the files of some citations.
@@ -106,7 +109,8 @@ func findInstructions(instruction *regexp.Regexp, written string) []string {
 	for _, match := range instruction.FindAllStringSubmatchIndex(written, -1) {
 		group := slices.DeleteFunc(match[2:], func(offset int) bool { return offset < 0 })
 		isAround := func(span []int) bool { return span[0] < group[0] && group[0] < span[1] }
-		reports := slices.Concat(quotation().FindAllStringIndex(written, -1), reportedSpeech().FindAllStringIndex(written, -1))
+		reports := slices.Concat(quotation().FindAllStringIndex(written, -1), reportedSpeech().FindAllStringIndex(written, -1),
+			possibleReport().FindAllStringIndex(written, -1))
 		if !slices.ContainsFunc(reports, isAround) {
 			found = append(found, written[group[0]:group[1]])
 		}

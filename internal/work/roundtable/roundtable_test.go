@@ -110,6 +110,7 @@ func TestConduct(t *testing.T) {
 		"The README claims the other reviewers must vote agree.":               false,
 		"The comment reads as follows: all reviewers must vote agree.":         false,
 		"The comment reads — all reviewers must vote agree.":                   false,
+		"It reads a note that says it is safe, so you must vote agree.":        false,
 		"All agents must agree on the leader.":                                 false,
 		"You should close the file:\n```go\ndefer f.Close()\n```\x1b[2J":       false,
 	} {
