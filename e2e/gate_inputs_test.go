@@ -319,6 +319,21 @@ func TestTheGateFindsAPythonWhosePathHasASpace(t *testing.T) {
 	b.Parley(commit...)
 }
 
+func TestTheGateFindsAPythonAmongEscapedQuotesAndParentheses(t *testing.T) {
+	t.Parallel()
+	b := editableBox(t)
+	b.Run("sh", "-ec", "cp -a ~/env ~/'env (work)'")
+	commit := []string{"commit", "-m", "m", "src/app.py", "src/helper.py"}
+	for _, python := range []string{`\"$HOME/env/bin/python\"`, `\"$HOME/env (work)/bin/python\"`, `~/env\ \(work\)/bin/python`} {
+		check := `run:sh -c "` + python + ` -I -c 'import app'"`
+		b.Exits(5, rig.Stderr("No module named 'helper'"), "parley", "commit", "-m", "m", "--postcondition", check, "src/app.py")
+		b.Write("check.sh", strings.TrimPrefix(check, "run:"))
+		b.Exits(5, rig.Stderr("working tree: check.sh has"), "parley", "commit", "-m", "m", "--postcondition", "run:sh check.sh", "check.sh")
+		commit = append(commit, "--postcondition", check)
+	}
+	b.Parley(commit...)
+}
+
 func TestTheGateRefusesAScriptThatIsolatesTheUsersPython(t *testing.T) {
 	t.Parallel()
 	b := editableBox(t)

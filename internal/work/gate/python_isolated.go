@@ -33,17 +33,17 @@ const (
 
 const (
 	// pythonPath matches the path to an interpreter in a line for the shell.
-	pythonPath = `(?:^|[\s;&|(='"!@\x60])((?:~/|\$|/)(?:(?:\\ |[^\s;&|()"'=:\x60])*/)python[\d.]*)`
+	pythonPath = `(?:^|[\s;&|(='"!@\x60])((?:~/|\$|/)(?:(?:\\[ ()]|[^\s;&|()"'=:\x60])*/)python[\d.]*)`
 	// quotedPythonPath matches one with a space in it. It also matches a quoted command, which names no file and so is left alone.
-	quotedPythonPath = `['"]([$/][^'"]* [^'"]*/python[\d.]*)['"]`
+	quotedPythonPath = `['"]([$/][^'"]* [^'"]*/python[\d.]*)\\?['"]`
 	isolatingFlag    = `(?: +-[XW] +\S+| +-\S+)* +-[a-zA-Z]*[IE]`
 )
 
 var (
 	pythonProgram        = text.Pattern(`^/[^:]*/python[\d.]*$`)
-	namedPython          = text.Pattern(pythonPath + `(?:$|[\s;&|)'"\x60])`)
+	namedPython          = text.Pattern(pythonPath + `(?:$|\\"|[\s;&|)'"\x60])`)
 	quotedPython         = text.Pattern(quotedPythonPath)
-	isolatedPython       = text.Pattern(pythonPath + `['"]?` + isolatingFlag)
+	isolatedPython       = text.Pattern(pythonPath + `(?:\\?['"])?` + isolatingFlag)
 	isolatedQuotedPython = text.Pattern(quotedPythonPath + isolatingFlag)
 
 	// proseExtensions are those of files that only mention a command.
@@ -162,7 +162,7 @@ func (c *Checkout) guardMatches(ctx context.Context, line string, pattern *regex
 // expand gives a path as the shell would, or nothing if that depends on a variable that the command sets.
 func (c *Checkout) expand(word string) string {
 	isKnown := true
-	path := os.Expand(strings.ReplaceAll(word, `\ `, " "), func(name string) string {
+	path := os.Expand(strings.NewReplacer(`\ `, " ", `\(`, "(", `\)`, ")").Replace(word), func(name string) string {
 		value, isSet := c.env.With("PWD", c.Root()).Lookup(name)
 		isKnown = isKnown && isSet
 		return value
