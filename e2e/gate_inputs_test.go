@@ -238,6 +238,14 @@ func TestBunsLockfileExcusesOnlyAModuleThatHasBeenReplaced(t *testing.T) {
 	wantInGate(b, "web/node_modules/dep", "none", writeFile(b, "one"))
 }
 
+func TestAModuleThatBunHasUpgradedStaysAfterAChmod(t *testing.T) {
+	t.Parallel()
+	b := editedModuleBox(t)
+	b.Write("web/node_modules/dep/package.json", `{"name":"dep","version":"1.1.0"}`)
+	b.Run("sh", "-ec", "rm package-lock.json; chmod -R go-w web node_modules")
+	wantInGate(b, "web/node_modules/dep", "none", writeFile(b, "bun.lockb"), "package-lock.json")
+}
+
 func TestTheGateLacksAnEditedPythonPackage(t *testing.T) {
 	t.Parallel()
 	const site = ".venv/lib/python3.11/site-packages/"

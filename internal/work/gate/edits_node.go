@@ -31,7 +31,8 @@ func (c *Checkout) leaveOutEditedModules(
 	var packages []installedPackage
 	for path, entry := range record.Packages {
 		dir := filepath.Join(project, path)
-		if hasBunsLockfile && isReplacedSince(filepath.Join(p.from, npmRecord), dir) {
+		// The version still shows an upgrade after chmod -R or a copy has changed every file's time.
+		if hasBunsLockfile && (isReplacedSince(filepath.Join(p.from, npmRecord), dir) || manifestIn(dir).Version != entry.Version) {
 			continue
 		}
 		archive := deps.NpmArchive(cache, entry.Integrity)
