@@ -19,8 +19,8 @@ import (
 // lock that keeps other parley commands from choosing them. Wherever parley is killed after
 // that, Remove on the recorded Worktree undoes what was done.
 //
-// If AddWorktree fails it leaves nothing, and gives the zero Worktree. Only if the undoing
-// fails too does it give the recorded Worktree with the error.
+// If AddWorktree fails it undoes its work as Remove does, and gives the zero Worktree. Only if
+// the undoing fails too does it give the recorded Worktree with the error.
 func (r Repo) AddWorktree(ctx context.Context, name, base string, record func(Worktree) error) (Worktree, error) {
 	if r.named {
 		return Worktree{}, fault.New(fault.Usage, "a worktree cannot be made of a checkout that git finds only by GIT_DIR or GIT_WORK_TREE").

@@ -283,8 +283,8 @@ func TestRelocate(t *testing.T) {
 	}
 }
 
-// slowFilter has git write a, and then wait at b until the file "go" appears in the home directory.
-const slowFilter = `git config filter.slow.smudge 'for i in $(seq 200); do test -e ~/go || sleep 0.1; done; cat'
+// slowFilter has git write a, and then wait at b. It makes the file "waiting" in the home directory, and goes on once "go" is there.
+const slowFilter = `git config filter.slow.smudge 'touch ~/waiting; for i in $(seq 200); do test -e ~/go || sleep 0.1; done; cat'
 	git config filter.slow.clean cat; echo 'b filter=slow' > .git/info/attributes`
 
 func TestAnInterruptedAddLeavesNothing(t *testing.T) {
@@ -293,7 +293,7 @@ func TestAnInterruptedAddLeavesNothing(t *testing.T) {
 	defer shell(t, r.Root, "touch ~/go")
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
-		waitFor(t, filepath.Join(r.worktreesHome(), "w", "a"))
+		waitFor(t, filepath.Join(os.Getenv("HOME"), "waiting"))
 		cancel()
 	}()
 	w, err := r.AddWorktree(ctx, "w", "HEAD", recordNothing)
@@ -310,7 +310,7 @@ func TestRemoveWhileGitIsStillCheckingOut(t *testing.T) {
 	must(t, r.register(t.Context(), w))
 	done := make(chan error)
 	go func() { done <- r.populate(t.Context(), w) }()
-	waitFor(t, filepath.Join(w.Path, "a"))
+	waitFor(t, filepath.Join(os.Getenv("HOME"), "waiting"))
 	remove(t, w)
 	shell(t, r.Root, "touch ~/go")
 	if err := <-done; err == nil {
