@@ -31,8 +31,7 @@ func (c *Checkout) leaveOutEditedModules(
 	var packages []installedPackage
 	for path, entry := range record.Packages {
 		dir := filepath.Join(project, path)
-		// The version still shows an upgrade after chmod -R or a copy has changed every file's time.
-		if hasBunsLockfile && (isReplacedSince(filepath.Join(p.from, npmRecord), dir) || manifestIn(dir).Version != entry.Version) {
+		if hasBunsLockfile && isReplacedSince(filepath.Join(p.from, npmRecord), dir, entry.Version) {
 			continue
 		}
 		archive := deps.NpmArchive(cache, entry.Integrity)
@@ -46,12 +45,7 @@ func (c *Checkout) leaveOutEditedModules(
 		return err
 	}
 	patches := c.committedPatches(tracked)
-	isPatched := func(path string) bool {
-		inProject, _ := within(project, path)
-		_, inModules, _ := strings.Cut(inProject, nodeModules+"/") // A workspace's patch has paths from the workspace.
-		named := "/" + nodeModules + "/" + inModules
-		return strings.Contains(patches, named+" ") || strings.Contains(patches, named+"\n")
-	}
+	isPatched := func(path string) bool { return patchesName(patches, project, path) }
 	for i, d := range differences {
 		isEdited := len(slices.DeleteFunc(slices.Clone(d.Changed), isPatched)) > 0
 		if isEdited && !c.isIncluded(p, dirs[i]) {
@@ -67,12 +61,21 @@ func (c *Checkout) leaveOutEditedModules(
 }
 
 // isReplacedSince reports whether a package has been installed again or removed since npm wrote its record, which it does last.
-func isReplacedSince(record, dir string) bool {
+// The version still shows an upgrade after chmod -R or a copy has changed every file's time.
+func isReplacedSince(record, dir, recordedVersion string) bool {
 	var recorded, installed unix.Stat_t
 	if unix.Stat(record, &recorded) != nil || unix.Stat(filepath.Join(dir, manifestFile), &installed) != nil {
 		return true
 	}
-	return installed.Ctim.Nano() > recorded.Ctim.Nano()
+	return installed.Ctim.Nano() > recorded.Ctim.Nano() || manifestIn(dir).Version != recordedVersion
+}
+
+// patchesName reports whether the patches change a file in a project's node_modules.
+func patchesName(patches, project, path string) bool {
+	inProject, _ := within(project, path)
+	_, inModules, _ := strings.Cut(inProject, nodeModules+"/") // A workspace's patch has paths from the workspace.
+	named := "/" + nodeModules + "/" + inModules
+	return strings.Contains(patches, named+" ") || strings.Contains(patches, named+"\n")
 }
 
 // committedPatches joins those of patch-package, which name the files that they change.
