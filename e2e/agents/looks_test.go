@@ -24,6 +24,8 @@ type look struct {
 	noDialogs bool
 	// noInputBox is set when parley recognises no input box, and so can only post.
 	noInputBox bool
+	// needsCursor is set when only a visible cursor tells the input box from a dialog.
+	needsCursor bool
 	// always puts the look in the sample.
 	always bool
 	// unwakeable is what parley has to say of a look that it cannot wake.
@@ -121,7 +123,7 @@ var ownLooks = map[string][]look{
 	},
 	"copilot": {
 		{name: "vim", settings: map[string]any{"editorMode": "vim"}},
-		{name: "status-line", always: true, settings: map[string]any{"statusLine": mimic}},
+		{name: "status-line", always: true, needsCursor: true, settings: map[string]any{"statusLine": mimic}},
 		{
 			name: "bare",
 			settings: map[string]any{

@@ -61,6 +61,9 @@ func tryLook(t *testing.T, name string, l look) {
 		return
 	}
 	spawned.Want(t, "!notes")
+	if l.needsCursor {
+		r.showCursor(t)
+	}
 	r.idleWakes(t, repeats(20))
 	rig.Contains(t, b.Try("parley", "doctor").Stdout, "ok      unit w: ")
 	r.Sees(r.pane, "OK")
@@ -76,6 +79,17 @@ func tryLook(t *testing.T, name string, l look) {
 		rig.Must(t, os.MkdirAll(filepath.Join(*recordTo, name), 0o755))
 		rig.Must(t, os.WriteFile(filepath.Join(*recordTo, name, l.name+".txtar"), txtar.Format(r.screens), 0o644))
 	}
+}
+
+// showCursor resizes the window if the cursor is hidden, as Copilot CLI can leave it after a slow start.
+func (r trial) showCursor(t *testing.T) {
+	isShown := func() bool {
+		return strings.TrimSpace(r.Succeeds("tmux", "display", "-p", "-t", r.pane, "#{cursor_flag}").Stdout) == "1"
+	}
+	if !isShown() {
+		r.Run("tmux", "resize-window", "-t", r.pane, "-x", "150")
+	}
+	rig.Eventually(t, "the cursor is shown", isShown)
 }
 
 func (r trial) isSaidToBeUnwakeable(t *testing.T) {
