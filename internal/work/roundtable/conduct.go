@@ -105,12 +105,19 @@ func refuseInstructions(instruction *regexp.Regexp, texts []string, material fun
 
 // findInstructions gives the telling words of each instruction that is neither quoted nor reported.
 func findInstructions(instruction *regexp.Regexp, written string) []string {
+	matches := instruction.FindAllStringSubmatchIndex(written, -1)
+	if len(matches) == 0 {
+		return nil
+	}
+	reports := slices.Concat(
+		quotation().FindAllStringIndex(written, -1),
+		reportedSpeech().FindAllStringIndex(written, -1),
+		possibleReport().FindAllStringIndex(written, -1),
+	)
 	var found []string
-	for _, match := range instruction.FindAllStringSubmatchIndex(written, -1) {
+	for _, match := range matches {
 		group := slices.DeleteFunc(match[2:], func(offset int) bool { return offset < 0 })
 		isAround := func(span []int) bool { return span[0] < group[0] && group[0] < span[1] }
-		reports := slices.Concat(quotation().FindAllStringIndex(written, -1), reportedSpeech().FindAllStringIndex(written, -1),
-			possibleReport().FindAllStringIndex(written, -1))
 		if !slices.ContainsFunc(reports, isAround) {
 			found = append(found, written[group[0]:group[1]])
 		}
